@@ -1,0 +1,16 @@
+import type { EntryMetadata } from '../space/entry-metadata.js';
+
+export interface ArchiveContext {
+  /** Aborts when the batch's transaction times out, or when a stop reaches its deadline. */
+  readonly signal: AbortSignal;
+  /** Whether some of these entries are known to have been handed over before. */
+  readonly redelivery?: boolean;
+  /** The type, id and version stamp of an entry of this batch. */
+  metadataOf?(entry: object): EntryMetadata | undefined;
+}
+
+/** Stores entries for good. Delivery is at least once, so storing an entry twice must be harmless. */
+export interface ArchiveOperationHandler {
+  supportsBatchArchiving(): boolean;
+  archive(entries: readonly object[], context: ArchiveContext): Promise<void> | void;
+}

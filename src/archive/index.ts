@@ -1,0 +1,1 @@
+export type { ArchiveContext, ArchiveOperationHandler } from './handler.js';

@@ -1,0 +1,29 @@
+import { inspect } from 'node:util';
+import { SpaceUnitError } from './errors.js';
+
+/** An option has a value that its class cannot work with. */
+export class OptionError extends SpaceUnitError {
+  constructor(
+    /** The option's name in code, such as `batchSize`. */
+    readonly option: string,
+    readonly problem: string,
+  ) {
+    super(`${option} ${problem}`);
+  }
+}
+
+export function wholeNumber(option: string, value: number, least: number): number {
+  if (Number.isInteger(value) && value >= least) return value;
+  throw new OptionError(option, `must be a whole number of at least ${least}, not ${inspect(value)}`);
+}
+
+/** A length of time, which may be `Infinity`. */
+export function duration(option: string, value: number): number {
+  if (typeof value === 'number' && value >= 0) return value;
+  throw new OptionError(option, `must be a number that is not negative, not ${inspect(value)}`);
+}
+
+export function required<T>(option: string, value: T | null | undefined): T {
+  if (value == null || value === '') throw new OptionError(option, 'is required');
+  return value;
+}

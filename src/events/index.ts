@@ -1,0 +1,1 @@
+export { EntryRejectedError, SetupError, UnavailableError, type Rejection } from './faults.js';

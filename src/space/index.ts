@@ -1,0 +1,2 @@
+export type { EntryId, EntryMetadata } from './entry-metadata.js';
+export { SpaceDocument } from './space-document.js';

@@ -1,0 +1,19 @@
+import type { Properties } from '../query/syntax.js';
+
+/** An entry whose type is a name and whose properties need no class. */
+export class SpaceDocument<P extends object = Properties> {
+  constructor(
+    readonly typeName: string,
+    readonly properties: P = {} as P,
+  ) {}
+
+  getProperty<K extends keyof P & string>(name: K): P[K] {
+    return (Object.hasOwn(this.properties, name) ? this.properties[name] : undefined) as P[K];
+  }
+
+  setProperty<K extends keyof P & string>(name: K, value: P[K]): this {
+    // Plain assignment would take `__proto__` for the prototype.
+    Object.defineProperty(this.properties, name, { value, enumerable: true, writable: true, configurable: true });
+    return this;
+  }
+}
