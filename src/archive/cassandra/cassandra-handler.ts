@@ -1,0 +1,14 @@
+import { DatabaseArchiveOperationHandler } from '../database/database-handler.js';
+import { cassandraSettings, type CassandraArchiveOptions, type CassandraSettings } from './cassandra-options.js';
+
+/** Archives to Cassandra: a table for each type, a column for each property. */
+export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHandler {
+  readonly location: string;
+  readonly #settings: CassandraSettings;
+
+  constructor(options: CassandraArchiveOptions) {
+    super(options);
+    this.#settings = cassandraSettings(options);
+    this.location = this.#settings.location;
+  }
+}

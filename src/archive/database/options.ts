@@ -1,0 +1,12 @@
+import { OptionError, required, wholeNumber } from '../../common/options.js';
+
+/** The message leaves the value out, as it may be a password. */
+export function text(option: string, value: string | undefined): string {
+  if (typeof required(option, value) === 'string') return value as string;
+  throw new OptionError(option, `must be text, not a value of type ${typeof value}`);
+}
+
+export function requestTimeout(milliseconds = 10_000): number {
+  // Node fires a longer timer at once.
+  return Math.min(wholeNumber('requestTimeout', milliseconds, 1), 2 ** 31 - 1);
+}

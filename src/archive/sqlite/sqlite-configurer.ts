@@ -1,0 +1,15 @@
+import { HandlerConfigurer } from '../database/handler-configurer.js';
+import { SqliteArchiveOperationHandler, type SqliteArchiveOptions } from './sqlite-handler.js';
+
+export class SqliteArchiveOperationHandlerConfigurer extends HandlerConfigurer<
+  SqliteArchiveOptions,
+  SqliteArchiveOperationHandler
+> {
+  constructor() {
+    super(SqliteArchiveOperationHandler);
+  }
+
+  file(file: string): this {
+    return this.set('file', file);
+  }
+}
