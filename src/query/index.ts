@@ -1,0 +1,2 @@
+export { QueryError } from './query-error.js';
+export { SQLQuery } from './sql-query.js';

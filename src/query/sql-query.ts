@@ -1,0 +1,60 @@
+import { inspect } from 'node:util';
+import type { Class } from '../common/decorators.js';
+import { parsePath } from './path.js';
+import { QueryError } from './query-error.js';
+import { statementOf } from './statement.js';
+
+/**
+ * Selects entries of one type with an SQL where clause, such as `Processed = ? AND Timestamp < ?`.
+ * A class gives `T` its instance type. A type name leaves it `never`, which a space reads as `SpaceDocument`.
+ */
+export class SQLQuery<T extends object = never> {
+  readonly type: string | Class<T>;
+  readonly where: string;
+  #parameters: unknown[];
+  #projections: readonly string[] | undefined;
+
+  /** @throws QueryError if the clause does not parse. */
+  constructor(type: string | Class<T>, where = '', ...parameters: unknown[]) {
+    if (typeof type !== 'function' && (typeof type !== 'string' || type === '')) {
+      throw new QueryError(`A query needs a class or a type name, not ${inspect(type)}`);
+    }
+    if (typeof where !== 'string') throw new QueryError(`A where clause is text, not ${inspect(where)}`);
+    statementOf(where);
+    this.type = type;
+    this.where = where;
+    this.#parameters = parameters;
+  }
+
+  /** The values of the `?` marks, in order. */
+  get parameters(): readonly unknown[] {
+    return this.#parameters;
+  }
+
+  /** The paths that results are cut down to, or undefined for whole entries. */
+  get projections(): readonly string[] | undefined {
+    return this.#projections;
+  }
+
+  /** Gives one `?` its value. The first is number 1. */
+  setParameter(index: number, value: unknown): this {
+    const count = statementOf(this.where).parameterCount;
+    if (!Number.isInteger(index) || index < 1 || index > count) {
+      throw new QueryError(`There is no parameter ${inspect(index)}: the query has ${count}, counted from 1`);
+    }
+    this.#parameters[index - 1] = value;
+    return this;
+  }
+
+  setParameters(...values: unknown[]): this {
+    this.#parameters = values;
+    return this;
+  }
+
+  /** Cuts results down to these paths. With none, entries are whole again. */
+  setProjections(...paths: string[]): this {
+    for (const path of paths) parsePath(path);
+    this.#projections = paths.length > 0 ? paths : undefined;
+    return this;
+  }
+}
