@@ -37,7 +37,7 @@ Atom
   = Descend term:Or Close { depth--; return term; }
   / RowNumber
   / Test
-  / &NOT . { error('NOT cannot negate a condition: use <>, NOT IN, NOT LIKE or IS NOT NULL'); }
+  / &NOT . { error('NOT cannot negate a condition: use <>, NOT IN, NOT BETWEEN, NOT LIKE or IS NOT NULL'); }
 
 Descend = Open { if (++depth > MAX_DEPTH) error(`Parentheses nest more than ${MAX_DEPTH} deep`); }
 
@@ -48,7 +48,12 @@ RowNumber
       return { kind: 'rownum', offset: offset(), bounds };
     }
 
-Test = !ROWNUM path:Path test:Check { return { ...test, path }; }
+Test
+  = !ROWNUM path:Path test:Check { return { ...test, path }; }
+  / !ROWNUM path:Path NOT BETWEEN low:Value AND high:Value {
+      const outside = (operator, value) => ({ kind: 'compare', path, operator, value });
+      return { kind: 'or', terms: [outside('<', low), outside('>', high)] };
+    }
 
 Check
   = operator:Operator value:Value { return { kind: 'compare', operator, value }; }

@@ -43,7 +43,8 @@ function testOf(condition: Extract<Condition, { path: Path }>): ValueTest {
     }
     case 'in':
       if (!condition.negated) return membership(condition.values);
-      // As in SQL, nothing is known to differ from a null in the list.
+      // As in SQL, even null is outside an empty list, and nothing is known to differ from a null in the list.
+      if (condition.values.length === 0) return () => true;
       return condition.values.some(isAbsent) ? never : negation(membership(condition.values));
     case 'like':
     case 'rlike': {
