@@ -3,12 +3,13 @@ import type { EntryId } from '../../space/entry-metadata.js';
 /** One version of one entry. */
 export interface Row {
   readonly entry: object;
+  /** A bigint only where a number could not hold it, so that `1` and `1n` are one key. */
   readonly id: EntryId;
   readonly stamp: number;
   readonly properties: Readonly<Record<string, unknown>>;
 }
 
-/** The entries of one call that share a type. */
+/** The entries of one call that share a type. Several may be versions of one id, in any order. */
 export interface Batch {
   readonly typeName: string;
   readonly idProperty: string;
@@ -19,11 +20,11 @@ export interface Batch {
   refuse(row: Row, error: unknown): void;
 }
 
-/** What is particular to one database. */
+/** What is particular to one database. It connects on the first write, and again after a failure. */
 export interface ArchiveStore {
-  /** Stores or refuses every row. No write is in flight when it settles. */
+  /** Stores or refuses every row, except that a row never replaces one with a greater stamp. */
   write(batch: Batch): Promise<void>;
-  /** The UnavailableError or SetupError that an error of the driver amounts to. */
+  /** The fault of `events/faults.ts` that an error of the driver amounts to. */
   explain(error: unknown): Error;
   close(): Promise<void>;
 }

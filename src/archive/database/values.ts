@@ -1,0 +1,60 @@
+import { Refusal } from './refusal.js';
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+/** Drivers would write U+FFFD for half of a surrogate pair. */
+export function wellFormed(text: string): string {
+  if (text.isWellFormed()) return text;
+  throw new Refusal('holds half of a surrogate pair, which UTF-8 cannot express');
+}
+
+export function isStorableName(name: string): boolean {
+  return !name.includes('\0') && name.isWellFormed();
+}
+
+export function checkName(name: string): void {
+  if (!isStorableName(name)) throw new Refusal('has a NUL or half of a surrogate pair in its name');
+}
+
+export function int64(value: bigint): bigint {
+  if (BigInt.asIntN(64, value) === value) return value;
+  throw new Refusal('is an integer that needs more than 64 bits');
+}
+
+export function validDate(date: Date): Date {
+  if (Number.isNaN(date.getTime())) throw new Refusal('is an invalid Date');
+  return date;
+}
+
+export function toBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+export function isPlainObject(value: object): value is Fields {
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
+}
+
+/** The data of an object: what its `toJSON` gives, else its own properties. A Map, a Set and their like have neither. */
+export function dataOf(value: unknown): unknown {
+  if (typeof value === 'object' && value !== null) {
+    if ('toJSON' in value && typeof value.toJSON === 'function') return (value.toJSON as () => unknown)();
+    if (Object.prototype.toString.call(value) === '[object Object]') return { ...value };
+  }
+  throw new Refusal(`is ${kindOf(value)}, which has no stored form`);
+}
+
+export function checkDepth(depth: number, limit: number): void {
+  if (depth > limit) throw new Refusal(`is nested more than ${limit} levels deep, or contains itself`);
+}
+
+/** Describes a value for a message. Text is left out, as it may be private. */
+export function kindOf(value: unknown): string {
+  if (value == null) return String(value);
+  if (typeof value === 'number') return `the number ${Object.is(value, -0) ? '-0' : value}`;
+  if (typeof value === 'bigint') return `the integer ${value}`;
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  if (value instanceof Uint8Array) return 'binary data';
+  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  return `${/^[AEIO]/.test(kind) ? 'an' : 'a'} ${kind}`;
+}

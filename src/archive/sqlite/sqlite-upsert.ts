@@ -1,0 +1,92 @@
+import type Database from 'libsql';
+import { quote, STAMP } from '../database/layout.js';
+import { Refusal } from '../database/refusal.js';
+import type { Batch, Row } from '../database/store.js';
+import { isEntryFault } from './sqlite-faults.js';
+import type { Column, SqliteTable } from './sqlite-table.js';
+import type { SqlValue } from './sqlite-values.js';
+
+const MAX_ROWS = 50;
+const MAX_PARAMETERS = 2000;
+
+/** Writes the rows that have one and the same list of properties. */
+export class SqliteUpsert {
+  readonly #db: Database.Database;
+  readonly #table: SqliteTable;
+  readonly #idProperty: string;
+  readonly #properties: readonly string[];
+  readonly #columns: Column[] = [];
+  readonly #statements = new Map<number, Database.Statement>();
+  #preparedForColumns = 0;
+
+  constructor(db: Database.Database, table: SqliteTable, idProperty: string, properties: readonly string[]) {
+    this.#db = db;
+    this.#table = table;
+    this.#idProperty = idProperty;
+    this.#properties = properties.filter((property) => property !== idProperty);
+    for (const property of this.#properties) {
+      try {
+        const column = table.columnOf(property);
+        if (this.#columns.includes(column)) throw new Refusal(`shares the column ${quote(column.name)} with another`);
+        this.#columns.push(column);
+      } catch (error) {
+        throw Refusal.under(property, error);
+      }
+    }
+  }
+
+  /** Many rows to a statement, as a call into libsql costs more than a row does. */
+  write(rows: readonly Row[], batch: Batch): void {
+    const size = Math.max(1, Math.min(MAX_ROWS, Math.floor(MAX_PARAMETERS / (this.#columns.length + 2))));
+    let next = 0;
+    for (; next + size <= rows.length; next += size) this.#run(rows.slice(next, next + size), batch);
+    for (; next < rows.length; next++) this.#run(rows.slice(next, next + 1), batch);
+  }
+
+  #run(rows: readonly Row[], batch: Batch): void {
+    try {
+      const values: SqlValue[] = [];
+      for (const row of rows) this.#encode(row, values);
+      this.#statementFor(rows.length).run(values);
+    } catch (error) {
+      // A trigger may have rolled back the other rows too.
+      if (!(error instanceof Refusal || (isEntryFault(error) && this.#db.inTransaction))) throw error;
+      if (rows.length > 1) for (const row of rows) this.#run([row], batch);
+      else batch.refuse(rows[0]!, error instanceof Refusal ? error : new Refusal(`SQLite says: ${error.message}`));
+    }
+  }
+
+  #encode({ id, stamp, properties }: Row, values: SqlValue[]): void {
+    let property = this.#idProperty;
+    try {
+      values.push(this.#table.key.encode(id), stamp);
+      for (let at = 0; at < this.#columns.length; at++) {
+        property = this.#properties[at]!;
+        values.push(this.#columns[at]!.encode(properties[property]));
+      }
+    } catch (error) {
+      throw Refusal.under(property, error);
+    }
+  }
+
+  #statementFor(rows: number): Database.Statement {
+    if (this.#preparedForColumns !== this.#table.columns.length) this.#statements.clear();
+    this.#preparedForColumns = this.#table.columns.length;
+    let statement = this.#statements.get(rows);
+    if (!statement) this.#statements.set(rows, (statement = this.#db.prepare(this.#sqlFor(rows))));
+    return statement;
+  }
+
+  #sqlFor(rows: number): string {
+    const { name, key, columns } = this.#table;
+    const given = [key.name, STAMP, ...this.#columns.map((column) => column.name)].map(quote);
+    const tuples = Array<string>(rows).fill(`(${given.map(() => '?').join()})`);
+    // Every column is set, so that nothing is left of an older version that had more properties.
+    const replaced = columns.filter((column) => column !== key && (!column.primary || this.#columns.includes(column)));
+    const assignments = replaced.map((column) => `${quote(column.name)} = excluded.${quote(column.name)}`);
+    // OR ABORT overrules a constraint that would skip this row, or delete another, in silence.
+    return `INSERT OR ABORT INTO ${quote(name)} AS stored (${given.join()}) VALUES ${tuples.join()}
+      ON CONFLICT (${quote(key.name)}) DO UPDATE SET ${assignments.join()}
+      WHERE stored.${STAMP} IS NULL OR stored.${STAMP} < excluded.${STAMP}`;
+  }
+}

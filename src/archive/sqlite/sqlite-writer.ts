@@ -1,0 +1,57 @@
+import type Database from 'libsql';
+import type { Batch, Row } from '../database/store.js';
+import { SqliteTable } from './sqlite-table.js';
+import { SqliteUpsert } from './sqlite-upsert.js';
+
+const MAX_SHAPES = 500;
+
+interface Shape {
+  readonly properties: readonly string[];
+  readonly rows: Row[];
+}
+
+/** Writes the batches of one type. The stamps decide between versions, so rows may be reordered to share statements. */
+export class SqliteWriter {
+  readonly #db: Database.Database;
+  readonly #table: SqliteTable;
+  readonly #upserts = new Map<string, SqliteUpsert>();
+
+  constructor(db: Database.Database, { typeName, idProperty }: Batch) {
+    this.#db = db;
+    this.#table = new SqliteTable(db, typeName, idProperty);
+  }
+
+  write(batch: Batch): void {
+    for (const [signature, { properties, rows }] of byShape(batch.rows)) {
+      let upsert = this.#upserts.get(signature);
+      try {
+        upsert ??= new SqliteUpsert(this.#db, this.#table, batch.idProperty, properties);
+      } catch (error) {
+        for (const row of rows) batch.refuse(row, error);
+        continue;
+      }
+      if (this.#upserts.size >= MAX_SHAPES) this.#upserts.clear();
+      this.#upserts.set(signature, upsert);
+      upsert.write(rows, batch);
+    }
+  }
+}
+
+function byShape(rows: readonly Row[]): Map<string, Shape> {
+  const shapes = new Map<string, Shape>();
+  let shape: Shape | undefined;
+  for (const row of rows) {
+    const properties = Object.keys(row.properties);
+    if (!shape || !areEqual(properties, shape.properties)) {
+      const signature = JSON.stringify(properties);
+      shape = shapes.get(signature) ?? { properties, rows: [] };
+      shapes.set(signature, shape);
+    }
+    shape.rows.push(row);
+  }
+  return shapes;
+}
+
+function areEqual(left: readonly string[], right: readonly string[]): boolean {
+  return left.length === right.length && left.every((name, at) => name === right[at]);
+}
