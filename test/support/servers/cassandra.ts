@@ -1,0 +1,119 @@
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { findJars, findJava } from './cassandra-install.ts';
+import { freePort, HOST, Server } from './server.ts';
+
+export interface CassandraOptions {
+  /** Syncs the commit log before each acknowledgement, and the schema at each change, so that both survive `kill()`. */
+  crashSafe?: boolean;
+  /** Admits only those who log in. The superuser is in `credentials`. */
+  login?: boolean;
+  /** Uses the JVM's optimising compiler and more heap: slower to start, and what a benchmark needs. */
+  optimized?: boolean;
+  /** More keys for cassandra.yaml. */
+  settings?: object;
+}
+
+export interface CassandraServer extends Server {
+  localDataCenter: string;
+  credentials: { username: string; password: string } | undefined;
+  /** For the `Client` of cassandra-driver. */
+  clientOptions: object;
+}
+
+const EXPORTS = [
+  'java.base/jdk.internal.misc',
+  'java.base/java.lang.ref',
+  'java.management/com.sun.jmx.remote.security',
+  'java.management.rmi/com.sun.jmx.remote.internal.rmi',
+  'java.rmi/sun.rmi.registry',
+  'java.rmi/sun.rmi.server',
+  'java.sql/java.sql',
+  'jdk.unsupported/sun.misc',
+];
+
+const OPENS = [
+  ...['io', 'nio', 'util', 'lang', 'lang.module', 'lang.reflect'].map((name) => `java.base/java.${name}`),
+  ...['loader', 'math', 'module', 'ref', 'reflect', 'util.jar'].map((name) => `java.base/jdk.internal.${name}`),
+  'java.base/sun.nio.ch',
+  'jdk.management/com.sun.management.internal',
+];
+
+const LOGBACK = `<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>%level %date{HH:mm:ss.SSS} %msg%n</pattern></encoder>
+  </appender>
+  <root level="INFO"><appender-ref ref="out"/></root>
+</configuration>`;
+
+/** One node of Apache Cassandra 5.0. */
+export async function startCassandra(options: CassandraOptions = {}): Promise<CassandraServer> {
+  const java = await findJava();
+  const jars = await findJars(java);
+  const port = await freePort();
+  const settings = settingsOf(options, port, await freePort());
+  const server = await new Server('cassandra', port, (folder) => {
+    // JSON is YAML.
+    writeFileSync(join(folder, 'cassandra.yaml'), JSON.stringify(settings, null, 2));
+    writeFileSync(join(folder, 'logback.xml'), LOGBACK);
+    return { program: java, args: argumentsOf(options, jars, folder), ready: /Startup complete/ };
+  }).start();
+  const localDataCenter = 'datacenter1';
+  const credentials = options.login ? { username: 'cassandra', password: 'cassandra' } : undefined;
+  const clientOptions = { contactPoints: [`${HOST}:${port}`], localDataCenter, ...(credentials && { credentials }) };
+  return Object.assign(server, { localDataCenter, credentials, clientOptions });
+}
+
+function settingsOf({ crashSafe, login, settings }: CassandraOptions, port: number, storagePort: number): object {
+  const seeds = `${HOST}:${storagePort}`;
+  return {
+    partitioner: 'org.apache.cassandra.dht.Murmur3Partitioner',
+    endpoint_snitch: 'SimpleSnitch',
+    seed_provider: [{ class_name: 'org.apache.cassandra.locator.SimpleSeedProvider', parameters: [{ seeds }] }],
+    listen_address: HOST,
+    rpc_address: HOST,
+    storage_port: storagePort,
+    native_transport_port: port,
+    num_tokens: 1,
+    auto_snapshot: false,
+    // A loaded machine is slow, not down.
+    write_request_timeout: '10000ms',
+    read_request_timeout: '10000ms',
+    ...(crashSafe ? { commitlog_sync: 'batch' } : { commitlog_sync: 'periodic', commitlog_sync_period: '10000ms' }),
+    ...(login && { authenticator: 'PasswordAuthenticator', authorizer: 'CassandraAuthorizer' }),
+    ...settings,
+  };
+}
+
+function argumentsOf({ crashSafe, optimized }: CassandraOptions, jars: string, folder: string): string[] {
+  const properties = {
+    'cassandra.config': pathToFileURL(join(folder, 'cassandra.yaml')).href,
+    'cassandra.storagedir': folder,
+    'cassandra-foreground': 'yes',
+    'cassandra.skip_wait_for_gossip_to_settle': 0,
+    'cassandra.superuser_setup_delay_ms': 0,
+    'cassandra.unsafesystem': !crashSafe,
+    'cassandra.test.flush_local_schema_changes': Boolean(crashSafe),
+    'chronicle.analytics.disable': true,
+    'io.netty.tryReflectionSetAccessible': true,
+    'java.io.tmpdir': folder,
+    'java.net.preferIPv4Stack': true,
+    'jdk.attach.allowAttachSelf': true,
+    'logback.configurationFile': join(folder, 'logback.xml'),
+  };
+  const jamm = readdirSync(jars).find((jar) => jar.startsWith('jamm-'));
+  if (!jamm) throw new Error(`${jars} does not hold Cassandra's jars`);
+  return [
+    ...(optimized ? ['-Xms3g', '-Xmx3g'] : ['-Xms512m', '-Xmx1g', '-XX:TieredStopAtLevel=1']),
+    '-XX:+UseParallelGC',
+    '-XX:-UsePerfData',
+    `-javaagent:${join(jars, jamm)}`,
+    ...EXPORTS.map((name) => `--add-exports=${name}=ALL-UNNAMED`),
+    ...OPENS.map((name) => `--add-opens=${name}=ALL-UNNAMED`),
+    ...Object.entries(properties).map(([name, value]) => `-D${name}=${value}`),
+    '-cp',
+    join(jars, '*'),
+    'org.apache.cassandra.service.CassandraDaemon',
+  ];
+}

@@ -1,0 +1,55 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { basename, delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+
+export const run = promisify(execFile);
+
+const cache =
+  process.env.SPACEUNIT_SERVER_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'spaceunit');
+
+/** A server is not on this machine and nothing here can install it. The message says how to enable it. */
+export class MissingServerError extends Error {}
+
+export function onPath(program: string): string | undefined {
+  return (process.env.PATH ?? '')
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find((file) => existsSync(file));
+}
+
+/** Fills a folder of the cache once. A link publishes it when complete, so runs that race or die spoil nothing. */
+export async function cached(name: string, install: (folder: string) => Promise<unknown>): Promise<string> {
+  const link = join(cache, name);
+  if (existsSync(link)) return link;
+  await mkdir(cache, { recursive: true });
+  const folder = await mkdtemp(`${link}-`);
+  try {
+    await install(folder);
+    await symlink(basename(folder), link);
+  } catch (error) {
+    await rm(folder, { recursive: true, force: true });
+    if (!existsSync(link)) throw error;
+  }
+  return link;
+}
+
+/** A program of a conda-forge package. `otherwise` tells a user without micromamba what else would do. */
+export async function fromCondaForge(spec: string, program: string, otherwise: string): Promise<string> {
+  const folder = await cached(spec.replace('=', '-'), (target) => {
+    if (!onPath('micromamba')) throw new MissingServerError(`${otherwise}, or put micromamba on PATH to install it`);
+    const channel = ['--override-channels', '--channel', 'conda-forge'];
+    return run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(target, 'env'), ...channel, spec]);
+  });
+  return join(folder, 'env', 'bin', program);
+}
+
+export async function findProgram(program: string, variable: string, spec: string): Promise<string> {
+  return (
+    process.env[variable] ||
+    onPath(program) ||
+    fromCondaForge(spec, program, `set ${variable} to the path of ${program}, or put ${program} on PATH`)
+  );
+}
