@@ -43,6 +43,8 @@ export interface XmlElement {
   readonly children: readonly XmlElement[];
   /** The element's own text and CDATA, untrimmed, with placeholders resolved. */
   readonly text: string;
+  /** The text holds a placeholder without a value, or an expression, and has been reported. */
+  readonly invalidText?: boolean;
   /** For a top-level element, the `<beans>` that holds it, whose `default-…` attributes apply. */
   readonly parent?: XmlElement;
   readonly location: SourceLocation;

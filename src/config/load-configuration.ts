@@ -1,23 +1,20 @@
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
-import type { XmlElement } from './element.js';
+import { NAMESPACES, type XmlElement } from './element.js';
+import { gather } from './gather.js';
+import { isConfigurer } from './placeholders/configurer-settings.js';
+import { Placeholders } from './placeholders/placeholders.js';
+import { readPropertiesAt } from './placeholders/properties-files.js';
+import { type PropertyOptions, UnitProperties } from './placeholders/unit-properties.js';
+import { Problem } from './problem.js';
+import { checkContent } from './schema/check-content.js';
+import { NameCheck } from './schema/check-names.js';
+import { normalize } from './schema/normalize.js';
+import { loadSchemas, type SchemaFile, type Schemas } from './schema/schemas.js';
+import type { ElementNode } from './xml/node.js';
 
-/** The XSD of a namespace that a user adds. */
-export interface SchemaFile {
-  readonly namespace: string;
-  readonly file: string;
-}
+export type { SchemaFile };
 
-export interface LoadOptions {
-  /** Where `classpath:` locations start. */
-  readonly root: string;
-  /** Placeholder values that win over all others. */
-  readonly properties?: Readonly<Record<string, string | number | boolean>>;
-  /** A .properties file, relative to the working folder, that is asked next. */
-  readonly propertiesFile?: string;
-  /** Asked after that file, and before the unit's own properties. `process.env` by default. */
-  readonly environment?: Readonly<Record<string, string | undefined>>;
-  /** Asked last, such as `clusterInfo.instanceId`. */
-  readonly builtInProperties?: Readonly<Record<string, string | number | boolean>>;
+export interface LoadOptions extends PropertyOptions {
   /** The active profiles. By default, those that the property `spring.profiles.active` lists. */
   readonly profiles?: readonly string[];
   readonly schemas?: readonly SchemaFile[];
@@ -29,6 +26,7 @@ export interface Configuration {
   /**
    * The top-level elements in order, with imports and nested `<beans>` flattened. Left out are inactive profiles,
    * placeholder configurers, top-level `<description>`, and whatever was reported as unknown or out of place.
+   * A misspelt name is reported and replaced by the one meant; such an attribute is marked `invalid`.
    * An element that lacks a required attribute or child is reported and kept.
    */
   readonly elements: readonly XmlElement[];
@@ -41,9 +39,67 @@ export interface Configuration {
 /** Reads a configuration file. Every problem goes to `diagnostics`, and what is usable is returned. */
 export async function loadConfiguration(
   file: string,
-  _options: LoadOptions,
+  options: LoadOptions,
   diagnostics: Diagnostics,
 ): Promise<Configuration> {
-  diagnostics.error({ file, line: 1, column: 1 }, 'configuration files cannot be read yet');
-  return { elements: [], resolvePlaceholders: (text) => text, readProperties: () => new Map() };
+  const schemas = await loadSchemas(options.schemas).catch((error: unknown) => {
+    if (!(error instanceof Problem)) throw error;
+    diagnostics.error(error.at ?? { file, line: 1, column: 1 }, error.message, error.suggestion);
+    return loadSchemas();
+  });
+  try {
+    const reported = diagnostics.all.length;
+    const { elements, placeholders } = load(file, options, schemas, diagnostics);
+    sortByPlace(diagnostics, reported);
+    return {
+      elements,
+      resolvePlaceholders: (text, at) => placeholders.resolve(text, at),
+      readProperties: (locations, at, how) =>
+        readPropertiesAt(locations, at, { ...how, root: options.root, diagnostics }),
+    };
+  } finally {
+    schemas.dispose();
+  }
+}
+
+function load(
+  file: string,
+  options: LoadOptions,
+  schemas: Schemas,
+  diagnostics: Diagnostics,
+): { elements: ElementNode[]; placeholders: Placeholders } {
+  const properties = options.schemaOnly ? undefined : new UnitProperties(options, diagnostics);
+  const names = new NameCheck(schemas.vocabulary, diagnostics);
+  const check = (elements: ElementNode[]): ElementNode[] =>
+    checkContent(elements, schemas, names.declarations, diagnostics);
+
+  const profiles = options.profiles?.length ? options.profiles : properties?.profiles;
+  const unit = properties && profiles && { placeholders: properties.placeholders(), profiles };
+  const { active, inactive } = gather(file, { libxml: schemas.libxml, names, diagnostics, root: options.root, unit });
+
+  // These keep their placeholders: a value is needed only where it is used.
+  const unresolved = [...active.filter(isConfigurer), ...inactive];
+  const syntaxOnly = new Placeholders(diagnostics);
+  for (const element of unresolved) syntaxOnly.resolveElement(element);
+  check(unresolved);
+
+  properties?.readConfigurers(active);
+  const placeholders = properties?.placeholders() ?? syntaxOnly;
+  const resolved = active.filter((element) => !isConfigurer(element));
+  for (const element of resolved) placeholders.resolveElement(element);
+  const elements = check(resolved);
+  for (const element of elements) normalize(element, names.declarations);
+  return { elements: elements.filter(isDefinition), placeholders };
+}
+
+function isDefinition({ namespace, name }: ElementNode): boolean {
+  return namespace !== NAMESPACES.beans || name === 'bean' || name === 'alias';
+}
+
+/** Problems are found kind by kind, and read best line by line. */
+function sortByPlace({ all }: Diagnostics, from: number): void {
+  const found = all.slice(from);
+  const files = [...new Set(found.map(({ file }) => file))];
+  found.sort((a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column);
+  found.forEach((diagnostic, index) => (all[from + index] = diagnostic));
 }

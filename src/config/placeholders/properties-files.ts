@@ -1,0 +1,56 @@
+import { parseLines } from 'dot-properties';
+import type { Diagnostics, SourceLocation } from '../../common/diagnostic.js';
+import { attempt, Problem } from '../problem.js';
+import { findResources, missingResource, spellLike } from '../resources.js';
+import { readText, undecodedOffset } from '../source-file.js';
+
+export interface PropertiesOptions {
+  readonly ignoreMissing?: boolean;
+  readonly encoding?: string;
+}
+
+export function parseProperties(text: string): Map<string, string> {
+  return new Map(parseLines(text).filter((line) => Array.isArray(line)) as [string, string][]);
+}
+
+export function readPropertiesFile(file: string, encoding = 'UTF-8'): Map<string, string> {
+  const text = readText(file, knownEncoding(encoding));
+  const offset = undecodedOffset(text);
+  if (offset >= 0) {
+    const lines = text.slice(0, offset).split('\n');
+    throw new Problem(
+      `these bytes are not ${encoding} text`,
+      'Save the file as UTF-8, or name its encoding in the file-encoding of <context:property-placeholder>.',
+      { file, line: lines.length, column: lines.at(-1)!.length + 1 },
+    );
+  }
+  if (/^\s*<\?xml/.test(text)) throw new Problem(`${file} is XML, not a .properties file`, 'Write lines of key=value.');
+  return parseProperties(text);
+}
+
+/** Reads a comma-separated list of locations, later ones winning. */
+export function readPropertiesAt(
+  locations: string,
+  at: SourceLocation,
+  { root, diagnostics, ignoreMissing, encoding }: PropertiesOptions & { root: string; diagnostics: Diagnostics },
+): Map<string, string> {
+  const values = new Map<string, string>();
+  for (const location of locations.split(',').filter((each) => each.trim() !== '')) {
+    attempt(diagnostics, at, () => {
+      const found = findResources(location, { base: root, root });
+      if (found.files.length === 0 && !found.optional && !ignoreMissing) throw missingResource(found, at.file);
+      for (const file of found.files) {
+        for (const [key, value] of readPropertiesFile(spellLike(at.file, file), encoding)) values.set(key, value);
+      }
+    });
+  }
+  return values;
+}
+
+function knownEncoding(label: string): string {
+  try {
+    return new TextDecoder(label).encoding;
+  } catch {
+    throw new Problem(`unknown encoding "${label}"`, 'Write a name such as UTF-8, UTF-16 or ISO-8859-1.');
+  }
+}

@@ -1,0 +1,63 @@
+import type { Diagnostics } from '../../common/diagnostic.js';
+import { attempt } from '../problem.js';
+import { splitProfiles } from '../profiles.js';
+import type { ElementNode } from '../xml/node.js';
+import { isConfigurer } from './configurer-settings.js';
+import { Placeholders } from './placeholders.js';
+import { readPropertiesFile } from './properties-files.js';
+import { type Configurer, readConfigurer } from './read-configurer.js';
+import { fromEnvironment, fromValues, type PropertySource, type PropertyValues, systemProperties } from './sources.js';
+
+export interface PropertyOptions {
+  /** Where `classpath:` locations start. */
+  readonly root: string;
+  /** Placeholder values that win over all others. */
+  readonly properties?: PropertyValues;
+  /** A .properties file, relative to the working folder, that is asked next. */
+  readonly propertiesFile?: string;
+  /** Asked after that file, and before the unit's own properties. `process.env` by default. */
+  readonly environment?: Readonly<Record<string, string | undefined>>;
+  /** Asked last, such as `clusterInfo.instanceId`. */
+  readonly builtInProperties?: PropertyValues;
+}
+
+/** The sources of placeholder values, in their order. */
+export class UnitProperties {
+  readonly #outside: PropertySource[];
+  readonly #builtIn: PropertySource[];
+  readonly #configurers: Configurer[] = [];
+
+  constructor(
+    private readonly options: PropertyOptions,
+    private readonly diagnostics: Diagnostics,
+  ) {
+    const { properties, propertiesFile: file, environment = process.env, builtInProperties } = options;
+    const fromFile = file && attempt(diagnostics, { file, line: 1, column: 1 }, () => readPropertiesFile(file));
+    this.#outside = [fromValues(properties), fromFile || fromValues(), fromEnvironment(environment)];
+    this.#builtIn = [fromValues(builtInProperties), systemProperties()];
+  }
+
+  /** The profiles that are set from outside the unit, or else the default one. */
+  get profiles(): string[] {
+    const [active = [], fallback = []] = ['spring.profiles.active', 'spring.profiles.default'].map((key) =>
+      splitProfiles(this.#outside.map((source) => source.get(key)).find((list) => list !== undefined) ?? ''),
+    );
+    return [active, fallback].find((profiles) => profiles.length > 0) ?? ['default'];
+  }
+
+  /** Resolves with the sources known so far. */
+  placeholders(): Placeholders {
+    const own = this.#configurers.toSorted((a, b) => a.order - b.order);
+    const sources = [...this.#outside, ...own.map(({ values }) => values), ...this.#builtIn];
+    return new Placeholders(this.diagnostics, sources, own.length > 0 && own.every(({ ignoresUnset }) => ignoresUnset));
+  }
+
+  /** Adds the values of the unit's configurers. The settings of each may use the values of those before it. */
+  readConfigurers(elements: readonly ElementNode[]): void {
+    const { diagnostics, options } = this;
+    for (const element of elements.filter(isConfigurer)) {
+      const context = { elements, placeholders: this.placeholders(), root: options.root, diagnostics };
+      this.#configurers.push(readConfigurer(element, context));
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { dirname, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { attributeOf, NAMESPACES } from '../element.js';
+import { Problem } from '../problem.js';
+import { type Libxml, loadLibxml, parseWithLibxml } from '../xml/libxml.js';
+import type { ElementNode } from '../xml/node.js';
+import { readXml } from '../xml/read-xml.js';
+import type { Vocabulary } from './declaration.js';
+import { readVocabulary, targetOf } from './read-vocabulary.js';
+import { escapeXml } from './serialize.js';
+
+/** The XSD of a namespace that a user adds. */
+export interface SchemaFile {
+  readonly namespace: string;
+  readonly file: string;
+}
+
+/** A set of XSDs, compiled by libxml2 and read by us. */
+export interface Schemas {
+  readonly libxml: typeof Libxml;
+  readonly vocabulary: Vocabulary;
+  readonly validator: Libxml.XsdValidator;
+  dispose(): void;
+}
+
+const BUNDLED: readonly SchemaFile[] = Object.entries(NAMESPACES).map(([prefix, namespace]) => ({
+  namespace,
+  file: fileURLToPath(new URL(`../../../schemas/${prefix}.xsd`, import.meta.url)),
+}));
+
+let bundled: Promise<{ schemas: Schemas; trees: ElementNode[] }> | undefined;
+
+/** Our schemas, which are compiled once, and the user's. Throws a `Problem` if one of those cannot be used. */
+export async function loadSchemas(added: readonly SchemaFile[] = []): Promise<Schemas> {
+  const { schemas, trees } = await (bundled ??= loadBundled());
+  if (added.length === 0) return schemas;
+  const addedTrees = added.flatMap((schema) => readAdded(schemas.libxml, schema));
+  return compile(schemas.libxml, [...BUNDLED, ...added], [...trees, ...addedTrees]);
+}
+
+export function isBundled(namespace: string): boolean {
+  return BUNDLED.some((schema) => schema.namespace === namespace);
+}
+
+async function loadBundled(): Promise<{ schemas: Schemas; trees: ElementNode[] }> {
+  const [libxml, files] = await Promise.all([loadLibxml(), import('libxml2-wasm/lib/nodejs.mjs')]);
+  files.xmlRegisterFsInputProviders();
+  const trees = BUNDLED.map(({ file }) => readXml(libxml, file));
+  return { schemas: { ...compile(libxml, BUNDLED, trees), dispose() {} }, trees };
+}
+
+function readAdded(libxml: typeof Libxml, { namespace, file }: SchemaFile): ElementNode[] {
+  if (isBundled(namespace)) throw new Problem(`the namespace ${namespace} is built in, and cannot be replaced`);
+  const files = new Set([resolve(file)]);
+  const trees: ElementNode[] = [];
+  for (const path of files) {
+    const tree = readXml(libxml, path);
+    if (targetOf(tree) !== namespace) {
+      throw new Problem(`this is not a schema of ${namespace}`, `Write targetNamespace="${namespace}".`, tree.location);
+    }
+    trees.push(tree);
+    for (const include of tree.children.filter(({ name }) => name === 'include')) {
+      files.add(resolve(dirname(path), attributeOf(include, 'schemaLocation')?.value ?? ''));
+    }
+  }
+  return trees;
+}
+
+function compile(libxml: typeof Libxml, files: readonly SchemaFile[], trees: readonly ElementNode[]): Schemas {
+  const imports = files.map(
+    ({ namespace, file }) =>
+      `<import namespace="${escapeXml(namespace)}" schemaLocation="${escapeXml(pathToFileURL(file).href)}"/>`,
+  );
+  const root = parseWithLibxml(libxml, `<schema xmlns="http://www.w3.org/2001/XMLSchema">${imports.join('')}</schema>`);
+  try {
+    const validator = libxml.XsdValidator.fromDoc(root);
+    const dispose = (): void => [validator, root].forEach((resource) => resource.dispose());
+    return { libxml, validator, vocabulary: readVocabulary(trees), dispose };
+  } catch (error) {
+    root.dispose();
+    if (!(error instanceof libxml.XmlLibError)) throw error;
+    const { file, line = 1, message = error.message } = error.details.find(({ level }) => level > 1) ?? {};
+    const at = file?.startsWith('file:') ? { file: fileURLToPath(file), line, column: 1 } : undefined;
+    throw new Problem('this schema is not a valid XSD', message.trim(), at);
+  }
+}

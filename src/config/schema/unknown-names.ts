@@ -1,0 +1,92 @@
+import type { Diagnostics } from '../../common/diagnostic.js';
+import { nearMiss } from '../../common/near-miss.js';
+import { NAMESPACES } from '../element.js';
+import { anyOf } from '../problem.js';
+import { type AttributeNode, type ElementNode, qualifiedName } from '../xml/node.js';
+import { childDeclarations, type ElementDeclaration, type Vocabulary } from './declaration.js';
+
+/** How the file would spell an element at that place: with its own prefix, or else with the usual one. */
+export function tagOf({ namespace, name }: ElementDeclaration, place: ElementNode): string {
+  const [prefix] =
+    [...place.prefixes].find(([, { value }]) => value === namespace) ??
+    Object.entries(NAMESPACES).find(([, uri]) => uri === namespace) ??
+    [];
+  return prefix ? `<${prefix}:${name}>` : `<${name}>`;
+}
+
+/** Reports an element that its parent does not admit. Returns what was probably meant. */
+export function reportUnknownElement(
+  element: ElementNode,
+  [parent, parentDeclaration]: readonly [ElementNode, ElementDeclaration | undefined],
+  vocabulary: Vocabulary,
+  diagnostics: Diagnostics,
+): ElementDeclaration | undefined {
+  const { location, tag, name, namespace } = element;
+  const admitted = parentDeclaration ? childDeclarations(vocabulary, parentDeclaration) : [];
+  const tags = (declarations: ElementDeclaration[]): string =>
+    anyOf([...new Set(declarations.map((declaration) => tagOf(declaration, element)))]);
+
+  const argument = admitted.find((declaration) => declaration.name === 'constructor-arg');
+  if (name === 'constructor' && argument) {
+    const index = parent.children.filter((sibling) => sibling.name.startsWith('constructor')).indexOf(element);
+    const start = tagOf(argument, element).slice(0, -1);
+    const suggestion = `Write ${start} index="${index}" …>. Each argument has its own index, counted from 0.`;
+    diagnostics.error(location, `unknown element <${tag}>`, suggestion);
+    element.attributes = element.attributes.filter((attribute) => attribute.name !== 'index');
+    return argument;
+  }
+
+  const namesakes = admitted.filter((declaration) => declaration.name === name);
+  const homes = vocabulary.all.filter(({ children }) => children.has(qualifiedName(element)));
+  if (namesakes.length === 0 && homes.length > 0) {
+    const suggestion = homes.length < 6 ? `It belongs inside ${tags(homes)}.` : contentOf();
+    diagnostics.error(location, `<${tag}> is not allowed inside <${parent.tag}>`, suggestion);
+    return undefined;
+  }
+
+  const neighbours = admitted.filter((declaration) => declaration.namespace === namespace);
+  const meant = namesakes[0] ?? closest(name, neighbours) ?? closest(name, admitted);
+  if (meant) {
+    const guesses = namesakes.length > 0 ? namesakes : [meant];
+    diagnostics.error(location, `unknown element <${tag}>`, `Did you mean ${tags(guesses)}?`);
+  } else if (vocabulary.globals.has(qualifiedName(element))) {
+    diagnostics.error(location, `<${tag}> is not allowed inside <${parent.tag}>`, contentOf());
+  } else {
+    diagnostics.error(location, `unknown element <${tag}>`, contentOf());
+  }
+  return meant;
+
+  function contentOf(): string | undefined {
+    if (!parentDeclaration) return undefined;
+    const related = admitted.filter((declaration) => declaration.namespace === namespace);
+    const listed = parentDeclaration.admitsOthers && related.length > 0 ? related : admitted;
+    return listed.length > 0 ? `Here you can write ${tags(listed)}.` : `<${parent.tag}> holds no elements.`;
+  }
+}
+
+/** Reports an attribute that its element does not have. Returns the name that was probably meant. */
+export function reportUnknownAttribute(
+  attribute: AttributeNode,
+  [element, declaration]: readonly [ElementNode, ElementDeclaration | undefined],
+  diagnostics: Diagnostics,
+): string | undefined {
+  const names = [...(declaration?.attributes.keys() ?? [])];
+  const free = names.filter((name) => !element.attributes.some(({ tag }) => tag === name));
+  const home = [...(declaration?.children.values() ?? [])].find((child) => child.attributes.has(attribute.tag));
+  const exact = free.find((name) => name === attribute.name);
+  const meant = exact ?? (home && attribute.name.includes('-') ? undefined : nearMiss(attribute.name, free));
+
+  let suggestion = names.length > 0 ? `Here you can write ${anyOf(names)}.` : 'Remove it.';
+  if (meant) suggestion = `Did you mean "${meant}"?`;
+  else if (home) suggestion = `It belongs on ${tagOf(home, element)}.`;
+  diagnostics.error(attribute.location, `<${element.tag}> has no attribute "${attribute.tag}"`, suggestion);
+  return meant;
+}
+
+function closest(name: string, candidates: readonly ElementDeclaration[]): ElementDeclaration | undefined {
+  const meant = nearMiss(
+    name,
+    candidates.map((candidate) => candidate.name),
+  );
+  return candidates.find((candidate) => candidate.name === meant);
+}
