@@ -1,4 +1,7 @@
 // Each layer's index lists its share of the public API.
+export * from './unit/index.js';
+export * from './namespaces/index.js';
+export * from './kernel/index.js';
 export * from './archive/index.js';
 export * from './events/index.js';
 export * from './space/index.js';

@@ -1,12 +1,14 @@
 import { transformSync, type TransformResult } from 'oxc-transform';
+import { recordShapes } from './record-shapes.js';
 import { withSafeMetadata } from './safe-metadata.js';
 
 /** Turns TypeScript or decorated JavaScript into a module that Node runs. Plain JavaScript gives `undefined`. */
-export function compile(file: string, source: string): string | undefined {
+export function compile(file: string, text: string): string | undefined {
   if (file.endsWith('.d.ts')) return '';
   const isTypeScript = file.endsWith('ts');
-  if (!isTypeScript && !source.includes('@')) return undefined;
+  if (!isTypeScript && !text.includes('@')) return undefined;
 
+  const source = isTypeScript ? recordShapes(file, text) : text;
   const { code, map, helpersUsed } = transform(file, source, isTypeScript);
   if (!isTypeScript && !('decorate' in helpersUsed)) return undefined;
   const safe = 'decorateMetadata' in helpersUsed ? withSafeMetadata(code, transform(file, source, false).code) : code;

@@ -3,7 +3,7 @@ const importStatement = /^import (?!["'])(.+) from (".*");$/gm;
 const typeReference =
   /(?:typeof [\p{ID_Continue}$.]+ === "undefined"(?: \|\| )?)+ \? Object : ([\p{ID_Continue}$.]+)/gu;
 
-// A class that is not initialised yet is recorded as a stand-in that can be asked later: see `declaredType`.
+// A class that is not initialised yet is recorded as a stand-in that can be asked later: see classes/members.ts.
 const typeOf = `function __typeOf(get) {
   try { const type = get(); if (type !== undefined) return type; } catch (error) {
     if (/before initialization/.test(error.message)) return Object.assign(function Object() {}, { lateType: get });

@@ -1,0 +1,171 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Class } from '../../common/decorators.js';
+import type { SourceLocation } from '../../common/diagnostic.js';
+import { SpaceUnitError } from '../../common/errors.js';
+import { importModule } from '../loader/register.js';
+import { didYouMean } from '../registry.js';
+import { describeLoadFailure } from './load-failure.js';
+import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
+
+export class ClassLookupError extends SpaceUnitError {
+  constructor(
+    message: string,
+    readonly suggestion?: string,
+    /** Where the fault is, if that is in a module. */
+    readonly location?: SourceLocation,
+  ) {
+    super(message);
+  }
+}
+
+export type ModuleExports = Readonly<Record<string, unknown>>;
+
+/** An export, and the module that has it. */
+export interface Found {
+  readonly value: unknown;
+  readonly module: ModuleExports;
+}
+
+const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
+
+/** Build output and tests, where a class counts only if it is nowhere else. */
+const SECOND_CHOICE = /^(dist|build|out|coverage|tests?)[\\/]/;
+
+export function isClass(value: unknown): value is Class {
+  return typeof value === 'function' && value.prototype !== undefined;
+}
+
+export function isPath(name: string): boolean {
+  return /^\.{0,2}[\\/]|^\.\.?$|^[a-z]:[\\/]/i.test(name);
+}
+
+/** Finds what `class="…"` names, for one unit. */
+export class ClassFinder {
+  readonly #found = new Map<string, Promise<Found>>();
+  #outlines?: ModuleOutline[];
+
+  constructor(readonly root: string) {}
+
+  /** Rejects with a ClassLookupError. */
+  find(name: string): Promise<Found> {
+    let found = this.#found.get(name);
+    if (!found) this.#found.set(name, (found = this.#lookUp(name)));
+    return found;
+  }
+
+  /** The places where a dotted name may be, without an extension. */
+  placesOf(dottedName: string): string[] {
+    return ['.', 'src'].map((base) => join(this.root, base, ...dottedName.split('.')));
+  }
+
+  /** Imports a file. Rejects with a ClassLookupError. */
+  load(file: string): Promise<ModuleExports> {
+    return this.#import(pathToFileURL(file).href, relative(this.root, file));
+  }
+
+  async #lookUp(name: string): Promise<Found> {
+    if (/^[\p{ID_Continue}$]+$/u.test(name)) return this.#bySimpleName(name);
+    if (/^[\p{ID_Continue}$.]+$/u.test(name) && !/\.[mc]?[jt]s$/.test(name)) return this.#byDottedName(name);
+    const [specifier = '', exportName = 'default'] = name.split(/#(?=[^#]*$)/);
+    const module = await this.#bySpecifier(specifier);
+    return pick(module, exportName, specifier);
+  }
+
+  async #bySpecifier(specifier: string): Promise<ModuleExports> {
+    const path = resolve(this.root, specifier);
+    const isFileName =
+      /^[^@/]+\.[mc]?[jt]s$/.test(specifier) && !existsSync(join(this.root, 'node_modules', specifier));
+    if (!isPath(specifier) && !isFileName) return this.#import(specifier, `the package "${specifier}"`);
+    const stem = path.replace(/\.m?js$/, '');
+    if (existsSync(path) || EXTENSIONS.some((extension) => existsSync(stem + extension))) return this.load(path);
+    const files = modulesUnder(this.root).map((file) => `./${relative(this.root, file).replaceAll('\\', '/')}`);
+    throw new ClassLookupError(`the file ${specifier} does not exist in the unit`, didYouMean(specifier, files));
+  }
+
+  async #byDottedName(name: string): Promise<Found> {
+    // Java writes a nested class as Outer$Inner. Here it is another export of Outer's file.
+    const [outer = name, ...nested] = name.split(/(?<=\w)\$/);
+    const file = this.placesOf(outer)
+      .flatMap((place) => EXTENSIONS.map((extension) => place + extension))
+      .find((candidate) => existsSync(candidate));
+    if (file === undefined) {
+      const known = modulesUnder(this.root).map((module) => this.dottedNameOf(module));
+      const expected = `Write it in ${outer.replaceAll('.', '/')}.ts or .js, under the unit's root or its src folder.`;
+      const sameLength = known.filter((other) => other.split('.').length === outer.split('.').length);
+      throw new ClassLookupError(`class "${name}" was not found`, didYouMean(outer, sameLength) ?? expected);
+    }
+    const module = await this.load(file);
+    const simpleName = nested.at(-1) ?? outer.slice(outer.lastIndexOf('.') + 1);
+    const byDefault = !(simpleName in module) && nested.length === 0 && isClass(module.default);
+    return pick(module, byDefault ? 'default' : simpleName, relative(this.root, file));
+  }
+
+  /** `com.mycompany.Expired` for com/mycompany/Expired.ts. */
+  dottedNameOf(file: string): string {
+    return relative(this.root, file)
+      .replace(/^src[\\/]|\.\w+$/g, '')
+      .replace(/[\\/]/g, '.');
+  }
+
+  async #bySimpleName(name: string): Promise<Found> {
+    const outlines = (this.#outlines ??= modulesUnder(this.root).map(outline));
+    const exporting = outlines.filter(({ exports }) => exports.includes(name));
+    const preferred = exporting.filter(({ file }) => !SECOND_CHOICE.test(relative(this.root, file)));
+
+    // A module that only passes a class on gives the same value, and so is no rival.
+    const found = new Map<unknown, Found & { file: string }>();
+    for (const { file } of preferred.length > 0 ? preferred : exporting) {
+      const module = await this.load(file);
+      const value = exportOf(module, name) ?? module.default;
+      if (value !== undefined && !found.has(value))
+        found.set(value, { value, module, file: relative(this.root, file) });
+    }
+    const [first, second] = found.values();
+    if (first && !second) return first;
+    if (first) {
+      const files = [...found.values()].map(({ file }) => file).join(', ');
+      throw new ClassLookupError(
+        `class "${name}" is ambiguous: it is exported by ${files}`,
+        `Name the file, as in "./${first.file}#${name}".`,
+      );
+    }
+
+    // A module that does not parse may be the one. Loading it gives the syntax error.
+    const malformed = outlines.filter((module) => module.malformed && readFileSync(module.file, 'utf8').includes(name));
+    for (const { file } of malformed) await this.load(file);
+    const unexported = outlines.find(({ classes }) => classes.some((declared) => declared.name === name));
+    const suggestion = unexported
+      ? `Export it from ${relative(this.root, unexported.file)}.`
+      : didYouMean(
+          name,
+          outlines.flatMap(({ exports }) => exports),
+        );
+    throw new ClassLookupError(`class "${name}" was not found: no module of the unit exports it`, suggestion);
+  }
+
+  async #import(specifier: string, shown: string): Promise<ModuleExports> {
+    try {
+      return await importModule(specifier, this.root);
+    } catch (cause) {
+      const { message, location } = describeLoadFailure(cause, specifier, this.root);
+      throw new ClassLookupError(`${shown} cannot be loaded: ${message}`, undefined, location);
+    }
+  }
+}
+
+/** CommonJS may show its exports only as members of the default one. */
+function exportOf(module: ModuleExports, name: string): unknown {
+  const fallback = Object(module.default) as ModuleExports;
+  return module[name] ?? (Object.hasOwn(fallback, name) ? fallback[name] : undefined);
+}
+
+function pick(module: ModuleExports, name: string, shown: string): Found {
+  const value = exportOf(module, name);
+  if (value !== undefined) return { value, module };
+  const names = Object.keys(module);
+  const listed = names.length > 0 ? `It exports ${names.slice(0, 10).join(', ')}.` : undefined;
+  const missing = name === 'default' ? 'default export' : `export named "${name}"`;
+  throw new ClassLookupError(`${shown} has no ${missing}`, didYouMean(name, names) ?? listed);
+}

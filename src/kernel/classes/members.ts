@@ -1,0 +1,93 @@
+import 'reflect-metadata';
+import { lineage, type Class } from '../../common/decorators.js';
+import { parse } from './parse.js';
+import {
+  descendants,
+  isClassNode,
+  readShape,
+  SHAPE_KEY,
+  type ClassShape,
+  type DeclaredType,
+  type Signature,
+} from './shape.js';
+
+/** What a class and its ancestors declare, learnt without creating an instance. */
+export interface Members {
+  /** Whether a property that is not listed is a mistake. */
+  readonly complete: boolean;
+  /** The names of the class, its ancestors and their interfaces. */
+  readonly typeNames: ReadonlySet<string>;
+  readonly fields: ReadonlyMap<string, DeclaredType | null>;
+  readonly methods: ReadonlyMap<string, Signature>;
+}
+
+const known = new WeakMap<Class, Members>();
+
+export function membersOf(type: Class): Members {
+  let members = known.get(type);
+  if (!members) {
+    const shapes = lineage(type).map(shapeOf);
+    members = {
+      complete: shapes.every(({ complete }) => complete),
+      typeNames: new Set([...lineage(type).map(({ name }) => name), ...shapes.flatMap(({ interfaces }) => interfaces)]),
+      fields: new Map(shapes.flatMap(({ fields }) => fields)),
+      methods: new Map(shapes.flatMap(({ methods }) => methods)),
+    };
+    known.set(type, members);
+  }
+  return members;
+}
+
+/** TypeScript's types are gone by now, so the class loader has recorded them. JavaScript still has its source. */
+function shapeOf(type: Class): ClassShape {
+  const recorded = Object.getOwnPropertyDescriptor(type, Symbol.for(SHAPE_KEY));
+  if (recorded) return recorded.value as ClassShape;
+  const { program } = parse('class.js', `(${Function.prototype.toString.call(type)})`);
+  for (const node of descendants(program, ({ type }) => type === 'ExpressionStatement')) {
+    if (isClassNode(node)) return readShape(node, false);
+  }
+  return { complete: false, interfaces: [], fields: [], methods: [] };
+}
+
+/** Finds a property of a prototype without running a getter. */
+export function descriptorOf(type: Class, name: string | symbol): PropertyDescriptor | undefined {
+  for (let owner = type.prototype as object | null; owner; owner = Reflect.getPrototypeOf(owner)) {
+    const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+    if (descriptor) return descriptor;
+  }
+  return undefined;
+}
+
+/** Whether instances have that method, on the prototype or as a field that holds a function. */
+export function hasMethod(type: Class, name: string | symbol): boolean {
+  if (typeof descriptorOf(type, name)?.value === 'function') return true;
+  return typeof name === 'string' && membersOf(type).fields.get(name)?.name === 'Function';
+}
+
+export function methodNames(type: Class): string[] {
+  return lineage(type)
+    .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+    .filter((name) => name !== 'constructor' && hasMethod(type, name));
+}
+
+/** The class that decorator metadata gives a field. Interfaces and primitives give none. */
+export function fieldClass(type: Class, member: string | symbol): Class | undefined {
+  return beanClass(Reflect.getMetadata('design:type', type.prototype as object, member));
+}
+
+/** The same for the parameters of a method, or of the constructor. */
+export function parameterClasses(type: Class, method?: string | symbol): (Class | undefined)[] {
+  const recorded: unknown =
+    method === undefined
+      ? Reflect.getMetadata('design:paramtypes', type)
+      : Reflect.getMetadata('design:paramtypes', type.prototype as object, method);
+  return Array.isArray(recorded) ? recorded.map(beanClass) : [];
+}
+
+const NOT_BEAN_CLASSES = new Set<unknown>([Object, Function, String, Number, Boolean, BigInt, Symbol, Array]);
+
+function beanClass(recorded: unknown): Class | undefined {
+  // The class loader leaves `lateType` where the class was not initialised yet, as in two modules that import each other.
+  const type = (recorded as { lateType?: () => unknown } | undefined)?.lateType?.() ?? recorded;
+  return typeof type === 'function' && !NOT_BEAN_CLASSES.has(type) ? (type as Class) : undefined;
+}

@@ -1,0 +1,71 @@
+import type { Class } from '../common/decorators.js';
+import type { SourceLocation } from '../common/diagnostic.js';
+import type { Value } from './values.js';
+
+/** What a bean does at each phase of its unit's life. Every hook may return a promise. */
+export interface Lifecycle<Bean = unknown> {
+  /** Runs once the bean has its dependencies, all of them initialised. */
+  init?(bean: Bean): unknown;
+  /** Runs after `init`. Other beans receive what it returns, such as a proxy. */
+  wrap?(bean: Bean): unknown;
+  /** Runs once every bean is initialised. Work begins here. */
+  start?(bean: Bean): unknown;
+  /** Runs for all beans at once, before any is destroyed. Work in progress ends here. */
+  stop?(bean: Bean): unknown;
+  /** Runs before the bean's dependencies are destroyed. */
+  destroy?(bean: Bean): unknown;
+  /** Resolves when the bean has no work left. */
+  idle?(bean: Bean): Promise<void>;
+  /** A count that rises whenever the bean takes on work. */
+  activity?(bean: Bean): number;
+}
+
+/** Hands a value to a bean that already exists. */
+export interface Injection {
+  readonly value: Value;
+  /** The property that the configuration names, if it does. A decorator on that member then gives way. */
+  readonly property?: string;
+  /** Whether, to close a cycle, the value may be a bean that is not initialised yet. */
+  readonly allowsCycle?: boolean;
+  apply(bean: object, value: unknown): unknown;
+}
+
+/** How to make one bean. Namespaces fill these in, and the kernel knows nothing else of a unit. */
+export interface BeanDefinition {
+  /** Its name, then its aliases. A top-level bean without a name is given one. */
+  names: string[];
+  readonly location: SourceLocation;
+  /** The bean's class, where that is known before it exists. */
+  type?: Class;
+  /** What `create` receives. */
+  inputs: Value[];
+  create(inputs: unknown[]): unknown;
+  readonly injections: Injection[];
+  readonly lifecycles: Lifecycle[];
+  /** Beans that must be ready first, though this one does not receive them. */
+  readonly dependsOn: Value[];
+  prototype?: boolean;
+  lazy?: boolean;
+  primary?: boolean;
+  /** Keeps the bean out of injection by type. */
+  hidden?: boolean;
+  /** `abstract`: only a parent for others. `broken`: reported already, and kept so that references to it are not. */
+  state?: 'abstract' | 'broken';
+  /** Points at the setting that an error from `create` or a lifecycle hook is about. */
+  explain?(error: unknown): { location: SourceLocation; message: string } | undefined;
+}
+
+/** A definition with the usual defaults. */
+export function beanDefinition(
+  parts: Pick<BeanDefinition, 'location' | 'create'> & Partial<BeanDefinition>,
+): BeanDefinition {
+  return { names: [], inputs: [], injections: [], lifecycles: [], dependsOn: [], ...parts };
+}
+
+export function brokenDefinition(location: SourceLocation, parts?: Partial<BeanDefinition>): BeanDefinition {
+  return beanDefinition({ location, create: () => undefined, state: 'broken', ...parts });
+}
+
+export function nameOf({ names, type }: BeanDefinition): string {
+  return names[0] ?? `(inner ${type?.name ?? 'bean'})`;
+}

@@ -1,0 +1,1 @@
+export type { BeanPostProcessor } from './post-processor.js';

@@ -1,0 +1,54 @@
+import type { Class } from '../common/decorators.js';
+import { hasMethod, membersOf } from './classes/members.js';
+
+/** What a reference must point at. */
+export interface Kind {
+  /** With its article, for messages: `an archive handler`. */
+  readonly description: string;
+  accepts(type: Class): boolean;
+  /** Judges a bean whose class was not known in advance. By default its class is asked. */
+  holds?(bean: object): boolean;
+}
+
+const classKinds = new WeakMap<Class, Kind>();
+
+/** Instances of a class or of its subclasses. */
+export function kindOf(base: Class, description?: string): Kind {
+  const accepts = (type: Class): boolean => type === base || type.prototype instanceof base;
+  if (description !== undefined) return { description, accepts };
+  const kind = classKinds.get(base) ?? { description: withArticle(base.name), accepts };
+  classKinds.set(base, kind);
+  return kind;
+}
+
+const namedKinds = new Map<string, Kind>();
+
+/** Classes that have that name, or that extend or implement something of that name. */
+export function kindNamed(name: string): Kind {
+  const kind = namedKinds.get(name) ?? {
+    description: withArticle(name),
+    accepts: (type: Class) => membersOf(type).typeNames.has(name),
+    holds: () => true,
+  };
+  namedKinds.set(name, kind);
+  return kind;
+}
+
+/** Whatever has at least one of these methods. */
+export function kindWithMethod(description: string, ...methods: string[]): Kind {
+  return {
+    description,
+    accepts: (type) => methods.some((method) => hasMethod(type, method)),
+    holds: (bean) => methods.some((method) => typeof Reflect.get(bean, method) === 'function'),
+  };
+}
+
+export function isOfKind(bean: unknown, kind: Kind): boolean {
+  if (bean == null) return false;
+  const boxed = Object(bean) as object;
+  return kind.holds ? kind.holds(boxed) : kind.accepts((boxed.constructor as Class | undefined) ?? Object);
+}
+
+export function withArticle(noun: string): string {
+  return `${/^[aeiou]/i.test(noun) ? 'an' : 'a'} ${noun}`;
+}

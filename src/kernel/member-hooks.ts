@@ -1,0 +1,44 @@
+import { SpaceUnitError } from '../common/errors.js';
+import { descriptorOf } from './classes/members.js';
+import type { BeanDefinition, Lifecycle } from './definition.js';
+import { composite, type Value } from './values.js';
+
+type Member = string | symbol;
+
+/** A lifecycle hook that calls one of the bean's own methods. */
+export interface MethodHook extends Lifecycle {
+  readonly method: Member;
+}
+
+export function methodHook(phase: 'init' | 'start' | 'stop' | 'destroy', method: Member): MethodHook {
+  return { method, [phase]: (bean: unknown) => callMethod(bean, method, []) };
+}
+
+export function callMethod(target: unknown, method: Member, args: readonly unknown[]): unknown {
+  const found: unknown = Reflect.get(Object(target) as object, method);
+  if (typeof found !== 'function') throw new SpaceUnitError(`it has no method ${String(method)}()`);
+  return Reflect.apply(found, target, args);
+}
+
+export function isMethod({ type }: BeanDefinition, member: Member): boolean {
+  return type !== undefined && typeof descriptorOf(type, member)?.value === 'function';
+}
+
+/**
+ * Fills a decorated member. A method is called with the values, and a field is assigned the first. Nothing happens
+ * if one of them is an optional bean that is absent.
+ */
+export function injectMember(definition: BeanDefinition, member: Member, ...values: Value[]): void {
+  const calls = isMethod(definition, member);
+  definition.injections.unshift({
+    value: composite(values, definition.location, (parts) => parts),
+    allowsCycle: true,
+    apply(bean, parts) {
+      const args = parts as unknown[];
+      if (args.includes(undefined)) return undefined;
+      if (calls) return callMethod(bean, member, args);
+      (bean as Record<Member, unknown>)[member] = args[0];
+      return undefined;
+    },
+  });
+}

@@ -1,0 +1,90 @@
+import type { Diagnostics } from '../common/diagnostic.js';
+import { nameOf, type BeanDefinition } from './definition.js';
+import { cycleIn, stronglyConnected } from './graph.js';
+import { Linker } from './linker.js';
+import type { Registry } from './registry.js';
+import { linksIn, linksOf, type Link } from './values.js';
+
+/** The making of one bean. A bean that is handed out early, to close a cycle, takes two steps. */
+export interface Step {
+  readonly definition: BeanDefinition;
+  /** Whether the step runs once, or for each bean that needs it. */
+  shared: boolean;
+  /** The step that supplies each link. An optional link with no bean is absent. */
+  readonly needs: Map<Link, Step>;
+  /** Marks the first of two steps, which only creates the bean. */
+  readonly createsOnly?: boolean;
+  /** On the second of two steps, the first. */
+  creation?: Step;
+}
+
+export type Plan = ReadonlyMap<BeanDefinition, Step>;
+
+export function prerequisites({ creation, needs }: Step): Step[] {
+  return creation ? [creation, ...needs.values()] : [...needs.values()];
+}
+
+/** Works out what each bean needs, and reports what is missing, ambiguous or circular. Creates nothing. */
+export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
+  const plan = new Map<BeanDefinition, Step>();
+  for (const definition of registry.withInnerBeans()) {
+    plan.set(definition, { definition, shared: !definition.prototype, needs: new Map() });
+  }
+
+  const linker = new Linker(registry, diagnostics);
+  for (const step of plan.values()) {
+    for (const link of linksOf(step.definition)) {
+      const target = linker.resolve(link, step.definition);
+      const needed = target && plan.get(target);
+      if (!needed) continue;
+      step.needs.set(link, needed);
+      // An inner bean lives as its owner does. Owners come first in the plan, so this reaches every depth.
+      if (link.form === 'inner') needed.shared = step.shared;
+    }
+  }
+
+  for (const group of cyclicGroups(plan)) handOutEarly(group);
+  for (const group of cyclicGroups(plan)) reportCycle(cycleIn(group, prerequisites), diagnostics);
+  return plan;
+}
+
+function cyclicGroups(plan: Plan): Step[][] {
+  return stronglyConnected(plan.values(), prerequisites).filter(
+    ([first, second]) => second ?? (first && prerequisites(first).includes(first)),
+  );
+}
+
+/** Points the injections that allow it at beans that are created but not yet initialised. */
+function handOutEarly(group: readonly Step[]): void {
+  const members = new Set(group);
+  for (const { definition, needs } of group) {
+    for (const link of definition.injections.flatMap(({ allowsCycle, value }) => (allowsCycle ? linksIn(value) : []))) {
+      const needed = needs.get(link);
+      if (needed?.shared && members.has(needed)) needs.set(link, (needed.creation ??= splitCreation(needed)));
+    }
+  }
+}
+
+function splitCreation({ definition, needs }: Step): Step {
+  const creation: Step = { definition, shared: true, createsOnly: true, needs: new Map() };
+  for (const link of [...definition.dependsOn, ...definition.inputs].flatMap(linksIn)) {
+    const needed = needs.get(link);
+    if (needed) creation.needs.set(link, needed);
+    needs.delete(link);
+  }
+  return creation;
+}
+
+function reportCycle(cycle: readonly Step[], diagnostics: Diagnostics): void {
+  const [first, second = first] = cycle;
+  if (!first) return;
+  const names = cycle
+    .filter((step, at) => step.definition !== cycle[at + 1]?.definition)
+    .map((step) => nameOf(step.definition));
+  const link = [...first.needs].find(([, needed]) => needed === second)?.[0];
+  diagnostics.error(
+    (link ?? first.definition).location,
+    `circular dependency: ${[...names, names[0]].join(' -> ')}`,
+    'Remove one of these references, or make it an @Autowired field of a singleton.',
+  );
+}

@@ -1,0 +1,88 @@
+import type { SourceLocation } from '../common/diagnostic.js';
+import type { BeanDefinition } from './definition.js';
+import type { Kind } from './kinds.js';
+
+interface Located {
+  readonly location: SourceLocation;
+}
+
+export interface Constant extends Located {
+  readonly form: 'constant';
+  readonly value: unknown;
+}
+
+/** The bean of that name. */
+export interface Reference extends Located {
+  readonly form: 'reference';
+  readonly name: string;
+  readonly expected?: Kind;
+}
+
+/** The one bean of a kind. Among several, the primary one, or else the one called `name`. */
+export interface Candidate extends Located {
+  readonly form: 'candidate';
+  /** What needs the bean, for messages: `Reporter.clock`. */
+  readonly target: string;
+  readonly expected?: Kind;
+  readonly name?: string;
+  /** With no such bean, the value is `undefined`. */
+  readonly optional?: boolean;
+}
+
+/** A bean that belongs to the one that receives it. */
+export interface InnerBean extends Located {
+  readonly form: 'inner';
+  readonly definition: BeanDefinition;
+  readonly expected?: Kind;
+}
+
+/** A value made of others, such as a list. */
+export interface Composite extends Located {
+  readonly form: 'composite';
+  readonly parts: readonly Value[];
+  combine(parts: unknown[]): unknown;
+}
+
+/** A value that stands for a bean. */
+export type Link = Reference | Candidate | InnerBean;
+
+/** Something that a bean receives. */
+export type Value = Constant | Composite | Link;
+
+export function constant(value: unknown, location: SourceLocation): Constant {
+  return { form: 'constant', value, location };
+}
+
+export function reference(name: string, location: SourceLocation, expected?: Kind): Reference {
+  return { form: 'reference', name, location, expected };
+}
+
+export function candidate(wanted: Omit<Candidate, 'form'>): Candidate {
+  return { form: 'candidate', ...wanted };
+}
+
+export function inner(definition: BeanDefinition, expected?: Kind): InnerBean {
+  return { form: 'inner', definition, location: definition.location, expected };
+}
+
+export function composite(
+  parts: readonly Value[],
+  location: SourceLocation,
+  combine: (parts: unknown[]) => unknown,
+): Composite {
+  return { form: 'composite', parts, location, combine };
+}
+
+export function linksIn(value: Value): Link[] {
+  if (value.form === 'constant') return [];
+  return value.form === 'composite' ? value.parts.flatMap(linksIn) : [value];
+}
+
+export function linksOf({ dependsOn, inputs, injections }: BeanDefinition): Link[] {
+  return [...dependsOn, ...inputs, ...injections.map(({ value }) => value)].flatMap(linksIn);
+}
+
+export function evaluate(value: Value, beanOf: (link: Link) => unknown): unknown {
+  if (value.form === 'constant') return value.value;
+  return value.form === 'composite' ? value.combine(value.parts.map((part) => evaluate(part, beanOf))) : beanOf(value);
+}

@@ -1,0 +1,78 @@
+import { attributeOf, type XmlElement } from '../../config/element.js';
+import { beanDefinition, brokenDefinition, type BeanDefinition } from '../../kernel/definition.js';
+import { reference } from '../../kernel/values.js';
+import { unsupportedElement } from '../namespace.js';
+import type { ParserContext } from '../parser-context.js';
+import { autowireProperties, isAutowireCandidate, withDefault } from './autowire.js';
+import { expandBean, namesOf, splitNames } from './bean-source.js';
+import { readBuiltInBean } from './built-in-bean.js';
+import { createFromBean, createFromClass } from './creation.js';
+import { addConventionalMethods, readLifecycleMethods } from './lifecycle-methods.js';
+import { readProperties } from './properties.js';
+
+export async function parseBean(element: XmlElement, context: ParserContext): Promise<BeanDefinition | undefined> {
+  const names = namesOf(element);
+  const bean = expandBean(element, context);
+  if (!bean) return brokenDefinition(element.location, { names });
+  if (attributeOf(bean, 'abstract')?.value === 'true')
+    return brokenDefinition(bean.location, { names, state: 'abstract' });
+
+  for (const child of bean.children) {
+    if (/^(lookup-method|replaced-method|qualifier)$/.test(child.name)) unsupportedElement(child, context);
+  }
+  const definition = await define(bean, context);
+  if (!definition) return undefined;
+  const dependsOn = attributeOf(bean, 'depends-on');
+  if (dependsOn) definition.dependsOn.push(...splitNames(dependsOn).map((name) => reference(name, dependsOn.location)));
+  return Object.assign(definition, {
+    names,
+    prototype: attributeOf(bean, 'scope')?.value === 'prototype',
+    lazy: withDefault(bean, 'lazy-init')?.value === 'true',
+    primary: attributeOf(bean, 'primary')?.value === 'true',
+    hidden: !isAutowireCandidate(bean),
+  });
+}
+
+async function define(bean: XmlElement, context: ParserContext): Promise<BeanDefinition | void> {
+  const className = attributeOf(bean, 'class')?.value ?? '';
+  for (const { builtIns, beanClasses = {} } of context.namespaces) {
+    const builtIn = builtIns?.find(({ classNames }) => classNames.includes(className));
+    if (builtIn) return readBuiltInBean(bean, builtIn, context);
+    if (Object.hasOwn(beanClasses, className)) return beanClasses[className]?.(bean, context);
+  }
+
+  const definition = beanDefinition({ location: bean.location, create: () => undefined });
+  const configure = async (): Promise<void> => {
+    await readProperties(bean, definition, context);
+    autowireProperties(bean, definition);
+    readLifecycleMethods(bean, definition, context);
+    addConventionalMethods(definition);
+  };
+  const factory = attributeOf(bean, 'factory-bean');
+  if (factory) {
+    postpone(definition, context, async () => {
+      await complete(context.registry.find(factory.value));
+      await createFromBean(bean, factory, definition, context);
+      await configure();
+    });
+  } else {
+    await createFromClass(bean, definition, context);
+    await configure();
+  }
+  return definition;
+}
+
+/** What a factory bean makes can be worked out only when that bean, which may come later, is defined. */
+const postponed = new WeakMap<BeanDefinition, () => Promise<void>>();
+
+function postpone(definition: BeanDefinition, context: ParserContext, work: () => Promise<void>): void {
+  postponed.set(definition, work);
+  context.afterDefinitions(() => complete(definition), { early: true });
+}
+
+async function complete(definition: BeanDefinition | undefined): Promise<void> {
+  const work = definition && postponed.get(definition);
+  if (!work) return;
+  postponed.delete(definition);
+  await work();
+}

@@ -1,0 +1,54 @@
+import { attributeOf, beansDefault, type XmlElement } from '../../config/element.js';
+import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { callMethod, methodHook } from '../../kernel/member-hooks.js';
+import { didYouMean } from '../../kernel/registry.js';
+import type { ParserContext } from '../parser-context.js';
+
+type Phase = 'init' | 'destroy';
+
+/** Adds `init-method` and `destroy-method`, or the defaults of the `<beans>` around. */
+export function readLifecycleMethods(bean: XmlElement, definition: BeanDefinition, context: ParserContext): void {
+  const { type, lifecycles } = definition;
+  for (const phase of ['init', 'destroy'] as const) {
+    const stated = attributeOf(bean, `${phase}-method`);
+    const method = (stated ?? beansDefault(bean, `default-${phase}-method`))?.value.trim();
+    if (!method || stated?.invalid) continue;
+    if (method === '(inferred)') callIfPresent(definition, phase, ['close', 'shutdown']);
+    else if (!stated) callIfPresent(definition, phase, [method]);
+    else if (!type || hasMethod(type, method) || membersOf(type).fields.has(method))
+      lifecycles.push(methodHook(phase, method));
+    else
+      context.diagnostics.error(
+        stated.location,
+        `${type.name} has no method ${method}()`,
+        didYouMean(method, methodNames(type)),
+      );
+  }
+}
+
+/** Adds what needs no configuration: `afterPropertiesSet()` first, and disposal if nothing else destroys the bean. */
+export function addConventionalMethods(definition: BeanDefinition): void {
+  const { lifecycles } = definition;
+  const isNamed = lifecycles.some((hook) => 'init' in hook && 'method' in hook && hook.method === 'afterPropertiesSet');
+  const stated = lifecycles.splice(0);
+  if (!isNamed) callIfPresent(definition, 'init', ['afterPropertiesSet']);
+  if (!stated.some((hook) => 'destroy' in hook))
+    callIfPresent(definition, 'destroy', [Symbol.asyncDispose, Symbol.dispose]);
+  lifecycles.push(...stated);
+}
+
+/** Calls the first of these methods that the bean has. */
+function callIfPresent({ type, lifecycles }: BeanDefinition, phase: Phase, methods: (string | symbol)[]): void {
+  if (type) {
+    const method = methods.find((name) => hasMethod(type, name));
+    if (method !== undefined) lifecycles.push(methodHook(phase, method));
+    return;
+  }
+  lifecycles.push({
+    [phase](bean: unknown) {
+      const method = methods.find((name) => typeof Reflect.get(Object(bean) as object, name) === 'function');
+      return method === undefined ? undefined : callMethod(bean, method, []);
+    },
+  });
+}

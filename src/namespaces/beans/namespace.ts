@@ -1,0 +1,17 @@
+import { attributeOf, NAMESPACES } from '../../config/element.js';
+import type { Namespace } from '../namespace.js';
+import { parseBean } from './bean.js';
+import { requireBean } from './values.js';
+
+export const beansNamespace: Namespace = {
+  uri: NAMESPACES.beans,
+  elements: {
+    bean: parseBean,
+    alias(element, context) {
+      const [name, alias] = [attributeOf(element, 'name'), attributeOf(element, 'alias')];
+      if (!name || !alias) return;
+      context.registry.alias(name.value, alias.value, element.location);
+      requireBean(name, context);
+    },
+  },
+};

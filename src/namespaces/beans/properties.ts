@@ -1,0 +1,83 @@
+import type { Class } from '../../common/decorators.js';
+import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
+import { ConversionError, convert } from '../../kernel/classes/convert.js';
+import { membersOf } from '../../kernel/classes/members.js';
+import { hasProperty, isWritable, propertyNames, propertyType, setProperty } from '../../kernel/classes/properties.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { errorAt } from '../../kernel/failure.js';
+import { didYouMean } from '../../kernel/registry.js';
+import type { ParserContext } from '../parser-context.js';
+import { childrenNamed } from './bean-source.js';
+import { readHolder } from './values.js';
+
+/** Turns each `<property>` into an injection. */
+export async function readProperties(
+  bean: XmlElement,
+  definition: BeanDefinition,
+  context: ParserContext,
+): Promise<void> {
+  const { type } = definition;
+  const seen = new Set<string>();
+  for (const property of childrenNamed(bean, 'property')) {
+    const attribute = attributeOf(property, 'name');
+    if (!attribute || attribute.invalid) continue;
+    const { value: name, location } = attribute;
+    if (seen.has(name)) context.diagnostics.error(location, `property "${name}" is set twice`);
+    seen.add(name);
+    if (name.split('.').some((part) => ['__proto__', 'constructor', 'prototype'].includes(part))) {
+      context.diagnostics.error(location, `"${name}" cannot be set as a property`);
+    } else if (type && !name.includes('.')) checkProperty(type, attribute, context);
+
+    const target = {
+      label: `${type?.name ?? 'property '}${type ? '.' : ''}${name}`,
+      type: type && propertyType(type, name),
+    };
+    const value = await readHolder(property, target, context);
+    if (!value) continue;
+    const convertsLate = value.form === 'constant' && typeof value.value === 'string' && (!type || name.includes('.'));
+    definition.injections.push({
+      value,
+      property: name,
+      apply: (instance, given) => setPath(instance, attribute, given, convertsLate),
+    });
+  }
+}
+
+function checkProperty(type: Class, { value: name, location }: XmlAttribute, { diagnostics }: ParserContext): void {
+  if (hasProperty(type, name)) return;
+  if (!isWritable(type, name)) return diagnostics.error(location, `${type.name}.${name} has a getter and no setter`);
+  const names = propertyNames(type);
+  const meant = didYouMean(name, names);
+  const message = `${type.name} has no property "${name}"`;
+  // JavaScript need not declare a field, so there a name that is unknown may still be right.
+  if (!membersOf(type).complete) return meant === undefined ? undefined : diagnostics.warning(location, message, meant);
+  diagnostics.error(
+    location,
+    message,
+    meant ?? (names.length > 0 ? `Its properties are ${names.join(', ')}.` : undefined),
+  );
+}
+
+/** Sets `name` or `outer.name`. Text whose target was not known in advance is converted now. */
+function setPath(
+  bean: object,
+  { value: path, location }: XmlAttribute,
+  value: unknown,
+  convertsLate: boolean,
+): unknown {
+  const outer = path.split('.');
+  const name = outer.pop() ?? path;
+  const owner = outer.reduce<unknown>(
+    (parent, member) => (parent as Record<string, unknown> | undefined)?.[member],
+    bean,
+  );
+  if (!(owner instanceof Object))
+    throw errorAt(location, `property "${path}" cannot be set: what holds it is not an object`);
+  if (!convertsLate) return setProperty(owner, name, value);
+  try {
+    const type = propertyType(owner.constructor as Class, name) ?? { name: typeof Reflect.get(owner, name) };
+    return setProperty(owner, name, convert(value as string, type));
+  } catch (error) {
+    throw error instanceof ConversionError ? errorAt(location, `property "${path}" ${error.message}`) : error;
+  }
+}

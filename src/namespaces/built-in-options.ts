@@ -1,0 +1,206 @@
+import { resolve } from 'node:path';
+import type { SourceLocation } from '../common/diagnostic.js';
+import { OptionError } from '../common/options.js';
+import type { XmlAttribute, XmlElement } from '../config/element.js';
+import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
+import { didYouMean } from '../kernel/registry.js';
+import { candidate, composite, constant, reference, type Value } from '../kernel/values.js';
+import { readHolder } from './beans/values.js';
+import type { BuiltIn, OptionSpec } from './built-in.js';
+import type { ParserContext } from './parser-context.js';
+import { textValue, type Target } from './text-value.js';
+
+/** An option as the unit sets it. */
+export interface GivenOption {
+  /** Absent if it has been reported as an error. */
+  readonly value: Value | undefined;
+  readonly location: SourceLocation;
+  /** Its name as it is written. */
+  readonly label: string;
+}
+
+const DECLARED_TYPES: Readonly<Record<string, string>> = { list: 'Array', properties: 'Record', path: 'string' };
+
+/** Gathers the options of one built-in bean, from attributes, properties or code, and makes its definition. */
+export class BuiltInOptions {
+  /** The bean's id, for an option that defaults to it. */
+  id: string | undefined;
+  readonly #given = new Map<string, GivenOption>();
+  /** The options that the schema has already reported, if they are missing. */
+  #fromElement = false;
+
+  constructor(
+    readonly builtIn: BuiltIn,
+    /** What is being configured, for messages: `<os-core:giga-space>`. */
+    readonly subject: string,
+    readonly location: SourceLocation,
+    readonly context: ParserContext,
+  ) {}
+
+  given(option: string): GivenOption | undefined {
+    return this.#given.get(option);
+  }
+
+  /** The options that are known before any bean exists. */
+  constants(): Record<string, unknown> {
+    return Object.fromEntries(
+      [...this.#given].flatMap(([option, { value }]) => (value?.form === 'constant' ? [[option, value.value]] : [])),
+    );
+  }
+
+  /** Sets an option to a Value (kernel/values.ts), as it is. The option need not be declared. */
+  set(option: string, value: Value | undefined, label = option, location = value?.location ?? this.location): void {
+    const first = this.#given.get(option);
+    if (first)
+      this.context.diagnostics.error(
+        location,
+        `${label} repeats what ${first.label} sets on line ${first.location.line}`,
+      );
+    else this.#given.set(option, { value, location, label });
+  }
+
+  /** Sets options from code, such as a decorator's. For a bean option, a string is the bean's name. */
+  setAll(values: object, location = this.location): void {
+    for (const [name, value] of Object.entries(values) as [string, unknown][]) {
+      const found = value === undefined ? undefined : this.#lookUp(name, name, location);
+      if (!found) continue;
+      const isText = typeof value === 'string';
+      this.#store(
+        found,
+        isText ? this.#fromText({ value, location }, found, name) : constant(value, location),
+        name,
+        location,
+      );
+    }
+  }
+
+  /** Reads the attributes of an element, but for `id` and those in `except`. */
+  readAttributes(element: XmlElement, except: readonly string[] = []): void {
+    this.#fromElement = true;
+    for (const attribute of element.attributes) {
+      if (attribute.namespace !== '' || attribute.name === 'id' || except.includes(attribute.name)) continue;
+      const name = attribute.name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+      if (this.#find(name)) this.readAttribute(name, attribute);
+      else if (!attribute.invalid)
+        this.context.unsupported(attribute.location, `${attribute.name} on <${element.tag}>`);
+    }
+  }
+
+  readAttribute(name: string, attribute: XmlAttribute): void {
+    const found = this.#lookUp(name, attribute.name, attribute.location);
+    if (found) this.#store(found, this.#fromText(attribute, found, attribute.name), attribute.name, attribute.location);
+  }
+
+  /** Reads an element that has a `ref` or `value` attribute, or a value or inner bean as its child. */
+  async readHolder(name: string, holder: XmlElement, label = `<${holder.tag}>`): Promise<void> {
+    const found = this.#lookUp(name, label, holder.location);
+    if (found)
+      this.#store(found, await readHolder(holder, targetOf(found, label), this.context), label, holder.location);
+  }
+
+  define(): BeanDefinition {
+    const { builtIn, context, location } = this;
+    this.#check();
+    const given = [...this.#given];
+    return beanDefinition({
+      location,
+      type: builtIn.type,
+      inputs: given.map(([, { value }]) => value ?? constant(undefined, location)),
+      create(inputs) {
+        const entries = given.map(([option], at) => [option, inputs[at]] as const).filter(([, value]) => value != null);
+        const options = { logger: context.settings.logger, ...Object.fromEntries(entries) };
+        if (builtIn.create) return builtIn.create(options as never, context.settings);
+        return Reflect.construct(builtIn.type, [options]) as unknown;
+      },
+      lifecycles: builtIn.lifecycle ? [builtIn.lifecycle] : [],
+      explain: (error) => this.#explain(error),
+    });
+  }
+
+  #check(): void {
+    const { builtIn, context, location, subject } = this;
+    const specs = Object.entries(builtIn.options);
+    const missing = specs.filter(([option, { required }]) => required && !this.#given.has(option));
+    const isOnThisLine = ({ file, line, severity }: SourceLocation & { severity: string }): boolean =>
+      severity === 'error' && line === location.line && file === location.file;
+    if (missing.length > 0 && !(this.#fromElement && context.diagnostics.all.some(isOnThisLine))) {
+      for (const [option] of missing) context.diagnostics.error(location, `${subject} needs ${this.#spelling(option)}`);
+    }
+    try {
+      if (missing.length === 0 && [...this.#given.values()].every(({ value }) => value)) builtIn.check?.(this);
+    } catch (error) {
+      const explained = this.#explain(error);
+      if (!explained) throw error;
+      context.diagnostics.error(explained.location, explained.message);
+    }
+    for (const [option, { type, autowire }] of specs) {
+      if (!autowire || typeof type !== 'object' || this.#given.has(option)) continue;
+      const target = `${this.#spelling(option)} of ${subject}`;
+      this.set(
+        option,
+        candidate({ target, expected: type, name: option, optional: autowire === 'optional', location }),
+      );
+    }
+  }
+
+  #explain(error: unknown): { location: SourceLocation; message: string } | undefined {
+    if (!(error instanceof OptionError)) return undefined;
+    const option = this.#find(error.option)?.option ?? error.option;
+    const { location = this.location, label = `${this.#spelling(option)} of ${this.subject}` } =
+      this.given(option) ?? {};
+    return { location, message: `${label} ${error.problem}` };
+  }
+
+  #spelling(option: string): string {
+    return this.#fromElement ? option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`) : option;
+  }
+
+  #find(name: string): Declared | undefined {
+    const found = Object.entries(this.builtIn.options).find(
+      ([option, { aliases }]) => option === name || aliases?.includes(name),
+    );
+    return found && { option: found[0], ...found[1] };
+  }
+
+  /** Reports a name that is unknown or not implemented. */
+  #lookUp(name: string, label: string, at: SourceLocation): Declared | undefined {
+    const found = this.#find(name);
+    if (found?.type === 'ignored') this.context.ignored(at, label, found.reason);
+    else if (found?.type === 'unsupported') this.context.unsupported(at, label, found.reason);
+    else if (found) return found;
+    else {
+      const names = Object.entries(this.builtIn.options).flatMap(([option, { aliases = [] }]) => [option, ...aliases]);
+      this.context.diagnostics.error(at, `${this.subject} has no property "${name}"`, didYouMean(name, names));
+    }
+    return undefined;
+  }
+
+  #fromText(
+    text: Pick<XmlAttribute, 'value' | 'location' | 'invalid'>,
+    spec: OptionSpec,
+    label: string,
+  ): Value | undefined {
+    if (text.invalid) return undefined;
+    const target = targetOf(spec, label);
+    const isName = target.expected ?? (spec.type === 'bean' || spec.type === 'properties');
+    return isName
+      ? reference(text.value.trim(), text.location, target.expected)
+      : textValue(text, target, this.context);
+  }
+
+  #store({ option, type }: Declared, value: Value | undefined, label: string, location: SourceLocation): void {
+    const rooted = (path: unknown): unknown =>
+      typeof path === 'string' && path !== '' && path !== ':memory:' ? resolve(this.context.settings.root, path) : path;
+    let stored = value;
+    if (type === 'path' && value?.form === 'constant') stored = constant(rooted(value.value), value.location);
+    else if (type === 'path' && value) stored = composite([value], value.location, ([path]) => rooted(path));
+    this.set(option, stored, label, location);
+  }
+}
+
+type Declared = OptionSpec & { readonly option: string };
+
+function targetOf({ type }: OptionSpec, label: string): Target {
+  if (typeof type === 'object') return { label, expected: type };
+  return type === 'any' || type === 'bean' ? { label } : { label, type: { name: DECLARED_TYPES[type] ?? type } };
+}

@@ -1,0 +1,100 @@
+import type { Class } from '../../common/decorators.js';
+import { membersOf } from '../../kernel/classes/members.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { injectMember, isMethod, methodHook } from '../../kernel/member-hooks.js';
+import type { ParserContext } from '../parser-context.js';
+import { textValue } from '../text-value.js';
+import { autowiredField, autowiredParameter } from './autowiring.js';
+import { autowired, postConstructs, preDestroys, values } from './decorators.js';
+
+export const ANNOTATION_CONFIG = 'annotation-config';
+
+const DECORATORS = { Autowired: autowired, Value: values, PostConstruct: postConstructs, PreDestroy: preDestroys };
+
+/** Acts on a bean's member decorators, or warns that nothing will. */
+export function applyDecorators(definition: BeanDefinition, type: Class, context: ParserContext): void {
+  const used = Object.entries(DECORATORS).flatMap(([name, marks]) =>
+    marks.of(type).map(({ member }) => ({ name, member })),
+  );
+  const [first] = used;
+  if (!first) return;
+  if (!context.isEnabled(ANNOTATION_CONFIG)) {
+    const message = `${type.name} uses @${first.name}, which has no effect in this unit`;
+    return context.diagnostics.warning(definition.location, message, 'Add <context:annotation-config/>.');
+  }
+  for (const { name, member } of used.filter((mark) => String(mark.member).startsWith('#'))) {
+    context.diagnostics.error(
+      definition.location,
+      `@${name} cannot reach the private member ${type.name}.${String(member)}`,
+    );
+  }
+  // Each goes before those that are there already, so that a <property> has the last word.
+  for (const { member, options } of autowired.of(type).toReversed()) {
+    const stated = typeof options === 'string' ? { name: options } : options;
+    if (isMethod(definition, member)) {
+      const parameters = membersOf(type).methods.get(String(member))?.parameters ?? [];
+      const beans = parameters.flatMap(
+        (_, at) => autowiredParameter(definition, type, member, at, context, stated) ?? [],
+      );
+      injectMember(definition, member, ...beans);
+    } else if (!isStated(definition, member)) {
+      injectMember(definition, member, autowiredField(definition, type, member, stated, context));
+    }
+  }
+  for (const { member, options: text } of values.of(type).toReversed())
+    injectText(definition, type, member, text, context);
+  addHooks(
+    definition,
+    'init',
+    postConstructs.of(type).map(({ member }) => member),
+  );
+  addHooks(
+    definition,
+    'destroy',
+    preDestroys
+      .of(type)
+      .map(({ member }) => member)
+      .toReversed(),
+  );
+}
+
+function isStated({ injections }: BeanDefinition, member: string | symbol): boolean {
+  return injections.some(({ property }) => property === member);
+}
+
+function injectText(
+  definition: BeanDefinition,
+  type: Class,
+  member: string | symbol,
+  text: string,
+  context: ParserContext,
+): void {
+  const { location } = definition;
+  const label = `${type.name}.${String(member)}`;
+  if (isStated(definition, member)) return;
+  if (typeof text !== 'string')
+    return context.diagnostics.error(location, `@Value on ${label} needs a text, such as '\${name}'`);
+  const resolved = context.configuration.resolvePlaceholders(text, location);
+  if (resolved === undefined) return;
+  const { fields, methods } = membersOf(type);
+  const declared =
+    methods.get(String(member))?.parameters[0]?.type ?? fields.get(String(member)) ?? compiledType(type, member);
+  const value = textValue({ value: resolved, location }, { label, type: declared }, context);
+  if (value) injectMember(definition, member, value);
+}
+
+/** A class that was compiled beforehand has lost its types, but for decorator metadata. */
+function compiledType(type: Class, member: string | symbol): { name: string } | undefined {
+  const name = (Reflect.getMetadata('design:type', type.prototype as object, member) as Class | undefined)?.name;
+  return name === undefined
+    ? undefined
+    : { name: name.replace(/^(Number|Boolean|BigInt)$/, (word) => word.toLowerCase()) };
+}
+
+/** Decorated methods run first, and a method that is also named in XML runs once. */
+function addHooks({ lifecycles }: BeanDefinition, phase: 'init' | 'destroy', methods: (string | symbol)[]): void {
+  const others = lifecycles.filter(
+    (hook) => !(phase in hook && 'method' in hook && methods.includes(hook.method as string)),
+  );
+  lifecycles.splice(0, Infinity, ...methods.map((method) => methodHook(phase, method)), ...others);
+}

@@ -1,0 +1,106 @@
+import type { Class } from '../../common/decorators.js';
+import { isScalar, reshape } from '../../kernel/classes/convert.js';
+import { fieldClass, membersOf, parameterClasses } from '../../kernel/classes/members.js';
+import type { DeclaredType } from '../../kernel/classes/shape.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { kindNamed, kindOf } from '../../kernel/kinds.js';
+import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';
+import type { ParserContext } from '../parser-context.js';
+import type { AutowiredOptions } from './decorators.js';
+
+/** A field or a parameter that is to receive a bean. */
+interface InjectionPoint {
+  readonly label: string;
+  readonly name: string;
+  /** Known from decorator metadata. */
+  readonly type?: Class;
+  /** Known from the source, also for an interface. */
+  readonly declared?: DeclaredType;
+  readonly optional?: boolean;
+}
+
+export function autowiredField(
+  owner: BeanDefinition,
+  type: Class,
+  member: string | symbol,
+  options: AutowiredOptions,
+  context: ParserContext,
+): Value {
+  const name = String(member);
+  const declared = membersOf(type).fields.get(name) ?? undefined;
+  const memberClass = fieldClass(type, member);
+  return beanFor({ label: `${type.name}.${name}`, name, type: memberClass, declared }, options, owner, context);
+}
+
+/** A parameter of a method or, without one, of the constructor. One that is text or a number gets nothing. */
+export function autowiredParameter(
+  owner: BeanDefinition,
+  type: Class,
+  method: string | symbol | undefined,
+  index: number,
+  context: ParserContext,
+  options: AutowiredOptions = {},
+): Value | undefined {
+  const callee = String(method ?? 'constructor');
+  const { name = '', type: declared, optional } = membersOf(type).methods.get(callee)?.parameters[index] ?? {};
+  if (method === undefined && isScalar(declared)) return undefined;
+  const label = `parameter ${name || index} of ${method === undefined ? `${type.name}'s constructor` : `${type.name}.${callee}()`}`;
+  return beanFor(
+    { label, name, type: parameterClasses(type, method)[index], declared, optional },
+    options,
+    owner,
+    context,
+  );
+}
+
+function beanFor(
+  point: InjectionPoint,
+  options: AutowiredOptions,
+  owner: BeanDefinition,
+  context: ParserContext,
+): Value {
+  const { label: target, name, type, declared } = point;
+  const { location } = owner;
+  const optional = point.optional || options.required === false;
+  const isCollection = declared?.name === 'Array' || declared?.name === 'Set';
+  const expected = type && !isCollection ? kindOf(type) : undefined;
+  if (options.name !== undefined) {
+    return optional
+      ? candidate({ target, name: options.name, optional, location })
+      : reference(options.name, location, expected);
+  }
+  if (expected) return candidate({ target, name, expected, optional, location });
+
+  // The rest depends on which beans there are, so it is settled when all are defined.
+  const parts: Value[] = [];
+  let combine = ([bean]: unknown[]): unknown => bean;
+  context.beforeLinking(() => {
+    const typeName = (isCollection ? declared.element : declared)?.name;
+    const kind = typeName === undefined ? undefined : kindNamed(typeName);
+    const matches = kind ? context.registry.candidates(kind) : [];
+    if (isCollection && matches.some((other) => other !== owner)) {
+      for (const other of matches) if (other !== owner) parts.push(reference(other.names[0] ?? '', location));
+      combine = (beans) => reshape(beans, declared);
+    } else {
+      const byType = !isCollection && matches.some((other) => other !== owner);
+      parts.push(candidate({ target, name, expected: byType ? kind : undefined, optional, location }));
+    }
+  });
+  return composite(parts, location, (beans) => combine(beans));
+}
+
+/** The arguments of a scanned class's constructor. */
+export function autowiredConstructor(owner: BeanDefinition, type: Class, context: ParserContext): Value[] {
+  const parameters =
+    membersOf(type)
+      .methods.get('constructor')
+      ?.parameters.filter(({ rest }) => !rest) ?? [];
+  return parameters.map(({ name, optional }, index) => {
+    const value = autowiredParameter(owner, type, undefined, index, context);
+    if (!value && !optional) {
+      const message = `parameter ${name} of ${type.name}'s constructor is not a bean, so a scan cannot supply it`;
+      context.diagnostics.error(owner.location, message, 'Make it a @Value field, or define the class with <bean>.');
+    }
+    return value ?? constant(undefined, owner.location);
+  });
+}

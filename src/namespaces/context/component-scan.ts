@@ -1,0 +1,92 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Class } from '../../common/decorators.js';
+import type { SourceLocation } from '../../common/diagnostic.js';
+import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
+import { isClass, isPath } from '../../kernel/classes/class-finder.js';
+import { shownPath } from '../../kernel/classes/load-failure.js';
+import { modulesUnder, outline, type DeclaredClass } from '../../kernel/classes/unit-modules.js';
+import { splitNames } from '../beans/bean-source.js';
+import type { ParserContext } from '../parser-context.js';
+import { ANNOTATION_CONFIG } from './annotation-config.js';
+import { addComponents } from './component.js';
+import { readFilters, stereotypesOf } from './scan-filters.js';
+
+export async function parseComponentScan(element: XmlElement, context: ParserContext): Promise<void> {
+  const isOn = (name: string): boolean => attributeOf(element, name)?.value !== 'false';
+  if (isOn('annotation-config')) context.enable(ANNOTATION_CONFIG);
+  for (const name of ['resource-pattern', 'name-generator', 'scope-resolver', 'scoped-proxy']) {
+    const attribute = attributeOf(element, name);
+    if (attribute && !['no', '**/*.class'].includes(attribute.value)) context.unsupported(attribute.location, name);
+  }
+  const included = await readFilters(element, 'include-filter', context);
+  const excluded = await readFilters(element, 'exclude-filter', context);
+  const wanted = [...included, ...(isOn('use-default-filters') ? stereotypesOf(context).values() : [])];
+
+  const packages = attributeOf(element, 'base-package');
+  if (!packages) return;
+  for (const name of splitNames(packages)) {
+    const reported = context.diagnostics.all.length;
+    const folders = foldersOf(name, context);
+    const found = new Map<Class, SourceLocation>();
+    for (const file of new Set(folders.flatMap(modulesUnder))) {
+      const inPackage = context.classes.dottedNameOf(file).replace(/[^.]*$/, '');
+      for (const [type, location] of await classesIn(file, included.length > 0, packages, context)) {
+        const matches = (filter: (typeof wanted)[number]): boolean => filter(type, inPackage + type.name);
+        if (wanted.some(matches) && !excluded.some(matches))
+          found.set(type, location ?? found.get(type) ?? packages.location);
+      }
+    }
+    if (found.size === 0 && context.diagnostics.all.length === reported) {
+      const folder = isPath(name) ? name : name.replaceAll('.', '/');
+      const suggestion =
+        folders.length === 0
+          ? `The unit has no folder ${folder}.`
+          : 'A component is an exported class with a decorator such as @Component.';
+      context.diagnostics.warning(packages.location, `the scan of "${name}" found no components`, suggestion);
+    }
+    addComponents(found, element, context);
+  }
+}
+
+function foldersOf(name: string, { classes }: ParserContext): string[] {
+  const stem = name.replace(/[./]\*+$/, '');
+  const places = isPath(stem) || stem.includes('/') ? [resolve(classes.root, stem)] : classes.placesOf(stem);
+  return places.filter((place) => statSync(place, { throwIfNoEntry: false })?.isDirectory());
+}
+
+/** The classes that a module exports, with their place if it declares them. A module that cannot hold one is not run. */
+async function classesIn(
+  file: string,
+  undecoratedToo: boolean,
+  at: XmlAttribute,
+  context: ParserContext,
+): Promise<[Class, SourceLocation | undefined][]> {
+  const { classes, exports, malformed, mayBeDecorated } = outline(file);
+  const placeOf = ({ line, column, sourceLine }: DeclaredClass) => ({
+    file: shownPath(file),
+    line,
+    column,
+    sourceLine,
+  });
+  const isWorthLoading =
+    malformed || (exports.length > 0 && (mayBeDecorated || (undecoratedToo && classes.length > 0)));
+  const module = isWorthLoading ? await context.reporting(context.classes.load(file), at.location) : {};
+  if (!module) return [];
+  const exported = Object.values(module)
+    .filter(isClass)
+    .filter((type) => /^class\b/.test(Function.prototype.toString.call(type)));
+
+  const stereotypes = stereotypesOf(context);
+  for (const declared of classes) {
+    const decorator = declared.decorators.find((name) => stereotypes.has(name));
+    if (decorator === undefined || declared.name === 'default' || exported.some(({ name }) => name === declared.name))
+      continue;
+    const message = `${declared.name} has @${decorator} but is not exported, so the scan cannot use it`;
+    context.diagnostics.warning(placeOf(declared), message, 'Export the class.');
+  }
+  return exported.flatMap((type) => {
+    const declared = classes.find(({ name }) => name === type.name);
+    return declared?.isAbstract ? [] : [[type, declared && placeOf(declared)]];
+  });
+}

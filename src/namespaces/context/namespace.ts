@@ -1,0 +1,17 @@
+import { NAMESPACES } from '../../config/element.js';
+import { ignoredElement, type Namespace } from '../namespace.js';
+import { ANNOTATION_CONFIG, applyDecorators } from './annotation-config.js';
+import { parseComponentScan } from './component-scan.js';
+import { components } from './decorators.js';
+
+export const contextNamespace: Namespace = {
+  uri: NAMESPACES.context,
+  elements: {
+    'annotation-config': (_, context) => context.enable(ANNOTATION_CONFIG),
+    'component-scan': parseComponentScan,
+    'mbean-export': ignoredElement('there is no JMX'),
+    'mbean-server': ignoredElement('there is no JMX'),
+  },
+  stereotypes: { Component: (type) => components.own(type) !== undefined },
+  prepare: (context) => context.eachBean((definition, type) => applyDecorators(definition, type, context)),
+};

@@ -1,0 +1,3 @@
+export { Autowired, Component, PostConstruct, PreDestroy, Value } from './context/decorators.js';
+export type { AutowiredOptions, ComponentOptions } from './context/decorators.js';
+export type { ClusterInfo } from './settings.js';

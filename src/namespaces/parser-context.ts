@@ -1,0 +1,120 @@
+import type { Class } from '../common/decorators.js';
+import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
+import { attributeOf, type XmlElement } from '../config/element.js';
+import type { Configuration } from '../config/load-configuration.js';
+import { ClassFinder, ClassLookupError, isClass } from '../kernel/classes/class-finder.js';
+import { brokenDefinition, type BeanDefinition } from '../kernel/definition.js';
+import { Registry } from '../kernel/registry.js';
+import { unsupportedElement, type Namespace } from './namespace.js';
+import type { UnitSettings } from './settings.js';
+
+type Hook<Args extends unknown[]> = (...args: Args) => unknown;
+
+/** What the namespaces share while they read one unit. */
+export class ParserContext {
+  readonly registry: Registry;
+  readonly classes: ClassFinder;
+  readonly #features = new Set<string>();
+  readonly #ignored = new Set<string>();
+  readonly #early: Hook<[]>[] = [];
+  readonly #afterDefinitions: Hook<[]>[] = [];
+  readonly #beforeLinking: Hook<[]>[] = [];
+  readonly #eachBean: Hook<[BeanDefinition, Class]>[] = [];
+
+  constructor(
+    readonly configuration: Configuration,
+    readonly namespaces: readonly Namespace[],
+    readonly settings: UnitSettings,
+    readonly diagnostics: Diagnostics,
+  ) {
+    this.registry = new Registry(diagnostics);
+    this.classes = new ClassFinder(settings.root);
+  }
+
+  /** Fills the registry from the configuration. */
+  async defineAll(): Promise<void> {
+    for (const namespace of this.namespaces) namespace.prepare?.(this);
+    for (const element of this.configuration.elements) {
+      const errors = this.diagnostics.all.length;
+      const definition = await this.parse(element);
+      const isReported = this.diagnostics.all.length > errors && attributeOf(element, 'id') !== undefined;
+      const kept = definition ?? (isReported ? named(brokenDefinition(element.location), element) : undefined);
+      if (kept) this.registry.add(kept);
+    }
+    for (const hook of this.#early) await hook();
+    for (const hook of this.#afterDefinitions) await hook();
+    for (const definition of this.registry.withInnerBeans()) {
+      if (definition.type) for (const hook of this.#eachBean) await hook(definition, definition.type);
+    }
+    for (const hook of this.#beforeLinking) hook();
+  }
+
+  /** Reads an element of any namespace. The definition is not registered, so it can serve as an inner bean. */
+  async parse(element: XmlElement): Promise<BeanDefinition | undefined> {
+    const { elements = {} } = this.namespaces.find(({ uri }) => uri === element.namespace) ?? {};
+    const parser = Object.hasOwn(elements, element.name) ? elements[element.name] : undefined;
+    const definition = await (parser ?? unsupportedElement)(element, this);
+    return definition ? named(definition, element) : undefined;
+  }
+
+  /** Runs once every element is read and every scanned class is registered. It may add definitions and hooks.
+   * An `early` hook completes a definition, and so runs before those that look at definitions. */
+  afterDefinitions(hook: Hook<[]>, { early = false } = {}): void {
+    (early ? this.#early : this.#afterDefinitions).push(hook);
+  }
+
+  /** Runs when no more definitions can be added. */
+  beforeLinking(hook: () => void): void {
+    this.#beforeLinking.push(hook);
+  }
+
+  /** Runs after those hooks, for each definition whose class is known: inner ones too, and those that a hook adds. */
+  eachBean(hook: Hook<[definition: BeanDefinition, type: Class]>): void {
+    this.#eachBean.push(hook);
+  }
+
+  /** Records a switch such as `annotation-config`. */
+  enable(feature: string): void {
+    this.#features.add(feature);
+  }
+
+  isEnabled(feature: string): boolean {
+    return this.#features.has(feature);
+  }
+
+  /** For a valid setting that changes nothing here. Warns once for each `what`, however often it is set. */
+  ignored(at: SourceLocation, what: string, reason = 'it only tunes a JVM or its discovery'): void {
+    if (!this.#ignored.has(what)) this.diagnostics.warning(at, `${what} has no effect: ${reason}`);
+    this.#ignored.add(what);
+  }
+
+  /** For a valid setting without which the unit would behave otherwise than its author meant. Stops the start. */
+  unsupported(at: SourceLocation, what: string, suggestion = 'Remove it if the unit can do without it.'): void {
+    this.diagnostics.error(at, `${what} is not supported`, suggestion);
+  }
+
+  /** Loads what `class="…"` names, or reports why not. */
+  async findClass(name: string, at: SourceLocation): Promise<Class | undefined> {
+    const found = await this.reporting(this.classes.find(name), at);
+    if (isClass(found?.value)) return found.value;
+    if (found) this.diagnostics.error(at, `"${name}" is not a class`);
+    return undefined;
+  }
+
+  /** Turns a failed look-up of `classes` into a diagnostic. */
+  async reporting<Result>(lookUp: Promise<Result>, at: SourceLocation): Promise<Result | undefined> {
+    try {
+      return await lookUp;
+    } catch (error) {
+      if (!(error instanceof ClassLookupError)) throw error;
+      this.diagnostics.error(error.location ?? at, error.message, error.suggestion);
+      return undefined;
+    }
+  }
+}
+
+function named(definition: BeanDefinition, element: XmlElement): BeanDefinition {
+  const id = attributeOf(element, 'id')?.value;
+  if (id && definition.names.length === 0) definition.names.push(id);
+  return definition;
+}

@@ -1,0 +1,27 @@
+import type { Logger } from '../common/logger.js';
+
+/** A unit's place in its cluster. Each member is also a placeholder, such as `${clusterInfo.instanceId}`. */
+export interface ClusterInfo {
+  /** The name of the unit's folder. */
+  readonly name: string;
+  readonly schema?: string;
+  /** Counted from 1. */
+  readonly instanceId: number;
+  readonly backupId?: number;
+  readonly numberOfInstances: number;
+  readonly numberOfBackups: number;
+  /** Counted from 0. */
+  readonly runningNumber: number;
+  readonly runningNumberOffset1: number;
+  readonly suffix: string;
+}
+
+/** What all the beans of one unit share. */
+export interface UnitSettings {
+  /** The absolute folder where classes and relative file names start. */
+  readonly root: string;
+  readonly logger: Logger;
+  /** The absolute folder of durable spaces, if there is one. */
+  readonly dataDir?: string;
+  readonly clusterInfo: ClusterInfo;
+}

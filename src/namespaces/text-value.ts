@@ -1,0 +1,39 @@
+import type { XmlAttribute } from '../config/element.js';
+import { ConversionError, convert } from '../kernel/classes/convert.js';
+import type { DeclaredType } from '../kernel/classes/shape.js';
+import type { Kind } from '../kernel/kinds.js';
+import { composite, constant, type Value } from '../kernel/values.js';
+import type { ParserContext } from './parser-context.js';
+
+/** Where a value is going. */
+export interface Target {
+  /** For messages: `Reporter.limit`. */
+  readonly label: string;
+  readonly type?: DeclaredType;
+  /** Set if it must be a bean of some kind. */
+  readonly expected?: Kind;
+}
+
+/** Converts text for its target, or reports why that cannot be done. */
+export function textValue(
+  { value: text, location, invalid }: Pick<XmlAttribute, 'value' | 'location' | 'invalid'>,
+  { label, type, expected }: Target,
+  { diagnostics }: ParserContext,
+): Value | undefined {
+  if (invalid) return undefined;
+  if (expected) {
+    diagnostics.error(location, `${label} needs ${expected.description}, not text`, 'Name the bean with ref.');
+    return undefined;
+  }
+  try {
+    const value = convert(text, type);
+    // Prototypes must not share what can be changed.
+    return value instanceof Object ? composite([], location, () => convert(text, type)) : constant(value, location);
+  } catch (error) {
+    if (!(error instanceof ConversionError)) throw error;
+    const isSecret = /passw|secret|token|credential|key$/i.test(label) || /:[^/]*@/.test(text);
+    const shown = isSecret || error.message.endsWith('text') ? '' : `, not "${text}"`;
+    diagnostics.error(location, `${label} ${error.message}${shown}`);
+    return undefined;
+  }
+}

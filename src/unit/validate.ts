@@ -1,0 +1,70 @@
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Diagnostic } from '../common/diagnostic.js';
+import { SpaceUnitError } from '../common/errors.js';
+import { UNIT_FILES } from '../config/find-unit.js';
+import type { ConfigurationOptions } from './options.js';
+import { planUnit } from './plan-unit.js';
+
+export interface ValidateOptions extends ConfigurationOptions {
+  /** Checks against the schemas alone, which needs no placeholder values, imported files or classes. */
+  readonly schemaOnly?: boolean;
+}
+
+/**
+ * Finds every problem in configuration files, or in the units in or beneath folders. It loads the classes that they
+ * name, and creates no bean. A unit can start if none of its diagnostics has the severity `error`.
+ */
+export async function validate(
+  paths: string | readonly string[],
+  options: ValidateOptions = {},
+): Promise<Diagnostic[]> {
+  const diagnostics: Diagnostic[][] = [];
+  for (const file of filesToValidate([paths].flat(), options)) {
+    try {
+      diagnostics.push((await planUnit(file, options, options.schemaOnly)).diagnostics);
+    } catch (error) {
+      if (!(error instanceof SpaceUnitError)) throw error;
+      diagnostics.push([{ file, line: 1, column: 1, severity: 'error', message: error.message }]);
+    }
+  }
+  return diagnostics.flat();
+}
+
+/** A folder stands for its unit or the units beneath it, and failing those for its XML files. */
+export function filesToValidate(paths: readonly string[], { schemaOnly }: ValidateOptions = {}): string[] {
+  const files = paths.flatMap((path) => {
+    if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
+    const units = unitsIn(path);
+    const found = units.length > 0 && !(schemaOnly && !ownUnit(path)) ? units : xmlFilesIn(path);
+    return found.length > 0 ? found : [path];
+  });
+  return [...new Set(files)];
+}
+
+function ownUnit(folder: string): string | undefined {
+  return UNIT_FILES.map((name) => join(folder, name)).find((file) => statSync(file, { throwIfNoEntry: false }));
+}
+
+function unitsIn(folder: string): string[] {
+  const own = ownUnit(folder);
+  return own === undefined
+    ? entriesOf(folder)
+        .filter(({ isFolder }) => isFolder)
+        .flatMap(({ path }) => unitsIn(path))
+    : [own];
+}
+
+function xmlFilesIn(folder: string): string[] {
+  return entriesOf(folder).flatMap(({ path, isFolder }) => {
+    if (isFolder) return xmlFilesIn(path);
+    return path.endsWith('.xml') && !path.endsWith('pom.xml') ? [path] : [];
+  });
+}
+
+function entriesOf(folder: string): { path: string; isFolder: boolean }[] {
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
+    .sort((a, b) => (a.name < b.name ? -1 : 1))
+    .map((entry) => ({ path: join(folder, entry.name), isFolder: entry.isDirectory() }));
+}
