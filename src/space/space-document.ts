@@ -2,6 +2,9 @@ import type { Properties } from '../query/syntax.js';
 
 /** An entry whose type is a name and whose properties need no class. */
 export class SpaceDocument<P extends object = Properties> {
+  /** Set on documents of a type with optimistic locking. A write is refused unless this is still the latest. */
+  declare version?: number;
+
   constructor(
     readonly typeName: string,
     readonly properties: P = {} as P,

@@ -1,0 +1,122 @@
+import { isMultiValued } from './path.js';
+import { type Constraint, constraintsOf, type Interval } from './plan-intervals.js';
+import type { Condition, Path } from './syntax.js';
+
+/** What the planner needs to know of an index. */
+export interface IndexShape {
+  readonly paths: readonly Path[];
+  /** Whether it can look up intervals as well as single values. */
+  readonly ordered: boolean;
+  /** Whether a value for every path finds one entry at most. */
+  readonly unique: boolean;
+}
+
+/** The entries whose first paths equal `prefix`, and whose next one lies in `interval`. */
+export interface KeyRange {
+  readonly prefix: readonly unknown[];
+  readonly interval?: Interval;
+}
+
+export interface Lookup<Index> {
+  readonly index: Index;
+  readonly range: KeyRange;
+}
+
+interface Candidate<Index> {
+  readonly lookups: readonly Lookup<Index>[];
+  /** A guess at the share of all entries that the lookups yield. */
+  readonly share: number;
+}
+
+/** Keeps several IN lists from multiplying into more lookups than a scan would cost. */
+const MOST_COMBINATIONS = 10_000;
+
+/** Lookups that together yield every match, some perhaps twice, or undefined if only a full scan does. */
+export function planOf<Index extends IndexShape>(
+  condition: Condition,
+  indexes: readonly Index[],
+): readonly Lookup<Index>[] | undefined {
+  return bestOf(condition, indexes)?.lookups;
+}
+
+/** The paths of the indexes that would let a condition be answered without looking at other entries. */
+export function fittingIndexes(condition: Condition): Path[][] {
+  if (condition.kind === 'or') return condition.conditions.flatMap(fittingIndexes);
+  const constraints = [...constraintsOf(partsOf(condition)).values()];
+  const scalar = constraints.filter(({ path }) => !isMultiValued(path));
+  const paths = [...scalar.filter(({ points }) => points), ...scalar.filter(({ points }) => !points).slice(0, 1)];
+  const element = constraints.find(({ path, points }) => points && isMultiValued(path));
+  const choice = partsOf(condition).find(({ kind }) => kind === 'or');
+  return [
+    ...(paths.length > 0 ? [paths.map(({ path }) => path)] : []),
+    ...(element ? [[element.path]] : []),
+    ...(choice ? fittingIndexes(choice) : []),
+  ];
+}
+
+/** The paths that a condition pins to one value each, with those values. */
+export function equalitiesOf(condition: Condition): { paths: Path[]; values: unknown[] } {
+  const pinned = [...constraintsOf(partsOf(condition)).values()].filter(
+    ({ path, points }) => points?.length === 1 && !isMultiValued(path),
+  );
+  return { paths: pinned.map(({ path }) => path), values: pinned.map(({ points }) => points![0]) };
+}
+
+function partsOf(condition: Condition): readonly Condition[] {
+  return condition.kind === 'and' ? condition.conditions : [condition];
+}
+
+function bestOf<Index extends IndexShape>(
+  condition: Condition,
+  indexes: readonly Index[],
+): Candidate<Index> | undefined {
+  const parts = partsOf(condition);
+  const constraints = constraintsOf(parts);
+  let best: Candidate<Index> | undefined;
+  const consider = (candidate: Candidate<Index> | undefined): void => {
+    if (candidate && (!best || candidate.share < best.share)) best = candidate;
+  };
+  for (const index of indexes) consider(candidateOf(index, constraints));
+  for (const part of parts) if (part.kind === 'or') consider(unionOf(part.conditions, indexes));
+  return best;
+}
+
+function unionOf<Index extends IndexShape>(
+  branches: readonly Condition[],
+  indexes: readonly Index[],
+): Candidate<Index> | undefined {
+  const candidates = branches.map((branch) => bestOf(branch, indexes));
+  if (!candidates.every((candidate) => candidate !== undefined)) return undefined;
+  return {
+    lookups: candidates.flatMap(({ lookups }) => lookups),
+    share: candidates.reduce((sum, { share }) => sum + share, 0),
+  };
+}
+
+function candidateOf<Index extends IndexShape>(
+  index: Index,
+  constraints: ReadonlyMap<string, Constraint>,
+): Candidate<Index> | undefined {
+  let prefixes: unknown[][] = [[]];
+  let share = 1;
+  let pinned = 0;
+  for (const path of index.paths) {
+    const constraint = constraints.get(path.text);
+    if (!constraint) break;
+    if (!constraint.points) {
+      if (!index.ordered) break;
+      const lookups = prefixes.flatMap((prefix) =>
+        constraint.intervals.map((interval) => ({ index, range: { prefix, interval } })),
+      );
+      return { lookups, share: share * Math.min(0.9, 0.3 * constraint.intervals.length) };
+    }
+    const { points } = constraint;
+    if (prefixes.length > 1 && prefixes.length * points.length > MOST_COMBINATIONS) break;
+    prefixes = prefixes.flatMap((prefix) => points.map((point) => [...prefix, point]));
+    share *= Math.min(0.9, points.length * (typeof points[0] === 'boolean' || points[0] == null ? 0.5 : 0.01));
+    pinned++;
+  }
+  if (pinned === 0) return undefined;
+  const findsOne = index.unique && pinned === index.paths.length && prefixes[0]?.every((value) => value != null);
+  return { lookups: prefixes.map((prefix) => ({ index, range: { prefix } })), share: findsOne ? 0 : share };
+}

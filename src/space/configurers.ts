@@ -1,0 +1,116 @@
+import type { Logger } from '../common/logger.js';
+import { OptionError } from '../common/options.js';
+import { EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
+import { GigaSpace, type GigaSpaceOptions } from './giga-space.js';
+import type { Isolation } from './store.js';
+import { TransactionManager, type TransactionManagerOptions } from './transaction-manager.js';
+import type { SpaceTypeOptions } from './types/type-options.js';
+
+/** Gathers options call by call, for one product, whose constructor checks them. */
+abstract class Configurer<Options, Product> {
+  protected readonly options: Partial<Options> = {};
+  protected product: Product | undefined;
+
+  protected set<Name extends keyof Options & string>(name: Name, value: Options[Name]): this {
+    if (this.product) throw new OptionError(name, 'cannot be set after create()');
+    this.options[name] = value;
+    return this;
+  }
+}
+
+export class EmbeddedSpaceConfigurer extends Configurer<EmbeddedSpaceOptions, EmbeddedSpace> {
+  constructor(private readonly name: string) {
+    super();
+  }
+
+  addSpaceType(type: SpaceTypeOptions): this {
+    return this.set('types', [...(this.options.types ?? []), type]);
+  }
+
+  dataDir(folder: string): this {
+    return this.set('dataDir', folder);
+  }
+
+  capacity(entries: number): this {
+    return this.set('capacity', entries);
+  }
+
+  capacityBytes(bytes: number): this {
+    return this.set('capacityBytes', bytes);
+  }
+
+  versioned(versioned = true): this {
+    return this.set('versioned', versioned);
+  }
+
+  logger(logger: Logger): this {
+    return this.set('logger', logger);
+  }
+
+  /** The open space, which is the same on every call. */
+  async create(): Promise<EmbeddedSpace> {
+    this.product ??= new EmbeddedSpace({ ...this.options, name: this.name });
+    await this.product.open();
+    return this.product;
+  }
+
+  async destroy(): Promise<void> {
+    await this.product?.destroy();
+  }
+}
+
+export class GigaSpaceConfigurer extends Configurer<GigaSpaceOptions, GigaSpace> {
+  constructor(private readonly space: EmbeddedSpace | EmbeddedSpaceConfigurer) {
+    super();
+  }
+
+  transactionManager(manager: TransactionManager): this {
+    return this.set('transactionManager', manager);
+  }
+
+  defaultReadTimeout(milliseconds: number): this {
+    return this.set('defaultReadTimeout', milliseconds);
+  }
+
+  defaultTakeTimeout(milliseconds: number): this {
+    return this.set('defaultTakeTimeout', milliseconds);
+  }
+
+  defaultWriteTimeout(milliseconds: number): this {
+    return this.set('defaultWriteTimeout', milliseconds);
+  }
+
+  defaultWriteLease(milliseconds: number): this {
+    return this.set('defaultWriteLease', milliseconds);
+  }
+
+  defaultIsolation(isolation: Isolation): this {
+    return this.set('defaultIsolation', isolation);
+  }
+
+  /** The GigaSpace, which is the same on every call. Its space is opened first. */
+  async create(): Promise<GigaSpace> {
+    const space = this.space instanceof EmbeddedSpaceConfigurer ? await this.space.create() : this.space;
+    this.product ??= new GigaSpace({ ...this.options, space });
+    await space.open();
+    return this.product;
+  }
+}
+
+export class DistributedJiniTxManagerConfigurer extends Configurer<TransactionManagerOptions, TransactionManager> {
+  defaultTimeout(seconds: number): this {
+    return this.set('defaultTimeout', seconds);
+  }
+
+  /** The manager, which is the same on every call. */
+  transactionManager(): TransactionManager {
+    return (this.product ??= new TransactionManager(this.options));
+  }
+
+  async create(): Promise<TransactionManager> {
+    return this.transactionManager();
+  }
+
+  /** A manager holds nothing: its open transactions end with their spaces. */
+  async destroy(): Promise<void> {}
+}

@@ -1,0 +1,97 @@
+import { deserialize, serialize } from 'node:v8';
+import type { Class } from '../../common/decorators.js';
+import { messageOf } from '../../common/errors.js';
+import type { Properties } from '../../query/syntax.js';
+import { measure } from '../entry-forms.js';
+import type { EntryId } from '../entry-metadata.js';
+import { InvalidEntryError, labelOf } from '../errors.js';
+import { classNamed, nameOfClass } from '../graph/classes.js';
+import { GraphCopy } from '../graph/copy.js';
+import type { Parking, StoredEntry } from '../store.js';
+import type { SpaceType } from '../types/space-type.js';
+
+/** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
+type Body = [
+  typeName: string,
+  stamp: number,
+  version: number,
+  expiresAt: number | undefined,
+  isInstance: boolean,
+  properties: Properties,
+  instances: [instance: object, className: string][],
+];
+
+export function encodeEntry(entry: StoredEntry): Uint8Array {
+  const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
+  const body: Body = [
+    type.name,
+    stamp,
+    version,
+    expiresAt,
+    isInstance,
+    properties,
+    isFlat ? [] : instancesIn(properties),
+  ];
+  try {
+    return serialize(body);
+  } catch (cause) {
+    const problem = cause instanceof RangeError ? 'its objects nest too deeply' : messageOf(cause);
+    throw new InvalidEntryError(`${labelOf(entry)} cannot be stored on disk: ${problem}`, { cause });
+  }
+}
+
+export function decodeEntry(sequence: number, bytes: Uint8Array, typeNamed: (name: string) => SpaceType): StoredEntry {
+  const [typeName, stamp, version, expiresAt, isInstance, source, instances] = deserialize(bytes) as Body;
+  for (const [instance, name] of instances) {
+    Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
+  }
+  const type = typeNamed(typeName);
+  // The copy measures the entry, and frees its bytes from the page that they were read with.
+  const properties = { ...source };
+  const { isFlat, bytes: size } = measure(new GraphCopy(source, properties));
+  const id = properties[type.idProperty!] as EntryId;
+  type.names.noteStored(properties);
+  return {
+    type,
+    id,
+    properties,
+    isInstance,
+    isFlat,
+    bytes: size,
+    version,
+    stamp,
+    sequence,
+    expiresAt,
+    redelivered: false,
+    encoded: undefined,
+  };
+}
+
+type ParkingRecord = Pick<Parking, 'lot' | 'attempts'> & { name: string; message: string; parkedAt: number };
+
+export function encodeParking({ lot, attempts, error: { name, message }, parkedAt }: Parking): string {
+  return JSON.stringify({ lot, attempts, name, message, parkedAt: parkedAt.getTime() } satisfies ParkingRecord);
+}
+
+export function decodeParking(json: string, entry: StoredEntry): Parking {
+  const { lot, attempts, name, message, parkedAt } = JSON.parse(json) as ParkingRecord;
+  return { entry, lot, attempts, error: Object.assign(new Error(message), { name }), parkedAt: new Date(parkedAt) };
+}
+
+function instancesIn(properties: Properties): Body[6] {
+  const instances: Body[6] = [];
+  const objects = new Set<object>([properties]);
+  for (const object of objects) {
+    let members: Iterable<unknown>;
+    if (Array.isArray(object) || object instanceof Set) members = object;
+    else if (object instanceof Map) members = [...(object as Map<unknown, unknown>)].flat();
+    else if (Object.prototype.toString.call(object) !== '[object Object]') continue;
+    else {
+      members = Object.values(object);
+      const type = (Object.getPrototypeOf(object) as object | null)?.constructor;
+      if (type && type !== Object) instances.push([object, nameOfClass(type as Class)]);
+    }
+    for (const member of members) if (typeof member === 'object' && member !== null) objects.add(member);
+  }
+  return instances;
+}

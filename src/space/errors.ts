@@ -1,0 +1,57 @@
+import { inspect } from 'node:util';
+import { SpaceUnitError } from '../common/errors.js';
+import type { EntryId } from './entry-metadata.js';
+
+/** The space cannot hold this entry: it has no usable id, or a value that cannot be copied. */
+export class InvalidEntryError extends SpaceUnitError {}
+
+/** A `write-only` write met an entry with its id. */
+export class EntryAlreadyInSpaceError extends SpaceUnitError {}
+
+/** An update met no entry with its id. */
+export class EntryNotInSpaceError extends SpaceUnitError {}
+
+/** The entry has changed since the version being written was read. */
+export class OptimisticLockError extends SpaceUnitError {}
+
+/** Another entry has the same value in a unique index. */
+export class UniqueConstraintError extends SpaceUnitError {}
+
+/** A transaction held the entry for as long as the call would wait. */
+export class EntryLockedError extends SpaceUnitError {}
+
+/** The space had no room for as long as the write would wait. */
+export class SpaceFullError extends SpaceUnitError {}
+
+/** The data directory cannot be opened or written. What was being written has been undone. */
+export class StorageError extends SpaceUnitError {}
+
+/** A transaction was needed and there was none, or it has been rolled back. */
+export class TransactionError extends SpaceUnitError {}
+
+/** A transaction outlived its timeout and was rolled back. */
+export class TransactionTimeoutError extends TransactionError {}
+
+export interface WriteFailure {
+  /** The entry's place in the batch, from 0. */
+  readonly index: number;
+  readonly error: Error;
+}
+
+/** Some entries of a batch were refused. All the others were written. */
+export class WriteMultipleError extends SpaceUnitError {
+  constructor(
+    readonly failures: readonly WriteFailure[],
+    total: number,
+  ) {
+    const first = failures[0];
+    super(`${failures.length} of ${total} entries were not written. Entry ${first?.index}: ${first?.error.message}`, {
+      cause: first?.error,
+    });
+  }
+}
+
+/** How messages name an entry. */
+export function labelOf({ type, id }: { type: { name: string }; id: EntryId }): string {
+  return `${type.name} ${inspect(id, { maxStringLength: 100 })}`;
+}

@@ -1,0 +1,266 @@
+import type { Class } from '../common/decorators.js';
+import { required } from '../common/options.js';
+import { keyOf } from '../query/values.js';
+import { aggregate, type Aggregated, type Aggregations } from './aggregate.js';
+import {
+  type CallDefaults,
+  Calls,
+  type MaxOption,
+  type ReadOptions,
+  type TakeOptions,
+  type WaitOptions,
+  type WriteOptions,
+  type WriteResult,
+} from './call-options.js';
+import { ChangeSet } from './change-set.js';
+import { checkedId, propertiesOf, typeOfEntry } from './describe-entry.js';
+import type { EmbeddedSpace } from './embedded-space.js';
+import { acknowledge, draftOf, entryOf, type Form } from './entry-forms.js';
+import type { EntryId } from './entry-metadata.js';
+import { InvalidEntryError, labelOf, type WriteFailure, WriteMultipleError } from './errors.js';
+import { projectionOf } from './graph/projection.js';
+import { SpaceDocument } from './space-document.js';
+import type { Draft, QueryPlan, StoredEntry, Written } from './store.js';
+import { bind, type EntryOf, formOf, type Template } from './template.js';
+import { currentTransaction, type Transaction } from './transaction.js';
+import type { TransactionManager } from './transaction-manager.js';
+import type { SpaceTypeOptions } from './types/type-options.js';
+
+export interface GigaSpaceOptions extends CallDefaults {
+  readonly space: EmbeddedSpace;
+  /** Calls join this manager's transactions. Without one, every call commits by itself. */
+  readonly transactionManager?: TransactionManager;
+}
+
+type AnyTemplate = Template<object>;
+type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
+type LookOptions = Pick<ReadOptions, 'isolation'>;
+
+/** Reads and writes a space. Entries are copied on the way in and on the way out. */
+export class GigaSpace {
+  readonly space: EmbeddedSpace;
+  readonly transactionManager: TransactionManager | undefined;
+
+  readonly #calls: Calls;
+  #warnedOfManager = false;
+
+  constructor(options: GigaSpaceOptions) {
+    this.space = required('space', options.space);
+    this.transactionManager = options.transactionManager;
+    this.#calls = new Calls(options);
+  }
+
+  /** Declares a document type, or adds to what is declared of one. A class declares itself by its decorators. */
+  async registerType(type: SpaceTypeOptions | Class): Promise<void> {
+    if (typeof type === 'function') this.space.types.of(type);
+    else this.space.types.declare(type);
+    await this.space.store.applyTypes();
+  }
+
+  async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
+    const call = this.#calls.write(options, this.#transaction());
+    const [outcome] = await this.space.store.write([this.#draftOf(entry)], call);
+    if (outcome instanceof Error) throw outcome;
+    return resultOf(entry, outcome!, options);
+  }
+
+  /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
+  async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
+    const call = this.#calls.write(options, this.#transaction());
+    const failures: WriteFailure[] = [];
+    const accepted: { entry: T; index: number }[] = [];
+    const drafts: Draft[] = [];
+    for (const entry of entries) {
+      const index = accepted.length + failures.length;
+      try {
+        drafts.push(this.#draftOf(entry));
+        accepted.push({ entry, index });
+      } catch (error) {
+        failures.push({ index, error: error as Error });
+      }
+    }
+    const total = accepted.length + failures.length;
+    const outcomes = await this.space.store.write(drafts, call);
+    const results: WriteResult<T>[] = [];
+    accepted.forEach(({ entry, index }, place) => {
+      const outcome = outcomes[place]!;
+      if (outcome instanceof Error) failures.push({ index, error: outcome });
+      else results.push(resultOf(entry, outcome, options));
+    });
+    if (failures.length === 0) return results;
+    throw new WriteMultipleError(
+      failures.sort((a, b) => a.index - b.index),
+      total,
+    );
+  }
+
+  async read<Q extends AnyTemplate>(template: Q, options: ReadOptions = {}): Promise<EntryOf<Q> | undefined> {
+    return (await this.#find('read', true, template, options))[0];
+  }
+
+  /** With a timeout, it waits until there is at least one match. */
+  readMultiple<Q extends AnyTemplate>(template: Q, options: ReadOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+    return this.#find('read', false, template, options);
+  }
+
+  async readById<T extends object = SpaceDocument>(
+    type: Class<T> | string,
+    id: EntryId,
+    options: ByIdOptions<ReadOptions> = {},
+  ): Promise<T | undefined> {
+    return (await this.#findByIds<T>('read', true, type, [id], options))[0];
+  }
+
+  /** One result for each id, in their order: its entry, or undefined. */
+  readByIds<T extends object = SpaceDocument>(
+    type: Class<T> | string,
+    ids: readonly EntryId[],
+    options: ByIdOptions<ReadOptions> = {},
+  ): Promise<(T | undefined)[]> {
+    return this.#findByIds('read', false, type, ids, options);
+  }
+
+  async take<Q extends AnyTemplate>(template: Q, options: TakeOptions = {}): Promise<EntryOf<Q> | undefined> {
+    return (await this.#find('take', true, template, options))[0];
+  }
+
+  /** With a timeout, it waits until there is at least one match. */
+  takeMultiple<Q extends AnyTemplate>(template: Q, options: TakeOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+    return this.#find('take', false, template, options);
+  }
+
+  async takeById<T extends object = SpaceDocument>(
+    type: Class<T> | string,
+    id: EntryId,
+    options: ByIdOptions<TakeOptions> = {},
+  ): Promise<T | undefined> {
+    return (await this.#findByIds<T>('take', true, type, [id], options))[0];
+  }
+
+  async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
+    const call = this.#calls.find('look', false, options, this.#transaction());
+    return this.space.store.count(bind(template, this.space.types), call);
+  }
+
+  /** Removes every match that no other transaction holds, and resolves to their number. */
+  async clear(template: AnyTemplate): Promise<number> {
+    return (await this.#stored('take', false, template, {})).found.length;
+  }
+
+  /** Edits every match, all or none, and resolves to their number. Entries keep their leases unless one is given. */
+  async change(template: AnyTemplate, changes: ChangeSet, options: WaitOptions & { lease?: number } = {}) {
+    if (!(changes instanceof ChangeSet)) throw new InvalidEntryError('A change needs a ChangeSet');
+    const call = this.#calls.write({ ...options, lease: options.lease ?? 0, mode: 'update-only' }, this.#transaction());
+    const revision = (stored: StoredEntry): Draft => {
+      const entry = entryOf(stored, 'as-written');
+      changes.applyTo(entry);
+      if (keyOf(propertiesOf(entry)[stored.type.idProperty!]) !== keyOf(stored.id)) {
+        throw new InvalidEntryError(`The id of ${labelOf(stored)} cannot be changed`);
+      }
+      return { ...draftOf(entry, stored.type), isInstance: stored.isInstance, version: 0 };
+    };
+    return this.space.store.revise(bind(template, this.space.types), revision, call);
+  }
+
+  /** Computes figures over the matches, such as `{ total: { sum: 'amount' } }`: one row, or one for each group. */
+  aggregate<const A extends Aggregations, const Path extends string>(
+    template: AnyTemplate,
+    aggregations: A,
+    options: LookOptions & { readonly groupBy: readonly Path[] },
+  ): Promise<(Aggregated<A> & Record<Path, unknown>)[]>;
+  aggregate<const A extends Aggregations>(
+    template: AnyTemplate,
+    aggregations: A,
+    options?: LookOptions,
+  ): Promise<Aggregated<A>>;
+  async aggregate(
+    template: AnyTemplate,
+    aggregations: Aggregations,
+    options: LookOptions & { readonly groupBy?: readonly string[] } = {},
+  ): Promise<object> {
+    return aggregate((await this.#stored('look', false, template, options)).found, aggregations, options.groupBy);
+  }
+
+  /** Yields the matches as they were when the loop began, copying one at a time. It locks nothing. */
+  async *iterator<Q extends AnyTemplate>(
+    template: Q,
+    options: Pick<ReadOptions, 'isolation' | 'projections' | 'fifo' | 'signal'> & MaxOption = {},
+  ): AsyncGenerator<EntryOf<Q>, void> {
+    const { found, copy } = await this.#stored('look', false, template, options);
+    for (const stored of found) {
+      options.signal?.throwIfAborted();
+      yield copy(stored) as EntryOf<Q>;
+    }
+  }
+
+  /** Says which indexes a template uses and how many entries it looks at, for its type and for each subtype. */
+  async explain(template: AnyTemplate): Promise<QueryPlan[]> {
+    return this.space.store.explain(bind(template, this.space.types));
+  }
+
+  /** @internal The ids of the entries with one value in one property, in write order. */
+  async idsWhere(typeName: string, property: string, value: unknown): Promise<EntryId[]> {
+    const template = bind(new SpaceDocument(typeName, { [property]: value }), this.space.types);
+    this.space.store.expect(template);
+    const call = this.#calls.find('look', false, {}, this.#transaction());
+    return (await this.space.store.find({ ...template, fifo: true }, call)).map(({ id }) => id);
+  }
+
+  #draftOf(entry: object): Draft {
+    return draftOf(entry, this.space.types.of(typeOfEntry(entry)));
+  }
+
+  async #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): Promise<EntryOf<Q>[]> {
+    const { found, copy } = await this.#stored(verb, single, template, options);
+    return found.map(copy) as EntryOf<Q>[];
+  }
+
+  async #stored(verb: 'read' | 'look' | 'take', single: boolean, template: unknown, options: ReadOptions) {
+    const call = this.#calls.find(verb, single, options, this.#transaction());
+    const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
+    const copy = copierOf(bound.form, options.projections ?? bound.projections);
+    return { found: await this.space.store.find(bound, call), copy };
+  }
+
+  async #findByIds<T extends object>(
+    verb: 'read' | 'take',
+    single: boolean,
+    named: Class<T> | string,
+    ids: readonly EntryId[],
+    options: ReadOptions,
+  ): Promise<(T | undefined)[]> {
+    const call = this.#calls.find(verb, single, options, this.#transaction());
+    const type = this.space.types.of(named);
+    for (const id of ids) checkedId(id, type.name, type.idProperty ?? 'id');
+    const copy = copierOf(formOf(named), options.projections);
+    return (await this.space.store.findByIds(type, ids, call)).map((stored) => stored && (copy(stored) as T));
+  }
+
+  #transaction(): Transaction | undefined {
+    const transaction = currentTransaction();
+    if (!transaction) return undefined;
+    const { host, manager } = transaction.terms;
+    if (host === this || (manager !== undefined && manager === this.transactionManager)) return transaction;
+    if (!host && !this.transactionManager && !this.#warnedOfManager) {
+      this.#warnedOfManager = true;
+      this.space.logger.warn(
+        { space: this.space.name },
+        `A GigaSpace of "${this.space.name}" was called in a transaction, but has no tx-manager, so it does not join it`,
+      );
+    }
+    return undefined;
+  }
+}
+
+function copierOf(form: Form, projections: readonly string[] | undefined): (stored: StoredEntry) => object {
+  const projection = projections?.length ? projectionOf(projections) : undefined;
+  return (stored) => entryOf(stored, form, projection);
+}
+
+function resultOf<T extends object>(written: T, { entry, previous }: Written, options: WriteOptions): WriteResult<T> {
+  acknowledge(written, entry);
+  const result = { id: entry.id, version: entry.version, expiresAt: entry.expiresAt };
+  if (!options.returnPrevious || !previous) return result;
+  const form = written instanceof SpaceDocument ? 'document' : (written.constructor as Class);
+  return { ...result, previous: entryOf(previous, form) as T };
+}

@@ -1,0 +1,134 @@
+import type { Properties } from '../../query/syntax.js';
+import { InvalidEntryError } from '../errors.js';
+import { SpaceDocument } from '../space-document.js';
+import { obstacleToCopying } from './classes.js';
+
+// Generous guesses at what V8 spends, so that the heap outlasts a space's capacity.
+const BYTES_PER_OBJECT = 72;
+const BYTES_PER_MEMBER = 32;
+
+/**
+ * Copies one entry's properties. Objects that are shared or cyclic in the original are so in the copy.
+ * It loops rather than recurses, as a graph can be deeper than the stack.
+ */
+export class GraphCopy {
+  /** An estimate of the memory that the copy takes. */
+  bytes = BYTES_PER_OBJECT;
+  /** The most elements in any one collection, and the property that it is found under. */
+  largestCollection = 0;
+  largestCollectionProperty = '';
+
+  #copies: Map<object, object> | undefined;
+  #unfilled: object[] | undefined;
+  #property = '';
+  readonly #source: object;
+  readonly #target: Properties;
+  readonly #document: SpaceDocument | undefined;
+
+  /** `target` is a shallow copy of `source`, and is deepened in place. `document` is the one that will wrap it. */
+  constructor(source: object, target: object, document?: SpaceDocument) {
+    this.#source = source;
+    this.#target = target as Properties;
+    this.#document = document;
+    for (const name of Object.keys(target)) {
+      this.#property = name;
+      this.#deepen(this.#target, name);
+      while (this.#unfilled?.length) this.#fill(this.#unfilled.pop()!);
+    }
+  }
+
+  /** Whether every value is a primitive, so that a shallow copy is a whole one. */
+  get isFlat(): boolean {
+    return this.#copies === undefined;
+  }
+
+  #deepen(holder: Properties, name: string): void {
+    this.bytes += name.length;
+    const value = holder[name];
+    const copy = this.#copyOf(value);
+    if (typeof value === 'object') holder[name] = copy;
+  }
+
+  #copyOf(value: unknown): unknown {
+    this.bytes += BYTES_PER_MEMBER;
+    if (typeof value === 'string') this.bytes += 2 * value.length;
+    else if (typeof value === 'function' || typeof value === 'symbol') throw this.#refusal(`a ${typeof value}`);
+    if (typeof value !== 'object' || value === null) return value;
+
+    const copies = (this.#copies ??= new Map());
+    if (value === this.#source) return this.#target;
+    let copy = copies.get(value) as object | undefined;
+    if (copy === undefined) copies.set(value, (copy = this.#shallowCopyOf(value)));
+    return copy;
+  }
+
+  #shallowCopyOf(value: object): object {
+    this.bytes += BYTES_PER_OBJECT;
+    const prototype = Object.getPrototypeOf(value) as object | null;
+    if (prototype === Object.prototype) return this.#fillLater({ ...value });
+    if (Array.isArray(value)) return this.#fillLater(Array.from(value));
+    if (value instanceof Date) return new Date(value.getTime());
+    if (value instanceof Map) return this.#fillLater(new Map(value));
+    if (value instanceof Set) return this.#fillLater(new Set(value));
+    if (value instanceof RegExp) return new RegExp(value);
+    if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
+      this.bytes += 2 * BYTES_PER_OBJECT + value.byteLength;
+      return copyBytes(value);
+    }
+    if (this.#document && value instanceof SpaceDocument && value.properties === this.#source) return this.#document;
+    const obstacle = obstacleToCopying(value);
+    if (obstacle !== null) throw this.#refusal(obstacle);
+    return this.#fillLater(instanceWith(prototype, value));
+  }
+
+  #fillLater(copy: object): object {
+    (this.#unfilled ??= []).push(copy);
+    return copy;
+  }
+
+  #fill(copy: object): void {
+    if (Array.isArray(copy)) {
+      this.#noteCollection(copy.length);
+      for (let index = 0; index < copy.length; index++) copy[index] = this.#copyOf(copy[index]);
+    } else if (copy instanceof Map || copy instanceof Set) {
+      this.#noteCollection(copy.size);
+      const pairs = [...(copy as Map<unknown, unknown>).entries()];
+      copy.clear();
+      for (const [key, value] of pairs) {
+        if (copy instanceof Set) copy.add(this.#copyOf(value));
+        else copy.set(this.#copyOf(key), this.#copyOf(value));
+      }
+    } else {
+      for (const name of Object.keys(copy)) this.#deepen(copy as Properties, name);
+    }
+  }
+
+  #noteCollection(size: number): void {
+    if (size > this.largestCollection)
+      [this.largestCollection, this.largestCollectionProperty] = [size, this.#property];
+  }
+
+  #refusal(what: string): InvalidEntryError {
+    return new InvalidEntryError(`The property "${this.#property}" holds ${what}, which a space cannot store`);
+  }
+}
+
+/** A deep copy of one value. `name` stands for it in messages. */
+export function copyOfValue(value: unknown, name: string): unknown {
+  const holder = { [name]: value };
+  new GraphCopy({}, holder);
+  return holder[name];
+}
+
+/** An object with these properties and this prototype. No constructor or setter runs. */
+export function instanceWith(prototype: object | null, properties: object): object {
+  return Object.setPrototypeOf({ ...properties }, prototype) as object;
+}
+
+function copyBytes(bytes: ArrayBuffer | ArrayBufferView): object {
+  if (bytes instanceof ArrayBuffer) return bytes.slice(0);
+  // Only the viewed part, and outside Node's shared pool, of which a small Buffer would keep 8 KiB alive.
+  const buffer = bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.byteLength);
+  if (Buffer.isBuffer(bytes)) return Buffer.from(buffer);
+  return new (bytes.constructor as new (buffer: ArrayBufferLike) => object)(buffer);
+}

@@ -1,0 +1,153 @@
+import { messageOf } from '../common/errors.js';
+import { QueryError } from '../query/query-error.js';
+import { entryOf, metadataOf } from './entry-forms.js';
+import type { EntryId, EntryMetadata } from './entry-metadata.js';
+import type { GigaSpace } from './giga-space.js';
+import { type Change, selects, type SpaceStore, type StoredEntry } from './store.js';
+import { bind, type BoundTemplate, isArranged } from './template.js';
+import { Transaction } from './transaction.js';
+import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from './transaction-manager.js';
+
+export type Selection = BoundTemplate;
+
+export interface Delivery {
+  /** The container's own copy. */
+  readonly entry: object;
+  readonly metadata: EntryMetadata;
+  /** Whether this version is known to have been claimed before. */
+  readonly redelivered: boolean;
+  /** Its FIFO group, as a Map key. Undefined if the type has no groups. */
+  readonly group: unknown;
+  readonly stored: StoredEntry;
+}
+
+/** An entry that a container has given up on. It stays in the space's store, where no query sees it. */
+export interface ParkedEntry {
+  readonly entry: object;
+  readonly id: EntryId;
+  readonly typeName: string;
+  readonly error: Error;
+  readonly attempts: number;
+  readonly parkedAt: Date;
+}
+
+export type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
+
+export interface Settlement {
+  readonly release?: readonly Delivery[];
+  readonly park?: readonly { delivery: Delivery; error: unknown; attempts: number }[];
+}
+
+const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclusive-read' } as const;
+
+/** What a container needs of a space. */
+export class Inbox {
+  constructor(
+    private readonly gigaSpace: GigaSpace,
+    private readonly name: string,
+  ) {}
+
+  get #store(): SpaceStore {
+    return this.gigaSpace.space.store;
+  }
+
+  /** Binds a template and gives it an index, unless `index` is false. Throws if a container cannot use it. */
+  select(template: unknown, options: { grouped?: boolean; fifo?: boolean; index?: boolean } = {}): Selection {
+    const selection = bind(template, this.gigaSpace.space.types, { ...options, consumer: this.name });
+    if (isArranged(selection.query) || selection.projections) {
+      throw new QueryError("A container's template cannot have ORDER BY, GROUP BY, ROWNUM or projections");
+    }
+    if (options.index ?? true) this.#store.expect(selection);
+    return selection;
+  }
+
+  /** A transaction that the container's GigaSpace joins, with or without a manager. `timeout` is in seconds. */
+  begin(options: { manager?: TransactionManager; timeout?: number; setting?: string }): Transaction {
+    const manager = options.manager ?? this.gigaSpace.transactionManager;
+    return new Transaction({
+      timeout: options.timeout ?? manager?.defaultTimeout ?? DEFAULT_TRANSACTION_TIMEOUT,
+      setting: options.setting ?? 'tx-timeout',
+      manager,
+      host: this.gigaSpace,
+    });
+  }
+
+  /** Never waits. */
+  async claim(
+    selection: Selection,
+    transaction: Transaction,
+    { max, mode = 'take' }: { max: number; mode?: keyof typeof ACCESS },
+  ): Promise<Delivery[]> {
+    const access = selection.grouped && mode === 'read' ? 'exclusive-read' : ACCESS[mode];
+    const found = await this.#store.find(selection, { transaction, timeout: 0, access, max });
+    return found.map((stored) => ({
+      entry: entryOf(stored, selection.form),
+      metadata: metadataOf(stored),
+      redelivered: stored.redelivered,
+      group: stored.type.groupOf(stored.properties),
+      stored,
+    }));
+  }
+
+  watch(selection: Selection, wake: () => void): () => void {
+    return this.#store.watch(selection, wake);
+  }
+
+  hasWork(selection: Selection): Promise<boolean> {
+    return this.#store.hasWork(selection);
+  }
+
+  /** Commits, except that some of the claimed entries go back and some are parked. */
+  settle(transaction: Transaction, { release = [], park = [] }: Settlement): Promise<void> {
+    return transaction.settle({
+      store: this.#store,
+      release: release.map(({ stored }) => stored),
+      park: park.map(({ delivery, error, attempts }) => ({
+        entry: delivery.stored,
+        lot: this.name,
+        error: error instanceof Error ? error : new Error(messageOf(error)),
+        attempts,
+        parkedAt: new Date(),
+      })),
+    });
+  }
+
+  async parked(): Promise<ParkedEntry[]> {
+    return (await this.#store.parked(this.name)).map(({ entry, error, attempts, parkedAt }) => ({
+      entry: entryOf(entry, 'as-written'),
+      id: entry.id,
+      typeName: entry.type.name,
+      error,
+      attempts,
+      parkedAt: new Date(parkedAt),
+    }));
+  }
+
+  parkedCount(): number {
+    return this.#store.parkedCount(this.name);
+  }
+
+  replay(ids?: readonly EntryId[]): Promise<number> {
+    return this.#store.unpark(this.name, ids, 'replay');
+  }
+
+  discard(ids?: readonly EntryId[]): Promise<number> {
+    return this.#store.unpark(this.name, ids, 'discard');
+  }
+
+  /** Hears of committed changes, in order. The listener must not throw. */
+  subscribe(selection: Selection, listener: (kind: EventKind, entry: object, metadata: EntryMetadata) => void) {
+    return this.#store.subscribe((change) => {
+      const kind = kindOf(change, selection);
+      const stored = (change.after ?? change.before)!;
+      if (kind) listener(kind, entryOf(stored, selection.form), metadataOf(stored));
+    });
+  }
+}
+
+function kindOf({ before, after, expired }: Change, selection: Selection): EventKind | undefined {
+  const matched = before !== undefined && selects(selection, before);
+  if (after && selects(selection, after)) return !before ? 'write' : matched ? 'matched-update' : 'rematched-update';
+  if (!matched) return undefined;
+  return after ? 'unmatched' : expired ? 'lease-expire' : 'take';
+}

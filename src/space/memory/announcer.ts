@@ -1,0 +1,84 @@
+import { keyOf } from '../../query/values.js';
+import type { Change, StoredEntry } from '../store.js';
+import type { Journal } from './journal.js';
+import { type Ledger, News, type Step } from './ledger.js';
+import { WaitingRoom } from './waiting.js';
+
+/** What a waiting read or take, or a watching container, is after. */
+export interface Interest {
+  readonly grouped: boolean;
+  wants(entry: StoredEntry): boolean;
+}
+
+export interface Watcher extends Interest {
+  wake(): void;
+}
+
+/** Passes the ledger's news on: to the disk, to subscribers, and to the calls that wait. */
+export class Announcer {
+  readonly finders = new WaitingRoom<Interest>();
+  readonly waitingForLock = new WaitingRoom<undefined>();
+  readonly waitingForRoom = new WaitingRoom<undefined>();
+  readonly watchers = new Set<Watcher>();
+  readonly subscribers = new Set<(change: Change) => void>();
+
+  readonly #untold: News[] = [];
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly journal: Journal | undefined,
+  ) {}
+
+  /** Ends an operation. On a durable space it returns the promise that the operation's steps are on disk. */
+  announce(): Promise<void> | undefined {
+    const { news } = this.ledger;
+    this.ledger.news = new News();
+    const stored = news.steps.length > 0 ? this.journal?.append(news.steps) : undefined;
+    // The caller hears of a failure. Subscribers hear nothing, as the steps are undone.
+    stored?.then(
+      () => this.#notify(news.steps),
+      () => {},
+    );
+    // A call that is woken makes news of its own, which waits its turn.
+    if (this.#untold.push(news) === 1) {
+      try {
+        for (const next of this.#untold) this.#tell(next);
+      } finally {
+        this.#untold.length = 0;
+      }
+    }
+    return stored;
+  }
+
+  serveWriters(): void {
+    for (const waiter of this.waitingForRoom) if (!waiter.retry()) break;
+  }
+
+  failAll(error: Error): void {
+    for (const room of [this.finders, this.waitingForLock, this.waitingForRoom]) room.failAll(error);
+  }
+
+  #tell(news: News): void {
+    if (!this.journal) this.#notify(news.steps);
+    if (news.holdEnded) for (const waiter of this.waitingForLock) waiter.retry();
+    let { entries } = news;
+    const concerns = (interest: Interest): boolean =>
+      (interest.grouped && news.groupFreed) || entries.some((entry) => interest.wants(entry));
+    for (const waiter of this.finders) {
+      if (entries.length === 0 && !news.groupFreed) break;
+      if (concerns(waiter.topic) && waiter.retry()) entries = entries.filter((entry) => this.#isStillThere(entry));
+    }
+    for (const watcher of this.watchers) if (concerns(watcher)) watcher.wake();
+    if (news.roomFreed) this.ledger.capacity.announceRoom();
+  }
+
+  #notify(steps: readonly Step[]): void {
+    for (const subscriber of this.subscribers) for (const step of steps) if (!step.parked) subscriber(step);
+  }
+
+  #isStillThere(entry: StoredEntry): boolean {
+    const table = this.ledger.tables.of(entry.type);
+    const hold = table.holdOn(entry);
+    return hold ? hold.pending === entry || hold.committed === entry : table.committed.get(keyOf(entry.id)) === entry;
+  }
+}

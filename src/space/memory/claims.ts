@@ -1,0 +1,127 @@
+import type { Access, Exceptions, Selection, StoredEntry } from '../store.js';
+import type { Transaction } from '../transaction.js';
+import type { Hold } from './hold.js';
+import type { Ledger } from './ledger.js';
+
+/** The holds of open transactions, from their first read, take or write to their end. */
+export class Claims {
+  readonly #holds = new Map<Transaction, Hold[]>();
+
+  constructor(private readonly ledger: Ledger) {}
+
+  transactions(): Transaction[] {
+    return [...this.#holds.keys()];
+  }
+
+  holdsOf(transaction: Transaction | undefined): readonly Hold[] {
+    return (transaction && this.#holds.get(transaction)) ?? [];
+  }
+
+  /** Does what `access` asks to entries that the caller was allowed to find. */
+  acquire(entries: readonly StoredEntry[], access: Access, transaction: Transaction | undefined, by?: Selection): void {
+    if (access !== 'take' && !(transaction && (access === 'exclusive-read' || access === 'repeatable-read'))) return;
+    for (const type of new Set(entries.map((entry) => entry.type))) {
+      const table = this.ledger.tables.of(type);
+      const ofType = entries.filter((entry) => entry.type === type);
+      table.unlist(ofType.filter((entry) => !table.holdOn(entry)));
+      for (const entry of ofType) {
+        if (!transaction) this.ledger.commit({ before: entry, after: undefined });
+        else this.#lock(table.holdOn(entry) ?? table.hold(entry, entry), access, transaction, by);
+      }
+    }
+  }
+
+  /** Makes `entry` what stands if the transaction commits. `previous` is the version that it saw. */
+  stage(entry: StoredEntry, previous: StoredEntry | undefined, transaction: Transaction): void {
+    const table = this.ledger.tables.of(entry.type);
+    let hold = table.holdOn(entry);
+    if (!hold) {
+      if (previous) table.unlist([previous]);
+      hold = table.hold(previous, entry);
+    }
+    this.#own(hold, transaction);
+    this.#dropPending(hold);
+    this.ledger.admit((hold.pending = entry));
+    this.ledger.news.entries.push(entry);
+  }
+
+  commit(transaction: Transaction, { release = [], park = [] }: Exceptions = {}): void {
+    const released = new Set(release);
+    const parkings = new Map(park.map((parking) => [parking.entry, parking]));
+    this.#end(transaction, (hold) => {
+      const { committed, pending } = hold;
+      const parked = committed && parkings.get(committed);
+      if (parked) {
+        this.#dropPending(hold);
+        this.ledger.commit({ before: committed, after: undefined, parked });
+      } else if (pending === committed || released.has(committed!)) {
+        this.#undo(hold);
+      } else if (hold.taken && pending) {
+        this.ledger.commit({ before: committed, after: undefined });
+        this.ledger.commit({ before: undefined, after: pending });
+      } else {
+        this.ledger.commit({ before: committed, after: pending });
+      }
+    });
+  }
+
+  rollback(transaction: Transaction): void {
+    this.#end(transaction, (hold) => this.#undo(hold));
+  }
+
+  #end(transaction: Transaction, settle: (hold: Hold) => void): void {
+    const { news } = this.ledger;
+    for (const hold of this.holdsOf(transaction)) {
+      news.holdEnded = true;
+      news.groupFreed ||= hold.group !== undefined;
+      if (hold.readers?.delete(transaction) && hold.readers.size > 0) {
+        // The last reader left may be waiting to take it.
+        news.entries.push(hold.committed!);
+      } else {
+        hold.table.endHold(hold);
+        settle(hold);
+      }
+    }
+    this.#holds.delete(transaction);
+  }
+
+  #undo(hold: Hold): void {
+    this.#dropPending(hold);
+    if (!hold.committed) return;
+    hold.committed.redelivered ||= hold.taken;
+    this.ledger.free(hold.committed);
+  }
+
+  #lock(hold: Hold, access: Access, transaction: Transaction, by: Selection | undefined): void {
+    if (access === 'repeatable-read') {
+      if (hold.owner || hold.readers?.has(transaction)) return;
+      (hold.readers ??= new Set()).add(transaction);
+      hold.table.shared.add(hold);
+      this.#list(hold, transaction);
+      return;
+    }
+    this.#own(hold, transaction);
+    if (by?.grouped) hold.groupedBy = by;
+    if (access !== 'take') return;
+    this.#dropPending(hold);
+    hold.pending = undefined;
+    hold.taken = hold.committed !== undefined;
+  }
+
+  #own(hold: Hold, transaction: Transaction): void {
+    if (hold.readers) hold.table.shared.delete(hold);
+    else if (!hold.owner) this.#list(hold, transaction);
+    hold.readers = undefined;
+    hold.owner = transaction;
+  }
+
+  #list(hold: Hold, transaction: Transaction): void {
+    const holds = this.#holds.get(transaction);
+    if (holds) holds.push(hold);
+    else this.#holds.set(transaction, [hold]);
+  }
+
+  #dropPending({ pending, committed }: Hold): void {
+    if (pending && pending !== committed) this.ledger.drop(pending);
+  }
+}

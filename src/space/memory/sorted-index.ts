@@ -1,0 +1,103 @@
+import sortedBtree from 'sorted-btree';
+import { readerOf } from '../../query/path.js';
+import type { IndexShape, KeyRange } from '../../query/plan.js';
+import type { Path, Properties } from '../../query/syntax.js';
+import { compareValues } from '../../query/values.js';
+import type { StoredEntry } from '../store.js';
+
+export const BTree = sortedBtree.default;
+
+/** Is shown entries one by one, and returns true to see no more. */
+export type Visitor = (entry: StoredEntry) => boolean;
+
+export interface Searchable extends IndexShape {
+  /** Returns whether the visitor stopped it. */
+  scan(range: KeyRange, visit: Visitor): boolean;
+}
+
+export interface Index extends Searchable {
+  add(entry: StoredEntry): void;
+  remove(entries: readonly StoredEntry[]): void;
+}
+
+/** A place just before (-1) or after (1) all entries that start with some values. */
+class Edge {
+  constructor(
+    readonly values: readonly unknown[],
+    readonly side: -1 | 1,
+  ) {}
+}
+
+const STOP = { break: true };
+const DELETE = { delete: true };
+
+/** Entries by the values at some paths, then in write order. With no paths it is write order alone. */
+export class SortedIndex implements Index {
+  readonly ordered = true;
+  readonly #readers: readonly ((properties: Properties) => unknown)[];
+  // An entry is its own key, so an index costs one pointer for each.
+  readonly #tree = new BTree<StoredEntry | Edge, undefined>(undefined, (a, b) => this.#compare(a, b), 64);
+
+  constructor(
+    readonly paths: readonly Path[],
+    readonly unique = false,
+  ) {
+    this.#readers = paths.map(readerOf);
+  }
+
+  valuesOf(entry: StoredEntry): unknown[] {
+    return this.#readers.map((read) => read(entry.properties));
+  }
+
+  add(entry: StoredEntry): void {
+    this.#tree.set(entry, undefined);
+  }
+
+  remove(entries: readonly StoredEntry[]): void {
+    let removed = 0;
+    if (entries.length > 1) {
+      // A batch that this index found is mostly one run in it, which needs no search for each entry.
+      this.#tree.editRange<boolean>(entries[0]!, entries.at(-1)!, true, (entry) => {
+        if (entry !== entries[removed]) return STOP;
+        removed++;
+        return DELETE;
+      });
+    }
+    while (removed < entries.length) this.#tree.delete(entries[removed++]!);
+  }
+
+  scan({ prefix, interval }: KeyRange, visit: Visitor): boolean {
+    const from = interval ? new Edge([...prefix, interval.low.value], interval.low.inclusive ? -1 : 1) : undefined;
+    const to = interval ? new Edge([...prefix, interval.high.value], interval.high.inclusive ? 1 : -1) : undefined;
+    const outcome: unknown = this.#tree.forRange(
+      from ?? new Edge(prefix, -1),
+      to ?? new Edge(prefix, 1),
+      true,
+      (entry) => (visit(entry as StoredEntry) ? STOP : undefined),
+    );
+    return outcome === true;
+  }
+
+  /** The first entry that starts with `values`, or else comes after them; with `past`, only one that comes after. */
+  firstFrom(values: readonly unknown[], past: boolean): StoredEntry | undefined {
+    return this.#tree.nextHigherKey(new Edge(values, past ? 1 : -1)) as StoredEntry | undefined;
+  }
+
+  #compare(a: StoredEntry | Edge, b: StoredEntry | Edge): number {
+    if (a instanceof Edge) return -this.#compareToEdge(b as StoredEntry, a);
+    if (b instanceof Edge) return this.#compareToEdge(a, b);
+    for (const read of this.#readers) {
+      const order = compareValues(read(a.properties), read(b.properties));
+      if (order !== 0) return order;
+    }
+    return a.sequence - b.sequence || a.stamp - b.stamp;
+  }
+
+  #compareToEdge(entry: StoredEntry, { values, side }: Edge): number {
+    for (let column = 0; column < values.length; column++) {
+      const order = compareValues(this.#readers[column]!(entry.properties), values[column]);
+      if (order !== 0) return order;
+    }
+    return -side;
+  }
+}

@@ -1,0 +1,37 @@
+import { inspect } from 'node:util';
+import type { Path } from '../../query/syntax.js';
+import { keyOf, valuesEqual } from '../../query/values.js';
+import { labelOf, UniqueConstraintError } from '../errors.js';
+import type { StoredEntry } from '../store.js';
+import { SortedIndex } from './sorted-index.js';
+
+/** Guards one unique index. It knows uncommitted and claimed versions too, as either may come to stand. */
+export class UniqueValues {
+  readonly #versions: SortedIndex;
+
+  constructor(paths: readonly Path[]) {
+    this.#versions = new SortedIndex(paths);
+  }
+
+  add(entry: StoredEntry): void {
+    this.#versions.add(entry);
+  }
+
+  remove(entry: StoredEntry): void {
+    this.#versions.remove([entry]);
+  }
+
+  /** Throws if another id has the same values, other than in a version that the writer itself is doing away with. */
+  check(entry: StoredEntry, isLeaving: (rival: StoredEntry) => boolean): void {
+    const values = this.#versions.valuesOf(entry);
+    // As in SQL, null equals nothing.
+    if (values.some((value) => keyOf(value) === null)) return;
+    this.#versions.scan({ prefix: values }, (rival) => {
+      if (keyOf(rival.id) === keyOf(entry.id) || isLeaving(rival)) return false;
+      if (!valuesEqual(this.#versions.valuesOf(rival), values)) return false;
+      const paths = this.#versions.paths.map(({ text }) => text).join(', ');
+      const shown = values.map((value) => inspect(value, { maxStringLength: 100 })).join(', ');
+      throw new UniqueConstraintError(`${labelOf(entry)} has the same ${paths} as ${labelOf(rival)}: ${shown}`);
+    });
+  }
+}

@@ -1,0 +1,48 @@
+import { EntryAlreadyInSpaceError, EntryNotInSpaceError, labelOf, OptimisticLockError } from './errors.js';
+import { measure } from './entry-forms.js';
+import { GraphCopy } from './graph/copy.js';
+import { nextStamp } from './stamp.js';
+import type { Draft, StoredEntry, WriteCall } from './store.js';
+
+/** What a write makes of a draft and of the version before it. `sequence` is for an entry that is new. */
+export function nextVersion(
+  written: Draft,
+  previous: StoredEntry | undefined,
+  { mode, lease }: WriteCall,
+  sequence: number,
+): StoredEntry {
+  if (previous && mode === 'write-only')
+    throw new EntryAlreadyInSpaceError(`${labelOf(written)} is in the space already`);
+  if (!previous && (mode === 'update-only' || mode === 'partial-update')) {
+    throw new EntryNotInSpaceError(`${labelOf(written)} is not in the space, so it cannot be updated`);
+  }
+  if (previous && written.version !== 0 && written.version !== previous.version) {
+    throw new OptimisticLockError(
+      `${labelOf(written)} is at version ${previous.version}, but this write is based on version ${written.version}`,
+    );
+  }
+  const { type, id, properties, isInstance, isFlat, bytes } =
+    previous && mode === 'partial-update' ? merge(previous, written) : written;
+  const version = (previous ?? written).version + 1;
+  if (type.versionProperty !== undefined) properties[type.versionProperty] = version;
+  return {
+    type,
+    id,
+    properties,
+    isInstance,
+    isFlat,
+    bytes,
+    version,
+    stamp: nextStamp(),
+    sequence: previous?.sequence ?? sequence,
+    expiresAt: lease === Infinity ? undefined : lease === 0 && previous ? previous.expiresAt : Date.now() + lease,
+    redelivered: false,
+    encoded: undefined,
+  };
+}
+
+function merge(previous: StoredEntry, draft: Draft): Draft {
+  const given = Object.entries(draft.properties).filter(([, value]) => value != null);
+  const properties = { ...previous.properties, ...Object.fromEntries(given) };
+  return { ...draft, properties, ...measure(new GraphCopy(previous.properties, properties)) };
+}

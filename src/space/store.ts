@@ -1,0 +1,149 @@
+import type { Predicate } from '../query/predicate.js';
+import type { BoundQuery, Properties } from '../query/syntax.js';
+import type { EntryId } from './entry-metadata.js';
+import type { Transaction } from './transaction.js';
+import type { SpaceType } from './types/space-type.js';
+
+/** An entry on its way in. Its properties are the space's own copy, and never change from here on. */
+export interface Draft {
+  readonly type: SpaceType;
+  readonly id: EntryId;
+  readonly properties: Properties;
+  /** Whether it was written as an instance of a class rather than as a document. */
+  readonly isInstance: boolean;
+  readonly isFlat: boolean;
+  readonly bytes: number;
+  /** The version that the writer last saw, or 0 for none. */
+  readonly version: number;
+}
+
+/** One version of an entry. */
+export interface StoredEntry extends Draft {
+  readonly stamp: number;
+  /** The entry's place in write order, which an update keeps. */
+  readonly sequence: number;
+  readonly expiresAt: number | undefined;
+  /** Whether this version is known to have been claimed before. */
+  redelivered: boolean;
+  /** Its bytes, on their way to disk. */
+  encoded: Uint8Array | undefined;
+}
+
+/** Entries of a type and its subtypes that meet a query. */
+export interface Selection {
+  readonly type: SpaceType;
+  readonly query: BoundQuery;
+  readonly test: Predicate;
+  /** Asks for write order. */
+  readonly fifo: boolean;
+  /** Asks for write order within each group, and holds the groups found. */
+  readonly grouped: boolean;
+  /** The container that asks. Its groups stay held from its other consumers, however its template changes. */
+  readonly consumer: string | undefined;
+}
+
+export type Isolation = 'repeatable-read' | 'read-committed' | 'dirty-read';
+
+/** What a call does to the entries that it finds. `look` sees what `repeatable-read` sees, and locks nothing. */
+export type Access = Isolation | 'look' | 'exclusive-read' | 'take';
+
+export type WriteMode = 'update-or-write' | 'write-only' | 'update-only' | 'partial-update';
+
+export interface Call {
+  /** Without one, the call commits by itself. */
+  readonly transaction: Transaction | undefined;
+  /** How long to wait, in milliseconds. */
+  readonly timeout: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface FindCall extends Call {
+  readonly access: Access;
+  readonly max: number;
+}
+
+export interface WriteCall extends Call {
+  readonly mode: WriteMode;
+  /** In milliseconds. 0 keeps the expiry of the entry that is updated. */
+  readonly lease: number;
+}
+
+export interface Written {
+  readonly entry: StoredEntry;
+  readonly previous: StoredEntry | undefined;
+}
+
+export interface Parking {
+  readonly entry: StoredEntry;
+  /** The name of the container that gave up on the entry. */
+  readonly lot: string;
+  readonly error: Error;
+  readonly attempts: number;
+  readonly parkedAt: Date;
+}
+
+/** Claimed entries that a commit does not remove after all. */
+export interface Exceptions {
+  readonly release?: readonly StoredEntry[];
+  readonly park?: readonly Parking[];
+}
+
+/** A committed write (no `before`), update, or removal (no `after`). */
+export interface Change {
+  readonly before: StoredEntry | undefined;
+  readonly after: StoredEntry | undefined;
+  readonly expired?: boolean;
+}
+
+/** How a store would answer a query on one type. */
+export interface QueryPlan {
+  readonly typeName: string;
+  /** The paths of each index used, such as `Processed, Timestamp`. None means that every entry is looked at. */
+  readonly indexes: readonly string[];
+  /** How many entries are looked at to find all matches. */
+  readonly examined: number;
+  readonly matched: number;
+}
+
+/**
+ * Where a space keeps its entries. Every call works on a batch. Under a transaction a take is a claim:
+ * the entries are hidden until `commit` removes them or `rollback` puts them back.
+ */
+export interface SpaceStore {
+  /** Writes in order. A draft that is refused has its error in its place, and does not stop the others. */
+  write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]>;
+  /** Waits, if the call has a timeout, until at least one entry can be had. */
+  find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]>;
+  findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]>;
+  /** Locks nothing, and never waits. */
+  count(selection: Selection, call: FindCall): Promise<number>;
+  /** Replaces every match by its revision, all or none, and resolves to their number. */
+  revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number>;
+  commit(transaction: Transaction, exceptions?: Exceptions): Promise<void>;
+  rollback(transaction: Transaction): Promise<void>;
+
+  /** Builds the indexes that types have declared since the last call. */
+  applyTypes(): Promise<void>;
+  /** Says that a selection will be asked for again and again, with other parameters perhaps. */
+  expect(selection: Selection): void;
+  explain(selection: Selection): Promise<QueryPlan[]>;
+
+  /** Calls `wake` whenever a match may have come free. Returns the way to stop. */
+  watch(selection: Selection, wake: () => void): () => void;
+  /** Whether any match is free or held, other than behind a parked entry of its group. */
+  hasWork(selection: Selection): Promise<boolean>;
+  subscribe(listener: (change: Change) => void): () => void;
+
+  parked(lot: string): Promise<Parking[]>;
+  parkedCount(lot: string): number;
+  /** Puts parked entries back, or drops them, and resolves to their number. */
+  unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
+
+  /** How many entries there are, held and parked ones included. */
+  readonly size: number;
+  close(): Promise<void>;
+}
+
+export function selects({ type, test }: Selection, entry: StoredEntry): boolean {
+  return (entry.type === type || entry.type.lineage.includes(type.name)) && test(entry.properties);
+}

@@ -1,0 +1,54 @@
+import { duration, OptionError } from '../common/options.js';
+import { currentTransaction, Transaction } from './transaction.js';
+
+export const DEFAULT_TRANSACTION_TIMEOUT = 90;
+
+export interface TransactionManagerOptions {
+  /** How long a transaction may last, in seconds. 90 by default. */
+  readonly defaultTimeout?: number;
+}
+
+export interface TransactionOptions {
+  /** In seconds. */
+  readonly timeout?: number;
+  /** Inside another transaction, `required` (the default) joins it and `requires-new` starts one beside it. */
+  readonly propagation?: 'required' | 'requires-new';
+}
+
+export class TransactionManager {
+  readonly defaultTimeout: number;
+
+  constructor({ defaultTimeout = DEFAULT_TRANSACTION_TIMEOUT }: TransactionManagerOptions = {}) {
+    this.defaultTimeout = transactionTimeout('defaultTimeout', defaultTimeout);
+  }
+
+  /** Starts a transaction for the caller to commit or roll back. */
+  begin({ timeout }: Pick<TransactionOptions, 'timeout'> = {}): Transaction {
+    return new Transaction({
+      timeout: transactionTimeout('timeout', timeout ?? this.defaultTimeout),
+      setting: timeout === undefined ? 'default-timeout' : 'its timeout option',
+      manager: this,
+    });
+  }
+
+  /** Runs `work` in a transaction, which commits when `work` resolves and rolls back when it fails. */
+  async execute<T>(work: (transaction: Transaction) => T | Promise<T>, options: TransactionOptions = {}): Promise<T> {
+    const outer = currentTransaction();
+    const joins = outer?.terms.manager === this && options.propagation !== 'requires-new';
+    const transaction = joins ? outer : this.begin(options);
+    try {
+      const result = await transaction.run(() => work(transaction));
+      if (!joins) await transaction.commit();
+      return result;
+    } catch (error) {
+      // Also one that was joined, or a caller that catches the error would commit half of this work.
+      await transaction.rollback(error);
+      throw error;
+    }
+  }
+}
+
+export function transactionTimeout(option: string, seconds: number): number {
+  if (duration(option, seconds) > 0) return seconds;
+  throw new OptionError(option, 'must be more than 0 seconds');
+}

@@ -1,0 +1,115 @@
+import type { Class } from '../../common/decorators.js';
+import { SpaceUnitError } from '../../common/errors.js';
+import type { Logger } from '../../common/logger.js';
+import { OptionError, required } from '../../common/options.js';
+import { isMultiValued, parsePath, readerOf } from '../../query/path.js';
+import type { Path, Properties } from '../../query/syntax.js';
+import { type Key, keyOf } from '../../query/values.js';
+import type { GraphCopy } from '../graph/copy.js';
+import { PropertyNames } from './property-names.js';
+import type { FifoSupport, IndexOptions, SpaceTypeOptions } from './type-options.js';
+
+const USUAL_IDS = ['id', 'Id', 'ID', '_id'];
+const LARGE_COLLECTION = 10_000;
+const FIFO_SUPPORT: readonly FifoSupport[] = ['off', 'operation', 'all'];
+
+export interface IndexDeclaration {
+  readonly paths: readonly Path[];
+  readonly unique: boolean;
+}
+
+export function usualIdPropertyOf(properties: Properties): string | undefined {
+  return USUAL_IDS.find((name) => properties[name] != null);
+}
+
+/** One type in one space. What is not declared yet may be declared later, but nothing is declared twice over. */
+export class SpaceType {
+  /** Undefined until it is declared or the first entry is written. */
+  idProperty: string | undefined;
+  /** `declared`: the writer asked for ids, and gets them back. `implied`: the entries simply have none. */
+  idGeneration: 'declared' | 'implied' | undefined;
+  routingProperty: string | undefined;
+  versionProperty: string | undefined;
+  optimisticLock = false;
+  fifo: FifoSupport | undefined;
+  groupPath: Path | undefined;
+  class: Class | undefined;
+  /** The names of the types whose queries match this one: its ancestors, the oldest first, and its own. */
+  lineage: readonly string[];
+  readonly indexes: IndexDeclaration[] = [];
+  readonly names: PropertyNames;
+
+  #warnedOfCollection = false;
+  #readGroup: ((properties: Properties) => unknown) | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly logger: Logger,
+  ) {
+    this.lineage = [name];
+    this.names = new PropertyNames(name, logger);
+  }
+
+  declare(options: SpaceTypeOptions): void {
+    if (options.fifo !== undefined && !FIFO_SUPPORT.includes(options.fifo)) {
+      throw new OptionError('fifo', `must be one of ${FIFO_SUPPORT.join(', ')}, not "${options.fifo}"`);
+    }
+    const indexes = (options.indexes ?? []).map(indexDeclarationOf);
+    const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
+    if (groupPath && isMultiValued(groupPath)) throw new OptionError('fifoGroupingProperty', 'cannot have [*]');
+    this.#agreed('FIFO grouping property', this.groupPath?.text, groupPath?.text);
+    [this.idProperty, this.routingProperty, this.versionProperty, this.fifo] = [
+      this.#agreed('id property', this.idProperty, options.idProperty),
+      this.#agreed('routing property', this.routingProperty, options.routingProperty),
+      this.#agreed('version property', this.versionProperty, options.versionProperty),
+      this.#agreed('FIFO setting', this.fifo, options.fifo),
+    ];
+    this.groupPath ??= groupPath;
+    this.#readGroup = this.groupPath && readerOf(this.groupPath);
+    if (options.autoGenerateId) this.idGeneration = 'declared';
+    if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
+    this.indexes.push(...indexes);
+  }
+
+  /** The id property, which the first entry of an undeclared type decides. */
+  idPropertyFor(properties: Properties): string {
+    if (this.idProperty !== undefined) return this.idProperty;
+    const usual = usualIdPropertyOf(properties);
+    if (usual === undefined) this.idGeneration ??= 'implied';
+    return (this.idProperty = usual ?? '_id');
+  }
+
+  /** Warns of traps in an entry that is being written. */
+  inspect(properties: Properties, copy: GraphCopy): void {
+    this.names.noteStored(properties);
+    if (copy.largestCollection < LARGE_COLLECTION || this.#warnedOfCollection) return;
+    this.#warnedOfCollection = true;
+    this.logger.warn(
+      { type: this.name },
+      `"${copy.largestCollectionProperty}" of a ${this.name} holds ${copy.largestCollection} elements, which every ` +
+        'read and write copies. Keep them as entries of their own, behind a ReferenceList.',
+    );
+  }
+
+  /** The FIFO group of an entry, or undefined if the type has no groups. Entries without a value form one group. */
+  groupOf(properties: Properties): Key | undefined {
+    return this.#readGroup && keyOf(this.#readGroup(properties));
+  }
+
+  #agreed<T extends string>(what: string, known: T | undefined, declared: T | undefined): T | undefined {
+    if (known === undefined || declared === undefined || known === declared) return known ?? declared;
+    throw new SpaceUnitError(
+      `The ${what} of ${this.name} is "${known}" in this space, and cannot become "${declared}"`,
+    );
+  }
+}
+
+function indexDeclarationOf(options: IndexOptions): IndexDeclaration {
+  const paths = required('paths', options.paths).map(parsePath);
+  const unique = options.unique ?? false;
+  if (paths.length === 0) throw new OptionError('paths', 'must name at least one path');
+  if (paths.some(isMultiValued) && (unique || paths.length > 1)) {
+    throw new OptionError('paths', 'can have [*] only in an index that is neither compound nor unique');
+  }
+  return { paths, unique };
+}
