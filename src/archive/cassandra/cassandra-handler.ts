@@ -1,4 +1,6 @@
+import type { Logger } from '../../common/logger.js';
 import { DatabaseArchiveOperationHandler } from '../database/database-handler.js';
+import type { ArchiveStore } from '../database/store.js';
 import { cassandraSettings, type CassandraArchiveOptions, type CassandraSettings } from './cassandra-options.js';
 
 /** Archives to Cassandra: a table for each type, a column for each property. */
@@ -10,5 +12,11 @@ export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHa
     super(options);
     this.#settings = cassandraSettings(options);
     this.location = this.#settings.location;
+  }
+
+  /** @internal */
+  protected override async createStore(logger: Logger): Promise<ArchiveStore> {
+    const { CassandraStore } = await import('./cassandra-store.js');
+    return new CassandraStore(this.#settings, logger);
   }
 }

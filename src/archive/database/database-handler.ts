@@ -46,9 +46,7 @@ export abstract class DatabaseArchiveOperationHandler implements ArchiveOperatio
   }
 
   /** @internal */
-  protected createStore(_logger: Logger): Promise<ArchiveStore> {
-    throw new Error(`Archiving to ${this.location} is not implemented yet`);
-  }
+  protected abstract createStore(logger: Logger): Promise<ArchiveStore>;
 
   async #write(batches: Batches): Promise<void> {
     for (const batch of batches) {

@@ -1,4 +1,5 @@
 import { DatabaseArchiveOperationHandler } from '../database/database-handler.js';
+import type { ArchiveStore } from '../database/store.js';
 import { mongoSettings, type MongoArchiveOptions, type MongoSettings } from './mongo-options.js';
 
 /** Archives to MongoDB: a collection for each type, a document for each id. */
@@ -10,5 +11,11 @@ export class MongoArchiveOperationHandler extends DatabaseArchiveOperationHandle
     super(options);
     this.#settings = mongoSettings(options);
     this.location = this.#settings.location;
+  }
+
+  /** @internal */
+  protected override async createStore(): Promise<ArchiveStore> {
+    const { MongoStore } = await import('./mongo-store.js');
+    return new MongoStore(this.#settings);
   }
 }

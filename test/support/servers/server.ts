@@ -40,7 +40,7 @@ export class Server {
   readonly port: number;
   readonly folder: string;
   readonly #launch: Launch;
-  #child: ChildProcess | undefined;
+  #child?: ChildProcess;
 
   constructor(name: string, port: number, prepare: (folder: string) => Launch) {
     this.port = port;

@@ -1,0 +1,125 @@
+import type { Client, metadata } from 'cassandra-driver';
+import { bulkhead } from 'cockatiel';
+import type { Logger } from '../../common/logger.js';
+import { SetupError, UnavailableError } from '../../events/faults.js';
+import { checkFormat, digest, FORMAT, quote } from '../database/layout.js';
+import type { Batch, Row } from '../database/store.js';
+import type { CassandraSettings } from './cassandra-options.js';
+import { CassandraTable } from './cassandra-table.js';
+import { typeFor } from './cassandra-values.js';
+
+/** The comment of each table that a handler creates. */
+const MARK = /^spaceunit format (\d+)$/;
+
+/** Reads and extends the keyspace's schema, one change at a time, since changes that race can split a table in two. */
+export class CassandraSchema {
+  readonly #client: Client;
+  readonly #settings: CassandraSettings;
+  readonly #logger: Logger;
+  readonly #tables = new Map<string, CassandraTable>();
+  readonly #oneAtATime = bulkhead(1, Infinity);
+
+  constructor(client: Client, settings: CassandraSettings, logger: Logger) {
+    this.#client = client;
+    this.#settings = settings;
+    this.#logger = logger;
+  }
+
+  known(typeName: string): CassandraTable | undefined {
+    return this.#tables.get(typeName);
+  }
+
+  forget(typeName: string): void {
+    this.#tables.delete(typeName);
+  }
+
+  /** Makes a table and columns for the rows, and refuses those that can have none. Returns the rest. */
+  accommodate(batch: Batch, rows: readonly Row[]): Promise<{ table: CassandraTable; rows: Row[] }> {
+    return this.#oneAtATime.execute(async () => {
+      let table = this.#tables.get(batch.typeName) ?? (await this.#load(batch));
+      const missing = new Map<string, unknown>();
+      const admitted = rows.filter((row) => {
+        try {
+          table.findMissing(row, missing);
+          return true;
+        } catch (error) {
+          batch.refuse(row, error);
+          return false;
+        }
+      });
+      if (missing.size > 0) {
+        this.forget(batch.typeName);
+        const columns = [...missing].map(([name, value]) => `${quote(name)} ${typeFor(value)}`);
+        await this.#change(`ALTER TABLE ${table.name} ADD IF NOT EXISTS (${columns.join(', ')})`);
+        // Another process may have been first, and with other types.
+        table = await this.#load(batch);
+      }
+      return { table, rows: admitted };
+    }, batch.signal);
+  }
+
+  async #load({ typeName, idProperty, rows }: Batch): Promise<CassandraTable> {
+    const name = /^\w{1,48}$/.test(typeName)
+      ? typeName
+      : `${typeName.replace(/\W/g, '_').slice(0, 39)}_${digest(typeName)}`;
+    let schema = await this.#find(name);
+    if (!schema) {
+      const { id } = rows[0]!;
+      const type = typeof id === 'bigint' || Number.isInteger(id) ? 'varint' : typeFor(id);
+      await this.#change(
+        `CREATE TABLE IF NOT EXISTS ${this.#qualified(name)} (${quote(idProperty)} ${type} PRIMARY KEY) WITH comment = 'spaceunit format ${FORMAT}'`,
+      );
+      schema = await this.#find(name);
+      if (!schema) throw new UnavailableError(`The new table ${this.#qualified(name)} is not visible yet`);
+    }
+    const format = formatOf(schema);
+    if (format) checkFormat(Number(format), `The Cassandra table ${this.#qualified(schema.name)}`);
+    const table = new CassandraTable(this.#qualified(schema.name), schema, idProperty, !format);
+    this.#tables.set(typeName, table);
+    return table;
+  }
+
+  async #find(name: string): Promise<metadata.TableMetadata | undefined> {
+    const { metadata } = this.#client;
+    const { keyspace } = this.#settings;
+    await metadata.refreshKeyspace(keyspace);
+    if (!Object.hasOwn(metadata.keyspaces, keyspace)) await this.#createKeyspace();
+    const exact = await metadata.getTable(keyspace, name);
+    if (exact) return exact;
+    const unquoted = await metadata.getTable(keyspace, name.toLowerCase());
+    return unquoted && !formatOf(unquoted) ? unquoted : undefined;
+  }
+
+  async #createKeyspace(): Promise<void> {
+    const { keyspace, replication } = this.#settings;
+    const factors = replication ?? [['replication_factor', Math.min(3, this.#client.hosts.length)] as const];
+    const options = factors.map(([name, factor]) => `'${name.replaceAll("'", "''")}': ${factor}`).join(', ');
+    const statement = `CREATE KEYSPACE IF NOT EXISTS ${quote(keyspace)} WITH replication = {'class': 'NetworkTopologyStrategy', ${options}}`;
+    if (!replication) {
+      const twin = Object.keys(this.#client.metadata.keyspaces).find((name) => name === keyspace.toLowerCase());
+      throw new SetupError(
+        `The Cassandra keyspace ${quote(keyspace)} does not exist${twin ? `, though ${quote(twin)} does` : ''}. ` +
+          `Give the handler a replication setting to create it with, or run: ${statement};`,
+      );
+    }
+    await this.#change(statement);
+    await this.#client.metadata.refreshKeyspace(keyspace);
+  }
+
+  async #change(statement: string): Promise<void> {
+    const { info } = await this.#client.execute(statement);
+    this.#logger.debug({ statement }, 'Changed the Cassandra schema');
+    // The driver gives up waiting for agreement without an error.
+    if (info.isSchemaInAgreement === false && !(await this.#client.metadata.checkSchemaAgreement())) {
+      throw new UnavailableError(`The nodes of ${this.#settings.location} do not agree on the schema yet`);
+    }
+  }
+
+  #qualified(table: string): string {
+    return `${quote(this.#settings.keyspace)}.${quote(table)}`;
+  }
+}
+
+function formatOf(schema: metadata.TableMetadata): string | undefined {
+  return MARK.exec(schema.comment)?.[1];
+}

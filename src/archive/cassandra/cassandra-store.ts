@@ -1,0 +1,97 @@
+import { bulkhead } from 'cockatiel';
+import type { Logger } from '../../common/logger.js';
+import { UnavailableError } from '../../events/faults.js';
+import { Connection } from '../database/connection.js';
+import { Refusal } from '../database/refusal.js';
+import type { ArchiveStore, Batch, Row } from '../database/store.js';
+import { explainCassandraError, isDisconnected, isEntryFault, isStaleSchema } from './cassandra-faults.js';
+import type { CassandraSettings } from './cassandra-options.js';
+import { CassandraSession } from './cassandra-session.js';
+import type { CassandraTable } from './cassandra-table.js';
+
+/** Requests in flight, for all callers together. A connection takes 2048. */
+const MAX_IN_FLIGHT = 1024;
+const MAX_IN_FLIGHT_OF_A_BATCH = 512;
+
+const PREPARED = { prepare: true };
+
+interface Write {
+  readonly row: Row;
+  readonly statement: string;
+  readonly parameters: unknown[];
+}
+
+export class CassandraStore implements ArchiveStore {
+  readonly #settings: CassandraSettings;
+  readonly #connection: Connection<CassandraSession>;
+  readonly #lanes = bulkhead(MAX_IN_FLIGHT, Infinity);
+
+  constructor(settings: CassandraSettings, logger: Logger) {
+    this.#settings = settings;
+    this.#connection = new Connection(() => new CassandraSession(settings, logger));
+  }
+
+  async write(batch: Batch): Promise<void> {
+    const session = await this.#connection.session();
+    try {
+      await this.#send(session, await writesOf(session, batch), batch);
+    } catch (error) {
+      if (isStaleSchema(error)) session.schema.forget(batch.typeName);
+      // A new client tries at once, where this one would wait out its own back-off.
+      if (isDisconnected(error)) this.#connection.discard(session);
+      throw error;
+    }
+  }
+
+  explain(error: unknown): Error {
+    return explainCassandraError(error, this.#settings);
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  /** One request a row, as a batch across partitions burdens its coordinator. None is in flight when this settles. */
+  async #send({ client }: CassandraSession, writes: readonly Write[], batch: Batch): Promise<void> {
+    const failures: unknown[] = [];
+    let next = 0;
+    const lane = async (): Promise<void> => {
+      while (next < writes.length && failures.length === 0 && !batch.signal?.aborted) {
+        const { row, statement, parameters } = writes[next++]!;
+        try {
+          await client.execute(statement, parameters, PREPARED);
+        } catch (error) {
+          if (isEntryFault(error)) batch.refuse(row, new Refusal(`Cassandra says: ${error.message.slice(0, 500)}`));
+          else failures.push(error);
+        }
+      }
+    };
+    const length = Math.min(writes.length, MAX_IN_FLIGHT_OF_A_BATCH);
+    await Promise.all(Array.from({ length }, () => this.#lanes.execute(lane)));
+    batch.signal?.throwIfAborted();
+    if (failures.length > 0) throw failures[0];
+  }
+}
+
+async function writesOf({ schema }: CassandraSession, batch: Batch): Promise<Write[]> {
+  const writes: Write[] = [];
+  const bindAll = (table: CassandraTable, rows: readonly Row[]): Row[] => {
+    const lacking: Row[] = [];
+    for (const row of rows) {
+      try {
+        const parameters = table.bind(row);
+        if (parameters) writes.push({ row, statement: table.statement, parameters });
+        else lacking.push(row);
+      } catch (error) {
+        batch.refuse(row, error);
+      }
+    }
+    return lacking;
+  };
+  const known = schema.known(batch.typeName);
+  const lacking = known ? bindAll(known, batch.rows) : batch.rows;
+  if (lacking.length === 0) return writes;
+  const { table, rows } = await schema.accommodate(batch, lacking);
+  if (bindAll(table, rows).length > 0) throw new UnavailableError(`New columns of ${table.name} are not visible yet`);
+  return writes;
+}

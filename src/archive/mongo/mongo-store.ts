@@ -1,0 +1,95 @@
+import { MongoServerError, type Document } from 'mongodb';
+import { Connection } from '../database/connection.js';
+import { digest, STAMP } from '../database/layout.js';
+import { Refusal } from '../database/refusal.js';
+import type { ArchiveStore, Batch } from '../database/store.js';
+import { DocumentEncoder, type Encoded } from './mongo-document.js';
+import { DUPLICATE_KEY, explainMongoError, isEntryFault, type WriteError } from './mongo-faults.js';
+import type { MongoSettings } from './mongo-options.js';
+import { FORMAT_COLLECTION, MongoSession } from './mongo-session.js';
+
+// Well inside the 16 MiB and 100,000 documents that one command may have.
+const COMMAND_BYTES = 8 * 1024 * 1024;
+const COMMAND_DOCUMENTS = 10_000;
+
+export class MongoStore implements ArchiveStore {
+  readonly #settings: MongoSettings;
+  readonly #connection: Connection<MongoSession>;
+  readonly #encoder = new DocumentEncoder();
+
+  constructor(settings: MongoSettings) {
+    this.#settings = settings;
+    this.#connection = new Connection(() => new MongoSession(settings));
+  }
+
+  /** An insert is several times faster than an upsert, so it goes first unless the ids are likely to be there. */
+  async write(batch: Batch): Promise<void> {
+    const session = await this.#connection.session();
+    const collection = collectionNameOf(batch.typeName);
+    const send = (command: Document): Promise<WriteError[]> => {
+      batch.signal?.throwIfAborted();
+      return session.write(command);
+    };
+    for (const chunk of this.#chunksOf(batch)) {
+      let existing = chunk;
+      if (!batch.redelivery) {
+        existing = [];
+        for (const error of await send({ insert: collection, documents: chunk.map(({ document }) => document) })) {
+          if (error.code === DUPLICATE_KEY) existing.push(chunk[error.index]!);
+          else refuse(batch, chunk, error);
+        }
+      }
+      if (existing.length === 0) continue;
+      for (const error of await send({ update: collection, updates: existing.map(replaceIfNewer) })) {
+        refuse(batch, existing, error);
+      }
+    }
+  }
+
+  explain(error: unknown): Error {
+    return explainMongoError(error, this.#settings);
+  }
+
+  close(): Promise<void> {
+    return this.#connection.close();
+  }
+
+  #chunksOf(batch: Batch): Encoded[][] {
+    const chunks: Encoded[][] = [];
+    let chunk: Encoded[] = [];
+    let bytes = Infinity;
+    for (const row of batch.rows) {
+      try {
+        const encoded = this.#encoder.encode(row, batch.idProperty);
+        if (bytes + encoded.bytes > COMMAND_BYTES || chunk.length === COMMAND_DOCUMENTS) {
+          chunks.push((chunk = []));
+          bytes = 0;
+        }
+        chunk.push(encoded);
+        bytes += encoded.bytes;
+      } catch (error) {
+        batch.refuse(row, error);
+      }
+    }
+    return chunks;
+  }
+}
+
+/** The filter is the id alone, which makes the server settle a race between two upserts by itself. */
+function replaceIfNewer({ row, document }: Encoded): Document {
+  const newer = { $cond: [{ $gte: [`$${STAMP}`, row.stamp] }, '$$ROOT', { $literal: document }] };
+  return { q: { _id: row.id }, u: [{ $replaceWith: newer }], upsert: true };
+}
+
+function refuse(batch: Batch, sent: readonly Encoded[], error: WriteError): void {
+  if (!isEntryFault(error)) throw new MongoServerError({ ...error });
+  const details = error.errInfo?.details ? ` ${JSON.stringify(error.errInfo.details).slice(0, 500)}` : '';
+  const reason = error.errmsg.slice(0, 500) || `error ${error.code}`;
+  batch.refuse(sent[error.index]!.row, new Refusal(`MongoDB says: ${reason}${details}`));
+}
+
+function collectionNameOf(typeName: string): string {
+  const allowed = !/\$|^\.|^system\./.test(typeName) && Buffer.byteLength(typeName) <= 170;
+  if (allowed && typeName !== FORMAT_COLLECTION) return typeName;
+  return `${typeName.replace(/\W/g, '_').slice(0, 160)}_${digest(typeName)}`;
+}
