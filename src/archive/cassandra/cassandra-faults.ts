@@ -17,7 +17,7 @@ const REMEDIES = new Map<unknown, string>([
 
 // Cassandra has one code for every invalid request, so only the text tells them apart.
 const ABOUT_THE_ROW = /too (big|large|long)|oversized|larger than|longer than|size \d+|of size|Key may not be empty/i;
-const ABOUT_THE_SCHEMA = /does not exist|doesn't exist|unconfigured table|Undefined column|Unknown identifier/i;
+const ABOUT_THE_SCHEMA = /does not exist|doesn't exist|unconfigured table|Undefined column|Unknown identifier|Cannot assign/i;
 
 function isInvalid(error: unknown, about: RegExp): error is Error {
   return error instanceof errors.ResponseError && error.code === codes.invalid && about.test(error.message);
@@ -27,7 +27,7 @@ export function isEntryFault(error: unknown): error is Error {
   return isInvalid(error, ABOUT_THE_ROW);
 }
 
-/** Whether a keyspace, table or column has been dropped since the schema was read. */
+/** Whether a keyspace, table or column has been dropped or replaced since the schema was read. */
 export function isStaleSchema(error: unknown): boolean {
   return isInvalid(error, ABOUT_THE_SCHEMA);
 }

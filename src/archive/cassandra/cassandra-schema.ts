@@ -109,8 +109,8 @@ export class CassandraSchema {
   async #change(statement: string): Promise<void> {
     const { info } = await this.#client.execute(statement);
     this.#logger.debug({ statement }, 'Changed the Cassandra schema');
-    // The driver gives up waiting for agreement without an error.
-    if (info.isSchemaInAgreement === false && !(await this.#client.metadata.checkSchemaAgreement())) {
+    // The driver waits for agreement, but gives up without an error.
+    if ('isSchemaInAgreement' in info && !info.isSchemaInAgreement) {
       throw new UnavailableError(`The nodes of ${this.#settings.location} do not agree on the schema yet`);
     }
   }

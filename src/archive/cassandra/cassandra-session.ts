@@ -16,7 +16,7 @@ export class CassandraSession implements Session {
 
   constructor(settings: CassandraSettings, logger: Logger) {
     const { hosts, port, localDataCenter, credentials, requestTimeout } = settings;
-    const local = localDataCenter ? new DCAwareRoundRobinPolicy(localDataCenter) : new FirstDataCenterPolicy();
+    const local = new LocalDataCenterPolicy(localDataCenter ?? '');
     this.client = new Client({
       contactPoints: hosts,
       protocolOptions: { port },
@@ -41,12 +41,12 @@ export class CassandraSession implements Session {
   }
 }
 
-/** Takes for local the data centre of the contact point that answered, which is the first host that the driver lists. */
-class FirstDataCenterPolicy extends DCAwareRoundRobinPolicy {
+/** With no name given, the data centre of the contact point that answered, which the driver lists first. */
+class LocalDataCenterPolicy extends DCAwareRoundRobinPolicy {
   declare localDc: string | undefined;
 
   override init(client: Client, hosts: HostMap, callback: EmptyCallback): void {
-    this.localDc ??= hosts.values()[0]?.datacenter;
+    this.localDc ||= hosts.values()[0]?.datacenter;
     super.init(client, hosts, callback);
   }
 }

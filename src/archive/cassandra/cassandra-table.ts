@@ -5,7 +5,7 @@ import { Refusal } from '../database/refusal.js';
 import type { Row } from '../database/store.js';
 import { checkName } from '../database/values.js';
 import { longOf } from './cassandra-numbers.js';
-import { encoderFor, type Encoder } from './cassandra-values.js';
+import { encoderFor, markerFor, type Encoder } from './cassandra-values.js';
 
 interface Column {
   readonly name: string;
@@ -57,7 +57,7 @@ export class CassandraTable {
     this.statement = `BEGIN UNLOGGED BATCH
       DELETE FROM ${name} USING TIMESTAMP ? WHERE ${keyNames.map((key) => `${quote(key)} = ?`).join(' AND ')};
       INSERT INTO ${name} (${columns.map((column) => quote(column.name)).join()})
-        VALUES (${columns.map(() => '?').join()}) USING TIMESTAMP ?;
+        VALUES (${schema.columns.map(({ type }) => markerFor(type)).join()}) USING TIMESTAMP ?;
       APPLY BATCH`;
   }
 

@@ -82,6 +82,11 @@ export function typeFor(value: unknown): string {
   return value instanceof Uint8Array ? 'blob' : 'text';
 }
 
+/** Values are sent as bytes, so the cast has the server object if the table has been made anew with other types. */
+export function markerFor(type: CqlType): string {
+  return SIMPLE[nameOf(type)] ? `(${nameOf(type)})?` : '?';
+}
+
 /** Encodes for a column of this type, and refuses what would not read back as it was. */
 export function encoderFor(type: CqlType): Encoder {
   const name = nameOf(type);

@@ -1,0 +1,187 @@
+import { inspect } from 'node:util';
+import { expect } from 'chai';
+import { MongoClient, ObjectId } from 'mongodb';
+import { MongoArchiveOperationHandler, SetupError, UnavailableError } from 'spaceunit';
+import { serverOrSkip, sharedMongo, startMongo } from '../../support/servers/index.ts';
+import { survivesOutages } from './outage-suite.ts';
+import { behavesLikeAHandler } from './shared-suite.ts';
+import { archive, delivery, failureOf, nested, propertiesIn, rejectionOf, uniqueName, version } from './support.ts';
+
+const EXACT = { useBigInt64: true, promoteBuffers: true };
+
+const tweet = (properties) => version('Tweet', properties);
+
+async function readFrom(db, collection: string): Promise<object[]> {
+  const documents = await db.collection(collection).find().toArray();
+  const plain = (value) => (value === 1n ? 1 : value);
+  return documents.map((document) => propertiesIn(document, plain, '_id', '_spaceunit_stamp'));
+}
+
+describe('The MongoDB handler', function () {
+  this.timeout(60_000);
+  let uri: string;
+  let client;
+  let db;
+  const create = (options = {}) => new MongoArchiveOperationHandler({ uri, db: db.databaseName, ...options });
+  const read = (collection: string) => readFrom(db, collection);
+
+  before(async function () {
+    ({ uri } = await serverOrSkip(this, sharedMongo));
+    client = new MongoClient(uri, EXACT);
+  });
+  beforeEach(() => (db = client.db(uniqueName('handlers'))));
+  after(() => client?.close());
+
+  describe('like every handler', () =>
+    behavesLikeAHandler({
+      handler: create,
+      read,
+      tables: async () => (await db.collections()).map((c) => c.collectionName).filter((name) => name !== '_spaceunit'),
+      json: false,
+    }));
+
+  describe('in particular', () => {
+    let handler;
+    beforeEach(() => (handler = create()));
+    afterEach(() => handler.destroy());
+
+    for (const redelivery of [false, true]) {
+      it(`keys a document by _id and keeps what BSON can hold${redelivery ? ', on redelivery' : ''}`, async () => {
+        const row = { Id: '$1', none: null, nan: NaN, zero: -0, ref: new ObjectId(), deep: nested(99), b: [Buffer.of(1)] };
+        await handler.archive([tweet({ ...row, absent: undefined })], delivery({ redelivery }));
+        const { _spaceunit_stamp, ...document } = await db.collection('Tweet').findOne({ _id: '$1' });
+        expect(document).to.deep.equal({ _id: '$1', ...row });
+        expect(_spaceunit_stamp).to.be.a('number');
+      });
+
+      it(`takes more than 16 MiB at once, but not in one entry${redelivery ? ', on redelivery' : ''}`, async () => {
+        const sized = (Id, mebibytes) => tweet({ Id, text: 'x'.repeat(mebibytes * 2 ** 20) });
+        const batch = [sized(1, 2), sized(2, 16.5), sized(3, 15.9), sized(4, 18), sized(5, 2)];
+        const { rejections } = await failureOf(handler.archive(batch, delivery({ redelivery })));
+        expect(rejections.map(({ entry }) => entry.properties.Id)).to.deep.equal([2, 4]);
+        expect(rejections[0].error.message).to.include('16 MiB');
+        expect(await db.collection('Tweet').distinct('_id')).to.deep.equal([1, 3, 5]);
+      });
+    }
+
+    it('keeps 1 and "1" apart', async () => {
+      await archive(handler, tweet({ Id: 1 }), tweet({ Id: '1' }));
+      expect(await read('Tweet')).to.deep.equal([{ Id: 1 }, { Id: '1' }]);
+    });
+
+    it('refuses what the driver would wrap, drop or misread', async () => {
+      for (const [bad, name] of [
+        [{ n: 2n ** 64n + 1n }, 'n'],
+        [{ user: { _bsontype: 'Long' } }, 'user._bsontype'],
+        [{ user: { name: '\udc00' } }, 'user.name'],
+        [{ deep: nested(100) }, 'deep.next'],
+        [{ _id: 2 }, '_id'],
+        [{ _spaceunit_stamp: 2 }, '_spaceunit_stamp'],
+      ]) {
+        expect(await rejectionOf(handler, tweet({ Id: 1, ...bad }))).to.include(`property "${name}`);
+      }
+      expect(await read('Tweet')).to.deep.equal([]);
+    });
+
+    it('honours the validator, the unique index and the documents of a collection that was made for it', async () => {
+      const tweets = await db.createCollection('Tweet', { validator: { n: { $gte: 0 } } });
+      await tweets.createIndex({ n: 1 }, { unique: true });
+      await tweets.insertOne({ _id: 1, n: 0 });
+      expect(await rejectionOf(handler, tweet({ Id: 2, n: -1 }), tweet({ Id: 1, n: 1 }))).to.include('validation');
+      expect(await rejectionOf(handler, tweet({ Id: 2, n: 1 }), tweet({ Id: 3, n: 3 }))).to.include('duplicate key');
+      expect(await read('Tweet')).to.deep.equal([1, 3].map((n) => ({ Id: n, n })));
+    });
+
+    it("asks for a journalled majority by default, and leaves a user's client open", async () => {
+      const config = new MongoClient(uri, { monitorCommands: true });
+      const concerns = [];
+      config.on('commandStarted', ({ command }) => command.insert && concerns.push(command.writeConcern));
+      for (const writeConcern of [undefined, 1]) {
+        handler = create({ uri: undefined, config, writeConcern });
+        await archive(handler, tweet({ Id: 1 }));
+        await handler.destroy();
+      }
+      expect(JSON.stringify(concerns)).to.equal('[{"w":"majority","j":true},{"w":1}]');
+      expect(config.topology.isConnected()).to.equal(true);
+      await config.close();
+    });
+
+    it('takes a write concern that the server cannot meet for a setup fault', async () => {
+      handler = create({ writeConcern: 2 });
+      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('write concern');
+    });
+
+    it('takes a view in the way for a setup fault', async () => {
+      await db.createCollection('Tweet', { viewOn: 'other', pipeline: [] });
+      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('view');
+    });
+
+    it('records its format, and leaves a database of a later one alone', async () => {
+      await archive(handler, tweet({ Id: 1 }));
+      await handler.destroy();
+      expect(await db.collection('_spaceunit').findOneAndUpdate({}, { $inc: { version: 1 } })).to.include({ version: 1 });
+      handler = create();
+      expect((await failureOf(archive(handler, tweet({ Id: 2 })), SetupError)).message).to.include('format 2');
+    });
+  });
+});
+
+describe('The MongoDB handler, on a server that fails', function () {
+  this.timeout(120_000);
+  const login = { username: 'archivist', password: 'right@horse' };
+  let server;
+
+  async function asRoot(work) {
+    const client = new MongoClient(server.uri, EXACT);
+    return work(client).finally(() => client.close());
+  }
+
+  before(async function () {
+    server = await serverOrSkip(this, () => startMongo({ login, args: ['--setParameter=enableTestCommands=1'] }));
+  });
+  after(() => server?.stop());
+
+  describe('in an outage', () =>
+    survivesOutages({
+      server: () => server,
+      handler: (options) => new MongoArchiveOperationHandler({ uri: server.uri, db: 'archive', ...options }),
+      read: (collection) => asRoot((client) => readFrom(client.db('archive'), collection)),
+    }));
+
+  describe('in particular', () => {
+    let handler;
+    const connect = (credentials: string, query = '') =>
+      (handler = new MongoArchiveOperationHandler({
+        uri: `mongodb://${credentials}${server.host}:${server.port}/${query}`,
+        db: 'archive',
+      }));
+    afterEach(() => handler.destroy());
+
+    it('says what to fix for a wrong password, never shows it, and recovers when the user exists', async () => {
+      const error = await failureOf(archive(connect('late:s3cret-word@'), tweet({ Id: 1 })), SetupError);
+      expect(error.message).to.include('password');
+      expect(inspect(error, { depth: 10 })).not.to.include('s3cret');
+      await asRoot((client) => client.db('admin').command({ createUser: 'late', pwd: 's3cret-word', roles: ['root'] }));
+      await archive(handler, tweet({ Id: 1 }));
+    });
+
+    it('asks for a login where there is none', async () => {
+      expect((await failureOf(archive(connect(''), tweet({ Id: 1 })), SetupError)).message).to.include('readWrite');
+    });
+
+    it('takes a uri that the driver cannot read for a setup fault', async () => {
+      for (const [credentials, query] of [['a:s3cret@', '?noSuchOption=1'], ['a:s3cret%zz@'], [':s3cret@']]) {
+        const error = await failureOf(archive(connect(credentials, query), tweet({ Id: 1 })), SetupError);
+        expect(inspect(error, { depth: 10 })).not.to.include('s3cret');
+      }
+    });
+
+    it('does not take a failed write concern for success', async () => {
+      handler = new MongoArchiveOperationHandler({ uri: server.uri, db: 'archive' });
+      const data = { failCommands: ['insert'], writeConcernError: { code: 64, errmsg: 'replication timed out' } };
+      await asRoot((client) => client.db('admin').command({ configureFailPoint: 'failCommand', mode: { times: 1 }, data }));
+      const { message } = await failureOf(archive(handler, tweet({ Id: 9 })), UnavailableError);
+      expect(message).to.include('replication timed out');
+    });
+  });
+});

@@ -1,0 +1,143 @@
+import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import Database from 'libsql';
+import { EntryRejectedError, SetupError, SqliteArchiveOperationHandler, UnavailableError } from 'spaceunit';
+import { behavesLikeAHandler } from './shared-suite.ts';
+import { archive, failureOf, narrowed, propertiesIn, rejectionOf, version } from './support.ts';
+
+describe('The SQLite handler', () => {
+  let folder: string;
+  let file: string;
+  let db;
+  const all = (sql: string) => db.prepare(sql).safeIntegers().all([]);
+  const plain = (value) => (value instanceof ArrayBuffer ? Buffer.from(value) : narrowed(value));
+  const read = async (table: string) =>
+    all(`SELECT * FROM "${table.replaceAll('"', '""')}"`).map((row) => propertiesIn(row, plain, '_spaceunit_stamp'));
+
+  beforeEach(() => {
+    folder = mkdtempSync(join(tmpdir(), 'spaceunit-sqlite-'));
+    file = join(folder, 'archive.db');
+    db = new Database(file);
+  });
+  afterEach(() => {
+    db.close();
+    rmSync(folder, { recursive: true });
+  });
+
+  describe('like every handler', () =>
+    behavesLikeAHandler({
+      handler: () => new SqliteArchiveOperationHandler({ file }),
+      read,
+      tables: async () => all("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => name),
+      json: true,
+      native: (value) => (typeof value === 'boolean' ? +value : value instanceof Date ? value.toISOString() : value),
+    }));
+
+  describe('in particular', () => {
+    let handler;
+    const tweet = (properties) => version('Tweet', properties);
+    beforeEach(() => (handler = new SqliteArchiveOperationHandler({ file })));
+    afterEach(() => handler.destroy());
+
+    it('creates the file and its folder with the first entry, and leaves every row in that one file', async () => {
+      const deep = join(folder, 'a', 'b', 'tweets.db');
+      handler = new SqliteArchiveOperationHandler({ file: deep });
+      expect(existsSync(deep)).to.equal(false);
+      await archive(handler, tweet({ Id: 1 }));
+      await handler.destroy();
+      copyFileSync(deep, join(folder, 'copy.db'));
+      db.close();
+      db = new Database(join(folder, 'copy.db'));
+      expect(await read('Tweet')).to.deep.equal([{ Id: 1 }]);
+    });
+
+    it('gives each value its own storage class, whatever the column held before', async () => {
+      await archive(handler, ...[1, '1', 1.5, Infinity, -0].map((v) => tweet({ Id: `${typeof v} ${v}`, v })));
+      expect(all('SELECT typeof(v) AS t FROM Tweet').map(({ t }) => t).join()).to.equal('integer,text,real,real,real');
+      expect((await read('Tweet')).map(({ v }) => v)).to.deep.equal([1, '1', 1.5, Infinity, -0]);
+    });
+
+    it('keeps text beyond a NUL', async () => {
+      await archive(handler, tweet({ Id: 1, text: 'a\0b' }));
+      expect(all('SELECT hex(text) AS hex FROM Tweet')).to.deep.equal([{ hex: '610062' }]);
+    });
+
+    it('refuses what SQLite or JSON would alter', async () => {
+      for (const bad of [NaN, 2n ** 63n, [NaN], { bytes: Buffer.from('x') }]) {
+        expect(await rejectionOf(handler, tweet({ Id: 1, bad }))).to.include('property "bad');
+      }
+      expect(await rejectionOf(handler, tweet({ Id: 1, _spaceunit_stamp: 1 }))).to.include('version stamp');
+    });
+
+    it('honours a table that was made for it, with its names, defaults and rows', async () => {
+      db.exec(`CREATE TABLE tweet (n INTEGER PRIMARY KEY, id TEXT UNIQUE, body TEXT, source TEXT NOT NULL DEFAULT 'feed') STRICT;
+        INSERT INTO tweet VALUES (7, 'a', 'old', 'import')`);
+      await archive(handler, tweet({ Id: 'a', Body: 'new', Likes: 1.5 }));
+      expect(await read('tweet')).to.deep.equal([{ n: 7, id: 'a', body: 'new', source: 'feed', Likes: 1.5 }]);
+      expect(await rejectionOf(handler, tweet({ Id: 'b', body: 'x', Body: 'y' }))).to.include('shares the column');
+    });
+
+    it('refuses what the declared type of a column would convert', async () => {
+      db.exec('CREATE TABLE Tweet (Id PRIMARY KEY, t TEXT, i INTEGER, r REAL)');
+      for (const bad of [{ t: 1 }, { t: true }, { i: '007' }, { r: ' 1e3' }, { r: 2n ** 53n + 1n }]) {
+        expect(await rejectionOf(handler, tweet({ Id: 1, ...bad }))).to.include('column would alter');
+      }
+      await archive(handler, tweet({ Id: 1, t: '1', i: 1.5, r: 2 }));
+      expect(await read('Tweet')).to.deep.equal([{ Id: 1, t: '1', i: 1.5, r: 2 }]);
+    });
+
+    it('rejects the one row of many that breaks a constraint, even one that says to ignore it', async () => {
+      db.exec('CREATE TABLE Tweet (Id PRIMARY KEY, n UNIQUE ON CONFLICT IGNORE)');
+      const good = Array.from({ length: 120 }, (_, n) => tweet({ Id: n, n }));
+      expect(await rejectionOf(handler, tweet({ Id: 'bad', n: 0 }), ...good)).to.include('UNIQUE');
+      expect(await read('Tweet')).to.have.length(120);
+    });
+
+    it('claims no row as stored when a trigger rolls the batch back', async () => {
+      db.exec(`CREATE TABLE Tweet (Id PRIMARY KEY);
+        CREATE TRIGGER veto BEFORE INSERT ON Tweet WHEN new.Id = 2 BEGIN SELECT RAISE(ROLLBACK, 'veto'); END`);
+      const error = await failureOf(archive(handler, tweet({ Id: 1 }), tweet({ Id: 2 })), EntryRejectedError);
+      expect(error.rejections).to.equal(undefined);
+      await archive(handler, tweet({ Id: 3 }));
+      expect(await read('Tweet')).to.deep.equal([{ Id: 3 }]);
+    });
+
+    it('says so when a table is not keyed by the id, and goes on once it is dropped', async () => {
+      db.exec('CREATE TABLE Tweet (Id, text)');
+      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('PRIMARY KEY');
+      db.exec('DROP TABLE Tweet');
+      await archive(handler, tweet({ Id: 1 }));
+      db.exec('DROP TABLE Tweet');
+      await archive(handler, tweet({ Id: 2 }));
+      expect(await read('Tweet')).to.deep.equal([{ Id: 2 }]);
+    });
+
+    it('records its format, and leaves a table of a later one alone', async () => {
+      await archive(handler, tweet({ Id: 1 }));
+      const [{ sql }] = all("SELECT sql FROM sqlite_schema WHERE name = 'Tweet'");
+      db.exec(`DROP TABLE Tweet; ${sql.replace('spaceunit format 1', 'spaceunit format 2')}`);
+      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('format 2');
+    });
+
+    it('reports a lock as an outage, and waits out a short one', async () => {
+      await archive(handler, tweet({ Id: 1 }));
+      db.exec('BEGIN IMMEDIATE');
+      await failureOf(archive(handler, tweet({ Id: 2 })), UnavailableError);
+      const waiting = archive(handler, tweet({ Id: 2 }));
+      setImmediate(() => db.exec('COMMIT'));
+      await waiting;
+      expect(await read('Tweet')).to.have.length(2);
+    });
+
+    it('names a file that is no database, and recovers when it is removed', async () => {
+      const notes = join(folder, 'notes.txt');
+      writeFileSync(notes, 'This is not a database. '.repeat(20));
+      handler = new SqliteArchiveOperationHandler({ file: notes });
+      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include(notes);
+      rmSync(notes);
+      await archive(handler, tweet({ Id: 1 }));
+    });
+  });
+});
