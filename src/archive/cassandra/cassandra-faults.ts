@@ -17,7 +17,8 @@ const REMEDIES = new Map<unknown, string>([
 
 // Cassandra has one code for every invalid request, so only the text tells them apart.
 const ABOUT_THE_ROW = /too (big|large|long)|oversized|larger than|longer than|size \d+|of size|Key may not be empty/i;
-const ABOUT_THE_SCHEMA = /does not exist|doesn't exist|unconfigured table|Undefined column|Unknown identifier|Cannot assign/i;
+const ABOUT_THE_SCHEMA =
+  /does not exist|doesn't exist|unconfigured table|Undefined column|Unknown identifier|Cannot assign/i;
 
 function isInvalid(error: unknown, about: RegExp): error is Error {
   return error instanceof errors.ResponseError && error.code === codes.invalid && about.test(error.message);

@@ -72,7 +72,8 @@ export class CassandraTable {
         if (value == null || property === this.#idProperty) continue;
         const column = this.#columnOf(property);
         if (!column) return undefined;
-        if (parameters[column.slot] !== unset) throw new Refusal(`shares the column ${quote(column.name)} with another`);
+        if (parameters[column.slot] !== unset)
+          throw new Refusal(`shares the column ${quote(column.name)} with another`);
         parameters[column.slot] = column.encode(value);
       }
       for (let at = 0; at < this.#keys.length; at++) {
@@ -96,7 +97,8 @@ export class CassandraTable {
     for (const [property] of found) {
       try {
         checkName(property);
-        if (property === '' || property.length > MAX_NAME_LENGTH) throw new Refusal('has a name that no column can have');
+        if (property === '' || property.length > MAX_NAME_LENGTH)
+          throw new Refusal('has a name that no column can have');
         if (this.#byName.size + missing.size + found.length > MAX_COLUMNS) {
           throw new Refusal(`needs a column, and a table is given at most ${MAX_COLUMNS}`);
         }

@@ -26,19 +26,25 @@ const isDecimal = (value: unknown): value is number | bigint =>
 const isNested = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(value instanceof Date || value instanceof Uint8Array);
 
-const integer = (width: number): Converter => (value) =>
-  isInteger(value) && BigInt.asIntN(8 * width, BigInt(value)) === BigInt(value)
-    ? fixedWidthOf(BigInt(value), width)
-    : undefined;
+const integer =
+  (width: number): Converter =>
+  (value) =>
+    isInteger(value) && BigInt.asIntN(8 * width, BigInt(value)) === BigInt(value)
+      ? fixedWidthOf(BigInt(value), width)
+      : undefined;
 
-const floating = (round: (value: number) => number): Converter => (value) => {
-  if (typeof value === 'number') return Object.is(round(value), value) ? value : undefined;
-  const rounded = typeof value === 'bigint' ? round(Number(value)) : NaN;
-  return Number.isFinite(rounded) && BigInt(rounded) === value ? rounded : undefined;
-};
+const floating =
+  (round: (value: number) => number): Converter =>
+  (value) => {
+    if (typeof value === 'number') return Object.is(round(value), value) ? value : undefined;
+    const rounded = typeof value === 'bigint' ? round(Number(value)) : NaN;
+    return Number.isFinite(rounded) && BigInt(rounded) === value ? rounded : undefined;
+  };
 
-const matching = (pattern: RegExp): Converter => (value) =>
-  typeof value === 'string' && pattern.test(value) ? value : undefined;
+const matching =
+  (pattern: RegExp): Converter =>
+  (value) =>
+    typeof value === 'string' && pattern.test(value) ? value : undefined;
 
 const text: Converter = (value) =>
   typeof value === 'string' ? wellFormed(value) : isNested(value) ? toJson(value) : undefined;

@@ -1,6 +1,7 @@
 import { addAbortListener } from 'node:events';
 import { SpaceUnitError } from '../../common/errors.js';
 import { defaultLogger, type Logger } from '../../common/logger.js';
+import { UnavailableError } from '../../events/faults.js';
 import type { ArchiveContext, ArchiveOperationHandler } from '../handler.js';
 import { Batches } from './batches.js';
 import type { ArchiveStore } from './store.js';
@@ -63,7 +64,7 @@ export abstract class DatabaseArchiveOperationHandler implements ArchiveOperatio
   }
 
   #checkAlive(): void {
-    if (this.#destroyed) throw new SpaceUnitError(`The handler for ${this.location} has been destroyed`);
+    if (this.#destroyed) throw new UnavailableError(`The handler for ${this.location} has been destroyed`);
   }
 }
 

@@ -57,5 +57,5 @@ export function explainMongoError(error: unknown, { client, location }: MongoSet
 function isMisconfiguration(error: unknown): boolean {
   if (error instanceof MongoAPIError) return !(error instanceof MongoNotConnectedError || /Closed/.test(error.name));
   const unreadableFile = error instanceof Error && 'path' in error;
-  return error instanceof MongoParseError || error instanceof TypeError || unreadableFile;
+  return unreadableFile || [MongoParseError, TypeError, URIError].some((type) => error instanceof type);
 }

@@ -11,7 +11,7 @@ export class MongoSession implements Session {
   readonly #settings: MongoSettings;
   readonly #client: MongoClient;
   readonly #db: Db;
-  readonly #writeConcern: Document;
+  #writeConcern: { w: number | string; j: boolean | undefined };
 
   constructor(settings: MongoSettings) {
     const { client, db, writeConcern, requestTimeout } = settings;
@@ -20,13 +20,20 @@ export class MongoSession implements Session {
     this.#client = typeof client === 'string' ? new MongoClient(client, timeouts) : client;
     this.#db = this.#client.db(db, { timeoutMS: requestTimeout });
     const inherited = this.#client.writeConcern;
-    const w = writeConcern.w ?? inherited?.w;
-    const j = writeConcern.journal ?? inherited?.journal ?? (w === undefined || undefined);
-    this.#writeConcern = { w: w ?? 'majority', j };
+    const w = writeConcern.w ?? inherited?.w ?? 'majority';
+    this.#writeConcern = { w, j: writeConcern.journal ?? inherited?.journal ?? (w === 'majority' || undefined) };
   }
 
   async open(): Promise<void> {
     await this.#client.connect();
+    // A standalone MongoDB 8 answers "majority" before its journal is on disk, even with j: true. It waits for w: 1.
+    const hello = await this.#db.command({ hello: 1 });
+    const standalone = !hello.setName && hello.msg !== 'isdbgrid';
+    if (standalone && this.#writeConcern.w === 'majority') this.#writeConcern = { ...this.#writeConcern, w: 1 };
+    await this.#recordFormat();
+  }
+
+  async #recordFormat(): Promise<void> {
     try {
       const formats = this.#db.collection<{ _id: string; version: unknown }>(FORMAT_COLLECTION);
       const options = { upsert: true, writeConcern: { w: 1 } };

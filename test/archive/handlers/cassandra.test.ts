@@ -77,7 +77,12 @@ describe('The Cassandra handler', function () {
     });
 
     it('refuses a key, a name or an entry that Cassandra has no room for', async () => {
-      for (const bad of [{ Id: '' }, { Id: 'é'.repeat(40_000) }, { Id: 'a', '': 1 }, { Id: 'a', s: 'x'.repeat(17e6) }]) {
+      for (const bad of [
+        { Id: '' },
+        { Id: 'é'.repeat(40_000) },
+        { Id: 'a', '': 1 },
+        { Id: 'a', s: 'x'.repeat(17e6) },
+      ]) {
         await rejectionOf(handler, entry(bad), entry({ Id: 'good' }));
       }
       expect(await read(type)).to.deep.equal([{ Id: 'good' }]);
@@ -113,7 +118,9 @@ describe('The Cassandra handler', function () {
         expect(await rejectionOf(handler, entry({ Id: 6, ...bad }))).to.include(`property "${Object.keys(bad).at(-1)}`);
       }
       const { rows } = await client.execute(`SELECT JSON * FROM ${type}`);
-      expect(rows.map((json) => JSON.parse(json['[json]']))).to.deep.equal([{ id: 5, ...row, ...rest, '"Added"': 'x' }]);
+      expect(rows.map((json) => JSON.parse(json['[json]']))).to.deep.equal([
+        { id: 5, ...row, ...rest, '"Added"': 'x' },
+      ]);
     });
 
     it('honours a compound primary key that includes the id', async () => {

@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { MongoClient, ObjectId } from 'mongodb';
 import { MongoArchiveOperationHandler, SetupError, UnavailableError } from 'spaceunit';
 import { serverOrSkip, sharedMongo, startMongo } from '../../support/servers/index.ts';
-import { survivesOutages } from './outage-suite.ts';
+import { archiveEventually, survivesOutages } from './outage-suite.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
 import { archive, delivery, failureOf, nested, propertiesIn, rejectionOf, uniqueName, version } from './support.ts';
 
@@ -47,7 +47,15 @@ describe('The MongoDB handler', function () {
 
     for (const redelivery of [false, true]) {
       it(`keys a document by _id and keeps what BSON can hold${redelivery ? ', on redelivery' : ''}`, async () => {
-        const row = { Id: '$1', none: null, nan: NaN, zero: -0, ref: new ObjectId(), deep: nested(99), b: [Buffer.of(1)] };
+        const row = {
+          Id: '$1',
+          none: null,
+          nan: NaN,
+          zero: -0,
+          ref: new ObjectId(),
+          deep: nested(99),
+          b: [Buffer.of(1)],
+        };
         await handler.archive([tweet({ ...row, absent: undefined })], delivery({ redelivery }));
         const { _spaceunit_stamp, ...document } = await db.collection('Tweet').findOne({ _id: '$1' });
         expect(document).to.deep.equal({ _id: '$1', ...row });
@@ -92,7 +100,7 @@ describe('The MongoDB handler', function () {
       expect(await read('Tweet')).to.deep.equal([1, 3].map((n) => ({ Id: n, n })));
     });
 
-    it("asks for a journalled majority by default, and leaves a user's client open", async () => {
+    it("waits for the journal by default, and leaves a user's client open", async () => {
       const config = new MongoClient(uri, { monitorCommands: true });
       const concerns = [];
       config.on('commandStarted', ({ command }) => command.insert && concerns.push(command.writeConcern));
@@ -101,7 +109,7 @@ describe('The MongoDB handler', function () {
         await archive(handler, tweet({ Id: 1 }));
         await handler.destroy();
       }
-      expect(JSON.stringify(concerns)).to.equal('[{"w":"majority","j":true},{"w":1}]');
+      expect(JSON.stringify(concerns)).to.equal('[{"w":1,"j":true},{"w":1}]');
       expect(config.topology.isConnected()).to.equal(true);
       await config.close();
     });
@@ -119,7 +127,9 @@ describe('The MongoDB handler', function () {
     it('records its format, and leaves a database of a later one alone', async () => {
       await archive(handler, tweet({ Id: 1 }));
       await handler.destroy();
-      expect(await db.collection('_spaceunit').findOneAndUpdate({}, { $inc: { version: 1 } })).to.include({ version: 1 });
+      expect(await db.collection('_spaceunit').findOneAndUpdate({}, { $inc: { version: 1 } })).to.include({
+        version: 1,
+      });
       handler = create();
       expect((await failureOf(archive(handler, tweet({ Id: 2 })), SetupError)).message).to.include('format 2');
     });
@@ -140,6 +150,22 @@ describe('The MongoDB handler, on a server that fails', function () {
     server = await serverOrSkip(this, () => startMongo({ login, args: ['--setParameter=enableTestCommands=1'] }));
   });
   after(() => server?.stop());
+
+  it('asks a replica set for a majority', async () => {
+    const member = await startMongo({ args: ['--replSet=one'] });
+    const config = new MongoClient(member.uri, { directConnection: true, monitorCommands: true });
+    const concerns = [];
+    config.on('commandStarted', ({ command }) => command.update && concerns.push(command.writeConcern));
+    try {
+      const members = [{ _id: 0, host: `${member.host}:${member.port}` }];
+      await config.db('admin').command({ replSetInitiate: { _id: 'one', members } });
+      await archiveEventually(new MongoArchiveOperationHandler({ config, db: 'archive' }), tweet({ Id: 1 }));
+      expect(concerns.at(-1)).to.deep.equal({ w: 'majority', j: true });
+    } finally {
+      await config.close();
+      await member.stop();
+    }
+  });
 
   describe('in an outage', () =>
     survivesOutages({
@@ -179,7 +205,9 @@ describe('The MongoDB handler, on a server that fails', function () {
     it('does not take a failed write concern for success', async () => {
       handler = new MongoArchiveOperationHandler({ uri: server.uri, db: 'archive' });
       const data = { failCommands: ['insert'], writeConcernError: { code: 64, errmsg: 'replication timed out' } };
-      await asRoot((client) => client.db('admin').command({ configureFailPoint: 'failCommand', mode: { times: 1 }, data }));
+      await asRoot((client) =>
+        client.db('admin').command({ configureFailPoint: 'failCommand', mode: { times: 1 }, data }),
+      );
       const { message } = await failureOf(archive(handler, tweet({ Id: 9 })), UnavailableError);
       expect(message).to.include('replication timed out');
     });

@@ -65,7 +65,12 @@ export function behavesLikeAHandler(target: Target): void {
       class Point {
         x = 1;
       }
-      const value = { list: [1, 'two', null, [], {}, [true, 1.5]], 'a.b': { $gt: 0 }, point: { x: 1 }, link: { to: 7 } };
+      const value = {
+        list: [1, 'two', null, [], {}, [true, 1.5]],
+        'a.b': { $gt: 0 },
+        point: { x: 1 },
+        link: { to: 7 },
+      };
       await store({ Id: 1, value: { ...value, point: new Point(), link: { toJSON: undefined, to: 7 } }, none: [] });
       const [row] = await target.read(type);
       const parse = target.json ? JSON.parse : (stored) => stored;
@@ -167,7 +172,10 @@ export function behavesLikeAHandler(target: Target): void {
   describe('names', () => {
     it('takes reserved words, spaces, quotes and punctuation', async () => {
       const names = ['select', 'order', 'two words', 'say "hi"', "it's", 'a.b', '$price', '?', ';--', 'größe', '7'];
-      const row = { 'the "id"': 1, ...Object.fromEntries([...names, 'constructor', 'rowid'].map((name) => [name, name])) };
+      const row = {
+        'the "id"': 1,
+        ...Object.fromEntries([...names, 'constructor', 'rowid'].map((name) => [name, name])),
+      };
       const context = (stamp) => ({ metadataOf: () => ({ typeName: type, idProperty: 'the "id"', id: 1, stamp }) });
       for (const stamp of [10, 20]) await handler.archive([entry({ ...row, stamp })], context(stamp));
       await expectRows({ ...row, stamp: 20 });
@@ -185,7 +193,19 @@ export function behavesLikeAHandler(target: Target): void {
 
     it('gives each type a table of its own, whatever its name', async () => {
       const long = 'x'.repeat(300);
-      const types = ['order', 'Order', 'a.b', 'a_b', 'a b', 'a$b', 'system.x', 'sqlite_x', '"*/', `${long}1`, `${long}2`];
+      const types = [
+        'order',
+        'Order',
+        'a.b',
+        'a_b',
+        'a b',
+        'a$b',
+        'system.x',
+        'sqlite_x',
+        '"*/',
+        `${long}1`,
+        `${long}2`,
+      ];
       const before = await target.tables();
       await archive(handler, ...types.map((name) => version(name, { Id: 1, name })));
       const tables = (await target.tables()).filter((table) => !before.includes(table));

@@ -55,7 +55,11 @@ describe('The SQLite handler', () => {
 
     it('gives each value its own storage class, whatever the column held before', async () => {
       await archive(handler, ...[1, '1', 1.5, Infinity, -0].map((v) => tweet({ Id: `${typeof v} ${v}`, v })));
-      expect(all('SELECT typeof(v) AS t FROM Tweet').map(({ t }) => t).join()).to.equal('integer,text,real,real,real');
+      expect(
+        all('SELECT typeof(v) AS t FROM Tweet')
+          .map(({ t }) => t)
+          .join(),
+      ).to.equal('integer,text,real,real,real');
       expect((await read('Tweet')).map(({ v }) => v)).to.deep.equal([1, '1', 1.5, Infinity, -0]);
     });
 

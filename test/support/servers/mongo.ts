@@ -7,7 +7,7 @@ export interface MongoServer extends Server {
   uri: string;
 }
 
-/** A standalone mongod. With `login`, it admits that user only. A write with `journal: true` survives `kill()`. */
+/** A standalone mongod. With `login`, it admits that user only. A write with `w: 1, journal: true` survives `kill()`. */
 export async function startMongo(
   options: { login?: { username: string; password: string }; args?: string[] } = {},
 ): Promise<MongoServer> {
