@@ -1,3 +1,6 @@
+export { ArchivePollingContainerConfigurer } from './archive-container-configurer.js';
+export { ArchivePollingContainer, type ArchiveContainerOptions, type ArchiveStats } from './archive-container.js';
+export { Archive, type ArchiveOptions } from './archive-decorator.js';
 export type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
 export { CassandraArchiveOperationHandlerConfigurer } from './cassandra/cassandra-configurer.js';
 export { CassandraArchiveOperationHandler } from './cassandra/cassandra-handler.js';

@@ -1,0 +1,59 @@
+import { OptionError, required } from '../common/options.js';
+import { loopSettings, type ConsumerOptions } from '../events/container-options.js';
+import { EventContainer, type ContainerStats } from '../events/container.js';
+import { guardOf } from '../events/exception-handler.js';
+import type { Batch } from '../events/loop/feed.js';
+import { SpaceFeed } from '../events/space-feed.js';
+import { templateSource } from '../events/templates.js';
+import type { EntryMetadata } from '../space/entry-metadata.js';
+import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
+
+export interface ArchiveContainerOptions extends ConsumerOptions {
+  archiveHandler: ArchiveOperationHandler;
+}
+
+export interface ArchiveStats extends ContainerStats {
+  /** Entries that the handler has stored and that have left the space. */
+  readonly archived: number;
+}
+
+/** Moves matching entries from a space to an archive. An entry leaves the space only after the handler has returned. */
+export class ArchivePollingContainer extends EventContainer {
+  readonly archiveHandler: ArchiveOperationHandler;
+
+  constructor(options: ArchiveContainerOptions) {
+    const requested = loopSettings(options, { name: 'archive-container', batchSize: 50 });
+    const handler = required('archiveHandler', options.archiveHandler);
+    if (typeof handler.archive !== 'function' || typeof handler.supportsBatchArchiving !== 'function') {
+      throw new OptionError('archiveHandler', 'must have the methods archive() and supportsBatchArchiving()');
+    }
+    const settings = handler.supportsBatchArchiving() ? requested : { ...requested, batchSize: 1 };
+    const guard = guardOf(options);
+    const source = { container: settings.name };
+    super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), (batch) => {
+      const entries = batch.deliveries.map(({ entry }) => entry);
+      return guard(() => handler.archive(entries, contextOf(batch)), entries, batch.transaction, source);
+    });
+    this.archiveHandler = handler;
+  }
+
+  override stats(): ArchiveStats {
+    const stats = super.stats();
+    return { ...stats, archived: stats.processed };
+  }
+}
+
+function contextOf({ deliveries, transaction }: Batch): ArchiveContext {
+  let next = 0;
+  let byEntry: Map<object, EntryMetadata> | undefined;
+  return {
+    signal: transaction.signal,
+    redelivery: deliveries.some(({ redelivered }) => redelivered),
+    metadataOf(entry) {
+      // Handlers nearly always ask in order, which needs no map.
+      if (deliveries[next]?.entry === entry) return deliveries[next++]!.metadata;
+      byEntry ??= new Map(deliveries.map((delivery) => [delivery.entry, delivery.metadata]));
+      return byEntry.get(entry);
+    },
+  };
+}

@@ -1,0 +1,146 @@
+import type { EntryId } from '../space/entry-metadata.js';
+import type { ParkedEntry } from '../space/inbox.js';
+import { flag, type ContainerOptions } from './container-options.js';
+import { ConsumerLoop, type Work } from './loop/consumer-loop.js';
+import type { Feed } from './loop/feed.js';
+import type { LoopSettings } from './loop/loop-settings.js';
+import { Triage } from './loop/triage.js';
+
+/** `retrying`: it is backing off, or has suspects. `needs-setup`: it holds its work until a `SetupError` is fixed. */
+export type ContainerState = 'stopped' | 'running' | 'retrying' | 'needs-setup' | 'stopping';
+
+export interface ContainerStats {
+  readonly state: ContainerState;
+  /** Entries handled and committed. */
+  readonly processed: number;
+  /** Entries parked now. */
+  readonly parked: number;
+  /** Entries that were in a failed call, and have neither gone through nor been parked yet. */
+  readonly suspects: number;
+  /** Entries in batches that have not ended. */
+  readonly inFlight: number;
+  readonly consumers: number;
+  /** Calls that failed. */
+  readonly failures: number;
+  readonly lastError: Error | undefined;
+  /** When the present pause ends. */
+  readonly nextAttemptAt: Date | undefined;
+}
+
+/** The life cycle that all containers share. */
+export abstract class EventContainer {
+  readonly name: string;
+  /** Whether a unit or a configurer starts it. The constructor never does. */
+  readonly autoStart: boolean;
+  readonly #settings: LoopSettings;
+  readonly #feed: Feed;
+  readonly #work: Work;
+  readonly #triage: Triage;
+  #loop: ConsumerLoop | undefined;
+  #transition: Promise<unknown> = Promise.resolve();
+  #activity = 0;
+
+  /** @internal */
+  constructor(options: ContainerOptions, settings: LoopSettings, feed: Feed, work: Work) {
+    this.name = settings.name;
+    this.autoStart = flag('autoStart', options.autoStart ?? true);
+    this.#settings = settings;
+    this.#feed = feed;
+    this.#triage = new Triage(feed, settings);
+    this.#work = (batch) => {
+      this.#activity++;
+      return work(batch);
+    };
+  }
+
+  /**
+   * Rises when a batch begins and when it commits, so equal readings mean that nothing happened between them.
+   * @internal
+   */
+  get activity(): number {
+    return this.#activity + this.#triage.handled;
+  }
+
+  /** Fails if the template is unusable. A started container keeps the process alive. */
+  start(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#loop) return;
+      const loop = new ConsumerLoop(this.#feed, this.#triage, this.#settings, this.#work);
+      this.#triage.recovery.succeeded();
+      await loop.start();
+      this.#loop = loop;
+    });
+  }
+
+  /** Lets batches in flight finish, up to `shutdownTimeout`. The container can be started again. */
+  stop(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#loop?.stop();
+      this.#loop = undefined;
+    });
+  }
+
+  destroy(): Promise<void> {
+    return this.stop();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.stop();
+  }
+
+  /** Resolves when no matching work is left and nothing is in flight, or when the container is stopped. */
+  async idle(): Promise<void> {
+    await this.#transition;
+    await this.#loop?.idle();
+  }
+
+  stats(): ContainerStats {
+    const { handled, failures, lastError, suspects, recovery } = this.#triage;
+    const batches = [...(this.#loop?.inFlight ?? [])];
+    const now = performance.now();
+    const resumeAt = recovery.resumeAt > now ? recovery.resumeAt : suspects.nextDueAt;
+    return {
+      state: this.#state(),
+      processed: handled,
+      parked: this.#feed.parkedCount(),
+      suspects: suspects.accused.length,
+      inFlight: batches.reduce((sum, { deliveries }) => sum + deliveries.length, 0),
+      consumers: this.#loop ? Math.max(this.#settings.concurrentConsumers, batches.length) : 0,
+      failures,
+      lastError,
+      nextAttemptAt: this.#loop && resumeAt < Infinity ? new Date(Date.now() + resumeAt - now) : undefined,
+    };
+  }
+
+  parked(): Promise<ParkedEntry[]> {
+    return this.#feed.parked();
+  }
+
+  /** Gives parked entries a fresh set of attempts: all, or those with these ids. Resolves to how many. */
+  replay(ids?: EntryId | readonly EntryId[]): Promise<number> {
+    return this.#feed.replay(listOf(ids));
+  }
+
+  /** Deletes parked entries for good: all, or those with these ids. Resolves to how many. */
+  discard(ids?: EntryId | readonly EntryId[]): Promise<number> {
+    return this.#feed.discard(listOf(ids));
+  }
+
+  #state(): ContainerState {
+    const { recovery, suspects } = this.#triage;
+    if (!this.#loop) return 'stopped';
+    if (this.#loop.stopping) return 'stopping';
+    if (recovery.cause === 'setup') return 'needs-setup';
+    return recovery.cause || !suspects.none ? 'retrying' : 'running';
+  }
+
+  #inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.#transition.then(change);
+    this.#transition = done.catch(() => {});
+    return done;
+  }
+}
+
+function listOf(ids: EntryId | readonly EntryId[] | undefined): readonly EntryId[] | undefined {
+  return ids === undefined ? undefined : [ids].flat();
+}

@@ -1,0 +1,45 @@
+import { OptionError } from '../common/options.js';
+import type { GigaSpace } from '../space/giga-space.js';
+import type { Transaction } from '../space/transaction.js';
+import type { ContainerOptions } from './container-options.js';
+import type { EventSource } from './listener.js';
+import { reportable, RollbackRequest } from './loop/fault-kind.js';
+
+/** `data` is what the listener or archive handler was given: one event, or an array. */
+export interface EventExceptionHandler {
+  /** Returning commits the transaction. Throwing rolls it back, and the container backs off. */
+  onException(
+    this: void,
+    error: Error,
+    data: object,
+    gigaSpace: GigaSpace,
+    transaction: Transaction,
+    source: EventSource,
+  ): unknown;
+  onSuccess?(data: object, gigaSpace: GigaSpace, transaction: Transaction, source: EventSource): unknown;
+}
+
+/** Runs one call of user code under the container's exception handler, if it has one. */
+export type Guard = (call: () => unknown, data: object, transaction: Transaction, source: EventSource) => unknown;
+
+export function guardOf({ exceptionHandler, gigaSpace }: ContainerOptions): Guard {
+  if (exceptionHandler == null) return (call) => call();
+  const handler = typeof exceptionHandler === 'function' ? { onException: exceptionHandler } : exceptionHandler;
+  if (typeof handler.onException !== 'function') {
+    throw new OptionError('exceptionHandler', 'must be a function, or have a method onException()');
+  }
+  return async (call, data, transaction, source) => {
+    try {
+      try {
+        await call();
+      } catch (error) {
+        // After a timeout the entries are back in the space, and nothing is left to decide.
+        transaction.signal.throwIfAborted();
+        return await handler.onException(reportable(error), data, gigaSpace, transaction, source);
+      }
+      return await handler.onSuccess?.(data, gigaSpace, transaction, source);
+    } catch (error) {
+      throw new RollbackRequest(error);
+    }
+  };
+}

@@ -1,0 +1,45 @@
+import { messageOf } from '../../common/errors.js';
+import { EntryRejectedError, SetupError, UnavailableError } from '../faults.js';
+
+/** `unexplained` is a plain error from user code: either the entry or the target may be at fault. */
+export type FaultKind = 'outage' | 'setup' | 'rejected' | 'unexplained';
+
+const NETWORK_CODES = new Set<unknown>([
+  'EAI_AGAIN',
+  'ECONNREFUSED',
+  'ECONNRESET',
+  'EHOSTUNREACH',
+  'ENETUNREACH',
+  'EPIPE',
+  'ETIMEDOUT',
+]);
+
+/** Carries what a user's exception handler threw. That handler has the last word, so nothing is parked. */
+export class RollbackRequest extends Error {
+  constructor(cause: unknown) {
+    super(messageOf(cause), { cause });
+  }
+}
+
+export function kindOf(error: unknown): FaultKind {
+  if (error instanceof EntryRejectedError) return 'rejected';
+  if (error instanceof SetupError) return 'setup';
+  if (error instanceof RollbackRequest) return error.cause instanceof SetupError ? 'setup' : 'outage';
+  if (!(error instanceof Error)) return 'unexplained';
+  return error instanceof UnavailableError || isConnectionFault(error) || isConnectionFault(error.cause)
+    ? 'outage'
+    : 'unexplained';
+}
+
+/** The error as the user threw it, and an `Error` whatever that was. */
+export function reportable(error: unknown): Error {
+  const thrown = error instanceof RollbackRequest ? error.cause : error;
+  return thrown instanceof Error ? thrown : new Error(messageOf(thrown), { cause: thrown });
+}
+
+function isConnectionFault(error: unknown): boolean {
+  return (
+    error instanceof Error &&
+    (error.name.endsWith('TimeoutError') || NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
+  );
+}

@@ -1,0 +1,49 @@
+import type { EntryId } from '../../space/entry-metadata.js';
+import type { Delivery, ParkedEntry } from '../../space/inbox.js';
+import type { Transaction } from '../../space/transaction.js';
+
+export interface Parking {
+  readonly delivery: Delivery;
+  readonly error: unknown;
+  readonly attempts: number;
+}
+
+/** What stays behind when a batch commits. */
+export interface Leftovers {
+  readonly release?: readonly Delivery[];
+  readonly park?: readonly Parking[];
+}
+
+/** Where a container's work comes from. What a transaction has claimed comes back unless it is settled. */
+export interface Feed {
+  /** The longest that an idle loop may rely on being woken, in milliseconds. */
+  readonly longestWait: number;
+  /** Whether work that has not been delivered is gone after a stop. */
+  readonly volatile: boolean;
+  /** Fails if the template is unusable. Afterwards `wake` is called whenever there may be new work. */
+  open(wake: () => void): Promise<void>;
+  /** Lets no new work in. */
+  close(): void;
+  /** Asks a dynamic template again. */
+  refresh(): Promise<void>;
+  begin(): Transaction;
+  claim(transaction: Transaction, max: number): Promise<Delivery[]>;
+  settle(transaction: Transaction, leftovers: Leftovers): Promise<void>;
+  hasWork(): Promise<boolean>;
+  parked(): Promise<ParkedEntry[]>;
+  parkedCount(): number;
+  replay(ids?: readonly EntryId[]): Promise<number>;
+  discard(ids?: readonly EntryId[]): Promise<number>;
+}
+
+/** One call of user code under one transaction. */
+export interface Batch {
+  readonly transaction: Transaction;
+  readonly deliveries: readonly Delivery[];
+  /** Claimed by the same transaction, but not handed over. */
+  readonly passedOver: readonly Delivery[];
+  /** Set for a probe, which is sent to learn whether the target is up: how far down the queue it was found. */
+  readonly probeDepth?: number;
+  /** Work that goes entry by entry keeps its position here, which saves halving when it fails. */
+  position?: number;
+}

@@ -1,0 +1,16 @@
+import type { Logger } from '../../common/logger.js';
+
+/** A container's options, checked and with their defaults filled in. Times are in milliseconds. */
+export interface LoopSettings {
+  readonly name: string;
+  readonly logger: Logger;
+  readonly batchSize: number;
+  readonly grouped: boolean;
+  readonly concurrentConsumers: number;
+  readonly maxConcurrentConsumers: number;
+  readonly lingerTime: number;
+  readonly receiveTimeout: number;
+  readonly recoveryInterval: number;
+  readonly maxAttempts: number;
+  readonly shutdownTimeout: number;
+}

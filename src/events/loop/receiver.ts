@@ -1,0 +1,70 @@
+import type { Transaction } from '../../space/transaction.js';
+import { chooseBatch, chooseProbe, without } from './choose.js';
+import type { Batch, Feed } from './feed.js';
+import type { LoopSettings } from './loop-settings.js';
+import type { Turn } from './recovery.js';
+import type { Triage } from './triage.js';
+
+/** Claims the next batch, passing over suspects that are resting. Nothing stays claimed between calls. */
+export class Receiver {
+  /** True while entries that were only looked at go back, which is no news to the loop. */
+  givingBack = false;
+  readonly #feed: Feed;
+  readonly #triage: Triage;
+  readonly #settings: LoopSettings;
+
+  constructor(feed: Feed, triage: Triage, settings: LoopSettings) {
+    this.#feed = feed;
+    this.#triage = triage;
+    this.#settings = settings;
+  }
+
+  async receive(): Promise<Batch | undefined> {
+    const { turn } = this.#triage.recovery;
+    const preferred = turn === 'oldest' || this.#triage.suspects.none ? undefined : await this.#search(turn);
+    return preferred ?? this.#search('oldest');
+  }
+
+  async #search(turn: Turn): Promise<Batch | undefined> {
+    const { suspects, recovery } = this.#triage;
+    const { batchSize: size, grouped } = this.#settings;
+    // These hold what cannot go now, and with it its FIFO groups, so that the next claim reaches further.
+    const holders = new Set<Transaction>();
+    try {
+      for (;;) {
+        const transaction = this.#feed.begin();
+        holders.add(transaction);
+        const reach = turn === 'probe' ? recovery.probeDepth : size;
+        const claimed = await this.#feed.claim(transaction, suspects.none ? size : reach + suspects.isolated.length);
+        if (claimed.length === 0) return undefined;
+        if (suspects.none && claimed.length <= size) {
+          holders.delete(transaction);
+          return { transaction, deliveries: claimed, passedOver: [] };
+        }
+
+        const now = performance.now();
+        for (const suspect of claimed.map((delivery) => suspects.of(delivery))) if (suspect) suspect.seenAt = now;
+        if (await this.#triage.parkCondemned(transaction, claimed)) continue;
+        const deliveries =
+          turn === 'probe'
+            ? chooseProbe(claimed, suspects, grouped)
+            : chooseBatch(claimed, suspects, { size, grouped, retries: turn === 'oldest' });
+        if (deliveries.length === 0) continue;
+        holders.delete(transaction);
+        const probeDepth = turn === 'probe' ? claimed.length : undefined;
+        return { transaction, deliveries, passedOver: without(claimed, deliveries), probeDepth };
+      }
+    } finally {
+      if (holders.size > 0) await this.#giveBack(holders);
+    }
+  }
+
+  async #giveBack(holders: Iterable<Transaction>): Promise<void> {
+    this.givingBack = true;
+    try {
+      await Promise.all([...holders].map((holder) => holder.rollback()));
+    } finally {
+      this.givingBack = false;
+    }
+  }
+}

@@ -1,0 +1,154 @@
+import type { EntryId, EntryMetadata } from '../space/entry-metadata.js';
+import { Inbox, type Delivery, type ParkedEntry } from '../space/inbox.js';
+import type { Transaction } from '../space/transaction.js';
+import type { ContainerOptions } from './container-options.js';
+import type { NotificationKind } from './listener.js';
+import { reportable } from './loop/fault-kind.js';
+import type { Feed, Leftovers } from './loop/feed.js';
+import type { LoopSettings } from './loop/loop-settings.js';
+import { select, transactionStarter } from './space-feed.js';
+import type { TemplateSource } from './templates.js';
+
+export interface Notification extends Delivery {
+  readonly kind: NotificationKind;
+}
+
+export interface Subscription {
+  readonly template: TemplateSource;
+  readonly kinds: ReadonlySet<NotificationKind>;
+  readonly maxBacklog: number;
+}
+
+/** The changes of a space, queued in memory until they have been handled. */
+export class NotificationFeed implements Feed {
+  readonly volatile = true;
+  readonly longestWait = Infinity;
+  readonly begin: Feed['begin'];
+  dropped = 0;
+  readonly #inbox: Inbox;
+  readonly #settings: LoopSettings;
+  readonly #subscription: Subscription;
+  /** A queue of two stacks: the oldest notification is the last of `#leaving`. */
+  #leaving: Notification[] = [];
+  #arriving: Notification[] = [];
+  readonly #claims = new Map<Transaction, Notification[]>();
+  readonly #parked = new Map<Notification, ParkedEntry>();
+  #sequence = 0;
+  #overflowing = false;
+  #wake = (): void => {};
+  #unsubscribe: (() => void) | undefined;
+
+  constructor(options: ContainerOptions, settings: LoopSettings, subscription: Subscription) {
+    this.#inbox = new Inbox(options.gigaSpace, settings.name);
+    this.#settings = settings;
+    this.#subscription = subscription;
+    this.begin = transactionStarter(this.#inbox, options);
+  }
+
+  get backlog(): number {
+    return this.#leaving.length + this.#arriving.length;
+  }
+
+  async open(wake: () => void): Promise<void> {
+    const { template, kinds } = this.#subscription;
+    const selection = await select(this.#inbox, template, { name: this.#settings.name, grouped: false });
+    this.#wake = wake;
+    this.#unsubscribe = this.#inbox.subscribe(selection, (kind, entry, metadata) => {
+      if (kinds.has(kind)) this.#enqueue(kind, entry, metadata);
+    });
+  }
+
+  close(): void {
+    this.#unsubscribe?.();
+    this.#unsubscribe = undefined;
+  }
+
+  async refresh(): Promise<void> {}
+
+  async claim(transaction: Transaction, max: number): Promise<Delivery[]> {
+    transaction.signal.throwIfAborted();
+    const earlier = this.#claims.get(transaction);
+    // In FIFO order the whole queue is one group, which one transaction holds at a time.
+    if (this.backlog === 0 || (this.#settings.grouped && !earlier && this.#claims.size > 0)) return [];
+    if (this.#leaving.length < max) this.#leaving = this.#arriving.splice(0).reverse().concat(this.#leaving);
+    const claimed = this.#leaving.splice(-max).reverse();
+    this.#claims.set(transaction, earlier?.concat(claimed) ?? claimed);
+    if (!earlier) transaction.signal.addEventListener('abort', () => this.#end(transaction));
+    return claimed;
+  }
+
+  async settle(transaction: Transaction, { release = [], park = [] }: Leftovers): Promise<void> {
+    await transaction.commit();
+    for (const { delivery, error, attempts } of park) {
+      const { id, typeName } = delivery.metadata;
+      const parked = { entry: delivery.entry, id, typeName, error: reportable(error), attempts, parkedAt: new Date() };
+      this.#parked.set(delivery as Notification, parked);
+    }
+    this.#end(transaction, release as Notification[]);
+  }
+
+  async hasWork(): Promise<boolean> {
+    return this.backlog + this.#claims.size > 0;
+  }
+
+  async parked(): Promise<ParkedEntry[]> {
+    return [...this.#parked.values()];
+  }
+
+  parkedCount(): number {
+    return this.#parked.size;
+  }
+
+  async replay(ids?: readonly EntryId[]): Promise<number> {
+    const notifications = this.#unpark(ids);
+    this.#putBack(notifications);
+    return notifications.length;
+  }
+
+  async discard(ids?: readonly EntryId[]): Promise<number> {
+    return this.#unpark(ids).length;
+  }
+
+  #enqueue(kind: NotificationKind, entry: object, metadata: EntryMetadata): void {
+    const { name, logger } = this.#settings;
+    const { maxBacklog } = this.#subscription;
+    if (this.backlog + this.#parked.size >= maxBacklog) {
+      this.dropped++;
+      if (this.#overflowing) return;
+      this.#overflowing = true;
+      const advice = 'Raise it, or use a polling container, which leaves its work in the space.';
+      logger.error(
+        { container: name },
+        `${name} is dropping events: its max-backlog of ${maxBacklog} is full. ${advice}`,
+      );
+      return;
+    }
+    if (this.backlog === 0) this.#overflowing = false;
+    // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
+    const numbered = { ...metadata, stamp: ++this.#sequence };
+    this.#arriving.push({ kind, entry, metadata: numbered, redelivered: false, group: undefined });
+    this.#wake();
+  }
+
+  #end(transaction: Transaction, returned = this.#claims.get(transaction) ?? []): void {
+    this.#claims.delete(transaction);
+    this.#putBack(returned);
+  }
+
+  /** Restores the order of arrival. Only the front of the queue can be older than what comes back. */
+  #putBack(notifications: readonly Notification[]): void {
+    if (notifications.length === 0) return;
+    const newest = notifications.reduce((stamp, { metadata }) => Math.max(stamp, metadata.stamp), 0);
+    const front = this.#leaving.splice(this.#leaving.findLastIndex(({ metadata }) => metadata.stamp > newest) + 1);
+    const merged = front.concat(notifications).sort((a, b) => b.metadata.stamp - a.metadata.stamp);
+    for (const notification of merged) this.#leaving.push(notification);
+    this.#wake();
+  }
+
+  #unpark(ids?: readonly EntryId[]): Notification[] {
+    const wanted = ids && new Set(ids);
+    const found = [...this.#parked.keys()].filter(({ metadata }) => wanted?.has(metadata.id) ?? true);
+    for (const notification of found) this.#parked.delete(notification);
+    return found;
+  }
+}

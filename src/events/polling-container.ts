@@ -1,0 +1,33 @@
+import { inspect } from 'node:util';
+import { OptionError } from '../common/options.js';
+import { loopSettings, type ConsumerOptions } from './container-options.js';
+import { EventContainer } from './container.js';
+import { listenerWork, type ListenerOptions } from './listener.js';
+import { SpaceFeed, type ReceiveMode } from './space-feed.js';
+import { templateSource } from './templates.js';
+
+const RECEIVE_MODES: readonly ReceiveMode[] = ['take', 'read', 'exclusive-read'];
+
+export interface PollingContainerOptions<Event = never> extends ConsumerOptions, ListenerOptions<Event> {
+  /** Default `take`. After a read the entry stays, and comes again until it no longer matches. */
+  receive?: ReceiveMode;
+}
+
+/** Hands each matching entry to a listener, under a transaction. */
+export class PollingContainer<Event = never> extends EventContainer {
+  constructor(options: PollingContainerOptions<Event>) {
+    const settings = loopSettings(options, { name: 'polling-container', batchSize: 1 });
+    const { receive = 'take' } = options;
+    if (!RECEIVE_MODES.includes(receive)) {
+      throw new OptionError('receive', `must be one of ${RECEIVE_MODES.join(', ')}, not ${inspect(receive)}`);
+    }
+    const source = { container: settings.name };
+    const work = listenerWork(options, () => source);
+    super(
+      options,
+      settings,
+      new SpaceFeed(options, settings, templateSource(options, options.listener), receive),
+      work,
+    );
+  }
+}

@@ -1,0 +1,94 @@
+import { messageOf, SpaceUnitError } from '../common/errors.js';
+import { Inbox, type Delivery, type Selection } from '../space/inbox.js';
+import type { Transaction } from '../space/transaction.js';
+import type { ContainerOptions } from './container-options.js';
+import type { Feed } from './loop/feed.js';
+import type { LoopSettings } from './loop/loop-settings.js';
+import type { TemplateSource } from './templates.js';
+
+/** Leaves room for timers that fire late, within the promised 250 ms. */
+const DYNAMIC_TEMPLATE_INTERVAL = 200;
+
+export type ReceiveMode = 'take' | 'read' | 'exclusive-read';
+
+/** The entries of a space that match a template. */
+export class SpaceFeed implements Feed {
+  readonly volatile = false;
+  readonly longestWait: number;
+  readonly settle: Feed['settle'];
+  readonly parked: Feed['parked'];
+  readonly parkedCount: Feed['parkedCount'];
+  readonly replay: Feed['replay'];
+  readonly discard: Feed['discard'];
+  readonly begin: Feed['begin'];
+  readonly #inbox: Inbox;
+  readonly #template: TemplateSource;
+  readonly #settings: LoopSettings;
+  readonly #mode: ReceiveMode;
+  #selection!: Selection;
+  #wake: (() => void) | undefined;
+  #unwatch: (() => void) | undefined;
+
+  constructor(options: ContainerOptions, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
+    const inbox = (this.#inbox = new Inbox(options.gigaSpace, settings.name));
+    this.#template = template;
+    this.#settings = settings;
+    this.#mode = mode;
+    this.longestWait = template.dynamic ? DYNAMIC_TEMPLATE_INTERVAL : Infinity;
+    this.begin = transactionStarter(inbox, options);
+    this.settle = inbox.settle.bind(inbox);
+    this.parked = inbox.parked.bind(inbox);
+    this.parkedCount = inbox.parkedCount.bind(inbox);
+    this.replay = inbox.replay.bind(inbox);
+    this.discard = inbox.discard.bind(inbox);
+  }
+
+  async open(wake: () => void): Promise<void> {
+    const selection = await select(this.#inbox, this.#template, this.#settings);
+    this.#wake = wake;
+    this.#watch(selection);
+  }
+
+  close(): void {
+    this.#unwatch?.();
+    this.#wake = this.#unwatch = undefined;
+  }
+
+  async refresh(): Promise<void> {
+    if (this.#template.dynamic) this.#watch(await select(this.#inbox, this.#template, this.#settings));
+  }
+
+  claim(transaction: Transaction, max: number): Promise<Delivery[]> {
+    return this.#inbox.claim(this.#selection, transaction, { max, mode: this.#mode });
+  }
+
+  hasWork(): Promise<boolean> {
+    return this.#inbox.hasWork(this.#selection);
+  }
+
+  #watch(selection: Selection): void {
+    this.#unwatch?.();
+    this.#selection = selection;
+    this.#unwatch = this.#wake && this.#inbox.watch(selection, this.#wake);
+  }
+}
+
+export function transactionStarter(inbox: Inbox, options: ContainerOptions): () => Transaction {
+  const terms = { manager: options.transactionManager, timeout: options.txTimeout, setting: 'tx-timeout' };
+  return () => inbox.begin(terms);
+}
+
+export async function select(
+  inbox: Inbox,
+  source: TemplateSource,
+  { name, grouped }: Pick<LoopSettings, 'name' | 'grouped'>,
+): Promise<Selection> {
+  try {
+    const template = await source.get();
+    if (template == null) throw new SpaceUnitError(`its provider returned ${template} instead of a template`);
+    return inbox.select(template, { grouped });
+  } catch (cause) {
+    const what = source.dynamic ? 'dynamic template' : 'template';
+    throw new SpaceUnitError(`The ${what} of ${name} cannot be used: ${messageOf(cause)}`, { cause });
+  }
+}
