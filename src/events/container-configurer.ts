@@ -1,7 +1,7 @@
 import type { Logger } from '../common/logger.js';
 import { OptionError } from '../common/options.js';
 import type { GigaSpace } from '../space/giga-space.js';
-import type { TransactionManager } from '../space/transaction.js';
+import type { TransactionManager } from '../space/transaction-manager.js';
 import type { ConsumerOptions, ContainerOptions } from './container-options.js';
 import type { EventContainer } from './container.js';
 import type { DynamicEventTemplateProvider, Template } from './templates.js';

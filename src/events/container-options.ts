@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { duration, OptionError, required, wholeNumber } from '../common/options.js';
 import { GigaSpace } from '../space/giga-space.js';
-import type { TransactionManager } from '../space/transaction.js';
+import type { TransactionManager } from '../space/transaction-manager.js';
 import type { EventExceptionHandler } from './exception-handler.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import type { TemplateOptions } from './templates.js';
