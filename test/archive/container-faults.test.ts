@@ -188,7 +188,9 @@ describe('archive container under faults', () => {
     it('tells poison from the outage that it arrived in', async () => {
       await rig.write(range(150));
       let calls = 0;
-      const { container } = await rig.archive((ids) => failOn(++calls < 25 ? ids : [70])(ids), { recoveryInterval: 20 });
+      const { container } = await rig.archive((ids) => failOn(++calls < 25 ? ids : [70])(ids), {
+        recoveryInterval: 20,
+      });
       await container.idle();
       expect(await parkedIds(container)).to.eql([70]);
       expect(container.stats().archived).to.equal(149);

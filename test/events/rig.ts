@@ -39,7 +39,8 @@ export function useRig() {
 
     logged: (level) => rig.lines.filter((line) => line.level === level).map(({ message }) => message),
 
-    write: (ids, propertiesOf = (_id) => ({})) => rig.gigaSpace.writeMultiple(ids.map((id) => job(id, propertiesOf(id)))),
+    write: (ids, propertiesOf = (_id) => ({})) =>
+      rig.gigaSpace.writeMultiple(ids.map((id) => job(id, propertiesOf(id)))),
 
     create(Container, options) {
       const { gigaSpace, logger } = rig;
