@@ -2,11 +2,10 @@ import { MemberMarks } from '../common/decorators.js';
 import { nearMiss } from '../common/near-miss.js';
 import { duration, OptionError, required } from '../common/options.js';
 import type { GigaSpace } from '../space/giga-space.js';
-import type { Delivery } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
 import { flag, type ContainerOptions } from './container-options.js';
 import { guardOf } from './exception-handler.js';
-import type { Batch } from './loop/feed.js';
+import type { Batch, Delivery } from './loop/feed.js';
 import { markedMembers } from './templates.js';
 
 export type NotificationKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';

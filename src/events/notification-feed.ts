@@ -1,10 +1,10 @@
 import type { EntryId, EntryMetadata } from '../space/entry-metadata.js';
-import { Inbox, type Delivery, type ParkedEntry } from '../space/inbox.js';
+import { Inbox, type ParkedEntry } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
 import type { ContainerOptions } from './container-options.js';
 import type { NotificationKind } from './listener.js';
 import { reportable } from './loop/fault-kind.js';
-import type { Feed, Leftovers } from './loop/feed.js';
+import type { Delivery, Feed, Leftovers } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { select, transactionStarter } from './space-feed.js';
 import type { TemplateSource } from './templates.js';
@@ -51,7 +51,7 @@ export class NotificationFeed implements Feed {
 
   async open(wake: () => void): Promise<void> {
     const { template, kinds } = this.#subscription;
-    const selection = await select(this.#inbox, template, { name: this.#settings.name, grouped: false });
+    const selection = await select(this.#inbox, template, this.#settings.name, { index: false });
     this.#wake = wake;
     this.#unsubscribe = this.#inbox.subscribe(selection, (kind, entry, metadata) => {
       if (kinds.has(kind)) this.#enqueue(kind, entry, metadata);

@@ -1,8 +1,8 @@
 import { duration, OptionError, wholeNumber } from '../common/options.js';
-import type { Delivery } from '../space/inbox.js';
 import { flag, loopSettings, type ContainerOptions } from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
 import { listenerWork, type ListenerOptions, type NotificationKind } from './listener.js';
+import type { Delivery } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { NotificationFeed, type Notification } from './notification-feed.js';
 import { templateSource, type Template } from './templates.js';

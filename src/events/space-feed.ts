@@ -36,7 +36,7 @@ export class SpaceFeed implements Feed {
     this.#mode = mode;
     this.longestWait = template.dynamic ? DYNAMIC_TEMPLATE_INTERVAL : Infinity;
     this.begin = transactionStarter(inbox, options);
-    this.settle = inbox.settle.bind(inbox);
+    this.settle = inbox.settle.bind(inbox) as Feed['settle'];
     this.parked = inbox.parked.bind(inbox);
     this.parkedCount = inbox.parkedCount.bind(inbox);
     this.replay = inbox.replay.bind(inbox);
@@ -44,7 +44,7 @@ export class SpaceFeed implements Feed {
   }
 
   async open(wake: () => void): Promise<void> {
-    const selection = await select(this.#inbox, this.#template, this.#settings);
+    const selection = await this.#select();
     this.#wake = wake;
     this.#watch(selection);
   }
@@ -55,7 +55,7 @@ export class SpaceFeed implements Feed {
   }
 
   async refresh(): Promise<void> {
-    if (this.#template.dynamic) this.#watch(await select(this.#inbox, this.#template, this.#settings));
+    if (this.#template.dynamic) this.#watch(await this.#select());
   }
 
   claim(transaction: Transaction, max: number): Promise<Delivery[]> {
@@ -64,6 +64,11 @@ export class SpaceFeed implements Feed {
 
   hasWork(): Promise<boolean> {
     return this.#inbox.hasWork(this.#selection);
+  }
+
+  #select(): Promise<Selection> {
+    const { name, grouped } = this.#settings;
+    return select(this.#inbox, this.#template, name, { grouped });
   }
 
   #watch(selection: Selection): void {
@@ -81,12 +86,13 @@ export function transactionStarter(inbox: Inbox, options: ContainerOptions): () 
 export async function select(
   inbox: Inbox,
   source: TemplateSource,
-  { name, grouped }: Pick<LoopSettings, 'name' | 'grouped'>,
+  name: string,
+  options: Parameters<Inbox['select']>[1],
 ): Promise<Selection> {
   try {
     const template = await source.get();
     if (template == null) throw new SpaceUnitError(`its provider returned ${template} instead of a template`);
-    return inbox.select(template, { grouped });
+    return inbox.select(template, options);
   } catch (cause) {
     const what = source.dynamic ? 'dynamic template' : 'template';
     throw new SpaceUnitError(`The ${what} of ${name} cannot be used: ${messageOf(cause)}`, { cause });

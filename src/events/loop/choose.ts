@@ -1,4 +1,4 @@
-import type { Delivery } from '../../space/inbox.js';
+import type { Delivery } from './feed.js';
 import type { Suspects } from './suspects.js';
 
 /** The oldest entries that may go together. Nothing overtakes an entry of its own FIFO group. */

@@ -1,6 +1,8 @@
 import type { EntryId } from '../../space/entry-metadata.js';
-import type { Delivery, ParkedEntry } from '../../space/inbox.js';
+import type { Delivery as SpaceDelivery, ParkedEntry } from '../../space/inbox.js';
 import type { Transaction } from '../../space/transaction.js';
+
+export type Delivery = Omit<SpaceDelivery, 'stored'>;
 
 export interface Parking {
   readonly delivery: Delivery;

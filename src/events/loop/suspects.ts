@@ -1,4 +1,4 @@
-import type { Delivery } from '../../space/inbox.js';
+import type { Delivery } from './feed.js';
 import { Evidence } from './evidence.js';
 import { Suspect } from './suspect.js';
 

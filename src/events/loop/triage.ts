@@ -1,9 +1,8 @@
-import type { Delivery } from '../../space/inbox.js';
 import { EntryRejectedError } from '../faults.js';
 import { without } from './choose.js';
 import { kindOf, reportable } from './fault-kind.js';
 import { FaultLog } from './fault-log.js';
-import type { Batch, Feed, Parking } from './feed.js';
+import type { Batch, Delivery, Feed, Parking } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
 import { Recovery } from './recovery.js';
 import { Suspects } from './suspects.js';
