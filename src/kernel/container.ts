@@ -7,9 +7,9 @@ import { makeBean, type Made } from './make-bean.js';
 import { prerequisites, type Plan, type Step } from './plan.js';
 import { POST_PROCESSOR, type BeanPostProcessor } from './post-processor.js';
 
-/** What inversify holds for a step. The promise is boxed so that resolving stays synchronous. */
+/** What inversify holds for a step. A promise is boxed so that resolving stays synchronous, and gives way to its bean. */
 interface Outcome {
-  readonly made: Made | Promise<Made>;
+  made: Made | Promise<Made>;
 }
 
 /** Turns a plan into beans. inversify resolves each step's prerequisites and keeps the singletons. */
@@ -40,7 +40,7 @@ export class Container {
 
   /** The bean of a definition, made now if need be. It is a promise only if something on the way was. */
   get(definition: BeanDefinition): Made | Promise<Made> {
-    return this.#track(eventually(this.#get(definition)));
+    return this.#track(eventually(this.#get(definition))).made;
   }
 
   isMade(definition: BeanDefinition): boolean {
@@ -86,10 +86,7 @@ export class Container {
     const needs = prerequisites(step).map((needed) => this.#bind(needed));
     const binding = this.#injector
       .bind<Outcome>(id)
-      .toResolvedValue(
-        (...supplied: Outcome[]) => ({ made: this.#track(eventually(this.#make(step, supplied))) }),
-        needs,
-      );
+      .toResolvedValue((...supplied: Outcome[]) => this.#track(eventually(this.#make(step, supplied))), needs);
     if (!step.shared) binding.inTransientScope();
     this.#ids.set(step, id);
     return id;
@@ -102,12 +99,18 @@ export class Container {
   }
 
   /** A bean that is still being made when the unit stops is waited for, and so destroyed with the rest. */
-  #track(made: Made | Promise<Made>): Made | Promise<Made> {
+  #track(made: Made | Promise<Made>): Outcome {
+    const outcome = { made };
     if (made instanceof Promise) {
-      const forget = (): void => void this.#pending.delete(settled);
-      const settled: Promise<void> = made.then(forget, forget);
+      // Whoever asked for the bean hears of a failure.
+      const settled: Promise<unknown> = made
+        .then(
+          (bean) => (outcome.made = bean),
+          () => undefined,
+        )
+        .finally(() => this.#pending.delete(settled));
       this.#pending.add(settled);
     }
-    return made;
+    return outcome;
   }
 }

@@ -44,6 +44,8 @@ export interface BeanDefinition {
   readonly lifecycles: Lifecycle[];
   /** Beans that must be ready first, though this one does not receive them. */
   readonly dependsOn: Value[];
+  /** Whether a user's factory makes it, so that it may be of any class. */
+  fromFactory?: boolean;
   prototype?: boolean;
   lazy?: boolean;
   primary?: boolean;

@@ -9,7 +9,7 @@ export function stronglyConnected<Node>(roots: Iterable<Node>, edges: Edges<Node
   const open: Node[] = [];
   // A node's place in `open`, or Infinity once it is in a group.
   const places = new Map<Node, number>();
-  const path: { place: number; lowest: number; targets: Iterator<Node, undefined> }[] = [];
+  const path: { place: number; lowest: number; targets: Iterator<Node> }[] = [];
   const enter = (node: Node): void => {
     const place = open.push(node) - 1;
     places.set(node, place);

@@ -1,6 +1,10 @@
+import type { SourceLocation } from '../common/diagnostic.js';
 import type { XmlAttribute } from '../config/element.js';
+import { isClass } from '../kernel/classes/class-finder.js';
 import { ConversionError, convert } from '../kernel/classes/convert.js';
+import { propertyType } from '../kernel/classes/properties.js';
 import type { DeclaredType } from '../kernel/classes/shape.js';
+import { errorAt } from '../kernel/failure.js';
 import type { Kind } from '../kernel/kinds.js';
 import { composite, constant, type Value } from '../kernel/values.js';
 import type { ParserContext } from './parser-context.js';
@@ -35,5 +39,15 @@ export function textValue(
     const shown = isSecret || error.message.endsWith('text') ? '' : `, not "${text}"`;
     diagnostics.error(location, `${label} ${error.message}${shown}`);
     return undefined;
+  }
+}
+
+/** Converts text for a property whose type could not be known before its bean existed. */
+export function convertFor(bean: object, property: string, text: string, at: SourceLocation): unknown {
+  const declared = isClass(bean.constructor) ? propertyType(bean.constructor, property) : undefined;
+  try {
+    return convert(text, declared ?? { name: typeof Reflect.get(bean, property) });
+  } catch (error) {
+    throw error instanceof ConversionError ? errorAt(at, `property "${property}" ${error.message}`) : error;
   }
 }

@@ -2,6 +2,7 @@ import { basename, resolve } from 'node:path';
 import { SpaceUnitError } from '../common/errors.js';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { wholeNumber } from '../common/options.js';
+import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 
 /** What decides how a unit's configuration reads. */
@@ -12,6 +13,8 @@ export interface ConfigurationOptions {
   readonly propertiesFile?: string;
   /** The active profiles. Default: those that the property `spring.profiles.active` lists. */
   readonly profiles?: readonly string[];
+  /** Namespaces to add to those that the unit's META-INF/namespaces module exports. */
+  readonly namespaces?: readonly CustomNamespace[];
 }
 
 export interface StartOptions extends ConfigurationOptions {

@@ -3,6 +3,7 @@ import { findUnit } from '../config/find-unit.js';
 import { loadConfiguration } from '../config/load-configuration.js';
 import { planWiring, type Plan } from '../kernel/plan.js';
 import type { Registry } from '../kernel/registry.js';
+import { customNamespaces } from '../namespaces/custom/load-namespaces.js';
 import { ParserContext } from '../namespaces/parser-context.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { STANDARD_NAMESPACES } from '../namespaces/standard-namespaces.js';
@@ -24,10 +25,13 @@ export async function planUnit(path: string, options: StartOptions, schemaOnly =
   const builtInProperties = Object.fromEntries(
     Object.entries(settings.clusterInfo).map(([name, value]) => [`clusterInfo.${name}`, String(value ?? '')]),
   );
-  const loadOptions = { root, properties, propertiesFile, profiles, builtInProperties, schemaOnly };
+  const custom = await customNamespaces(root, options.namespaces ?? [], diagnostics, file);
+  const schemas = custom.map(({ schema }) => schema);
+  const namespaces = [...STANDARD_NAMESPACES, ...custom];
+  const loadOptions = { root, properties, propertiesFile, profiles, builtInProperties, schemaOnly, schemas };
   const configuration = await loadConfiguration(file, loadOptions, diagnostics);
 
-  const context = new ParserContext(configuration, STANDARD_NAMESPACES, settings, diagnostics);
+  const context = new ParserContext(configuration, namespaces, settings, diagnostics);
   if (!schemaOnly) await context.defineAll();
   const plan = planWiring(context.registry, diagnostics);
   return { settings, registry: context.registry, plan, diagnostics: inReadingOrder(diagnostics.all) };

@@ -28,7 +28,7 @@ export interface Found {
   readonly module: ModuleExports;
 }
 
-const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
+export const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
 
 /** Build output and tests, where a class counts only if it is nowhere else. */
 const SECOND_CHOICE = /^(dist|build|out|coverage|tests?)[\\/]/;

@@ -22,6 +22,11 @@ const CONVERSIONS = new Map<string, Conversion>([
 /** Turns text into a value of the declared type. With no type, or one that has no text form, it stays text. */
 export function convert(text: string, type: DeclaredType | undefined): unknown {
   if (type === undefined) return text;
+  if (type.choices) {
+    const choice = type.choices.find(([name, value]) => name === text.trim() || String(value) === text);
+    if (!choice) throw new ConversionError(`must be one of ${type.choices.map(([name]) => name).join(', ')}`);
+    return choice[1];
+  }
   if (type.name === 'Array' || type.name === 'Set') {
     const items = text.trim() === '' ? [] : text.split(',').map((item) => convert(item.trim(), type.element));
     return reshape(items, type);

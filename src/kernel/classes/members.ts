@@ -38,8 +38,23 @@ export function membersOf(type: Class): Members {
   return members;
 }
 
-/** TypeScript's types are gone by now, so the class loader has recorded them. JavaScript still has its source. */
+/** Whether the class itself, and not only an ancestor, has that method or constructor. */
+export function declares(type: Class, method: string): boolean {
+  const inherited = lineage(type).slice(0, -1).at(-1);
+  const signatureIn = (owner: Class | undefined) => owner && membersOf(owner).methods.get(method);
+  return signatureIn(type) !== signatureIn(inherited);
+}
+
+const knownShapes = new WeakMap<Class, ClassShape>();
+
 function shapeOf(type: Class): ClassShape {
+  const shape = knownShapes.get(type) ?? learnShape(type);
+  knownShapes.set(type, shape);
+  return shape;
+}
+
+/** TypeScript's types are gone by now, so the class loader has recorded them. JavaScript still has its source. */
+function learnShape(type: Class): ClassShape {
   const recorded = Object.getOwnPropertyDescriptor(type, Symbol.for(SHAPE_KEY));
   if (recorded) return recorded.value as ClassShape;
   const { program } = parse('class.js', `(${Function.prototype.toString.call(type)})`);

@@ -1,11 +1,7 @@
 import type * as Ast from 'oxc-parser';
+import { annotated, typeOfValue, type DeclaredType } from './declared-type.js';
 
-/** A type as the source spells it: `number`, `Date`, `Array` (of `element`), `Record` and so on. */
-export interface DeclaredType {
-  readonly name: string;
-  readonly element?: DeclaredType;
-  readonly key?: DeclaredType;
-}
+export type { DeclaredType };
 
 export interface Parameter {
   readonly name: string;
@@ -36,7 +32,7 @@ export interface ClassShape {
 export const SHAPE_KEY = 'spaceunit.shape';
 
 /** Every node beneath `node`. `enters` can keep the walk out of some. */
-export function* descendants(node: object, enters = (_: Ast.Node): boolean => true): Generator<Ast.Node> {
+export function* descendants(node: object, enters: (node: Ast.Node) => boolean = () => true): Generator<Ast.Node> {
   for (const child of Object.values(node).flat() as (Partial<Ast.Node> | null)[]) {
     if (typeof child?.type !== 'string') continue;
     yield child as Ast.Node;
@@ -107,72 +103,4 @@ function parameterOf(node: Ast.Node): Parameter {
   return node.type === 'RestElement'
     ? { name: nameIn(node.argument) ?? '', type: type?.element, optional: true, rest: true }
     : { name: nameIn(node) ?? '', type, optional, rest: false };
-}
-
-function annotated(annotation: Ast.TSTypeAnnotation | null | undefined): DeclaredType | undefined {
-  return typeOf(annotation?.typeAnnotation);
-}
-
-function typeOf(node: Ast.TSType | undefined): DeclaredType | undefined {
-  switch (node?.type) {
-    case 'TSStringKeyword':
-    case 'TSNumberKeyword':
-    case 'TSBooleanKeyword':
-    case 'TSBigIntKeyword':
-      return { name: node.type.slice('TS'.length, -'Keyword'.length).toLowerCase() };
-    case 'TSLiteralType':
-      return typeOfValue(node.literal);
-    case 'TSArrayType':
-      return { name: 'Array', element: typeOf(node.elementType) };
-    case 'TSTypeOperator':
-    case 'TSParenthesizedType':
-      return typeOf(node.typeAnnotation);
-    case 'TSFunctionType':
-      return { name: 'Function' };
-    case 'TSTypeLiteral':
-    case 'TSObjectKeyword':
-      return { name: 'Record' };
-    case 'TSUnionType': {
-      const types = node.types
-        .filter(({ type }) => type !== 'TSNullKeyword' && type !== 'TSUndefinedKeyword')
-        .map(typeOf);
-      return types.every((type) => type?.name === types[0]?.name) ? types[0] : undefined;
-    }
-    case 'TSTypeReference':
-      return named(node.typeName, node.typeArguments);
-    default:
-      return undefined;
-  }
-}
-
-function typeOfValue(node: Ast.Node | null | undefined): DeclaredType | undefined {
-  switch (node?.type) {
-    case 'Literal':
-      return node.value === null || 'regex' in node ? undefined : { name: typeof node.value };
-    case 'TemplateLiteral':
-      return { name: 'string' };
-    case 'UnaryExpression':
-      return node.operator === '-' ? typeOfValue(node.argument) : undefined;
-    case 'BinaryExpression':
-      return /^([-+/]|\*\*?)$/.test(node.operator) ? typeOfValue(node.left) : undefined;
-    case 'Identifier':
-      return node.name === 'Infinity' ? { name: 'number' } : undefined;
-    case 'ArrayExpression':
-      return { name: 'Array', element: typeOfValue(node.elements[0]) };
-    case 'ObjectExpression':
-      return { name: 'Record' };
-    case 'ArrowFunctionExpression':
-    case 'FunctionExpression':
-      return { name: 'Function' };
-    case 'NewExpression':
-      return named(node.callee, node.typeArguments);
-    default:
-      return undefined;
-  }
-}
-
-function named(name: Ast.Node, typeArguments?: Ast.TSTypeParameterInstantiation | null): DeclaredType | undefined {
-  if (name.type !== 'Identifier') return undefined;
-  const types = typeArguments?.params.map(typeOf) ?? [];
-  return { name: name.name.replace(/^Readonly(?=Array|Map|Set)/, ''), key: types.at(-2), element: types.at(-1) };
 }

@@ -1,5 +1,6 @@
+import { localTypes, withLocalTypes, type DeclaredType } from '../classes/declared-type.js';
 import { parse } from '../classes/parse.js';
-import { descendants, isClassNode, readShape, SHAPE_KEY } from '../classes/shape.js';
+import { descendants, isClassNode, readShape, SHAPE_KEY, type ClassShape } from '../classes/shape.js';
 
 /**
  * Makes each class in a TypeScript module carry what it declares, which compiling would erase. The container needs
@@ -9,6 +10,7 @@ export function recordShapes(file: string, source: string): string {
   if (!source.includes('class')) return source;
   const { program, errors } = parse(file, source);
   if (errors.length > 0) return source;
+  const types = localTypes(program);
   const isEmitted = (node: object): boolean => !('declare' in node && node.declare);
   return [...descendants(program, isEmitted)]
     .filter(isClassNode)
@@ -16,7 +18,22 @@ export function recordShapes(file: string, source: string): string {
     .sort((a, b) => b.body.end - a.body.end)
     .reduce((text, node) => {
       const brace = node.body.end - 1;
-      const record = `this[Symbol.for('${SHAPE_KEY}')] = ${JSON.stringify(readShape(node, true))}`;
+      const record = `this[Symbol.for('${SHAPE_KEY}')] = ${JSON.stringify(spellOut(readShape(node, true), types))}`;
       return `${text.slice(0, brace)};static { ${record}; }${text.slice(brace)}`;
     }, source);
+}
+
+/** Replaces the module's own aliases and enums with what they stand for. */
+function spellOut(shape: ClassShape, types: ReadonlyMap<string, DeclaredType>): ClassShape {
+  return {
+    ...shape,
+    fields: shape.fields.map(([name, type]) => [name, type && withLocalTypes(type, types)]),
+    methods: shape.methods.map(([name, signature]) => {
+      const parameters = signature.parameters.map((one) => ({
+        ...one,
+        type: one.type && withLocalTypes(one.type, types),
+      }));
+      return [name, { ...signature, parameters }];
+    }),
+  };
 }

@@ -17,7 +17,7 @@ export interface Callee {
   /** Whether its source is TypeScript, where a parameter too few or too many is a mistake. */
   readonly strict: boolean;
   /** Supplies a parameter that no `<constructor-arg>` does. */
-  readonly autowire?: (parameter: Parameter, index: number) => Value | undefined;
+  readonly autowire?: (index: number) => Value | undefined;
 }
 
 const MOST_ARGUMENTS = 255;
@@ -83,7 +83,7 @@ export async function readArguments(bean: XmlElement, callee: Callee, context: P
   }
   for (const [index, parameter] of parameters.entries()) {
     if (placed.has(index) || parameter.rest) continue;
-    const supplied = autowire?.(parameter, index);
+    const supplied = autowire?.(index);
     if (supplied) values[index] = supplied;
     else if (strict && allPlaced && !parameter.optional) {
       const form = isScalar(parameter.type) ? 'value' : 'ref';

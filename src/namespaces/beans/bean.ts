@@ -26,6 +26,7 @@ export async function parseBean(element: XmlElement, context: ParserContext): Pr
   if (dependsOn) definition.dependsOn.push(...splitNames(dependsOn).map((name) => reference(name, dependsOn.location)));
   return Object.assign(definition, {
     names,
+    fromFactory: attributeOf(bean, 'factory-method') !== undefined,
     prototype: attributeOf(bean, 'scope')?.value === 'prototype',
     lazy: withDefault(bean, 'lazy-init')?.value === 'true',
     primary: attributeOf(bean, 'primary')?.value === 'true',

@@ -8,6 +8,7 @@ import { callMethod } from '../../kernel/member-hooks.js';
 import { didYouMean } from '../../kernel/registry.js';
 import { reference } from '../../kernel/values.js';
 import { autowiredParameter } from '../context/autowiring.js';
+import { parameterMark } from '../context/parameter-marks.js';
 import type { ParserContext } from '../parser-context.js';
 import { readArguments, type Callee } from './arguments.js';
 import { autowireMode } from './autowire.js';
@@ -47,9 +48,12 @@ export async function createFromClass(
       type,
       membersOf(type).methods.get('constructor') ?? { parameters: [] },
     );
-    if (autowireMode(bean) === 'constructor') {
-      callee = { ...callee, autowire: (_, index) => autowiredParameter(definition, type, undefined, index, context) };
-    }
+    const isAutowired = (index: number) =>
+      autowireMode(bean) === 'constructor' || parameterMark(type, undefined, index);
+    callee = {
+      ...callee,
+      autowire: (index) => isAutowired(index) && autowiredParameter(definition, type, undefined, index, context),
+    };
     definition.create = (inputs) => Reflect.construct(type, inputs) as unknown;
     definition.type = type;
     delete definition.state;

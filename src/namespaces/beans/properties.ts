@@ -1,12 +1,12 @@
 import type { Class } from '../../common/decorators.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
-import { ConversionError, convert } from '../../kernel/classes/convert.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { hasProperty, isWritable, propertyNames, propertyType, setProperty } from '../../kernel/classes/properties.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { errorAt } from '../../kernel/failure.js';
 import { didYouMean } from '../../kernel/registry.js';
 import type { ParserContext } from '../parser-context.js';
+import { convertFor } from '../text-value.js';
 import { childrenNamed } from './bean-source.js';
 import { readHolder } from './values.js';
 
@@ -73,11 +73,5 @@ function setPath(
   );
   if (!(owner instanceof Object))
     throw errorAt(location, `property "${path}" cannot be set: what holds it is not an object`);
-  if (!convertsLate) return setProperty(owner, name, value);
-  try {
-    const type = propertyType(owner.constructor as Class, name) ?? { name: typeof Reflect.get(owner, name) };
-    return setProperty(owner, name, convert(value as string, type));
-  } catch (error) {
-    throw error instanceof ConversionError ? errorAt(location, `property "${path}" ${error.message}`) : error;
-  }
+  return setProperty(owner, name, convertsLate ? convertFor(owner, name, value as string, location) : value);
 }

@@ -1,10 +1,12 @@
 import type { Class } from '../../common/decorators.js';
+import { isClass } from '../../kernel/classes/class-finder.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { injectMember, isMethod, methodHook } from '../../kernel/member-hooks.js';
+import { eventually, type Work } from '../../kernel/eventually.js';
+import { callMethod, injectMember, isMethod, methodHook } from '../../kernel/member-hooks.js';
 import type { ParserContext } from '../parser-context.js';
-import { textValue } from '../text-value.js';
-import { autowiredField, autowiredParameter } from './autowiring.js';
+import { convertFor } from '../text-value.js';
+import { autowiredField, autowiredParameter, resolvedText } from './autowiring.js';
 import { autowired, postConstructs, preDestroys, values } from './decorators.js';
 
 export const ANNOTATION_CONFIG = 'annotation-config';
@@ -30,15 +32,14 @@ export function applyDecorators(definition: BeanDefinition, type: Class, context
   }
   // Each goes before those that are there already, so that a <property> has the last word.
   for (const { member, options } of autowired.of(type).toReversed()) {
-    const stated = typeof options === 'string' ? { name: options } : options;
     if (isMethod(definition, member)) {
       const parameters = membersOf(type).methods.get(String(member))?.parameters ?? [];
       const beans = parameters.flatMap(
-        (_, at) => autowiredParameter(definition, type, member, at, context, stated) ?? [],
+        (_, at) => autowiredParameter(definition, type, member, at, context, options) ?? [],
       );
       injectMember(definition, member, ...beans);
     } else if (!isStated(definition, member)) {
-      injectMember(definition, member, autowiredField(definition, type, member, stated, context));
+      injectMember(definition, member, autowiredField(definition, type, member, options, context));
     }
   }
   for (const { member, options: text } of values.of(type).toReversed())
@@ -58,6 +59,21 @@ export function applyDecorators(definition: BeanDefinition, type: Class, context
   );
 }
 
+/** What a factory makes may have a class that is known only then. Its lifecycle decorators still count. */
+export function applyLifecycleDecoratorsLate({ lifecycles }: BeanDefinition): void {
+  const hook = (phase: 'init' | 'destroy') => {
+    const named = lifecycles.flatMap((other) => (phase in other && 'method' in other ? [other.method] : []));
+    function* callAll(bean: unknown): Work<void> {
+      const type = (bean as object | undefined)?.constructor;
+      if (!isClass(type)) return;
+      const marks = phase === 'init' ? postConstructs.of(type) : preDestroys.of(type).toReversed();
+      for (const { member } of marks) if (!named.includes(member)) yield callMethod(bean, member, []);
+    }
+    return (bean: unknown) => eventually(callAll(bean));
+  };
+  lifecycles.unshift({ init: hook('init'), destroy: hook('destroy') });
+}
+
 function isStated({ injections }: BeanDefinition, member: string | symbol): boolean {
   return injections.some(({ property }) => property === member);
 }
@@ -69,18 +85,16 @@ function injectText(
   text: string,
   context: ParserContext,
 ): void {
-  const { location } = definition;
-  const label = `${type.name}.${String(member)}`;
   if (isStated(definition, member)) return;
-  if (typeof text !== 'string')
-    return context.diagnostics.error(location, `@Value on ${label} needs a text, such as '\${name}'`);
-  const resolved = context.configuration.resolvePlaceholders(text, location);
-  if (resolved === undefined) return;
+  const name = String(member);
   const { fields, methods } = membersOf(type);
-  const declared =
-    methods.get(String(member))?.parameters[0]?.type ?? fields.get(String(member)) ?? compiledType(type, member);
-  const value = textValue({ value: resolved, location }, { label, type: declared }, context);
-  if (value) injectMember(definition, member, value);
+  const declared = methods.get(name)?.parameters[0]?.type ?? fields.get(name) ?? compiledType(type, member);
+  const value = resolvedText(text, { label: `${type.name}.${name}`, type: declared }, definition, context);
+  if (declared || isMethod(definition, member)) return injectMember(definition, member, value);
+  definition.injections.unshift({
+    value,
+    apply: (bean, given) => Reflect.set(bean, member, convertFor(bean, name, given as string, definition.location)),
+  });
 }
 
 /** A class that was compiled beforehand has lost its types, but for decorator metadata. */

@@ -6,7 +6,9 @@ import type { BeanDefinition } from '../../kernel/definition.js';
 import { kindNamed, kindOf } from '../../kernel/kinds.js';
 import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
+import { textValue, type Target } from '../text-value.js';
 import type { AutowiredOptions } from './decorators.js';
+import { parameterMark } from './parameter-marks.js';
 
 /** A field or a parameter that is to receive a bean. */
 interface InjectionPoint {
@@ -43,13 +45,25 @@ export function autowiredParameter(
 ): Value | undefined {
   const callee = String(method ?? 'constructor');
   const { name = '', type: declared, optional } = membersOf(type).methods.get(callee)?.parameters[index] ?? {};
-  if (method === undefined && isScalar(declared)) return undefined;
+  const mark = parameterMark(type, method, index);
   const label = `parameter ${name || index} of ${method === undefined ? `${type.name}'s constructor` : `${type.name}.${callee}()`}`;
-  return beanFor(
-    { label, name, type: parameterClasses(type, method)[index], declared, optional },
-    options,
-    owner,
-    context,
+  if (mark && 'text' in mark) return resolvedText(mark.text, { label, type: declared }, owner, context);
+  if (!mark && method === undefined && isScalar(declared)) return undefined;
+  const point = { label, name, type: parameterClasses(type, method)[index], declared, optional };
+  return beanFor(point, mark?.bean ?? options, owner, context);
+}
+
+/** The text of a `@Value`, with its placeholders resolved, converted for its target. */
+export function resolvedText(
+  text: string,
+  target: Target,
+  { location }: BeanDefinition,
+  context: ParserContext,
+): Value {
+  const value = context.configuration.resolvePlaceholders(text, location);
+  return (
+    textValue({ value: value ?? '', location, invalid: value === undefined }, target, context) ??
+    constant(undefined, location)
   );
 }
 
@@ -99,7 +113,7 @@ export function autowiredConstructor(owner: BeanDefinition, type: Class, context
     const value = autowiredParameter(owner, type, undefined, index, context);
     if (!value && !optional) {
       const message = `parameter ${name} of ${type.name}'s constructor is not a bean, so a scan cannot supply it`;
-      context.diagnostics.error(owner.location, message, 'Make it a @Value field, or define the class with <bean>.');
+      context.diagnostics.error(owner.location, message, 'Give it a @Value, or define the class with <bean>.');
     }
     return value ?? constant(undefined, owner.location);
   });

@@ -1,4 +1,6 @@
 import { ClassMarks, MemberMarks, type AnyClassDecorator, type AnyMemberDecorator } from '../../common/decorators.js';
+import { SpaceUnitError } from '../../common/errors.js';
+import { markParameter, type ParameterMark } from './parameter-marks.js';
 
 export interface ComponentOptions {
   /** Default: the class's name, with a small first letter. */
@@ -21,7 +23,7 @@ export interface AutowiredOptions {
 }
 
 export const components = new ClassMarks<ComponentOptions | string>();
-export const autowired = new MemberMarks<AutowiredOptions | string>();
+export const autowired = new MemberMarks<AutowiredOptions>();
 export const values = new MemberMarks<string>();
 export const postConstructs = new MemberMarks<undefined>();
 export const preDestroys = new MemberMarks<undefined>();
@@ -30,13 +32,23 @@ export const preDestroys = new MemberMarks<undefined>();
 export const Component: AnyClassDecorator & ((options?: ComponentOptions | string) => AnyClassDecorator) =
   components.optionalDecorator({});
 
-/** Fills a field, or calls a method, with beans chosen by type and then by name. A string is the bean's name. */
-export const Autowired: AnyMemberDecorator & ((options?: AutowiredOptions | string) => AnyMemberDecorator) =
-  autowired.optionalDecorator({});
+/** Decorates a member or, as a legacy decorator, a parameter. */
+export interface InjectionDecorator extends AnyMemberDecorator {
+  (target: object, method: string | symbol | undefined, index: number): void;
+}
 
-/** Fills a field, or calls a method, with a text such as `'${batch.size:50}'`, converted to the declared type. */
-export function Value(text: string): AnyMemberDecorator {
-  return values.decorator(text);
+/** Fills a field or a parameter, or calls a method, with beans chosen by type and then by name. A string names one. */
+export const Autowired = ((first?: AutowiredOptions | string, ...rest: [] | [string, unknown?]) => {
+  const decorator = (options: AutowiredOptions): InjectionDecorator =>
+    injectionDecorator(autowired.decorator(options), { bean: options });
+  if (rest.length > 0) return decorator({})(first as object, ...(rest as [string]));
+  return decorator(typeof first === 'string' ? { name: first } : (first ?? {}));
+}) as InjectionDecorator & ((options?: AutowiredOptions | string) => InjectionDecorator);
+
+/** Fills a field or a parameter, or calls a method, with a text such as `'${size:50}'`, converted to its type. */
+export function Value(text: string): InjectionDecorator {
+  if (typeof text !== 'string') throw new SpaceUnitError("@Value needs a text, as in @Value('${name}')");
+  return injectionDecorator(values.decorator(text), { text });
 }
 
 /** Calls a method, and awaits it, once the bean has its dependencies. */
@@ -45,3 +57,10 @@ export const PostConstruct: AnyMemberDecorator & (() => AnyMemberDecorator) =
 
 /** Calls a method, and awaits it, when the unit stops, before the bean's dependencies are destroyed. */
 export const PreDestroy: AnyMemberDecorator & (() => AnyMemberDecorator) = preDestroys.optionalDecorator(undefined);
+
+function injectionDecorator(onMember: AnyMemberDecorator, onParameter: ParameterMark): InjectionDecorator {
+  return ((target: object, member: string, index?: unknown) =>
+    typeof index === 'number'
+      ? markParameter(target, member, index, onParameter)
+      : onMember(target, member)) as InjectionDecorator;
+}

@@ -1,6 +1,6 @@
 import { NAMESPACES } from '../../config/element.js';
 import { ignoredElement, type Namespace } from '../namespace.js';
-import { ANNOTATION_CONFIG, applyDecorators } from './annotation-config.js';
+import { ANNOTATION_CONFIG, applyDecorators, applyLifecycleDecoratorsLate } from './annotation-config.js';
 import { parseComponentScan } from './component-scan.js';
 import { components } from './decorators.js';
 
@@ -13,5 +13,12 @@ export const contextNamespace: Namespace = {
     'mbean-server': ignoredElement('there is no JMX'),
   },
   stereotypes: { Component: (type) => components.own(type) !== undefined },
-  prepare: (context) => context.eachBean((definition, type) => applyDecorators(definition, type, context)),
+  prepare(context) {
+    context.eachBean((definition, type) => applyDecorators(definition, type, context));
+    context.beforeLinking(() => {
+      if (!context.isEnabled(ANNOTATION_CONFIG)) return;
+      for (const bean of context.registry.withInnerBeans())
+        if (bean.fromFactory && !bean.type) applyLifecycleDecoratorsLate(bean);
+    });
+  },
 };
