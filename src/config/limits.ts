@@ -2,6 +2,7 @@
 export const LIMITS = {
   fileBytes: 10 * 1024 * 1024,
   elementDepth: 100,
+  attributes: 256,
   importDepth: 100,
   placeholderDepth: 100,
   resolvedLength: 1024 * 1024,

@@ -1,4 +1,4 @@
-import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
+import { type Diagnostics, formatDiagnostic, type SourceLocation } from '../common/diagnostic.js';
 import { NAMESPACES, type XmlElement } from './element.js';
 import { gather } from './gather.js';
 import { isConfigurer } from './placeholders/configurer-settings.js';
@@ -78,28 +78,27 @@ function load(
   const { active, inactive } = gather(file, { libxml: schemas.libxml, names, diagnostics, root: options.root, unit });
 
   // These keep their placeholders: a value is needed only where it is used.
-  const unresolved = [...active.filter(isConfigurer), ...inactive];
-  const syntaxOnly = new Placeholders(diagnostics);
-  for (const element of unresolved) syntaxOnly.resolveElement(element);
-  check(unresolved);
+  const configurers = properties ? active.filter(isConfigurer) : [];
+  check([...configurers, ...inactive]);
 
   properties?.readConfigurers(active);
-  const placeholders = properties?.placeholders() ?? syntaxOnly;
-  const resolved = active.filter((element) => !isConfigurer(element));
+  const placeholders = properties?.placeholders() ?? new Placeholders(diagnostics);
+  const resolved = active.filter((element) => !configurers.includes(element));
   for (const element of resolved) placeholders.resolveElement(element);
   const elements = check(resolved);
   for (const element of elements) normalize(element, names.declarations);
   return { elements: elements.filter(isDefinition), placeholders };
 }
 
-function isDefinition({ namespace, name }: ElementNode): boolean {
-  return namespace !== NAMESPACES.beans || name === 'bean' || name === 'alias';
+function isDefinition(element: ElementNode): boolean {
+  if (isConfigurer(element)) return false;
+  return element.namespace !== NAMESPACES.beans || element.name === 'bean' || element.name === 'alias';
 }
 
-/** Problems are found kind by kind, and read best line by line. */
+/** Problems are found kind by kind, some by two routes. They read best line by line, and once each. */
 function sortByPlace({ all }: Diagnostics, from: number): void {
-  const found = all.slice(from);
+  const found = [...new Map(all.splice(from).map((each) => [formatDiagnostic(each), each])).values()];
   const files = [...new Set(found.map(({ file }) => file))];
   found.sort((a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column);
-  found.forEach((diagnostic, index) => (all[from + index] = diagnostic));
+  for (const diagnostic of found) all.push(diagnostic);
 }

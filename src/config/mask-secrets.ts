@@ -5,8 +5,9 @@ const NAME_AND_EQUALS = /(?<![\w:.-])([\w:.-]+)\s*=\s*/g;
 // A quoted value runs to the quote that a blank or the tag's end follows, in case it holds a stray quote.
 const VALUE = /(["'])([^]{0,4096}?)(?:\1(?=[\s/>]|$)|$)|["']?([^"'<\n]*)/dy;
 const QUOTED_NAME = /=\s*["']([\w.-]+)["']/g;
-const VALUE_OR_TEXT = /\sv\w*\s*=\s*(?:"([^"]*)|'([^']*))|<!\[CDATA\[([^]*?)(?:\]\]>|$)|>([^<]+)/dg;
-const URI_PASSWORD = /:\/\/[^\s:/"']*:([^\s"']{1,1024})@/dg;
+const VALUE_OR_TEXT = /\s([\w:.-]+)\s*=\s*(?:"([^"]*)|'([^']*))|<!\[CDATA\[([^]*?)(?:\]\]>|$)|>([^<]+)/dg;
+const NAMING_ATTRIBUTE = /^(id|name|key|ref|bean|class|type|index|property|path|[\w-]+-(ref|method))$/;
+const URI_PASSWORD = /(?::\/\/[^\s:/"']*:|:thin:\w+\/)([^\n"]{1,1024})@/dg;
 const PLACEHOLDER_DEFAULT = /\$\{([\w.-]+):([^}\n]*)/dg;
 const LONGEST_HOLDER = 8192;
 
@@ -54,8 +55,9 @@ function* heldSecrets(text: string): Iterable<Range> {
     if (index < covered || !isSecret(name)) continue;
     const start = Math.max(covered, text.lastIndexOf('<', index));
     const holder = elementAt(text.slice(start, index + LONGEST_HOLDER));
-    for (const { indices = [] } of holder.matchAll(VALUE_OR_TEXT)) {
-      for (const range of indices.slice(1)) if (range) yield [start + range[0], start + range[1]];
+    for (const { 1: attribute = '', indices = [] } of holder.matchAll(VALUE_OR_TEXT)) {
+      if (NAMING_ATTRIBUTE.test(attribute)) continue;
+      for (const range of indices.slice(2)) if (range) yield [start + range[0], start + range[1]];
     }
     covered = start + holder.length;
   }

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import type { SourceLocation } from '../common/diagnostic.js';
@@ -42,17 +43,15 @@ export class SourceFile {
   }
 }
 
-/** A file's text, with `\n` for every line end. Without a byte order mark or an XML declaration, it is in `encoding`. */
-export function readText(file: string, encoding = 'utf-8'): string {
-  return decodeBuffer(readBytes(file), { defaultEncoding: encoding }).replace(/\r\n?/g, '\n');
+export interface DecodedFile {
+  /** With `\n` for every line end. */
+  readonly text: string;
+  /** The character that stands in the text for bytes that did not fit the encoding. */
+  readonly undecoded: string;
 }
 
-/** Where `readText` met bytes that are no text in the encoding, or -1. */
-export function undecodedOffset(text: string): number {
-  return [text.indexOf('\uFFFD'), text.indexOf('\0')].find((offset) => offset >= 0) ?? -1;
-}
-
-function readBytes(file: string): Buffer {
+/** Reads a file. Without a byte order mark or an XML declaration, it is in `encoding`. */
+export function readText(file: string, encoding = 'utf-8'): DecodedFile {
   try {
     const found = statSync(file, { throwIfNoEntry: false });
     if (!found) throw new Problem(`${file} does not exist`);
@@ -60,7 +59,9 @@ function readBytes(file: string): Buffer {
     if (found.size > LIMITS.fileBytes) {
       throw new Problem(`${file} is larger than the limit of ${LIMITS.fileBytes / 2 ** 20} MiB`, 'Split it up.');
     }
-    return readFileSync(file);
+    const bytes = readFileSync(file);
+    const text = decodeBuffer(bytes, { defaultEncoding: encoding }).replace(/\r\n?/g, '\n');
+    return { text, undecoded: isUtf8(bytes) ? '\0' : '\uFFFD' };
   } catch (error) {
     throw error instanceof Problem ? error : new Problem(`${file} cannot be read: ${messageOf(error)}`);
   }

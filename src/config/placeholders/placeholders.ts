@@ -5,11 +5,20 @@ import type { AttributeNode, ElementNode } from '../xml/node.js';
 import { Expander } from './expand.js';
 import type { PropertySource } from './sources.js';
 
+export const EXPRESSION_REFUSED = [
+  '#{…} expressions (SpEL) are not supported',
+  'Write a ${placeholder}, a reference, or a bean with a factory-method.',
+] as const;
+
+export function holdsExpression(text: string): boolean {
+  return text.includes('#{') && text.lastIndexOf('}') > text.indexOf('#{');
+}
+
 /** Resolves the placeholders in texts, attributes and whole elements, and reports those that it cannot. */
 export class Placeholders {
   readonly #expander: Expander | undefined;
 
-  /** Without sources, placeholders are left as they are, and only expressions are reported. */
+  /** Without sources, placeholders are left as they are, and an expression, which the schemas admit, is a warning. */
   constructor(
     private readonly diagnostics: Diagnostics,
     sources?: readonly PropertySource[],
@@ -21,9 +30,8 @@ export class Placeholders {
   resolve(text: string, at: SourceLocation): string | undefined {
     if (!text.includes('{')) return text;
     const reported = this.diagnostics.all.length;
-    if (text.includes('#{') && text.lastIndexOf('}') > text.indexOf('#{')) {
-      const suggestion = 'Write a ${placeholder}, a reference, or a bean with a factory-method.';
-      this.diagnostics.error(at, '#{…} expressions (SpEL) are not supported', suggestion);
+    if (holdsExpression(text)) {
+      this.diagnostics[this.#expander ? 'error' : 'warning'](at, ...EXPRESSION_REFUSED);
       return undefined;
     }
     const resolved = attempt(this.diagnostics, at, () =>

@@ -2,7 +2,7 @@ import { parseLines } from 'dot-properties';
 import type { Diagnostics, SourceLocation } from '../../common/diagnostic.js';
 import { attempt, Problem } from '../problem.js';
 import { findResources, missingResource, spellLike } from '../resources.js';
-import { readText, undecodedOffset } from '../source-file.js';
+import { readText } from '../source-file.js';
 
 export interface PropertiesOptions {
   readonly ignoreMissing?: boolean;
@@ -14,10 +14,14 @@ export function parseProperties(text: string): Map<string, string> {
 }
 
 export function readPropertiesFile(file: string, encoding = 'UTF-8'): Map<string, string> {
-  const text = readText(file, knownEncoding(encoding));
-  const offset = undecodedOffset(text);
-  if (offset >= 0) {
-    const lines = text.slice(0, offset).split('\n');
+  const { text, undecoded } = readText(file, knownEncoding(encoding));
+  // A comment in another encoding harms nothing.
+  const [damaged] =
+    parseLines(text, true).find(
+      ({ type, range }) => type === 'PAIR' && text.slice(range[0], range.at(-1)).includes(undecoded),
+    )?.range ?? [];
+  if (damaged !== undefined) {
+    const lines = text.slice(0, text.indexOf(undecoded, damaged)).split('\n');
     throw new Problem(
       `these bytes are not ${encoding} text`,
       'Save the file as UTF-8, or name its encoding in the file-encoding of <context:property-placeholder>.',

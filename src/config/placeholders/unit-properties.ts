@@ -3,7 +3,7 @@ import { attempt } from '../problem.js';
 import { splitProfiles } from '../profiles.js';
 import type { ElementNode } from '../xml/node.js';
 import { isConfigurer } from './configurer-settings.js';
-import { Placeholders } from './placeholders.js';
+import { EXPRESSION_REFUSED, holdsExpression, Placeholders } from './placeholders.js';
 import { readPropertiesFile } from './properties-files.js';
 import { type Configurer, readConfigurer } from './read-configurer.js';
 import { fromEnvironment, fromValues, type PropertySource, type PropertyValues, systemProperties } from './sources.js';
@@ -58,6 +58,17 @@ export class UnitProperties {
     for (const element of elements.filter(isConfigurer)) {
       const context = { elements, placeholders: this.placeholders(), root: options.root, diagnostics };
       this.#configurers.push(readConfigurer(element, context));
+      this.#refuseExpressions(element);
     }
+  }
+
+  /** Left in a value, an expression would reach a bean as plain text. */
+  #refuseExpressions({ name, text, textLocation, attributes, children }: ElementNode): void {
+    if (name === 'description') return;
+    if (textLocation && holdsExpression(text)) this.diagnostics.error(textLocation, ...EXPRESSION_REFUSED);
+    for (const { value, location } of attributes) {
+      if (holdsExpression(value)) this.diagnostics.error(location, ...EXPRESSION_REFUSED);
+    }
+    for (const child of children) this.#refuseExpressions(child);
   }
 }

@@ -5,6 +5,9 @@ import { anyOf } from '../problem.js';
 import { type AttributeNode, type ElementNode, qualifiedName } from '../xml/node.js';
 import { childDeclarations, type ElementDeclaration, type Vocabulary } from './declaration.js';
 
+/** Past this many siblings, working out an argument's position would cost more than it helps. */
+const MOST_ARGUMENTS = 256;
+
 /** How the file would spell an element at that place: with its own prefix, or else with the usual one. */
 export function tagOf({ namespace, name }: ElementDeclaration, place: ElementNode): string {
   const [prefix] =
@@ -23,14 +26,18 @@ export function reportUnknownElement(
 ): ElementDeclaration | undefined {
   const { location, tag, name, namespace } = element;
   const admitted = parentDeclaration ? childDeclarations(vocabulary, parentDeclaration) : [];
+  const neighbours = admitted.filter((declaration) => declaration.namespace === namespace);
   const tags = (declarations: ElementDeclaration[]): string =>
     anyOf([...new Set(declarations.map((declaration) => tagOf(declaration, element)))]);
 
   const argument = admitted.find((declaration) => declaration.name === 'constructor-arg');
   if (name === 'constructor' && argument) {
-    const index = parent.children.filter((sibling) => sibling.name.startsWith('constructor')).indexOf(element);
+    const index = parent.children
+      .slice(0, MOST_ARGUMENTS)
+      .filter((sibling) => sibling.name.startsWith('constructor'))
+      .indexOf(element);
     const start = tagOf(argument, element).slice(0, -1);
-    const suggestion = `Write ${start} index="${index}" …>. Each argument has its own index, counted from 0.`;
+    const suggestion = `Write ${start} index="${index < 0 ? '…' : index}" …>. Each argument has its own index, counted from 0.`;
     diagnostics.error(location, `unknown element <${tag}>`, suggestion);
     element.attributes = element.attributes.filter((attribute) => attribute.name !== 'index');
     return argument;
@@ -44,8 +51,10 @@ export function reportUnknownElement(
     return undefined;
   }
 
-  const neighbours = admitted.filter((declaration) => declaration.namespace === namespace);
-  const meant = namesakes[0] ?? closest(name, neighbours) ?? closest(name, admitted);
+  const fitting = neighbours.filter(({ attributes }) =>
+    element.attributes.every((each) => each.namespace || attributes.has(each.name)),
+  );
+  const meant = namesakes[0] ?? closest(name, fitting) ?? closest(name, neighbours) ?? closest(name, admitted);
   if (meant) {
     const guesses = namesakes.length > 0 ? namesakes : [meant];
     diagnostics.error(location, `unknown element <${tag}>`, `Did you mean ${tags(guesses)}?`);
@@ -58,8 +67,7 @@ export function reportUnknownElement(
 
   function contentOf(): string | undefined {
     if (!parentDeclaration) return undefined;
-    const related = admitted.filter((declaration) => declaration.namespace === namespace);
-    const listed = parentDeclaration.admitsOthers && related.length > 0 ? related : admitted;
+    const listed = parentDeclaration.admitsOthers && neighbours.length > 0 ? neighbours : admitted;
     return listed.length > 0 ? `Here you can write ${tags(listed)}.` : `<${parent.tag}> holds no elements.`;
   }
 }

@@ -8,7 +8,7 @@ export function intendedNamespace(uri: string, known: Iterable<string>): string 
   const [base, step] = split(uri);
   return [...known].find((candidate) => {
     const [knownBase, knownStep] = split(candidate);
-    const swapped = step.length === knownStep.length && [...step].sort().join() === [...knownStep].sort().join();
+    const swapped = step.split('').sort().join() === knownStep.split('').sort().join();
     const closeStep = swapped || distance(step, knownStep) <= Math.min(2, Math.floor((knownStep.length + 1) / 4));
     return closeStep && distance(base, knownBase) <= 4;
   });

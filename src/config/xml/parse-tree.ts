@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.js';
 import { Problem } from '../problem.js';
 import type { SourceFile } from '../source-file.js';
 import { type AttributeNode, type ElementNode, splitTag } from './node.js';
-import { TOO_DEEP } from './well-formed.js';
+import { ASIDES, TOO_DEEP } from './well-formed.js';
 
 /** An element, a text or a CDATA section, as fast-xml-parser gives it. */
 type Parsed = Record<string | symbol, unknown>;
@@ -11,7 +11,7 @@ type Parsed = Record<string | symbol, unknown>;
 const POSITION = XMLParser.getMetaDataSymbol() as unknown as symbol;
 const TAG = /<([^\s/>]+)/y;
 const ATTRIBUTE = /(\s+)([^\s=/>]+)\s*=\s*(?:"([^"]*)"|'([^']*)')/y;
-const UP_TO_TEXT = /\s*\/?>?(?:\s|<!--[^]*?-->|<\/[^>]*>)*/y;
+const UP_TO_TEXT = /\s*\/?>?(?:\s+|<!--[^]*?-->|<\/[^>]*>)*/y;
 const ENTITIES: Record<string, string> = { lt: '<', gt: '>', amp: '&', quot: '"', apos: "'" };
 
 // The parser tells where an element is, but not where its attributes are, so those are read from the start tag.
@@ -33,7 +33,11 @@ const parser = new XMLParser({
 
 /** The located tree of a well-formed file, with prefixes resolved. */
 export function parseTree(source: SourceFile): ElementNode {
-  const root = (parser.parse(source.text) as Parsed[]).find((node) => POSITION in node)!;
+  // The parser would look for the end of a quote inside a processing instruction.
+  const text = source.text.replace(ASIDES, (aside) =>
+    aside[1] === '?' ? `<?x${' '.repeat(aside.length - 5)}?>` : aside,
+  );
+  const root = (parser.parse(text) as Parsed[]).find((node) => POSITION in node)!;
   return toElement(source, root, new Map(), 1);
 }
 
@@ -43,6 +47,9 @@ function toElement(source: SourceFile, parsed: Parsed, outer: ElementNode['prefi
   if (depth > LIMITS.elementDepth) throw new Problem(TOO_DEEP, undefined, location);
 
   const { tag, stated, end } = readStartTag(source, startIndex);
+  if (stated.length > LIMITS.attributes) {
+    throw new Problem(`<${tag}> has more attributes than the limit of ${LIMITS.attributes}`, undefined, location);
+  }
   const declared = stated.filter(isPrefixDeclaration);
   const prefixes = declared.length === 0 ? outer : new Map([...outer, ...declared.map(byPrefix)]);
   const attributes = stated.filter((attribute) => !isPrefixDeclaration(attribute));

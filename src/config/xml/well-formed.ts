@@ -1,12 +1,14 @@
 import { LIMITS } from '../limits.js';
 import { Problem } from '../problem.js';
-import { type SourceFile, undecodedOffset } from '../source-file.js';
+import type { SourceFile } from '../source-file.js';
 import { NAMESPACES, SHORTCUT_NAMESPACES } from '../element.js';
 import { type Libxml, parseWithLibxml } from './libxml.js';
 
 export const TOO_DEEP = `elements are nested deeper than the limit of ${LIMITS.elementDepth}`;
 
-const DOCTYPE_OR_ASIDE = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<\?[^]*?(?:\?>|$)|(<!DOCTYPE)/gi;
+/** Comments, CDATA sections and processing instructions: the places where markup is not markup. */
+export const ASIDES = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<\?[^]*?(?:\?>|$)/g;
+const DOCTYPE_OR_ASIDE = new RegExp(`${ASIDES.source}|(<!DOCTYPE)`, 'gi');
 const USUAL_URIS = new Map<string, string>([
   ...Object.entries({ ...NAMESPACES, ...SHORTCUT_NAMESPACES }),
   ['xsi', 'http://www.w3.org/2001/XMLSchema-instance'],
@@ -56,7 +58,6 @@ const WORDINGS: [RegExp, Wording][] = [
 
 /** Throws for the first flaw in the syntax. What follows such a flaw cannot be read with any confidence. */
 export function checkWellFormed(libxml: typeof Libxml, source: SourceFile): void {
-  refuseUndecoded(source);
   refuseDoctype(source);
   try {
     parseWithLibxml(libxml, source.text).dispose();
@@ -67,16 +68,6 @@ export function checkWellFormed(libxml: typeof Libxml, source: SourceFile): void
     const [ours, suggestion] = wording?.(...pattern!.exec(message)!.slice(1)) ?? ['this is not well-formed XML'];
     throw new Problem(ours, suggestion, source.at(Math.max(line, 1), Math.max(col, 1)));
   }
-}
-
-function refuseUndecoded(source: SourceFile): void {
-  const offset = undecodedOffset(source.text);
-  if (offset < 0) return;
-  throw new Problem(
-    "these bytes are not text in the file's encoding",
-    'Save the file as UTF-8, or name its encoding: <?xml version="1.0" encoding="ISO-8859-1"?>.',
-    { ...source.locate(offset), sourceLine: undefined },
-  );
 }
 
 function refuseDoctype(source: SourceFile): void {

@@ -1,0 +1,148 @@
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { beans, folderWith, list, onlyProblemOf, problemsOf, validateFile, valuesOf } from './units.ts';
+
+const declared = (encoding, text) => `<?xml version="1.0" encoding="${encoding}"?>${text}`;
+const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
+
+const encodings = {
+  'a byte order mark': (text) => `\uFEFF${text}`,
+  'CRLF line ends': (text) => text.replaceAll('\n', '\r\n'),
+  'CR line ends': (text) => text.replaceAll('\n', '\r'),
+  'UTF-16 LE': (text) => utf16(text),
+  'UTF-16 BE': (text) => utf16(text).swap16(),
+};
+
+describe('a configuration file', () => {
+  const forms = {
+    ...encodings,
+    'declared UTF-16': (text) => utf16(declared('UTF-16', text)),
+    'UTF-16 that still declares UTF-8': (text) => utf16(declared('UTF-8', text)),
+    'ISO-8859-1': (text) => Buffer.from(declared('ISO-8859-1', text), 'latin1'),
+    'windows-1252': (text) => Buffer.from(declared('windows-1252', text), 'latin1'),
+    CDATA: (text) => text.replace('a &lt; b', 'a <![CDATA[<]]><![CDATA[]]> b'),
+    comments: (text) => `<!-- <!DOCTYPE x> it's -->${text.replace('Zo', 'Z<!-- <value> -->o')}<!-- \uFFFD -->`,
+    'processing instructions': (text) => `<?editor it's <b>?>${text.replace('Zo', 'Z<?x "?>o')}`,
+    'character references': (text) => text.replaceAll('ë', '&#xEB;').replaceAll('&lt;', '&#060;'),
+    'single quotes': (text) => text.replaceAll('"', "'"),
+    'other prefixes': (text) =>
+      text
+        .replace('xmlns=', 'xmlns:b=')
+        .replace('xmlns:util=', 'xmlns=')
+        .replace(/<(\/?)(beans|value|entry)/g, '<$1b:$2')
+        .replaceAll('util:', ''),
+  };
+  const clean = beans(`<util:list id="values">
+    <value>Zoë</value><value>a &lt; b</value><value>007</value><value>two
+lines</value><value>&amp;lt;</value>
+    <util:map><entry key="ë > e" value="one
+line&#10;and another"/></util:map>
+  </util:list>`);
+  const faulty = beans('<description>Zoë</description>\n<!-- ë --><alias name="a" alias="b" wrong=""/>');
+
+  for (const [title, change] of Object.entries({ 'nothing special': (text) => text, ...forms })) {
+    it(`gives the same values with ${title}`, async () => {
+      const map = new Map([['ë > e', 'one line\nand another']]);
+      expect(await valuesOf({ 'pu.xml': change(clean) })).to.eql(['Zoë', 'a < b', '007', 'two\nlines', '&lt;', map]);
+    });
+  }
+
+  for (const [title, change] of Object.entries(encodings)) {
+    it(`gives the same place for a mistake with ${title}`, async () => {
+      const problem = await onlyProblemOf({ 'pu.xml': change(faulty) }, { schemaOnly: true });
+      expect(problem).to.include({ line: 3, column: 37, sourceLine: faulty.split('\n')[2] });
+    });
+  }
+
+  it('is refused at the first byte that does not fit its encoding', async () => {
+    const problem = await onlyProblemOf({ 'pu.xml': Buffer.from(faulty, 'latin1') });
+    expect(problem).to.include({ line: 2, column: 16 });
+    expect(problem.suggestion).to.include('UTF-8');
+  });
+
+  const malformed: [string, string, number][] = [
+    [beans('<bean>\n</property>'), '</property> does not close <bean> of line 2', 3],
+    [beans('').replace('</beans>\n', ''), '<beans> of line 1 is never closed', 3],
+    [beans('<os-core:sql-query where="a < 1"/>'), 'an attribute value holds "<", or lacks its closing quote', 2],
+    [beans('<bean class="a&b"/>'), '"&" starts no entity that XML knows', 2],
+    [beans('<description>&nbsp;</description>'), '"&" starts no entity that XML knows', 2],
+    [beans('<bean class=“A”/>'), 'an attribute value is not in quotes', 2],
+    [beans('<bean abstract/>'), 'an attribute has no value', 2],
+    [beans('<bean id="a"class="A"/>'), 'this tag is broken', 2],
+    [beans('<bean id="a" id="b"/>'), 'the attribute "id" is given twice', 2],
+    [beans('<nope:bean/>'), 'the prefix "nope" is not declared', 2],
+    [beans('<!-- a -- b -->'), 'a comment holds "--"', 2],
+    [beans('<description>\u0007</description>'), 'XML does not allow this character', 2],
+    [`${beans('')}<bean/>`, 'something follows the root element', 4],
+    [`\n${declared('UTF-8', beans(''))}`, '<?xml …?> is not at the very start of the file', 2],
+    ['', 'this is not an XML file', 1],
+    ['{ "beans": [] }', 'this is not an XML file', 1],
+  ];
+  for (const [index, [text, message, line]] of malformed.entries()) {
+    it(`is refused when malformed (${index + 1}): ${message}`, async () => {
+      expect(await onlyProblemOf({ 'pu.xml': text })).to.include({ message, line });
+    });
+  }
+
+  it('is refused with a DOCTYPE, whose entities are never read', async () => {
+    const doctype = '<!-- first -->\n<!DOCTYPE beans [<!ENTITY other SYSTEM "other.txt">]>';
+    const files = { 'pu.xml': `${doctype}\n${beans(list(['&other;']))}`, 'other.txt': 'text' };
+    expect(await onlyProblemOf(files)).to.include({ message: 'a DOCTYPE is not allowed', line: 2, column: 1 });
+  });
+
+  it('is refused past 10 MiB', async () => {
+    const problem = await onlyProblemOf(' '.repeat(10 * 2 ** 20));
+    expect(problem.message).to.equal('pu.xml is larger than the limit of 10 MiB');
+  });
+
+  it('is refused with more than 256 attributes on an element', async () => {
+    const attributes = Array.from({ length: 257 }, (_, index) => `p:a${index}=""`).join(' ');
+    const problem = await onlyProblemOf(`<bean ${attributes}/>`);
+    expect(problem.message).to.equal('<bean> has more attributes than the limit of 256');
+  });
+
+  it('may nest 100 elements, and no more', async () => {
+    const nested = (depth) => '<beans>'.repeat(depth - 1) + '</beans>'.repeat(depth - 1);
+    expect(await problemsOf(nested(100))).to.eql([]);
+    for (const depth of [101, 50_000]) {
+      expect((await onlyProblemOf(nested(depth))).message).to.equal('elements are nested deeper than the limit of 100');
+    }
+  });
+});
+
+describe('a .properties file', () => {
+  const text = '# note\n! note\n\nname = Zoë\nlong: one \\\n   two\nescaped\\ key \\u00e9\\t\nurl=a://b?c=d\nempty=\n';
+  const unit = (content, attributes = '') => ({
+    'pu.xml': beans(`<context:property-placeholder location="a.properties" ${attributes}/>
+      ${list(['${name}', '${long}', '${escaped key}', '${url}', '[${empty}]'])}`),
+    'a.properties': content,
+  });
+  const expected = ['Zoë', 'one two', 'é\t', 'a://b?c=d', '[]'];
+
+  for (const [title, change] of Object.entries({ 'nothing special': (same) => same, ...encodings })) {
+    it(`gives the same values with ${title}`, async () => {
+      expect(await valuesOf(unit(change(text)))).to.eql(expected);
+    });
+  }
+
+  it('is read in the encoding that file-encoding names', async () => {
+    expect(await valuesOf(unit(Buffer.from(text, 'latin1'), 'file-encoding="ISO-8859-1"'))).to.eql(expected);
+  });
+
+  it('may have comments in another encoding', async () => {
+    expect(await valuesOf(unit(Buffer.concat([Buffer.from('# Zoë\n', 'latin1'), Buffer.from(text)])))).to.eql(expected);
+  });
+
+  it('is refused at the first byte that does not fit, with the way out', async () => {
+    const [problem] = (await problemsOf(unit(Buffer.from(text, 'latin1')))).filter(({ file }) => file !== 'pu.xml');
+    expect(problem).to.include({ file: 'a.properties', line: 4, column: 10 });
+    expect(problem.suggestion).to.include('file-encoding');
+  });
+
+  it('is named when it is given from outside and missing', async () => {
+    const folder = folderWith('');
+    const propertiesFile = join(folder, 'absent.properties');
+    const problems = await validateFile(join(folder, 'pu.xml'), { propertiesFile });
+    expect(problems.map(({ message }) => message)).to.eql([`${propertiesFile} does not exist`]);
+  });
+});
