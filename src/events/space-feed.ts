@@ -25,6 +25,7 @@ export class SpaceFeed implements Feed {
   readonly #template: TemplateSource;
   readonly #settings: LoopSettings;
   readonly #mode: ReceiveMode;
+  readonly #read = new WeakMap<Transaction, Set<number>>();
   #selection!: Selection;
   #wake: (() => void) | undefined;
   #unwatch: (() => void) | undefined;
@@ -59,11 +60,23 @@ export class SpaceFeed implements Feed {
   }
 
   claim(transaction: Transaction, max: number): Promise<Delivery[]> {
-    return this.#inbox.claim(this.#selection, transaction, { max, mode: this.#mode });
+    return this.#mode === 'take'
+      ? this.#inbox.claim(this.#selection, transaction, { max })
+      : this.#readNew(transaction, max);
   }
 
   hasWork(): Promise<boolean> {
     return this.#inbox.hasWork(this.#selection);
+  }
+
+  /** A transaction finds again what it has only read. */
+  async #readNew(transaction: Transaction, max: number): Promise<Delivery[]> {
+    const known = this.#read.get(transaction) ?? new Set();
+    this.#read.set(transaction, known);
+    const found = await this.#inbox.claim(this.#selection, transaction, { max: max + known.size, mode: this.#mode });
+    const fresh = found.filter(({ metadata }) => !known.has(metadata.stamp)).slice(0, max);
+    for (const { metadata } of fresh) known.add(metadata.stamp);
+    return fresh;
   }
 
   #select(): Promise<Selection> {

@@ -127,6 +127,20 @@ describe('polling container', () => {
       expect(container.stats().processed).to.equal(3);
     });
 
+    it(`has each entry once in a lingering batch after a ${receive}`, async () => {
+      await rig.write([1], () => ({ done: false }));
+      const batches = [];
+      const container = await rig.start(PollingContainer, {
+        ...{ receive, batchSize: 2, lingerTime: 15_000, passArrayAsIs: true },
+        template: new SQLQuery('Job', 'done = false'),
+        listener: (events) => (batches.push(events.map(idOf)), events.map((event) => event.setProperty('done', true))),
+      });
+      await until(() => container.stats().inFlight === 1);
+      await rig.write([2], () => ({ done: false }));
+      await container.idle();
+      expect(batches).to.eql([[1, 2]]);
+    });
+
     it(`parks a rejected entry after a ${receive}`, async () => {
       await rig.write([1]);
       const container = await drain({ receive, listener: () => Promise.reject(new EntryRejectedError()) });

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ArchivePollingContainer, EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
+import { recordingLogger } from '../support/unit.ts';
 
 export const range = (count, from = 0) => Array.from({ length: count }, (_, index) => from + index);
 export const idOf = (entry) => entry.getProperty('id');
@@ -34,10 +35,9 @@ export function useRig() {
   const rig = {
     gigaSpace: undefined as never,
     transactionManager: undefined as never,
-    lines: [] as { level: string; message: string }[],
     logger: undefined as never,
 
-    logged: (level) => rig.lines.filter((line) => line.level === level).map(({ message }) => message),
+    logged: (level) => rig.logger.lines.filter((line) => line.level === level).map(({ message }) => message),
 
     write: (ids, propertiesOf = (_id) => ({})) =>
       rig.gigaSpace.writeMultiple(ids.map((id) => job(id, propertiesOf(id)))),
@@ -73,9 +73,7 @@ export function useRig() {
   };
 
   beforeEach(async () => {
-    const lines: typeof rig.lines = (rig.lines = []);
-    const recorder = (level) => [level, (_fields, message) => lines.push({ level, message })];
-    rig.logger = Object.fromEntries(['debug', 'info', 'warn', 'error'].map(recorder));
+    rig.logger = recordingLogger();
     const types = [
       { typeName: 'Job', idProperty: 'id', fifo: 'all', fifoGroupingProperty: 'group' },
       { typeName: 'Result', idProperty: 'id' },

@@ -30,6 +30,7 @@ export class Receiver {
     const { batchSize: size, grouped } = this.#settings;
     // These hold what cannot go now, and with it its FIFO groups, so that the next claim reaches further.
     const holders = new Set<Transaction>();
+    const seen = new Set<number>();
     try {
       for (;;) {
         const transaction = this.#feed.begin();
@@ -49,7 +50,12 @@ export class Receiver {
           turn === 'probe'
             ? chooseProbe(claimed, suspects, grouped)
             : chooseBatch(claimed, suspects, { size, grouped, retries: turn === 'oldest' });
-        if (deliveries.length === 0) continue;
+        if (deliveries.length === 0) {
+          // A shared read holds nothing back, so the next claim would bring the same entries.
+          if (seen.has(claimed[0]!.metadata.stamp)) return undefined;
+          seen.add(claimed[0]!.metadata.stamp);
+          continue;
+        }
         holders.delete(transaction);
         const probeDepth = turn === 'probe' ? claimed.length : undefined;
         return { transaction, deliveries, passedOver: without(claimed, deliveries), probeDepth };
@@ -59,12 +65,11 @@ export class Receiver {
     }
   }
 
-  async #giveBack(holders: Iterable<Transaction>): Promise<void> {
+  #giveBack(holders: Iterable<Transaction>): Promise<unknown> {
+    // Only for the length of the calls: a wake-up after them may be somebody's write.
     this.givingBack = true;
-    try {
-      await Promise.all([...holders].map((holder) => holder.rollback()));
-    } finally {
-      this.givingBack = false;
-    }
+    const rollbacks = [...holders].map((holder) => holder.rollback());
+    this.givingBack = false;
+    return Promise.all(rollbacks);
   }
 }
