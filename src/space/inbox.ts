@@ -147,7 +147,7 @@ export class Inbox {
 
 function kindOf({ before, after, expired }: Change, selection: Selection): EventKind | undefined {
   const matched = before !== undefined && selects(selection, before);
-  if (after && selects(selection, after)) return !before ? 'write' : matched ? 'matched-update' : 'rematched-update';
+  if (after && selects(selection, after)) return !before ? 'write' : matched ? 'rematched-update' : 'matched-update';
   if (!matched) return undefined;
   return after ? 'unmatched' : expired ? 'lease-expire' : 'take';
 }
