@@ -7,7 +7,7 @@ import {
   SpaceDocument,
   SQLQuery,
 } from 'spaceunit';
-import { gate, idOf, range, sorted, until, useRig } from './rig.ts';
+import { gate, idOf, job, range, sorted, until, useRig } from './rig.ts';
 
 const result = (id, properties = {}) => new SpaceDocument('Result', { id, ...properties });
 
@@ -89,6 +89,18 @@ describe('polling container', () => {
       expect((await container.parked()).map(({ id, error }) => [id, error.message])).to.eql([[5, 'bad data']]);
     });
   }
+
+  it('keeps a result whose id is that of an entry which was claimed but left for later', async () => {
+    await rig.write([1, 2], () => ({ done: false }));
+    let calls = 0;
+    await drain({
+      batchSize: 2,
+      passArrayAsIs: true,
+      template: new SQLQuery('Job', 'done = false'),
+      listener: () => (++calls === 1 ? Promise.reject(new Error('hiccup')) : calls === 2 && job(2, { done: true })),
+    });
+    expect((await rig.gigaSpace.readMultiple('Job')).map((entry) => entry.properties)).to.eql([{ id: 2, done: true }]);
+  });
 
   it('writes results under the write lease', async () => {
     await rig.write([1]);

@@ -54,7 +54,7 @@ export class Claims {
       if (parked) {
         this.#dropPending(hold);
         this.ledger.commit({ before: committed, after: undefined, parked });
-      } else if (pending === committed || released.has(committed!)) {
+      } else if (pending === committed || (!pending && released.has(committed!))) {
         this.#undo(hold);
       } else if (hold.taken && pending) {
         this.ledger.commit({ before: committed, after: undefined });
