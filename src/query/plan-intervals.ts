@@ -19,6 +19,9 @@ export type Constraint = { readonly path: Path } & (
 const at = (value: unknown): Bound => ({ value, inclusive: true });
 const beside = (value: unknown): Bound => ({ value, inclusive: false });
 
+/** Each `<>` splits an interval, so thousands of them would take quadratic time to intersect. */
+const MOST_INTERVALS = 16;
+
 const NO_BYTES = new Uint8Array();
 const PRESENT: Interval = { low: beside(null), high: at({}) };
 const WHOLE_KIND: Partial<Record<Kind, Interval>> = {
@@ -81,6 +84,7 @@ function intervalsOf(operator: Exclude<Operator, '='>, value: unknown): Interval
 function narrower(a: Constraint, b: Constraint): Constraint {
   if (a.points) return b.points && b.points.length < a.points.length ? b : a;
   if (b.points) return b;
+  if (a.intervals.length >= MOST_INTERVALS && b.intervals.length > 1) return a;
   const intervals = a.intervals
     .flatMap((x) => b.intervals.map((y) => ({ low: inner(x.low, y.low, 1), high: inner(x.high, y.high, -1) })))
     .filter(({ low, high }) => compareValues(low.value, high.value) < (low.inclusive && high.inclusive ? 1 : 0));
