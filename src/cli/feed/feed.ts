@@ -1,0 +1,112 @@
+import { addAbortSignal } from 'node:stream';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import type { Logger } from '../../common/logger.js';
+import { StorageError, WriteMultipleError } from '../../space/errors.js';
+import type { GigaSpace } from '../../space/giga-space.js';
+import { SpaceDocument } from '../../space/space-document.js';
+import { counted, entries } from '../wording.js';
+import { type Line, linesOf } from './lines.js';
+import { parseLine } from './parse-line.js';
+import { type FeedSource, nameOf, openSource } from './source.js';
+
+export interface FeedContext {
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+  /** Calls back if the containers stop making room. Returns the way to end the watch. */
+  watchForStall(onStall: () => void): () => void;
+}
+
+/** Streams one source into a space, in order, and reads no further while a batch waits for room. */
+export class Feed {
+  readonly name: string;
+  written = 0;
+  badLines = 0;
+  firstBadLine = Infinity;
+  /** The lines up to here are done with. */
+  lastLine = 0;
+  ended = false;
+  #bytesRead = 0;
+  #size: number | undefined;
+
+  constructor(
+    readonly source: FeedSource,
+    private readonly gigaSpace: GigaSpace,
+    private readonly context: FeedContext,
+  ) {
+    this.name = nameOf(source);
+  }
+
+  get progress(): string {
+    const share = this.#size ? ` (${Math.min(100, Math.floor((100 * this.#bytesRead) / this.#size))}%)` : '';
+    return `${counted(this.lastLine, 'line')} of ${this.name}${share}`;
+  }
+
+  async run(): Promise<void> {
+    const { stream, size } = openSource(this.source);
+    this.#size = size;
+    for await (const { lines, bytes } of linesOf(addAbortSignal(this.context.signal, stream))) {
+      if (lines.length > 0) await this.#feed(lines);
+      this.#bytesRead += bytes;
+      // A source that is always ready would otherwise give the containers no turn.
+      await nextTurn();
+    }
+    this.ended = true;
+  }
+
+  async #feed(lines: readonly Line[]): Promise<void> {
+    const documents: SpaceDocument[] = [];
+    const numbers: number[] = [];
+    for (const line of lines) {
+      try {
+        const properties = parseLine(line);
+        if (!properties) continue;
+        documents.push(new SpaceDocument(this.source.typeName, properties));
+        numbers.push(line.number);
+      } catch (error) {
+        this.#skip(line.number, error);
+      }
+    }
+    try {
+      await this.#write(documents);
+    } catch (error) {
+      if (!(error instanceof WriteMultipleError)) throw error;
+      // A full disk is no fault of a line, and would fail all that follow.
+      const fatal = error.failures.find((failure) => failure.error instanceof StorageError);
+      if (fatal) throw fatal.error;
+      for (const failure of error.failures) this.#skip(numbers[failure.index]!, failure.error);
+      this.written -= error.failures.length;
+    }
+    this.written += documents.length;
+    this.lastLine += lines.length;
+  }
+
+  async #write(documents: readonly SpaceDocument[]): Promise<void> {
+    const { signal } = this.context;
+    signal.throwIfAborted();
+    const wait = new AbortController();
+    const giveUp = (): void => wait.abort(signal.reason);
+    const endWatch = this.context.watchForStall(() => wait.abort(this.#stallError()));
+    signal.addEventListener('abort', giveUp);
+    try {
+      await this.gigaSpace.writeMultiple(documents, { timeout: Infinity, signal: wait.signal });
+    } finally {
+      signal.removeEventListener('abort', giveUp);
+      endWatch();
+    }
+  }
+
+  #stallError(): Error {
+    const { name, size } = this.gigaSpace.space;
+    return new SpaceUnitError(
+      `${this.name} cannot be fed further: the space "${name}" is full, with ${entries(size)} that no container takes. ` +
+        "Check the containers' templates, or raise the space's capacity or Node's --max-old-space-size.",
+    );
+  }
+
+  #skip(line: number, error: unknown): void {
+    this.badLines++;
+    this.firstBadLine = Math.min(this.firstBadLine, line);
+    this.context.logger.error({ file: this.name, line }, `${this.name}:${line}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,28 @@
+import { SpaceUnitError } from '../../common/errors.js';
+import type { Logger } from '../../common/logger.js';
+import { nearMiss } from '../../common/near-miss.js';
+import { EmbeddedSpace } from '../../space/embedded-space.js';
+import { GigaSpace } from '../../space/giga-space.js';
+import type { ProcessingUnit } from '../../unit/processing-unit.js';
+
+/** The way into the space that declares a type, or else whose containers name it, or else the only one. */
+export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger): GigaSpace {
+  const spaces = spacesOf(unit);
+  const knowing = spaces.filter(({ types }) => types.find(typeName));
+  const declaring = knowing.filter(({ types }) => types.find(typeName)?.idProperty !== undefined);
+  const [space, ...others] = [declaring, knowing].find(({ length }) => length > 0) ?? spaces;
+  if (!space) throw new SpaceUnitError(`${typeName} cannot be fed: the unit has no space`);
+  if (others.length > 0) {
+    const names = [space, ...others].map(({ name }) => `"${name}"`).join(' or ');
+    throw new SpaceUnitError(`${typeName} could be fed to the space ${names}: declare its space-type in exactly one`);
+  }
+  const known = [...space.types.all()].map(({ name }) => name);
+  const meant = knowing.length === 0 ? nearMiss(typeName, known) : undefined;
+  if (meant) logger.warn({ typeName }, `The unit names no type ${typeName}, which is fed. Did you mean ${meant}?`);
+  return unit.beansOf(GigaSpace).find(({ bean }) => bean.space === space)?.bean ?? new GigaSpace({ space });
+}
+
+export function spacesOf(unit: ProcessingUnit): EmbeddedSpace[] {
+  const declared = unit.beansOf(EmbeddedSpace).map(({ bean }) => bean);
+  return [...new Set([...declared, ...unit.beansOf(GigaSpace).map(({ bean }) => bean.space)])];
+}

@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import type { ConfigurationOptions } from '../unit/options.js';
+
+export interface PlaceholderFlags {
+  readonly D?: readonly string[];
+  readonly properties?: string;
+}
+
+export function repeated(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function addPlaceholderOptions(command: Command): Command {
+  return command
+    .option('-D <key=value>', 'set a placeholder; may be repeated', repeated)
+    .option('--properties <file>', 'read placeholders from a .properties file');
+}
+
+export function configurationOf(flags: PlaceholderFlags, command: Command): ConfigurationOptions {
+  // A malformed argument is not shown, as it may be a password.
+  const pairs = (flags.D ?? []).map((text) => splitPair(text) ?? command.error('error: -D takes key=value'));
+  return { properties: Object.fromEntries(pairs), propertiesFile: flags.properties };
+}
+
+/** Splits at the first `=`. Undefined if there is none, or no name before it. */
+export function splitPair(text: string): [name: string, value: string] | undefined {
+  const at = text.indexOf('=');
+  return at > 0 ? [text.slice(0, at), text.slice(at + 1)] : undefined;
+}

@@ -1,0 +1,39 @@
+import { stderr, stdout } from 'node:process';
+
+/** All but tab and line feed of what can move a cursor or reorder text. */
+const CONTROL = /(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+const ERASE_LINE = '\r\x1b[K';
+
+let status = '';
+
+// A reader that has gone away, as `head` does, is no reason to drop a unit's entries.
+for (const stream of [stdout, stderr]) stream.on('error', () => {});
+
+/** Spells control characters as JSON does. */
+export function escapeControls(text: string): string {
+  return text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** One message. Its further lines are indented, so that no text inside it can pass for another message. */
+export function printable(message: string): string {
+  return escapeControls(message).replace(/\n(?! {2})/g, '\n  ');
+}
+
+export function print(message: string): void {
+  stdout.write(`${printable(message)}\n`);
+}
+
+export function printError(message: string): void {
+  stderr.write(`${status && ERASE_LINE}${printable(message)}\n${status}`);
+}
+
+/** Keeps a line of progress below the messages, on a terminal only. An empty text removes it. */
+export function showStatus(text: string): void {
+  if (!stderr.isTTY || text === status) return;
+  status = escapeControls(text.replace(/\s/g, ' ')).slice(0, (stderr.columns || 80) - 1);
+  stderr.write(ERASE_LINE + status);
+}
+
+export async function flushOutput(): Promise<void> {
+  await Promise.all([stdout, stderr].map((stream) => new Promise((resolve) => stream.write('', resolve))));
+}

@@ -1,0 +1,41 @@
+import { Console } from 'node:console';
+import { type Command, Option } from 'commander';
+import { type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
+import { addPlaceholderOptions, configurationOf, type PlaceholderFlags } from './placeholders.js';
+import { print, printError } from './terminal.js';
+import { counted, withoutSecrets } from './wording.js';
+
+interface ValidateFlags extends PlaceholderFlags {
+  readonly schemaOnly?: boolean;
+  readonly format: string;
+}
+
+export function addValidateCommand(program: Command): void {
+  const command = program
+    .command('validate')
+    .description('report every problem in configuration files, starting nothing')
+    .argument('<paths...>', 'files, or folders with units in or beneath them');
+  addPlaceholderOptions(command)
+    .option('--schema-only', 'check against the schemas alone, without placeholders, imports or classes')
+    .addOption(new Option('--format <format>', 'how to report').choices(['text', 'json']).default('text'))
+    .action(async (paths: string[], flags: ValidateFlags) => {
+      const options = { ...configurationOf(flags, command), schemaOnly: flags.schemaOnly };
+      // What a unit's modules print as they load must stay out of the report.
+      globalThis.console = new Console(process.stderr);
+      const { filesToValidate, validate } = await import('../unit/validate.js');
+      const files = filesToValidate(paths, options);
+      const diagnostics = (await validate(files, options)).map(withoutSecrets);
+      if (flags.format === 'json') print(JSON.stringify(diagnostics));
+      else report(diagnostics, files.length);
+      process.exitCode = diagnostics.some(({ severity }) => severity === 'error') ? 1 : 0;
+    });
+}
+
+function report(diagnostics: readonly Diagnostic[], files: number): void {
+  for (const diagnostic of diagnostics) printError(formatDiagnostic(diagnostic));
+  const found = (['error', 'warning'] as const).flatMap((kind) => {
+    const { length } = diagnostics.filter(({ severity }) => severity === kind);
+    return length > 0 ? counted(length, kind) : [];
+  });
+  print(`Checked ${counted(files, 'file')}: ${found.join(', ') || 'no problems'}.`);
+}
