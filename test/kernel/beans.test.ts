@@ -11,7 +11,7 @@ describe('beans', () => {
         `<alias name="e" alias="f"/><bean id="a" name="b, c;d" class="Box"/><alias name="c" alias="e"/>`,
         BOX,
       );
-      expect(new Set([...'abcdef'].map((name) => unit.getBean(name))).size).to.equal(1);
+      expect(new Set('abcdef'.split('').map((name) => unit.getBean(name))).size).to.equal(1);
     });
 
     it('makes anonymous beans', async () => {

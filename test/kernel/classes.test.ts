@@ -7,7 +7,7 @@ const found = (declaration) => `${declaration} { found = true; }`;
 describe('finding classes', () => {
   afterEach(stopUnits);
 
-  const cases = [
+  const cases: [string, object][] = [
     ['./filters.ts#Expired', { 'filters.ts': found('export class Expired') }],
     ['./lib/filters.js', { 'lib/filters.ts': found('export default class') }],
     ['com.mycompany.Expired', { 'com/mycompany/Expired.ts': found('export class Expired') }],

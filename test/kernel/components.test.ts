@@ -115,7 +115,7 @@ describe('components', () => {
     const clocks = (...attributes) => scan() + attributes.map((more) => `<bean class="Clock" ${more}/>`).join('');
     const user = (members) => app(`${CLOCKS}@Component export class User { ${members} }`);
 
-    const choices = [
+    const choices: [string, string[], string][] = [
       ['the one bean of the type', ['id="wanted"'], '@Autowired clock!: Clock;'],
       ['the primary bean', ['id="clock"', 'id="wanted" primary="true"'], '@Autowired() clock!: Clock;'],
       ['the bean named like the field', ['id="other"', 'id="wanted" name="clock"'], '@Autowired clock!: Clock;'],
