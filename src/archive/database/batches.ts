@@ -1,12 +1,13 @@
 import { inspect } from 'node:util';
 import { SpaceUnitError } from '../../common/errors.js';
 import { EntryRejectedError, type Rejection } from '../../events/faults.js';
+import { describeEntry, propertiesOf } from '../../space/describe-entry.js';
 import type { EntryId, EntryMetadata } from '../../space/entry-metadata.js';
-import { SpaceDocument } from '../../space/space-document.js';
+import type { GigaSpace } from '../../space/giga-space.js';
 import type { ArchiveContext } from '../handler.js';
 import { Refusal } from './refusal.js';
 import type { Batch, Row } from './store.js';
-import { isStorableName, kindOf, wellFormed, type Fields } from './values.js';
+import { isStorableName, kindOf, wellFormed } from './values.js';
 
 /** The entries of one call, sorted by type, and what has been refused of them so far. */
 export class Batches {
@@ -14,15 +15,11 @@ export class Batches {
   readonly #rejections: Rejection[] = [];
   readonly #context: Partial<ArchiveContext>;
 
-  constructor(
-    entries: readonly object[],
-    context: Partial<ArchiveContext>,
-    describe: (entry: object) => EntryMetadata,
-  ) {
+  constructor(entries: readonly object[], context: Partial<ArchiveContext>, gigaSpace: GigaSpace | undefined) {
     this.#context = context;
     for (const entry of entries) {
       try {
-        this.#add(entry, context.metadataOf?.(entry) ?? describe(entry));
+        this.#add(entry, context.metadataOf?.(entry) ?? describeEntry(entry, gigaSpace));
       } catch (error) {
         if (!(error instanceof SpaceUnitError)) throw error;
         this.#rejections.push({ entry, error: new EntryRejectedError(error.message) });
@@ -43,7 +40,7 @@ export class Batches {
 
   #add(entry: object, { typeName, idProperty, id, stamp }: EntryMetadata): void {
     const batch = this.#byType.get(typeName) ?? this.#begin(typeName, idProperty);
-    const properties = (entry instanceof SpaceDocument ? entry.properties : entry) as Fields;
+    const properties = propertiesOf(entry);
     try {
       batch.rows.push({ entry, id: keyOf(id), stamp, properties });
     } catch (error) {

@@ -2,13 +2,14 @@ import { addAbortListener } from 'node:events';
 import { SpaceUnitError } from '../../common/errors.js';
 import { defaultLogger, type Logger } from '../../common/logger.js';
 import { UnavailableError } from '../../events/faults.js';
+import type { GigaSpace } from '../../space/giga-space.js';
 import type { ArchiveContext, ArchiveOperationHandler } from '../handler.js';
 import { Batches } from './batches.js';
 import type { ArchiveStore } from './store.js';
 
 export interface DatabaseHandlerOptions {
   /** Names the id property of entries that reach the handler without a container. */
-  gigaSpace?: object;
+  gigaSpace?: GigaSpace;
   logger?: Logger;
 }
 
@@ -31,9 +32,7 @@ export abstract class DatabaseArchiveOperationHandler implements ArchiveOperatio
   async archive(entries: readonly object[], context: Partial<ArchiveContext> = {}): Promise<void> {
     const { signal } = context;
     signal?.throwIfAborted();
-    const batches = new Batches(entries, context, () => {
-      throw new SpaceUnitError('The entry has no known id');
-    });
+    const batches = new Batches(entries, context, this.#options.gigaSpace);
     await untilAborted(this.#write(batches), signal);
     batches.throwRejections();
   }

@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import { MongoAPIError, MongoNotConnectedError, MongoParseError, MongoServerError } from 'mongodb';
+import { MongoAPIError, MongoNotConnectedError, MongoServerError } from 'mongodb';
 import { messageOf } from '../../common/errors.js';
 import { SetupError, UnavailableError } from '../../events/faults.js';
 import type { MongoSettings } from './mongo-options.js';
@@ -56,6 +56,6 @@ export function explainMongoError(error: unknown, { client, location }: MongoSet
 
 function isMisconfiguration(error: unknown): boolean {
   if (error instanceof MongoAPIError) return !(error instanceof MongoNotConnectedError || /Closed/.test(error.name));
-  const unreadableFile = error instanceof Error && 'path' in error;
-  return unreadableFile || [MongoParseError, TypeError, URIError].some((type) => error instanceof type);
+  // The parser of connection strings has a MongoParseError of its own. A path means a TLS file that cannot be read.
+  return error instanceof Error && (['MongoParseError', 'TypeError'].includes(error.name) || 'path' in error);
 }

@@ -200,7 +200,7 @@ describe('The Cassandra handler, on a server that fails', function () {
     });
 
   before(async function () {
-    server = await serverOrSkip(this, () => startCassandra({ crashSafe: true, login: true }));
+    server = await serverOrSkip(this, () => startCassandra({ crashSafe: true, login: true, tls: true }));
   });
   after(() => server?.stop());
 
@@ -213,6 +213,17 @@ describe('The Cassandra handler, on a server that fails', function () {
         return readFrom(client, 'archive', table).finally(() => client.shutdown());
       },
     }));
+
+  it('connects through TLS to a server that it trusts, and to no other', async () => {
+    const trusting = create({ ...server.credentials, tlsCaFile: server.tlsCaFile });
+    const wary = create({ ...server.credentials, tls: true });
+    try {
+      await archive(trusting, version('Secure', { Id: 1 }));
+      expect((await failureOf(archive(wary, version('Secure', { Id: 2 })), SetupError)).message).to.include('TLS');
+    } finally {
+      await Promise.all([trusting.destroy(), wary.destroy()]);
+    }
+  });
 
   it('says what to fix for a missing login, a wrong one and a missing grant, and shows no password', async () => {
     const handlers = [create({}), create({ username: 'late', password: 's3cret-word' })];

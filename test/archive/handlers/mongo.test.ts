@@ -86,7 +86,7 @@ describe('The MongoDB handler', function () {
         [{ _id: 2 }, '_id'],
         [{ _spaceunit_stamp: 2 }, '_spaceunit_stamp'],
       ]) {
-        expect(await rejectionOf(handler, tweet({ Id: 1, ...bad }))).to.include(`property "${name}`);
+        expect(await rejectionOf(handler, tweet({ Id: 1, ...bad }))).to.include(`property "${name as string}`);
       }
       expect(await read('Tweet')).to.deep.equal([]);
     });

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { SpaceUnitError } from 'spaceunit';
+import { EntryRejectedError, SpaceClass, SpaceDocument, SpaceId, SpaceUnitError } from 'spaceunit';
 import { archive, delivery, failureOf, nested, rejectionOf, uniqueName, version } from './support.ts';
 
 export interface Target {
@@ -65,13 +65,19 @@ export function behavesLikeAHandler(target: Target): void {
       class Point {
         x = 1;
       }
+      class Link {
+        #to = 7;
+        toJSON() {
+          return { to: this.#to };
+        }
+      }
       const value = {
         list: [1, 'two', null, [], {}, [true, 1.5]],
         'a.b': { $gt: 0 },
         point: { x: 1 },
         link: { to: 7 },
       };
-      await store({ Id: 1, value: { ...value, point: new Point(), link: { toJSON: undefined, to: 7 } }, none: [] });
+      await store({ Id: 1, value: { ...value, point: new Point(), link: new Link() }, none: [] });
       const [row] = await target.read(type);
       const parse = target.json ? JSON.parse : (stored) => stored;
       expect([parse(row.value), parse(row.none)]).to.deep.equal([value, []]);
@@ -141,7 +147,7 @@ export function behavesLikeAHandler(target: Target): void {
       ['undefined in an array', [undefined], 'bad[0]'],
       ['a cycle', cyclic, 'bad.self'],
       ['nesting 250 deep', nested(250), 'bad.next'],
-    ]) {
+    ] as [string, unknown, string?][]) {
       it(`refuses ${what} by name, and stores the rest`, async () => {
         const reason = await rejectionOf(handler, entry({ Id: 2, bad: value }), entry({ Id: 1 }), entry({ Id: 3 }));
         expect(reason).to.include(`${type} 2`).and.include(`property "${path}`);
@@ -263,6 +269,29 @@ export function behavesLikeAHandler(target: Target): void {
       expect(handler.supportsBatchArchiving()).to.equal(true);
       await store();
       expect(await target.tables()).not.to.include(type);
+    });
+
+    it('takes instances and documents without a container, each as the newest version', async () => {
+      @SpaceClass
+      class Invoice {
+        @SpaceId code: string;
+        total: number;
+        constructor(code: string, total: number) {
+          this.code = code;
+          this.total = total;
+        }
+      }
+      await handler.archive([new Invoice('a', 2), new SpaceDocument(type, { id: 1 })]);
+      await handler.archive([new Invoice('a', 1)]);
+      expect(await target.read('Invoice')).to.deep.equal([{ code: 'a', total: 1 }]);
+      await expectRows({ id: 1 });
+    });
+
+    it('rejects an entry that has no id or no type', async () => {
+      const bad = [new SpaceDocument(type, { text: 'x' }), { id: 2 }];
+      const call = handler.archive([...bad, new SpaceDocument(type, { id: 1 })]);
+      expect((await failureOf(call, EntryRejectedError)).rejections.map(({ entry }) => entry)).to.deep.equal(bad);
+      await expectRows({ id: 1 });
     });
 
     it('does not change the entries', async () => {

@@ -1,5 +1,6 @@
-import { readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { findJars, findJava } from './cassandra-install.ts';
 import { freePort, HOST, Server } from './server.ts';
@@ -11,6 +12,8 @@ export interface CassandraOptions {
   login?: boolean;
   /** Uses the JVM's optimising compiler and more heap: slower to start, and what a benchmark needs. */
   optimized?: boolean;
+  /** Also takes TLS connections, with a certificate of its own that is in `tlsCaFile`. */
+  tls?: boolean;
   /** More keys for cassandra.yaml. */
   settings?: object;
 }
@@ -18,6 +21,7 @@ export interface CassandraOptions {
 export interface CassandraServer extends Server {
   localDataCenter: string;
   credentials: { username: string; password: string } | undefined;
+  tlsCaFile: string;
   /** For the `Client` of cassandra-driver. */
   clientOptions: object;
 }
@@ -57,15 +61,32 @@ export async function startCassandra(options: CassandraOptions = {}): Promise<Ca
     // JSON is YAML.
     writeFileSync(join(folder, 'cassandra.yaml'), JSON.stringify(settings, null, 2));
     writeFileSync(join(folder, 'logback.xml'), LOGBACK);
+    if (options.tls) createCertificate(java, folder);
     return { program: java, args: argumentsOf(options, jars, folder), ready: /Startup complete/ };
   }).start();
   const localDataCenter = 'datacenter1';
   const credentials = options.login ? { username: 'cassandra', password: 'cassandra' } : undefined;
   const clientOptions = { contactPoints: [`${HOST}:${port}`], localDataCenter, ...(credentials && { credentials }) };
-  return Object.assign(server, { localDataCenter, credentials, clientOptions });
+  return Object.assign(server, {
+    localDataCenter,
+    credentials,
+    clientOptions,
+    tlsCaFile: join(server.folder, 'ca.pem'),
+  });
 }
 
-function settingsOf({ crashSafe, login, settings }: CassandraOptions, port: number, storagePort: number): object {
+function createCertificate(java: string, cwd: string): void {
+  const keytool = (args: string) =>
+    execFileSync(
+      join(dirname(realpathSync(java)), 'keytool'),
+      `${args} -alias node -keystore keystore -storepass secret`.split(' '),
+      { cwd, stdio: 'pipe' },
+    );
+  keytool(`-genkeypair -keyalg EC -dname CN=node -ext SAN=ip:${HOST}`);
+  keytool('-exportcert -rfc -file ca.pem');
+}
+
+function settingsOf({ crashSafe, login, tls, settings }: CassandraOptions, port: number, storagePort: number): object {
   const seeds = `${HOST}:${storagePort}`;
   return {
     partitioner: 'org.apache.cassandra.dht.Murmur3Partitioner',
@@ -82,6 +103,9 @@ function settingsOf({ crashSafe, login, settings }: CassandraOptions, port: numb
     read_request_timeout: '10000ms',
     ...(crashSafe ? { commitlog_sync: 'batch' } : { commitlog_sync: 'periodic', commitlog_sync_period: '10000ms' }),
     ...(login && { authenticator: 'PasswordAuthenticator', authorizer: 'CassandraAuthorizer' }),
+    ...(tls && {
+      client_encryption_options: { enabled: true, optional: true, keystore: 'keystore', keystore_password: 'secret' },
+    }),
     ...settings,
   };
 }
