@@ -1,4 +1,4 @@
-import { type Diagnostics, formatDiagnostic, type SourceLocation } from '../common/diagnostic.js';
+import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
 import { NAMESPACES, type XmlElement } from './element.js';
 import { gather } from './gather.js';
 import { isConfigurer } from './placeholders/configurer-settings.js';
@@ -48,9 +48,7 @@ export async function loadConfiguration(
     return loadSchemas();
   });
   try {
-    const reported = diagnostics.all.length;
     const { elements, placeholders } = load(file, options, schemas, diagnostics);
-    sortByPlace(diagnostics, reported);
     return {
       elements,
       resolvePlaceholders: (text, at) => placeholders.resolve(text, at),
@@ -93,12 +91,4 @@ function load(
 function isDefinition(element: ElementNode): boolean {
   if (isConfigurer(element)) return false;
   return element.namespace !== NAMESPACES.beans || element.name === 'bean' || element.name === 'alias';
-}
-
-/** Problems are found kind by kind, some by two routes. They read best line by line, and once each. */
-function sortByPlace({ all }: Diagnostics, from: number): void {
-  const found = [...new Map(all.splice(from).map((each) => [formatDiagnostic(each), each])).values()];
-  const files = [...new Set(found.map(({ file }) => file))];
-  found.sort((a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column);
-  for (const diagnostic of found) all.push(diagnostic);
 }

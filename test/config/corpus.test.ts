@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { validateFile } from './units.ts';
+import { validate } from 'spaceunit';
 
 /** Public configuration files of other projects. They are kept beside the repository, not in it. */
 const CORPUS = process.env.SPACEUNIT_CORPUS ?? fileURLToPath(new URL('../../../shared/pu-corpus', import.meta.url));
@@ -27,7 +27,7 @@ describe('public configuration files (needs ../shared/pu-corpus or SPACEUNIT_COR
   });
 
   async function errorsOf(file, options) {
-    const problems = await validateFile(join(CORPUS, file), options);
+    const problems = await validate(join(CORPUS, file), options);
     return problems.filter(({ severity }) => severity === 'error');
   }
 

@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { beans, folderWith, list, onlyProblemOf, problemsOf, validateFile, valuesOf } from './units.ts';
+import { validate } from 'spaceunit';
+import { beansXml } from '../support/unit.ts';
+import { folderWith, list, onlyProblemOf, problemsOf, valuesOf } from './units.ts';
 
 const declared = (encoding, text) => `<?xml version="1.0" encoding="${encoding}"?>${text}`;
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
@@ -32,13 +34,13 @@ describe('a configuration file', () => {
         .replace(/<(\/?)(beans|value|entry)/g, '<$1b:$2')
         .replaceAll('util:', ''),
   };
-  const clean = beans(`<util:list id="values">
+  const clean = beansXml(`<util:list id="values">
     <value>Zoë</value><value>a &lt; b</value><value>007</value><value>two
 lines</value><value>&amp;lt;</value>
     <util:map><entry key="ë > e" value="one
 line&#10;and another"/></util:map>
   </util:list>`);
-  const faulty = beans('<description>Zoë</description>\n<!-- ë --><alias name="a" alias="b" wrong=""/>');
+  const faulty = beansXml('<description>Zoë</description>\n<!-- ë --><alias name="a" alias="b" wrong=""/>');
 
   for (const [title, change] of Object.entries({ 'nothing special': (text) => text, ...forms })) {
     it(`gives the same values with ${title}`, async () => {
@@ -61,20 +63,20 @@ line&#10;and another"/></util:map>
   });
 
   const malformed: [string, string, number][] = [
-    [beans('<bean>\n</property>'), '</property> does not close <bean> of line 2', 3],
-    [beans('').replace('</beans>\n', ''), '<beans> of line 1 is never closed', 3],
-    [beans('<os-core:sql-query where="a < 1"/>'), 'an attribute value holds "<", or lacks its closing quote', 2],
-    [beans('<bean class="a&b"/>'), '"&" starts no entity that XML knows', 2],
-    [beans('<description>&nbsp;</description>'), '"&" starts no entity that XML knows', 2],
-    [beans('<bean class=“A”/>'), 'an attribute value is not in quotes', 2],
-    [beans('<bean abstract/>'), 'an attribute has no value', 2],
-    [beans('<bean id="a"class="A"/>'), 'this tag is broken', 2],
-    [beans('<bean id="a" id="b"/>'), 'the attribute "id" is given twice', 2],
-    [beans('<nope:bean/>'), 'the prefix "nope" is not declared', 2],
-    [beans('<!-- a -- b -->'), 'a comment holds "--"', 2],
-    [beans('<description>\u0007</description>'), 'XML does not allow this character', 2],
-    [`${beans('')}<bean/>`, 'something follows the root element', 4],
-    [`\n${declared('UTF-8', beans(''))}`, '<?xml …?> is not at the very start of the file', 2],
+    [beansXml('<bean>\n</property>'), '</property> does not close <bean> of line 2', 3],
+    [beansXml('').replace('</beans>\n', ''), '<beans> of line 1 is never closed', 3],
+    [beansXml('<os-core:sql-query where="a < 1"/>'), 'an attribute value holds "<", or lacks its closing quote', 2],
+    [beansXml('<bean class="a&b"/>'), '"&" starts no entity that XML knows', 2],
+    [beansXml('<description>&nbsp;</description>'), '"&" starts no entity that XML knows', 2],
+    [beansXml('<bean class=“A”/>'), 'an attribute value is not in quotes', 2],
+    [beansXml('<bean abstract/>'), 'an attribute has no value', 2],
+    [beansXml('<bean id="a"class="A"/>'), 'this tag is broken', 2],
+    [beansXml('<bean id="a" id="b"/>'), 'the attribute "id" is given twice', 2],
+    [beansXml('<nope:bean/>'), 'the prefix "nope" is not declared', 2],
+    [beansXml('<!-- a -- b -->'), 'a comment holds "--"', 2],
+    [beansXml('<description>\u0007</description>'), 'XML does not allow this character', 2],
+    [`${beansXml('')}<bean/>`, 'something follows the root element', 4],
+    [`\n${declared('UTF-8', beansXml(''))}`, '<?xml …?> is not at the very start of the file', 2],
     ['', 'this is not an XML file', 1],
     ['{ "beans": [] }', 'this is not an XML file', 1],
   ];
@@ -86,7 +88,7 @@ line&#10;and another"/></util:map>
 
   it('is refused with a DOCTYPE, whose entities are never read', async () => {
     const doctype = '<!-- first -->\n<!DOCTYPE beans [<!ENTITY other SYSTEM "other.txt">]>';
-    const files = { 'pu.xml': `${doctype}\n${beans(list(['&other;']))}`, 'other.txt': 'text' };
+    const files = { 'pu.xml': `${doctype}\n${beansXml(list(['&other;']))}`, 'other.txt': 'text' };
     expect(await onlyProblemOf(files)).to.include({ message: 'a DOCTYPE is not allowed', line: 2, column: 1 });
   });
 
@@ -113,7 +115,7 @@ line&#10;and another"/></util:map>
 describe('a .properties file', () => {
   const text = '# note\n! note\n\nname = Zoë\nlong: one \\\n   two\nescaped\\ key \\u00e9\\t\nurl=a://b?c=d\nempty=\n';
   const unit = (content, attributes = '') => ({
-    'pu.xml': beans(`<context:property-placeholder location="a.properties" ${attributes}/>
+    'pu.xml': beansXml(`<context:property-placeholder location="a.properties" ${attributes}/>
       ${list(['${name}', '${long}', '${escaped key}', '${url}', '[${empty}]'])}`),
     'a.properties': content,
   });
@@ -142,7 +144,7 @@ describe('a .properties file', () => {
   it('is named when it is given from outside and missing', async () => {
     const folder = folderWith('');
     const propertiesFile = join(folder, 'absent.properties');
-    const problems = await validateFile(join(folder, 'pu.xml'), { propertiesFile });
+    const problems = await validate(join(folder, 'pu.xml'), { propertiesFile });
     expect(problems.map(({ message }) => message)).to.eql([`${propertiesFile} does not exist`]);
   });
 });

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from 'chai';
-import { beans, folderWith, list, onlyProblemOf, problemsOf, valuesOf, withEnvironment } from './units.ts';
+import { beansXml } from '../support/unit.ts';
+import { folderWith, list, onlyProblemOf, problemsOf, valuesOf, withEnvironment } from './units.ts';
 
 const importing = (...resources) => resources.map((resource) => `<import resource="${resource}"/>`).join('\n');
 
 describe('an import', () => {
-  const imported = beans(list(['found']));
+  const imported = beansXml(list(['found']));
 
   const locations = ['leaf.xml', '/leaf.xml', '../conf/leaf.xml', '..\\conf\\leaf.xml', 'l*.xml', '${part:leaf}.xml'];
   const fromRoot = [
@@ -18,8 +19,8 @@ describe('an import', () => {
   for (const resource of [...locations, ...fromRoot]) {
     it(`finds ${resource}`, async () => {
       const files = {
-        'pu.xml': beans(importing('conf/middle.xml')),
-        'conf/middle.xml': beans(importing(resource)),
+        'pu.xml': beansXml(importing('conf/middle.xml')),
+        'conf/middle.xml': beansXml(importing(resource)),
         'conf/leaf.xml': imported,
       };
       expect(await valuesOf(files)).to.eql(['found']);
@@ -36,8 +37,8 @@ describe('an import', () => {
 
   it('reads a file once, however it is reached, and a pattern passes over the importing file', async () => {
     const files = {
-      'pu.xml': beans(importing('a.xml', '*.xml')),
-      'a.xml': beans(importing('b.xml')),
+      'pu.xml': beansXml(importing('a.xml', '*.xml')),
+      'a.xml': beansXml(importing('b.xml')),
       'b.xml': imported,
     };
     expect(await problemsOf(files)).to.eql([]);
@@ -46,8 +47,8 @@ describe('an import', () => {
 
   it('shares placeholder values between the files', async () => {
     const files = {
-      'pu.xml': beans(list(['${a}']) + importing('values.xml')),
-      'values.xml': beans('<context:property-placeholder location="a.properties"/>'),
+      'pu.xml': beansXml(list(['${a}']) + importing('values.xml')),
+      'values.xml': beansXml('<context:property-placeholder location="a.properties"/>'),
       'a.properties': 'a=1',
     };
     expect(await valuesOf(files)).to.eql(['1']);
@@ -55,15 +56,15 @@ describe('an import', () => {
 
   it('reports a mistake in the file that holds it, and goes on after a broken file', async () => {
     const problems = await problemsOf({
-      'pu.xml': beans(importing('broken.xml', 'conf/b.xml')),
-      'broken.xml': beans('<bean'),
-      'conf/b.xml': beans('\n<util:lst/>'),
+      'pu.xml': beansXml(importing('broken.xml', 'conf/b.xml')),
+      'broken.xml': beansXml('<bean'),
+      'conf/b.xml': beansXml('\n<util:lst/>'),
     });
     expect(problems.map(({ file, line }) => `${file}:${line}`)).to.eql(['broken.xml:3', 'conf/b.xml:3']);
   });
 
   it('names a missing file and its near miss', async () => {
-    const problem = await onlyProblemOf({ 'pu.xml': beans(importing('spaces.xml')), 'space.xml': imported });
+    const problem = await onlyProblemOf({ 'pu.xml': beansXml(importing('spaces.xml')), 'space.xml': imported });
     expect(problem).to.include({
       line: 2,
       message: 'spaces.xml does not exist',
@@ -77,7 +78,9 @@ describe('an import', () => {
   });
 
   it('refuses a folder, and a location that is no file', async () => {
-    expect((await onlyProblemOf({ 'pu.xml': beans(importing('a')), 'a/b': '' })).message).to.equal('a is not a file');
+    expect((await onlyProblemOf({ 'pu.xml': beansXml(importing('a')), 'a/b': '' })).message).to.equal(
+      'a is not a file',
+    );
     expect((await onlyProblemOf(importing('jar:a.jar!/a.xml'))).message).to.equal(
       'a location cannot start with "jar:"',
     );
@@ -85,9 +88,9 @@ describe('an import', () => {
 
   it('refuses a cycle, with its path', async () => {
     const files = {
-      'pu.xml': beans(importing('a.xml')),
-      'a.xml': beans(importing('b.xml')),
-      'b.xml': beans(importing('a.xml')),
+      'pu.xml': beansXml(importing('a.xml')),
+      'a.xml': beansXml(importing('b.xml')),
+      'b.xml': beansXml(importing('a.xml')),
     };
     expect(await onlyProblemOf(files)).to.include({
       file: 'b.xml',
@@ -97,8 +100,8 @@ describe('an import', () => {
   });
 
   it('refuses a chain of more than 100', async () => {
-    const chain = Array.from({ length: 110 }, (_, index) => [`${index}.xml`, beans(importing(`${index + 1}.xml`))]);
-    const problem = await onlyProblemOf({ 'pu.xml': beans(importing('0.xml')), ...Object.fromEntries(chain) });
+    const chain = Array.from({ length: 110 }, (_, index) => [`${index}.xml`, beansXml(importing(`${index + 1}.xml`))]);
+    const problem = await onlyProblemOf({ 'pu.xml': beansXml(importing('0.xml')), ...Object.fromEntries(chain) });
     expect(problem.message).to.equal('imports are nested deeper than the limit of 100');
   });
 });

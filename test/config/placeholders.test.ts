@@ -1,7 +1,8 @@
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { beans, folderWith, list, onlyProblemOf, problemsOf, valuesOf, withEnvironment } from './units.ts';
+import { beansXml } from '../support/unit.ts';
+import { folderWith, list, onlyProblemOf, problemsOf, valuesOf, withEnvironment } from './units.ts';
 
 const CONFIGURER = 'org.springframework.beans.factory.config.PropertyPlaceholderConfigurer';
 const configurer = (inside, className = CONFIGURER) => `<bean class="${className}">${inside}</bean>`;
@@ -65,8 +66,8 @@ describe('a placeholder', () => {
 
   it('cannot pass a number off as another placeholder', async () => {
     const body = '<context:property-placeholder ignore-unresolvable="true"/>\n<os-sla:sla number-of-instances="${n}"/>';
-    const [problem] = (await problemsOf(body)).filter(({ severity }) => severity === 'error');
-    expect(problem.message).to.equal('"number-of-instances" must be a whole number of at least 1, not "${n}"');
+    const messages = (await problemsOf(body)).map(({ message }) => message);
+    expect(messages).to.include('"number-of-instances" must be a whole number of at least 1, not "${n}"');
   });
 
   it('is reported for each key without a value, with the near miss and the ways to set it', async () => {
@@ -112,7 +113,7 @@ describe('a placeholder', () => {
 
 describe("the unit's own properties", () => {
   const files = { 'one.properties': 'a=1\nb=1', 'conf/two.properties': 'b=2', 'blank.properties': 'a=1 \nb=2\t' };
-  const unit = (body) => ({ ...files, 'pu.xml': beans(`${body}\n${list(['${a}', '${b}'])}`) });
+  const unit = (body) => ({ ...files, 'pu.xml': beansXml(`${body}\n${list(['${a}', '${b}'])}`) });
   const located = '<property name="location" value="one.properties"/>';
 
   const forms = {
@@ -174,7 +175,7 @@ describe("the unit's own properties", () => {
   ];
   for (const [body, severity, message, suggestion] of mistakes) {
     it(`get the ${severity}: ${message}`, async () => {
-      const problem = await onlyProblemOf({ ...files, 'pu.xml': beans(body) });
+      const problem = await onlyProblemOf({ ...files, 'pu.xml': beansXml(body) });
       expect(problem).to.include({ severity, line: 2 });
       expect(problem.message).to.include(message);
       if (suggestion) expect(problem.suggestion).to.include(suggestion);

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { beans, onlyProblemOf, problemsOf } from './units.ts';
+import { beansXml } from '../support/unit.ts';
+import { onlyProblemOf, problemsOf } from './units.ts';
 
 const schemaOnly = { schemaOnly: true };
 const container = (inside, attributes = '') =>
@@ -238,7 +239,7 @@ describe('the schemas', () => {
     const attributes = `xmlns:mvc="http://www.springframework.org/schema/mvc"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
       xsi:schemaLocation="http://www.springframework.org/schema/beans no/such/file.xsd"`;
-    expect(await problemsOf({ 'pu.xml': beans('', attributes) })).to.eql([]);
+    expect(await problemsOf({ 'pu.xml': beansXml('', attributes) })).to.eql([]);
   });
 
   it("admit the forms that the original's manual shows", async () => {

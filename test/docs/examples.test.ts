@@ -7,7 +7,7 @@ import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { globSync } from 'tinyglobby';
 import { problemsOf } from '../config/units.ts';
-import { beans } from '../support/beans.ts';
+import { beansXml } from '../support/unit.ts';
 
 const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 const REGISTER = new URL('../support/register.js', import.meta.url).href;
@@ -44,7 +44,7 @@ describe('the examples in the manual', function () {
   }
 
   async function schemaErrors(code) {
-    const file = /<\?xml|<(\w+:)?beans\s[^>]*xmlns/.test(code) ? code : beans(code);
+    const file = /<\?xml|<(\w+:)?beans\s[^>]*xmlns/.test(code) ? code : beansXml(code);
     const problems = await problemsOf({ 'pu.xml': file }, { schemaOnly: true });
     return problems
       .filter(({ severity }) => severity === 'error')

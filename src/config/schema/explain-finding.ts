@@ -56,7 +56,7 @@ export function explainFinding(finding: Finding, context: Context): void {
       `text is not allowed inside <${element.tag}>`,
       suggestion,
     );
-  } else {
+  } else if (!element.invalidText && !element.text.includes('${')) {
     diagnostics.error(
       element.textLocation ?? element.location,
       `the content of <${element.tag}> does not fit its schema`,
@@ -101,7 +101,8 @@ function explainValue(
   element: ElementDeclaration | undefined,
   diagnostics: Diagnostics,
 ): void {
-  if (attribute.invalid) return;
+  // A user's schema need not admit placeholders: such a value is judged once it is resolved.
+  if (attribute.invalid || (attribute.written === undefined && attribute.value.includes('${'))) return;
   attribute.invalid = true;
   const { tag, value, written, location } = attribute;
   const { description, choices = [] } = element?.attributes.get(attribute.name)?.type ?? {};

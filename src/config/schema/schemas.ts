@@ -43,8 +43,16 @@ export function isBundled(namespace: string): boolean {
 }
 
 async function loadBundled(): Promise<{ schemas: Schemas; trees: ElementNode[] }> {
-  const [libxml, files] = await Promise.all([loadLibxml(), import('libxml2-wasm/lib/nodejs.mjs')]);
-  files.xmlRegisterFsInputProviders();
+  const [libxml, { fsInputProviders: files }] = await Promise.all([
+    loadLibxml(),
+    import('libxml2-wasm/lib/nodejs.mjs'),
+  ]);
+  // The stock provider leaves a URL percent-encoded, and so misses every path with a blank or an accent in it.
+  libxml.xmlRegisterInputProvider({
+    ...files,
+    match: (url) => url.startsWith('file:///') && files.match(fileURLToPath(url)),
+    open: (url) => files.open(fileURLToPath(url)),
+  });
   const trees = BUNDLED.map(({ file }) => readXml(libxml, file));
   return { schemas: { ...compile(libxml, BUNDLED, trees), dispose() {} }, trees };
 }

@@ -65,9 +65,23 @@ export function checkWellFormed(libxml: typeof Libxml, source: SourceFile): void
     if (!(error instanceof libxml.XmlParseError)) throw error;
     const { message = 'Document is empty', line = 1, col = 1 } = error.details.find(({ level }) => level > 1) ?? {};
     const [pattern, wording] = WORDINGS.find(([known]) => known.test(message)) ?? [];
-    const [ours, suggestion] = wording?.(...pattern!.exec(message)!.slice(1)) ?? ['this is not well-formed XML'];
+    const [ours, suggestion] = wording?.(...pattern!.exec(withPrefixes(message, line, source))!.slice(1)) ?? [
+      'this is not well-formed XML',
+    ];
     throw new Problem(ours, suggestion, source.at(Math.max(line, 1), Math.max(col, 1)));
   }
+}
+
+/** libxml2 names unbalanced tags without their prefixes. */
+function withPrefixes(message: string, line: number, source: SourceFile): string {
+  const spell = (name: string, opening: string, at: number): string => {
+    const tags = source.at(at, 1).sourceLine?.match(/<\/?[^\s/<>]+/g) ?? [];
+    const tag = tags.findLast((each) => each.startsWith(opening) && each.endsWith(`:${name}`));
+    return tag?.replace(/^<\/?/, '') ?? name;
+  };
+  return message
+    .replace(/(\S+) line (\d+)/, (_, name: string, at: string) => `${spell(name, '<', Number(at))} line ${at}`)
+    .replace(/(?<=line \d+ and )\S+/, (name) => spell(name, '</', line));
 }
 
 function refuseDoctype(source: SourceFile): void {
