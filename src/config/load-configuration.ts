@@ -1,5 +1,5 @@
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
-import { NAMESPACES, type XmlElement } from './element.js';
+import { attributeOf, NAMESPACES, type XmlElement } from './element.js';
 import { gather } from './gather.js';
 import { isConfigurer } from './placeholders/configurer-settings.js';
 import { Placeholders } from './placeholders/placeholders.js';
@@ -75,20 +75,29 @@ function load(
   const unit = properties && profiles && { placeholders: properties.placeholders(), profiles };
   const { active, inactive } = gather(file, { libxml: schemas.libxml, names, diagnostics, root: options.root, unit });
 
+  const consumed = properties?.readConfigurers(active) ?? new Set();
   // These keep their placeholders: a value is needed only where it is used.
-  const configurers = properties ? active.filter(isConfigurer) : [];
-  check([...configurers, ...inactive]);
+  check([...consumed, ...inactive]);
 
-  properties?.readConfigurers(active);
   const placeholders = properties?.placeholders() ?? new Placeholders(diagnostics);
-  const resolved = active.filter((element) => !configurers.includes(element));
+  const resolved = active.filter((element) => !consumed.has(element));
   for (const element of resolved) placeholders.resolveElement(element);
   const elements = check(resolved);
   for (const element of elements) normalize(element, names.declarations);
+  dropDependencies(elements, consumed);
   return { elements: elements.filter(isDefinition), placeholders };
 }
 
 function isDefinition(element: ElementNode): boolean {
   if (isConfigurer(element)) return false;
   return element.namespace !== NAMESPACES.beans || element.name === 'bean' || element.name === 'alias';
+}
+
+/** Configurers run before any bean is made, so a `depends-on` that names one is already met. */
+function dropDependencies(elements: readonly ElementNode[], configurers: ReadonlySet<ElementNode>): void {
+  const ids = new Set([...configurers].map((configurer) => attributeOf(configurer, 'id')?.value));
+  for (const { attributes } of elements) {
+    const dependsOn = attributes.find(({ tag }) => tag === 'depends-on');
+    if (dependsOn) dependsOn.value = dependsOn.value.replace(/[^\s,;]+/g, (name) => (ids.has(name) ? '' : name));
+  }
 }

@@ -1,5 +1,7 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import fc from 'fast-check';
 import { validate } from 'spaceunit';
 import { beansXml } from '../support/unit.ts';
 import { folderWith, list, onlyProblemOf, problemsOf, valuesOf } from './units.ts';
@@ -147,4 +149,57 @@ describe('a .properties file', () => {
     const problems = await validate(join(folder, 'pu.xml'), { propertiesFile });
     expect(problems.map(({ message }) => message)).to.eql([`${propertiesFile} does not exist`]);
   });
+});
+
+describe('a damaged configuration file', () => {
+  const fixture = readFileSync(new URL('fixtures/vocabulary.xml', import.meta.url), 'utf8');
+  const pieces = [
+    '',
+    '<',
+    '>',
+    '"',
+    "'",
+    '&',
+    '/',
+    ':',
+    '=',
+    '\n',
+    '\0',
+    '${',
+    '#{',
+    '}',
+    '<![CDATA[',
+    ']]>',
+    '<!--',
+    '-->',
+    '<?x ',
+    '?>',
+    ' xmlns=""',
+    '<constructor/>',
+    '<null/>',
+    '<beans/>',
+    '😀',
+  ];
+  const edit = fc.tuple(fc.nat(fixture.length), fc.nat(12), fc.constantFrom(...pieces));
+
+  it('gets messages with a place in it, and never an exception', async () => {
+    await fc.assert(
+      fc.asyncProperty(
+        fc.array(fc.noBias(edit), { minLength: 1, maxLength: 2 }),
+        fc.boolean(),
+        async (edits, schemaOnly) => {
+          const text = edits.reduce(
+            (rest, [at, cut, piece]) => rest.slice(0, at) + piece + rest.slice(at + cut),
+            fixture,
+          );
+          for (const { line, column, message } of await problemsOf({ 'pu.xml': text }, { schemaOnly })) {
+            expect(line).to.be.within(1, text.split('\n').length);
+            expect(column).to.be.at.least(1);
+            expect(message).to.not.match(/undefined|Element '/);
+          }
+        },
+      ),
+      { seed: 7, numRuns: 300 },
+    );
+  }).timeout(120_000);
 });

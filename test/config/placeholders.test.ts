@@ -138,6 +138,8 @@ describe("the unit's own properties", () => {
     ),
     localOverride: configurer(`${located}${inline({ b: 2 })}<property name="localOverride" value="true"/>`),
     'p: shortcuts': `<bean class="${CONFIGURER}" p:locations="one.properties,conf/two.properties" p:systemPropertiesModeName="SYSTEM_PROPERTIES_MODE_OVERRIDE"/>`,
+    'a PropertiesFactoryBean': `${configurer('<property name="properties" ref="p"/>')}
+      <bean id="p" class="org.springframework.beans.factory.config.PropertiesFactoryBean">${inline({ a: 1, b: 2 })}</bean>`,
     'the first of two configurers': configurer(inline({ b: 2 })) + configurer(located),
     'the lower order': configurer(located) + configurer(`${inline({ b: 2 })}<property name="order" value="1"/>`),
     "a location in an earlier configurer's value": `${configurer(inline({ b: 2, file: 'one' }))}<context:property-placeholder location="\${file}.properties"/>`,
@@ -147,6 +149,12 @@ describe("the unit's own properties", () => {
       expect(await valuesOf(unit(body))).to.eql(['1', '2']);
     });
   }
+
+  it('are there for a bean that depends on their configurer', async () => {
+    const body = `<bean id="settings" class="${CONFIGURER}"/><util:list id="other"/>
+      <bean class="./a.js" depends-on="settings, other"/>`;
+    expect(await problemsOf({ 'pu.xml': beansXml(body), 'a.js': 'export default class A {}' })).to.eql([]);
+  });
 
   it('may leave an unset placeholder in the text', async () => {
     const body = `<context:property-placeholder ignore-unresolvable="true"/>${list(['${unset.key} ${other.key:x}'])}`;

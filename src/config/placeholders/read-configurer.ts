@@ -21,6 +21,8 @@ export interface ConfigurerContext {
   readonly placeholders: Placeholders;
   readonly root: string;
   readonly diagnostics: Diagnostics;
+  /** Collects the elements that serve only as sources of values, and are not to become beans. */
+  readonly consumed: Set<ElementNode>;
 }
 
 const FLAGS = ['ignoreResourceNotFound', 'ignoreUnresolvablePlaceholders', 'localOverride', 'trimValues'] as const;
@@ -128,6 +130,7 @@ function propertiesOf(
   if (element?.name === 'props' || element?.name === 'map') return pairsOf(element);
   const isFactory = element && attributeOf(element, 'class')?.value.endsWith('.PropertiesFactoryBean');
   if (element && (isFactory || isElement(element, NAMESPACES.util, 'properties'))) {
+    if (isFactory) context.consumed.add(element);
     // A bean that is being read cannot be referred to again, which ends any cycle.
     const elements = context.elements.filter((each) => each !== user && each !== element);
     return readConfigurer(element, { ...context, elements }).values;

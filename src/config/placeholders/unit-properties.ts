@@ -52,14 +52,20 @@ export class UnitProperties {
     return new Placeholders(this.diagnostics, sources, own.length > 0 && own.every(({ ignoresUnset }) => ignoresUnset));
   }
 
-  /** Adds the values of the unit's configurers. The settings of each may use the values of those before it. */
-  readConfigurers(elements: readonly ElementNode[]): void {
+  /**
+   * Adds the values of the unit's configurers, whose settings may use the values of those before them. Returns the
+   * elements that have done their job with that.
+   */
+  readConfigurers(elements: readonly ElementNode[]): Set<ElementNode> {
     const { diagnostics, options } = this;
-    for (const element of elements.filter(isConfigurer)) {
-      const context = { elements, placeholders: this.placeholders(), root: options.root, diagnostics };
+    const configurers = elements.filter(isConfigurer);
+    const consumed = new Set(configurers);
+    for (const element of configurers) {
+      const context = { elements, placeholders: this.placeholders(), root: options.root, diagnostics, consumed };
       this.#configurers.push(readConfigurer(element, context));
-      this.#refuseExpressions(element);
     }
+    for (const element of consumed) this.#refuseExpressions(element);
+    return consumed;
   }
 
   /** Left in a value, an expression would reach a bean as plain text. */
