@@ -45,9 +45,10 @@ describe('random queries over changing data', () => {
     return ids;
   }
 
-  for (const [title, indexed, numRuns] of [
-    ['without indexes', fc.constant([]), 100],
-    ['with random indexes', indexes, 400],
+  for (const [title, indexed, copies, numRuns] of [
+    ['without indexes', fc.constant([]), 1, 100],
+    ['with random indexes', indexes, 1, 300],
+    ['with indexes of many tree nodes', indexes, 20, 40],
   ] as const) {
     it(`give what SQLite gives, ${title}`, async function () {
       this.timeout(120_000);
@@ -59,7 +60,12 @@ describe('random queries over changing data', () => {
         (declared, first, script) =>
           withRows(declared, async (gigaSpace) => {
             sqlite.exec('DELETE FROM rows');
-            await write(gigaSpace, first);
+            for (let copy = 0; copy < copies; copy++) {
+              await write(
+                gigaSpace,
+                first.map((properties) => ({ ...properties, id: properties.id + 40 * copy })),
+              );
+            }
             for (const step of script) {
               if (step.write) await write(gigaSpace, step.write);
               if (step.read) found += (await check(gigaSpace, 'readMultiple', step.read)).length;
