@@ -46,6 +46,8 @@ export interface BeanDefinition {
   readonly dependsOn: Value[];
   /** Whether a user's factory makes it, so that it may be of any class. */
   fromFactory?: boolean;
+  /** The unit destroys every instance: also a prototype, and one whose `init` fails half way. */
+  alwaysDestroyed?: boolean;
   prototype?: boolean;
   lazy?: boolean;
   primary?: boolean;

@@ -6,6 +6,9 @@ import type { Candidate, Link, Reference } from './values.js';
 
 const MOST_LISTED = 8;
 
+/** Each suggestion looks at every bean, so thousands of them would take minutes. */
+const MOST_SUGGESTIONS = 200;
+
 export function listNames(definitions: readonly BeanDefinition[]): string {
   const listed = definitions.slice(0, MOST_LISTED).map((definition) => `"${nameOf(definition)}"`);
   const more = definitions.length - listed.length;
@@ -16,7 +19,8 @@ export function listNames(definitions: readonly BeanDefinition[]): string {
 export class Linker {
   readonly #registry: Registry;
   readonly #diagnostics: Diagnostics;
-  readonly #byKind = new Map<Kind, { all: BeanDefinition[]; primary: BeanDefinition[] }>();
+  #suggestions = 0;
+  readonly #byKind = new Map<Kind, { all: readonly BeanDefinition[]; primary: readonly BeanDefinition[] }>();
 
   constructor(registry: Registry, diagnostics: Diagnostics) {
     this.#registry = registry;
@@ -43,7 +47,7 @@ export class Linker {
   #named({ name, location, expected }: Reference): BeanDefinition | undefined {
     const found = this.#registry.find(name);
     if (found) return found;
-    const suggestion = didYouMean(name, this.#registry.names()) ?? (expected && this.#offer(expected));
+    const suggestion = this.#nearMiss(name) ?? (expected && this.#offer(expected));
     this.#diagnostics.error(location, `there is no bean named "${name}"`, suggestion);
     return undefined;
   }
@@ -52,7 +56,8 @@ export class Linker {
     const { expected, name, target, location } = wanted;
     const { all, primary } = expected ? this.#ofKind(expected) : { all: [], primary: [] };
     // Among more than two, leaving the owner out cannot leave just one, and a scan for each bean would be quadratic.
-    const others = (found: BeanDefinition[]) => (found.length > 2 ? found : found.filter((other) => other !== owner));
+    const others = (found: readonly BeanDefinition[]) =>
+      found.length > 2 ? found : found.filter((other) => other !== owner);
     const only = [others(all), others(primary)].find(({ length }) => length === 1);
     if (only) return only[0];
 
@@ -75,11 +80,11 @@ export class Linker {
       ? `${target} needs ${expected.description}, and the unit has none`
       : `${target} has no class to go by, and there is no bean named "${name}"`;
     const listed = beans.length > 0 ? `The beans are ${listNames(beans)}.` : undefined;
-    this.#diagnostics.error(
-      location,
-      message,
-      (expected ? undefined : didYouMean(name, this.#registry.names())) ?? listed,
-    );
+    this.#diagnostics.error(location, message, (expected ? undefined : this.#nearMiss(name)) ?? listed);
+  }
+
+  #nearMiss(name: string): string | undefined {
+    return this.#suggestions++ < MOST_SUGGESTIONS ? didYouMean(name, this.#registry.names()) : undefined;
   }
 
   #offer(kind: Kind): string | undefined {
@@ -88,10 +93,10 @@ export class Linker {
     return `Did you mean ${all.length > 1 ? 'one of ' : ''}${listNames(all)}?`;
   }
 
-  #ofKind(kind: Kind): { all: BeanDefinition[]; primary: BeanDefinition[] } {
+  #ofKind(kind: Kind): { all: readonly BeanDefinition[]; primary: readonly BeanDefinition[] } {
     let found = this.#byKind.get(kind);
     if (!found) {
-      const all = this.#registry.ofKind(kind);
+      const all = this.#registry.candidates(kind);
       this.#byKind.set(kind, (found = { all, primary: all.filter(({ primary }) => primary) }));
     }
     return found;

@@ -51,10 +51,16 @@ function* initialise({ definition, shared }: Step, created: unknown, { live, pos
   for (const processor of postProcessors) {
     instance = (yield processor.postProcessBeforeInitialization?.(instance, name)) ?? instance;
   }
-  for (const lifecycle of definition.lifecycles) yield lifecycle.init?.(instance);
-
   const made: LiveBean = { definition, instance, bean: instance };
-  if (shared) live.singletons.push(made);
+  const isKept = shared || definition.alwaysDestroyed || definition.lifecycles.some((lifecycle) => 'stop' in lifecycle);
+  let isInitialised = false;
+  try {
+    for (const lifecycle of definition.lifecycles) yield lifecycle.init?.(instance);
+    isInitialised = true;
+  } finally {
+    if (isInitialised ? isKept : definition.alwaysDestroyed) live.singletons.push(made);
+  }
+
   for (const lifecycle of definition.lifecycles) made.bean = (yield lifecycle.wrap?.(made.bean)) ?? made.bean;
   for (const processor of postProcessors) {
     made.bean = (yield processor.postProcessAfterInitialization?.(made.bean, name)) ?? made.bean;

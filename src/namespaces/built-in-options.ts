@@ -113,6 +113,7 @@ export class BuiltInOptions {
         return Reflect.construct(builtIn.type, [options]) as unknown;
       },
       lifecycles: builtIn.lifecycle ? [builtIn.lifecycle] : [],
+      alwaysDestroyed: builtIn.lifecycle?.destroy !== undefined,
       explain: (error) => this.#explain(error),
     });
   }

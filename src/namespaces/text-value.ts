@@ -1,5 +1,6 @@
 import type { SourceLocation } from '../common/diagnostic.js';
 import type { XmlAttribute } from '../config/element.js';
+import { isSecretName, maskSecrets } from '../config/mask-secrets.js';
 import { isClass } from '../kernel/classes/class-finder.js';
 import { ConversionError, convert } from '../kernel/classes/convert.js';
 import { propertyType } from '../kernel/classes/properties.js';
@@ -35,7 +36,7 @@ export function textValue(
     return value instanceof Object ? composite([], location, () => convert(text, type)) : constant(value, location);
   } catch (error) {
     if (!(error instanceof ConversionError)) throw error;
-    const isSecret = /passw|secret|token|credential|key$/i.test(label) || /:[^/]*@/.test(text);
+    const isSecret = label.split(' ').some(isSecretName) || maskSecrets(text) !== text;
     const shown = isSecret || error.message.endsWith('text') ? '' : `, not "${text}"`;
     diagnostics.error(location, `${label} ${error.message}${shown}`);
     return undefined;

@@ -1,6 +1,7 @@
 import { Diagnostics, type Diagnostic } from '../common/diagnostic.js';
 import { findUnit } from '../config/find-unit.js';
 import { loadConfiguration } from '../config/load-configuration.js';
+import { maskSecrets } from '../config/mask-secrets.js';
 import { planWiring, type Plan } from '../kernel/plan.js';
 import type { Registry } from '../kernel/registry.js';
 import { customNamespaces } from '../namespaces/custom/load-namespaces.js';
@@ -34,7 +35,12 @@ export async function planUnit(path: string, options: StartOptions, schemaOnly =
   const context = new ParserContext(configuration, namespaces, settings, diagnostics);
   if (!schemaOnly) await context.defineAll();
   const plan = planWiring(context.registry, diagnostics);
-  return { settings, registry: context.registry, plan, diagnostics: inReadingOrder(diagnostics.all) };
+  return {
+    settings,
+    registry: context.registry,
+    plan,
+    diagnostics: inReadingOrder(diagnostics.all).map(withoutSecrets),
+  };
 }
 
 /** By file and line, and each once: what a parent bean gets wrong is found again in every child. */
@@ -44,4 +50,11 @@ function inReadingOrder(diagnostics: readonly Diagnostic[]): Diagnostic[] {
   return [...distinct.values()].sort(
     (a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line || a.column - b.column,
   );
+}
+
+/** A line of a module, or what a module threw, has not been through the XML reader's masking. */
+function withoutSecrets(diagnostic: Diagnostic): Diagnostic {
+  const { file, message, sourceLine } = diagnostic;
+  if (file.endsWith('.xml')) return diagnostic;
+  return { ...diagnostic, message: maskSecrets(message), sourceLine: sourceLine && maskSecrets(sourceLine) };
 }

@@ -97,6 +97,14 @@ describe('a built-in class', () => {
     expect(Relay.phases.join()).to.equal('init b,init a,start b,start a,stop a,stop b,destroy a,destroy b');
   });
 
+  it('is stopped and destroyed also as a prototype', async () => {
+    const unit = await startUnit(bean('a', 'scope="prototype"'));
+    Relay.phases = [];
+    unit.getBean('a');
+    await unit.stop();
+    expect(Relay.phases.join()).to.equal('init a,start a,stop a,destroy a');
+  });
+
   it('keeps the unit from being idle while work passes from one bean to another', async () => {
     const unit = await startUnit(bean('a') + bean('b'));
     const [a, b] = [unit.getBean('a'), unit.getBean('b')];

@@ -39,8 +39,18 @@ describe('validate', () => {
 
   it('does not report the references to a bean that it has reported', async () => {
     expect(
-      await problemsOf('<bean id="a" class="Missing" p:x="1"/><bean class="Box" p:value-ref="a"/>', BOX),
+      await problemsOf(
+        '<bean id="a" class="Missing" p:x="1" c:y="2"/><bean factory-bean="a" factory-method="m" c:z="3"/><bean class="Box" p:value-ref="a"/>',
+        BOX,
+      ),
     ).to.have.length(1);
+  });
+
+  it('masks a password in the line of a module', async () => {
+    const [{ sourceLine }] = await validateUnit('<bean class="A"/>', {
+      'a.ts': "export class A { url = 'db://me:hunter2@host' oops }",
+    });
+    expect(sourceLine).to.include('db://me:*******@host');
   });
 
   it('checks lazy beans, and calls no constructor or factory', async () => {

@@ -16,6 +16,8 @@ export interface Callee {
   readonly parameters?: readonly Parameter[];
   /** Whether its source is TypeScript, where a parameter too few or too many is a mistake. */
   readonly strict: boolean;
+  /** It has been reported as missing, so its arguments are read only for their own mistakes. */
+  readonly missing?: boolean;
   /** Supplies a parameter that no `<constructor-arg>` does. */
   readonly autowire?: (index: number) => Value | undefined;
 }
@@ -46,7 +48,7 @@ export function placeArguments(
     const [index, name] = [attributeOf(argument, 'index'), attributeOf(argument, 'name')];
     const names = parameters.map((parameter) => parameter.name);
     if (index && !index.invalid) place(argument, Number(index.value));
-    else if (!name) unplaced.push(argument);
+    else if (!name || callee.missing) unplaced.push(argument);
     else if (names.includes(name.value)) place(argument, names.indexOf(name.value));
     else {
       const listed = names.length > 0 ? `Its parameters are ${names.join(', ')}.` : 'Give the argument an index.';

@@ -58,7 +58,7 @@ export async function createFromClass(
     definition.type = type;
     delete definition.state;
   } else if (name && found) context.diagnostics.error(name.location, `"${name.value}" is not a class`);
-  definition.inputs = await readArguments(bean, callee, context);
+  definition.inputs = await readArguments(bean, { ...callee, missing: definition.state === 'broken' }, context);
 }
 
 /** The same, from a method of another bean, whose definition is complete. */
@@ -69,14 +69,17 @@ export async function createFromBean(
   context: ParserContext,
 ): Promise<void> {
   const method = attributeOf(bean, 'factory-method');
-  const owner = context.registry.find(factory.value)?.type;
+  const { type: owner, state } = context.registry.find(factory.value) ?? { state: 'broken' };
   const signature = owner && method && membersOf(owner).methods.get(method.value);
   if (!method) context.diagnostics.error(factory.location, 'factory-bean needs a factory-method beside it');
   else if (owner && !hasMethod(owner, method.value) && !membersOf(owner).fields.has(method.value)) {
     const suggestion = didYouMean(method.value, methodNames(owner));
     context.diagnostics.error(method.location, `${owner.name} has no method ${method.value}()`, suggestion);
   }
-  const callee = calleeOf(`${owner?.name ?? factory.value}.${method?.value}()`, owner, signature);
+  const callee = {
+    ...calleeOf(`${owner?.name ?? factory.value}.${method?.value}()`, owner, signature),
+    missing: state === 'broken',
+  };
   definition.inputs = [reference(factory.value, factory.location), ...(await readArguments(bean, callee, context))];
   definition.create = ([target, ...inputs]) => callMethod(target, method?.value ?? '', inputs);
   definition.type = await returnedClass(signature, { value: owner, module: {} }, context);
