@@ -11,7 +11,7 @@ const REMEDIES = new Map<unknown, string>([
   [codes.badCredentials, LOGIN],
   [codes.unauthorized, 'Grant the user MODIFY on the keyspace, and CREATE and ALTER unless its tables are complete'],
   [codes.configError, "Check the handler's replication setting"],
-  [codes.syntaxError, 'The handler needs Cassandra 4.1 or later to add columns'],
+  [codes.syntaxError, 'Add the missing columns yourself, or upgrade to Cassandra 5.0'],
   [codes.invalid, 'Check the definition of the table, and the write consistency'],
 ]);
 
