@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { SourceLocation } from '../common/diagnostic.js';
 import { OptionError } from '../common/options.js';
-import type { XmlAttribute, XmlElement } from '../config/element.js';
+import { attributeOf, type XmlAttribute, type XmlElement } from '../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
 import { didYouMean } from '../kernel/registry.js';
 import { candidate, composite, constant, reference, type Value } from '../kernel/values.js';
@@ -20,6 +20,13 @@ export interface GivenOption {
 }
 
 const DECLARED_TYPES: Readonly<Record<string, string>> = { list: 'Array', properties: 'Record', path: 'string' };
+
+const sources = new WeakMap<BeanDefinition, BuiltInOptions>();
+
+/** The options from which a built-in bean is made. */
+export function optionsOf(definition: BeanDefinition | undefined): BuiltInOptions | undefined {
+  return definition && sources.get(definition);
+}
 
 /** Gathers the options of one built-in bean, from attributes, properties or code, and makes its definition. */
 export class BuiltInOptions {
@@ -59,10 +66,18 @@ export class BuiltInOptions {
     else this.#given.set(option, { value, location, label });
   }
 
+  /** Adds to an option that is a list, for a child that may be repeated. */
+  append(option: string, value: Value): void {
+    const before = this.#given.get(option)?.value;
+    const parts = [...(before?.form === 'composite' ? before.parts : []), value];
+    const { location } = before ?? value;
+    this.#given.set(option, { value: composite(parts, location, (items) => items), location, label: option });
+  }
+
   /** Sets options from code, such as a decorator's. For a bean option, a string is the bean's name. */
   setAll(values: object, location = this.location): void {
     for (const [name, value] of Object.entries(values) as [string, unknown][]) {
-      const found = value === undefined ? undefined : this.#lookUp(name, name, location);
+      const found = value === undefined ? undefined : this.#lookUp(name, name, location, value);
       if (!found) continue;
       const isText = typeof value === 'string';
       this.#store(
@@ -87,13 +102,13 @@ export class BuiltInOptions {
   }
 
   readAttribute(name: string, attribute: XmlAttribute): void {
-    const found = this.#lookUp(name, attribute.name, attribute.location);
+    const found = this.#lookUp(name, attribute.name, attribute.location, attribute.value);
     if (found) this.#store(found, this.#fromText(attribute, found, attribute.name), attribute.name, attribute.location);
   }
 
   /** Reads an element that has a `ref` or `value` attribute, or a value or inner bean as its child. */
   async readHolder(name: string, holder: XmlElement, label = `<${holder.tag}>`): Promise<void> {
-    const found = this.#lookUp(name, label, holder.location);
+    const found = this.#lookUp(name, label, holder.location, attributeOf(holder, 'value')?.value);
     if (found)
       this.#store(found, await readHolder(holder, targetOf(found, label), this.context), label, holder.location);
   }
@@ -102,7 +117,7 @@ export class BuiltInOptions {
     const { builtIn, context, location } = this;
     this.#check();
     const given = [...this.#given];
-    return beanDefinition({
+    const definition = beanDefinition({
       location,
       type: builtIn.type,
       inputs: given.map(([, { value }]) => value ?? constant(undefined, location)),
@@ -116,6 +131,8 @@ export class BuiltInOptions {
       alwaysDestroyed: builtIn.lifecycle?.destroy !== undefined,
       explain: (error) => this.#explain(error),
     });
+    sources.set(definition, this);
+    return definition;
   }
 
   #check(): void {
@@ -164,8 +181,9 @@ export class BuiltInOptions {
   }
 
   /** Reports a name that is unknown or not implemented. */
-  #lookUp(name: string, label: string, at: SourceLocation): Declared | undefined {
+  #lookUp(name: string, label: string, at: SourceLocation, value: unknown): Declared | undefined {
     const found = this.#find(name);
+    if (found?.neutral?.includes(String(value))) return undefined;
     if (found?.type === 'ignored') this.context.ignored(at, label, found.reason);
     else if (found?.type === 'unsupported') this.context.unsupported(at, label, found.reason);
     else if (found) return found;

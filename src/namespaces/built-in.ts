@@ -21,6 +21,8 @@ export interface OptionSpec {
   readonly autowire?: 'required' | 'optional';
   /** Why it is `ignored`, or what to do instead if it is `unsupported`. */
   readonly reason?: string;
+  /** The values of an `ignored` or `unsupported` option that ask for what happens anyway. They are not reported. */
+  readonly neutral?: readonly string[];
 }
 
 /** A class that spaceunit provides, and how configuration reaches its options. */

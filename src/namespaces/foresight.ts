@@ -1,0 +1,26 @@
+// What can be told of a unit's beans before any exists.
+import type { BeanDefinition } from '../kernel/definition.js';
+import { evaluate, linksIn, type Value } from '../kernel/values.js';
+import type { BuiltInOptions } from './built-in-options.js';
+import type { ParserContext } from './parser-context.js';
+
+/** The value, unless it needs a bean. */
+export function knownValue(value: Value | undefined): unknown {
+  return value && linksIn(value).length === 0 ? evaluate(value, () => undefined) : undefined;
+}
+
+/** The bean that an option names or holds. Ask once all beans are defined. */
+export function beanIn(options: BuiltInOptions, option: string): BeanDefinition | undefined {
+  const value = options.given(option)?.value;
+  if (value?.form === 'inner') return value.definition;
+  return value?.form === 'reference' ? options.context.registry.find(value.name) : undefined;
+}
+
+/** State that the parsers of one unit share. */
+export function perUnit<State>(initial: () => State): (context: ParserContext) => State {
+  const states = new WeakMap<ParserContext, State>();
+  return (context) => {
+    if (!states.has(context)) states.set(context, initial());
+    return states.get(context) as State;
+  };
+}
