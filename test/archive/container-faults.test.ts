@@ -15,10 +15,7 @@ describe('archive container under faults', () => {
   const rig = useRig();
 
   describe('in an outage', () => {
-    for (const [what, Fault] of [
-      ['UnavailableError', UnavailableError],
-      ['a plain error', Error],
-    ]) {
+    for (const [what, Fault] of Object.entries({ UnavailableError, 'a plain error': Error })) {
       for (const batching of [true, false]) {
         it(`keeps everything, logs once and resumes: ${what}, ${batching ? 'batches' : 'single entries'}`, async () => {
           await rig.write(range(120));

@@ -21,7 +21,7 @@ describe('archive container with FIFO grouping', () => {
       await rig.write(range(80), inGroups(groups));
       let call = 0;
       const attempt = async () => {
-        const { turns = 0, Fault } = outcomes[call++] ?? {};
+        const { turns, Fault } = outcomes[call++] ?? { turns: 0 };
         for (const _ of range(turns)) await nextTurn();
         if (Fault) throw new Fault('not now');
       };

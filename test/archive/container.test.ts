@@ -211,7 +211,7 @@ describe('archive container', () => {
   });
 
   describe('options', () => {
-    const mistakes = [
+    const mistakes: [object, RegExp][] = [
       [{ batchSize: 0 }, /batchSize must be a whole number/],
       [{ concurrentConsumers: 1.5 }, /concurrentConsumers must be a whole number/],
       [{ txTimeout: 0 }, /txTimeout must be/],
@@ -226,7 +226,7 @@ describe('archive container', () => {
       [{ exceptionHandler: {} }, /onException/],
     ];
     for (const [options, message] of mistakes) {
-      it(`refuses a mistake with ${message}`, () => {
+      it(`refuses a mistake with "${message.source}"`, () => {
         expect(() => rig.create(ArchivePollingContainer, { archiveHandler, ...options })).to.throw(message);
       });
     }

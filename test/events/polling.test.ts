@@ -195,7 +195,7 @@ describe('polling container', () => {
   it('refuses a write from a listener that has outlived its transaction', async () => {
     await rig.write([1]);
     const { open, opened } = gate();
-    let late;
+    let late: Promise<string> | undefined;
     await drain({
       txTimeout: 0.2,
       listener(_event, gigaSpace) {

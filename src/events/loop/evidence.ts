@@ -1,9 +1,12 @@
 /** How long a failure that proved to be the target's makes the container more careful, in milliseconds. */
 const MEMORY = 60_000;
 const MOST_EXTRA_FAILURES = 20;
+const MOST_PATIENCE = 20_000;
 
 /** Unexplained failures with no success between them. */
 export interface Streak {
+  readonly beganAt: number;
+  lastFailedAt: number;
   /** A call that began after the last of these failures has succeeded. */
   ended: boolean;
   /** Entries that failed in it have since gone through, so the target was at fault. */
@@ -12,9 +15,11 @@ export interface Streak {
 
 /** What the order of successes and unexplained failures says about the target. */
 export class Evidence {
+  /** Retries of single entries that have failed since one last succeeded. */
+  fruitlessRetries = 0;
   #failures = 0;
   #streak: Streak | undefined;
-  #flaps: number[] = [];
+  #flaps: { at: number; lasted: number }[] = [];
 
   /** To be noted when a call begins, and given to `succeeded`. */
   get mark(): number {
@@ -23,14 +28,22 @@ export class Evidence {
 
   /** How many more failures it takes to blame an entry, as the target has lately failed by itself. */
   get doubt(): number {
-    const since = performance.now() - MEMORY;
-    const flaps = this.#flaps.filter((at) => at > since).length;
+    const flaps = this.#recentFlaps().length;
     return Math.min(MOST_EXTRA_FAILURES, flaps * (flaps + 1));
   }
 
+  /** How long a streak must last before it is unlike the target's own lapses. One outage is not yet a habit. */
+  get patience(): number {
+    const lapses = this.#recentFlaps().map(({ lasted }) => lasted);
+    return lapses.length < 2 ? 0 : Math.min(MOST_PATIENCE, 5 * Math.max(...lapses));
+  }
+
   failed(): Streak {
+    const now = performance.now();
     this.#failures++;
-    return (this.#streak ??= { ended: false, discredited: false });
+    this.#streak ??= { beganAt: now, lastFailedAt: now, ended: false, discredited: false };
+    this.#streak.lastFailedAt = now;
+    return this.#streak;
   }
 
   succeeded(mark: number): void {
@@ -40,9 +53,18 @@ export class Evidence {
     this.#streak = undefined;
   }
 
-  discredit(streak: Streak): void {
-    if (streak.discredited) return;
+  /** Returns whether this is news. */
+  discredit(streak: Streak): boolean {
+    this.fruitlessRetries = 0;
+    if (streak.discredited) return false;
     streak.discredited = true;
-    this.#flaps = [...this.#flaps.slice(-MOST_EXTRA_FAILURES), performance.now()];
+    const flap = { at: performance.now(), lasted: streak.lastFailedAt - streak.beganAt };
+    this.#flaps = [...this.#recentFlaps().slice(-100), flap];
+    return true;
+  }
+
+  #recentFlaps(): { at: number; lasted: number }[] {
+    const since = performance.now() - MEMORY;
+    return this.#flaps.filter(({ at }) => at > since);
   }
 }

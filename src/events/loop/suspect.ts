@@ -2,6 +2,7 @@ import { BackOff } from './back-off.js';
 import type { Streak } from './evidence.js';
 
 const SHORT_REST = 50;
+const TRIAL_STEP = 20;
 const LONGEST_TRIAL_REST = 250;
 
 /** One call that failed without saying why. */
@@ -69,6 +70,7 @@ export class Suspect {
     this.#failedAt = performance.now();
     if (this.failuresAlone + this.rejections === 1) this.#rest = 0;
     else if (!onTrial) this.#rest = (this.#backOff ??= new BackOff(longestRest)).next();
-    else this.#rest = Math.min(SHORT_REST * Math.max(1, this.#failuresInStreak), LONGEST_TRIAL_REST, longestRest);
+    else
+      this.#rest = Math.min(Math.max(SHORT_REST, TRIAL_STEP * this.#failuresInStreak), LONGEST_TRIAL_REST, longestRest);
   }
 }

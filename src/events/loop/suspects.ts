@@ -1,11 +1,7 @@
 import type { Delivery } from './feed.js';
 import { Evidence } from './evidence.js';
+import { HANDFUL, judge } from './judge.js';
 import { Suspect } from './suspect.js';
-
-/** With no other work to compare with, an entry must fail this often after the last success. */
-const CONFIRMATIONS = 2;
-/** So few entries cannot make a retry storm, so their own rests are pause enough. */
-const HANDFUL = 3;
 
 /** Narrows failures down to single entries, and decides when one is to be parked. */
 export class Suspects {
@@ -54,12 +50,14 @@ export class Suspects {
   succeeded(deliveries: readonly Delivery[], mark: number): void {
     this.evidence.succeeded(mark);
     if (this.none) return;
+    let targetFailed = false;
     for (const delivery of deliveries) {
       for (const failure of this.of(delivery)?.failures ?? []) {
-        if (--failure.outstanding === 0) this.evidence.discredit(failure.streak);
+        if (--failure.outstanding === 0 && this.evidence.discredit(failure.streak)) targetFailed = true;
       }
       this.forget(delivery);
     }
+    if (targetFailed) this.#reunite();
   }
 
   keepTogether(deliveries: readonly Delivery[]): void {
@@ -89,28 +87,24 @@ export class Suspects {
     for (const suspect of suspects) suspect.note(failure);
 
     const first = suspects[0]!;
-    const { doubt } = this.evidence;
-    const onTrial = first.witnessed() > 0 && first.unansweredFailures <= CONFIRMATIONS + doubt;
     if (!alone) {
       this.halve(deliveries);
-      return !onTrial;
+      return first.witnessed() === 0;
     }
-    first.isolate(onTrial, this.#longestRest);
-    if (this.#guilty(first, doubt)) first.verdict = { error };
-    return !onTrial && (first.failuresAlone === 1 || this.accused.length > HANDFUL);
+    if (first.failuresAlone > 1) this.evidence.fruitlessRetries++;
+    const accused = this.accused.filter(({ failures }) => failures.length > 0);
+    const finding = judge(first, accused, this.evidence, this.#maxAttempts);
+    first.isolate(finding !== 'unproven', this.#longestRest);
+    if (finding === 'guilty') first.verdict = { error };
+    // A handful of entries cannot make a retry storm, so their own rests are pause enough.
+    return finding === 'unproven' && (first.failuresAlone === 1 || accused.length > HANDFUL);
   }
 
-  #guilty(suspect: Suspect, doubt: number): boolean {
-    if (suspect.failuresAlone < this.#maxAttempts + doubt) return false;
-    const witnessed = suspect.witnessed();
-    if (witnessed >= Math.max(2, this.#maxAttempts - 1) + doubt && suspect.witnessed(true) > 0) return true;
-
-    // The other work has run out. Less evidence must do, unless it looks as if the target has gone down since:
-    // entries that had not failed before are failing, or many are left of a batch that got through in part.
-    if (suspect.unansweredFailures < CONFIRMATIONS + doubt) return false;
-    const accused = this.accused.filter(({ failures }) => failures.length > 0);
-    if (accused.filter(({ newcomer }) => newcomer).length > 1) return false;
-    return suspect.witnessed(true) > 0 || accused.length <= 2 * witnessed;
+  /** Entries that were split up over a fault of the target go in full batches again. */
+  #reunite(): void {
+    for (const suspect of this.#byStamp.values()) {
+      if (suspect.rejections === 0 && suspect.failures.at(-1)?.streak.discredited) suspect.cohort = undefined;
+    }
   }
 
   #open(delivery: Delivery): Suspect {

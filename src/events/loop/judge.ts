@@ -1,0 +1,36 @@
+import type { Evidence } from './evidence.js';
+import type { Suspect } from './suspect.js';
+
+/** With no other work to compare with, an entry must fail this often after the last success. */
+const CONFIRMATIONS = 5;
+/** More entries than this failing together look like a fault of the target. */
+export const HANDFUL = 3;
+/** So they are watched for this many milliseconds, and for this many retries, in case some go through after all. */
+const CROWD_PATIENCE = 1000;
+const CROWD_RETRIES = 40;
+
+/** `on-trial`: there is evidence against the entry, and a few quick retries will settle it. */
+export type Finding = 'guilty' | 'on-trial' | 'unproven';
+
+/** Weighs the plain error that `suspect` has just had. `accused` are all entries with such errors against them. */
+export function judge(suspect: Suspect, accused: readonly Suspect[], evidence: Evidence, maxAttempts: number): Finding {
+  const witnessed = suspect.witnessed();
+  if (witnessed === 0) return 'unproven';
+  const { doubt } = evidence;
+  const crowd = accused.length > HANDFUL;
+  const triedEnough =
+    suspect.failuresAlone >= maxAttempts + doubt &&
+    (!crowd || evidence.fruitlessRetries >= Math.min(CROWD_RETRIES, 3 * accused.length));
+
+  const witnessedAlone = suspect.witnessed(true) > 0;
+  if (triedEnough && witnessedAlone && witnessed >= Math.max(2, maxAttempts - 1) + doubt) return 'guilty';
+
+  // Nothing else is succeeding. Either the other work has run out, and less evidence must do, or the target is down.
+  const { beganAt, lastFailedAt } = suspect.failures.at(-1)!.streak;
+  const patience = Math.max(evidence.patience, crowd ? CROWD_PATIENCE : 0);
+  if (suspect.unansweredFailures < CONFIRMATIONS + doubt || lastFailedAt - beganAt < patience) return 'on-trial';
+  // It looks down if entries that had not failed before are failing, or many are left of a batch that went in part.
+  const newcomers = accused.filter(({ newcomer }) => newcomer).length;
+  if (newcomers > 1 || !(witnessedAlone || accused.length <= 2 * witnessed)) return 'unproven';
+  return triedEnough ? 'guilty' : 'on-trial';
+}
