@@ -20,6 +20,10 @@ export interface Step {
 
 export type Plan = ReadonlyMap<BeanDefinition, Step>;
 
+/** inversify resolves a chain of prototypes by recursion, and takes a very long one for a cycle. */
+const MOST_NESTED_PROTOTYPES = 200;
+const LONGEST_PATH_SHOWN = 20;
+
 export function prerequisites({ creation, needs }: Step): Step[] {
   return creation ? [creation, ...needs.values()] : [...needs.values()];
 }
@@ -45,7 +49,25 @@ export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
 
   for (const group of cyclicGroups(plan)) handOutEarly(group);
   for (const group of cyclicGroups(plan)) reportCycle(cycleIn(group, prerequisites), diagnostics);
+  checkPrototypeDepth(plan, diagnostics);
   return plan;
+}
+
+function checkPrototypeDepth(plan: Plan, diagnostics: Diagnostics): void {
+  const prototypes = (steps: Step[]): Step[] => steps.filter(({ shared }) => !shared);
+  const depths = new Map<Step, number>();
+  for (const step of stronglyConnected(prototypes([...plan.values()]), (from) =>
+    prototypes(prerequisites(from)),
+  ).flat()) {
+    const depth = 1 + prerequisites(step).reduce((most, needed) => Math.max(most, depths.get(needed) ?? 0), 0);
+    depths.set(step, depth);
+    if (depth === MOST_NESTED_PROTOTYPES + 1) {
+      diagnostics.error(
+        step.definition.location,
+        `prototypes are nested more than ${MOST_NESTED_PROTOTYPES} deep here`,
+      );
+    }
+  }
 }
 
 function cyclicGroups(plan: Plan): Step[][] {
@@ -81,6 +103,8 @@ function reportCycle(cycle: readonly Step[], diagnostics: Diagnostics): void {
   const names = cycle
     .filter((step, at) => step.definition !== cycle[at + 1]?.definition)
     .map((step) => nameOf(step.definition));
+  if (names.length > LONGEST_PATH_SHOWN)
+    names.splice(LONGEST_PATH_SHOWN, Infinity, `(${names.length - LONGEST_PATH_SHOWN} more)`);
   const link = [...first.needs].find(([, needed]) => needed === second)?.[0];
   diagnostics.error(
     (link ?? first.definition).location,

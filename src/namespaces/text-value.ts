@@ -2,7 +2,7 @@ import type { SourceLocation } from '../common/diagnostic.js';
 import type { XmlAttribute } from '../config/element.js';
 import { isSecretName, maskSecrets } from '../config/mask-secrets.js';
 import { isClass } from '../kernel/classes/class-finder.js';
-import { ConversionError, convert } from '../kernel/classes/convert.js';
+import { ConversionError, convert, hasUnknownName } from '../kernel/classes/convert.js';
 import { propertyType } from '../kernel/classes/properties.js';
 import type { DeclaredType } from '../kernel/classes/shape.js';
 import { errorAt } from '../kernel/failure.js';
@@ -22,14 +22,15 @@ export interface Target {
 /** Converts text for its target, or reports why that cannot be done. */
 export function textValue(
   { value: text, location, invalid }: Pick<XmlAttribute, 'value' | 'location' | 'invalid'>,
-  { label, type, expected }: Target,
-  { diagnostics }: ParserContext,
+  { label, type: declared, expected }: Target,
+  { diagnostics, classes }: ParserContext,
 ): Value | undefined {
   if (invalid) return undefined;
   if (expected) {
     diagnostics.error(location, `${label} needs ${expected.description}, not text`, 'Name the bean with ref.');
     return undefined;
   }
+  const type = declared && classes.spellOut(declared);
   try {
     const value = convert(text, type);
     // Prototypes must not share what can be changed.
@@ -47,8 +48,16 @@ export function textValue(
 export function convertFor(bean: object, property: string, text: string, at: SourceLocation): unknown {
   const declared = isClass(bean.constructor) ? propertyType(bean.constructor, property) : undefined;
   try {
-    return convert(text, declared ?? { name: typeof Reflect.get(bean, property) });
+    return convert(
+      text,
+      declared && !hasUnknownName(declared) ? declared : { name: typeof presentValue(bean, property) },
+    );
   } catch (error) {
     throw error instanceof ConversionError ? errorAt(at, `property "${property}" ${error.message}`) : error;
   }
+}
+
+/** A getter may throw while its bean is half made. */
+function presentValue(bean: object, property: string): unknown {
+  return Object.getOwnPropertyDescriptor(bean, property)?.value;
 }

@@ -266,6 +266,20 @@ describe('beans', () => {
     });
   });
 
+  it('wires prototypes and parents up to their limits, and refuses more', async () => {
+    const chain = (length, link) =>
+      Array.from({ length }, (_, at) => `<bean id="b${at}" ${link(`b${at + 1}`)}/>`).join('') +
+      `<bean id="b${length}" class="Box"/>`;
+    const prototype = (next) => `class="Box" scope="prototype" p:value-ref="${next}"`;
+    const child = (next) => `parent="${next}"`;
+    expect((await startUnit(chain(200, prototype), BOX)).getBean('b0').value).to.have.property('value');
+    expect(await problemsOf(chain(100, child), BOX)).to.eql([]);
+    expect(await problemsOf(chain(201, prototype), BOX)).to.eql([
+      '2: error: prototypes are nested more than 200 deep here',
+    ]);
+    expect(await problemsOf(chain(101, child), BOX)).to.eql(['2: error: this bean has more than 100 ancestors']);
+  });
+
   it('wires a chain of 3,000 beans', async () => {
     const beans = Array.from({ length: 3000 }, (_, at) => `<bean id="b${at}" class="Box" p:value-ref="b${at + 1}"/>`);
     const unit = await startUnit(`${beans.join('\n')}<bean id="b3000" class="Box"/>`, BOX);

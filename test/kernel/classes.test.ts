@@ -15,6 +15,14 @@ describe('finding classes', () => {
     ['com.mycompany.Outer$Inner', { 'com/mycompany/Outer.ts': found('export class Inner') }],
     ['org.openspaces.example.Feeder', { 'org/openspaces/example/Feeder.ts': found('export class Feeder') }],
     ['Expired', { 'a/b.ts': found('export class Expired'), 'index.ts': "export { Expired } from './a/b';" }],
+    ['Modern', { 'package.json': '{ "type": "commonjs" }', 'modern.js': found('export class Modern') }],
+    [
+      './index.ts#Both',
+      {
+        'a.ts': `export interface Shape {}\nexport interface Both {}\n${found('export class Both')}`,
+        'index.ts': "export { Both, Shape } from './a';",
+      },
+    ],
     ['Old', { 'old.cjs': `${found('class Old')}\nmodule.exports = { Old };` }],
     ['Marked', { 'marked.ts': `\uFEFF// é 😀\r\n${found('export class Marked')}\r\n` }],
     [
@@ -85,6 +93,12 @@ describe('finding classes', () => {
     'a syntax error in TypeScript': { 'bad.ts': 'export class A {\n  size: = 1;\n}' },
     'a syntax error in JavaScript': { 'bad.mjs': 'export class A {\n  size = = 1;\n}' },
     'a syntax error in an import': { 'a.ts': "import './bad';\nexport class A {}", 'bad.ts': '\nconst size = = 1;' },
+    'a decorator on a private member': {
+      'bad.ts': "import { Value } from 'spaceunit';\nexport class A { @Value('1') #size = 0; }",
+    },
+    'a decorator on a static member': {
+      'bad.ts': "import { Value } from 'spaceunit';\nexport class A { @Value('1') static size = 0; }",
+    },
     'an error while a module runs': { 'bad.ts': "interface Gone {}\nthrow new Error('size');\nexport class A {}" },
   };
   for (const [title, files] of Object.entries(faults)) {

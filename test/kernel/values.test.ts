@@ -107,6 +107,28 @@ describe('values', () => {
     ]);
   });
 
+  it('knows the aliases, enums and classes of other modules, and falls back on the present value', async () => {
+    const files = {
+      ...TYPED,
+      'units.ts': 'export type Seconds = number; export const MOST = 5;',
+      'user.ts': `import { Level, Typed } from './typed'; import { Seconds, MOST } from './units';
+        export class User { level!: Level; waits!: Seconds[]; most = MOST; typed!: Typed; }`,
+    };
+    const unit = await startUnit('<bean id="a" class="User" p:level="High" p:waits="1,2" p:most="2"/>', files);
+    expect({ ...unit.getBean('a') }).to.eql({ level: 5, waits: [1, 2], most: 2 });
+    expect(await problemsOf('<bean class="User" p:typed="a"/>', files)).to.eql([
+      '2: error: User.typed needs a bean of type Typed, given with ref, not text',
+    ]);
+  });
+
+  it('leaves text alone for a union of types, unless the file states one', async () => {
+    const unit = await startUnit(
+      '<bean id="a" class="A" p:x="auto"><property name="y"><value type="int">2</value></property></bean>',
+      { 'a.ts': 'export class A { x: number | string = 1; y: number | string = 1; }' },
+    );
+    expect({ ...unit.getBean('a') }).to.eql({ x: 'auto', y: 2 });
+  });
+
   const mistakes = {
     'p:count="ten"/>': 'Typed.count must be a number, not "ten"',
     'p:count=""/>': 'Typed.count must be a number, not ""',

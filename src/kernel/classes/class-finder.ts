@@ -6,6 +6,8 @@ import type { SourceLocation } from '../../common/diagnostic.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import { importModule } from '../loader/register.js';
 import { didYouMean } from '../registry.js';
+import { hasUnknownName } from './convert.js';
+import { withLocalTypes, type DeclaredType } from './declared-type.js';
 import { describeLoadFailure } from './load-failure.js';
 import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
 
@@ -45,6 +47,7 @@ export function isPath(name: string): boolean {
 export class ClassFinder {
   readonly #found = new Map<string, Promise<Found>>();
   #outlines?: ModuleOutline[];
+  #types?: Map<string, DeclaredType>;
 
   constructor(readonly root: string) {}
 
@@ -53,6 +56,22 @@ export class ClassFinder {
     let found = this.#found.get(name);
     if (!found) this.#found.set(name, (found = this.#lookUp(name)));
     return found;
+  }
+
+  /** Fills in what a class knows only by an imported name, if just one module of the unit declares that name. */
+  spellOut(type: DeclaredType): DeclaredType {
+    if (!hasUnknownName(type)) return type;
+    if (!this.#types) {
+      const declared = this.#allOutlines().flatMap(({ types }) => [...types]);
+      const counts = new Map<string, number>();
+      for (const [name] of declared) counts.set(name, (counts.get(name) ?? 0) + 1);
+      this.#types = new Map(declared.filter(([name]) => counts.get(name) === 1));
+    }
+    return withLocalTypes(type, this.#types);
+  }
+
+  #allOutlines(): ModuleOutline[] {
+    return (this.#outlines ??= modulesUnder(this.root).map(outline));
   }
 
   /** The places where a dotted name may be, without an extension. */
@@ -98,7 +117,7 @@ export class ClassFinder {
     }
     const module = await this.load(file);
     const simpleName = nested.at(-1) ?? outer.slice(outer.lastIndexOf('.') + 1);
-    const byDefault = !(simpleName in module) && nested.length === 0 && isClass(module.default);
+    const byDefault = module[simpleName] === undefined && nested.length === 0 && isClass(module.default);
     return pick(module, byDefault ? 'default' : simpleName, relative(this.root, file));
   }
 
@@ -110,7 +129,7 @@ export class ClassFinder {
   }
 
   async #bySimpleName(name: string): Promise<Found> {
-    const outlines = (this.#outlines ??= modulesUnder(this.root).map(outline));
+    const outlines = this.#allOutlines();
     const exporting = outlines.filter(({ exports }) => exports.includes(name));
     const preferred = exporting.filter(({ file }) => !SECOND_CHOICE.test(relative(this.root, file)));
 
@@ -164,7 +183,7 @@ function exportOf(module: ModuleExports, name: string): unknown {
 function pick(module: ModuleExports, name: string, shown: string): Found {
   const value = exportOf(module, name);
   if (value !== undefined) return { value, module };
-  const names = Object.keys(module);
+  const names = Object.keys(module).filter((key) => module[key] !== undefined);
   const listed = names.length > 0 ? `It exports ${names.slice(0, 10).join(', ')}.` : undefined;
   const missing = name === 'default' ? 'default export' : `export named "${name}"`;
   throw new ClassLookupError(`${shown} has no ${missing}`, didYouMean(name, names) ?? listed);

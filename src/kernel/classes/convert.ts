@@ -1,5 +1,5 @@
 import { SpaceUnitError } from '../../common/errors.js';
-import type { DeclaredType } from './shape.js';
+import { MIXED, type DeclaredType } from './declared-type.js';
 
 /** A text is not a value of the type that is declared. The message completes a sentence about the member. */
 export class ConversionError extends SpaceUnitError {}
@@ -22,6 +22,7 @@ const CONVERSIONS = new Map<string, Conversion>([
 /** Turns text into a value of the declared type. With no type, or one that has no text form, it stays text. */
 export function convert(text: string, type: DeclaredType | undefined): unknown {
   if (type === undefined) return text;
+  if (type.isObject) throw new ConversionError(`needs a bean of type ${type.name}, given with ref, not text`);
   if (type.choices) {
     const choice = type.choices.find(([name, value]) => name === text.trim() || String(value) === text);
     if (!choice) throw new ConversionError(`must be one of ${type.choices.map(([name]) => name).join(', ')}`);
@@ -37,6 +38,12 @@ export function convert(text: string, type: DeclaredType | undefined): unknown {
   const value = attempt(conversion, text.trim());
   if (value === undefined) throw new ConversionError(`must be ${conversion.expects}`);
   return value;
+}
+
+/** Whether the type, or that of its items, is only a name, which says nothing of how to read text. */
+export function hasUnknownName({ name, choices, element }: DeclaredType): boolean {
+  if (name === 'Array' || name === 'Set') return element !== undefined && hasUnknownName(element);
+  return !choices && !CONVERSIONS.has(name) && !['string', 'Map', 'Record', MIXED].includes(name);
 }
 
 /** Whether values of the type are written as text, and so are never beans. */

@@ -5,9 +5,14 @@ export interface DeclaredType {
   readonly name: string;
   readonly element?: DeclaredType;
   readonly key?: DeclaredType;
+  /** Set if it is known to be a class or an interface, for which no text will do. */
+  readonly isObject?: boolean;
   /** For an enum or a union of texts: each way to write a value, and that value. */
   readonly choices?: readonly (readonly [string, string | number])[];
 }
+
+/** The name of a union of different types, whose initial value says nothing of what else it may hold. */
+export const MIXED = '(mixed)';
 
 /** The aliases and enums that a module declares, by name. */
 export function localTypes({ body }: Ast.Program): Map<string, DeclaredType> {
@@ -20,6 +25,16 @@ export function localTypes({ body }: Ast.Program): Map<string, DeclaredType> {
     if (type) types.set(node.id.name, withLocalTypes(type, types));
   }
   return types;
+}
+
+/** The names of the classes and interfaces that a module declares. */
+export function objectTypes({ body }: Ast.Program): string[] {
+  return body.flatMap((statement) => {
+    const node = 'declaration' in statement ? statement.declaration : statement;
+    return (node?.type === 'ClassDeclaration' || node?.type === 'TSInterfaceDeclaration') && node.id
+      ? [node.id.name]
+      : [];
+  });
 }
 
 export function withLocalTypes(type: DeclaredType, types: ReadonlyMap<string, DeclaredType>): DeclaredType {
@@ -68,7 +83,7 @@ function typeOf(node: Ast.TSType | undefined): DeclaredType | undefined {
         .filter(({ type }) => type !== 'TSNullKeyword' && type !== 'TSUndefinedKeyword')
         .map(typeOf);
       const [first] = types;
-      if (!first || types.some((type) => type?.name !== first.name)) return undefined;
+      if (!first || types.some((type) => type?.name !== first.name)) return { name: MIXED };
       const isClosed = types.every((type) => type?.choices);
       return { ...first, choices: isClosed ? types.flatMap((type) => type?.choices ?? []) : undefined };
     }

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as Ast from 'oxc-parser';
+import { localTypes, objectTypes, type DeclaredType } from './declared-type.js';
 import { parse } from './parse.js';
 import { descendants, isClassNode } from './shape.js';
 
@@ -19,6 +20,8 @@ export interface ModuleOutline {
   /** The names that it exports. A default export goes by its own name. */
   readonly exports: readonly string[];
   readonly classes: readonly DeclaredClass[];
+  /** The aliases, enums, classes and interfaces that it declares. */
+  readonly types: ReadonlyMap<string, DeclaredType>;
   /** Whether a class in it may be decorated, also in compiled code. */
   readonly mayBeDecorated: boolean;
   /** Its syntax is wrong, so the rest may be incomplete. */
@@ -66,6 +69,10 @@ export function outline(file: string): ModuleOutline {
   return {
     file,
     mayBeDecorated,
+    types: new Map([
+      ...objectTypes(program).map((name) => [name, { name, isObject: true }] as const),
+      ...localTypes(program),
+    ]),
     exports: isCommonJs ? classes.map(({ name }) => name) : exported,
     classes,
     malformed: errors.length > 0,

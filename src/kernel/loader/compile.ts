@@ -1,16 +1,23 @@
+import type { EcmaScriptModule, Node } from 'oxc-parser';
 import { transformSync, type TransformResult } from 'oxc-transform';
+import { parse } from '../classes/parse.js';
+import { descendants } from '../classes/shape.js';
 import { recordShapes } from './record-shapes.js';
 import { withSafeMetadata } from './safe-metadata.js';
 
-/** Turns TypeScript or decorated JavaScript into a module that Node runs. Plain JavaScript gives `undefined`. */
+/** Turns a source file into a module that Node runs. CommonJS gives `undefined`. */
 export function compile(file: string, text: string): string | undefined {
   if (file.endsWith('.d.ts')) return '';
   const isTypeScript = file.endsWith('ts');
-  if (!isTypeScript && !text.includes('@')) return undefined;
+  const { program, module, errors } = parse(file, text);
+  const decorated = [...descendants(program)].filter((node) => 'decorators' in node && node.decorators?.length);
+  // An ES module is one whatever the nearest package.json says, as TypeScript is.
+  const isPlain = !isTypeScript && decorated.length === 0 && (errors.length === 0 || !text.includes('@'));
+  if (isPlain) return module.hasModuleSyntax ? text : undefined;
+  for (const node of decorated) refuseUnreachable(node, module, file, text);
 
-  const source = isTypeScript ? recordShapes(file, text) : text;
+  const source = isTypeScript && errors.length === 0 ? recordShapes(program, text) + typeStandIns(module) : text;
   const { code, map, helpersUsed } = transform(file, source, isTypeScript);
-  if (!isTypeScript && !('decorate' in helpersUsed)) return undefined;
   const safe = 'decorateMetadata' in helpersUsed ? withSafeMetadata(code, transform(file, source, false).code) : code;
   const linked = safe.replace(/^(import \S+ from ")(?=@oxc-project\/runtime\/)/gm, '$1spaceunit-helper:');
   const sourceMap = Buffer.from(JSON.stringify(map)).toString('base64');
@@ -27,8 +34,32 @@ function transform(file: string, source: string, emitDecoratorMetadata: boolean)
   });
   const error = result.errors.find(({ severity }) => String(severity) === 'Error');
   if (error === undefined) return result;
-  const lines = Buffer.from(source)
-    .toString('utf8', 0, error.labels[0]?.start ?? 0)
-    .split('\n');
-  throw new SyntaxError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${error.message}`);
+  throw syntaxError(file, Buffer.from(source).toString('utf8', 0, error.labels[0]?.start ?? 0), error.message);
+}
+
+/** A decorator on such a member would be dropped, or never consulted. */
+function refuseUnreachable(node: Node, { staticImports }: EcmaScriptModule, file: string, text: string): void {
+  if (!('key' in node && 'decorators' in node)) return;
+  const ours = staticImports
+    .filter(({ moduleRequest }) => moduleRequest.value === 'spaceunit')
+    .flatMap(({ entries }) => entries.map(({ localName }) => localName.value));
+  const isOurs = node.decorators.some(({ expression }) =>
+    ours.includes(/^[\w$]*/.exec(text.slice(expression.start))?.[0] ?? ''),
+  );
+  const kind = node.key.type === 'PrivateIdentifier' ? '#private' : node.static && isOurs && 'static';
+  if (kind) throw syntaxError(file, text.slice(0, node.start), `this decorator cannot be used on a ${kind} member`);
+}
+
+function syntaxError(file: string, before: string, message: string): SyntaxError {
+  const lines = before.split('\n');
+  return new SyntaxError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
+}
+
+/** Exports `undefined` for each exported type, since another module may pass it on without saying `type`. */
+function typeStandIns({ staticExports }: EcmaScriptModule): string {
+  const entries = staticExports.flatMap((statement) => statement.entries);
+  const values = new Set(entries.filter(({ isType }) => !isType).map(({ exportName }) => exportName.name));
+  const types = new Set(entries.map(({ exportName }) => exportName.name).filter((name) => name && !values.has(name)));
+  if (types.size === 0) return '';
+  return `\nconst __type = undefined; export { ${[...types].map((name) => `__type as ${name}`).join(', ')} };`;
 }

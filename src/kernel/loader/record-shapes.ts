@@ -1,15 +1,12 @@
+import type { Program } from 'oxc-parser';
 import { localTypes, withLocalTypes, type DeclaredType } from '../classes/declared-type.js';
-import { parse } from '../classes/parse.js';
 import { descendants, isClassNode, readShape, SHAPE_KEY, type ClassShape } from '../classes/shape.js';
 
 /**
  * Makes each class in a TypeScript module carry what it declares, which compiling would erase. The container needs
  * that to convert `value="5"` and to notice a misspelt property. No line moves.
  */
-export function recordShapes(file: string, source: string): string {
-  if (!source.includes('class')) return source;
-  const { program, errors } = parse(file, source);
-  if (errors.length > 0) return source;
+export function recordShapes(program: Program, source: string): string {
   const types = localTypes(program);
   const isEmitted = (node: object): boolean => !('declare' in node && node.declare);
   return [...descendants(program, isEmitted)]

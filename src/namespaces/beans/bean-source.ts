@@ -4,6 +4,7 @@ import { didYouMean } from '../../kernel/registry.js';
 import type { ParserContext } from '../parser-context.js';
 import { contentOf } from './values.js';
 
+const MOST_ANCESTORS = 100;
 const INHERITED = ['class', 'scope', 'init-method', 'destroy-method', 'factory-method', 'factory-bean'];
 
 export function splitNames(attribute: XmlAttribute | undefined): string[] {
@@ -25,6 +26,10 @@ export function expandBean(element: XmlElement, context: ParserContext): XmlElem
   for (const child of chain) {
     const name = attributeOf(child, 'parent');
     if (!name) break;
+    if (chain.size > MOST_ANCESTORS) {
+      context.diagnostics.error(element.location, `this bean has more than ${MOST_ANCESTORS} ancestors`);
+      return undefined;
+    }
     const beans = topLevelBeans(context);
     const parent = beans.get(name.value);
     if (parent && !chain.has(parent)) {

@@ -1,14 +1,16 @@
 import type { Class } from '../../common/decorators.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
+import { hasUnknownName } from '../../kernel/classes/convert.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { hasProperty, isWritable, propertyNames, propertyType, setProperty } from '../../kernel/classes/properties.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { errorAt } from '../../kernel/failure.js';
 import { didYouMean } from '../../kernel/registry.js';
+import type { Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
-import { convertFor } from '../text-value.js';
+import { convertFor, type Target } from '../text-value.js';
 import { childrenNamed } from './bean-source.js';
-import { readHolder } from './values.js';
+import { contentOf, readHolder } from './values.js';
 
 /** Turns each `<property>` into an injection. */
 export async function readProperties(
@@ -34,13 +36,19 @@ export async function readProperties(
     };
     const value = await readHolder(property, target, context);
     if (!value) continue;
-    const convertsLate = value.form === 'constant' && typeof value.value === 'string' && (!type || name.includes('.'));
+    const convertsLate = isUntypedText(property, value, target, context);
     definition.injections.push({
       value,
       property: name,
       apply: (instance, given) => setPath(instance, attribute, given, convertsLate),
     });
   }
+}
+
+function isUntypedText(property: XmlElement, value: Value, { type }: Target, { classes }: ParserContext): boolean {
+  if (value.form !== 'constant' || typeof value.value !== 'string') return false;
+  const isStated = contentOf(property).some((child) => attributeOf(child, 'type'));
+  return !isStated && (!type || hasUnknownName(classes.spellOut(type)));
 }
 
 function checkProperty(type: Class, { value: name, location }: XmlAttribute, { diagnostics }: ParserContext): void {

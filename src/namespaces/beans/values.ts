@@ -1,5 +1,6 @@
 import { attributeOf, NAMESPACES, type XmlAttribute, type XmlElement } from '../../config/element.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
+import { MIXED } from '../../kernel/classes/declared-type.js';
 import { didYouMean } from '../../kernel/registry.js';
 import { composite, constant, inner, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
@@ -96,7 +97,7 @@ export async function readMap(element: XmlElement, target: Target, context: Pars
     const pair = await readEntry(entry, key, withStatedType(item, entry, 'value-type'), context);
     if (pair[0] && pair[1]) parts.push(composite([pair[0], pair[1]], entry.location, (both) => both));
   }
-  const isMap = target.type ? target.type.name === 'Map' : element.name === 'map';
+  const isMap = isDeclared(target) ? target.type?.name === 'Map' : element.name === 'map';
   return composite(parts, element.location, (pairs) => {
     const entries = pairs as [string, unknown][];
     return isMap ? new Map(entries) : Object.fromEntries(entries);
@@ -124,7 +125,11 @@ function accepts(element: XmlElement, target: Target, misfits: string[], { diagn
 
 /** A stated type serves where the class declares none. */
 export function withStatedType(target: Target, element: XmlElement, attribute: string): Target {
-  return target.type ? target : { ...target, type: statedType(element, attribute) };
+  return isDeclared(target) ? target : { ...target, type: statedType(element, attribute) ?? target.type };
+}
+
+function isDeclared({ type }: Target): boolean {
+  return type !== undefined && type.name !== MIXED;
 }
 
 function referenceTo({ value, location, invalid }: XmlAttribute, target: Target): Read {
