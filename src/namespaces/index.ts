@@ -2,3 +2,11 @@ export { Autowired, Component, PostConstruct, PreDestroy, Value } from './contex
 export type { AutowiredOptions, ComponentOptions } from './context/decorators.js';
 export type { ClusterInfo } from './settings.js';
 export type { BeanRecipe, CustomElement, CustomNamespace } from './custom/custom-namespace.js';
+export {
+  ClusterInfoContext,
+  GigaSpaceContext,
+  PostBackup,
+  PostPrimary,
+  type GigaSpaceContextOptions,
+} from './os-core/decorators.js';
+export { Transactional, type TransactionalOptions } from './tx/decorators.js';

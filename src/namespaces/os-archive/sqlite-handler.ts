@@ -1,0 +1,14 @@
+import { SqliteArchiveOperationHandler, type SqliteArchiveOptions } from '../../archive/sqlite/sqlite-handler.js';
+import { builtIn } from '../built-in.js';
+import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
+
+export const sqliteHandler = builtIn({
+  classNames: ['spaceunit#SqliteArchiveOperationHandler'],
+  type: SqliteArchiveOperationHandler,
+  options: { ...HANDLER_OPTIONS, file: { type: 'path', required: true } },
+  check(options) {
+    const known = knownOptions(options);
+    if (known) void new SqliteArchiveOperationHandler(known as SqliteArchiveOptions);
+  },
+  lifecycle: HANDLER_LIFECYCLE,
+});

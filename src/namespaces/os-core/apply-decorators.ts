@@ -1,0 +1,35 @@
+import type { Class, MemberMark, MemberMarks } from '../../common/decorators.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { injectMember, methodHook } from '../../kernel/member-hooks.js';
+import { candidate, constant, reference } from '../../kernel/values.js';
+import type { ParserContext } from '../parser-context.js';
+import { isSwitchedOn, reachable } from '../switches.js';
+import { clusterInfoMembers, gigaSpaceMembers, postBackups, postPrimaries } from './decorators.js';
+import { GIGA_SPACE } from './giga-space.js';
+
+export const GIGA_SPACE_CONTEXT = 'os-core:giga-space-context';
+export const MODE_CALLBACKS = 'os-core:annotation-support';
+
+export function applyCoreDecorators(definition: BeanDefinition, type: Class, context: ParserContext): void {
+  const { location } = definition;
+  function marked<Options>(decorator: string, marks: MemberMarks<Options>, feature?: string): MemberMark<Options>[] {
+    const found = marks.of(type);
+    const use = { decorator, type, location };
+    const isOn = found.length > 0 && (feature === undefined || isSwitchedOn(feature, use, context));
+    return isOn ? reachable(found, use, context) : [];
+  }
+
+  for (const { member, options } of marked('GigaSpaceContext', gigaSpaceMembers, GIGA_SPACE_CONTEXT)) {
+    const name = typeof options === 'string' ? options : options.name;
+    const wanted = { target: `${type.name}.${String(member)}`, name: String(member), expected: GIGA_SPACE, location };
+    injectMember(definition, member, name === undefined ? candidate(wanted) : reference(name, location, GIGA_SPACE));
+  }
+  for (const { member } of marked('ClusterInfoContext', clusterInfoMembers)) {
+    injectMember(definition, member, constant(context.settings.clusterInfo, location));
+  }
+  for (const { member } of marked('PostPrimary', postPrimaries, MODE_CALLBACKS)) {
+    definition.lifecycles.push(methodHook('start', member));
+  }
+  // Only checked: a unit without backups is primary from its start to its end.
+  marked('PostBackup', postBackups, MODE_CALLBACKS);
+}

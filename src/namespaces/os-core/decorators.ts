@@ -1,0 +1,26 @@
+import { MemberMarks, type AnyMemberDecorator } from '../../common/decorators.js';
+
+export interface GigaSpaceContextOptions {
+  /** The id of the GigaSpace bean. It may be left out when the unit has only one, or one with the member's name. */
+  readonly name?: string;
+}
+
+export const gigaSpaceMembers = new MemberMarks<GigaSpaceContextOptions | string>();
+export const clusterInfoMembers = new MemberMarks<undefined>();
+export const postPrimaries = new MemberMarks<undefined>();
+export const postBackups = new MemberMarks<undefined>();
+
+type Bare = AnyMemberDecorator & (() => AnyMemberDecorator);
+
+/** Fills a field, or calls a method, with a GigaSpace. A string is the bean's name. */
+export const GigaSpaceContext: AnyMemberDecorator &
+  ((options?: GigaSpaceContextOptions | string) => AnyMemberDecorator) = gigaSpaceMembers.optionalDecorator({});
+
+/** Fills a field, or calls a method, with the unit's ClusterInfo. */
+export const ClusterInfoContext: Bare = clusterInfoMembers.optionalDecorator(undefined);
+
+/** Calls a method, and awaits it, when the unit becomes primary. A unit without backups does so as it starts. */
+export const PostPrimary: Bare = postPrimaries.optionalDecorator(undefined);
+
+/** Calls a method when the unit becomes a backup, which a unit without backups never does. */
+export const PostBackup: Bare = postBackups.optionalDecorator(undefined);

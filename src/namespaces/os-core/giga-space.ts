@@ -1,0 +1,72 @@
+import { kindOf } from '../../kernel/kinds.js';
+import { Calls } from '../../space/call-options.js';
+import { GigaSpace, type GigaSpaceOptions } from '../../space/giga-space.js';
+import type { Isolation } from '../../space/store.js';
+import { transactionTimeout } from '../../space/transaction-manager.js';
+import type { SpaceTypeOptions } from '../../space/types/type-options.js';
+import { builtInElement } from '../built-in-element.js';
+import { builtIn } from '../built-in.js';
+import { ignored, NUMBER, ONE_PARTITION, TEXT, unsupported } from '../option-specs.js';
+import { readSpaceTypeChild } from './space-type.js';
+import { SPACE } from './space.js';
+import { TRANSACTION_MANAGER, warnOfMilliseconds } from './transaction-manager.js';
+
+export const GIGA_SPACE = kindOf(GigaSpace);
+
+/** The `tx-timeout` of each GigaSpace that has one, which serves the containers that state none. */
+export const containerTimeouts = new WeakMap<GigaSpace, number>();
+
+const ISOLATIONS = new Map<unknown, Isolation>([
+  ['DEFAULT', 'repeatable-read'],
+  ['REPEATABLE_READ', 'repeatable-read'],
+  ['READ_COMMITTED', 'read-committed'],
+  ['READ_UNCOMMITTED', 'dirty-read'],
+]);
+
+interface Options extends GigaSpaceOptions {
+  readonly txTimeout?: number;
+  readonly types?: readonly SpaceTypeOptions[];
+}
+
+function withIsolation<Given extends Partial<Options>>(options: Given): Given {
+  return { ...options, defaultIsolation: ISOLATIONS.get(options.defaultIsolation) ?? options.defaultIsolation };
+}
+
+const PER_CALL = unsupported('Pass the option to each call instead.');
+
+export const gigaSpace = builtIn({
+  classNames: ['org.openspaces.core.GigaSpaceFactoryBean'],
+  type: GigaSpace,
+  options: {
+    space: { type: SPACE, required: true },
+    transactionManager: { type: TRANSACTION_MANAGER, aliases: ['txManager'] },
+    txTimeout: NUMBER,
+    types: { type: 'list', aliases: ['spaceTypes'] },
+    defaultReadTimeout: NUMBER,
+    defaultTakeTimeout: NUMBER,
+    defaultWriteTimeout: NUMBER,
+    defaultWriteLease: NUMBER,
+    defaultIsolation: { ...TEXT, aliases: ['defaultIsolationLevelName'] },
+    clustered: ignored(ONE_PARTITION),
+    defaultWriteModifiers: PER_CALL,
+    defaultReadModifiers: PER_CALL,
+    defaultTakeModifiers: PER_CALL,
+    defaultCountModifiers: PER_CALL,
+    defaultClearModifiers: PER_CALL,
+    defaultChangeModifiers: PER_CALL,
+  },
+  check(options) {
+    const stated: Partial<Options> = options.constants();
+    void new Calls(withIsolation(stated));
+    if (stated.txTimeout !== undefined) transactionTimeout('txTimeout', stated.txTimeout);
+    warnOfMilliseconds(options, 'txTimeout');
+  },
+  async create(options: Options) {
+    const bean = new GigaSpace(withIsolation(options));
+    for (const type of options.types ?? []) await bean.registerType(type);
+    if (options.txTimeout !== undefined) containerTimeouts.set(bean, options.txTimeout);
+    return bean;
+  },
+});
+
+export const parseGigaSpace = builtInElement(gigaSpace, { 'space-type': readSpaceTypeChild });

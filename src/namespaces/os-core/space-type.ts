@@ -1,0 +1,93 @@
+import { SpaceUnitError } from '../../common/errors.js';
+import { attributeOf, type XmlElement } from '../../config/element.js';
+import { beanDefinition } from '../../kernel/definition.js';
+import { constant, linksOf } from '../../kernel/values.js';
+import { SpaceType } from '../../space/types/space-type.js';
+import type { FifoSupport, SpaceTypeOptions } from '../../space/types/type-options.js';
+import type { BuiltInOptions } from '../built-in-options.js';
+import { perUnit } from '../foresight.js';
+import { unsupportedElement, type ElementParser } from '../namespace.js';
+import { ONE_PARTITION } from '../option-specs.js';
+import type { ParserContext } from '../parser-context.js';
+
+/** The document types that a unit declares, in any of its spaces. */
+export const declaredTypes = perUnit((): SpaceTypeOptions[] => []);
+
+type Part = Omit<SpaceTypeOptions, 'typeName'>;
+
+const text = (element: XmlElement, name: string): string | undefined => attributeOf(element, name)?.value.trim();
+const isOn = (element: XmlElement, name: string): boolean => text(element, name) === 'true';
+
+function index(child: XmlElement): Part {
+  const paths = text(child, 'paths')?.split(/\s*,\s*/) ?? [text(child, 'path') ?? ''];
+  return { indexes: [{ paths, unique: isOn(child, 'unique') }] };
+}
+
+const PARTS: Readonly<Record<string, (child: XmlElement) => Part>> = {
+  id: (child) => ({ idProperty: text(child, 'property'), autoGenerateId: isOn(child, 'auto-generate') }),
+  routing: (child) => ({ routingProperty: text(child, 'property') }),
+  'fifo-grouping-property': (child) => ({ fifoGroupingProperty: text(child, 'path') }),
+  'basic-index': index,
+  'equal-index': index,
+  'extended-index': index,
+  'equal-ordered-index': index,
+  'ordered-index': index,
+  'compound-index': index,
+  'fifo-grouping-index': index,
+};
+
+const IGNORED = {
+  replicable: ONE_PARTITION,
+  broadcast: ONE_PARTITION,
+  'storage-type': undefined,
+  'blobstore-enabled': undefined,
+};
+
+function readSpaceType(element: XmlElement, context: ParserContext): SpaceTypeOptions {
+  for (const [name, reason] of Object.entries(IGNORED)) {
+    const attribute = attributeOf(element, name);
+    if (attribute) context.ignored(attribute.location, name, reason);
+  }
+  const fifo = attributeOf(element, 'fifo-support');
+  let type: SpaceTypeOptions = {
+    typeName: text(element, 'type-name') ?? '',
+    fifo: !fifo || fifo.invalid || fifo.value === 'DEFAULT' ? undefined : (fifo.value.toLowerCase() as FifoSupport),
+    optimisticLock: isOn(element, 'optimistic-lock'),
+  };
+  // Declaring each part on a type of no space finds its faults at its own line.
+  const trial = new SpaceType(type.typeName, context.settings.logger);
+  for (const child of element.children) {
+    const part = PARTS[child.name]?.(child);
+    if (child.name === 'fixed-property') context.ignored(child.location, `<${child.tag}>`, 'documents have no layout');
+    else if (!part) unsupportedElement(child, context);
+    if (!part || child.attributes.some(({ invalid }) => invalid)) continue;
+    try {
+      trial.declare({ typeName: type.typeName, ...part });
+      type = { ...type, ...part, indexes: [...(type.indexes ?? []), ...(part.indexes ?? [])] };
+    } catch (error) {
+      if (!(error instanceof SpaceUnitError)) throw error;
+      context.diagnostics.error(child.location, `<${child.tag}>: ${error.message}`);
+    }
+  }
+  declaredTypes(context).push(type);
+  return type;
+}
+
+export function readSpaceTypeChild(child: XmlElement, options: BuiltInOptions): void {
+  options.append('types', constant(readSpaceType(child, options.context), child.location));
+}
+
+/** Outside a space, a type is a bean for the `spaceTypes` property of one. */
+export const parseSpaceType: ElementParser = (element, context) => {
+  const type = readSpaceType(element, context);
+  const definition = beanDefinition({ location: element.location, create: () => type });
+  context.beforeLinking(() => {
+    const { registry, diagnostics } = context;
+    const isUsed = [...registry.withInnerBeans()]
+      .flatMap(linksOf)
+      .some((link) => (link.form === 'inner' ? link.definition : registry.find(link.name ?? '')) === definition);
+    if (isUsed) return;
+    diagnostics.error(element.location, `<${element.tag}> belongs to no space`, 'Move it into the space element.');
+  });
+  return definition;
+};

@@ -1,0 +1,45 @@
+import { kindOf } from '../../kernel/kinds.js';
+import { TransactionManager } from '../../space/transaction-manager.js';
+import type { BuiltInOptions } from '../built-in-options.js';
+import { builtIn } from '../built-in.js';
+import { ignored, NUMBER, ONE_PARTITION, unsupported } from '../option-specs.js';
+import { SPACE } from './space.js';
+
+export const TRANSACTION_MANAGER = kindOf(TransactionManager, 'a transaction manager');
+
+const NO_NETWORK = 'a transaction ends without waiting for another process';
+
+export const transactionManager = builtIn({
+  classNames: [
+    'org.openspaces.core.transaction.manager.DistributedJiniTransactionManager',
+    'org.openspaces.core.transaction.manager.LocalJiniTransactionManager',
+  ],
+  type: TransactionManager,
+  options: {
+    defaultTimeout: NUMBER,
+    // A manager serves every space, so the reference is only checked.
+    space: { type: SPACE },
+    clustered: ignored(ONE_PARTITION),
+    commitTimeout: ignored(NO_NETWORK),
+    rollbackTimeout: ignored(NO_NETWORK),
+    leaseRenewalConfig: unsupported('Raise default-timeout instead.'),
+  },
+  check(options) {
+    void new TransactionManager(options.constants());
+    warnOfMilliseconds(options, 'defaultTimeout');
+  },
+});
+
+/** Transaction timeouts are the only times in seconds, and real files often get that wrong. */
+export function warnOfMilliseconds(options: BuiltInOptions, option: string): void {
+  const seconds = options.constants()[option];
+  const given = options.given(option);
+  if (!given || typeof seconds !== 'number' || seconds < 1000 || seconds === Infinity) return;
+  // Whole minutes up to a day are a deliberate choice, unless they are also round thousands.
+  if (seconds % 60 === 0 && seconds % 1000 !== 0 && seconds <= 86_400) return;
+  options.context.diagnostics.warning(
+    given.location,
+    `${given.label} is in seconds, so ${seconds} is ${Math.round(seconds / 60)} minutes`,
+    `If milliseconds were meant, write ${seconds / 1000}.`,
+  );
+}

@@ -1,0 +1,73 @@
+import { isAsyncFunction } from 'node:util/types';
+import type { Class, MemberMark } from '../../common/decorators.js';
+import { descriptorOf, methodNames } from '../../kernel/classes/members.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { candidate, reference, type Reference } from '../../kernel/values.js';
+import type { TransactionManager } from '../../space/transaction-manager.js';
+import { perUnit } from '../foresight.js';
+import { TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';
+import type { ParserContext } from '../parser-context.js';
+import { isSwitchedOn, reachable } from '../switches.js';
+import { transactionalMethods, transactionalTypes, type TransactionalOptions } from './decorators.js';
+
+export const ANNOTATION_DRIVEN = 'tx:annotation-driven';
+
+/** What `tx:annotation-driven` states. */
+export const defaults = perUnit((): { manager?: Reference } => ({}));
+
+export function applyTransactional(definition: BeanDefinition, type: Class, context: ParserContext): void {
+  const { location } = definition;
+  const use = { decorator: 'Transactional', type, location };
+  const marks = markedMethods(type);
+  if (marks.length === 0 || !isSwitchedOn(ANNOTATION_DRIVEN, use, context)) return;
+  for (const { member, options } of reachable(marks, use, context)) {
+    const target = `@Transactional on ${type.name}.${String(member)}`;
+    const problem = problemOf(options);
+    if (problem) context.diagnostics.error(location, `${target} ${problem}`);
+    const manager =
+      options.transactionManager === undefined
+        ? (defaults(context).manager ??
+          candidate({ target, name: 'transactionManager', expected: TRANSACTION_MANAGER, location }))
+        : reference(options.transactionManager, location, TRANSACTION_MANAGER);
+    definition.injections.push({
+      value: manager,
+      apply: (bean, found) => intercept(bean, member, found as TransactionManager, options),
+    });
+  }
+}
+
+function markedMethods(type: Class): MemberMark<TransactionalOptions>[] {
+  const own = transactionalMethods.of(type);
+  const options = transactionalTypes.inherited(type);
+  if (!options) return own;
+  const others = [...new Set(methodNames(type))].filter(
+    (name) => isAsyncFunction(descriptorOf(type, name)?.value) && !own.some(({ member }) => member === name),
+  );
+  return [...own, ...others.map((member) => ({ member, options }))];
+}
+
+function problemOf({
+  timeout,
+  propagation,
+  transactionManager: _,
+  ...others
+}: TransactionalOptions): string | undefined {
+  const [unknown] = Object.keys(others);
+  if (unknown !== undefined) return `has no option "${unknown}": it has timeout, propagation and transactionManager`;
+  if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) return 'needs a timeout above 0 seconds';
+  const isKnown = [undefined, 'required', 'requires-new'].includes(propagation);
+  return isKnown ? undefined : `needs the propagation "required" or "requires-new", not "${propagation}"`;
+}
+
+/** The method is replaced on the bean itself. Unlike a proxy, that suits #private fields and calls through `this`. */
+function intercept(
+  bean: object,
+  member: string | symbol,
+  manager: TransactionManager,
+  options: TransactionalOptions,
+): void {
+  const method = Reflect.get(bean, member) as (...args: unknown[]) => unknown;
+  const value = (...args: unknown[]): Promise<unknown> => manager.execute(() => method.apply(bean, args), options);
+  Object.defineProperty(value, 'length', { value: method.length });
+  Object.defineProperty(bean, member, { value, writable: true, configurable: true });
+}
