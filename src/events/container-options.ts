@@ -2,7 +2,12 @@ import { inspect } from 'node:util';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { duration, OptionError, required, wholeNumber } from '../common/options.js';
 import { GigaSpace } from '../space/giga-space.js';
-import type { TransactionManager } from '../space/transaction-manager.js';
+import {
+  DEFAULT_TRANSACTION_TIMEOUT,
+  transactionTimeout,
+  type TransactionManager,
+} from '../space/transaction-manager.js';
+import { unusedName } from './container-names.js';
 import type { EventExceptionHandler } from './exception-handler.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import type { TemplateOptions } from './templates.js';
@@ -49,16 +54,11 @@ export function loopSettings(options: ConsumerOptions, defaults: { name: string;
   if (!(required('gigaSpace', options.gigaSpace) instanceof GigaSpace)) {
     throw new OptionError('gigaSpace', 'must be a GigaSpace');
   }
-  const { txTimeout } = options;
-  if (txTimeout !== undefined) positive('txTimeout', txTimeout);
-  const lingerTime = duration('lingerTime', options.lingerTime ?? 0);
-  if (lingerTime >= (txTimeout ?? Infinity) * 1000) {
-    throw new OptionError('lingerTime', 'must be shorter than the transaction timeout, which includes it');
-  }
+  const lingerTime = waitWithinTransaction('lingerTime', options.lingerTime ?? 0, options);
   const concurrentConsumers = wholeNumber('concurrentConsumers', options.concurrentConsumers ?? 1, 1);
   const maxConcurrentConsumers = wholeNumber('maxConcurrentConsumers', options.maxConcurrentConsumers ?? 1, 1);
   return {
-    name: options.name ?? defaults.name,
+    name: options.name ?? unusedName(options.gigaSpace, defaults.name),
     logger: options.logger ?? defaultLogger(),
     batchSize: wholeNumber('batchSize', options.batchSize ?? defaults.batchSize, 1),
     grouped: flag('useFifoGrouping', options.useFifoGrouping ?? false),
@@ -78,7 +78,13 @@ export function flag(option: string, value: boolean): boolean {
   throw new OptionError(option, `must be true or false, not ${inspect(value)}`);
 }
 
-function positive(option: string, value: number): void {
-  if (typeof value === 'number' && value > 0) return;
-  throw new OptionError(option, `must be a number above 0, not ${inspect(value)}`);
+/** A wait for more entries, which happens under the batch's transaction. */
+export function waitWithinTransaction(option: string, milliseconds: number, options: ContainerOptions): number {
+  const manager = options.transactionManager ?? options.gigaSpace.transactionManager;
+  const seconds = transactionTimeout(
+    'txTimeout',
+    options.txTimeout ?? manager?.defaultTimeout ?? DEFAULT_TRANSACTION_TIMEOUT,
+  );
+  if (duration(option, milliseconds) < seconds * 1000) return milliseconds;
+  throw new OptionError(option, `must be shorter than the transaction timeout of ${seconds} s, which includes it`);
 }

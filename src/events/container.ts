@@ -1,5 +1,6 @@
 import type { EntryId } from '../space/entry-metadata.js';
 import type { ParkedEntry } from '../space/inbox.js';
+import { namesInUse } from './container-names.js';
 import { flag, type ContainerOptions } from './container-options.js';
 import { ConsumerLoop, type Work } from './loop/consumer-loop.js';
 import type { Feed } from './loop/feed.js';
@@ -36,6 +37,7 @@ export abstract class EventContainer {
   readonly #feed: Feed;
   readonly #work: Work;
   readonly #triage: Triage;
+  readonly #names: Set<string>;
   #loop: ConsumerLoop | undefined;
   #transition: Promise<unknown> = Promise.resolve();
   #activity = 0;
@@ -44,6 +46,7 @@ export abstract class EventContainer {
   constructor(options: ContainerOptions, settings: LoopSettings, feed: Feed, work: Work) {
     this.name = settings.name;
     this.autoStart = flag('autoStart', options.autoStart ?? true);
+    this.#names = namesInUse(options.gigaSpace).add(this.name);
     this.#settings = settings;
     this.#feed = feed;
     this.#triage = new Triage(feed, settings);
@@ -80,12 +83,14 @@ export abstract class EventContainer {
     });
   }
 
-  destroy(): Promise<void> {
-    return this.stop();
+  /** Stops, and leaves its name and parked entries to a successor. */
+  async destroy(): Promise<void> {
+    await this.stop();
+    this.#names.delete(this.name);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
-    return this.stop();
+    return this.destroy();
   }
 
   /** Resolves when no matching work is left and nothing is in flight, or when the container is stopped. */

@@ -1,5 +1,5 @@
-import { duration, OptionError, wholeNumber } from '../common/options.js';
-import { flag, loopSettings, type ContainerOptions } from './container-options.js';
+import { OptionError, wholeNumber } from '../common/options.js';
+import { flag, loopSettings, waitWithinTransaction, type ContainerOptions } from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
 import { listenerWork, type ListenerOptions, type NotificationKind } from './listener.js';
 import type { Delivery } from './loop/feed.js';
@@ -60,12 +60,11 @@ export class NotifyContainer<Event = never> extends EventContainer {
   readonly #settings: LoopSettings;
 
   constructor(options: NotifyContainerOptions<Event>) {
-    const lingerTime = duration('batchTime', options.batchTime ?? 0);
-    const useFifoGrouping = flag('fifo', options.fifo ?? false);
-    const settings = loopSettings(
-      { ...options, lingerTime, useFifoGrouping },
-      { name: 'notify-container', batchSize: 1 },
-    );
+    const settings = {
+      ...loopSettings(options, { name: 'notify-container', batchSize: 1 }),
+      lingerTime: waitWithinTransaction('batchTime', options.batchTime ?? 0, options),
+      grouped: flag('fifo', options.fifo ?? false),
+    };
     const work = listenerWork(
       options,
       (deliveries) => {

@@ -113,6 +113,17 @@ describe('archive container under faults', () => {
       expect([stored, await parkedIds(container)]).to.eql([[0, 1, 3], [2]]);
     });
 
+    it('keeps the parked entries of unnamed containers apart, and hands them to a successor', async () => {
+      await rig.write([1]);
+      const { container: first } = await rig.archive(failOn([1], EntryRejectedError));
+      await first.idle();
+      const { container: second } = await rig.archive();
+      expect(await second.discard()).to.equal(0);
+      await first.destroy();
+      const { container: successor } = await rig.archive();
+      expect(await parkedIds(successor)).to.eql([1]);
+    });
+
     it('replays and discards parked entries', async () => {
       await rig.write(range(3));
       const bad = range(3);

@@ -216,6 +216,7 @@ describe('archive container', () => {
       [{ concurrentConsumers: 1.5 }, /concurrentConsumers must be a whole number/],
       [{ txTimeout: 0 }, /txTimeout must be/],
       [{ txTimeout: 1, lingerTime: 1000 }, /lingerTime must be shorter/],
+      [{ lingerTime: 90_000 }, /transaction timeout of 90 s/],
       [{ useFifoGrouping: 'false' }, /useFifoGrouping must be true or false/],
       [{ gigaSpace: {} }, /gigaSpace must be a GigaSpace/],
       [{ archiveHandler: undefined }, /archiveHandler is required/],
