@@ -10,6 +10,9 @@ import { GraphCopy } from '../graph/copy.js';
 import type { Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 
+/** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
+const MOST_LEVELS = 1000;
+
 /** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
 type Body = [
   typeName: string,
@@ -23,20 +26,11 @@ type Body = [
 
 export function encodeEntry(entry: StoredEntry): Uint8Array {
   const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
-  const body: Body = [
-    type.name,
-    stamp,
-    version,
-    expiresAt,
-    isInstance,
-    properties,
-    isFlat ? [] : instancesIn(properties),
-  ];
   try {
-    return serialize(body);
+    const instances = isFlat ? [] : instancesIn(properties);
+    return serialize([type.name, stamp, version, expiresAt, isInstance, properties, instances] satisfies Body);
   } catch (cause) {
-    const problem = cause instanceof RangeError ? 'its objects nest too deeply' : messageOf(cause);
-    throw new InvalidEntryError(`${labelOf(entry)} cannot be stored on disk: ${problem}`, { cause });
+    throw new InvalidEntryError(`${labelOf(entry)} cannot be stored on disk: ${messageOf(cause)}`, { cause });
   }
 }
 
@@ -80,18 +74,21 @@ export function decodeParking(json: string, entry: StoredEntry): Parking {
 
 function instancesIn(properties: Properties): Body[6] {
   const instances: Body[6] = [];
-  const objects = new Set<object>([properties]);
-  for (const object of objects) {
-    let members: Iterable<unknown>;
-    if (Array.isArray(object) || object instanceof Set) members = object;
-    else if (object instanceof Map) members = [...(object as Map<unknown, unknown>)].flat();
-    else if (Object.prototype.toString.call(object) !== '[object Object]') continue;
-    else {
-      members = Object.values(object);
-      const type = (Object.getPrototypeOf(object) as object | null)?.constructor;
-      if (type && type !== Object) instances.push([object, nameOfClass(type as Class)]);
+  const seen = new Set<object>();
+  // In V8's own order, since the depth at which it first meets an object is what its stack has to bear.
+  const visit = (value: unknown, depth: number): void => {
+    if (typeof value !== 'object' || value === null || seen.size === seen.add(value).size) return;
+    if (depth > MOST_LEVELS) throw new RangeError(`its objects nest more than ${MOST_LEVELS} levels deep`);
+    let members: Iterable<unknown> = [];
+    if (Array.isArray(value) || value instanceof Set) members = value;
+    else if (value instanceof Map) members = [...(value as Map<unknown, unknown>)].flat();
+    else if (Object.prototype.toString.call(value) === '[object Object]') {
+      members = Object.values(value);
+      const type = (Object.getPrototypeOf(value) as object | null)?.constructor;
+      if (type && type !== Object) instances.push([value, nameOfClass(type as Class)]);
     }
-    for (const member of members) if (typeof member === 'object' && member !== null) objects.add(member);
-  }
+    for (const member of members) visit(member, depth + 1);
+  };
+  visit(properties, 0);
   return instances;
 }

@@ -1,0 +1,141 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { promisify } from 'node:util';
+import { expect } from 'chai';
+import Database from 'libsql';
+import { SpaceClass, SpaceDocument, SpaceId, StorageError } from 'spaceunit';
+import { closeSpaces, expectRejection, idsOf, item, openSpace, temporaryFolder } from '../support/spaces.js';
+
+/** The arguments for a Node process that runs `body` with a `gigaSpace` and a `manager` on a data directory. */
+const program = (dataDir, body) => [
+  '--input-type=module',
+  '--eval',
+  `import { EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
+   const space = new EmbeddedSpace({ name: 'test', dataDir: ${JSON.stringify(dataDir)} });
+   await space.open();
+   const manager = new TransactionManager();
+   const gigaSpace = new GigaSpace({ space, transactionManager: manager });
+   const item = (id, rest) => new SpaceDocument('Item', { id, ...rest });
+   ${body}`,
+];
+
+const sizeOf = (folder) => readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+
+describe('A data directory', () => {
+  afterEach(closeSpaces);
+
+  it('keeps what was committed, with its order, versions, leases and types', async () => {
+    @SpaceClass({ name: 'Animal' })
+    class Animal {
+      @SpaceId name = 'rex';
+    }
+    class Dog extends Animal {}
+    const options = { dataDir: temporaryFolder(), types: [{ typeName: 'Item', fifo: 'all', optimisticLock: true }] };
+    const before = await openSpace(options);
+    await before.gigaSpace.writeMultiple([item(3), item(1), item(2), item(0), new Dog(), new SpaceDocument('Note')]);
+    const { expiresAt } = await before.gigaSpace.write(item(3, { again: true }), { lease: 600_000 });
+    await before.gigaSpace.takeById('Item', 0);
+    await before.manager.begin().run(() => before.gigaSpace.takeMultiple('Item').then(() => before.gigaSpace.write(item(9))));
+    await before.space.destroy();
+
+    const { gigaSpace } = await openSpace(options);
+    await gigaSpace.writeMultiple([item(4), new SpaceDocument('Note')]);
+    expect(idsOf(await gigaSpace.readMultiple('Item'))).to.deep.equal([3, 1, 2, 4]);
+    expect(await gigaSpace.write(item(3), { lease: 0 })).to.include({ version: 3, expiresAt });
+    expect(await gigaSpace.readById(Animal, 'rex')).to.be.instanceOf(Dog);
+    expect(await gigaSpace.count('Note')).to.equal(2);
+  });
+
+  it('keeps every acknowledged write and whole transactions through kill -9, and is not shared meanwhile', async () => {
+    const dataDir = temporaryFolder();
+    const body = `
+      await gigaSpace.write(item('token', { turn: 0 }));
+      for (const writer of [0, 1, 2, 3]) void (async () => {
+        for (let id = writer; ; id += 4) console.log((await gigaSpace.write(item(id))).id);
+      })();
+      for (;;) await manager.execute(async () => {
+        const token = await gigaSpace.takeById('Item', 'token');
+        await gigaSpace.write(token.setProperty('turn', token.properties.turn + 1));
+        await gigaSpace.write(item('mirror', { turn: token.properties.turn }));
+      });`;
+    const child = spawn(process.execPath, program(dataDir, body), { stdio: ['ignore', 'pipe', 'inherit'] });
+    const exited = once(child, 'exit');
+    const acknowledged = [];
+    try {
+      for await (const line of createInterface(child.stdout)) {
+        if (acknowledged.push(Number(line)) !== 200) continue;
+        await expectRejection(openSpace({ dataDir }), StorageError, /another running unit/);
+        child.kill('SIGKILL');
+      }
+    } finally {
+      child.kill('SIGKILL');
+    }
+    await exited;
+
+    const { gigaSpace } = await openSpace({ dataDir });
+    expect(acknowledged).to.have.length.of.at.least(200);
+    expect(await gigaSpace.readByIds('Item', acknowledged)).to.not.include(undefined);
+    const [token, mirror] = await gigaSpace.readByIds('Item', ['token', 'mirror']);
+    expect(token.properties.turn).to.equal(mirror.properties.turn);
+  }).timeout(60_000);
+
+  it('shrinks as entries leave', async () => {
+    const dataDir = temporaryFolder();
+    const { gigaSpace } = await openSpace({ dataDir });
+    await gigaSpace.writeMultiple(Array.from({ length: 3000 }, (_, id) => item(id, { text: 'x'.repeat(5000) })));
+    const full = sizeOf(dataDir);
+    await gigaSpace.takeMultiple('Item', { max: 2900 });
+    expect(sizeOf(dataDir)).to.be.below(full / 10);
+  });
+
+  it('fails writes cleanly when the disk is full, so that memory and disk agree', async () => {
+    const dataDir = temporaryFolder();
+    const body = `
+      await gigaSpace.write(item('kept', { text: 'old' }));
+      const text = 'x'.repeat(50_000);
+      let written = 0;
+      let failures = [];
+      while (failures.length === 0) {
+        const outcomes = await Promise.allSettled([0, 1].map((n) => gigaSpace.write(item(written + n, { text }))));
+        failures = outcomes.flatMap(({ reason }) => reason?.name ?? []);
+        written += 2 - failures.length;
+      }
+      const update = () => gigaSpace.write(item('kept', { text: text.repeat(4) }));
+      failures.push(await manager.execute(update).catch(({ name }) => name));
+      const kept = (await gigaSpace.readById('Item', 'kept')).properties.text;
+      console.log(JSON.stringify({ written, failures, kept, count: await gigaSpace.count('Item') }));`;
+    const limited = ['-c', 'ulimit -f 2000; exec "$@"', 'sh', process.execPath, ...program(dataDir, body)];
+    const { written, failures, kept, count } = JSON.parse((await promisify(execFile)('sh', limited)).stdout);
+    expect(new Set(failures)).to.deep.equal(new Set(['StorageError']));
+    expect([kept, count]).to.deep.equal(['old', written + 1]);
+    expect((await openSpace({ dataDir })).space.size).to.equal(count);
+  });
+
+  it('opens format version 1', async () => {
+    const dataDir = temporaryFolder();
+    cpSync(new URL('format-1', import.meta.url), dataDir, { recursive: true });
+    const { gigaSpace, space } = await openSpace({ dataDir });
+    const { properties } = await gigaSpace.readById('Item', 2n ** 60n);
+    expect(properties).to.deep.include({ at: new Date(5), bytes: Buffer.from('ab'), left: { n: 1.5 } });
+    expect(properties.right).to.equal(properties.left);
+    expect([await gigaSpace.count('Item'), space.size]).to.deep.equal([1, 2]);
+  });
+
+  it('refuses a later format, a foreign file and another id property, and leaves them as they are', async () => {
+    const dataDir = temporaryFolder();
+    const first = await openSpace({ dataDir });
+    await first.gigaSpace.write(item(1));
+    await first.space.destroy();
+    const types = [{ typeName: 'Item', idProperty: 'key' }];
+    await expectRejection(openSpace({ dataDir, types }), StorageError, /id property "id", but "key" is declared/);
+    const database = new Database(join(dataDir, 'test.space'));
+    database.exec('PRAGMA user_version = 2');
+    database.close();
+    await expectRejection(openSpace({ dataDir }), StorageError, /format version 2/);
+    writeFileSync(join(dataDir, 'junk.space'), 'not a database, but long enough to be taken for one');
+    await expectRejection(openSpace({ dataDir, name: 'junk' }), StorageError, /junk.space: .*not a database/);
+  });
+});

@@ -1,0 +1,61 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
+import { recordingLogger } from './unit.js';
+
+const spaces = [];
+const folders = [];
+
+export function temporaryFolder() {
+  folders.push(mkdtempSync(join(tmpdir(), 'spaceunit-data-')));
+  return folders.at(-1);
+}
+
+/** An open space with a GigaSpace, a transaction manager and a log. Use with `afterEach(closeSpaces)`. */
+export async function openSpace({ gigaSpace: gigaSpaceOptions = {}, ...options } = {}) {
+  const logger = recordingLogger();
+  const space = new EmbeddedSpace({ name: 'test', logger, ...options });
+  spaces.push(space);
+  await space.open();
+  const manager = new TransactionManager();
+  const gigaSpace = new GigaSpace({ space, transactionManager: manager, ...gigaSpaceOptions });
+  const warnings = () => logger.lines.filter(({ level }) => level === 'warn').map(({ message }) => message);
+  return { space, gigaSpace, manager, warnings };
+}
+
+export async function closeSpaces() {
+  await Promise.all(spaces.splice(0).map((space) => space.destroy()));
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true });
+}
+
+const STORES = {
+  'in memory': (options = {}) => openSpace(options),
+  'with a data directory': (options = {}) => openSpace({ ...options, dataDir: temporaryFolder() }),
+};
+
+/** Runs a suite once for each kind of store. It is given the function that opens a space of that kind. */
+export function describeEachStore(title, suite) {
+  for (const [kind, open] of Object.entries(STORES)) {
+    describe(`${title}, ${kind}`, () => {
+      afterEach(closeSpaces);
+      suite(open);
+    });
+  }
+}
+
+export const item = (id, properties = {}) => new SpaceDocument('Item', { id, ...properties });
+
+export const idsOf = (entries) => entries.map((entry) => (entry.properties ?? entry).id);
+
+/** Expects a promise to reject with an error of a class, whose message matches, and returns that error. */
+export async function expectRejection(promise, type, message = /./) {
+  const error = await promise.then(
+    (value) => expect.fail(`resolved to ${String(value)}, and should have been rejected`),
+    (reason) => reason,
+  );
+  expect(error).to.be.instanceOf(type);
+  expect(error.message).to.match(message);
+  return error;
+}
