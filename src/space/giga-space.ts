@@ -19,6 +19,7 @@ import { acknowledge, draftOf, entryOf, type Form } from './entry-forms.js';
 import type { EntryId } from './entry-metadata.js';
 import { InvalidEntryError, labelOf, type WriteFailure, WriteMultipleError } from './errors.js';
 import { projectionOf } from './graph/projection.js';
+import { type Soon, whenReady } from './soon.js';
 import { SpaceDocument } from './space-document.js';
 import type { Draft, QueryPlan, StoredEntry, Written } from './store.js';
 import { bind, type EntryOf, formOf, type Template } from './template.js';
@@ -59,9 +60,10 @@ export class GigaSpace {
 
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
     const call = this.#calls.write(options, this.#transaction());
-    const [outcome] = await this.space.store.write([this.#draftOf(entry)], call);
-    if (outcome instanceof Error) throw outcome;
-    return resultOf(entry, outcome!, options);
+    return whenReady(this.space.store.write([this.#draftOf(entry)], call), ([outcome]) => {
+      if (outcome instanceof Error) throw outcome;
+      return resultOf(entry, outcome!, options);
+    });
   }
 
   /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
@@ -95,11 +97,11 @@ export class GigaSpace {
   }
 
   async read<Q extends AnyTemplate>(template: Q, options: ReadOptions = {}): Promise<EntryOf<Q> | undefined> {
-    return (await this.#find('read', true, template, options))[0];
+    return whenReady(this.#find('read', true, template, options), first);
   }
 
   /** With a timeout, it waits until there is at least one match. */
-  readMultiple<Q extends AnyTemplate>(template: Q, options: ReadOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+  async readMultiple<Q extends AnyTemplate>(template: Q, options: ReadOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
     return this.#find('read', false, template, options);
   }
 
@@ -108,11 +110,11 @@ export class GigaSpace {
     id: EntryId,
     options: ByIdOptions<ReadOptions> = {},
   ): Promise<T | undefined> {
-    return (await this.#findByIds<T>('read', true, type, [id], options))[0];
+    return whenReady(this.#findByIds<T>('read', true, type, [id], options), first);
   }
 
   /** One result for each id, in their order: its entry, or undefined. */
-  readByIds<T extends object = SpaceDocument>(
+  async readByIds<T extends object = SpaceDocument>(
     type: Class<T> | string,
     ids: readonly EntryId[],
     options: ByIdOptions<ReadOptions> = {},
@@ -121,11 +123,11 @@ export class GigaSpace {
   }
 
   async take<Q extends AnyTemplate>(template: Q, options: TakeOptions = {}): Promise<EntryOf<Q> | undefined> {
-    return (await this.#find('take', true, template, options))[0];
+    return whenReady(this.#find('take', true, template, options), first);
   }
 
   /** With a timeout, it waits until there is at least one match. */
-  takeMultiple<Q extends AnyTemplate>(template: Q, options: TakeOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+  async takeMultiple<Q extends AnyTemplate>(template: Q, options: TakeOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
     return this.#find('take', false, template, options);
   }
 
@@ -134,7 +136,7 @@ export class GigaSpace {
     id: EntryId,
     options: ByIdOptions<TakeOptions> = {},
   ): Promise<T | undefined> {
-    return (await this.#findByIds<T>('take', true, type, [id], options))[0];
+    return whenReady(this.#findByIds<T>('take', true, type, [id], options), first);
   }
 
   async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
@@ -210,30 +212,34 @@ export class GigaSpace {
     return draftOf(entry, this.space.types.of(typeOfEntry(entry)));
   }
 
-  async #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): Promise<EntryOf<Q>[]> {
-    const { found, copy } = await this.#stored(verb, single, template, options);
-    return found.map(copy) as EntryOf<Q>[];
+  #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): Soon<EntryOf<Q>[]> {
+    return whenReady(
+      this.#stored(verb, single, template, options),
+      ({ found, copy }) => found.map(copy) as EntryOf<Q>[],
+    );
   }
 
-  async #stored(verb: 'read' | 'look' | 'take', single: boolean, template: unknown, options: ReadOptions) {
+  #stored(verb: 'read' | 'look' | 'take', single: boolean, template: unknown, options: ReadOptions) {
     const call = this.#calls.find(verb, single, options, this.#transaction());
     const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
     const copy = copierOf(bound.form, options.projections ?? bound.projections);
-    return { found: await this.space.store.find(bound, call), copy };
+    return whenReady(this.space.store.find(bound, call), (found) => ({ found, copy }));
   }
 
-  async #findByIds<T extends object>(
+  #findByIds<T extends object>(
     verb: 'read' | 'take',
     single: boolean,
     named: Class<T> | string,
     ids: readonly EntryId[],
     options: ReadOptions,
-  ): Promise<(T | undefined)[]> {
+  ): Soon<(T | undefined)[]> {
     const call = this.#calls.find(verb, single, options, this.#transaction());
     const type = this.space.types.of(named);
     for (const id of ids) checkedId(id, type.name, type.idProperty ?? 'id');
     const copy = copierOf(formOf(named), options.projections);
-    return (await this.space.store.findByIds(type, ids, call)).map((stored) => stored && (copy(stored) as T));
+    return whenReady(this.space.store.findByIds(type, ids, call), (found) =>
+      found.map((stored) => stored && (copy(stored) as T)),
+    );
   }
 
   #transaction(): Transaction | undefined {
@@ -250,6 +256,10 @@ export class GigaSpace {
     }
     return undefined;
   }
+}
+
+function first<T>(entries: readonly T[]): T | undefined {
+  return entries[0];
 }
 
 function copierOf(form: Form, projections: readonly string[] | undefined): (stored: StoredEntry) => object {

@@ -3,6 +3,7 @@ import { measure } from './entry-forms.js';
 import { GraphCopy } from './graph/copy.js';
 import { nextStamp } from './stamp.js';
 import type { Draft, StoredEntry, WriteCall } from './store.js';
+import { Version } from './version.js';
 
 /** What a write makes of a draft and of the version before it. `sequence` is for an entry that is new. */
 export function nextVersion(
@@ -21,24 +22,11 @@ export function nextVersion(
       `${labelOf(written)} is at version ${previous.version}, but this write is based on version ${written.version}`,
     );
   }
-  const { type, id, properties, isInstance, isFlat, bytes } =
-    previous && mode === 'partial-update' ? merge(previous, written) : written;
+  const draft = previous && mode === 'partial-update' ? merge(previous, written) : written;
   const version = (previous ?? written).version + 1;
-  if (type.versionProperty !== undefined) properties[type.versionProperty] = version;
-  return {
-    type,
-    id,
-    properties,
-    isInstance,
-    isFlat,
-    bytes,
-    version,
-    stamp: nextStamp(),
-    sequence: previous?.sequence ?? sequence,
-    expiresAt: lease === Infinity ? undefined : lease === 0 && previous ? previous.expiresAt : Date.now() + lease,
-    redelivered: false,
-    encoded: undefined,
-  };
+  if (draft.type.versionProperty !== undefined) draft.properties[draft.type.versionProperty] = version;
+  const expiresAt = lease === Infinity ? undefined : lease === 0 && previous ? previous.expiresAt : Date.now() + lease;
+  return new Version(draft, version, nextStamp(), previous?.sequence ?? sequence, expiresAt);
 }
 
 function merge(previous: StoredEntry, draft: Draft): Draft {

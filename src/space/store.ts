@@ -1,6 +1,7 @@
 import type { Predicate } from '../query/predicate.js';
 import type { BoundQuery, Properties } from '../query/syntax.js';
 import type { EntryId } from './entry-metadata.js';
+import type { Soon } from './soon.js';
 import type { Transaction } from './transaction.js';
 import type { SpaceType } from './types/space-type.js';
 
@@ -24,9 +25,8 @@ export interface StoredEntry extends Draft {
   readonly sequence: number;
   readonly expiresAt: number | undefined;
   /** Whether this version is known to have been claimed before. */
-  redelivered: boolean;
-  /** Its bytes, on their way to disk. */
-  encoded: Uint8Array | undefined;
+  readonly redelivered: boolean;
+  markRedelivered(): void;
 }
 
 /** Entries of a type and its subtypes that meet a query. */
@@ -111,10 +111,10 @@ export interface QueryPlan {
  */
 export interface SpaceStore {
   /** Writes in order. A draft that is refused has its error in its place, and does not stop the others. */
-  write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]>;
+  write(drafts: readonly Draft[], call: WriteCall): Soon<(Written | Error)[]>;
   /** Waits, if the call has a timeout, until at least one entry can be had. */
-  find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]>;
-  findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]>;
+  find(selection: Selection, call: FindCall): Soon<readonly StoredEntry[]>;
+  findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Soon<(StoredEntry | undefined)[]>;
   /** Locks nothing, and never waits. */
   count(selection: Selection, call: FindCall): Promise<number>;
   /** Replaces every match by its revision, all or none, and resolves to their number. */

@@ -8,7 +8,8 @@ export async function measureIn(module, ...settings) {
   let figures;
   child.on('message', (message) => (figures = message));
   const [status] = await once(child, 'close');
-  if (status !== 0 || figures === undefined) throw new Error(`${module} ${JSON.stringify(settings)} ended with ${status}`);
+  if (status !== 0 || figures === undefined)
+    throw new Error(`${module} ${JSON.stringify(settings)} ended with ${status}`);
   return figures;
 }
 
@@ -45,5 +46,7 @@ export function printFigures(title, figures) {
 
 export function printRatio(title, ratio, { atLeast = -Infinity, atMost = Infinity }) {
   const target = atMost === Infinity ? `at least ${atLeast}` : `at most ${atMost}`;
-  console.log(`${title}: ${ratio.toFixed(2)} (target ${target}: ${ratio >= atLeast && ratio <= atMost ? 'met' : 'MISSED'})`);
+  console.log(
+    `${title}: ${ratio.toFixed(2)} (target ${target}: ${ratio >= atLeast && ratio <= atMost ? 'met' : 'MISSED'})`,
+  );
 }

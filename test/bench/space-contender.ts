@@ -12,7 +12,10 @@ const CONTENDERS = {
   spaceunit() {
     const types = [{ typeName: 'Tweet', idProperty: 'Id', indexes: [{ paths: ['Processed', 'Timestamp'] }] }];
     const manager = new TransactionManager();
-    const gigaSpace = new GigaSpace({ space: new EmbeddedSpace({ name: 'bench', types }), transactionManager: manager });
+    const gigaSpace = new GigaSpace({
+      space: new EmbeddedSpace({ name: 'bench', types }),
+      transactionManager: manager,
+    });
     const query = (before) => new SQLQuery('Tweet', 'Processed = ? AND Timestamp < ?', true, before);
     return {
       write: (tweet) => gigaSpace.write(new SpaceDocument('Tweet', tweet)),
@@ -43,7 +46,8 @@ const CONTENDERS = {
   /** The least that could do the job: it copies, but has no transactions, types or queries. */
   bare() {
     const byId = new Map();
-    const compare = (a, b) => a.Processed - b.Processed || a.Timestamp - b.Timestamp || (a.Id < b.Id ? -1 : +(a.Id > b.Id));
+    const compare = (a, b) =>
+      a.Processed - b.Processed || a.Timestamp - b.Timestamp || (a.Id < b.Id ? -1 : +(a.Id > b.Id));
     const due = new sortedBtree.default(undefined, compare, 64);
     const edge = (Timestamp) => ({ Processed: true, Timestamp, Id: '' });
     return {

@@ -6,6 +6,14 @@ const WORDS = 'space archive event batch stream index commit lease grid query ro
 export function tweetOf(serial, Processed = true, Timestamp = NOW - 3_600_000 + (serial % 1_000_000)) {
   const Text = Array.from({ length: 22 }, (_, place) => WORDS[(serial * 7 + place * place) % WORDS.length]).join(' ');
   const Id = String(1_500_000_000_000 + serial);
-  const tweet = { Id, Text, FromUser: `user${serial % 5000}`, Lang: 'en', Retweets: serial % 100, Processed, Timestamp };
+  const tweet = {
+    Id,
+    Text,
+    FromUser: `user${serial % 5000}`,
+    Lang: 'en',
+    Retweets: serial % 100,
+    Processed,
+    Timestamp,
+  };
   return JSON.parse(JSON.stringify(tweet));
 }

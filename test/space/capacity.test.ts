@@ -7,7 +7,10 @@ import { closeSpaces, describeEachStore, expectRejection, idsOf, item, openSpace
 describeEachStore('A full space', (open) => {
   it('fails a write at its timeout, naming the limit, and still takes updates', async () => {
     const { gigaSpace } = await open({ capacity: 2 });
-    const error = await expectRejection(gigaSpace.writeMultiple([item(1), item(2), item(3)], { timeout: 5 }), WriteMultipleError);
+    const error = await expectRejection(
+      gigaSpace.writeMultiple([item(1), item(2), item(3)], { timeout: 5 }),
+      WriteMultipleError,
+    );
     expect(error.failures.map(({ index }) => index)).to.deep.equal([2]);
     await expectRejection(gigaSpace.write(item(3), { timeout: 5 }), SpaceFullError, /waiting 5 ms: its capacity is 2/);
     await gigaSpace.write(item(1, { updated: true }), { timeout: 0 });
@@ -16,7 +19,13 @@ describeEachStore('A full space', (open) => {
   it('lets writers in as room comes, in their order', async () => {
     const { gigaSpace } = await open({ capacity: 2, types: [{ typeName: 'Item', fifo: 'all' }] });
     const forever = { timeout: Infinity };
-    const writes = [gigaSpace.writeMultiple([1, 2, 3, 4, 5].map((id) => item(id)), forever), gigaSpace.write(item(6), forever)];
+    const writes = [
+      gigaSpace.writeMultiple(
+        [1, 2, 3, 4, 5].map((id) => item(id)),
+        forever,
+      ),
+      gigaSpace.write(item(6), forever),
+    ];
     const taken = [];
     while (taken.length < 6) {
       expect(await gigaSpace.count('Item')).to.be.at.most(2);

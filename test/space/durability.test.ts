@@ -38,7 +38,9 @@ describe('A data directory', () => {
     await before.gigaSpace.writeMultiple([item(3), item(1), item(2), item(0), new Dog(), new SpaceDocument('Note')]);
     const { expiresAt } = await before.gigaSpace.write(item(3, { again: true }), { lease: 600_000 });
     await before.gigaSpace.takeById('Item', 0);
-    await before.manager.begin().run(() => before.gigaSpace.takeMultiple('Item').then(() => before.gigaSpace.write(item(9))));
+    await before.manager
+      .begin()
+      .run(() => before.gigaSpace.takeMultiple('Item').then(() => before.gigaSpace.write(item(9))));
     await before.space.destroy();
 
     const { gigaSpace } = await openSpace(options);

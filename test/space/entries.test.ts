@@ -41,7 +41,11 @@ describeEachStore('Entries', (open) => {
     const { gigaSpace } = await open();
     await gigaSpace.writeMultiple([1, 2, 3, 4, 5].map((id) => item(id, { even: id % 2 === 0 })));
     expect(await gigaSpace.readById('Item', 2)).to.deep.equal(item(2, { even: true }));
-    expect(await gigaSpace.readByIds('Item', [2, 9, 1])).to.deep.equal([item(2, { even: true }), undefined, item(1, { even: false })]);
+    expect(await gigaSpace.readByIds('Item', [2, 9, 1])).to.deep.equal([
+      item(2, { even: true }),
+      undefined,
+      item(1, { even: false }),
+    ]);
     expect(await gigaSpace.count(new SpaceDocument('Item', { even: true }))).to.equal(2);
     expect(await gigaSpace.takeById('Item', 2)).to.deep.equal(item(2, { even: true }));
     expect(await gigaSpace.take(new SpaceDocument('Item', { even: true }))).to.deep.equal(item(4, { even: true }));
@@ -176,8 +180,12 @@ describeEachStore('Entries', (open) => {
     const { gigaSpace } = await open();
     await gigaSpace.write(item(1, { a: 1, user: { name: 'n', age: 3 } }));
     const expected = { a: 1, user: { age: 3 } };
-    expect((await gigaSpace.read(new SQLQuery('Item').setProjections('a', 'user.age'))).properties).to.deep.equal(expected);
-    expect((await gigaSpace.takeById('Item', 1, { projections: ['user.age', 'a'] })).properties).to.deep.equal(expected);
+    expect((await gigaSpace.read(new SQLQuery('Item').setProjections('a', 'user.age'))).properties).to.deep.equal(
+      expected,
+    );
+    expect((await gigaSpace.takeById('Item', 1, { projections: ['user.age', 'a'] })).properties).to.deep.equal(
+      expected,
+    );
   });
 
   it('are iterated as they were at the start', async () => {

@@ -91,25 +91,33 @@ describeEachStore('FIFO grouping', (open) => {
     const entries = fc.array(fc.record({ group: fc.nat(5), due: fc.nat(3) }), { maxLength: 80, size: 'max' });
     const turn = fc.record({ consumer: fc.nat(2), max: fc.integer({ min: 1, max: 4 }), commits: fc.boolean() });
     const due = new SQLQuery('Item', 'due < 3');
-    const property = fc.asyncProperty(entries, fc.array(turn, { maxLength: 25, size: 'max' }), async (written, turns) => {
-      await gigaSpace.writeMultiple(written.map((properties, id) => item(id, properties)));
-      const done = [];
-      const open = new Map();
-      const finale = [...[0, 1, 2].map((consumer) => ({ consumer, max: 0 })), { consumer: 0, max: 99 }, { consumer: 0, max: 0, commits: true }];
-      for (const { consumer, max, commits } of [...turns, ...finale]) {
-        await open.get(consumer)?.transaction[commits ? 'commit' : 'rollback']();
-        if (commits) done.push(...(open.get(consumer)?.taken ?? []));
-        const transaction = manager.begin();
-        const taken = await transaction.run(() => gigaSpace.takeMultiple(due, { max, fifoGrouping: true }));
-        open.set(consumer, { transaction, taken });
-      }
-      for (const { transaction } of open.values()) await transaction.rollback();
-      await gigaSpace.clear('Item');
-      for (let group = 0; group <= 5; group++) {
-        const expected = written.flatMap((entry, id) => (entry.group === group && entry.due < 3 ? [id] : []));
-        expect(idsOf(done.filter(({ properties }) => properties.group === group))).to.deep.equal(expected);
-      }
-    });
+    const property = fc.asyncProperty(
+      entries,
+      fc.array(turn, { maxLength: 25, size: 'max' }),
+      async (written, turns) => {
+        await gigaSpace.writeMultiple(written.map((properties, id) => item(id, properties)));
+        const done = [];
+        const open = new Map();
+        const finale = [
+          ...[0, 1, 2].map((consumer) => ({ consumer, max: 0 })),
+          { consumer: 0, max: 99 },
+          { consumer: 0, max: 0, commits: true },
+        ];
+        for (const { consumer, max, commits } of [...turns, ...finale]) {
+          await open.get(consumer)?.transaction[commits ? 'commit' : 'rollback']();
+          if (commits) done.push(...(open.get(consumer)?.taken ?? []));
+          const transaction = manager.begin();
+          const taken = await transaction.run(() => gigaSpace.takeMultiple(due, { max, fifoGrouping: true }));
+          open.set(consumer, { transaction, taken });
+        }
+        for (const { transaction } of open.values()) await transaction.rollback();
+        await gigaSpace.clear('Item');
+        for (let group = 0; group <= 5; group++) {
+          const expected = written.flatMap((entry, id) => (entry.group === group && entry.due < 3 ? [id] : []));
+          expect(idsOf(done.filter(({ properties }) => properties.group === group))).to.deep.equal(expected);
+        }
+      },
+    );
     await fc.assert(property, { seed: 7, numRuns: 40, endOnFailure: true });
   }).timeout(120_000);
 });

@@ -1,6 +1,14 @@
 import { expect } from 'chai';
 import { InvalidEntryError, Reference, ReferenceList, SpaceClass, SpaceDocument, SpaceId } from 'spaceunit';
-import { closeSpaces, describeEachStore, expectRejection, idsOf, item, openSpace, temporaryFolder } from '../support/spaces.js';
+import {
+  closeSpaces,
+  describeEachStore,
+  expectRejection,
+  idsOf,
+  item,
+  openSpace,
+  temporaryFolder,
+} from '../support/spaces.js';
 
 @SpaceClass
 class Address {
@@ -39,7 +47,11 @@ describeEachStore('An object graph', (open) => {
   it('is copied on the way in and on the way out', async () => {
     const { gigaSpace } = await open();
     const make = () => item(1, { user: { tags: ['a'] }, at: new Date(1), bytes: Buffer.from('a') });
-    const spoil = ({ properties }) => [properties.user.tags.push('b'), properties.at.setTime(2), properties.bytes.fill(0)];
+    const spoil = ({ properties }) => [
+      properties.user.tags.push('b'),
+      properties.at.setTime(2),
+      properties.bytes.fill(0),
+    ];
     const written = make();
     await gigaSpace.write(written);
     spoil(written);
@@ -92,7 +104,10 @@ describeEachStore('An object graph', (open) => {
     const { gigaSpace } = await open({ versioned: true });
     await gigaSpace.writeMultiple([new Order(), item('stranger', { orderId: 2 })]);
     const { lines } = await gigaSpace.read(Order);
-    await lines.add(gigaSpace, [5, 4, 3, 2].map((id) => item(id)));
+    await lines.add(
+      gigaSpace,
+      [5, 4, 3, 2].map((id) => item(id)),
+    );
     await lines.add(gigaSpace, item(1));
 
     const batches = [];

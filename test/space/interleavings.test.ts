@@ -18,7 +18,8 @@ class Model {
   sees(id, caller, access) {
     const owned = this.owned.get(id);
     if (owned && (owned.owner === caller || access === 'dirty-read')) return owned.value;
-    if (access === 'take' || access === 'exclusive') return this.mayOwn(id, caller) ? this.committed.get(id) : undefined;
+    if (access === 'take' || access === 'exclusive')
+      return this.mayOwn(id, caller) ? this.committed.get(id) : undefined;
     return owned && access !== 'read-committed' ? undefined : this.committed.get(id);
   }
 
@@ -65,10 +66,7 @@ const step = fc.oneof(
 );
 
 describeEachStore('Interleaved transactions', (open) => {
-  for (const [title, indexes] of [
-    ['without an index', []],
-    ['with an index', [{ paths: ['value'] }]],
-  ]) {
+  for (const [title, indexes] of Object.entries({ 'without an index': [], 'with an index': [{ paths: ['value'] }] })) {
     it(`behave as a simple model does, ${title}`, async function () {
       this.timeout(120_000);
       const { gigaSpace, manager } = await open({ types: [{ typeName: 'Item', indexes }] });
@@ -78,7 +76,9 @@ describeEachStore('Interleaved transactions', (open) => {
         const query = new SQLQuery('Item', 'value >= ?', least);
         const options = access === 'exclusive' ? { exclusive: true } : { isolation: access };
         const found = pairsOf(
-          await (access === 'take' ? gigaSpace.takeMultiple(query, { max }) : gigaSpace.readMultiple(query, { max, ...options })),
+          await (access === 'take'
+            ? gigaSpace.takeMultiple(query, { max })
+            : gigaSpace.readMultiple(query, { max, ...options })),
         );
         const visible = IDS.map((id) => [id, model.sees(id, caller, access)]).filter(([, seen]) => seen >= least);
         expect(found).to.have.length(Math.min(max, visible.length));

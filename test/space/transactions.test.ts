@@ -27,8 +27,15 @@ describeEachStore('A transaction', (open) => {
       const transaction = manager.begin();
       await transaction.run(() => deeds[deed](gigaSpace));
 
-      for (const read of [(options) => gigaSpace.read('Item', options), (options) => gigaSpace.readById('Item', 1, options)]) {
-        const seen = [await read({}), await read({ isolation: 'read-committed' }), await read({ isolation: 'dirty-read' })];
+      for (const read of [
+        (options) => gigaSpace.read('Item', options),
+        (options) => gigaSpace.readById('Item', 1, options),
+      ]) {
+        const seen = [
+          await read({}),
+          await read({ isolation: 'read-committed' }),
+          await read({ isolation: 'dirty-read' }),
+        ];
         seen.push(await transaction.run(() => read({})));
         expect(seen.map((entry) => entry?.properties.v)).to.deep.equal(expected);
       }
@@ -44,7 +51,10 @@ describeEachStore('A transaction', (open) => {
     await gigaSpace.write(item(1));
     const move = async () => gigaSpace.write(item((await gigaSpace.take('Item')).properties.id + 1));
     await manager.execute(move);
-    await expectRejection(manager.execute(() => move().then(() => Promise.reject(new RangeError('no')))), RangeError);
+    await expectRejection(
+      manager.execute(() => move().then(() => Promise.reject(new RangeError('no')))),
+      RangeError,
+    );
     expect(idsOf(await gigaSpace.readMultiple('Item'))).to.deep.equal([2]);
   });
 
@@ -52,7 +62,9 @@ describeEachStore('A transaction', (open) => {
     const { gigaSpace, manager } = await open();
     const outer = manager.execute(async () => {
       await manager.execute(() => gigaSpace.write(item('beside')), { propagation: 'requires-new' });
-      await manager.execute(() => gigaSpace.write(item('inner')).then(() => Promise.reject(new Error('half')))).catch(() => {});
+      await manager
+        .execute(() => gigaSpace.write(item('inner')).then(() => Promise.reject(new Error('half'))))
+        .catch(() => {});
     });
     await expectRejection(outer, TransactionError, /rolled back: half/);
     expect(idsOf(await gigaSpace.readMultiple('Item'))).to.deep.equal(['beside']);
@@ -66,7 +78,10 @@ describeEachStore('A transaction', (open) => {
     await transaction.run(() => gigaSpace.take('Item'));
     expect(await gigaSpace.read('Item', { timeout: 10_000 })).to.deep.equal(item(1));
     await aborted;
-    await expectRejection(transaction.run(() => gigaSpace.write(item(2))), TransactionTimeoutError);
+    await expectRejection(
+      transaction.run(() => gigaSpace.write(item(2))),
+      TransactionTimeoutError,
+    );
     await expectRejection(transaction.commit(), TransactionTimeoutError, /after 0.3 s/);
   });
 
@@ -102,7 +117,11 @@ describeEachStore('A waiting call', (open) => {
   it('is woken by a matching write, and each entry goes to one taker', async () => {
     const { gigaSpace } = await open();
     const query = new SQLQuery('Item', 'id > 0');
-    const waiting = [gigaSpace.readById('Item', 2, forever), gigaSpace.take(query, forever), gigaSpace.take(query, forever)];
+    const waiting = [
+      gigaSpace.readById('Item', 2, forever),
+      gigaSpace.take(query, forever),
+      gigaSpace.take(query, forever),
+    ];
     for (const id of [0, 1, 2]) await gigaSpace.write(item(id));
     expect(idsOf(await Promise.all(waiting))).to.deep.equal([2, 1, 2]);
     expect(idsOf(await gigaSpace.readMultiple('Item'))).to.deep.equal([0]);
@@ -128,7 +147,10 @@ describeEachStore('A waiting call', (open) => {
     const aborted = gigaSpace.take('Item', { ...forever, signal: controller.signal });
     controller.abort(new RangeError('enough'));
     await expectRejection(aborted, RangeError, /enough/);
-    await expectRejection(manager.execute(() => gigaSpace.take('Item', forever), { timeout: 0.01 }), TransactionTimeoutError);
+    await expectRejection(
+      manager.execute(() => gigaSpace.take('Item', forever), { timeout: 0.01 }),
+      TransactionTimeoutError,
+    );
     await gigaSpace.write(item(1));
     expect(await gigaSpace.count('Item')).to.equal(1);
   });

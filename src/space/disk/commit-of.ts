@@ -1,4 +1,5 @@
 import type { Step } from '../memory/ledger.js';
+import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
 import { encodeParking } from './entry-codec.js';
@@ -8,7 +9,11 @@ import type { Commit } from './protocol.js';
 type TypeDescription = Pick<SpaceType, 'idProperty' | 'idGeneration' | 'lineage'>;
 
 /** The net effect of some steps on the file. */
-export function commitOf(steps: readonly Step[], storedTypes: ReadonlyMap<string, string>): Commit {
+export function commitOf(
+  steps: readonly Step[],
+  bodies: WeakMap<StoredEntry, Uint8Array>,
+  storedTypes: ReadonlyMap<string, string>,
+): Commit {
   const rows = new Map<number, Uint8Array | null>();
   const parkings = new Map<number, string | null>();
   const written = new Set<SpaceType>();
@@ -21,8 +26,8 @@ export function commitOf(steps: readonly Step[], storedTypes: ReadonlyMap<string
       parkings.set(unparked.entry.sequence, null);
       if (!after) rows.set(unparked.entry.sequence, null);
     } else if (after) {
-      rows.set(after.sequence, after.encoded!);
-      after.encoded = undefined;
+      rows.set(after.sequence, bodies.get(after)!);
+      bodies.delete(after);
       written.add(after.type);
       lastStamp = Math.max(lastStamp, after.stamp);
     }

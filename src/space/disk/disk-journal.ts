@@ -25,6 +25,8 @@ export class DiskJournal implements Journal {
   readonly #file: string;
   /** The description of each type as the file has it. */
   readonly #storedTypes = new Map<string, string>();
+  /** The bytes of the entries that are on their way to the file. */
+  readonly #bodies = new WeakMap<StoredEntry, Uint8Array>();
   #client: FileClient | undefined;
   #undo: Parameters<Journal['open']>[1] = () => {};
   #gathering: Group | undefined;
@@ -48,8 +50,8 @@ export class DiskJournal implements Journal {
     }
   }
 
-  encode(entry: StoredEntry): Uint8Array {
-    return encodeEntry(entry);
+  prepare(entry: StoredEntry): void {
+    this.#bodies.set(entry, encodeEntry(entry));
   }
 
   append(steps: readonly Step[]): Promise<void> {
@@ -88,7 +90,7 @@ export class DiskJournal implements Journal {
       const group = this.#gathering;
       this.#gathering = undefined;
       try {
-        const commit = commitOf(group.steps, this.#storedTypes);
+        const commit = commitOf(group.steps, this.#bodies, this.#storedTypes);
         await this.#client!.call('commit', commit, [commit.bodies.buffer as ArrayBuffer]);
         for (const [name, description] of commit.types) this.#storedTypes.set(name, description);
         group.done();

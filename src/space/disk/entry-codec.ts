@@ -9,6 +9,7 @@ import { classNamed, nameOfClass } from '../graph/classes.js';
 import { GraphCopy } from '../graph/copy.js';
 import type { Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
+import { Version } from '../version.js';
 
 /** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
 const MOST_LEVELS = 1000;
@@ -42,23 +43,10 @@ export function decodeEntry(sequence: number, bytes: Uint8Array, typeNamed: (nam
   const type = typeNamed(typeName);
   // The copy measures the entry, and frees its bytes from the page that they were read with.
   const properties = { ...source };
-  const { isFlat, bytes: size } = measure(new GraphCopy(source, properties));
+  const measures = measure(new GraphCopy(source, properties));
   const id = properties[type.idProperty!] as EntryId;
   type.names.noteStored(properties);
-  return {
-    type,
-    id,
-    properties,
-    isInstance,
-    isFlat,
-    bytes: size,
-    version,
-    stamp,
-    sequence,
-    expiresAt,
-    redelivered: false,
-    encoded: undefined,
-  };
+  return new Version({ type, id, properties, isInstance, ...measures }, version, stamp, sequence, expiresAt);
 }
 
 type ParkingRecord = Pick<Parking, 'lot' | 'attempts'> & { name: string; message: string; parkedAt: number };

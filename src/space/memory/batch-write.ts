@@ -1,3 +1,4 @@
+import type { Soon } from '../soon.js';
 import type { Draft, WriteCall, Written } from '../store.js';
 import type { Announcer } from './announcer.js';
 import type { Capacity } from './capacity.js';
@@ -17,10 +18,14 @@ export class BatchWrite {
     private readonly capacity: Capacity,
   ) {}
 
-  async run(): Promise<(Written | Error)[]> {
+  run(): Soon<(Written | Error)[]> {
     const state = this.#advance(false);
+    return state === 'done' && this.#stored.length === 0 ? this.#outcomes : this.#finish(state);
+  }
+
+  async #finish(state: Obstacle | 'done'): Promise<(Written | Error)[]> {
     if (state !== 'done') await this.#wait(state);
-    if (this.#stored.length > 0) await Promise.all(this.#stored);
+    await Promise.all(this.#stored);
     return this.#outcomes;
   }
 

@@ -20,14 +20,14 @@ export class Claims {
   /** Does what `access` asks to entries that the caller was allowed to find. */
   acquire(entries: readonly StoredEntry[], access: Access, transaction: Transaction | undefined, by?: Selection): void {
     if (access !== 'take' && !(transaction && (access === 'exclusive-read' || access === 'repeatable-read'))) return;
-    for (const type of new Set(entries.map((entry) => entry.type))) {
-      const table = this.ledger.tables.of(type);
-      const ofType = entries.filter((entry) => entry.type === type);
-      table.unlist(ofType.filter((entry) => !table.holdOn(entry)));
-      for (const entry of ofType) {
+    for (const run of runsOfOneType(entries)) {
+      const table = this.ledger.tables.of(run[0]!.type);
+      const holds = run.map((entry) => table.holdOn(entry));
+      table.unlist(holds.some(Boolean) ? run.filter((_, place) => !holds[place]) : run);
+      run.forEach((entry, place) => {
         if (!transaction) this.ledger.commit({ before: entry, after: undefined });
-        else this.#lock(table.holdOn(entry) ?? table.hold(entry, entry), access, transaction, by);
-      }
+        else this.#lock(holds[place] ?? table.hold(entry, entry), access, transaction, by);
+      });
     }
   }
 
@@ -88,7 +88,7 @@ export class Claims {
   #undo(hold: Hold): void {
     this.#dropPending(hold);
     if (!hold.committed) return;
-    hold.committed.redelivered ||= hold.taken;
+    if (hold.taken) hold.committed.markRedelivered();
     this.ledger.free(hold.committed);
   }
 
@@ -123,5 +123,11 @@ export class Claims {
 
   #dropPending({ pending, committed }: Hold): void {
     if (pending && pending !== committed) this.ledger.drop(pending);
+  }
+}
+
+function* runsOfOneType(entries: readonly StoredEntry[]): Generator<readonly StoredEntry[]> {
+  for (let start = 0, end = 1; start < entries.length; end++) {
+    if (entries[end]?.type !== entries[start]!.type) yield entries.slice(start, (start = end));
   }
 }

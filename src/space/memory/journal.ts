@@ -5,8 +5,8 @@ import type { Step } from './ledger.js';
 export interface Journal {
   /** Hands over what earlier processes left, in write order. `undo` will be given the steps that fail to be stored. */
   open(restore: (step: Step) => void, undo: (steps: readonly Step[], error: Error) => void): Promise<void>;
-  /** The bytes for `StoredEntry.encoded`. It runs ahead of the commit, so that a failure refuses one entry alone. */
-  encode(entry: StoredEntry): Uint8Array;
+  /** Comes ahead of an entry's commit, so that one that cannot be stored is refused alone. */
+  prepare(entry: StoredEntry): void;
   /** Stores steps, all or none, and never ahead of earlier ones. */
   append(steps: readonly Step[]): Promise<void>;
   close(): Promise<void>;

@@ -1,6 +1,7 @@
 import { SpaceUnitError } from '../../common/errors.js';
 import { keyOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
+import { type Soon, whenReady } from '../soon.js';
 import {
   type Change,
   type Draft,
@@ -83,25 +84,24 @@ export class MemoryStore implements SpaceStore {
     this.#catchUp();
   }
 
-  write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
+  write(drafts: readonly Draft[], call: WriteCall): Soon<(Written | Error)[]> {
     this.#enter(call.transaction, true);
     return new BatchWrite(drafts, call, this.#writer, this.#announcer, this.#ledger.capacity).run();
   }
 
-  async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
+  find(selection: Selection, call: FindCall): Soon<readonly StoredEntry[]> {
     const interest = { grouped: selection.grouped, wants: (entry: StoredEntry) => selects(selection, entry) };
     return this.#obtain(interest, call, () => this.#finder.matches(selection, call), selection);
   }
 
-  async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+  findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Soon<(StoredEntry | undefined)[]> {
     let found: (StoredEntry | undefined)[] = [];
     const interest = { grouped: false, wants: ({ id }: StoredEntry) => ids.some((one) => keyOf(one) === keyOf(id)) };
     const obtained = this.#obtain(interest, call, () => {
       found = ids.map((id) => this.#finder.byId(type, id, call));
       return (found.length > 1 ? [...new Set(found)] : found).filter((entry) => entry !== undefined);
     });
-    if (obtained instanceof Promise) await obtained;
-    return found;
+    return whenReady(obtained, () => found);
   }
 
   async count(selection: Selection, call: FindCall): Promise<number> {
@@ -208,8 +208,8 @@ export class MemoryStore implements SpaceStore {
   }
 
   /** Acquires what `search` finds, waiting as long as the call allows while that is nothing. */
-  #obtain(interest: Interest, call: FindCall, search: () => StoredEntry[], by?: Selection) {
-    const attempt = (): StoredEntry[] | Promise<StoredEntry[]> | undefined => {
+  #obtain(interest: Interest, call: FindCall, search: () => StoredEntry[], by?: Selection): Soon<StoredEntry[]> {
+    const attempt = (): Soon<StoredEntry[]> | undefined => {
       this.#enter(call.transaction, false);
       const found = search();
       if (found.length === 0) return undefined;

@@ -35,6 +35,6 @@ function replayOf(ledger: Ledger, unparked: Parking): Step | undefined {
     if (error instanceof UniqueConstraintError) return undefined;
     throw error;
   }
-  entry.redelivered = true;
+  entry.markRedelivered();
   return { before: live, after: entry, unparked };
 }

@@ -40,7 +40,7 @@ export class Writer {
       if (!transaction?.terms.host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
         return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
       }
-      entry.encoded = this.journal?.encode(entry);
+      this.journal?.prepare(entry);
     } catch (error) {
       return error as Error;
     }
