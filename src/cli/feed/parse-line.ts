@@ -32,6 +32,7 @@ function parseJson(text: string): unknown {
   try {
     return LONG_INTEGER.test(text) ? parse(text, null, EXACTLY) : JSON.parse(text);
   } catch (error) {
+    if (error instanceof RangeError) throw new SpaceUnitError('the JSON nests too deeply');
     // The native message quotes the line, which may hold a secret.
     throw new SpaceUnitError(`not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".* is not valid JSON$/s, '')}`);
   }

@@ -7,7 +7,7 @@ import { checkSource, type FeedSource } from '../feed/source.js';
 import { spacesOf, targetOf } from '../feed/target.js';
 import { createLogger, type LogOptions } from '../log.js';
 import { print, showStatus } from '../terminal.js';
-import { entries, explain } from '../wording.js';
+import { entries, explain, withoutSecrets } from '../wording.js';
 import { StopRequests } from './stop-requests.js';
 import { outcomesOf, summaryOf } from './summary.js';
 import { isFailing, Workload } from './workload.js';
@@ -86,7 +86,7 @@ function report(error: unknown, logger: Logger): void {
   if (!(error instanceof ConfigurationError)) return logger.error({ err: error }, explain(error));
   for (const diagnostic of error.diagnostics) {
     const { file, line, column } = diagnostic;
-    logger.error({ file, line, column }, formatDiagnostic(diagnostic));
+    logger.error({ file, line, column }, formatDiagnostic(withoutSecrets(diagnostic)));
   }
   if (error.cause !== undefined) logger.debug({ err: error.cause }, 'The cause:');
 }

@@ -1,0 +1,56 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeUnit } from '../support/unit.js';
+
+export const FEED = ['run', '.', '--feed', 'Tweet=tweets.jsonl', '--exit-when-idle'];
+export const FEED_STDIN = ['run', '.', '--feed', 'Tweet=-', '--exit-when-idle'];
+
+export function spaceXml(name, attributes = '', typeName = 'Tweet') {
+  return `
+    <os-core:embedded-space id="${name}" space-name="${name}" ${attributes}>
+      <os-core:space-type type-name="${typeName}"><os-core:id property="Id"/></os-core:space-type>
+    </os-core:embedded-space>
+    <os-core:giga-space id="${name}Access" space="${name}"/>`;
+}
+
+/**
+ * A unit that archives tweets, unless they have `Keep`. Its handler runs `before`, which sees the batch as `tweets`,
+ * and then notes each tweet for `archived`.
+ */
+export function archivingUnit({ tweets = '', before = '', space = '', handler = '', files = {} } = {}) {
+  const xml = `${spaceXml('tweets', space)}
+    ${handler || '<bean id="handler" class="./handler.js#Handler"/>'}
+    <os-archive:archive-container id="archiver" giga-space="tweetsAccess" archive-handler="handler"
+                                  batch-size="100" recovery-interval="100">
+      <os-core:sql-query class-name="Tweet" where="Keep IS NULL"/>
+    </os-archive:archive-container>`;
+  const source = `
+    import { appendFileSync, existsSync } from 'node:fs';
+    import { setTimeout as delay } from 'node:timers/promises';
+    import { inspect } from 'node:util';
+    import { EntryRejectedError, SetupError, UnavailableError } from 'spaceunit';
+    export class Handler {
+      supportsBatchArchiving() { return true; }
+      async archive(documents) {
+        const tweets = documents.map(({ properties }) => properties);
+        ${before};
+        appendFileSync('archived.txt', tweets.map((tweet) => inspect(tweet, { breakLength: Infinity }) + '\\n').join(''));
+      }
+    }`;
+  return writeUnit(xml, {
+    'package.json': '{"type":"module"}',
+    'handler.js': source,
+    'tweets.jsonl': tweets,
+    ...files,
+  });
+}
+
+/** What the handler was given, as `inspect` shows it. */
+export function archived(root) {
+  const file = join(root, 'archived.txt');
+  return existsSync(file) ? readFileSync(file, 'utf8').split('\n').slice(0, -1) : [];
+}
+
+export function tweetLines(count, extra = {}) {
+  return Array.from({ length: count }, (_, n) => `${JSON.stringify({ Id: n + 1, ...extra })}\n`).join('');
+}
