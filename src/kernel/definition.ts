@@ -10,6 +10,8 @@ export interface Lifecycle<Bean = unknown> {
   wrap?(bean: Bean): unknown;
   /** Runs once every bean is initialised. Work begins here. */
   start?(bean: Bean): unknown;
+  /** Runs once every bean has started. */
+  ready?(bean: Bean): unknown;
   /** Runs for all beans at once, before any is destroyed. Work in progress ends here. */
   stop?(bean: Bean): unknown;
   /** Runs before the bean's dependencies are destroyed. */

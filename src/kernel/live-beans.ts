@@ -20,13 +20,13 @@ export class LiveBeans {
 
   /** Starts a bean with the rest, or at once if they are running. */
   *enlist(live: LiveBean): Work<void> {
-    if (this.#running) yield* this.#start(live);
+    if (this.#running) yield* this.#start([live]);
     else this.#waiting.push(live);
   }
 
   *startAll(): Work<void> {
     this.#running = true;
-    for (const live of this.#waiting.splice(0)) yield* this.#start(live);
+    yield* this.#start(this.#waiting.splice(0));
   }
 
   /**
@@ -69,12 +69,16 @@ export class LiveBeans {
     }
   }
 
-  *#start(live: LiveBean): Work<void> {
-    this.#started.add(live);
-    try {
-      for (const lifecycle of live.definition.lifecycles) yield lifecycle.start?.(live.instance);
-    } catch (error) {
-      throw failureOf(live.definition, error);
+  *#start(beans: readonly LiveBean[]): Work<void> {
+    for (const phase of ['start', 'ready'] as const) {
+      for (const live of beans) {
+        this.#started.add(live);
+        try {
+          for (const lifecycle of live.definition.lifecycles) yield lifecycle[phase]?.(live.instance);
+        } catch (error) {
+          throw failureOf(live.definition, error);
+        }
+      }
     }
   }
 }

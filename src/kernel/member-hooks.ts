@@ -10,7 +10,7 @@ export interface MethodHook extends Lifecycle {
   readonly method: Member;
 }
 
-export function methodHook(phase: 'init' | 'start' | 'stop' | 'destroy', method: Member): MethodHook {
+export function methodHook(phase: 'init' | 'start' | 'ready' | 'stop' | 'destroy', method: Member): MethodHook {
   return { method, [phase]: (bean: unknown) => callMethod(bean, method, []) };
 }
 

@@ -185,8 +185,10 @@ export class BuiltInOptions {
     const found = this.#find(name);
     if (found?.neutral?.includes(String(value))) return undefined;
     if (found?.type === 'ignored') this.context.ignored(at, label, found.reason);
-    else if (found?.type === 'unsupported') this.context.unsupported(at, label, found.reason);
-    else if (found) return found;
+    else if (found?.type === 'unsupported') {
+      const isValueAtFault = found.neutral?.length && typeof value === 'string';
+      this.context.unsupported(at, isValueAtFault ? `${label}="${value}"` : label, found.reason);
+    } else if (found) return found;
     else {
       const names = Object.entries(this.builtIn.options).flatMap(([option, { aliases = [] }]) => [option, ...aliases]);
       this.context.diagnostics.error(at, `${this.subject} has no property "${name}"`, didYouMean(name, names));
