@@ -16,6 +16,11 @@ export function beanIn(options: BuiltInOptions, option: string): BeanDefinition 
   return value?.form === 'reference' ? options.context.registry.find(value.name) : undefined;
 }
 
+/** Lets a constructor that starts nothing judge options, so that each check is written once. */
+export function checkWith(type: new (options: never) => object, options: object): void {
+  Reflect.construct(type, [options]);
+}
+
 /** State that the parsers of one unit share. */
 export function perUnit<State>(initial: () => State): (context: ParserContext) => State {
   const states = new WeakMap<ParserContext, State>();

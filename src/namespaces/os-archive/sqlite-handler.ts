@@ -1,5 +1,6 @@
-import { SqliteArchiveOperationHandler, type SqliteArchiveOptions } from '../../archive/sqlite/sqlite-handler.js';
+import { SqliteArchiveOperationHandler } from '../../archive/sqlite/sqlite-handler.js';
 import { builtIn } from '../built-in.js';
+import { checkWith } from '../foresight.js';
 import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
 
 export const sqliteHandler = builtIn({
@@ -8,7 +9,7 @@ export const sqliteHandler = builtIn({
   options: { ...HANDLER_OPTIONS, file: { type: 'path', required: true } },
   check(options) {
     const known = knownOptions(options);
-    if (known) void new SqliteArchiveOperationHandler(known as SqliteArchiveOptions);
+    if (known) checkWith(SqliteArchiveOperationHandler, known);
   },
   lifecycle: HANDLER_LIFECYCLE,
 });

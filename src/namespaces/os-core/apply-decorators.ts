@@ -28,7 +28,7 @@ export function applyCoreDecorators(definition: BeanDefinition, type: Class, con
     injectMember(definition, member, constant(context.settings.clusterInfo, location));
   }
   for (const { member } of marked('PostPrimary', postPrimaries, MODE_CALLBACKS)) {
-    definition.lifecycles.push(methodHook('start', member));
+    definition.lifecycles.push(methodHook('ready', member));
   }
   // Only checked: a unit without backups is primary from its start to its end.
   marked('PostBackup', postBackups, MODE_CALLBACKS);

@@ -19,7 +19,7 @@ export const GigaSpaceContext: AnyMemberDecorator &
 /** Fills a field, or calls a method, with the unit's ClusterInfo. */
 export const ClusterInfoContext: Bare = clusterInfoMembers.optionalDecorator(undefined);
 
-/** Calls a method, and awaits it, when the unit becomes primary. A unit without backups does so as it starts. */
+/** Calls a method, and awaits it, when the unit becomes primary: without backups, once its containers have started. */
 export const PostPrimary: Bare = postPrimaries.optionalDecorator(undefined);
 
 /** Calls a method when the unit becomes a backup, which a unit without backups never does. */

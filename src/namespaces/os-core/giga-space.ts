@@ -6,6 +6,7 @@ import { transactionTimeout } from '../../space/transaction-manager.js';
 import type { SpaceTypeOptions } from '../../space/types/type-options.js';
 import { builtInElement } from '../built-in-element.js';
 import { builtIn } from '../built-in.js';
+import { checkWith } from '../foresight.js';
 import { ignored, NUMBER, ONE_PARTITION, TEXT, unsupported } from '../option-specs.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { SPACE } from './space.js';
@@ -57,7 +58,7 @@ export const gigaSpace = builtIn({
   },
   check(options) {
     const stated: Partial<Options> = options.constants();
-    void new Calls(withIsolation(stated));
+    checkWith(Calls, withIsolation(stated));
     if (stated.txTimeout !== undefined) transactionTimeout('txTimeout', stated.txTimeout);
     warnOfMilliseconds(options, 'txTimeout');
   },

@@ -2,6 +2,7 @@ import { kindOf } from '../../kernel/kinds.js';
 import { TransactionManager } from '../../space/transaction-manager.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
+import { checkWith } from '../foresight.js';
 import { ignored, NUMBER, ONE_PARTITION, unsupported } from '../option-specs.js';
 import { SPACE } from './space.js';
 
@@ -25,7 +26,7 @@ export const transactionManager = builtIn({
     leaseRenewalConfig: unsupported('Raise default-timeout instead.'),
   },
   check(options) {
-    void new TransactionManager(options.constants());
+    checkWith(TransactionManager, options.constants());
     warnOfMilliseconds(options, 'defaultTimeout');
   },
 });

@@ -66,7 +66,7 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
   }
 
   const container = options.define();
-  const name = String(options.constants().name ?? options.id);
+  const name = (options.constants().name as string | undefined) ?? options.id ?? type.name;
   container.names.push(`${name}.${decorator.name.toLowerCase()}`);
   if (stated.name !== undefined && !context.registry.find(name)) container.names.push(name);
   context.registry.add(container);

@@ -46,13 +46,9 @@ function markedMethods(type: Class): MemberMark<TransactionalOptions>[] {
   return [...own, ...others.map((member) => ({ member, options }))];
 }
 
-function problemOf({
-  timeout,
-  propagation,
-  transactionManager: _,
-  ...others
-}: TransactionalOptions): string | undefined {
-  const [unknown] = Object.keys(others);
+function problemOf(options: TransactionalOptions): string | undefined {
+  const { timeout, propagation } = options;
+  const unknown = Object.keys(options).find((name) => !['timeout', 'propagation', 'transactionManager'].includes(name));
   if (unknown !== undefined) return `has no option "${unknown}": it has timeout, propagation and transactionManager`;
   if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) return 'needs a timeout above 0 seconds';
   const isKnown = [undefined, 'required', 'requires-new'].includes(propagation);
