@@ -1,6 +1,8 @@
 import type { Evidence } from './evidence.js';
 import type { Suspect } from './suspect.js';
 
+/** While other work flows, this many failures of an entry alone must each be followed by a success. */
+const WITNESSES = 4;
 /** With no other work to compare with, an entry must fail this often after the last success. */
 const CONFIRMATIONS = 5;
 /** More entries than this failing together look like a fault of the target. */
@@ -22,8 +24,8 @@ export function judge(suspect: Suspect, accused: readonly Suspect[], evidence: E
     suspect.failuresAlone >= maxAttempts + doubt &&
     (!crowd || evidence.fruitlessRetries >= Math.min(CROWD_RETRIES, 3 * accused.length));
 
-  const witnessedAlone = suspect.witnessed(true) > 0;
-  if (triedEnough && witnessedAlone && witnessed >= Math.max(2, maxAttempts - 1) + doubt) return 'guilty';
+  const witnessedAlone = suspect.witnessed(true);
+  if (triedEnough && witnessedAlone >= WITNESSES + doubt) return 'guilty';
 
   // Nothing else is succeeding. Either the other work has run out, and less evidence must do, or the target is down.
   const { beganAt, lastFailedAt } = suspect.failures.at(-1)!.streak;
@@ -31,6 +33,6 @@ export function judge(suspect: Suspect, accused: readonly Suspect[], evidence: E
   if (suspect.unansweredFailures < CONFIRMATIONS + doubt || lastFailedAt - beganAt < patience) return 'on-trial';
   // It looks down if entries that had not failed before are failing, or many are left of a batch that went in part.
   const newcomers = accused.filter(({ newcomer }) => newcomer).length;
-  if (newcomers > 1 || !(witnessedAlone || accused.length <= 2 * witnessed)) return 'unproven';
+  if (newcomers > 1 || !(witnessedAlone > 0 || accused.length <= 2 * witnessed)) return 'unproven';
   return triedEnough ? 'guilty' : 'on-trial';
 }
