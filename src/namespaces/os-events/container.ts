@@ -3,7 +3,6 @@ import { OptionError } from '../../common/options.js';
 import type { ContainerOptions } from '../../events/container-options.js';
 import type { EventContainer } from '../../events/container.js';
 import { constant } from '../../kernel/values.js';
-import { GigaSpace } from '../../space/giga-space.js';
 import type { ChildParser } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn, type BuiltIn, type OptionSpec } from '../built-in.js';
@@ -12,6 +11,7 @@ import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { containerTimeouts, GIGA_SPACE } from '../os-core/giga-space.js';
 import { TRANSACTION_MANAGER, warnOfMilliseconds } from '../os-core/transaction-manager.js';
 import { checkListener } from './check-listener.js';
+import { withStandIns } from './stand-ins.js';
 import { checkTemplate, readTemplate } from './template.js';
 
 const CONTAINER_OPTIONS: Readonly<Record<string, OptionSpec>> = {
@@ -66,15 +66,6 @@ interface ContainerKind<Options> {
   create(options: Options): EventContainer;
 }
 
-/** Take the place of beans, so that a constructor, which starts nothing, can judge the other options. */
-const STAND_INS = {
-  gigaSpace: Object.create(GigaSpace.prototype) as GigaSpace,
-  template: 'Entry',
-  methodName: undefined,
-  listener: () => {},
-  archiveHandler: { archive() {}, supportsBatchArchiving: () => true },
-};
-
 export function containerBuiltIn<Options extends ContainerOptions>(kind: ContainerKind<Options>): BuiltIn {
   return builtIn({
     classNames: [kind.className],
@@ -87,7 +78,7 @@ export function containerBuiltIn<Options extends ContainerOptions>(kind: Contain
       });
       warnOfMilliseconds(options, 'txTimeout');
       claimName(options, kind.defaultName);
-      kind.create({ ...options.constants(), ...STAND_INS } as unknown as Options);
+      withStandIns((beans) => kind.create({ ...options.constants(), ...beans } as unknown as Options));
     },
     create: (options: Options) => kind.create({ txTimeout: containerTimeouts.get(options.gigaSpace), ...options }),
     lifecycle: {
