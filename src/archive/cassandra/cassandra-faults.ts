@@ -49,6 +49,8 @@ export function explainCassandraError(error: unknown, { location }: CassandraSet
 }
 
 function remedyFor(error: unknown): string | undefined {
+  // A login also fails while the nodes that hold the roles are down.
+  if (/Unable to perform auth(entication|orization)/.test(messageOf(error))) return undefined;
   if (error instanceof errors.AuthenticationError) return LOGIN;
   if (error instanceof errors.ArgumentError) return "Check the handler's hosts and local data centre";
   if (error instanceof errors.ResponseError) return isStaleSchema(error) ? undefined : REMEDIES.get(error.code);

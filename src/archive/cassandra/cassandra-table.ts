@@ -5,7 +5,7 @@ import { Refusal } from '../database/refusal.js';
 import type { Row } from '../database/store.js';
 import { checkName } from '../database/values.js';
 import { longOf } from './cassandra-numbers.js';
-import { encoderFor, markerFor, type Encoder } from './cassandra-values.js';
+import { checkForNewColumn, encoderFor, markerFor, type Encoder } from './cassandra-values.js';
 
 interface Column {
   readonly name: string;
@@ -17,6 +17,7 @@ interface Column {
 const MAX_COLUMNS = 2000;
 const MAX_NAME_LENGTH = 1000;
 const MAX_KEY_BYTES = 65_535;
+const MAX_ROW_BYTES = 15 * 1024 * 1024;
 
 const { unset } = types as unknown as { unset: unknown };
 
@@ -84,6 +85,7 @@ export class CassandraTable {
     } catch (error) {
       throw Refusal.under(property, error);
     }
+    checkSize(parameters);
     parameters[0] = longOf(stamp - 1);
     parameters[parameters.length - 1] = longOf(stamp);
     return parameters;
@@ -94,9 +96,10 @@ export class CassandraTable {
     const found = Object.entries(properties).filter(
       ([property, value]) => value != null && !missing.has(property) && !this.#columnOf(property),
     );
-    for (const [property] of found) {
+    for (const [property, value] of found) {
       try {
         checkName(property);
+        checkForNewColumn(value);
         if (property === '' || property.length > MAX_NAME_LENGTH)
           throw new Refusal('has a name that no column can have');
         if (this.#byName.size + missing.size + found.length > MAX_COLUMNS) {
@@ -112,6 +115,22 @@ export class CassandraTable {
   #columnOf(property: string): Column | undefined {
     return this.#byName.get(property) ?? (this.#foldsCase ? this.#byName.get(property.toLowerCase()) : undefined);
   }
+}
+
+/** A request beyond the server's 16 MiB may get no answer at all, which would pass for an outage. */
+function checkSize(parameters: unknown[]): void {
+  if (sizeOf(parameters, false) <= MAX_ROW_BYTES || sizeOf(parameters, true) <= MAX_ROW_BYTES) return;
+  throw new Refusal('it takes more than the 15 MiB that fit in a request to Cassandra');
+}
+
+/** Unless it is `exact`, text counts as the most that it could take. */
+function sizeOf(value: unknown, exact: boolean): number {
+  if (typeof value === 'string') return exact ? Buffer.byteLength(value) : 3 * value.length;
+  if (value instanceof Buffer) return value.length;
+  if (typeof value !== 'object' || value === null || value === unset) return 8;
+  let size = 0;
+  for (const item of Array.isArray(value) ? value : Object.entries(value)) size += 4 + sizeOf(item, exact);
+  return size;
 }
 
 function checkedKey(key: unknown): unknown {

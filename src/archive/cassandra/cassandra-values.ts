@@ -81,11 +81,16 @@ const TYPE_NAMES = new Map(Object.entries(types.dataTypes).map(([name, code]) =>
 const nameOf = ({ code }: CqlType): string => TYPE_NAMES.get(code)?.replace('varchar', 'text') ?? 'custom';
 
 /** The type of a new column. Only a decimal holds 1, 1.5 and a bigint alike, whichever comes first. */
-export function typeFor(value: unknown): string {
+export function typeFor(value: unknown): 'decimal' | 'boolean' | 'timestamp' | 'blob' | 'text' {
   if (typeof value === 'number' || typeof value === 'bigint') return 'decimal';
   if (typeof value === 'boolean') return 'boolean';
   if (value instanceof Date) return 'timestamp';
   return value instanceof Uint8Array ? 'blob' : 'text';
+}
+
+/** Refuses a value that a new column could not hold either, so that it does not decide the column's type. */
+export function checkForNewColumn(value: unknown): void {
+  encoderFor({ code: types.dataTypes[typeFor(value)] })(value);
 }
 
 /** Values are sent as bytes, so the cast has the server object if the table has been made anew with other types. */

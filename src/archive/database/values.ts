@@ -1,3 +1,4 @@
+import { messageOf } from '../../common/errors.js';
 import { Refusal } from './refusal.js';
 
 export type Fields = Readonly<Record<string, unknown>>;
@@ -38,10 +39,19 @@ export function isPlainObject(value: object): value is Fields {
 /** The data of an object: what its `toJSON` gives, else its own properties. A Map, a Set and their like have neither. */
 export function dataOf(value: unknown): unknown {
   if (typeof value === 'object' && value !== null) {
-    if ('toJSON' in value && typeof value.toJSON === 'function') return (value.toJSON as () => unknown)();
+    if ('toJSON' in value && typeof value.toJSON === 'function') return jsonOf(value as { toJSON(): unknown });
     if (Object.prototype.toString.call(value) === '[object Object]') return { ...value };
   }
   throw new Refusal(`is ${kindOf(value)}, which has no stored form`);
+}
+
+function jsonOf(value: { toJSON(): unknown }): unknown {
+  try {
+    const data = value.toJSON();
+    return data === value ? { ...value } : data;
+  } catch (error) {
+    throw new Refusal(`has a toJSON that throws: ${messageOf(error)}`);
+  }
 }
 
 export function checkDepth(depth: number, limit: number): void {

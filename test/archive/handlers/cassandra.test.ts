@@ -67,6 +67,11 @@ describe('The Cassandra handler', function () {
       }
     });
 
+    it('takes __proto__ for an ordinary name', async () => {
+      await archive(handler, entry({ Id: 1, ['__proto__']: 'x' }));
+      expect((await client.execute(`SELECT "__proto__" AS value FROM "${type}"`)).rows[0].value).to.equal('x');
+    });
+
     it('refuses a value of another kind than its column has', async () => {
       await archive(handler, entry({ Id: 1, n: 1, s: 'x', yes: true, at: new Date(0) }));
       for (const bad of [{ n: '1' }, { n: NaN }, { n: -0 }, { s: 1 }, { s: Buffer.of(1) }, { yes: 1 }, { at: 0 }]) {
@@ -86,6 +91,13 @@ describe('The Cassandra handler', function () {
         await rejectionOf(handler, entry(bad), entry({ Id: 'good' }));
       }
       expect(await read(type)).to.deep.equal([{ Id: 'good' }]);
+    });
+
+    it('takes an entry just short of 15 MiB', async () => {
+      handler = create({ requestTimeout: 100_000 });
+      const text = 'x'.repeat(15 * 2 ** 20 - 100);
+      await archive(handler, entry({ Id: 1, text }), entry({ Id: 2 }));
+      expect((await read(type)).map((row) => row.text?.length)).to.have.members([text.length, undefined]);
     });
 
     it('takes a batch of more rows than a connection has room for', async () => {

@@ -72,6 +72,12 @@ describe('The MongoDB handler', function () {
       });
     }
 
+    it('takes __proto__ for an ordinary name', async () => {
+      await archive(handler, tweet({ Id: 1, ['__proto__']: 'x' }));
+      expect(await db.collection('Tweet').countDocuments({ ['__proto__']: 'x' })).to.equal(1);
+      expect(Object.keys((await read('Tweet'))[0])).to.include('__proto__');
+    });
+
     it('keeps 1 and "1" apart', async () => {
       await archive(handler, tweet({ Id: 1 }), tweet({ Id: '1' }));
       expect(await read('Tweet')).to.deep.equal([{ Id: 1 }, { Id: '1' }]);

@@ -1,6 +1,15 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { EntryRejectedError, SpaceClass, SpaceDocument, SpaceId, SpaceUnitError } from 'spaceunit';
+import {
+  ArchivePollingContainerConfigurer,
+  EmbeddedSpaceConfigurer,
+  GigaSpaceConfigurer,
+  EntryRejectedError,
+  SpaceClass,
+  SpaceDocument,
+  SpaceId,
+  SpaceUnitError,
+} from 'spaceunit';
 import { archive, delivery, failureOf, nested, rejectionOf, uniqueName, version } from './support.ts';
 
 export interface Target {
@@ -145,6 +154,7 @@ export function behavesLikeAHandler(target: Target): void {
       ['a Float64Array', new Float64Array(1)],
       ['a nested Set', { list: [0, new Set()] }, 'bad.list[1]'],
       ['undefined in an array', [undefined], 'bad[0]'],
+      ['an object whose toJSON throws', Object.create({ toJSON: () => JSON.parse('') })],
       ['a cycle', cyclic, 'bad.self'],
       ['nesting 250 deep', nested(250), 'bad.next'],
     ] as [string, unknown, string?][]) {
@@ -154,6 +164,12 @@ export function behavesLikeAHandler(target: Target): void {
         await expectRows({ Id: 1 }, { Id: 3 });
       });
     }
+
+    it('lets no refused value decide what its property may hold', async () => {
+      await rejectionOf(handler, entry({ Id: 1, n: new Set() }));
+      await store({ Id: 2, n: 2 });
+      await expectRows({ Id: 2, n: 2 });
+    });
 
     it('refuses a NUL in a name', async () => {
       expect(await rejectionOf(handler, entry({ Id: 2, 'a\0b': 1 }), entry({ Id: 1 }))).to.include('"a\\u0000b"');
@@ -285,6 +301,27 @@ export function behavesLikeAHandler(target: Target): void {
       await handler.archive([new Invoice('a', 1)]);
       expect(await target.read('Invoice')).to.deep.equal([{ code: 'a', total: 1 }]);
       await expectRows({ id: 1 });
+    });
+
+    it('serves a container, which parks the one entry that is refused', async () => {
+      const space = new EmbeddedSpaceConfigurer(type);
+      const gigaSpace = await new GigaSpaceConfigurer(space).create();
+      const rows = [1, TWEET_ID, 3].map((Id) => ({ Id, n: Id }));
+      await gigaSpace.writeMultiple([{ Id: 2, n: '\ud800' }, ...rows].map((row) => new SpaceDocument(type, row)));
+      const quiet = { debug() {}, info() {}, warn() {}, error() {} };
+      const configurer = new ArchivePollingContainerConfigurer(gigaSpace).archiveHandler(handler).template(type);
+      const container = await configurer.logger(quiet).create();
+      try {
+        await container.idle();
+        await gigaSpace.write(new SpaceDocument(type, { Id: 3 }));
+        await container.idle();
+        expect((await container.parked()).map(({ id }) => id)).to.deep.equal([2]);
+        await expectRows(rows[0], rows[1], { Id: 3 });
+      } finally {
+        await container.discard();
+        await container.destroy();
+        await space.destroy();
+      }
     });
 
     it('rejects an entry that has no id or no type', async () => {

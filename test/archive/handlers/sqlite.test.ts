@@ -63,6 +63,11 @@ describe('The SQLite handler', () => {
       expect((await read('Tweet')).map(({ v }) => v)).to.deep.equal([1, '1', 1.5, Infinity, -0]);
     });
 
+    it('takes __proto__ for an ordinary name', async () => {
+      await archive(handler, tweet({ Id: 1, ['__proto__']: 'x' }));
+      expect(all('SELECT __proto__ AS value FROM Tweet')).to.deep.equal([{ value: 'x' }]);
+    });
+
     it('keeps text beyond a NUL', async () => {
       await archive(handler, tweet({ Id: 1, text: 'a\0b' }));
       expect(all('SELECT hex(text) AS hex FROM Tweet')).to.deep.equal([{ hex: '610062' }]);

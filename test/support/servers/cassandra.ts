@@ -64,6 +64,7 @@ export async function startCassandra(options: CassandraOptions = {}): Promise<Ca
     if (options.tls) createCertificate(java, folder);
     return { program: java, args: argumentsOf(options, jars, folder), ready: /Startup complete/ };
   }).start();
+  if (options.login) await server.untilLogged(/Created default superuser/);
   const localDataCenter = 'datacenter1';
   const credentials = options.login ? { username: 'cassandra', password: 'cassandra' } : undefined;
   const clientOptions = { contactPoints: [`${HOST}:${port}`], localDataCenter, ...(credentials && { credentials }) };

@@ -10,6 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export const HOST = '127.0.0.1';
 
+const LOG = 'server.log';
 const START_TIMEOUT = 300_000;
 
 export interface Launch {
@@ -64,8 +65,7 @@ export class Server {
   async restart(): Promise<void> {
     await this.kill();
     const { program, args, ready } = this.#launch;
-    const log = join(this.folder, 'server.log');
-    const output = openSync(log, 'w');
+    const output = openSync(join(this.folder, LOG), 'w');
     const child = spawn(program, args, { cwd: this.folder, stdio: ['ignore', output, output] });
     closeSync(output);
     await once(child, 'spawn');
@@ -73,10 +73,16 @@ export class Server {
     child.once('exit', () => (this.#child = undefined)).unref();
     guard(child, this.folder);
 
+    await this.untilLogged(ready);
+  }
+
+  /** Waits for a line of the server's output since it last started. */
+  async untilLogged(pattern: RegExp): Promise<void> {
+    const output = () => readFileSync(join(this.folder, LOG), 'utf8');
     const deadline = Date.now() + START_TIMEOUT;
-    while (!ready.test(readFileSync(log, 'utf8'))) {
-      if (this.#child !== child || Date.now() > deadline) {
-        throw new Error(`${program} did not start:\n${readFileSync(log, 'utf8').slice(-4000)}`);
+    while (!pattern.test(output())) {
+      if (!this.#child || Date.now() > deadline) {
+        throw new Error(`${this.#launch.program} did not print ${pattern}:\n${output().slice(-4000)}`);
       }
       await sleep(50);
     }
