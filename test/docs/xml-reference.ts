@@ -11,7 +11,8 @@ Every element and attribute that a configuration file may hold. \`npm run docs\`
 
 - Namespaces match by URI. The prefixes here are the usual ones, and any other works.
 - Every attribute takes a \`\${placeholder}\`.
-- "Has no effect here" marks a setting that only tunes a JVM. "Not implemented" marks one that the schemas accept and that stops \`spaceunit run\` with an error.`;
+- "Has no effect here" marks a setting that is harmless to leave in, and gets one warning. "Not implemented" marks one that the schemas
+  accept and that stops \`spaceunit run\` with an error.`;
 
 const prefixOf = (namespace) => Object.entries(NAMESPACES).find(([, uri]) => uri === namespace)![0];
 const tagOf = ({ namespace, name }) => (namespace === NAMESPACES.beans ? name : `${prefixOf(namespace)}:${name}`);
