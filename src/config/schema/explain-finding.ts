@@ -107,7 +107,10 @@ function explainValue(
   const { tag, value, written, location } = attribute;
   const { description, choices = [] } = element?.attributes.get(attribute.name)?.type ?? {};
   const keys = written?.match(/(?<=\$\{)[^${}:]+/g) ?? [];
-  const shown = [tag, ...keys].some(isSecretName) ? 'this value' : JSON.stringify(maskSecrets(value).slice(0, 80));
+  const isSecret = [tag, ...keys].some(isSecretName);
+  // The value is of no further use, and no later message may show a password out of it.
+  attribute.value = isSecret ? '***' : maskSecrets(value);
+  const shown = isSecret ? 'this value' : JSON.stringify(attribute.value.slice(0, 80));
 
   let message = description ? `"${tag}" must be ${description}, not ${shown}` : `"${tag}" cannot be ${shown}`;
   if (value.trim() === '') message = `"${tag}" must not be empty`;
