@@ -102,6 +102,8 @@ export class BuiltInOptions {
   }
 
   readAttribute(name: string, attribute: XmlAttribute): void {
+    // The loader has said what is wrong with the value, and one message for an attribute is enough.
+    if (attribute.invalid && this.#find(name)?.type === 'unsupported') return;
     const found = this.#lookUp(name, attribute.name, attribute.location, attribute.value);
     if (found) this.#store(found, this.#fromText(attribute, found, attribute.name), attribute.name, attribute.location);
   }

@@ -95,4 +95,11 @@ describe('validate', () => {
       ),
     );
   });
+
+  it('reports a value that is already wrong only once', async () => {
+    const counter = { 'counter.ts': 'export class Counter { limit: number = 0; }' };
+    const unset = '<bean class="Counter"><property name="limit"><value>${unset}</value></property></bean>';
+    expect(await problemsOf(unset, counter)).to.have.length(1);
+    expect(await problemsOf('<os-core:embedded-space id="space" mirrored="perhaps"/>')).to.have.length(1);
+  });
 });

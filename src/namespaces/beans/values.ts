@@ -13,7 +13,11 @@ type Read = Value | undefined;
 
 const READERS: Readonly<Record<string, ValueReader>> = {
   value: (element, target, context) =>
-    textValue({ value: element.text, location: element.location }, withStatedType(target, element, 'type'), context),
+    textValue(
+      { value: element.text, location: element.location, invalid: element.invalidText },
+      withStatedType(target, element, 'type'),
+      context,
+    ),
   null: ({ location }) => constant(null, location),
   ref(element, target, context) {
     const name = beanName(element, context);
@@ -110,7 +114,7 @@ async function readEntry(entry: XmlElement, key: Target, item: Target, context: 
   return [
     await readHolder(entry, key, context, { text: 'key', ref: 'key-ref', children: keys }),
     entry.name === 'prop'
-      ? textValue({ value: entry.text.trim(), location: entry.location }, item, context)
+      ? textValue({ value: entry.text.trim(), location: entry.location, invalid: entry.invalidText }, item, context)
       : await readHolder(entry, item, context, { ref: 'value-ref', children }),
   ];
 }
