@@ -1,0 +1,39 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isPoison, propertiesOf, STREAMS } from './entries.js';
+
+/** What an audit can find. A sound run has none of any. */
+export const FINDINGS = {
+  missing: 'Acknowledged, but neither archived nor parked as poison',
+  stale: 'Archived in an older version than was acknowledged',
+  altered: 'Archived in a form that nobody wrote',
+  outOfOrder: 'Archived after a later entry of its FIFO group',
+  wronglyParked: 'Parked, though not poison',
+};
+
+/** Compares the archives, as their plain drivers read them, with the ledgers. Each finding lists its entries. */
+export async function audit(rig, ledgers, leftovers) {
+  const findings = Object.fromEntries(Object.keys(FINDINGS).map((finding) => [finding, []]));
+  let rows = 0;
+  for (const { type, archive, grouped } of STREAMS) {
+    const { sent, acknowledged } = ledgers[type];
+    const note = (finding, id) => findings[finding].push(`${type} ${id}`);
+    const unseen = new Set(acknowledged.keys());
+    const lastOfGroup = new Map();
+
+    for await (const row of rig.processes[archive].rowsOf(type)) {
+      const { Id: id, Revision: revision, Group: group } = row;
+      rows++;
+      unseen.delete(id);
+      if (!(revision <= sent.get(id)) || !isDeepStrictEqual(row, propertiesOf(id, revision))) note('altered', id);
+      else if (revision < acknowledged.get(id)) note('stale', id);
+      if (grouped && id < lastOfGroup.get(group)) note('outOfOrder', id);
+      lastOfGroup.set(group, id);
+    }
+    for (const id of leftovers[type].parked) {
+      if (isPoison(id)) unseen.delete(id);
+      else note('wronglyParked', id);
+    }
+    for (const id of unseen) note('missing', id);
+  }
+  return { rows, findings };
+}

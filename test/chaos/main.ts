@@ -1,0 +1,50 @@
+// npm run chaos -- [--seed N] [--entries N] [--faults N]
+// Progress goes to standard error, and the result to standard output as Markdown.
+import { parseArgs } from 'node:util';
+import { describeMachine } from '../support/machine.js';
+import { audit, FINDINGS } from './audit.js';
+import { Rig } from './rig.js';
+import { runChaos } from './run.js';
+
+const option = (value) => ({ type: 'string' as const, default: String(value) });
+const { values } = parseArgs({ options: { seed: option(1), entries: option(1_000_000), faults: option(50) } });
+const [entries, faults] = [values.entries, values.faults].map(Number);
+if (!(entries > 0 && faults > 0)) throw new RangeError('--entries and --faults must be positive numbers');
+
+const began = performance.now();
+const seconds = () => Math.round((performance.now() - began) / 1000);
+const sum = (items, count) => Object.values(items).reduce((total, item) => total + count(item), 0);
+const onFault = (name, number, written) =>
+  console.error(`${seconds()} s, ${written} entries: fault ${number}, ${name}`);
+
+const rig = await Rig.start();
+try {
+  const {
+    ledgers,
+    leftovers,
+    faults: inflicted,
+  } = await runChaos(rig, { seed: values.seed, entries, faults, onFault });
+  const { rows, findings } = await audit(rig, ledgers, leftovers);
+  const waiting = sum(leftovers, (left) => left.waiting);
+  const tally = (name) => [`Faults: ${name}`, inflicted.filter((other) => other === name).length];
+  const figures = [
+    ['Entries acknowledged', sum(ledgers, ({ acknowledged }) => acknowledged.size)],
+    ['Writes acknowledged, newer versions included', sum(ledgers, ({ writes }) => writes.acknowledged)],
+    ['Writes refused', sum(ledgers, ({ writes }) => writes.refused)],
+    ['Writes with no answer, as the unit was down', sum(ledgers, ({ writes }) => writes.unanswered)],
+    ['Faults', inflicted.length],
+    ...[...new Set<string>(inflicted)].toSorted().map(tally),
+    ['Rows in the archives', rows],
+    ['Parked', sum(leftovers, ({ parked }) => parked.length)],
+    ['Still waiting in the space', waiting],
+    ...Object.entries(FINDINGS).map(([finding, title]) => [title, findings[finding].length]),
+  ];
+  console.log(`${describeMachine()}\nSeed ${values.seed}, ${seconds()} seconds.\n\n| | Count |\n| --- | --: |`);
+  for (const [title, count] of figures) console.log(`| ${title} | ${count.toLocaleString('en')} |`);
+
+  const failures = Object.entries(findings).filter(([, found]) => found.length > 0);
+  for (const [finding, found] of failures) console.log(`\n${FINDINGS[finding]}: ${found.slice(0, 20).join(', ')}`);
+  if (failures.length > 0 || waiting > 0) process.exitCode = 1;
+} finally {
+  await rig.stop();
+}

@@ -1,0 +1,61 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startCassandraArchive } from './archives/cassandra.js';
+import { startMongoArchive } from './archives/mongo.js';
+import { startUnit } from './unit/start.js';
+
+/** Nothing takes this long, however busy the machine, unless it hangs. */
+const PATIENCE = 280_000;
+
+/** The processes of a chaos run. */
+export class Rig {
+  /** In seconds. */
+  readonly txTimeout = 4;
+  /** By name. Each has the methods of a `Server`, and an archive also has `rowsOf(type)`. */
+  readonly processes = {};
+  /** The names of the processes that a fault is at work on. */
+  readonly afflicted = new Set();
+
+  static async start() {
+    const rig = new Rig();
+    const { processes } = rig;
+    try {
+      processes.MongoDB = await startMongoArchive();
+      processes.Cassandra = await startCassandraArchive();
+      const addresses = { ...processes.MongoDB.properties, ...processes.Cassandra.properties };
+      processes.unit = await startUnit({ ...addresses, 'tx.timeout': String(rig.txTimeout) });
+      return rig;
+    } catch (error) {
+      await rig.stop();
+      throw error;
+    }
+  }
+
+  call(name, argument) {
+    return this.processes.unit.call(name, argument);
+  }
+
+  /** Resolves to the first truthy result of `ask`. Fails if that takes too long, or if a process dies by itself. */
+  async until(what, ask) {
+    const deadline = Date.now() + PATIENCE;
+    for (;;) {
+      const result = await ask();
+      if (result) return result;
+      for (const [name, { pid }] of Object.entries(this.processes)) {
+        if (pid === undefined && !this.afflicted.has(name)) throw this.#failure(`${name} crashed`, name);
+      }
+      if (Date.now() > deadline) throw this.#failure(`Waited in vain until ${what}`, 'unit');
+      await sleep(10);
+    }
+  }
+
+  async stop() {
+    await Promise.all(Object.values(this.processes).map((server) => server.stop()));
+  }
+
+  #failure(message, name) {
+    const log = readFileSync(join(this.processes[name].folder, 'server.log'), 'utf8');
+    return new Error(`${message}. The log of ${name} ends:\n${log.slice(-4000)}`);
+  }
+}
