@@ -44,9 +44,10 @@ export function printFigures(title, figures) {
   console.table(Object.fromEntries(Object.entries(figures).map(([name, row]) => [name, round(row)])));
 }
 
-export function printRatio(title, ratio, { atLeast = -Infinity, atMost = Infinity }) {
-  const target = atMost === Infinity ? `at least ${atLeast}` : `at most ${atMost}`;
-  console.log(
-    `${title}: ${ratio.toFixed(2)} (target ${target}: ${ratio >= atLeast && ratio <= atMost ? 'met' : 'MISSED'})`,
-  );
+export function printRatio(title, ratio, target) {
+  if (!target) return console.log(`${title}: ${ratio.toFixed(2)}`);
+  const { atLeast = -Infinity, atMost = Infinity } = target;
+  const bound = atMost === Infinity ? `at least ${atLeast}` : `at most ${atMost}`;
+  const verdict = ratio >= atLeast && ratio <= atMost ? 'met' : 'MISSED';
+  console.log(`${title}: ${ratio.toFixed(2)} (target ${bound}: ${verdict})`);
 }

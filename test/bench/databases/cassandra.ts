@@ -1,0 +1,59 @@
+import { Client, types } from 'cassandra-driver';
+import { CassandraArchiveOperationHandler } from 'spaceunit';
+import { startCassandra } from '../../support/servers/index.js';
+
+export const count = 30_000;
+/** Each row is a request, so the product of the two is the number in flight. */
+export const settings = [
+  { batch: 64, concurrency: 2 },
+  { batch: 128, concurrency: 4 },
+  { batch: 256, concurrency: 4 },
+  { batch: 500, concurrency: 4 },
+];
+
+const clientOf = (address) =>
+  new Client({
+    contactPoints: [address],
+    localDataCenter: 'datacenter1',
+    queryOptions: { consistency: types.consistencies.quorum, isIdempotent: true },
+  });
+
+export async function start() {
+  const server = await startCassandra({ optimized: true });
+  const address = `${server.host}:${server.port}`;
+  const client = clientOf(address);
+  await client.execute("CREATE KEYSPACE bench WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
+  const { release_version: version } = (await client.execute('SELECT release_version FROM system.local')).first();
+  return {
+    title: `Cassandra ${version}, concurrent prepared inserts, QUORUM on one node with a periodic commit log`,
+    address,
+    async countAndClear() {
+      const { count: rows } = (await client.execute('SELECT count(*) FROM bench."Tweet"')).first();
+      await client.execute('DROP TABLE bench."Tweet"');
+      return rows.toNumber();
+    },
+    stop: () => client.shutdown().finally(() => server.stop()),
+  };
+}
+
+export async function bare(address, { batch, concurrency }) {
+  const client = clientOf(address);
+  await client.execute(`CREATE TABLE bench."Tweet" (
+    id text PRIMARY KEY, text text, from_user text, lang text, retweets int, processed boolean, timestamp bigint)`);
+  const insert =
+    'INSERT INTO bench."Tweet" (id, text, from_user, lang, retweets, processed, timestamp) VALUES (?, ?, ?, ?, ?, ?, ?)';
+  const options = { prepare: true };
+  // A sliding window, which never waits for the slowest row of a batch.
+  return async (tweets) => {
+    let next = 0;
+    const lane = async () => {
+      while (next < tweets.length) {
+        const t = tweets[next++];
+        await client.execute(insert, [t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, t.Processed, t.Timestamp], options);
+      }
+    };
+    await Promise.all(Array.from({ length: batch * concurrency }, lane));
+  };
+}
+
+export const handler = (hosts) => new CassandraArchiveOperationHandler({ hosts, keyspace: 'bench' });

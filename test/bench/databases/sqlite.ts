@@ -1,0 +1,58 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import Database from 'libsql';
+import { SqliteArchiveOperationHandler } from 'spaceunit';
+import { inBatches } from '../load.js';
+
+export const count = 100_000;
+/** A batch is a transaction. SQLite has one writer at a time. */
+export const settings = [
+  { batch: 1000, concurrency: 1, rowsPerStatement: 1 },
+  { batch: 1000, concurrency: 1, rowsPerStatement: 50 },
+  { batch: 5000, concurrency: 1, rowsPerStatement: 50 },
+  { batch: 5000, concurrency: 1, rowsPerStatement: 250 },
+];
+
+export function start() {
+  const folder = mkdtempSync(join(tmpdir(), 'spaceunit-bench-'));
+  const address = join(folder, 'archive.db');
+  const [{ version }] = new Database(':memory:').prepare('SELECT sqlite_version() AS version').all();
+  return {
+    title: `SQLite ${version}, prepared inserts, WAL with synchronous = FULL`,
+    address,
+    countAndClear() {
+      const database = new Database(address);
+      const [{ rows }] = database.prepare('SELECT count(*) AS rows FROM Tweet').all();
+      database.close();
+      for (const suffix of ['', '-wal', '-shm']) rmSync(address + suffix, { force: true });
+      return rows;
+    },
+    stop: () => rmSync(folder, { recursive: true }),
+  };
+}
+
+export function bare(file, setting) {
+  const database = new Database(file);
+  database.exec(`
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    CREATE TABLE Tweet (Id TEXT PRIMARY KEY, Text TEXT, FromUser TEXT, Lang TEXT, Retweets INT, Processed INT, Timestamp INT)`);
+  const insertOf = (rows) =>
+    database.prepare(`INSERT INTO Tweet VALUES ${Array(rows).fill('(?, ?, ?, ?, ?, ?, ?)').join()}`);
+  const [one, many] = [1, setting.rowsPerStatement].map(insertOf);
+  const store = database.transaction((tweets) => {
+    for (let next = 0; next < tweets.length;) {
+      const rows = tweets.length - next >= setting.rowsPerStatement ? setting.rowsPerStatement : 1;
+      const values = [];
+      for (const end = next + rows; next < end; next++) {
+        const t = tweets[next];
+        values.push(t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, Number(t.Processed), t.Timestamp);
+      }
+      (rows === 1 ? one : many).run(values);
+    }
+  });
+  return (tweets) => inBatches(tweets, setting, store);
+}
+
+export const handler = (file) => new SqliteArchiveOperationHandler({ file });

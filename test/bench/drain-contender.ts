@@ -1,0 +1,27 @@
+import { archivingSpace } from './archiving-space.js';
+import { report } from './harness.js';
+import { inBatches, scaled, timeAfterWarmUp } from './load.js';
+
+const CONTENDERS = {
+  async bare(database, address, setting) {
+    const store = await database.bare(address, setting);
+    return (tweets) => () => store(tweets);
+  },
+
+  async spaceunit(database, address, setting) {
+    const { container, write } = await archivingSpace(database.handler(address), setting);
+    return async (tweets) => {
+      await inBatches(tweets, setting, write);
+      return async () => {
+        await container.start();
+        await container.idle();
+        await container.stop();
+      };
+    };
+  },
+};
+
+await report(async (contender, name, address, setting) => {
+  const database = await import(`./databases/${name}.js`);
+  return timeAfterWarmUp(scaled(database.count), await CONTENDERS[contender](database, address, setting));
+});
