@@ -118,6 +118,7 @@ export class BuiltInOptions {
   define(): BeanDefinition {
     const { builtIn, context, location } = this;
     this.#check();
+    if (builtIn.checkWiring) context.beforeLinking(() => builtIn.checkWiring?.(this));
     const given = [...this.#given];
     const definition = beanDefinition({
       location,
