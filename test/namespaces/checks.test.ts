@@ -123,6 +123,12 @@ const FAULTS = {
     '',
     `@Archive @TransactionalEvent({ timeout: 60000 }) export class Old { ${TEMPLATE_METHOD} }`,
   ],
+  '@Transactional in milliseconds': [
+    `${SCAN}<tx:annotation-driven/>`,
+    /^warning: the timeout of @Transactional on Old.save is in seconds/,
+    '',
+    '@Component export class Old { @Transactional({ timeout: 5000 }) save() {} }',
+  ],
   '@Polling without a listener method': [
     `${SCAN}<os-events:annotation-support/>`,
     /^error: Old has no method that receives events/,
@@ -142,6 +148,12 @@ describe('validating spaces, containers and handlers', () => {
       if (pointsAt) expect(sourceLine.substr(column - 1, pointsAt.length)).to.equal(pointsAt);
     });
   }
+
+  it('reports a missing template beside a bad value', async () => {
+    const problems = await problemsOf(BASE + archiver('', 'batch-size="0"'), classes());
+    expect(problems).to.have.length(2);
+    expect(problems[0]).to.include('has no template');
+  });
 
   it('is silent about settings that only resemble a trap', async () => {
     const xml = `${FIFO}${archiver(ALL_TWEETS, 'concurrent-consumers="2" use-fifo-grouping="true"')}

@@ -12,6 +12,7 @@ const FILES = classes(`export class Replier {
 }
 export class Failing { onEvent() { throw new Error('broken'); } }
 export class Forgiving { seen = []; onException(error) { this.seen.push(error.message); } }
+export class SelfForgiving extends Failing { seen = []; @ExceptionHandler forgive(error) { this.seen.push(error.message); } }
 export class Marking { onEvent(event) { return event.setProperty('seen', true); } }`);
 
 function receiver(name, properties = '') {
@@ -70,6 +71,13 @@ describe('os-events', () => {
     const unit = await startUnit(`${CORE}${poller(children)}<bean id="forgiving" class="Forgiving"/>`, FILES);
     await feed(unit, tweet(1));
     expect(unit.getBean('forgiving').seen).to.eql(['broken']);
+  });
+
+  it("hands errors to the listener's own @ExceptionHandler", async () => {
+    const xml = `${CORE}${poller(`${ALL_TWEETS}<os-events:listener ref="own"/>`)}<bean id="own" class="SelfForgiving"/>`;
+    const unit = await startUnit(xml, FILES);
+    await feed(unit, tweet(1));
+    expect(unit.getBean('own').seen).to.eql(['broken']);
   });
 
   it('notifies of the chosen changes only', async () => {

@@ -10,7 +10,7 @@ import { checkWith } from '../foresight.js';
 import { ignored, NUMBER, ONE_PARTITION, TEXT, unsupported } from '../option-specs.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { SPACE } from './space.js';
-import { TRANSACTION_MANAGER, warnOfMilliseconds } from './transaction-manager.js';
+import { checkTimeoutUnit, TRANSACTION_MANAGER } from './transaction-manager.js';
 
 export const GIGA_SPACE = kindOf(GigaSpace);
 
@@ -60,7 +60,7 @@ export const gigaSpace = builtIn({
     const stated: Partial<Options> = options.constants();
     checkWith(Calls, withIsolation(stated));
     if (stated.txTimeout !== undefined) transactionTimeout('txTimeout', stated.txTimeout);
-    warnOfMilliseconds(options, 'txTimeout');
+    checkTimeoutUnit(options, 'txTimeout');
   },
   async create(options: Options) {
     const bean = new GigaSpace(withIsolation(options));

@@ -1,9 +1,10 @@
 import { kindOf } from '../../kernel/kinds.js';
 import { TransactionManager } from '../../space/transaction-manager.js';
-import type { BuiltInOptions } from '../built-in-options.js';
+import type { BuiltInOptions, GivenOption } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { checkWith } from '../foresight.js';
 import { ignored, NUMBER, ONE_PARTITION, unsupported } from '../option-specs.js';
+import type { ParserContext } from '../parser-context.js';
 import { SPACE } from './space.js';
 
 export const TRANSACTION_MANAGER = kindOf(TransactionManager, 'a transaction manager');
@@ -27,20 +28,27 @@ export const transactionManager = builtIn({
   },
   check(options) {
     checkWith(TransactionManager, options.constants());
-    warnOfMilliseconds(options, 'defaultTimeout');
+    checkTimeoutUnit(options, 'defaultTimeout');
   },
 });
 
-/** Transaction timeouts are the only times in seconds, and real files often get that wrong. */
-export function warnOfMilliseconds(options: BuiltInOptions, option: string): void {
-  const seconds = options.constants()[option];
+export function checkTimeoutUnit(options: BuiltInOptions, option: string): void {
   const given = options.given(option);
-  if (!given || typeof seconds !== 'number' || seconds < 1000 || seconds === Infinity) return;
+  if (given) warnOfMilliseconds(options.constants()[option], given, options.context);
+}
+
+/** Transaction timeouts are the only times in seconds, and real files often get that wrong. */
+export function warnOfMilliseconds(
+  seconds: unknown,
+  { label, location }: Omit<GivenOption, 'value'>,
+  { diagnostics }: ParserContext,
+): void {
+  if (typeof seconds !== 'number' || seconds < 1000 || seconds === Infinity) return;
   // Whole minutes up to a day are a deliberate choice, unless they are also round thousands.
   if (seconds % 60 === 0 && seconds % 1000 !== 0 && seconds <= 86_400) return;
-  options.context.diagnostics.warning(
-    given.location,
-    `${given.label} is in seconds, so ${seconds} is ${Math.round(seconds / 60)} minutes`,
+  diagnostics.warning(
+    location,
+    `${label} is in seconds, so ${seconds} is ${Math.round(seconds / 60)} minutes`,
     `If milliseconds were meant, write ${seconds / 1000}.`,
   );
 }

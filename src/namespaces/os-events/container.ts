@@ -9,7 +9,7 @@ import { builtIn, type BuiltIn, type OptionSpec } from '../built-in.js';
 import { perUnit } from '../foresight.js';
 import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { containerTimeouts, GIGA_SPACE } from '../os-core/giga-space.js';
-import { TRANSACTION_MANAGER, warnOfMilliseconds } from '../os-core/transaction-manager.js';
+import { checkTimeoutUnit, TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';
 import { checkListener } from './check-listener.js';
 import { withStandIns } from './stand-ins.js';
 import { checkTemplate, readTemplate } from './template.js';
@@ -71,12 +71,12 @@ export function containerBuiltIn<Options extends ContainerOptions>(kind: Contain
     classNames: [kind.className],
     type: kind.type,
     options: { ...CONTAINER_OPTIONS, ...kind.options },
+    checkWiring(options) {
+      checkListener(options);
+      checkTemplate(options);
+    },
     check(options) {
-      options.context.beforeLinking(() => {
-        checkListener(options);
-        checkTemplate(options);
-      });
-      warnOfMilliseconds(options, 'txTimeout');
+      checkTimeoutUnit(options, 'txTimeout');
       claimName(options, kind.defaultName);
       withStandIns((beans) => kind.create({ ...options.constants(), ...beans } as unknown as Options));
     },

@@ -1,3 +1,5 @@
+import { exceptionHandlerOf } from '../../events/annotated.js';
+import type { ContainerOptions } from '../../events/container-options.js';
 import type { ListenerOptions } from '../../events/listener.js';
 import { builtInElement } from '../built-in-element.js';
 import { builtIn, type OptionSpec } from '../built-in.js';
@@ -16,8 +18,10 @@ export class ListenerAdapter {
   constructor(readonly options: ListenerOptions) {}
 }
 
-export function withAdapter<Options extends ListenerOptions>(options: Options): Options {
-  return options.listener instanceof ListenerAdapter ? { ...options, ...options.listener.options } : options;
+/** Adds what the listener brings: the options of its adapter, and its `@ExceptionHandler`. */
+export function withListener<Options extends ListenerOptions & ContainerOptions>(options: Options): Options {
+  const adapted = options.listener instanceof ListenerAdapter ? { ...options, ...options.listener.options } : options;
+  return { ...adapted, exceptionHandler: options.exceptionHandler ?? exceptionHandlerOf(adapted.listener) };
 }
 
 export const listenerAdapter = builtIn({

@@ -3,7 +3,7 @@ import { NotifyContainer, type NotifyContainerOptions, type NotifyFlags } from '
 import { builtInElement, type ChildParser } from '../built-in-element.js';
 import { FLAG, ignored, NUMBER, ONE_PARTITION, unsupported } from '../option-specs.js';
 import { CONTAINER_CHILDREN, containerBuiltIn } from './container.js';
-import { LISTENER_OPTIONS, withAdapter } from './listener.js';
+import { LISTENER_OPTIONS, withListener } from './listener.js';
 
 /** Each flag, by the option that sets it. */
 const FLAGS: Readonly<Record<string, keyof NotifyFlags>> = {
@@ -47,7 +47,7 @@ export const notifyContainer = containerBuiltIn({
     replicateNotifyTemplate: ignored(ONE_PARTITION),
     notifyFilter: unsupported('Narrow the template, or test the event in the listener.'),
   },
-  create: (options: Options) => new NotifyContainer({ ...withAdapter(options), notify: flagsOf(options) }),
+  create: (options: Options) => new NotifyContainer({ ...withListener(options), notify: flagsOf(options) }),
 });
 
 /** `<batch size>` is the option `batchSize`, and `<notify lease-expire>` is `notifyLeaseExpire`. */

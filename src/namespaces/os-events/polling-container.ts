@@ -2,7 +2,7 @@ import { PollingContainer, type PollingContainerOptions } from '../../events/pol
 import { builtInElement } from '../built-in-element.js';
 import { TEXT, unsupported } from '../option-specs.js';
 import { CONSUMER_OPTIONS, CONTAINER_CHILDREN, containerBuiltIn } from './container.js';
-import { LISTENER_OPTIONS, withAdapter } from './listener.js';
+import { LISTENER_OPTIONS, withListener } from './listener.js';
 import { RECEIVE_HANDLER, type ReceiveOperationHandler } from './receive-handlers.js';
 
 export const pollingContainer = containerBuiltIn({
@@ -17,7 +17,7 @@ export const pollingContainer = containerBuiltIn({
     triggerOperationHandler: unsupported(),
   },
   create: (options: PollingContainerOptions & { receiveOperationHandler?: ReceiveOperationHandler }) =>
-    new PollingContainer({ ...options.receiveOperationHandler?.options, ...withAdapter(options) }),
+    new PollingContainer({ ...options.receiveOperationHandler?.options, ...withListener(options) }),
 });
 
 export const parsePollingContainer = builtInElement(pollingContainer, {

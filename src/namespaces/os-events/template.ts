@@ -38,7 +38,7 @@ export function checkTemplate(options: BuiltInOptions): void {
   }
   const bean = fixed ? beanIn(options, 'template') : dynamic ? beanIn(options, 'dynamicTemplate') : listenerOf(options);
   const provides = bean?.type && providedBy(bean.type);
-  const isUnknown = options.given('listener') !== undefined && !bean?.type;
+  const isUnknown = 'listener' in options.builtIn.options && !bean?.type;
   if (provides === 'several') {
     diagnostics.error(location, `${nameOfClass(bean)} has more than one template method`, 'Keep one.');
   } else if (dynamic && bean?.type && provides !== 'dynamic') {

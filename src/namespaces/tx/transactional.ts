@@ -5,7 +5,7 @@ import type { BeanDefinition } from '../../kernel/definition.js';
 import { candidate, reference, type Reference } from '../../kernel/values.js';
 import type { TransactionManager } from '../../space/transaction-manager.js';
 import { perUnit } from '../foresight.js';
-import { TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';
+import { TRANSACTION_MANAGER, warnOfMilliseconds } from '../os-core/transaction-manager.js';
 import type { ParserContext } from '../parser-context.js';
 import { isSwitchedOn, reachable } from '../switches.js';
 import { transactionalMethods, transactionalTypes, type TransactionalOptions } from './decorators.js';
@@ -24,6 +24,7 @@ export function applyTransactional(definition: BeanDefinition, type: Class, cont
     const target = `@Transactional on ${type.name}.${String(member)}`;
     const problem = problemOf(options);
     if (problem) context.diagnostics.error(location, `${target} ${problem}`);
+    warnOfMilliseconds(options.timeout, { label: `the timeout of ${target}`, location }, context);
     const manager =
       options.transactionManager === undefined
         ? (defaults(context).manager ??
