@@ -155,12 +155,13 @@ describe('os-archive', () => {
   it('finds its parked entries again after a restart, though it has no id', async () => {
     const root = writeUnit(`${CORE}<bean class="Rejecting"/>${archiver(ALL_TWEETS, 'max-attempts="1"')}`, FILES);
     const options = { dataDir: join(root, 'data'), logger: recordingLogger() };
-    {
-      await using first = await ProcessingUnit.start(root, options);
-      await feed(first, tweet(7));
-    }
-    await using second = await ProcessingUnit.start(root, options);
-    expect((await second.getBean(ArchivePollingContainer).parked()).map(({ id }) => id)).to.eql([7]);
+    const first = await ProcessingUnit.start(root, options);
+    await feed(first, tweet(7));
+    await first.stop();
+    const second = await ProcessingUnit.start(root, options);
+    const parked = await second.getBean(ArchivePollingContainer).parked();
+    await second.stop();
+    expect(parked.map(({ id }) => id)).to.eql([7]);
     expect(options.logger.lines.some(({ fields }) => fields.container === 'archive-container')).to.equal(true);
   });
 

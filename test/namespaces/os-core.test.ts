@@ -84,9 +84,10 @@ describe('os-core', () => {
       const root = writeUnit(CORE);
       const options = { dataDir: join(root, 'data'), logger: recordingLogger() };
       for (const id of [1, 2]) {
-        await using durable = await ProcessingUnit.start(root, options);
+        const durable = await ProcessingUnit.start(root, options);
         await durable.getBean('gigaSpace').write(tweet(id));
         expect(await durable.getBean('gigaSpace').count('Tweet')).to.equal(id);
+        await durable.stop();
       }
       expect(readdirSync(options.dataDir)).not.to.eql([]);
     });
