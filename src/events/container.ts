@@ -64,6 +64,14 @@ export abstract class EventContainer {
     return this.#activity + this.#triage.handled;
   }
 
+  /**
+   * Whether it keeps FIFO groups in order, so that any number of entries may be queued behind one that fails.
+   * @internal
+   */
+  get grouped(): boolean {
+    return this.#settings.grouped;
+  }
+
   /** Fails if the template is unusable. A started container keeps the process alive. */
   start(): Promise<void> {
     return this.#inTurn(async () => {

@@ -114,6 +114,16 @@ describe('spaceunit run', function () {
       expect(result.stdout).to.include('1 entry kept failing: no\n1 entry remains');
     });
 
+    it('goes on waiting for a failing entry that the rest of its FIFO group is queued behind', async () => {
+      const before = 'if (!existsSync("fixed")) throw new Error("no")';
+      const root = archivingUnit({ tweets: tweetLines(20, { User: 'one' }), before, groupedBy: 'User' });
+      const { shown, ended } = launch(root, FEED);
+      await shown('Waiting for archiver (no)');
+      writeFileSync(join(root, 'fixed'), '');
+      expectStatus(await ended, 0);
+      expect(archived(root)).to.have.length(20);
+    });
+
     it('exits with 1 if a signal ends the wait', async () => {
       const root = archivingUnit({ tweets: tweetLines(5), before: 'throw new UnavailableError("down")' });
       const { child, shown, ended } = launch(root, FEED);

@@ -5,10 +5,10 @@ import { writeUnit } from '../support/unit.js';
 export const FEED = ['run', '.', '--feed', 'Tweet=tweets.jsonl', '--exit-when-idle'];
 export const FEED_STDIN = ['run', '.', '--feed', 'Tweet=-', '--exit-when-idle'];
 
-export function spaceXml(name, attributes = '', typeName = 'Tweet') {
+export function spaceXml(name, attributes = '', typeName = 'Tweet', declarations = '') {
   return `
     <os-core:embedded-space id="${name}" space-name="${name}" ${attributes}>
-      <os-core:space-type type-name="${typeName}"><os-core:id property="Id"/></os-core:space-type>
+      <os-core:space-type type-name="${typeName}"><os-core:id property="Id"/>${declarations}</os-core:space-type>
     </os-core:embedded-space>
     <os-core:giga-space id="${name}Access" space="${name}"/>`;
 }
@@ -17,11 +17,13 @@ export function spaceXml(name, attributes = '', typeName = 'Tweet') {
  * A unit that archives tweets, unless they have `Keep`. Its handler runs `before`, which sees the batch as `tweets`,
  * and then notes each tweet for `archived`.
  */
-export function archivingUnit({ tweets = '', before = '', space = '', handler = '', files = {} } = {}) {
-  const xml = `${spaceXml('tweets', space)}
+export function archivingUnit({ tweets = '', before = '', space = '', handler = '', files = {}, groupedBy = '' } = {}) {
+  const grouping = groupedBy && `<os-core:fifo-grouping-property path="${groupedBy}"/>`;
+  const batching = groupedBy ? 'batch-size="1" use-fifo-grouping="true"' : 'batch-size="100"';
+  const xml = `${spaceXml('tweets', space, 'Tweet', grouping)}
     ${handler || '<bean id="handler" class="./handler.js#Handler"/>'}
     <os-archive:archive-container id="archiver" giga-space="tweetsAccess" archive-handler="handler"
-                                  batch-size="100" recovery-interval="100">
+                                  ${batching} recovery-interval="100">
       <os-core:sql-query class-name="Tweet" where="Keep IS NULL"/>
     </os-archive:archive-container>`;
   const source = `

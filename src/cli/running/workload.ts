@@ -60,7 +60,7 @@ export class Workload {
     for (let waited = 0; !signal.aborted; waited += CHECK_INTERVAL) {
       if (this.processed !== processed) [processed, waited] = [this.processed, 0];
       if (waited >= NOTICE_AFTER) this.#explainWait();
-      const busy = this.containers.map((container) => container.stats()).filter(isBusy);
+      const busy = this.containers.filter((container) => isBusy(container.stats()));
       if (waited >= LEFTOVERS.failingFor && busy.length > 0 && busy.every(hasOnlyLeftovers)) return;
       await delay(CHECK_INTERVAL, undefined, { signal }).catch(() => {});
     }
@@ -69,7 +69,7 @@ export class Workload {
   #explainWait(): void {
     for (const container of this.containers) {
       const stats = container.stats();
-      if (!isFailing(stats) || hasOnlyLeftovers(stats) || this.#explained.has(container)) continue;
+      if (!isFailing(stats) || hasOnlyLeftovers(container) || this.#explained.has(container)) continue;
       this.#explained.add(container);
       const { name } = container;
       const outlook = 'Its entries are held until it recovers; SIGINT or SIGTERM gives up.';
@@ -86,6 +86,7 @@ function isBusy(stats: ContainerStats): boolean {
   return isFailing(stats) || stats.inFlight > 0;
 }
 
-function hasOnlyLeftovers({ suspects, lastError }: ContainerStats): boolean {
-  return suspects > 0 && suspects <= LEFTOVERS.most && kindOf(lastError) === 'unexplained';
+function hasOnlyLeftovers(container: EventContainer): boolean {
+  const { suspects, lastError } = container.stats();
+  return !container.grouped && suspects > 0 && suspects <= LEFTOVERS.most && kindOf(lastError) === 'unexplained';
 }
