@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, readdirSync, statSync, writeFileSync } from 'node:fs';
@@ -5,6 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
+import fc from 'fast-check';
 import Database from 'libsql';
 import { SpaceClass, SpaceDocument, SpaceId, StorageError } from 'spaceunit';
 import { closeSpaces, expectRejection, idsOf, item, openSpace, temporaryFolder } from '../support/spaces.js';
@@ -49,6 +51,34 @@ describe('A data directory', () => {
     expect(await gigaSpace.write(item(3), { lease: 0 })).to.include({ version: 3, expiresAt });
     expect(await gigaSpace.readById(Animal, 'rex')).to.be.instanceOf(Dog);
     expect(await gigaSpace.count('Note')).to.equal(2);
+  });
+
+  it('brings back each value exactly, whether or not JSON has a form for it', async () => {
+    const shared = { n: 1 };
+    const loop = [];
+    loop.push(loop);
+    const awkward = [-0, NaN, undefined, [undefined], '\ud800\0', { toJSON: 1 }, JSON.parse('{"__proto__":1}'), loop];
+    const anything = fc.anything({ withBigInt: true, withMap: true, withSet: true, withTypedArray: true });
+    const values = [
+      [shared, shared],
+      ...awkward,
+      ...fc.sample(
+        fc.oneof(
+          fc.json().map((text) => JSON.parse(text)),
+          anything,
+        ),
+        { seed: 1, numRuns: 500 },
+      ),
+    ];
+    const dataDir = temporaryFolder();
+    const before = await openSpace({ dataDir });
+    await before.gigaSpace.writeMultiple(values.map((value, id) => item(id, { value })));
+    await before.space.destroy();
+
+    const { gigaSpace } = await openSpace({ dataDir });
+    const read = (await gigaSpace.readByIds('Item', [...values.keys()])).map(({ properties }) => properties.value);
+    assert.deepEqual(read, values);
+    expect(read[0][0]).to.equal(read[0][1]);
   });
 
   it('keeps every acknowledged write and whole transactions through kill -9, and is not shared meanwhile', async () => {
@@ -123,7 +153,8 @@ describe('A data directory', () => {
     const { properties } = await gigaSpace.readById('Item', 2n ** 60n);
     expect(properties).to.deep.include({ at: new Date(5), bytes: Buffer.from('ab'), left: { n: 1.5 } });
     expect(properties.right).to.equal(properties.left);
-    expect([await gigaSpace.count('Item'), space.size]).to.deep.equal([1, 2]);
+    expect([await gigaSpace.count('Item'), space.size]).to.deep.equal([1, 3]);
+    expect((await gigaSpace.readById('Plain', 1)).properties).to.deep.equal({ id: 1, tags: ['a', { n: 1.5 }] });
   });
 
   it('refuses a later format, a foreign file and another id property, and leaves them as they are', async () => {

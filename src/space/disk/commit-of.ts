@@ -3,7 +3,7 @@ import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
 import { encodeParking } from './entry-codec.js';
-import type { Commit } from './protocol.js';
+import type { Body, Commit } from './protocol.js';
 
 /** What it takes to read a type's entries back before anybody has declared it. */
 type TypeDescription = Pick<SpaceType, 'idProperty' | 'idGeneration' | 'lineage'>;
@@ -11,10 +11,10 @@ type TypeDescription = Pick<SpaceType, 'idProperty' | 'idGeneration' | 'lineage'
 /** The net effect of some steps on the file. */
 export function commitOf(
   steps: readonly Step[],
-  bodies: WeakMap<StoredEntry, Uint8Array>,
+  bodies: WeakMap<StoredEntry, Body>,
   storedTypes: ReadonlyMap<string, string>,
 ): Commit {
-  const rows = new Map<number, Uint8Array | null>();
+  const rows = new Map<number, Body | null>();
   const parkings = new Map<number, string | null>();
   const written = new Set<SpaceType>();
   let lastStamp = 0;
@@ -34,7 +34,12 @@ export function commitOf(
   }
   const types = [...written].map((type) => [type.name, describe(type)] as const);
   const newTypes = new Map(types.filter(([name, description]) => storedTypes.get(name) !== description));
-  return { ...pack(rows), parkings, types: newTypes, lastStamp };
+  const [stored, removed]: [Commit['stored'], number[]] = [[], []];
+  for (const [sequence, body] of rows) {
+    if (body === null) removed.push(sequence);
+    else stored.push(sequence, body);
+  }
+  return { stored, removed, parkings, types: newTypes, lastStamp };
 }
 
 export function restoreType(types: TypeRegistry, typeName: string, json: string): SpaceType {
@@ -51,23 +56,4 @@ export function restoreType(types: TypeRegistry, typeName: string, json: string)
 
 function describe({ idProperty, idGeneration, lineage }: SpaceType): string {
   return JSON.stringify({ idProperty, idGeneration, lineage } satisfies TypeDescription);
-}
-
-/** One buffer moves to the other thread for free, where many small ones would each be copied. */
-function pack(rows: ReadonlyMap<number, Uint8Array | null>): Pick<Commit, 'sequences' | 'ends' | 'bodies' | 'removed'> {
-  const [sequences, ends, removed]: [number[], number[], number[]] = [[], [], []];
-  let size = 0;
-  for (const body of rows.values()) size += body?.length ?? 0;
-  const bodies = new Uint8Array(size);
-  for (const [sequence, body] of rows) {
-    if (body === null) {
-      removed.push(sequence);
-      continue;
-    }
-    const start = ends.at(-1) ?? 0;
-    bodies.set(body, start);
-    sequences.push(sequence);
-    ends.push(start + body.length);
-  }
-  return { sequences, ends, bodies, removed };
 }

@@ -11,6 +11,7 @@ import type { TypeRegistry } from '../types/type-registry.js';
 import { commitOf, restoreType } from './commit-of.js';
 import { decodeEntry, decodeParking, encodeEntry } from './entry-codec.js';
 import { FileClient } from './file-client.js';
+import type { Body } from './protocol.js';
 
 /** The steps that will go to disk together. */
 class Group {
@@ -25,8 +26,8 @@ export class DiskJournal implements Journal {
   readonly #file: string;
   /** The description of each type as the file has it. */
   readonly #storedTypes = new Map<string, string>();
-  /** The bytes of the entries that are on their way to the file. */
-  readonly #bodies = new WeakMap<StoredEntry, Uint8Array>();
+  /** The bodies of the entries that are on their way to the file. */
+  readonly #bodies = new WeakMap<StoredEntry, Body>();
   #client: FileClient | undefined;
   #undo: Parameters<Journal['open']>[1] = () => {};
   #gathering: Group | undefined;
@@ -91,7 +92,7 @@ export class DiskJournal implements Journal {
       this.#gathering = undefined;
       try {
         const commit = commitOf(group.steps, this.#bodies, this.#storedTypes);
-        await this.#client!.call('commit', commit, [commit.bodies.buffer as ArrayBuffer]);
+        await this.#client!.call('commit', commit);
         for (const [name, description] of commit.types) this.#storedTypes.set(name, description);
         group.done();
       } catch (cause) {

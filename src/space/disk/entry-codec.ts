@@ -10,33 +10,39 @@ import { GraphCopy } from '../graph/copy.js';
 import type { Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import { Version } from '../version.js';
+import { holdsOnlyJson } from './json-tree.js';
+import type { Body } from './protocol.js';
 
 /** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
 const MOST_LEVELS = 1000;
 
 /** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
-type Body = [
+type Fields = [
   typeName: string,
   stamp: number,
   version: number,
-  expiresAt: number | undefined,
+  expiresAt: number | null | undefined,
   isInstance: boolean,
   properties: Properties,
   instances: [instance: object, className: string][],
 ];
 
-export function encodeEntry(entry: StoredEntry): Uint8Array {
+export function encodeEntry(entry: StoredEntry): Body {
   const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
   try {
-    const instances = isFlat ? [] : instancesIn(properties);
-    return serialize([type.name, stamp, version, expiresAt, isInstance, properties, instances] satisfies Body);
+    const isJson = holdsOnlyJson(properties);
+    const instances = isJson || isFlat ? [] : instancesIn(properties);
+    const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
+    // V8's serializer takes several times as long, most of it in setting up.
+    return isJson ? JSON.stringify(fields) : serialize(fields);
   } catch (cause) {
     throw new InvalidEntryError(`${labelOf(entry)} cannot be stored on disk: ${messageOf(cause)}`, { cause });
   }
 }
 
-export function decodeEntry(sequence: number, bytes: Uint8Array, typeNamed: (name: string) => SpaceType): StoredEntry {
-  const [typeName, stamp, version, expiresAt, isInstance, source, instances] = deserialize(bytes) as Body;
+export function decodeEntry(sequence: number, body: Body, typeNamed: (name: string) => SpaceType): StoredEntry {
+  const fields = (typeof body === 'string' ? JSON.parse(body) : deserialize(body)) as Fields;
+  const [typeName, stamp, version, expiresAt, isInstance, source, instances] = fields;
   for (const [instance, name] of instances) {
     Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
   }
@@ -46,7 +52,13 @@ export function decodeEntry(sequence: number, bytes: Uint8Array, typeNamed: (nam
   const measures = measure(new GraphCopy(source, properties));
   const id = properties[type.idProperty!] as EntryId;
   type.names.noteStored(properties);
-  return new Version({ type, id, properties, isInstance, ...measures }, version, stamp, sequence, expiresAt);
+  return new Version(
+    { type, id, properties, isInstance, ...measures },
+    version,
+    stamp,
+    sequence,
+    expiresAt ?? undefined,
+  );
 }
 
 type ParkingRecord = Pick<Parking, 'lot' | 'attempts'> & { name: string; message: string; parkedAt: number };
@@ -60,8 +72,8 @@ export function decodeParking(json: string, entry: StoredEntry): Parking {
   return { entry, lot, attempts, error: Object.assign(new Error(message), { name }), parkedAt: new Date(parkedAt) };
 }
 
-function instancesIn(properties: Properties): Body[6] {
-  const instances: Body[6] = [];
+function instancesIn(properties: Properties): Fields[6] {
+  const instances: Fields[6] = [];
   const seen = new Set<object>();
   // In V8's own order, since the depth at which it first meets an object is what its stack has to bear.
   const visit = (value: unknown, depth: number): void => {

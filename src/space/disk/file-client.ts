@@ -15,10 +15,9 @@ export class FileClient {
   async call<Method extends keyof SpaceFileApi>(
     method: Method,
     argument: Parameters<SpaceFileApi[Method]>[0],
-    transfer: ArrayBuffer[] = [],
   ): Promise<ReturnType<SpaceFileApi[Method]>> {
     if (this.#crash) throw this.#crash;
-    this.#thread.postMessage({ method, argument } satisfies Request, transfer);
+    this.#thread.postMessage({ method, argument } satisfies Request);
     const replied = once(this.#thread, 'message') as Promise<[Reply]>;
     this.#thread.ref();
     const [reply] = await replied.finally(() => this.#thread.unref());

@@ -1,9 +1,10 @@
+/** An entry as JSON text, or in V8's format if JSON would alter it. */
+export type Body = string | Uint8Array;
+
 /** What one group commit changes. Entries and parkings are both keyed by the entry's sequence number. */
 export interface Commit {
-  /** Entries to store. Their bodies follow each other in `bodies`, each up to its place in `ends`. */
-  readonly sequences: number[];
-  readonly ends: number[];
-  readonly bodies: Uint8Array;
+  /** Entries to store: a sequence number, its body, the next number, and so on. */
+  readonly stored: (number | Body)[];
   readonly removed: number[];
   /** JSON for an entry that is parked, and null for one that no longer is. */
   readonly parkings: Map<number, string | null>;
@@ -22,7 +23,7 @@ export interface Opened {
 export interface SpaceFileApi {
   open(file: string): Opened;
   /** The next entries after a sequence number, in order. None means that there are no more. */
-  page(after: number): [sequence: number, body: Uint8Array][];
+  page(after: number): [sequence: number, body: Body][];
   commit(commit: Commit): void;
   close(): void;
 }

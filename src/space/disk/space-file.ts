@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import Database from 'libsql';
-import type { Commit, Opened, SpaceFileApi } from './protocol.js';
+import type { Body, Commit, Opened, SpaceFileApi } from './protocol.js';
 
 /** Goes into SQLite's `user_version`. docs/durability.md describes the format. */
 const FORMAT_VERSION = 1;
@@ -21,6 +21,13 @@ const SCHEMA = `
   INSERT INTO clock VALUES (0);
   PRAGMA application_id = ${APPLICATION_ID};
   PRAGMA user_version = ${FORMAT_VERSION};`;
+
+const INSERT_ONE = 'INSERT OR REPLACE INTO entries VALUES (?, ?)';
+const INSERT_MANY = INSERT_ONE + ', (?, ?)'.repeat(ROWS_PER_INSERT - 1);
+
+/** libsql binds a Buffer, which arrives from another thread as a plain Uint8Array. */
+const bufferOver = ({ buffer, byteOffset, byteLength }: Uint8Array): Buffer =>
+  Buffer.from(buffer, byteOffset, byteLength);
 
 /** One space's SQLite database. */
 export class SpaceFile implements SpaceFileApi {
@@ -47,7 +54,7 @@ export class SpaceFile implements SpaceFileApi {
     };
   }
 
-  page(after: number): [number, Uint8Array][] {
+  page(after: number): [number, Body][] {
     // By size as well as by count, since entries may be large.
     const sql = `
       SELECT sequence, body FROM entries WHERE sequence IN (
@@ -56,7 +63,8 @@ export class SpaceFile implements SpaceFileApi {
           FROM (SELECT sequence, length(body) AS size FROM entries WHERE sequence > ? ORDER BY sequence LIMIT 5000))
         WHERE offset < ${PAGE_BYTES})
       ORDER BY sequence`;
-    return this.#rows<[number, ArrayBuffer]>(sql, [after]).map(([sequence, body]) => [sequence, new Uint8Array(body)]);
+    const rows = this.#rows<[number, string | ArrayBuffer]>(sql, [after]);
+    return rows.map(([sequence, body]) => [sequence, typeof body === 'string' ? body : new Uint8Array(body)]);
   }
 
   commit(commit: Commit): void {
@@ -75,17 +83,14 @@ export class SpaceFile implements SpaceFileApi {
     this.#database?.close();
   }
 
-  #apply({ sequences, ends, bodies, removed, parkings, types, lastStamp }: Commit): void {
+  #apply({ stored, removed, parkings, types, lastStamp }: Commit): void {
     if (removed.length > 0) {
       this.#run('DELETE FROM entries WHERE sequence IN (SELECT value FROM json_each(?))', [JSON.stringify(removed)]);
     }
-    const all = Buffer.from(bodies.buffer, bodies.byteOffset, bodies.byteLength);
-    for (let row = 0; row < sequences.length;) {
-      const count = sequences.length - row >= ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
-      const values: unknown[] = [];
-      for (const end = row + count; row < end; row++)
-        values.push(sequences[row], all.subarray(ends[row - 1] ?? 0, ends[row]));
-      this.#run(`INSERT OR REPLACE INTO entries VALUES ${Array(count).fill('(?, ?)').join()}`, values);
+    const values = stored.map((value) => (value instanceof Uint8Array ? bufferOver(value) : value));
+    for (let next = 0; next < values.length;) {
+      const isFull = values.length - next >= 2 * ROWS_PER_INSERT;
+      this.#run(isFull ? INSERT_MANY : INSERT_ONE, values.slice(next, (next += isFull ? 2 * ROWS_PER_INSERT : 2)));
     }
     for (const [sequence, parking] of parkings) {
       if (parking === null) this.#run('DELETE FROM parkings WHERE sequence = ?', [sequence]);
