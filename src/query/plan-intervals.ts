@@ -52,7 +52,7 @@ function constraintOf(condition: Condition): Constraint | undefined {
         ? { path, points: [condition.value] }
         : { path, intervals: intervalsOf(condition.operator, condition.value) };
     case 'in':
-      return condition.negated ? undefined : { path, points: condition.values };
+      return condition.negated ? outside(path, condition.values) : { path, points: condition.values };
     case 'null':
       return condition.negated ? { path, intervals: [PRESENT] } : { path, points: [null] };
     case 'like': {
@@ -65,6 +65,14 @@ function constraintOf(condition: Condition): Constraint | undefined {
     default:
       return undefined;
   }
+}
+
+function outside(path: Path, values: readonly unknown[]): Constraint | undefined {
+  if (values.length === 0) return undefined;
+  return values
+    .slice(0, MOST_INTERVALS)
+    .map((value): Constraint => ({ path, intervals: intervalsOf('<>', value) }))
+    .reduce(narrower);
 }
 
 function intervalsOf(operator: Exclude<Operator, '='>, value: unknown): Interval[] {

@@ -31,6 +31,9 @@ interface Candidate<Index> {
 /** Keeps several IN lists from multiplying into more lookups than a scan would cost. */
 const MOST_COMBINATIONS = 10_000;
 
+/** Keeps the work of planning in proportion to the length of a clause. */
+const MOST_SHARED_TESTS = 8;
+
 /** Lookups that together yield every match, some perhaps twice, or undefined if only a full scan does. */
 export function planOf<Index extends IndexShape>(
   condition: Condition,
@@ -42,15 +45,16 @@ export function planOf<Index extends IndexShape>(
 /** The paths of the indexes that would let a condition be answered without looking at other entries. */
 export function fittingIndexes(condition: Condition): Path[][] {
   if (condition.kind === 'or') return condition.conditions.flatMap(fittingIndexes);
-  const constraints = [...constraintsOf(partsOf(condition)).values()];
+  const parts = partsOf(condition);
+  const constraints = [...constraintsOf(parts).values()];
   const scalar = constraints.filter(({ path }) => !isMultiValued(path));
   const paths = [...scalar.filter(({ points }) => points), ...scalar.filter(({ points }) => !points).slice(0, 1)];
   const element = constraints.find(({ path, points }) => points && isMultiValued(path));
-  const choice = partsOf(condition).find(({ kind }) => kind === 'or');
+  const choice = parts.find(({ kind }) => kind === 'or');
   return [
+    ...branchesOf(choice, parts).flatMap(fittingIndexes),
     ...(paths.length > 0 ? [paths.map(({ path }) => path)] : []),
     ...(element ? [[element.path]] : []),
-    ...(choice ? fittingIndexes(choice) : []),
   ];
 }
 
@@ -66,6 +70,13 @@ function partsOf(condition: Condition): readonly Condition[] {
   return condition.kind === 'and' ? condition.conditions : [condition];
 }
 
+/** The branches of an OR among `parts`, each with tests from beside it, so that a compound index can serve both. */
+function branchesOf(choice: Condition | undefined, parts: readonly Condition[]): Condition[] {
+  if (choice?.kind !== 'or') return [];
+  const shared = parts.filter(({ kind }) => kind !== 'or' && kind !== 'in').slice(0, MOST_SHARED_TESTS);
+  return choice.conditions.map((branch) => ({ kind: 'and', conditions: [...shared, ...partsOf(branch)] }));
+}
+
 function bestOf<Index extends IndexShape>(
   condition: Condition,
   indexes: readonly Index[],
@@ -77,7 +88,7 @@ function bestOf<Index extends IndexShape>(
     if (candidate && (!best || candidate.share < best.share)) best = candidate;
   };
   for (const index of indexes) consider(candidateOf(index, constraints));
-  for (const part of parts) if (part.kind === 'or') consider(unionOf(part.conditions, indexes));
+  for (const part of parts) if (part.kind === 'or') consider(unionOf(branchesOf(part, parts), indexes));
   return best;
 }
 

@@ -28,8 +28,11 @@ export function matchesToSort(table: Table, selection: Selection, max: number): 
   const [ordering, ...others] = selection.query.orderBy;
   const { index, range } = (lookups?.length === 1 && lookups[0]) || {};
   const isSorted =
-    range?.interval !== undefined &&
-    index?.paths[range.prefix.length]?.text === ordering?.path.text &&
+    index?.ordered &&
+    range &&
+    // An index has absent values first, and an interval has none.
+    (range.interval !== undefined || ordering?.nullsFirst) &&
+    index.paths[range.prefix.length]?.text === ordering?.path.text &&
     !ordering?.descending &&
     others.length === 0;
   return collect(table, lookups, filterOf(selection), isSorted ? max : Infinity, Infinity)!;
