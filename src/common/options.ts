@@ -23,6 +23,16 @@ export function duration(option: string, value: number): number {
   throw new OptionError(option, `must be a number that is not negative, not ${inspect(value)}`);
 }
 
+export function oneOf<T extends string>(option: string, value: T, allowed: readonly T[]): T {
+  if (allowed.includes(value)) return value;
+  throw new OptionError(option, `must be one of ${allowed.join(', ')}, not "${value}"`);
+}
+
+export function list<T>(option: string, value: readonly T[]): readonly T[] {
+  if (Array.isArray(value)) return value as readonly T[];
+  throw new OptionError(option, `must be an array, not ${inspect(value, { depth: -1 })}`);
+}
+
 export function required<T>(option: string, value: T | null | undefined): T {
   if (value == null || value === '') throw new OptionError(option, 'is required');
   return value;

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { list, required } from '../common/options.js';
 import { parsePath, readerOf, valuesAt } from '../query/path.js';
 import { QueryError } from '../query/query-error.js';
 import { compareValues, Kind, kindOf } from '../query/values.js';
@@ -39,10 +40,10 @@ const REDUCERS = new Map<string, Reducer>([
 
 /** One row of figures, or with `groupBy` one for each group, which also has the group's values under their paths. */
 export function aggregate(entries: readonly StoredEntry[], aggregations: Aggregations, groupBy?: readonly string[]) {
-  const columns = Object.entries(aggregations).map(
+  const columns = Object.entries(required('aggregations', aggregations)).map(
     ([name, aggregation]) => [name, columnOf(name, aggregation)] as const,
   );
-  const paths = (groupBy ?? []).map(parsePath);
+  const paths = list('groupBy', groupBy ?? []).map(parsePath);
   const rowOf = (group: readonly StoredEntry[]): object =>
     Object.fromEntries([
       ...paths.map((path, index) => [

@@ -1,4 +1,4 @@
-import { duration, OptionError, wholeNumber } from '../common/options.js';
+import { duration, oneOf, OptionError, wholeNumber } from '../common/options.js';
 import type { EntryId } from './entry-metadata.js';
 import { TransactionError } from './errors.js';
 import type { Access, FindCall, Isolation, WriteCall, WriteMode } from './store.js';
@@ -124,9 +124,4 @@ function checked<Options extends WaitOptions>(options: Options): Options {
   }
   options.signal?.throwIfAborted();
   return options;
-}
-
-function oneOf<T extends string>(option: string, value: T, allowed: readonly T[]): T {
-  if (allowed.includes(value)) return value;
-  throw new OptionError(option, `must be one of ${allowed.join(', ')}, not "${value}"`);
 }

@@ -4,7 +4,7 @@ import { QueryError } from '../query/query-error.js';
 import type { Path, Properties } from '../query/syntax.js';
 import { propertiesOf } from './describe-entry.js';
 import { InvalidEntryError } from './errors.js';
-import { copyOfValue } from './graph/copy.js';
+import { copyOfValue, hasMembers } from './graph/copy.js';
 
 const REMOVE = Symbol('remove');
 
@@ -75,8 +75,8 @@ function edit(parent: object, [name, ...rest]: readonly string[], revise: Edit['
   } else {
     if (old == null && revise(undefined) === REMOVE) return;
     value = old ?? {};
-    if (typeof value !== 'object') throw mismatch(name!, value, `looked into for ${path.text}`);
-    edit(value!, rest, revise, path);
+    if (!hasMembers(value)) throw mismatch(name!, value, `looked into for ${path.text}`);
+    edit(value, rest, revise, path);
   }
   if (members instanceof Map) {
     if (value === REMOVE) members.delete(name);

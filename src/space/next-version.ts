@@ -32,5 +32,6 @@ export function nextVersion(
 function merge(previous: StoredEntry, draft: Draft): Draft {
   const given = Object.entries(draft.properties).filter(([, value]) => value != null);
   const properties = { ...previous.properties, ...Object.fromEntries(given) };
-  return { ...draft, properties, ...measure(new GraphCopy(previous.properties, properties)) };
+  const copy = new GraphCopy(previous.properties, properties, undefined, draft.properties);
+  return { ...draft, properties, ...measure(copy) };
 }

@@ -1,4 +1,4 @@
-import { duration, OptionError } from '../common/options.js';
+import { duration, oneOf, OptionError } from '../common/options.js';
 import { currentTransaction, Transaction } from './transaction.js';
 
 export const DEFAULT_TRANSACTION_TIMEOUT = 90;
@@ -33,8 +33,9 @@ export class TransactionManager {
 
   /** Runs `work` in a transaction, which commits when `work` resolves and rolls back when it fails. */
   async execute<T>(work: (transaction: Transaction) => T | Promise<T>, options: TransactionOptions = {}): Promise<T> {
+    const propagation = oneOf('propagation', options.propagation ?? 'required', ['required', 'requires-new']);
     const outer = currentTransaction();
-    const joins = outer?.terms.manager === this && options.propagation !== 'requires-new';
+    const joins = outer?.terms.manager === this && propagation === 'required';
     const transaction = joins ? outer : this.begin(options);
     try {
       const result = await transaction.run(() => work(transaction));

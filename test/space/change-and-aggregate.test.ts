@@ -14,6 +14,14 @@ describeEachStore('A change', (open) => {
     ]);
   });
 
+  it('refuses a path into a list or a date, where the value would be lost', async () => {
+    const { gigaSpace } = await open();
+    await gigaSpace.write(item(1, { tags: ['a'], at: new Date(0) }));
+    for (const path of ['tags.length', 'tags.name', 'at.year']) {
+      await expectRejection(gigaSpace.change('Item', new ChangeSet().set(path, 0)), InvalidEntryError, /looked into/);
+    }
+  });
+
   it('loses none of many concurrent increments', async () => {
     const { gigaSpace, manager } = await open();
     await gigaSpace.write(item(1, { n: 0 }));

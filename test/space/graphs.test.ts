@@ -141,6 +141,39 @@ describe('An object graph', () => {
     expect(await gigaSpace.read('Item')).to.deep.equal(item(1, VALUES));
   });
 
+  it('keeps its cycles through a partial update', async () => {
+    const { gigaSpace } = await openSpace();
+    await gigaSpace.write(new Order());
+    await gigaSpace.write(new Order(), { mode: 'partial-update' });
+    expectWholeOrder(await gigaSpace.read(Order));
+  });
+
+  it('keeps its classes, lists and dates in a projection', async () => {
+    const { gigaSpace } = await openSpace();
+    const kept = { address: new Address('Oslo'), tags: ['a'], at: new Date(0) };
+    await gigaSpace.write(item(1, kept));
+    const { properties } = await gigaSpace.read('Item', { projections: ['address.city', 'tags.name', 'at.year'] });
+    expect(properties).to.deep.equal(kept);
+    expect(properties.address).to.be.instanceOf(Address);
+    await expectRejection(gigaSpace.read('Item', { projections: 'at' }), Error, /projections must be an array/);
+  });
+
+  it('has no reference list without an owner', () => {
+    expect(() => new ReferenceList('Item', 'orderId', undefined)).to.throw(InvalidEntryError, /"orderId".* no value/);
+  });
+
+  it('does not load a child that has moved to another owner', async () => {
+    const { gigaSpace } = await openSpace();
+    const list = new ReferenceList('Item', 'orderId', 1);
+    await list.add(gigaSpace, [item(1), item(2)]);
+    const children = [];
+    for await (const child of list.load(gigaSpace, { batchSize: 1 })) {
+      children.push(child);
+      await new ReferenceList('Item', 'orderId', 2).add(gigaSpace, item(2));
+    }
+    expect(idsOf(children)).to.deep.equal([1]);
+  });
+
   it('may be deeper than the stack in memory', async () => {
     const { gigaSpace } = await openSpace();
     await gigaSpace.write(chain(100_000));

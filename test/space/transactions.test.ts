@@ -20,6 +20,15 @@ describeEachStore('A transaction', (open) => {
     'read exclusively': [undefined, 'old', 'old', 'old'],
   };
 
+  it('refuses an unknown propagation', async () => {
+    const { manager } = await open();
+    await expectRejection(
+      manager.execute(() => {}, { propagation: 'REQUIRES_NEW' }),
+      Error,
+      /one of required, requires-new/,
+    );
+  });
+
   for (const [deed, expected] of Object.entries(visibility)) {
     it(`shows others what the table says of an entry it has ${deed}`, async () => {
       const { gigaSpace, manager } = await open();

@@ -22,12 +22,17 @@ export class GraphCopy {
   #unfilled: object[] | undefined;
   #property = '';
   readonly #source: object;
+  readonly #otherSource: object | undefined;
   readonly #target: Properties;
   readonly #document: SpaceDocument | undefined;
 
-  /** `target` is a shallow copy of `source`, and is deepened in place. `document` is the one that will wrap it. */
-  constructor(source: object, target: object, document?: SpaceDocument) {
+  /**
+   * `target` is a shallow copy of `source`, or a merge of it and `otherSource`, and is deepened in place.
+   * `document` is the one that will wrap it.
+   */
+  constructor(source: object, target: object, document?: SpaceDocument, otherSource?: object) {
     this.#source = source;
+    this.#otherSource = otherSource;
     this.#target = target as Properties;
     this.#document = document;
     for (const name of Object.keys(target)) {
@@ -56,7 +61,7 @@ export class GraphCopy {
     if (typeof value !== 'object' || value === null) return value;
 
     const copies = (this.#copies ??= new Map());
-    if (value === this.#source) return this.#target;
+    if (value === this.#source || value === this.#otherSource) return this.#target;
     let copy = copies.get(value) as object | undefined;
     if (copy === undefined) copies.set(value, (copy = this.#shallowCopyOf(value)));
     return copy;
@@ -118,6 +123,11 @@ export function copyOfValue(value: unknown, name: string): unknown {
   const holder = { [name]: value };
   new GraphCopy({}, holder);
   return holder[name];
+}
+
+/** Whether an object keeps its state in named members, as a list, a date or a buffer does not. */
+export function hasMembers(value: unknown): value is object {
+  return value instanceof Map || Object.prototype.toString.call(value) === '[object Object]';
 }
 
 /** An object with these properties and this prototype. No constructor or setter runs. */

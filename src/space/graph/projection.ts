@@ -1,13 +1,15 @@
+import { list } from '../../common/options.js';
 import { isMultiValued, parsePath } from '../../query/path.js';
 import { QueryError } from '../../query/query-error.js';
 import type { Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../space-document.js';
+import { hasMembers, instanceWith } from './copy.js';
 
 /** Cuts properties down to some paths. The result shares its values with the original. */
 export type Projection = (properties: Properties) => Properties;
 
 export function projectionOf(texts: readonly string[]): Projection {
-  const paths = texts.map(parsePath);
+  const paths = list('projections', texts).map(parsePath);
   const many = paths.find(isMultiValued);
   if (many) throw new QueryError(`A projection cannot reach into a collection, as ${many.text} does`);
   const steps = paths.map((path) => path.steps as readonly string[]);
@@ -15,7 +17,7 @@ export function projectionOf(texts: readonly string[]): Projection {
 }
 
 function pick(value: unknown, paths: readonly (readonly string[])[]): unknown {
-  if (paths.some((path) => path.length === 0) || typeof value !== 'object' || value === null) return value;
+  if (paths.some((path) => path.length === 0) || !hasMembers(value)) return value;
   if (value instanceof SpaceDocument) return new SpaceDocument(value.typeName, pick(value.properties, paths) as object);
   const picked = (value instanceof Map ? [...(value as Map<string, unknown>)] : Object.entries(value)).flatMap(
     ([name, member]): [string, unknown][] => {
@@ -23,5 +25,6 @@ function pick(value: unknown, paths: readonly (readonly string[])[]): unknown {
       return rest.length > 0 ? [[name, pick(member, rest)]] : [];
     },
   );
-  return value instanceof Map ? new Map(picked) : Object.fromEntries(picked);
+  if (value instanceof Map) return new Map(picked);
+  return instanceWith(Object.getPrototypeOf(value) as object | null, Object.fromEntries(picked));
 }

@@ -1,6 +1,7 @@
 import type { Class } from '../../common/decorators.js';
 import { wholeNumber } from '../../common/options.js';
-import { propertiesOf } from '../describe-entry.js';
+import { keyOf } from '../../query/values.js';
+import { checkedId, propertiesOf } from '../describe-entry.js';
 import type { EntryId } from '../entry-metadata.js';
 import type { GigaSpace } from '../giga-space.js';
 import type { SpaceDocument } from '../space-document.js';
@@ -54,6 +55,8 @@ export class ReferenceList<T extends object = SpaceDocument> {
     readonly ownerId: EntryId,
   ) {
     this.typeName = typeof type === 'string' ? type : nameOfClass(type);
+    // In a template a missing id is a wildcard, and would list the children of every owner.
+    checkedId(ownerId, this.typeName, ownerProperty);
   }
 
   /** Sets the owner of each child and writes it. Neither the owner nor any other child is touched. */
@@ -68,13 +71,15 @@ export class ReferenceList<T extends object = SpaceDocument> {
     return gigaSpace.idsWhere(this.typeName, this.ownerProperty, this.ownerId);
   }
 
-  /** Yields the children, reading `batchSize` at a time. One that is gone by its turn is left out. */
+  /** Yields the children, reading `batchSize` at a time. One that is gone or has moved by its turn is left out. */
   async *load(gigaSpace: GigaSpace, { batchSize = 1000 }: { batchSize?: number } = {}): AsyncGenerator<T, void> {
     wholeNumber('batchSize', batchSize, 1);
     const ids = await this.ids(gigaSpace);
     for (let start = 0; start < ids.length; start += batchSize) {
       const batch = await gigaSpace.readByIds<T>(this.typeName, ids.slice(start, start + batchSize));
-      for (const child of batch) if (child) yield child;
+      for (const child of batch) {
+        if (child && keyOf(propertiesOf(child)[this.ownerProperty]) === keyOf(this.ownerId)) yield child;
+      }
     }
   }
 
