@@ -34,9 +34,9 @@ export interface BuiltIn<Bean extends object = object, Options = never> {
   readonly options: Readonly<Record<string, OptionSpec>>;
   /** The options that `<constructor-arg>` fills, in order. */
   readonly constructorArgs?: readonly string[];
-  /** Runs when all is read, also for `validate`: for defaults and warnings. An OptionError from it is reported. */
+  /** Runs when all is read, also for `validate`: for defaults and checks. An OptionError from it is reported. */
   check?(options: BuiltInOptions): void;
-  /** Runs when all beans are defined, also if an option is at fault: for what depends on other beans. */
+  /** Runs when all beans are defined, also if an option is at fault: for warnings, and what depends on other beans. */
   checkWiring?(options: BuiltInOptions): void;
   /** By default `new type({ logger, ...options })`. An OptionError is reported where that option is set. */
   create?(options: Options, settings: UnitSettings): Bean | Promise<Bean>;

@@ -1,10 +1,11 @@
 import { CassandraArchiveOperationHandler } from '../../archive/cassandra/cassandra-handler.js';
 import { cassandraSettings, type CassandraArchiveOptions } from '../../archive/cassandra/cassandra-options.js';
 import { builtIn } from '../built-in.js';
+import { knownValue } from '../foresight.js';
 import { FLAG, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
 
-const THRIFT_PORT = 9160;
+const THRIFT_PORT = '9160';
 
 const NATIVE_COLUMNS = unsupported('A table is named after its type, and has a native column for each property.');
 
@@ -33,15 +34,19 @@ export const cassandraHandler = builtIn({
   },
   check(options) {
     const known = knownOptions(options);
-    if (!known) return;
-    const { port, hosts } = cassandraSettings(known as CassandraArchiveOptions);
-    const inHosts = hosts.some((host) => host.endsWith(`:${THRIFT_PORT}`));
-    if (port !== THRIFT_PORT && !inHosts) return;
-    options.context.diagnostics.warning(
-      (options.given(inHosts ? 'hosts' : 'port') ?? options).location,
-      `${THRIFT_PORT} is the port of Cassandra's old Thrift protocol, which this handler does not speak`,
-      'The native protocol is usually on 9042.',
-    );
+    if (known) cassandraSettings(known as CassandraArchiveOptions);
+  },
+  checkWiring(options) {
+    for (const option of ['hosts', 'port']) {
+      const given = options.given(option);
+      const values = [knownValue(given?.value)].flat();
+      if (!given || !values.some((value) => String(value).split(':').at(-1) === THRIFT_PORT)) continue;
+      options.context.diagnostics.warning(
+        given.location,
+        `${THRIFT_PORT} is the port of Cassandra's old Thrift protocol, which this handler does not speak`,
+        'The native protocol is usually on 9042.',
+      );
+    }
   },
   lifecycle: HANDLER_LIFECYCLE,
 });

@@ -60,8 +60,8 @@ export const gigaSpace = builtIn({
     const stated: Partial<Options> = options.constants();
     checkWith(Calls, withIsolation(stated));
     if (stated.txTimeout !== undefined) transactionTimeout('txTimeout', stated.txTimeout);
-    checkTimeoutUnit(options, 'txTimeout');
   },
+  checkWiring: (options) => checkTimeoutUnit(options, 'txTimeout'),
   async create(options: Options) {
     const bean = new GigaSpace(withIsolation(options));
     for (const type of options.types ?? []) await bean.registerType(type);

@@ -6,7 +6,7 @@ import { applyCoreDecorators, GIGA_SPACE_CONTEXT, MODE_CALLBACKS } from './apply
 import { gigaSpace, parseGigaSpace } from './giga-space.js';
 import { spaceDocument } from './space-document.js';
 import { parseSpaceType } from './space-type.js';
-import { parseSpace, space } from './space.js';
+import { namedSpace, parseSpace, space } from './space.js';
 import { parseSqlQuery, sqlQuery } from './sql-query.js';
 import { transactionManager } from './transaction-manager.js';
 
@@ -15,7 +15,7 @@ const unsupportedClass: ElementParser = (bean, context) =>
 
 export const coreNamespace: Namespace = {
   uri: NAMESPACES['os-core'],
-  builtIns: [space, gigaSpace, transactionManager, sqlQuery, spaceDocument],
+  builtIns: [space, namedSpace, gigaSpace, transactionManager, sqlQuery, spaceDocument],
   elements: {
     'embedded-space': parseSpace,
     space: parseSpace,

@@ -18,7 +18,7 @@ const DURABLE_INSTEAD = 'To keep entries across restarts, give the unit a data d
 const spacesByName = perUnit(() => new Map<string, BuiltInOptions>());
 
 export const space = builtIn({
-  classNames: ['org.openspaces.core.space.EmbeddedSpaceFactoryBean', 'org.openspaces.core.space.UrlSpaceFactoryBean'],
+  classNames: ['org.openspaces.core.space.UrlSpaceFactoryBean'],
   type: EmbeddedSpace,
   options: {
     name: { ...TEXT, aliases: ['spaceName'] },
@@ -69,6 +69,13 @@ export const space = builtIn({
   },
   create: (options: EmbeddedSpaceOptions, { dataDir }) => new EmbeddedSpace({ ...options, dataDir }),
   lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
+});
+
+/** The same, but that its constructor takes a name. */
+export const namedSpace = builtIn({
+  ...space,
+  classNames: ['org.openspaces.core.space.EmbeddedSpaceFactoryBean'],
+  constructorArgs: ['name'],
 });
 
 export const parseSpace = builtInElement(space, {

@@ -26,10 +26,8 @@ export const transactionManager = builtIn({
     rollbackTimeout: ignored(NO_NETWORK),
     leaseRenewalConfig: unsupported('Raise default-timeout instead.'),
   },
-  check(options) {
-    checkWith(TransactionManager, options.constants());
-    checkTimeoutUnit(options, 'defaultTimeout');
-  },
+  check: (options) => checkWith(TransactionManager, options.constants()),
+  checkWiring: (options) => checkTimeoutUnit(options, 'defaultTimeout'),
 });
 
 export function checkTimeoutUnit(options: BuiltInOptions, option: string): void {

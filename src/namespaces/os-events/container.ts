@@ -72,11 +72,11 @@ export function containerBuiltIn<Options extends ContainerOptions>(kind: Contain
     type: kind.type,
     options: { ...CONTAINER_OPTIONS, ...kind.options },
     checkWiring(options) {
+      checkTimeoutUnit(options, 'txTimeout');
       checkListener(options);
       checkTemplate(options);
     },
     check(options) {
-      checkTimeoutUnit(options, 'txTimeout');
       claimName(options, kind.defaultName);
       withStandIns((beans) => kind.create({ ...options.constants(), ...beans } as unknown as Options));
     },
