@@ -22,7 +22,7 @@ const CONVERSIONS = new Map<string, Conversion>([
 /** Turns text into a value of the declared type. With no type, or one that has no text form, it stays text. */
 export function convert(text: string, type: DeclaredType | undefined): unknown {
   if (type === undefined) return text;
-  if (type.isObject) throw new ConversionError(`needs a bean of type ${type.name}, given with ref, not text`);
+  if (type.members) throw new ConversionError(`needs a bean of type ${type.name}, given with ref, not text`);
   if (type.choices) {
     const choice = type.choices.find(([name, value]) => name === text.trim() || String(value) === text);
     if (!choice) throw new ConversionError(`must be one of ${type.choices.map(([name]) => name).join(', ')}`);

@@ -5,10 +5,15 @@ export interface DeclaredType {
   readonly name: string;
   readonly element?: DeclaredType;
   readonly key?: DeclaredType;
-  /** Set if it is known to be a class or an interface, for which no text will do. */
-  readonly isObject?: boolean;
+  /** Set if it is known to be a class or an interface, for which no text will do: what an instance must have. */
+  readonly members?: readonly RequiredMember[];
   /** For an enum or a union of texts: each way to write a value, and that value. */
   readonly choices?: readonly (readonly [string, string | number])[];
+}
+
+export interface RequiredMember {
+  readonly name: string;
+  readonly isMethod: boolean;
 }
 
 /** The name of a union of different types, whose initial value says nothing of what else it may hold. */
@@ -27,14 +32,20 @@ export function localTypes({ body }: Ast.Program): Map<string, DeclaredType> {
   return types;
 }
 
-/** The names of the classes and interfaces that a module declares. */
-export function objectTypes({ body }: Ast.Program): string[] {
+/** The classes and interfaces that a module declares, by name. */
+export function objectTypes({ body }: Ast.Program): [string, DeclaredType][] {
   return body.flatMap((statement) => {
     const node = 'declaration' in statement ? statement.declaration : statement;
-    return (node?.type === 'ClassDeclaration' || node?.type === 'TSInterfaceDeclaration') && node.id
-      ? [node.id.name]
-      : [];
+    if ((node?.type !== 'ClassDeclaration' && node?.type !== 'TSInterfaceDeclaration') || !node.id) return [];
+    const { name } = node.id;
+    return [[name, { name, members: node.body.body.flatMap(requiredMember) }]];
   });
+}
+
+function requiredMember(member: Ast.ClassElement | Ast.TSSignature): RequiredMember[] {
+  if (!('key' in member) || member.computed || member.optional || member.static) return [];
+  if (member.key.type !== 'Identifier' || member.key.name === 'constructor') return [];
+  return [{ name: member.key.name, isMethod: 'kind' in member && member.kind === 'method' }];
 }
 
 export function withLocalTypes(type: DeclaredType, types: ReadonlyMap<string, DeclaredType>): DeclaredType {

@@ -69,10 +69,7 @@ export function outline(file: string): ModuleOutline {
   return {
     file,
     mayBeDecorated,
-    types: new Map([
-      ...objectTypes(program).map((name) => [name, { name, isObject: true }] as const),
-      ...localTypes(program),
-    ]),
+    types: new Map([...objectTypes(program), ...localTypes(program)]),
     exports: isCommonJs ? classes.map(({ name }) => name) : exported,
     classes,
     malformed: errors.length > 0,

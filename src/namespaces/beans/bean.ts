@@ -7,6 +7,7 @@ import { autowireProperties, isAutowireCandidate, withDefault } from './autowire
 import { expandBean, namesOf, splitNames } from './bean-source.js';
 import { readBuiltInBean } from './built-in-bean.js';
 import { createFromBean, createFromClass } from './creation.js';
+import { isFactoryBean, productOf } from './factory-bean.js';
 import { addConventionalMethods, readLifecycleMethods } from './lifecycle-methods.js';
 import { readProperties } from './properties.js';
 
@@ -59,6 +60,7 @@ async function define(bean: XmlElement, context: ParserContext): Promise<BeanDef
   } else {
     await createFromClass(bean, definition, context);
     await configure();
+    if (definition.type && isFactoryBean(definition.type)) return productOf(definition, definition.type, context);
   }
   return definition;
 }

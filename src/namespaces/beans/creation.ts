@@ -90,7 +90,7 @@ function calleeOf(label: string, owner: unknown, signature: Signature | undefine
 }
 
 /** The class that a factory says it returns, if the unit has one of that name. */
-async function returnedClass(
+export async function returnedClass(
   signature: Signature | undefined,
   factory: Found,
   context: ParserContext,

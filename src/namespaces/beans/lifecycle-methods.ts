@@ -29,12 +29,15 @@ export function readLifecycleMethods(bean: XmlElement, definition: BeanDefinitio
 
 /** Adds what needs no configuration: `afterPropertiesSet()` first, and disposal if nothing else destroys the bean. */
 export function addConventionalMethods(definition: BeanDefinition): void {
-  const { lifecycles } = definition;
+  const { type, lifecycles } = definition;
   const isNamed = lifecycles.some((hook) => 'init' in hook && 'method' in hook && hook.method === 'afterPropertiesSet');
   const stated = lifecycles.splice(0);
   if (!isNamed) callIfPresent(definition, 'init', ['afterPropertiesSet']);
-  if (!stated.some((hook) => 'destroy' in hook))
-    callIfPresent(definition, 'destroy', [Symbol.asyncDispose, Symbol.dispose]);
+  const destroyers = stated.filter((hook) => 'destroy' in hook);
+  if (type && membersOf(type).typeNames.has('DisposableBean')) {
+    if (!destroyers.some((hook) => 'method' in hook && hook.method === 'destroy'))
+      callIfPresent(definition, 'destroy', ['destroy']);
+  } else if (destroyers.length === 0) callIfPresent(definition, 'destroy', [Symbol.asyncDispose, Symbol.dispose]);
   lifecycles.push(...stated);
 }
 

@@ -1,6 +1,7 @@
 import { attributeOf, NAMESPACES } from '../../config/element.js';
 import type { Namespace } from '../namespace.js';
 import { parseBean } from './bean.js';
+import { JAVA_CLASSES } from './java-classes.js';
 import { requireBean } from './values.js';
 
 export const beansNamespace: Namespace = {
@@ -14,4 +15,5 @@ export const beansNamespace: Namespace = {
       requireBean(name, context);
     },
   },
+  beanClasses: JAVA_CLASSES,
 };

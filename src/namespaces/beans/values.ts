@@ -1,10 +1,12 @@
 import { attributeOf, NAMESPACES, type XmlAttribute, type XmlElement } from '../../config/element.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
 import { MIXED } from '../../kernel/classes/declared-type.js';
+import type { Kind } from '../../kernel/kinds.js';
 import { didYouMean } from '../../kernel/registry.js';
 import { composite, constant, inner, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { textValue, type Target } from '../text-value.js';
+import { declaredKind } from './declared-kind.js';
 import { statedType } from './java-types.js';
 
 /** Gives `undefined` for what it has reported. */
@@ -21,7 +23,7 @@ const READERS: Readonly<Record<string, ValueReader>> = {
   null: ({ location }) => constant(null, location),
   ref(element, target, context) {
     const name = beanName(element, context);
-    return name && referenceTo(name, target);
+    return name && referenceTo(name, target, context);
   },
   idref(element, _, context) {
     const name = beanName(element, context);
@@ -45,7 +47,7 @@ export async function readValue(element: XmlElement, target: Target, context: Pa
   if (reader) return reader(element, target, context);
   const reported = context.diagnostics.all.length;
   const definition = await context.parse(element);
-  if (definition) return reshaped(inner(definition, target.expected), target);
+  if (definition) return reshaped(inner(definition, kindFor(target, context)), target);
   if (context.diagnostics.all.length === reported) {
     context.diagnostics.error(element.location, `<${element.tag}> defines no bean, so it cannot be a value`);
   }
@@ -70,7 +72,7 @@ export async function readHolder(
     return undefined;
   }
   if (literal) return textValue(literal, target, context);
-  return name ? referenceTo(name, target) : child && readValue(child, target, context);
+  return name ? referenceTo(name, target, context) : child && readValue(child, target, context);
 }
 
 export async function readCollection(element: XmlElement, target: Target, context: ParserContext): Promise<Read> {
@@ -136,8 +138,12 @@ function isDeclared({ type }: Target): boolean {
   return type !== undefined && type.name !== MIXED;
 }
 
-function referenceTo({ value, location, invalid }: XmlAttribute, target: Target): Read {
-  return invalid ? undefined : reshaped(reference(value.trim(), location, target.expected), target);
+function referenceTo({ value, location, invalid }: XmlAttribute, target: Target, context: ParserContext): Read {
+  return invalid ? undefined : reshaped(reference(value.trim(), location, kindFor(target, context)), target);
+}
+
+function kindFor({ expected, type }: Target, context: ParserContext): Kind | undefined {
+  return expected ?? declaredKind(type, context);
 }
 
 function reshaped(link: Value, { type }: Target): Value {

@@ -1,34 +1,26 @@
-import type { Class } from '../../common/decorators.js';
+import type { Class, MemberMark } from '../../common/decorators.js';
 import { isClass } from '../../kernel/classes/class-finder.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { eventually, type Work } from '../../kernel/eventually.js';
 import { callMethod, injectMember, isMethod, methodHook } from '../../kernel/member-hooks.js';
 import type { ParserContext } from '../parser-context.js';
+import { isSwitchedOn, reachable } from '../switches.js';
 import { convertFor } from '../text-value.js';
 import { autowiredField, autowiredParameter, resolvedText } from './autowiring.js';
 import { autowired, postConstructs, preDestroys, values } from './decorators.js';
 
-export const ANNOTATION_CONFIG = 'annotation-config';
+export const ANNOTATION_CONFIG = 'context:annotation-config';
 
 const DECORATORS = { Autowired: autowired, Value: values, PostConstruct: postConstructs, PreDestroy: preDestroys };
 
 /** Acts on a bean's member decorators, or warns that nothing will. */
 export function applyDecorators(definition: BeanDefinition, type: Class, context: ParserContext): void {
-  const used = Object.entries(DECORATORS).flatMap(([name, marks]) =>
-    marks.of(type).map(({ member }) => ({ name, member })),
-  );
-  const [first] = used;
-  if (!first) return;
-  if (!context.isEnabled(ANNOTATION_CONFIG)) {
-    const message = `${type.name} uses @${first.name}, which has no effect in this unit`;
-    return context.diagnostics.warning(definition.location, message, 'Add <context:annotation-config/>.');
-  }
-  for (const { name, member } of used.filter((mark) => String(mark.member).startsWith('#'))) {
-    context.diagnostics.error(
-      definition.location,
-      `@${name} cannot reach the private member ${type.name}.${String(member)}`,
-    );
+  for (const [decorator, recorded] of Object.entries(DECORATORS)) {
+    const marks: readonly MemberMark<unknown>[] = recorded.of(type);
+    const use = { decorator, type, location: definition.location };
+    if (marks.length > 0 && !isSwitchedOn(ANNOTATION_CONFIG, use, context)) return;
+    reachable(marks, use, context);
   }
   // Each goes before those that are there already, so that a <property> has the last word.
   for (const { member, options } of autowired.of(type).toReversed()) {

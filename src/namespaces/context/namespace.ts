@@ -1,5 +1,6 @@
 import { NAMESPACES } from '../../config/element.js';
 import { ignoredElement, type Namespace } from '../namespace.js';
+import { switchOn } from '../switches.js';
 import { ANNOTATION_CONFIG, applyDecorators, applyLifecycleDecoratorsLate } from './annotation-config.js';
 import { parseComponentScan } from './component-scan.js';
 import { components } from './decorators.js';
@@ -7,10 +8,14 @@ import { components } from './decorators.js';
 export const contextNamespace: Namespace = {
   uri: NAMESPACES.context,
   elements: {
-    'annotation-config': (_, context) => context.enable(ANNOTATION_CONFIG),
+    'annotation-config': switchOn(ANNOTATION_CONFIG),
     'component-scan': parseComponentScan,
     'mbean-export': ignoredElement('there is no JMX'),
     'mbean-server': ignoredElement('there is no JMX'),
+  },
+  beanClasses: {
+    'org.springframework.beans.factory.annotation.AutowiredAnnotationBeanPostProcessor': switchOn(ANNOTATION_CONFIG),
+    'org.springframework.context.annotation.CommonAnnotationBeanPostProcessor': switchOn(ANNOTATION_CONFIG),
   },
   stereotypes: { Component: (type) => components.own(type) !== undefined },
   prepare(context) {
