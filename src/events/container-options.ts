@@ -69,6 +69,7 @@ export function loopSettings(options: ConsumerOptions, defaults: { name: string;
     receiveTimeout: duration('receiveTimeout', options.receiveTimeout ?? 0) || 60_000,
     recoveryInterval: Math.max(1, duration('recoveryInterval', options.recoveryInterval ?? 5000)),
     maxAttempts: wholeNumber('maxAttempts', options.maxAttempts ?? 3, 1),
+    parks: options.exceptionHandler == null,
     shutdownTimeout: duration('shutdownTimeout', options.shutdownTimeout ?? 10_000),
   };
 }

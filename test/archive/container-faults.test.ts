@@ -144,6 +144,7 @@ describe('archive container under faults', () => {
       'at the very end': [100, [99]],
       'beside one good entry': [2, [1]],
       'twice at the end': [10, [8, 9]],
+      'five times at the end': [20, range(5, 15)],
       'in every tenth place': [300, range(30).map((n) => n * 10 + 3)],
       'as a whole batch at the head': [80, range(50)],
       'as several batches at the head': [300, range(170)],
@@ -227,6 +228,19 @@ describe('archive container under faults', () => {
       }
     }
 
+    it('backs off when the store goes down again after one deep probe has succeeded', async () => {
+      await rig.write(range(5000));
+      let answered = false;
+      const attempt = ([id]) => {
+        if (answered || id < 1000) throw new Error('down');
+        answered = true;
+      };
+      const { container, calls } = await rig.archive(attempt, { recoveryInterval: 60_000 });
+      await until(() => answered && container.stats().nextAttemptAt - Date.now() > 350);
+      expect(calls.length).to.be.below(1500);
+      expect(container.stats()).to.include({ archived: 1, parked: 0 });
+    });
+
     it('does not take an answer from before the outage for evidence', async () => {
       await rig.write([1, 2]);
       const { open, opened } = gate();
@@ -274,6 +288,35 @@ describe('archive container under faults', () => {
       expect(signals[0].reason.message).to.include('tx-timeout');
       expect(rig.logged('warn')[0]).to.include('tx-timeout');
       expect(container.stats()).to.include({ archived: 2, parked: 0 });
+    });
+
+    it('finds and parks an entry that hangs every call, and archives the rest', async () => {
+      await rig.write(range(20));
+      const attempt = (ids) => (ids.includes(2) ? gate().opened : undefined);
+      const { container, stored } = await rig.archive(attempt, { txTimeout: 0.1, batchSize: 4 });
+      await container.idle();
+      expect([...new Set(sorted(stored))]).to.eql(except(range(20), [2]));
+      expect(await parkedIds(container)).to.eql([2]);
+      expect((await container.parked())[0].error.message).to.include('tx-timeout');
+    });
+
+    it('parks nothing while every call hangs, and says so once', async () => {
+      await rig.write(range(20));
+      let calls = 0;
+      const attempt = () => (++calls <= 25 ? gate().opened : undefined);
+      const { container } = await rig.archive(attempt, { txTimeout: 0.05, batchSize: 4, recoveryInterval: 10 });
+      await until(() => calls >= 25);
+      expect(rig.logged('warn')).to.have.length(1);
+      await container.idle();
+      expect(container.stats()).to.include({ archived: 20, parked: 0 });
+    });
+
+    it('keeps a batch that hangs whole when there is an exception handler', async () => {
+      await rig.write([1, 2]);
+      const options = { txTimeout: 0.05, shutdownTimeout: 0, recoveryInterval: 10, exceptionHandler() {} };
+      const { calls } = await rig.archive(() => gate().opened, options);
+      await until(() => calls.length > 4);
+      expect(new Set(calls.map(String))).to.eql(new Set(['1,2']));
     });
 
     it('refuses the commit of a handler that blocked the event loop past the timeout', async () => {

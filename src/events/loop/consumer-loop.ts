@@ -168,7 +168,7 @@ export class ConsumerLoop {
       transaction.signal.throwIfAborted();
       await (failure ? this.#triage.failed(batch, failure.error, mark) : this.#triage.succeeded(batch, mark));
     } catch (error) {
-      if (this.#phase !== 'stopped') this.#triage.interrupted(error);
+      if (this.#phase !== 'stopped') this.#triage.aborted(batch, error);
       await transaction.rollback(error);
     } finally {
       this.inFlight.delete(batch);

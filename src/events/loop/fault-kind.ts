@@ -2,7 +2,7 @@ import { messageOf } from '../../common/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../faults.js';
 
 /** `unexplained` is a plain error from user code: either the entry or the target may be at fault. */
-export type FaultKind = 'outage' | 'setup' | 'rejected' | 'unexplained';
+export type Trouble = 'outage' | 'setup' | 'unexplained';
 
 const NETWORK_CODES = new Set<unknown>([
   'EAI_AGAIN',
@@ -21,7 +21,7 @@ export class RollbackRequest extends Error {
   }
 }
 
-export function kindOf(error: unknown): FaultKind {
+export function kindOf(error: unknown): Trouble | 'rejected' {
   if (error instanceof EntryRejectedError) return 'rejected';
   if (error instanceof SetupError) return 'setup';
   if (error instanceof RollbackRequest) return error.cause instanceof SetupError ? 'setup' : 'outage';

@@ -1,14 +1,12 @@
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import type { FaultKind } from './fault-kind.js';
+import type { Trouble } from './fault-kind.js';
 import type { Parking } from './feed.js';
 
 const SUMMARY_INTERVAL = 60_000;
 /** A target that flaps faster than this is one episode, not many. */
 const EPISODE_GAP = 1000;
 const PARKINGS_PER_INTERVAL = 10;
-
-type Trouble = Exclude<FaultKind, 'rejected'>;
 
 const OUTLOOK: Record<Trouble, string> = {
   outage: 'Nothing is lost; it will be tried again.',

@@ -12,5 +12,7 @@ export interface LoopSettings {
   readonly receiveTimeout: number;
   readonly recoveryInterval: number;
   readonly maxAttempts: number;
+  /** False when a user's exception handler has the last word. */
+  readonly parks: boolean;
   readonly shutdownTimeout: number;
 }

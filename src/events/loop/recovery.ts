@@ -1,9 +1,12 @@
 import { BackOff } from './back-off.js';
+import type { Trouble } from './fault-kind.js';
 import type { Batch } from './feed.js';
 
 const DEEPEST_PROBE = 16_384;
 /** Clearing a bad entry out of the way takes about this many failed calls. */
 const CALLS_PER_BAD_ENTRY = 3;
+/** The target may go down right after a probe has succeeded, and must not then meet a storm of retries. */
+const MOST_CREDIT = 600;
 
 /** Which entries go next: the oldest, any but the isolated suspects, or a single one from deep in the queue. */
 export type Turn = 'oldest' | 'others' | 'probe';
@@ -13,7 +16,7 @@ export class Recovery {
   /** When the next call may begin, on the `performance.now()` clock. */
   resumeAt = 0;
   /** Why the container is backing off, if it is. It then makes one call at a time. */
-  cause: 'outage' | 'setup' | 'unexplained' | undefined;
+  cause: Trouble | undefined;
   turn: Turn = 'oldest';
   readonly #backOff: BackOff;
   readonly #batchSize: number;
@@ -33,14 +36,14 @@ export class Recovery {
 
   succeeded(batch?: Batch): void {
     // The target is up, so the entries ahead of a probe may be sorted out without pauses.
-    this.#credit = CALLS_PER_BAD_ENTRY * (batch?.probeDepth ?? 0);
+    this.#credit = Math.min(MOST_CREDIT, CALLS_PER_BAD_ENTRY * (batch?.probeDepth ?? 0));
     this.resumeAt = this.#failures = this.#probes = 0;
     this.cause = undefined;
     this.turn = 'oldest';
     this.#backOff.reset();
   }
 
-  pause(cause: NonNullable<Recovery['cause']>): void {
+  pause(cause: Trouble): void {
     const now = performance.now();
     this.cause = cause;
     this.turn = cause === 'unexplained' ? 'probe' : 'oldest';

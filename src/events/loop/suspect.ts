@@ -28,6 +28,9 @@ export class Suspect {
   #rest = 0;
   #backOff: BackOff | undefined;
 
+  /** `lane` is shared by entries that can only be tried one after another. */
+  constructor(readonly lane: unknown) {}
+
   get isolated(): boolean {
     return this.cohort === this;
   }

@@ -1,18 +1,17 @@
 import type { Delivery } from './feed.js';
 import { Evidence } from './evidence.js';
-import { HANDFUL, judge } from './judge.js';
+import { isCrowd, judge } from './judge.js';
+import type { LoopSettings } from './loop-settings.js';
 import { Suspect } from './suspect.js';
 
 /** Narrows failures down to single entries, and decides when one is to be parked. */
 export class Suspects {
   readonly evidence = new Evidence();
   readonly #byStamp = new Map<number, Suspect>();
-  readonly #maxAttempts: number;
-  readonly #longestRest: number;
+  readonly #settings: LoopSettings;
 
-  constructor(maxAttempts: number, longestRest: number) {
-    this.#maxAttempts = maxAttempts;
-    this.#longestRest = longestRest;
+  constructor(settings: LoopSettings) {
+    this.#settings = settings;
   }
 
   get none(): boolean {
@@ -74,8 +73,8 @@ export class Suspects {
   /** Counts an attempt against an entry that was rejected by name, or alone. */
   rejected(delivery: Delivery, error: unknown, isolate: boolean): Suspect {
     const suspect = this.#open(delivery);
-    if (++suspect.rejections >= this.#maxAttempts) suspect.verdict = { error };
-    if (isolate) suspect.isolate(true, this.#longestRest);
+    if (++suspect.rejections >= this.#settings.maxAttempts) suspect.verdict = { error };
+    if (isolate) suspect.isolate(true, this.#settings.recoveryInterval);
     return suspect;
   }
 
@@ -93,11 +92,11 @@ export class Suspects {
     }
     if (first.failuresAlone > 1) this.evidence.fruitlessRetries++;
     const accused = this.accused.filter(({ failures }) => failures.length > 0);
-    const finding = judge(first, accused, this.evidence, this.#maxAttempts);
-    first.isolate(finding !== 'unproven', this.#longestRest);
+    const finding = judge(first, accused, this.evidence, this.#settings.maxAttempts);
+    first.isolate(finding !== 'unproven', this.#settings.recoveryInterval);
     if (finding === 'guilty') first.verdict = { error };
     // A handful of entries cannot make a retry storm, so their own rests are pause enough.
-    return finding === 'unproven' && (first.failuresAlone === 1 || accused.length > HANDFUL);
+    return finding === 'unproven' && (first.failuresAlone === 1 || isCrowd(accused));
   }
 
   /** Entries that were split up over a fault of the target go in full batches again. */
@@ -108,8 +107,9 @@ export class Suspects {
   }
 
   #open(delivery: Delivery): Suspect {
-    const suspect = this.of(delivery) ?? new Suspect();
-    this.#byStamp.set(delivery.metadata.stamp, suspect);
+    const { stamp } = delivery.metadata;
+    const suspect = this.of(delivery) ?? new Suspect(this.#settings.grouped ? delivery.group : stamp);
+    this.#byStamp.set(stamp, suspect);
     return suspect;
   }
 }

@@ -1,6 +1,7 @@
+import { TransactionTimeoutError } from '../../space/errors.js';
 import { EntryRejectedError } from '../faults.js';
 import { without } from './choose.js';
-import { kindOf, reportable } from './fault-kind.js';
+import { kindOf, reportable, type Trouble } from './fault-kind.js';
 import { FaultLog } from './fault-log.js';
 import type { Batch, Delivery, Feed, Parking } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
@@ -22,7 +23,7 @@ export class Triage {
     this.#feed = feed;
     this.#settings = settings;
     this.#log = new FaultLog(settings.name, settings.logger);
-    this.suspects = new Suspects(settings.maxAttempts, settings.recoveryInterval);
+    this.suspects = new Suspects(settings);
     this.recovery = new Recovery(settings.batchSize, settings.recoveryInterval);
   }
 
@@ -44,11 +45,18 @@ export class Triage {
     await batch.transaction.rollback(error);
   }
 
+  /** For a batch that could not commit. One that runs out of time on a retry may hold an entry that hangs the call. */
+  aborted(batch: Batch, error: unknown): void {
+    const again = error instanceof TransactionTimeoutError && batch.deliveries.some(({ redelivered }) => redelivered);
+    if (again && this.#settings.parks) this.#narrowDown(batch, 'unexplained', error);
+    else this.interrupted(error);
+  }
+
   /** For a fault that no entry is to blame for. */
   interrupted(error: unknown): void {
     const kind = kindOf(error) === 'setup' ? 'setup' : 'outage';
     this.recovery.pause(kind);
-    this.#log.failed(kind, this.#count(error), this.recovery.resumeAt - performance.now());
+    this.#report(kind, this.#count(error));
   }
 
   /** Parks those of the claimed entries that have had their last attempt, if any, and releases the others. */
@@ -68,7 +76,7 @@ export class Triage {
     this.recovery.turn = retried ? 'others' : 'oldest';
     if (kind === 'unexplained') {
       if (this.suspects.failed(failed, thrown)) this.recovery.failed(batch);
-      this.#log.failed(kind, thrown, Math.max(0, this.recovery.resumeAt - performance.now()));
+      this.#report(error instanceof TransactionTimeoutError ? 'outage' : kind, thrown);
     } else if (failed.length === 1) this.suspects.rejected(failed[0]!, thrown, true);
     else this.suspects.halve(failed);
   }
@@ -112,6 +120,10 @@ export class Triage {
     this.suspects.succeeded(handled, mark);
     this.#log.succeeded(this.recovery.cause !== undefined);
     this.recovery.succeeded(batch);
+  }
+
+  #report(kind: Trouble, error: Error): void {
+    this.#log.failed(kind, error, Math.max(0, this.recovery.resumeAt - performance.now()));
   }
 
   #count(error: unknown): Error {
