@@ -1,0 +1,51 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+
+/** `overdraw` is `write` for a container, whose commit is what makes room: it runs on a server that is full. */
+export type Step =
+  | 'acquire'
+  | 'beat'
+  | 'claim'
+  | 'commit'
+  | 'overdraw'
+  | 'parked'
+  | 'register'
+  | 'reindex'
+  | 'resign'
+  | 'rollback'
+  | 'scan'
+  | 'survey'
+  | 'types'
+  | 'unpark'
+  | 'walk'
+  | 'write';
+
+interface Library {
+  /** Has a hash of the code, so that releases can share a server. */
+  readonly name: string;
+  readonly code: string;
+}
+
+let built: Library | undefined;
+
+/** The files of `lua/` as one library of server functions. */
+export function library(): Library {
+  return (built ??= build());
+}
+
+function build(): Library {
+  const steps = filesIn('steps');
+  const body = [...filesIn('shared').values(), ...[...steps.values()].map((step) => `do\n${step}\nend`)].join('\n');
+  const name = `spaceunit_${createHash('sha256').update(body).digest('hex').slice(0, 12)}`;
+  const register = (alias: string, step = alias): string =>
+    `redis.register_function{ function_name = '${name}_${alias}', flags = { ${alias === 'write' ? '' : "'allow-oom'"} },
+       callback = function(keys, args) return run(steps.${step}, keys, args) end }`;
+  const registrations = [...[...steps.keys()].map((step) => register(step)), register('overdraw', 'write')];
+  return { name, code: [`#!lua name=${name}`, body, ...registrations].join('\n') };
+}
+
+function filesIn(folder: string): Map<string, string> {
+  const url = new URL(`lua/${folder}/`, import.meta.url);
+  const files = readdirSync(url).sort();
+  return new Map(files.map((file) => [file.replace('.lua', ''), readFileSync(new URL(file, url), 'utf8')]));
+}

@@ -1,0 +1,86 @@
+--[[
+  What a step is going to change. Steps only queue their commands, and `flush` sends them: a step that fails or
+  changes its mind has changed nothing, and a batch costs a few commands rather than a few for each entry.
+]]
+
+-- Set anew for each call: the partition's key prefix, the server's time in ms, the caller's JSON, the partition's state.
+local prefix, now, call, state
+local queues, tables, topics, changes, touched, changed
+
+-- `unpack` fails at about 8000 values. Even, so that no pair is split.
+local CHUNK = 2000
+local REMOVES = { HDEL = true, SREM = true, ZREM = true }
+local COUNTERS = { 'clock', 'size', 'versions', 'bytes' }
+
+local function digits(number)
+  return string.format('%d', number)
+end
+
+local function push(list, a, b)
+  local length = #list
+  list[length + 1] = a
+  list[length + 2] = b
+end
+
+local function queue(command, key)
+  local name = command .. key
+  queues[name] = queues[name] or { command = command, key = prefix .. key }
+  return queues[name]
+end
+
+local function fetch(key, fields)
+  local values = {}
+  for first = 1, #fields, CHUNK do
+    local chunk = redis.call('HMGET', prefix .. key, unpack(fields, first, math.min(#fields, first + CHUNK - 1)))
+    for place = 1, #chunk do values[first + place - 1] = chunk[place] end
+  end
+  return values
+end
+
+-- Microseconds since 1970, and above all that the partition has issued, whatever any clock does.
+local function tick()
+  state.clock = math.max(state.clock + 1, now * 1000)
+  return digits(state.clock)
+end
+
+-- Forgets what is queued, and starts from what is stored.
+local function reset()
+  queues, tables, topics, changes, touched, state = {}, {}, {}, {}, {}, {}
+  local fields = redis.call('HGETALL', prefix .. 'state')
+  for place = 1, #fields, 2 do state[fields[place]] = fields[place + 1] end
+  for _, name in ipairs(COUNTERS) do state[name] = tonumber(state[name]) or 0 end
+end
+
+local function send(removals)
+  for _, list in pairs(queues) do
+    if (REMOVES[list.command] or false) == removals then
+      for first = 1, #list, CHUNK do
+        redis.call(list.command, list.key, unpack(list, first, math.min(#list, first + CHUNK - 1)))
+        changed = true
+      end
+    end
+  end
+end
+
+local function announce()
+  local names = {}
+  for topic in pairs(topics) do push(names, topic) end
+  if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode({ from = call.quiet, topics = names })) end
+  if #changes > 0 and redis.call('PUBSUB', 'SHARDNUMSUB', prefix .. 'changes')[2] > 0 then
+    redis.call('SPUBLISH', prefix .. 'changes', cjson.encode(changes))
+  end
+end
+
+-- Removals go first, so what a step both removes and adds stays.
+local function flush()
+  for group in pairs(touched) do push(queue('ZADD', 'touched'), tick(), group) end
+  send(true)
+  send(false)
+  if changed then
+    local counters = {}
+    for _, name in ipairs(COUNTERS) do push(counters, name, digits(state[name])) end
+    redis.call('HSET', prefix .. 'state', unpack(counters))
+  end
+  announce()
+  queues, tables, topics, changes, touched = {}, {}, {}, {}, {}
+end

@@ -1,0 +1,95 @@
+--[[
+  What open transactions have done to each id. A hold is a letter, its owner, and for a grouped claim \3 and the consumer.
+    T taken    W written    R taken, then written    X read exclusively    S read, by all the transactions that it lists
+  A transaction's id ends in a comma, so the only reader of an entry equals its owner.
+]]
+
+local EXCLUSIVE = { take = true, ['exclusive-read'] = true }
+
+-- A slot for each id: its `committed` version, its hold, and the version `pending` on the holder's commit.
+local function slotsOf(t, ids, areFree)
+  local texts = fetch('entries:' .. t.name, ids)
+  local holds = not areFree and redis.call('EXISTS', prefix .. 'holds:' .. t.name) == 1 and fetch('holds:' .. t.name, ids)
+  local slots = {}
+  for place, id in ipairs(ids) do
+    local committed = texts[place] and parse(id, texts[place]) or nil
+    local slot = { id = id, committed = committed, pending = committed }
+    if holds and holds[place] then
+      slot.kind, slot.owner, slot.grouping = string.match(holds[place], '^(.)([^\3]*)(.*)')
+      if slot.kind == 'T' then
+        slot.pending = nil
+      elseif slot.kind == 'W' or slot.kind == 'R' then
+        slot.pending = parse(id, redis.call('HGET', prefix .. 'pending:' .. t.name, id))
+      end
+    end
+    slots[place] = slot
+  end
+  return slots
+end
+
+-- Whether the caller may write, take or exclusively read the entry.
+local function yields(slot)
+  return not slot.kind or slot.owner == call.transaction
+end
+
+-- The visibility table.
+local function visible(slot, access)
+  local record
+  if yields(slot) or access == 'dirty-read' then
+    record = slot.pending
+  elseif not EXCLUSIVE[access] and (access == 'read-committed' or slot.kind == 'S') then
+    record = slot.committed
+  end
+  if record and (record.expires == '' or tonumber(record.expires) > now) then return record end
+end
+
+local function dropPending(t, slot)
+  if slot.kind ~= 'W' and slot.kind ~= 'R' then return end
+  push(queue('HDEL', 'pending:' .. t.name), slot.id)
+  drop(t, slot.pending)
+end
+
+local function hold(t, slot, kind, grouping)
+  local isMine = slot.kind and string.find(slot.owner, call.transaction, 1, true)
+  if not isMine then push(t.newlyHeld, slot.id) end
+  if not slot.kind and slot.committed then unlist(t, slot.committed) end
+  touch(slot.committed)
+  if kind == 'S' then
+    if isMine then return end
+    push(queue('SADD', 'shared:' .. t.name), slot.id)
+    return push(t.hold, slot.id, 'S' .. (slot.owner or '') .. call.transaction)
+  end
+  if slot.kind == 'S' then push(queue('SREM', 'shared:' .. t.name), slot.id) end
+  push(t.hold, slot.id, kind .. call.transaction .. (grouping or slot.grouping or ''))
+end
+
+-- Does what `access` asks to an entry that the caller may see.
+local function acquire(t, slot, access, grouping)
+  if not call.transaction then
+    unlist(t, slot.committed)
+    store(t, slot.committed, nil)
+  elseif access == 'take' then
+    dropPending(t, slot)
+    hold(t, slot, 'T', grouping)
+  elseif access == 'exclusive-read' then
+    hold(t, slot, slot.kind ~= 'S' and slot.kind or 'X', grouping)
+  else
+    hold(t, slot, 'S')
+  end
+end
+
+-- Another entry's record with one of this one's unique keys, unless the caller itself is doing away with it.
+local function rivalOf(t, record)
+  if record.uniques == '' then return end
+  for key in string.gmatch(record.uniques, '[^\2]*\2') do
+    if t.reserved[key] and t.reserved[key].id ~= record.id then return key .. t.reserved[key].text end
+    for _, member in ipairs(redis.call('ZRANGEBYLEX', prefix .. 'uniques:' .. t.name, '[' .. key, '(' .. key .. '~')) do
+      local stamp, id = string.sub(member, #key + 1, #key + 16), string.sub(member, #key + 17)
+      if id ~= record.id and not t.rewritten[id] then
+        local slot = slotsOf(t, { id })[1]
+        local isPending = slot.pending and slot.pending.stamp == stamp
+        if isPending or not yields(slot) then return key .. (isPending and slot.pending or slot.committed).text end
+      end
+    end
+  end
+end

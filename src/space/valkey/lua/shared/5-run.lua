@@ -1,0 +1,57 @@
+--[[
+  What surrounds every step.
+
+  KEYS[1]  the partition's key prefix
+  ARGV[1]  "<connection> <pipeline> <place> <ms to keep the receipt>" for a step that must apply once, else empty
+  ARGV[2]  JSON: the step's own arguments, and
+             schema       the revision of the types that the caller worked from
+             transaction  its id, with `left` (ms until it expires) and `begun` (it is known to hold something)
+             fence        the token under which the caller is primary
+  ARGV[3…] records, for the steps that take some
+
+  Reply: status, entries in the partition, 1 if the transaction gained holds, the step's result.
+  With a status other than `ok` the step has not run: `again`, `stale` (schema), `deposed` (fence), `gone` (transaction).
+]]
+
+local steps = {}
+
+local function obstacle()
+  if not catchUp() then return 'again' end
+  if call.fence and call.fence ~= state.primary then return 'deposed' end
+  if call.begun and not redis.call('ZSCORE', prefix .. 'transactions', call.transaction) then return 'gone' end
+  if call.schema and call.schema ~= (state.schema or '') then return 'stale' end
+end
+
+local function perform(step, args)
+  local time = redis.call('TIME')
+  now = time[1] * 1000 + math.floor(time[2] / 1000)
+  call = cjson.decode(args[2])
+  changed = false
+  reset()
+  local status = obstacle()
+  if status then return { status, state.size, 0, {} } end
+  local result = step(args) or {}
+  local holding = recordHolds()
+  flush()
+  return { 'ok', state.size, holding and 1 or 0, result }
+end
+
+-- A connection has one pipeline in flight, so it needs the receipts of that one alone.
+local function run(step, keys, args)
+  prefix = keys[1]
+  if args[1] == '' then return perform(step, args) end
+  local connection, pipeline, place, keep = string.match(args[1], '(%S+) (%d+) (%d+) (%d+)')
+  local key = prefix .. 'receipts:' .. connection
+  local known = redis.call('HMGET', key, 'pipeline', place)
+  local age = (tonumber(known[1]) or 0) - pipeline
+  -- It was held up on a connection that its sender has given up.
+  if age > 0 then return { 'again', 0, 0, {} } end
+  local receipt = age == 0 and known[2]
+  local reply = receipt and cmsgpack.unpack(receipt) or perform(step, args)
+  if age < 0 then redis.call('DEL', key) end
+  -- A repeat writes as well, or the WAIT after it would have nothing to wait for.
+  redis.call('HSET', key, 'pipeline', pipeline)
+  if reply[1] == 'ok' then redis.call('HSET', key, place, receipt or cmsgpack.pack(reply)) end
+  redis.call('PEXPIRE', key, keep)
+  return reply
+end

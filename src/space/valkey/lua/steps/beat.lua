@@ -1,0 +1,23 @@
+--[[
+  The heartbeat of a process: renews or seeks the primary's lease, and reads the partition's figures.
+
+  JSON     token and lease (ms), from a process that serves the partition; capacity and capacityBytes, or empty
+
+  Result: 1 if the token holds the lease; the revision of the types; each lot and its size.
+  Guarantee: one token holds the lease. When another takes it over, the transactions of the first are rolled back.
+]]
+
+function steps.beat()
+  if call.token and (call.token == state.primary or (tonumber(state.primaryUntil) or 0) <= now) then
+    if call.token ~= state.primary then rollBackFenced() end
+    state.primary = call.token
+    local fields = queue('HSET', 'state')
+    push(fields, 'primary', call.token)
+    push(fields, 'primaryUntil', digits(now + call.lease))
+    push(fields, 'capacity', call.capacity)
+    push(fields, 'capacityBytes', call.capacityBytes)
+  end
+  redis.call('ZREMRANGEBYSCORE', prefix .. 'touched', '-inf', digits(now * 1000 - TOUCH_MEMORY))
+  local isPrimary = call.token and call.token == state.primary
+  return { isPrimary and 1 or 0, state.schema or '', redis.call('HGETALL', prefix .. 'lots') }
+end

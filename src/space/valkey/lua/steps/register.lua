@@ -1,0 +1,17 @@
+--[[
+  Reads the record of a space, and makes it if there is none. KEYS[1] is that record, which no version ever moves.
+
+  JSON     format and partitions, from a process that may create the space
+
+  Result: the recorded format and number of partitions, or nothing.
+  Guarantee: the first process decides.
+]]
+
+function steps.register()
+  if call.format and redis.call('EXISTS', prefix) == 0 then
+    redis.call('HSET', prefix, 'format', call.format, 'partitions', call.partitions)
+  end
+  if redis.call('EXISTS', prefix) == 0 then return {} end
+  local record = redis.call('HMGET', prefix, 'format', 'partitions')
+  return { record[1] or '', record[2] or '' }
+end

@@ -1,0 +1,14 @@
+--[[
+  Gives up the primary's lease.
+
+  JSON     token
+
+  Guarantee: its transactions are rolled back and the backups are told at once. Another token's lease is left alone.
+]]
+
+function steps.resign()
+  if call.token ~= state.primary then return end
+  rollBackFenced()
+  push(queue('HDEL', 'state'), 'primary', 'primaryUntil')
+  topics.vacancy = true
+end

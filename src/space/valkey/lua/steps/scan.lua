@@ -1,0 +1,50 @@
+--[[
+  Reads one page of candidates, for the caller to test.
+
+  JSON     type; ranges: [[min, max], …]; limit (none: only count the ranges); ids, to look up beside the ranges;
+           access, for which held entries are added (`any`: both versions of all); own (the caller may see holds of its own)
+
+  Result: the free records; the held ones; how many ranges are through; the last member read; the count.
+  Guarantee: changes nothing. One page is one moment.
+]]
+
+local SEES_ALL_HOLDS = { ['read-committed'] = true, ['dirty-read'] = true, any = true }
+
+local function idsWorthALook(t)
+  if not call.access then return {} end
+  if SEES_ALL_HOLDS[call.access] then return redis.call('HKEYS', prefix .. 'holds:' .. t.name) end
+  local ids = EXCLUSIVE[call.access] and {} or redis.call('SMEMBERS', prefix .. 'shared:' .. t.name)
+  if not call.own then return ids end
+  eachBatchOf(call.transaction, function(name, own)
+    if name ~= t.name then return end
+    for _, id in ipairs(own) do push(ids, id) end
+  end)
+  return ids
+end
+
+local function addVisible(records, slots)
+  for _, slot in ipairs(slots) do
+    local record = visible(slot, call.access == 'any' and 'read-committed' or call.access)
+    if record then push(records, record.text) end
+    if call.access == 'any' and slot.pending and slot.pending ~= record then push(records, slot.pending.text) end
+  end
+  return records
+end
+
+function steps.scan()
+  local t, members, through, count = tableOf(call.type), {}, 0, 0
+  local index = prefix .. 'index:' .. t.name
+  for _, range in ipairs(call.ranges) do
+    if call.limit then
+      local found = redis.call('ZRANGEBYLEX', index, range[1], range[2], 'LIMIT', 0, call.limit - #members)
+      for _, member in ipairs(found) do push(members, member) end
+      if #members == call.limit then break end
+    else
+      count = count + redis.call('ZLEXCOUNT', index, range[1], range[2])
+    end
+    through = through + 1
+  end
+  local free = addVisible(fetch('entries:' .. t.name, idsOfMembers(members)), slotsOf(t, call.ids))
+  local held = #call.ranges > 0 and addVisible({}, slotsOf(t, idsWorthALook(t))) or {}
+  return { free, held, through, members[#members] or '', count }
+end

@@ -1,0 +1,30 @@
+--[[
+  Begins a grouped search: tells what may keep FIFO groups waiting.
+
+  JSON     types; consumer (may be empty)
+
+  Result: the tick; the groups that the consumer's other transactions hold;
+          for every other hold: type, 1 if it was claimed by group, committed record, pending record; the parkings.
+  Guarantee: changes no entry. Whatever touches a group later has a greater tick.
+]]
+
+function steps.survey()
+  local groups, seen, holds = {}, {}, {}
+  for _, name in ipairs(call.types) do
+    for _, slot in ipairs(slotsOf(tableOf(name), redis.call('HKEYS', prefix .. 'holds:' .. name))) do
+      local sample = slot.committed or slot.pending
+      if sample and not yields(slot) then
+        if call.consumer == '' or slot.grouping ~= '\3' .. call.consumer then
+          local committed, pending = slot.committed and slot.committed.text, slot.pending and slot.pending.text
+          push(holds, { name, slot.grouping ~= '' and 1 or 0, committed or '', pending or '' })
+        elseif not seen[sample.group] then
+          seen[sample.group] = true
+          push(groups, sample.group)
+        end
+      end
+    end
+  end
+  local since = tick()
+  push(queue('HSET', 'state'), 'clock', since)
+  return { since, groups, holds, redis.call('HVALS', prefix .. 'parked') }
+end
