@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { duration, OptionError, required, wholeNumber } from '../common/options.js';
 import { GigaSpace } from '../space/giga-space.js';
+import { Inbox } from '../space/inbox.js';
 import {
   DEFAULT_TRANSACTION_TIMEOUT,
   transactionTimeout,
@@ -31,6 +32,8 @@ export interface ContainerOptions {
   shutdownTimeout?: number;
   /** Whether a unit or a configurer starts the container. Default true. */
   autoStart?: boolean;
+  /** Whether the container stands by while its space is a backup. Default true. */
+  activeWhenPrimary?: boolean;
   logger?: Logger;
 }
 
@@ -72,6 +75,10 @@ export function loopSettings(options: ConsumerOptions, defaults: { name: string;
     parks: options.exceptionHandler == null,
     shutdownTimeout: duration('shutdownTimeout', options.shutdownTimeout ?? 10_000),
   };
+}
+
+export function inboxOf({ gigaSpace, activeWhenPrimary = true }: ContainerOptions, name: string): Inbox {
+  return new Inbox(gigaSpace, name, flag('activeWhenPrimary', activeWhenPrimary));
 }
 
 export function flag(option: string, value: boolean): boolean {

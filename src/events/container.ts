@@ -7,8 +7,11 @@ import type { Feed } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { Triage } from './loop/triage.js';
 
-/** `retrying`: it is backing off, or has suspects. `needs-setup`: it holds its work until a `SetupError` is fixed. */
-export type ContainerState = 'stopped' | 'running' | 'retrying' | 'needs-setup' | 'stopping';
+/**
+ * `standing-by`: its space is a backup. `retrying`: it is backing off, or has suspects.
+ * `needs-setup`: it holds its work until a `SetupError` is fixed.
+ */
+export type ContainerState = 'stopped' | 'running' | 'standing-by' | 'retrying' | 'needs-setup' | 'stopping';
 
 export interface ContainerStats {
   readonly state: ContainerState;
@@ -143,6 +146,7 @@ export abstract class EventContainer {
     const { recovery, suspects } = this.#triage;
     if (!this.#loop) return 'stopped';
     if (this.#loop.stopping) return 'stopping';
+    if (this.#feed.standingBy) return 'standing-by';
     if (recovery.cause === 'setup') return 'needs-setup';
     return recovery.cause || !suspects.none ? 'retrying' : 'running';
   }

@@ -1,7 +1,7 @@
 import type { EntryId, EntryMetadata } from '../space/entry-metadata.js';
-import { Inbox, type ParkedEntry } from '../space/inbox.js';
+import type { Inbox, ParkedEntry } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
-import type { ContainerOptions } from './container-options.js';
+import { type ContainerOptions, inboxOf } from './container-options.js';
 import type { NotificationKind } from './listener.js';
 import { reportable } from './loop/fault-kind.js';
 import type { Delivery, Feed, Leftovers } from './loop/feed.js';
@@ -39,7 +39,7 @@ export class NotificationFeed implements Feed {
   #unsubscribe: (() => void) | undefined;
 
   constructor(options: ContainerOptions, settings: LoopSettings, subscription: Subscription) {
-    this.#inbox = new Inbox(options.gigaSpace, settings.name);
+    this.#inbox = inboxOf(options, settings.name);
     this.#settings = settings;
     this.#subscription = subscription;
     this.begin = transactionStarter(this.#inbox, options);
@@ -49,13 +49,18 @@ export class NotificationFeed implements Feed {
     return this.#leaving.length + this.#arriving.length;
   }
 
+  get standingBy(): boolean {
+    return this.#inbox.standingBy;
+  }
+
   async open(wake: () => void): Promise<void> {
     const { template, kinds } = this.#subscription;
     const selection = await select(this.#inbox, template, this.#settings.name, { index: false });
     this.#wake = wake;
     this.#unsubscribe = this.#inbox.subscribe(selection, (kind, entry, metadata) => {
-      if (kinds.has(kind)) this.#enqueue(kind, entry, metadata);
+      if (kinds.has(kind) && !this.standingBy) this.#enqueue(kind, entry, metadata);
     });
+    await this.#inbox.caughtUp();
   }
 
   close(): void {
@@ -88,6 +93,7 @@ export class NotificationFeed implements Feed {
   }
 
   async hasWork(): Promise<boolean> {
+    if (this.#unsubscribe) await this.#inbox.caughtUp();
     return this.backlog + this.#claims.size > 0;
   }
 

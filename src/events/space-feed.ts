@@ -1,7 +1,7 @@
 import { messageOf, SpaceUnitError } from '../common/errors.js';
-import { Inbox, type Delivery, type Selection } from '../space/inbox.js';
+import type { Delivery, Inbox, Selection } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
-import type { ContainerOptions } from './container-options.js';
+import { type ContainerOptions, inboxOf } from './container-options.js';
 import type { Feed } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import type { TemplateSource } from './templates.js';
@@ -31,7 +31,7 @@ export class SpaceFeed implements Feed {
   #unwatch: (() => void) | undefined;
 
   constructor(options: ContainerOptions, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
-    const inbox = (this.#inbox = new Inbox(options.gigaSpace, settings.name));
+    const inbox = (this.#inbox = inboxOf(options, settings.name));
     this.#template = template;
     this.#settings = settings;
     this.#mode = mode;
@@ -42,6 +42,10 @@ export class SpaceFeed implements Feed {
     this.parkedCount = inbox.parkedCount.bind(inbox);
     this.replay = inbox.replay.bind(inbox);
     this.discard = inbox.discard.bind(inbox);
+  }
+
+  get standingBy(): boolean {
+    return this.#inbox.standingBy;
   }
 
   async open(wake: () => void): Promise<void> {

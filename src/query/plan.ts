@@ -1,6 +1,7 @@
 import { isMultiValued } from './path.js';
 import { type Constraint, constraintsOf, type Interval } from './plan-intervals.js';
-import type { Condition, Path } from './syntax.js';
+import type { Condition, Ordering, Path } from './syntax.js';
+import { compareValues, Kind, kindOf } from './values.js';
 
 /** What the planner needs to know of an index. */
 export interface IndexShape {
@@ -64,6 +65,33 @@ export function equalitiesOf(condition: Condition): { paths: Path[]; values: unk
     ({ path, points }) => points?.length === 1 && !isMultiValued(path),
   );
   return { paths: pinned.map(({ path }) => path), values: pinned.map(({ points }) => points![0]) };
+}
+
+/** Whether lookups yield their entries as an ORDER BY wants them. */
+export function yieldsInOrder(lookups: readonly Lookup<IndexShape>[] | undefined, orderBy: readonly Ordering[]): boolean {
+  const [ordering, ...others] = orderBy;
+  const { index, range } = (lookups?.length === 1 && lookups[0]) || {};
+  return (
+    index?.ordered === true &&
+    range !== undefined &&
+    // An index has absent values first, and an interval has none.
+    (range.interval !== undefined || ordering?.nullsFirst === true) &&
+    index.paths[range.prefix.length]?.text === ordering?.path.text &&
+    !ordering?.descending &&
+    others.length === 0
+  );
+}
+
+/** Whether a lookup that was planned for a condition yields nothing but matches. */
+export function isExact({ index, range }: Lookup<IndexShape>, condition: Condition): boolean {
+  const parts = partsOf(condition);
+  return parts.every((part) => {
+    if (part.kind !== 'compare' || part.operator === '<>' || isMultiValued(part.path)) return false;
+    if (kindOf(part.value) === Kind.absent || kindOf(part.value) === Kind.other) return false;
+    const column = index.paths.findIndex(({ text }) => text === part.path.text);
+    if (part.operator !== '=') return column === range.prefix.length && range.interval !== undefined;
+    return column >= 0 && column < range.prefix.length && compareValues(range.prefix[column], part.value) === 0;
+  });
 }
 
 function partsOf(condition: Condition): readonly Condition[] {

@@ -87,6 +87,7 @@ export class Calls {
       signal,
       mode: oneOf('mode', mode, MODES),
       lease: duration('lease', lease),
+      returnPrevious: options.returnPrevious,
     };
   }
 

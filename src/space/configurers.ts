@@ -2,6 +2,7 @@ import type { Logger } from '../common/logger.js';
 import { OptionError } from '../common/options.js';
 import { EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
 import { GigaSpace, type GigaSpaceOptions } from './giga-space.js';
+import type { Space } from './space.js';
 import type { Isolation } from './store.js';
 import { TransactionManager, type TransactionManagerOptions } from './transaction-manager.js';
 import type { SpaceTypeOptions } from './types/type-options.js';
@@ -29,6 +30,18 @@ export class EmbeddedSpaceConfigurer extends Configurer<EmbeddedSpaceOptions, Em
 
   dataDir(folder: string): this {
     return this.set('dataDir', folder);
+  }
+
+  grid(url: string): this {
+    return this.set('grid', url);
+  }
+
+  partitions(count: number): this {
+    return this.set('partitions', count);
+  }
+
+  instance(number: number): this {
+    return this.set('instance', number);
   }
 
   capacity(entries: number): this {
@@ -60,8 +73,12 @@ export class EmbeddedSpaceConfigurer extends Configurer<EmbeddedSpaceOptions, Em
 }
 
 export class GigaSpaceConfigurer extends Configurer<GigaSpaceOptions, GigaSpace> {
-  constructor(private readonly space: EmbeddedSpace | EmbeddedSpaceConfigurer) {
+  constructor(private readonly space: Space | EmbeddedSpaceConfigurer) {
     super();
+  }
+
+  clustered(clustered = true): this {
+    return this.set('clustered', clustered);
   }
 
   transactionManager(manager: TransactionManager): this {

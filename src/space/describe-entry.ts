@@ -8,6 +8,7 @@ import { SpaceDocument } from './space-document.js';
 import { nextStamp } from './stamp.js';
 import { typeOptionsOf } from './types/decorators.js';
 import { usualIdPropertyOf } from './types/space-type.js';
+import type { TypeRegistry } from './types/type-registry.js';
 
 /** A document's properties, or an instance itself. It is no copy. */
 export function propertiesOf(entry: object): Properties {
@@ -21,6 +22,11 @@ export function typeOfEntry(entry: unknown): Class | string {
   if (typeof type === 'function' && type !== Object && type !== Promise) return type as Class;
   const shown = inspect(entry, { depth: -1, maxStringLength: 40 });
   throw new InvalidEntryError(`${shown} has no type. Use a SpaceDocument or an instance of a class.`);
+}
+
+/** Whether one of the entries is a document of a type whose id property is still to be decided. */
+export function hasNewType(entries: readonly object[], types: TypeRegistry): boolean {
+  return entries.some((entry) => entry instanceof SpaceDocument && types.find(entry.typeName)?.idProperty === undefined);
 }
 
 export function checkedId(id: unknown, typeName: string, idProperty: string): EntryId {

@@ -1,96 +1,116 @@
-import { SpaceUnitError } from '../common/errors.js';
-import { defaultLogger, type Logger } from '../common/logger.js';
-import { required, wholeNumber } from '../common/options.js';
+import { OptionError, required, wholeNumber } from '../common/options.js';
 import { DiskJournal } from './disk/disk-journal.js';
 import { MemoryStore } from './memory/memory-store.js';
+import { Space, type SpaceMode, type SpaceOptions } from './space.js';
 import type { SpaceStore } from './store.js';
-import type { SpaceTypeOptions } from './types/type-options.js';
-import { TypeRegistry } from './types/type-registry.js';
+import { Grid } from './valkey/grid.js';
 
-export interface EmbeddedSpaceOptions {
-  readonly name: string;
-  readonly types?: readonly SpaceTypeOptions[];
-  /** The folder that makes the space durable. Without one, its entries end with the process. */
+/** Each partition has its own share of a cluster's 16,384 slots, and connections of its own. */
+const MOST_PARTITIONS = 1024;
+
+export interface EmbeddedSpaceOptions extends SpaceOptions {
+  /** The folder that makes the space durable. Without one, or a grid, its entries end with the process. */
   readonly dataDir?: string;
-  /** The most entries. No limit by default. */
+  /** The URL of the Valkey or Redis that keeps the entries. */
+  readonly grid?: string;
+  /** How many partitions the space has on its grid. By default, as many as are recorded there, or 1. */
+  readonly partitions?: number;
+  /** The partition that this process serves, from 1. */
+  readonly instance?: number;
+  /** The most entries; on a grid, of this partition. No limit by default. */
   readonly capacity?: number;
-  /** The most memory for entries. By default, all spaces share about half of the heap limit. */
+  /** The most memory for entries. By default, all spaces in memory share about half of the heap limit. */
   readonly capacityBytes?: number;
   /** Turns optimistic locking on for every document type. */
   readonly versioned?: boolean;
-  readonly logger?: Logger;
 }
 
-/** A space that lives in this process. A GigaSpace gives access to its entries. */
-export class EmbeddedSpace {
-  readonly name: string;
-  /** @internal */
-  readonly types: TypeRegistry;
-  /** @internal */
-  readonly logger: Logger;
+/** A space that lives in this process, or the partition of one on a grid that this process serves. */
+export class EmbeddedSpace extends Space {
+  /** The partition that it serves, from 1. */
+  readonly instance: number;
   /** @internal */
   readonly durable: boolean;
 
-  readonly #store: MemoryStore;
+  readonly #home: MemoryStore | Grid;
+  readonly #load: () => Promise<SpaceStore>;
+  #store: SpaceStore | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
-  #isOpen: boolean;
 
   constructor(options: EmbeddedSpaceOptions) {
-    const { dataDir, capacity, capacityBytes } = options;
-    this.name = required('name', options.name);
-    this.logger = options.logger ?? defaultLogger();
-    this.durable = dataDir !== undefined;
-    this.types = new TypeRegistry(this.logger, options.versioned ?? false);
-    for (const type of options.types ?? []) this.types.declare(type);
-    this.#store = new MemoryStore({
-      name: this.name,
-      types: this.types,
-      capacity: capacity === undefined ? Infinity : wholeNumber('capacity', capacity, 1),
-      capacityBytes: capacityBytes === undefined ? undefined : wholeNumber('capacityBytes', capacityBytes, 1),
-      journal: dataDir === undefined ? undefined : new DiskJournal(required('dataDir', dataDir), this.name, this.types),
-    });
-    this.#isOpen = !this.durable;
+    super(options, options.grid === undefined ? 'primary' : 'backup');
+    const { name, types, logger } = this;
+    const { dataDir, grid: url } = options;
+    const [capacity, capacityBytes, partitions, instance = 1] = (
+      ['capacity', 'capacityBytes', 'partitions', 'instance'] as const
+    ).map((option) => (options[option] === undefined ? undefined : wholeNumber(option, options[option], 1)));
+    checkPlacement(options);
+    this.instance = instance;
+    this.durable = dataDir !== undefined || url !== undefined;
+    if (url !== undefined) {
+      const grid = (this.#home = new Grid(name, required('grid', url), types, logger));
+      this.#load = () => grid.serve(instance, partitions, { capacity, capacityBytes, onMode: (mode) => this.#turn(mode) });
+      return;
+    }
+    const journal = dataDir === undefined ? undefined : new DiskJournal(required('dataDir', dataDir), name, types);
+    const store = (this.#home = new MemoryStore({ name, types, capacity: capacity ?? Infinity, capacityBytes, journal }));
+    this.#load = () => store.open().then(() => store);
+    if (!journal) this.#store = store;
   }
 
-  /** How many entries the space has, those that are parked or that a transaction has taken included. */
+  /** On a grid: of its partition, as of the last call or heartbeat. */
   get size(): number {
-    return this.#store.size;
+    return this.#store?.size ?? 0;
   }
 
-  /** @internal */
-  get store(): SpaceStore {
-    if (!this.#isOpen) throw new SpaceUnitError(`The space "${this.name}" is not open: await its open() first`);
-    return this.#store;
+  get partitions(): number {
+    return this.#home instanceof Grid ? this.#home.partitions : 1;
   }
 
-  /** Loads what the data directory holds. */
+  /** Loads what the data directory holds, or joins the grid as the primary or as a backup. */
   open(): Promise<void> {
     return (this.#opening ??= this.#open());
   }
 
-  /** Ends waiting calls and rolls open transactions back. A durable space keeps its entries on disk. */
   destroy(): Promise<void> {
     return (this.#closing ??= this.#close());
   }
 
+  /** @internal */
+  storeFor(clustered: boolean): SpaceStore {
+    if (!this.#store) throw this.notOpen();
+    return clustered && this.#home instanceof Grid ? this.#home.clustered : this.#store;
+  }
+
   async #open(): Promise<void> {
     try {
-      await this.#store.open();
+      this.#store = await this.#load();
     } catch (error) {
-      await this.#store.close();
+      await this.#home.close();
       throw error;
     }
-    this.#isOpen = true;
-    if (this.size > 0 && this.durable) this.#report('info', `has loaded ${this.#entries()} from disk`);
+    if (this.#home instanceof Grid) {
+      if (this.mode === 'backup') this.#reportMode('info');
+    } else if (this.size > 0 && this.durable) this.#report('info', `has loaded ${this.#entries()} from disk`);
   }
 
   async #close(): Promise<void> {
     await this.#opening?.catch(() => {});
-    await this.#store.close();
+    await this.#home.close();
     if (this.size > 0 && !this.durable) {
       this.#report('warn', `is not durable and is dropping ${this.#entries()}. A data directory would keep them.`);
     }
+  }
+
+  #turn(mode: SpaceMode): void {
+    this.become(mode);
+    this.#reportMode(mode === 'primary' ? 'info' : 'warn');
+  }
+
+  #reportMode(level: 'info' | 'warn'): void {
+    const role = this.mode === 'primary' ? 'the primary' : 'a backup';
+    this.#report(level, `is ${role} of partition ${this.instance} of ${this.partitions}`);
   }
 
   #entries(): string {
@@ -100,4 +120,16 @@ export class EmbeddedSpace {
   #report(level: 'info' | 'warn', what: string): void {
     this.logger[level]({ space: this.name, entries: this.size }, `The space "${this.name}" ${what}`);
   }
+}
+
+function checkPlacement({ grid, dataDir, partitions, instance = 1 }: EmbeddedSpaceOptions): void {
+  if (grid !== undefined && dataDir !== undefined) {
+    throw new OptionError('grid', 'cannot be combined with a data directory: the grid keeps the entries');
+  }
+  if (grid === undefined && (partitions ?? instance) > 1) {
+    throw new OptionError(partitions === undefined ? 'instance' : 'partitions', 'above 1 needs a grid');
+  }
+  if (partitions === undefined) return;
+  if (partitions > MOST_PARTITIONS) throw new OptionError('partitions', `must be at most ${MOST_PARTITIONS}`);
+  if (instance > partitions) throw new OptionError('instance', `must be at most the ${partitions} partitions, not ${instance}`);
 }

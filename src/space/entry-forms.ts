@@ -19,7 +19,7 @@ const BYTES_PER_ENTRY = 256;
 export type Form = Class | 'document' | 'as-written';
 
 /** The space's own copy of an entry. */
-export function draftOf(entry: object, type: SpaceType): Draft {
+export function draftOf(entry: object, type: SpaceType, newId: () => string = randomUUID): Draft {
   const isInstance = !(entry instanceof SpaceDocument);
   const source = propertiesOf(entry);
   if (typeof source !== 'object' || source === null || Array.isArray(source)) {
@@ -33,7 +33,7 @@ export function draftOf(entry: object, type: SpaceType): Draft {
   const properties = { ...source };
   const copy = new GraphCopy(source, properties);
   const idProperty = type.idPropertyFor(properties);
-  if (type.idGeneration) properties[idProperty] ??= randomUUID();
+  if (type.idGeneration) properties[idProperty] ??= newId();
   const id = checkedId(properties[idProperty], type.name, idProperty);
   type.inspect(properties, copy);
   const version = type.optimisticLock ? versionOf(entry, type) : 0;

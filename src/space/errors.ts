@@ -26,6 +26,9 @@ export class SpaceFullError extends SpaceUnitError {}
 /** The data directory cannot be opened or written. What was being written has been undone. */
 export class StorageError extends SpaceUnitError {}
 
+/** The grid did not answer, or no replica confirmed, for as long as the call would try. A write may have been applied. */
+export class GridUnavailableError extends StorageError {}
+
 /** A transaction was needed and there was none, or it has been rolled back. */
 export class TransactionError extends SpaceUnitError {}
 

@@ -13,22 +13,24 @@ import {
   type WriteResult,
 } from './call-options.js';
 import { ChangeSet } from './change-set.js';
-import { checkedId, propertiesOf, typeOfEntry } from './describe-entry.js';
-import type { EmbeddedSpace } from './embedded-space.js';
+import { checkedId, hasNewType, propertiesOf, typeOfEntry } from './describe-entry.js';
 import { acknowledge, draftOf, entryOf, type Form } from './entry-forms.js';
 import type { EntryId } from './entry-metadata.js';
 import { InvalidEntryError, labelOf, type WriteFailure, WriteMultipleError } from './errors.js';
 import { projectionOf } from './graph/projection.js';
 import { type Soon, whenReady } from './soon.js';
 import { SpaceDocument } from './space-document.js';
-import type { Draft, QueryPlan, StoredEntry, Written } from './store.js';
+import type { Space } from './space.js';
+import type { Draft, QueryPlan, SpaceStore, StoredEntry, WriteCall, Written } from './store.js';
 import { bind, type EntryOf, formOf, type Template } from './template.js';
 import { currentTransaction, type Transaction } from './transaction.js';
 import type { TransactionManager } from './transaction-manager.js';
 import type { SpaceTypeOptions } from './types/type-options.js';
 
 export interface GigaSpaceOptions extends CallDefaults {
-  readonly space: EmbeddedSpace;
+  readonly space: Space;
+  /** Reaches every partition of an embedded space, and not only its own. A proxy always does. */
+  readonly clustered?: boolean;
   /** Calls join this manager's transactions. Without one, every call commits by itself. */
   readonly transactionManager?: TransactionManager;
 }
@@ -39,7 +41,8 @@ type LookOptions = Pick<ReadOptions, 'isolation'>;
 
 /** Reads and writes a space. Entries are copied on the way in and on the way out. */
 export class GigaSpace {
-  readonly space: EmbeddedSpace;
+  readonly space: Space;
+  readonly clustered: boolean;
   readonly transactionManager: TransactionManager | undefined;
 
   readonly #calls: Calls;
@@ -47,20 +50,29 @@ export class GigaSpace {
 
   constructor(options: GigaSpaceOptions) {
     this.space = required('space', options.space);
+    this.clustered = options.clustered ?? false;
     this.transactionManager = options.transactionManager;
     this.#calls = new Calls(options);
   }
 
+  /** @internal */
+  get store(): SpaceStore {
+    return this.space.storeFor(this.clustered);
+  }
+
   /** Declares a document type, or adds to what is declared of one. A class declares itself by its decorators. */
   async registerType(type: SpaceTypeOptions | Class): Promise<void> {
+    if (this.store.learnTypes) await this.store.learnTypes();
     if (typeof type === 'function') this.space.types.of(type);
     else this.space.types.declare(type);
-    await this.space.store.applyTypes();
+    await this.store.applyTypes();
   }
 
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
     const call = this.#calls.write(options, this.#transaction());
-    return whenReady(this.space.store.write([this.#draftOf(entry)], call), ([outcome]) => {
+    const { store } = this;
+    if (store.learnTypes && hasNewType([entry], this.space.types)) await store.learnTypes();
+    return whenReady(store.write([this.#draftOf(entry, store, call)], call), ([outcome]) => {
       if (outcome instanceof Error) throw outcome;
       return resultOf(entry, outcome!, options);
     });
@@ -69,20 +81,22 @@ export class GigaSpace {
   /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
     const call = this.#calls.write(options, this.#transaction());
+    const { store } = this;
+    if (store.learnTypes && hasNewType(entries, this.space.types)) await store.learnTypes();
     const failures: WriteFailure[] = [];
     const accepted: { entry: T; index: number }[] = [];
     const drafts: Draft[] = [];
     for (const entry of entries) {
       const index = accepted.length + failures.length;
       try {
-        drafts.push(this.#draftOf(entry));
+        drafts.push(this.#draftOf(entry, store, call));
         accepted.push({ entry, index });
       } catch (error) {
         failures.push({ index, error: error as Error });
       }
     }
     const total = accepted.length + failures.length;
-    const outcomes = await this.space.store.write(drafts, call);
+    const outcomes = await store.write(drafts, call);
     const results: WriteResult<T>[] = [];
     accepted.forEach(({ entry, index }, place) => {
       const outcome = outcomes[place]!;
@@ -141,7 +155,7 @@ export class GigaSpace {
 
   async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
     const call = this.#calls.find('look', false, options, this.#transaction());
-    return this.space.store.count(bind(template, this.space.types), call);
+    return this.store.count(bind(template, this.space.types), call);
   }
 
   /** Removes every match that no other transaction holds, and resolves to their number. */
@@ -161,7 +175,7 @@ export class GigaSpace {
       }
       return { ...draftOf(entry, stored.type), isInstance: stored.isInstance, version: 0 };
     };
-    return this.space.store.revise(bind(template, this.space.types), revision, call);
+    return this.store.revise(bind(template, this.space.types), revision, call);
   }
 
   /** Computes figures over the matches, such as `{ total: { sum: 'amount' } }`: one row, or one for each group. */
@@ -197,19 +211,19 @@ export class GigaSpace {
 
   /** Says which indexes a template uses and how many entries it looks at, for its type and for each subtype. */
   async explain(template: AnyTemplate): Promise<QueryPlan[]> {
-    return this.space.store.explain(bind(template, this.space.types));
+    return this.store.explain(bind(template, this.space.types));
   }
 
   /** @internal The ids of the entries with one value in one property, in write order. */
   async idsWhere(typeName: string, property: string, value: unknown): Promise<EntryId[]> {
     const template = bind(new SpaceDocument(typeName, { [property]: value }), this.space.types);
-    this.space.store.expect(template);
+    this.store.expect(template);
     const call = this.#calls.find('look', false, {}, this.#transaction());
-    return (await this.space.store.find({ ...template, fifo: true }, call)).map(({ id }) => id);
+    return (await this.store.find({ ...template, fifo: true }, call)).map(({ id }) => id);
   }
 
-  #draftOf(entry: object): Draft {
-    return draftOf(entry, this.space.types.of(typeOfEntry(entry)));
+  #draftOf(entry: object, store: SpaceStore, { transaction }: WriteCall): Draft {
+    return draftOf(entry, this.space.types.of(typeOfEntry(entry)), store.newId?.bind(store, transaction));
   }
 
   #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): Soon<EntryOf<Q>[]> {
@@ -223,7 +237,7 @@ export class GigaSpace {
     const call = this.#calls.find(verb, single, options, this.#transaction());
     const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
     const copy = copierOf(bound.form, options.projections ?? bound.projections);
-    return whenReady(this.space.store.find(bound, call), (found) => ({ found, copy }));
+    return whenReady(this.store.find(bound, call), (found) => ({ found, copy }));
   }
 
   #findByIds<T extends object>(
@@ -237,7 +251,7 @@ export class GigaSpace {
     const type = this.space.types.of(named);
     for (const id of ids) checkedId(id, type.name, type.idProperty ?? 'id');
     const copy = copierOf(formOf(named), options.projections);
-    return whenReady(this.space.store.findByIds(type, ids, call), (found) =>
+    return whenReady(this.store.findByIds(type, ids, call), (found) =>
       found.map((stored) => stored && (copy(stored) as T)),
     );
   }

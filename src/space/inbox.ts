@@ -45,10 +45,20 @@ export class Inbox {
   constructor(
     private readonly gigaSpace: GigaSpace,
     private readonly name: string,
+    private readonly activeWhenPrimary = true,
   ) {}
 
   get #store(): SpaceStore {
-    return this.gigaSpace.space.store;
+    return this.gigaSpace.store;
+  }
+
+  /** Whether the container has to stand by. On a clustered GigaSpace it never has. */
+  get standingBy(): boolean {
+    return this.#primaryOnly && this.gigaSpace.space.mode === 'backup';
+  }
+
+  get #primaryOnly(): boolean {
+    return this.activeWhenPrimary && !this.gigaSpace.clustered;
   }
 
   /** Binds a template and gives it an index, unless `index` is false. Throws if a container cannot use it. */
@@ -69,6 +79,7 @@ export class Inbox {
       setting: options.setting ?? 'tx-timeout',
       manager,
       host: this.gigaSpace,
+      primaryOnly: this.#primaryOnly,
     });
   }
 
@@ -90,7 +101,8 @@ export class Inbox {
   }
 
   watch(selection: Selection, wake: () => void): () => void {
-    return this.#store.watch(selection, wake);
+    const stops = [this.#store.watch(selection, wake), this.gigaSpace.space.onModeChange(wake)];
+    return () => stops.forEach((stop) => stop());
   }
 
   hasWork(selection: Selection): Promise<boolean> {
@@ -100,7 +112,7 @@ export class Inbox {
   /** Commits, except that some of the claimed entries go back and some are parked. */
   settle(transaction: Transaction, { release = [], park = [] }: Settlement): Promise<void> {
     return transaction.settle({
-      store: this.#store,
+      concerns: (store) => store === this.#store || (this.#store.includes?.(store) ?? false),
       release: release.map(({ stored }) => stored),
       park: park.map(({ delivery, error, attempts }) => ({
         entry: delivery.stored,
@@ -133,6 +145,11 @@ export class Inbox {
 
   discard(ids?: readonly EntryId[]): Promise<number> {
     return this.#store.unpark(this.name, ids, 'discard');
+  }
+
+  /** Resolves once subscribers have heard of the changes made so far, and will hear of all later ones. */
+  async caughtUp(): Promise<void> {
+    await this.#store.caughtUp?.();
   }
 
   /** Hears of committed changes, in order. The listener must not throw. */

@@ -8,6 +8,7 @@ export {
   EntryAlreadyInSpaceError,
   EntryLockedError,
   EntryNotInSpaceError,
+  GridUnavailableError,
   InvalidEntryError,
   OptimisticLockError,
   SpaceFullError,
@@ -21,6 +22,8 @@ export { GigaSpace, type GigaSpaceOptions } from './giga-space.js';
 export { Reference, ReferenceList } from './graph/reference.js';
 export type { ParkedEntry } from './inbox.js';
 export { SpaceDocument } from './space-document.js';
+export { SpaceProxy, type SpaceProxyOptions } from './space-proxy.js';
+export type { Space, SpaceMode } from './space.js';
 export type { Isolation, QueryPlan, WriteMode } from './store.js';
 export type { EntryOf, Template } from './template.js';
 export type { Transaction } from './transaction.js';

@@ -66,6 +66,8 @@ export interface WriteCall extends Call {
   readonly mode: WriteMode;
   /** In milliseconds. 0 keeps the expiry of the entry that is updated. */
   readonly lease: number;
+  /** Without it, a store may leave `previous` out of its answer. */
+  readonly returnPrevious?: boolean | undefined;
 }
 
 export interface Written {
@@ -139,6 +141,15 @@ export interface SpaceStore {
   /** Puts parked entries back, or drops them, and resolves to their number. */
   unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
 
+  /** In a store that other processes share: reads the types that they have declared. */
+  learnTypes?(): Promise<void>;
+  /** In a store whose changes reach subscribers late: resolves once those made so far have. */
+  caughtUp?(): Promise<void>;
+  /** In a store of several partitions, which transactions enlist in its place: whether this is one of them. */
+  includes?(store: SpaceStore): boolean;
+  /** In a partitioned store: a generated id that, as a routing value, suits the caller. */
+  newId?(transaction: Transaction | undefined): string;
+
   /** How many entries there are, held and parked ones included. */
   readonly size: number;
   close(): Promise<void>;
@@ -146,4 +157,9 @@ export interface SpaceStore {
 
 export function selects({ type, test }: Selection, entry: StoredEntry): boolean {
   return (entry.type === type || entry.type.lineage.includes(type.name)) && test(entry.properties);
+}
+
+/** Whether a call takes or locks what it finds. */
+export function locks({ access, transaction }: FindCall): boolean {
+  return access === 'take' || (transaction !== undefined && (access === 'exclusive-read' || access === 'repeatable-read'));
 }

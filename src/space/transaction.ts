@@ -21,6 +21,8 @@ export interface TransactionTerms {
   readonly manager: object | undefined;
   /** The GigaSpace of the container that began it, which joins in any case. */
   readonly host?: object;
+  /** It may hold and commit only while this process is its partition's primary. */
+  readonly primaryOnly?: boolean | undefined;
 }
 
 /** A unit of work whose writes and takes stand or fall together. */
@@ -51,6 +53,11 @@ export class Transaction {
   /** @internal */
   get committed(): boolean {
     return this.#state === 'committed';
+  }
+
+  /** @internal In milliseconds. */
+  get timeLeft(): number {
+    return this.#deadline - performance.now();
   }
 
   /** Aborts when the transaction is rolled back. After a timeout, its reason is a TransactionTimeoutError. */
@@ -89,7 +96,7 @@ export class Transaction {
   }
 
   /** @internal */
-  async settle(exceptions?: Exceptions & { store: SpaceStore }): Promise<void> {
+  async settle(exceptions?: Exceptions & { concerns(store: SpaceStore): boolean }): Promise<void> {
     // A blocked event loop holds the timer up, but not the clock.
     if (performance.now() > this.#deadline) this.#expire();
     this.assertActive();
@@ -100,7 +107,7 @@ export class Transaction {
     try {
       for (const [store] of stores) {
         if (this.#doom) throw this.#doom;
-        await store.commit(this, store === exceptions?.store ? exceptions : undefined);
+        await store.commit(this, exceptions?.concerns(store) ? exceptions : undefined);
       }
     } catch (error) {
       this.#state = 'active';

@@ -1,8 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
+import { serverOrSkip, sharedValkey } from './servers/index.ts';
 import { recordingLogger } from './unit.js';
 
 const spaces = [];
@@ -30,17 +32,25 @@ export async function closeSpaces() {
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true });
 }
 
+/** For each kind of store, the options that put a new space in it. */
 const STORES = {
-  'in memory': (options = {}) => openSpace(options),
-  'with a data directory': (options = {}) => openSpace({ ...options, dataDir: temporaryFolder() }),
+  'in memory': async () => ({}),
+  'with a data directory': async () => ({ dataDir: temporaryFolder() }),
+  'on Valkey': async () => ({ name: `test-${randomUUID()}`, grid: (await sharedValkey()).url }),
 };
 
 /** Runs a suite once for each kind of store. It is given the function that opens a space of that kind. */
-export function describeEachStore(title, suite) {
-  for (const [kind, open] of Object.entries(STORES)) {
+export function describeEachStore(title, suite, kinds = Object.keys(STORES)) {
+  for (const kind of kinds) {
     describe(`${title}, ${kind}`, () => {
+      if (kind === 'on Valkey') {
+        before(async function () {
+          await serverOrSkip(this, sharedValkey);
+        });
+      }
+      // Its own hooks come first, so a suite can stop what it has started while its spaces are open.
+      suite(async (options = {}) => openSpace({ ...options, ...(await STORES[kind]()) }));
       afterEach(closeSpaces);
-      suite(open);
     });
   }
 }

@@ -98,7 +98,7 @@ export class ConsumerLoop {
     const undisturbed = this.inFlight.size === 0;
     await this.#feed.refresh();
     if (this.#phase === 'stopped') return;
-    const batch = await this.#receiver.receive();
+    const batch = this.#feed.standingBy ? undefined : await this.#receiver.receive();
     if (!suspects.none) suspects.forgetUnseenSince(!batch && undisturbed ? startedAt : startedAt - SUSPECT_LIFETIME);
     if (batch) return this.#launch(batch);
 

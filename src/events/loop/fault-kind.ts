@@ -1,4 +1,5 @@
 import { messageOf } from '../../common/errors.js';
+import { GridUnavailableError } from '../../space/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../faults.js';
 
 /** `unexplained` is a plain error from user code: either the entry or the target may be at fault. */
@@ -40,6 +41,6 @@ export function reportable(error: unknown): Error {
 function isConnectionFault(error: unknown): boolean {
   return (
     error instanceof Error &&
-    (error.name.endsWith('TimeoutError') || NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
+    (error instanceof GridUnavailableError || error.name.endsWith('TimeoutError') || NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
   );
 }

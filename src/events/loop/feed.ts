@@ -34,6 +34,8 @@ export interface Feed {
   hasWork(): Promise<boolean>;
   parked(): Promise<ParkedEntry[]>;
   parkedCount(): number;
+  /** Whether its space is a backup, on which the container claims nothing. */
+  readonly standingBy: boolean;
   replay(ids?: readonly EntryId[]): Promise<number>;
   discard(ids?: readonly EntryId[]): Promise<number>;
 }

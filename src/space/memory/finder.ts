@@ -1,15 +1,13 @@
-import { comparatorOf } from '../../query/order.js';
-import type { BoundQuery } from '../../query/syntax.js';
 import { keyOf } from '../../query/values.js';
+import { arrange } from '../arrange.js';
 import type { EntryId } from '../entry-metadata.js';
-import { groupEntries } from '../group-entries.js';
 import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { Claims } from './claims.js';
 import { groupedMatches, holdBarrier, parkingBarrier } from './group-search.js';
 import { type Hold, isExclusive } from './hold.js';
 import type { Ledger } from './ledger.js';
-import { anyMatches, inWriteOrder, matchesToSort, oldestMatches } from './search.js';
+import { anyMatches, matchesToSort, oldestMatches } from './search.js';
 import type { Table } from './table.js';
 
 /** Finds what a call may have. It changes nothing. */
@@ -20,16 +18,14 @@ export class Finder {
   ) {}
 
   matches(selection: Selection, call: FindCall): StoredEntry[] {
-    const { query, fifo, grouped } = selection;
+    const { query, grouped } = selection;
     const end = query.offset + Math.min(call.max, query.limit);
     if (end === query.offset) return [];
     const tables = this.ledger.tables.familyOf(selection.type);
     const found = grouped
       ? this.#grouped(tables, selection, call, end)
       : this.#visible(tables, selection, call, query.groupBy.length > 0 ? Infinity : end);
-    if (fifo || grouped) found.sort(inWriteOrder);
-    const arranged = arrange(found, query);
-    return query.offset === 0 && arranged.length <= end ? arranged : arranged.slice(query.offset, end);
+    return arrange(found, selection, end);
   }
 
   count(selection: Selection, call: FindCall): number {
@@ -104,11 +100,4 @@ export class Finder {
     if (isExclusive(access) || tables.every(({ shared }) => shared.size === 0)) return own;
     return [...own.filter(({ owner }) => owner), ...tables.flatMap(({ shared }) => [...shared])];
   }
-}
-
-function arrange(entries: StoredEntry[], { groupBy, orderBy }: BoundQuery): StoredEntry[] {
-  const kept = groupBy.length > 0 ? groupEntries(entries, groupBy).map((group) => group[0]!) : entries;
-  if (orderBy.length === 0) return kept;
-  const compare = comparatorOf(orderBy);
-  return kept.sort((a, b) => compare(a.properties, b.properties));
 }

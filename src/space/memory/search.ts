@@ -1,16 +1,15 @@
-import { equalitiesOf, fittingIndexes, type Lookup, planOf } from '../../query/plan.js';
+import { equalitiesOf, fittingIndexes, type Lookup, planOf, yieldsInOrder } from '../../query/plan.js';
 import type { Path } from '../../query/syntax.js';
+import { inWriteOrder } from '../arrange.js';
 import type { QueryPlan, Selection, StoredEntry } from '../store.js';
 import type { Searchable, SortedIndex, Visitor } from './sorted-index.js';
 import { indexName, type Table } from './table.js';
 
 /** Each index slows every write, so templates whose shape keeps changing cannot add them without end. */
-const MOST_INDEXES = 24;
+export const MOST_INDEXES = 24;
 
 /** Looks at no more than `budget` entries, and gives undefined if those were not enough. */
 export type Strategy = (budget: number) => StoredEntry[] | undefined;
-
-export const inWriteOrder = (a: StoredEntry, b: StoredEntry): number => a.sequence - b.sequence;
 
 export type Filter = (entry: StoredEntry) => boolean;
 
@@ -25,16 +24,7 @@ export function anyMatches(table: Table, selection: Selection, max: number, cons
 /** Free matches among which are the first `max` by the query's ORDER BY. */
 export function matchesToSort(table: Table, selection: Selection, max: number): StoredEntry[] {
   const lookups = planOf(selection.query.condition, table.searchable);
-  const [ordering, ...others] = selection.query.orderBy;
-  const { index, range } = (lookups?.length === 1 && lookups[0]) || {};
-  const isSorted =
-    index?.ordered &&
-    range &&
-    // An index has absent values first, and an interval has none.
-    (range.interval !== undefined || ordering?.nullsFirst) &&
-    index.paths[range.prefix.length]?.text === ordering?.path.text &&
-    !ordering?.descending &&
-    others.length === 0;
+  const isSorted = yieldsInOrder(lookups, selection.query.orderBy);
   return collect(table, lookups, filterOf(selection), isSorted ? max : Infinity, Infinity)!;
 }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { library, type Step } from './library.js';
-import { type Client, isPassing, type Servers } from './servers.js';
+import { type Client, isPassing, nameOf, type Servers } from './servers.js';
 
 /** How long one WAIT may block the connection, in milliseconds. */
 const REPLICA_WAIT = 1000;
@@ -37,6 +37,7 @@ export class Link {
   #client: Client | undefined;
   #gathering: Pending[] = [];
   #inFlight: readonly Pending[] | undefined;
+  #draining: Promise<void> | undefined;
   #pipelines = 0;
   #hasReplica = false;
   #closed: Error | undefined;
@@ -46,12 +47,21 @@ export class Link {
     private readonly key: string,
   ) {}
 
+  /** The server in use, if there is one. */
+  get server(): string | undefined {
+    return this.#client && nameOf(this.#client);
+  }
+
   send(request: Request): Promise<Reply> {
     return new Promise((resolve, reject) => {
       if (this.#closed) throw this.#closed;
       this.#gathering.push({ ...request, resolve, reject, deadline: performance.now() + this.servers.address.timeout });
-      if (!this.#inFlight) void this.#drain();
+      if (!this.#inFlight) this.#draining = this.#drain();
     });
+  }
+
+  async drained(): Promise<void> {
+    await this.#draining;
   }
 
   close(reason: Error): void {

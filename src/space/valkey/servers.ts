@@ -20,6 +20,10 @@ export function isPassing(error: unknown): boolean {
   return !(error instanceof Error && error.name === 'ReplyError') || PASSING.test(error.message);
 }
 
+export function nameOf({ options }: Client): string {
+  return `${options.host}:${options.port}`;
+}
+
 /** Finds and connects to the server that owns a key, be it the only one or a primary of a cluster. */
 export class Servers {
   /** The nodes that the cluster has named, since the seeds may be the ones that die. */

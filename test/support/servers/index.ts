@@ -2,13 +2,16 @@
 import { startCassandra, type CassandraServer } from './cassandra.ts';
 import { MissingServerError } from './install.ts';
 import { startMongo, type MongoServer } from './mongo.ts';
+import { startValkey, type ValkeyServer } from './valkey.ts';
 
 export { startCassandra, type CassandraServer } from './cassandra.ts';
 export { startMongo, type MongoServer } from './mongo.ts';
 export { freePort, type Server } from './server.ts';
 export { startValkey, type ValkeyServer } from './valkey.ts';
+export { startValkeyCluster, type ValkeyCluster } from './valkey-cluster.ts';
 
 let mongo: Promise<MongoServer> | undefined;
+let valkey: Promise<ValkeyServer> | undefined;
 let cassandra: Promise<CassandraServer> | undefined;
 
 /** One server for the whole run. Use a database of your own in it, and never stop, kill or freeze it. */
@@ -19,6 +22,11 @@ export function sharedMongo(): Promise<MongoServer> {
 /** One node for the whole run. Use a keyspace of your own in it, and never stop, kill or freeze it. */
 export function sharedCassandra(): Promise<CassandraServer> {
   return (cassandra ??= startCassandra());
+}
+
+/** One server for the whole run. Use a space name of your own in it, and never stop, kill or freeze it. */
+export function sharedValkey(): Promise<ValkeyServer> {
+  return (valkey ??= startValkey());
 }
 
 /**

@@ -1,21 +1,38 @@
-import { findProgram } from './install.ts';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Redis } from 'iovalkey';
+import { findProgram, run } from './install.ts';
 import { freePort, HOST, Server } from './server.ts';
 
 export interface ValkeyServer extends Server {
   url: string;
+  /** Sends one command on a connection of its own. */
+  command(name: string, ...args: (string | number)[]): Promise<unknown>;
+}
+
+export interface ValkeyOptions {
+  crashSafe?: boolean;
+  password?: string;
+  /** Takes only TLS, with a certificate of its own, which the URL names as its `ca`. */
+  tls?: boolean;
+  args?: string[];
 }
 
 /** One valkey-server, which keeps nothing on disk unless `crashSafe` is set. */
-export async function startValkey(
-  options: { crashSafe?: boolean; password?: string; args?: string[] } = {},
-): Promise<ValkeyServer> {
-  const { crashSafe = false, password, args = [] } = options;
+export async function startValkey(options: ValkeyOptions = {}): Promise<ValkeyServer> {
+  const { crashSafe = false, password, tls = false, args = [] } = options;
   const program = await findProgram('valkey-server', 'SPACEUNIT_VALKEY_SERVER', 'valkey-server');
   const port = await freePort();
+  const files = tls ? await certify() : undefined;
   const server = await new Server('valkey', port, (folder) => ({
     program,
     args: [
-      ['--bind', HOST, '--port', String(port), '--dir', folder, '--save', ''],
+      ['--bind', HOST, '--dir', folder, '--save', '', '--repl-diskless-sync-delay', '0'],
+      files
+        ? ['--port', '0', '--tls-port', String(port), '--tls-auth-clients', 'no']
+        : ['--port', String(port)],
+      files ? ['--tls-cert-file', files.certificate, '--tls-key-file', files.key] : [],
       crashSafe ? ['--appendonly', 'yes', '--appendfsync', 'always'] : ['--appendonly', 'no'],
       password ? ['--requirepass', password] : [],
       args,
@@ -23,5 +40,27 @@ export async function startValkey(
     ready: /Ready to accept connections/,
   })).start();
   const login = password ? `:${encodeURIComponent(password)}@` : '';
-  return Object.assign(server, { url: `valkey://${login}${HOST}:${port}` });
+  const address = `${login}${HOST}:${port}`;
+
+  async function command(name, ...rest) {
+    const client = new Redis({ host: HOST, port, password, retryStrategy: null, enableReadyCheck: false });
+    client.on('error', () => {});
+    try {
+      return await client.call(name, ...rest);
+    } finally {
+      client.disconnect();
+    }
+  }
+  const url = files ? `valkeys://${address}?ca=${encodeURIComponent(files.certificate)}` : `valkey://${address}`;
+  return Object.assign(server, { url, command });
+}
+
+async function certify(): Promise<{ certificate: string; key: string }> {
+  const folder = mkdtempSync(join(tmpdir(), 'spaceunit-tls-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const [certificate, key] = [join(folder, 'certificate.pem'), join(folder, 'key.pem')];
+  const subject = ['-subj', '/CN=valkey', '-addext', `subjectAltName=IP:${HOST}`];
+  const kind = ['-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes', '-days', '2'];
+  await run('openssl', ['req', ...kind, ...subject, '-keyout', key, '-out', certificate]);
+  return { certificate, key };
 }

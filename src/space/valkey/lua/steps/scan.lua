@@ -2,16 +2,18 @@
   Reads one page of candidates, for the caller to test.
 
   JSON     type; ranges: [[min, max], …]; limit (none: only count the ranges); ids, to look up beside the ranges;
-           access, for which held entries are added (`any`: both versions of all); own (the caller may see holds of its own)
+           access, for which held entries are added, unless freeOnly;
+           own (the caller may see holds of its own); foreign (list the holds of others)
 
-  Result: the free records; the held ones; how many ranges are through; the last member read; the count.
+  Result: the free records; the held ones; how many ranges are through; the last member read; the count;
+          both versions of the entries that other transactions hold.
   Guarantee: changes nothing. One page is one moment.
 ]]
 
-local SEES_ALL_HOLDS = { ['read-committed'] = true, ['dirty-read'] = true, any = true }
+local SEES_ALL_HOLDS = { ['read-committed'] = true, ['dirty-read'] = true }
 
 local function idsWorthALook(t)
-  if not call.access then return {} end
+  if call.freeOnly then return {} end
   if SEES_ALL_HOLDS[call.access] then return redis.call('HKEYS', prefix .. 'holds:' .. t.name) end
   local ids = EXCLUSIVE[call.access] and {} or redis.call('SMEMBERS', prefix .. 'shared:' .. t.name)
   if not call.own then return ids end
@@ -24,9 +26,19 @@ end
 
 local function addVisible(records, slots)
   for _, slot in ipairs(slots) do
-    local record = visible(slot, call.access == 'any' and 'read-committed' or call.access)
+    local record = visible(slot, call.access)
     if record then push(records, record.text) end
-    if call.access == 'any' and slot.pending and slot.pending ~= record then push(records, slot.pending.text) end
+  end
+  return records
+end
+
+local function foreignRecords(t)
+  local records = {}
+  for _, slot in ipairs(slotsOf(t, redis.call('HKEYS', prefix .. 'holds:' .. t.name))) do
+    if not yields(slot) then
+      if slot.committed then push(records, slot.committed.text) end
+      if slot.pending and slot.pending ~= slot.committed then push(records, slot.pending.text) end
+    end
   end
   return records
 end
@@ -46,5 +58,5 @@ function steps.scan()
   end
   local free = addVisible(fetch('entries:' .. t.name, idsOfMembers(members)), slotsOf(t, call.ids))
   local held = #call.ranges > 0 and addVisible({}, slotsOf(t, idsWorthALook(t))) or {}
-  return { free, held, through, members[#members] or '', count }
+  return { free, held, through, members[#members] or '', count, call.foreign and foreignRecords(t) or {} }
 end

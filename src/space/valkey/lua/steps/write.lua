@@ -1,13 +1,14 @@
 --[[
-  Writes a batch of one type in order, each id at most once. Under a transaction it stages the new versions.
+  Writes a batch in order, each id at most once. Under a transaction it stages the new versions.
 
-  JSON     type; lease (ms; 0 keeps the expiry; none for ever); previous (reply with the replaced records);
+  JSON     lease (ms; 0 keeps the expiry; none for ever); previous (reply with the replaced records);
            unbounded (capacity does not apply); behind (earlier writers wait for room, so new entries may not have it);
            onObstacle: `stop` at a lock or a lack of room, `pass` over it, or `abandon` all at any refusal
-  Records  for each entry: id; what it replaces (`*` anything, else a stamp, or empty for nothing); version; tail
+  Records  for each entry: type; id; what it replaces (`*` anything, else a stamp, or empty for nothing); version; tail
 
   Result: for each entry reached, its new header and any previous record, or a letter:
-          L held, R no room, F can never fit, C + the record that is there instead, U + unique key + the rival's record
+          L held; E or B + the limit on entries or bytes that is reached; F + the limit that it can never fit;
+          C + the record that is there instead; U + unique key + the rival's record
   Guarantee: an entry is written whole, with its index members, under a stamp above all earlier ones.
 ]]
 
@@ -15,9 +16,13 @@ local function lackOfRoom(record, replaced)
   local mostEntries, mostBytes = tonumber(state.capacity), tonumber(state.capacityBytes)
   if mostBytes then
     local growth = record.bytes - (replaced and replaced.bytes or 0)
-    if growth > 0 and state.bytes + growth > mostBytes then return tonumber(record.bytes) > mostBytes and 'F' or 'R' end
+    if growth > 0 and state.bytes + growth > mostBytes then
+      return (tonumber(record.bytes) > mostBytes and 'F' or 'B') .. state.capacityBytes
+    end
   end
-  if not replaced and (call.behind or (mostEntries and state.versions >= mostEntries)) then return 'R' end
+  if replaced then return end
+  if mostEntries and (call.behind or state.versions >= mostEntries) then return 'E' .. state.capacity end
+  if call.behind then return 'B' .. (state.capacityBytes or '') end
 end
 
 local function writeOne(t, slot, expected, version, tail)
@@ -52,16 +57,22 @@ local function writeOne(t, slot, expected, version, tail)
 end
 
 function steps.write(args)
-  local t, ids, outcomes = tableOf(call.type), {}, {}
-  for at = 3, #args, 4 do push(ids, args[at]) end
-  for place, slot in ipairs(slotsOf(t, ids)) do
-    local outcome, isWritten = writeOne(t, slot, args[4 * place], args[4 * place + 1], args[4 * place + 2])
-    outcomes[place] = outcome
+  local ids, slots, outcomes = {}, {}, {}
+  for at = 3, #args, 5 do
+    ids[args[at]] = ids[args[at]] or {}
+    push(ids[args[at]], args[at + 1])
+  end
+  for name in pairs(ids) do slots[name] = { used = 0, all = slotsOf(tableOf(name), ids[name]) } end
+  for at = 3, #args, 5 do
+    local own = slots[args[at]]
+    own.used = own.used + 1
+    local outcome, isWritten = writeOne(tableOf(args[at]), own.all[own.used], args[at + 2], args[at + 3], args[at + 4])
+    push(outcomes, outcome)
     if not isWritten and call.onObstacle == 'abandon' then
       reset()
       break
     end
-    if call.onObstacle == 'stop' and (outcome == 'L' or outcome == 'R') then break end
+    if not isWritten and call.onObstacle == 'stop' and string.find(outcome, '^[LEB]') then break end
   end
   return outcomes
 end

@@ -1,0 +1,21 @@
+import type { Call, FindCall, Selection, SpaceStore, StoredEntry } from '../store.js';
+import type { Transaction } from '../transaction.js';
+import type { SpaceType } from '../types/space-type.js';
+
+/** A store that can be one partition of several: finding and acquiring come apart, so that results can be merged between. */
+export interface PartitionStore extends Required<Omit<SpaceStore, 'includes'>> {
+  /** What `find` would return, without taking or locking it. */
+  peek(selection: Selection, call: FindCall): Promise<StoredEntry[]>;
+  /** Takes or locks those of the entries that are still as they were found. */
+  acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]>;
+}
+
+/** What the partitions of a space share. */
+export interface Cluster {
+  /** The partition of each transaction that holds something. */
+  readonly pins: WeakMap<Transaction, number>;
+  /** The first defined result of `attempt`, which is made again whenever an entry of the type may have come free. */
+  waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined>;
+  watch(type: SpaceType, wake: () => void): () => void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { pathOfProperty } from '../../query/path.js';
+import { equalitiesOf } from '../../query/plan.js';
+import { keyOf } from '../../query/values.js';
+import { InvalidEntryError, labelOf, TransactionError } from '../errors.js';
+import type { Draft, Selection } from '../store.js';
+import type { Transaction } from '../transaction.js';
+import type { SpaceType } from '../types/space-type.js';
+
+/** The partition of a routing value, from 0. Values that a query holds equal, such as 1 and 1n, have the same. */
+export function partitionOf(value: unknown, partitions: number): number | undefined {
+  const key = keyOf(value);
+  if (key === null || typeof key === 'symbol') return undefined;
+  const hash = hashOf(key);
+  // As in Java, where the most negative integer of each size has no opposite.
+  const isLeast = hash === -(2n ** 31n) || hash === -(2n ** 63n);
+  return Number((isLeast ? -hash - 1n : hash < 0n ? -hash : hash) % BigInt(partitions));
+}
+
+export function routingPropertyOf(type: SpaceType): string | undefined {
+  return type.routingProperty ?? type.idProperty;
+}
+
+export function partitionOfDraft(draft: Draft, partitions: number): number | Error {
+  const property = routingPropertyOf(draft.type)!;
+  return (
+    partitionOf(draft.properties[property], partitions) ??
+    new InvalidEntryError(`${labelOf(draft)} has no partition: its routing property "${property}" needs a plain value`)
+  );
+}
+
+/** The one partition that has all matches, if the query pins the routing property. */
+export function partitionOfQuery({ type, query }: Selection, partitions: number): number | undefined {
+  const property = routingPropertyOf(type);
+  if (property === undefined) return undefined;
+  const { paths, values } = equalitiesOf(query.condition);
+  return partitionOf(values[paths.findIndex(({ text }) => text === pathOfProperty(property).text)], partitions);
+}
+
+/** Why an entry cannot be written to a partition, if it cannot. */
+export function misrouted(draft: Draft, here: number, partitions: number): Error | undefined {
+  const partition = partitionOfDraft(draft, partitions);
+  if (partition instanceof Error) return partition;
+  if (partition === here) return undefined;
+  return new InvalidEntryError(
+    `${labelOf(draft)} belongs in partition ${partition + 1} by its "${routingPropertyOf(draft.type)}", not in ` +
+      `partition ${here + 1}. Write it through a clustered GigaSpace.`,
+  );
+}
+
+export function idRoutedTo(partition: number, partitions: number): string {
+  for (;;) {
+    const id = randomUUID();
+    if (partitions === 1 || partitionOf(id, partitions) === partition) return id;
+  }
+}
+
+/** Rolls the transaction back, so that no part of it is committed. */
+export function spanningError(transaction: Transaction, partitions: Iterable<number>): TransactionError {
+  const names = [...partitions].map((partition) => partition + 1).sort((a, b) => a - b);
+  const error = new TransactionError(
+    `A transaction is atomic within one partition, and this one would span partitions ${names.join(' and ')}. ` +
+      'It was rolled back. Give its entries one routing value.',
+  );
+  transaction.doom(error);
+  return error;
+}
+
+/** An integer is its own hash. Anything else has Java's `hashCode`. */
+function hashOf(key: string | number | bigint | boolean): bigint {
+  if (typeof key === 'bigint' || Number.isInteger(key)) return BigInt(key);
+  if (typeof key === 'boolean') return key ? 1231n : 1237n;
+  if (typeof key === 'number') {
+    const [low, high] = new Int32Array(Float64Array.of(key).buffer);
+    return BigInt(low! ^ high!);
+  }
+  let hash = 0;
+  for (let index = 0; index < key.length; index++) hash = (Math.imul(31, hash) + key.charCodeAt(index)) | 0;
+  return BigInt(hash);
+}

@@ -1,0 +1,105 @@
+import { keyOf } from '../../query/values.js';
+import type { EntryId } from '../entry-metadata.js';
+import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
+import type { SpaceType } from '../types/space-type.js';
+import type { Catalog } from './catalog.js';
+import { GroupSearch } from './group-search.js';
+import type { Partition } from './partition.js';
+import { decodeRecord } from './record.js';
+import { type Probe, readPage, type Viewer } from './scan.js';
+import { exactProbe, matches } from './search.js';
+import { escaped, idKeyOf } from './sort-key.js';
+import { Turns } from './turns.js';
+
+/** Keeps one step from holding the server up for long. */
+const LARGEST_CLAIM = 10_000;
+
+/** Finds entries and takes or locks them, without waiting. */
+export class Finder {
+  /** Searches that claim what they find go one at a time, or they would all find, and lose, the same entries. */
+  readonly turns = new Turns<SpaceType>();
+  readonly #groups = new GroupSearch();
+
+  constructor(
+    private readonly partition: Partition,
+    private readonly catalog: Catalog,
+  ) {}
+
+  view<T>(call: Pick<Viewer, 'transaction' | 'access'>, work: (viewer: Viewer) => Promise<T>): Promise<T> {
+    const { partition } = this;
+    return this.catalog.use((schema) => work({ partition, schema, transaction: call.transaction, access: call.access }));
+  }
+
+  find(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    return this.view(call, (viewer) => {
+      if (!locks(call)) return matches(viewer, selection, call.max);
+      const seesOwn = call.transaction && this.partition.sessions.get(call.transaction)?.seesOwn;
+      const probe = call.access === 'take' && !seesOwn && exactProbe(viewer, selection);
+      if (probe) return this.#claim(viewer, probe, call.max);
+      return this.turns.run(selection.type, () => this.#compareAndClaim(viewer, selection, call));
+    });
+  }
+
+  async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const found = new Map<unknown, StoredEntry>();
+    for (let sought = [...new Set(ids.map(idKeyOf))]; sought.length > 0; ) {
+      const pages = await this.view(call, (viewer) =>
+        Promise.all(viewer.schema.familyOf(type).map((table) => readPage(viewer, { table, ranges: [], ids: sought }))),
+      );
+      const seen = new Map(pages.toReversed().flatMap(({ free }) => free.map((entry) => [keyOf(entry.id), entry])));
+      const obtained = locks(call) ? await this.acquire([...seen.values()], call) : seen.values();
+      for (const entry of obtained) found.set(keyOf(entry.id), entry);
+      sought = [...seen].flatMap(([key, { id }]) => (found.has(key) ? [] : idKeyOf(id)));
+    }
+    return ids.map((id) => found.get(keyOf(id)));
+  }
+
+  /** Those of the entries that were still as they had been found. */
+  async acquire(entries: readonly StoredEntry[], { access, transaction }: FindCall, grouping?: object) {
+    if (entries.length === 0) return [];
+    const runs: { type: string; ids: string[]; stamps: string[] }[] = [];
+    entries.forEach(({ type, id, stamp }, place) => {
+      if (type !== entries[place - 1]?.type) runs.push({ type: escaped(type.name), ids: [], stamps: [] });
+      runs.at(-1)!.ids.push(idKeyOf(id));
+      runs.at(-1)!.stamps.push(String(stamp));
+    });
+    if (transaction && access !== 'take') this.partition.sessionOf(transaction).seesOwn = true;
+    const json = { access, runs, ...grouping };
+    const outcomes = await this.partition.run<number[]>('acquire', json, { transaction, durable: true });
+    return entries.filter((_, place) => outcomes[place] === 1);
+  }
+
+  hasWork(selection: Selection): Promise<boolean> {
+    return this.view({ transaction: undefined, access: 'take' }, async (free) => {
+      let isHeld = false;
+      const viewer = { ...free, onForeign: ({ properties }: StoredEntry) => (isHeld ||= selection.test(properties)) };
+      const found = selection.grouped
+        ? (await this.#groups.find(viewer, selection, 1, true)).found
+        : await matches(viewer, { ...selection, fifo: false }, 1);
+      return found.length > 0 || isHeld;
+    });
+  }
+
+  async #claim({ schema, transaction }: Viewer, { table, ranges }: Probe, max: number): Promise<StoredEntry[]> {
+    const found: StoredEntry[] = [];
+    while (found.length < max) {
+      // Later parts name no schema: a refusal would lose what the first has taken, and no index ever goes.
+      const revision = found.length === 0 ? schema.revision : undefined;
+      const json = { schema: revision, type: table.key, range: ranges[0], max: Math.min(LARGEST_CLAIM, max - found.length) };
+      const records = await this.partition.run<string[]>('claim', json, { transaction, durable: true });
+      for (const record of records) found.push(decodeRecord(record, table.type));
+      if (records.length < json.max) break;
+    }
+    return found;
+  }
+
+  async #compareAndClaim(viewer: Viewer, selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    for (;;) {
+      const grouped = selection.grouped ? await this.#groups.find(viewer, selection, call.max) : undefined;
+      const found = grouped?.found ?? (await matches(viewer, selection, call.max));
+      const grouping = grouped && { since: grouped.since, consumer: escaped(selection.consumer ?? '') };
+      const obtained = await this.acquire(found, call, grouping);
+      if (obtained.length > 0 || found.length === 0) return obtained;
+    }
+  }
+}

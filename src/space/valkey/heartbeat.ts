@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto';
+import type { SpaceMode } from '../space.js';
+import { Link } from './link.js';
+import { deposedError, pairsOf, type Partition } from './partition.js';
+import type { Servers } from './servers.js';
+
+const BEATS_PER_LEASE = 6;
+const LONGEST_INTERVAL = 500;
+
+/** What a process that serves a partition, as its primary or as a backup, brings to it. */
+export interface Service {
+  readonly capacity: number | undefined;
+  readonly capacityBytes: number | undefined;
+  onMode(mode: SpaceMode): void;
+}
+
+/** Keeps in touch with a partition: ends what is overdue there, and seeks or renews the primary's lease. */
+export class Heartbeat {
+  /** A server has a connection apart for it, where no batch and no WAIT can hold a renewal up. */
+  readonly #link: Link;
+  /** Random, and new for each term, so that no fail-over of the grid can make an old one valid for somebody else. */
+  #token = randomUUID();
+  #timer: NodeJS.Timeout | undefined;
+  #beating: Promise<void> | undefined;
+  #stopped = false;
+
+  constructor(
+    private readonly partition: Partition,
+    private readonly servers: Servers,
+    prefix: string,
+    private readonly service: Service | undefined,
+    private readonly afterBeat: (revision: string, server: string | undefined) => void,
+  ) {
+    this.#link = service ? new Link(servers, prefix) : partition.link;
+    if (service) partition.fenceOfBackup = 'backup';
+    partition.onDeposed = (token) => token === partition.token && this.#stepDown();
+  }
+
+  start(): Promise<void> {
+    const interval = Math.min(LONGEST_INTERVAL, this.servers.address.primaryLease / BEATS_PER_LEASE);
+    this.#timer = setInterval(() => this.beatSoon(), interval).unref();
+    return (this.#beating = this.#beat().finally(() => (this.#beating = undefined)));
+  }
+
+  /** Calls report an outage. The lease needs no giving up during one, as the server checks the token. */
+  beatSoon(): void {
+    if (this.#stopped) return;
+    this.#beating ??= this.#beat()
+      .catch(() => {})
+      .finally(() => (this.#beating = undefined));
+  }
+
+  /** Hands the partition over. */
+  async resign(): Promise<void> {
+    this.#stopped = true;
+    clearInterval(this.#timer);
+    if (this.service) await this.#link.send({ step: 'resign', json: { token: this.#token }, durable: false });
+  }
+
+  close(reason: Error): void {
+    this.#link.close(reason);
+  }
+
+  async #beat(): Promise<void> {
+    const { partition, service } = this;
+    const { replies } = partition;
+    const token = this.#token;
+    const json = service && {
+      token,
+      lease: this.servers.address.primaryLease,
+      capacity: String(service.capacity ?? ''),
+      capacityBytes: String(service.capacityBytes ?? ''),
+    };
+    const [status, size, , result] = await this.#link.send({ step: 'beat', json: json ?? {}, durable: false });
+    if (this.#stopped) return;
+    if (status === 'again') return this.#beat();
+    const [isPrimary, revision, lots] = result as [number, string, string[]];
+    if (replies === partition.replies) [partition.size, partition.lots] = [size, new Map(pairsOf(lots))];
+    if (isPrimary && !partition.token && token === this.#token) {
+      partition.token = token;
+      service!.onMode('primary');
+    } else if (!isPrimary && partition.token) {
+      this.#stepDown();
+    }
+    this.afterBeat(revision, this.#link.server);
+  }
+
+  #stepDown(): void {
+    this.partition.token = undefined;
+    this.#token = randomUUID();
+    for (const [transaction, { fence }] of this.partition.sessions) if (fence) transaction.doom(deposedError());
+    this.service!.onMode('backup');
+  }
+}

@@ -1,0 +1,66 @@
+import { type Client, nameOf, type Servers } from './servers.js';
+
+export interface Hearer {
+  /** Without topics, messages may have been missed. */
+  news(topics?: readonly string[], from?: string): void;
+  /** For each change: type, cause, record before, record after. */
+  changes(fields: readonly string[]): void;
+}
+
+/** The connection on which a partition's messages arrive. Changes are sent only while somebody wants them. */
+export class Subscription {
+  wantsChanges = false;
+  #client: Promise<Client> | undefined;
+  #hasChanges = false;
+  #closed = false;
+
+  constructor(
+    private readonly servers: Servers,
+    private readonly prefix: string,
+    private readonly hearer: Hearer,
+  ) {}
+
+  /**
+   * Connects if need be, to `server` if that is known to own the partition. It resolves after every message that
+   * was sent before it, or after a failure, which the next heartbeat mends.
+   */
+  async ensure(server?: string): Promise<void> {
+    if (this.#closed) return;
+    const isNew = !this.#client;
+    const connecting = (this.#client ??= this.#connect());
+    try {
+      const client = await connecting;
+      if (server !== undefined && server !== nameOf(client) && !isNew) return this.#drop(connecting);
+      const replies = [client.ssubscribe(`${this.prefix}news`)];
+      if (this.wantsChanges) replies.push(client.ssubscribe(`${this.prefix}changes`));
+      else if (this.#hasChanges) replies.push(client.sunsubscribe(`${this.prefix}changes`));
+      this.#hasChanges = this.wantsChanges;
+      await Promise.all(replies);
+      if (isNew) this.hearer.news();
+    } catch {
+      this.#drop(connecting);
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    if (this.#client) this.#drop(this.#client);
+  }
+
+  async #connect(): Promise<Client> {
+    const client = await this.servers.connect(this.prefix);
+    return client.on('smessage', (channel: string, message: string) => {
+      if (channel.endsWith('changes')) return this.hearer.changes(JSON.parse(message) as string[]);
+      const { topics, from } = JSON.parse(message) as { topics: string[]; from?: string };
+      this.hearer.news(topics, from);
+    });
+  }
+
+  #drop(connecting: Promise<Client>): void {
+    if (this.#client === connecting) this.#client = undefined;
+    connecting.then(
+      (client) => client.disconnect(),
+      () => {},
+    );
+  }
+}

@@ -1,0 +1,70 @@
+import { nextVersion } from '../next-version.js';
+import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
+import { breachOf } from './build-indexes.js';
+import { decodeRecord, headerLength, tailOf, withHeader } from './record.js';
+import { idKeyOf } from './sort-key.js';
+import type { Table } from './table.js';
+
+/** No stamp equals it, so the server answers with what it has. */
+const NOTHING_WILL_DO = '?';
+
+/**
+ * One draft on its way to the server. A plain write replaces whatever is there. Any other is worked out here,
+ * first as if the entry were new and then from the version that the server shows, and applies only to that version.
+ */
+export class WriteJob {
+  readonly id: string;
+  outcome: Written | Error | undefined;
+  /** What was last in its way: a letter of `write.lua`, with its detail. */
+  obstacle: string | undefined;
+  #basis: { previous: StoredEntry | undefined } | undefined;
+  #prepared: { table: Table; next: Draft; expected: string; tail: string } | undefined;
+
+  constructor(
+    readonly draft: Draft,
+    private readonly call: WriteCall,
+    previous?: StoredEntry,
+  ) {
+    this.id = idKeyOf(draft.id);
+    this.#basis = previous && { previous };
+  }
+
+  /** Appends its arguments, or else has an outcome. */
+  addTo(records: string[], table: Table): boolean {
+    try {
+      if (this.#prepared?.table !== table) this.#prepared = this.#prepare(table);
+    } catch (error) {
+      this.outcome = error as Error;
+      return false;
+    }
+    records.push(table.key, this.id, this.#prepared.expected, String(this.draft.version + 1), this.#prepared.tail);
+    return true;
+  }
+
+  hear(answer: string): void {
+    const { table, next } = this.#prepared!;
+    const letter = answer[0]!;
+    this.obstacle = 'LEBF'.includes(letter) ? answer : undefined;
+    if (letter === 'C') {
+      this.#basis = { previous: answer.length > 1 ? decodeRecord(answer.slice(1), table.type) : undefined };
+      this.#prepared = undefined;
+    } else if (letter === 'U') {
+      this.outcome = breachOf(next, answer.slice(1), table).error;
+    } else if (!this.obstacle) {
+      const previous = this.call.returnPrevious ? answer.slice(headerLength(answer)) : '';
+      this.outcome = { entry: withHeader(answer, next), previous: previous ? decodeRecord(previous, table.type) : undefined };
+    }
+  }
+
+  #prepare(table: Table) {
+    const { draft, call } = this;
+    const isPlain = call.mode === 'update-or-write' && draft.version === 0 && draft.type.versionProperty === undefined;
+    if (isPlain) return { table, next: draft, expected: '*', tail: tailOf(draft, table) };
+    if (!this.#basis && call.mode !== 'update-or-write' && call.mode !== 'write-only') {
+      return { table, next: draft, expected: NOTHING_WILL_DO, tail: '' };
+    }
+    const previous = this.#basis?.previous;
+    const next = nextVersion(draft, previous, call, 0);
+    return { table, next, expected: String(previous?.stamp ?? ''), tail: tailOf(next, table) };
+  }
+}
