@@ -68,7 +68,10 @@ export function equalitiesOf(condition: Condition): { paths: Path[]; values: unk
 }
 
 /** Whether lookups yield their entries as an ORDER BY wants them. */
-export function yieldsInOrder(lookups: readonly Lookup<IndexShape>[] | undefined, orderBy: readonly Ordering[]): boolean {
+export function yieldsInOrder(
+  lookups: readonly Lookup<IndexShape>[] | undefined,
+  orderBy: readonly Ordering[],
+): boolean {
   const [ordering, ...others] = orderBy;
   const { index, range } = (lookups?.length === 1 && lookups[0]) || {};
   return (

@@ -26,7 +26,9 @@ export function typeOfEntry(entry: unknown): Class | string {
 
 /** Whether one of the entries is a document of a type whose id property is still to be decided. */
 export function hasNewType(entries: readonly object[], types: TypeRegistry): boolean {
-  return entries.some((entry) => entry instanceof SpaceDocument && types.find(entry.typeName)?.idProperty === undefined);
+  return entries.some(
+    (entry) => entry instanceof SpaceDocument && types.find(entry.typeName)?.idProperty === undefined,
+  );
 }
 
 export function checkedId(id: unknown, typeName: string, idProperty: string): EntryId {

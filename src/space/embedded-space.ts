@@ -50,11 +50,18 @@ export class EmbeddedSpace extends Space {
     this.durable = dataDir !== undefined || url !== undefined;
     if (url !== undefined) {
       const grid = (this.#home = new Grid(name, required('grid', url), types, logger));
-      this.#load = () => grid.serve(instance, partitions, { capacity, capacityBytes, onMode: (mode) => this.#turn(mode) });
+      this.#load = () =>
+        grid.serve(instance, partitions, { capacity, capacityBytes, onMode: (mode) => this.#turn(mode) });
       return;
     }
     const journal = dataDir === undefined ? undefined : new DiskJournal(required('dataDir', dataDir), name, types);
-    const store = (this.#home = new MemoryStore({ name, types, capacity: capacity ?? Infinity, capacityBytes, journal }));
+    const store = (this.#home = new MemoryStore({
+      name,
+      types,
+      capacity: capacity ?? Infinity,
+      capacityBytes,
+      journal,
+    }));
     this.#load = () => store.open().then(() => store);
     if (!journal) this.#store = store;
   }
@@ -131,5 +138,6 @@ function checkPlacement({ grid, dataDir, partitions, instance = 1 }: EmbeddedSpa
   }
   if (partitions === undefined) return;
   if (partitions > MOST_PARTITIONS) throw new OptionError('partitions', `must be at most ${MOST_PARTITIONS}`);
-  if (instance > partitions) throw new OptionError('instance', `must be at most the ${partitions} partitions, not ${instance}`);
+  if (instance > partitions)
+    throw new OptionError('instance', `must be at most the ${partitions} partitions, not ${instance}`);
 }

@@ -161,5 +161,7 @@ export function selects({ type, test }: Selection, entry: StoredEntry): boolean 
 
 /** Whether a call takes or locks what it finds. */
 export function locks({ access, transaction }: FindCall): boolean {
-  return access === 'take' || (transaction !== undefined && (access === 'exclusive-read' || access === 'repeatable-read'));
+  return (
+    access === 'take' || (transaction !== undefined && (access === 'exclusive-read' || access === 'repeatable-read'))
+  );
 }

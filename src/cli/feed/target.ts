@@ -3,6 +3,7 @@ import type { Logger } from '../../common/logger.js';
 import { nearMiss } from '../../common/near-miss.js';
 import { EmbeddedSpace } from '../../space/embedded-space.js';
 import { GigaSpace } from '../../space/giga-space.js';
+import type { Space } from '../../space/space.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 
 /** The way into the space that declares a type, or else whose containers name it, or else the only one. */
@@ -22,7 +23,7 @@ export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger)
   return unit.beansOf(GigaSpace).find(({ bean }) => bean.space === space)?.bean ?? new GigaSpace({ space });
 }
 
-export function spacesOf(unit: ProcessingUnit): EmbeddedSpace[] {
+export function spacesOf(unit: ProcessingUnit): Space[] {
   const declared = unit.beansOf(EmbeddedSpace).map(({ bean }) => bean);
   return [...new Set([...declared, ...unit.beansOf(GigaSpace).map(({ bean }) => bean.space)])];
 }

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import type { ContainerStats, EventContainer } from '../../events/container.js';
-import type { EmbeddedSpace } from '../../space/embedded-space.js';
+import type { Space } from '../../space/space.js';
 import type { ParkedEntry } from '../../space/inbox.js';
 import type { Feed } from '../feed/feed.js';
 import { counted, entries } from '../wording.js';
@@ -23,7 +23,7 @@ export function outcomesOf(containers: readonly EventContainer[]): Promise<Outco
   );
 }
 
-export function summaryOf(feeds: readonly Feed[], outcomes: readonly Outcome[], spaces: readonly EmbeddedSpace[]) {
+export function summaryOf(feeds: readonly Feed[], outcomes: readonly Outcome[], spaces: readonly Space[]) {
   return [...feeds.map(ofFeed), ...outcomes.flatMap(ofContainer), ...spaces.map(ofSpace)].map(maskSecrets);
 }
 
@@ -56,7 +56,7 @@ function destinationOf({ archiveHandler }: ArchivePollingContainer): string {
   return typeof location === 'string' ? ` to ${location}` : '';
 }
 
-function ofSpace({ name, size, durable }: EmbeddedSpace): string {
+function ofSpace({ name, size, durable }: Space): string {
   const fate = size === 0 ? '' : durable ? ', on disk' : ', in memory only';
   return `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in the space "${name}"${fate}.`;
 }

@@ -41,6 +41,8 @@ export function reportable(error: unknown): Error {
 function isConnectionFault(error: unknown): boolean {
   return (
     error instanceof Error &&
-    (error instanceof GridUnavailableError || error.name.endsWith('TimeoutError') || NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
+    (error instanceof GridUnavailableError ||
+      error.name.endsWith('TimeoutError') ||
+      NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
   );
 }

@@ -38,9 +38,15 @@ export class ClusterStore implements SpaceStore {
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
     const targets = drafts.map((draft) => partitionOfDraft(draft, this.stores.length));
-    const numbers = this.#scatter.assertOnePartition(call.transaction, targets.filter((target) => typeof target === 'number'));
+    const numbers = this.#scatter.assertOnePartition(
+      call.transaction,
+      targets.filter((target) => typeof target === 'number'),
+    );
     const parts = numbers.map(async (number) => {
-      const outcomes = await this.stores[number]!.write(drafts.filter((_, place) => targets[place] === number), call);
+      const outcomes = await this.stores[number]!.write(
+        drafts.filter((_, place) => targets[place] === number),
+        call,
+      );
       return [number, outcomes.values()] as const;
     });
     const outcomes = new Map(await Promise.all(parts));
@@ -78,7 +84,9 @@ export class ClusterStore implements SpaceStore {
     }
     if (targets.length > 1 && call.transaction) {
       const found = await this.#scatter.peek(selection, { ...call, access: 'read-committed', max: Infinity });
-      targets = this.#scatter.assertOnePartition(call.transaction, found.values()).map((number) => this.stores[number]!);
+      targets = this.#scatter
+        .assertOnePartition(call.transaction, found.values())
+        .map((number) => this.stores[number]!);
     }
     return sum(await Promise.all(targets.map((store) => store.revise(selection, revision, call))));
   }

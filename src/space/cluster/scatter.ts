@@ -40,7 +40,11 @@ export class Scatter {
       const parts = this.stores.map(async (store, number) => {
         const places = [...ids.keys()].filter((place) => (homes[place] ?? number) === number);
         if (places.length === 0) return;
-        const part = await store.findByIds(type, places.map((place) => ids[place]!), terms);
+        const part = await store.findByIds(
+          type,
+          places.map((place) => ids[place]!),
+          terms,
+        );
         part.forEach((entry, at) => (found[places[at]!] ??= entry && { entry, number }));
       });
       await Promise.all(parts);
@@ -74,7 +78,12 @@ export class Scatter {
   async acquire(found: Located, call: FindCall): Promise<StoredEntry[]> {
     const numbers = this.assertOnePartition(call.transaction, found.values());
     const entries = [...found.keys()];
-    const parts = numbers.map((number) => this.stores[number]!.acquire(entries.filter((entry) => found.get(entry) === number), call));
+    const parts = numbers.map((number) =>
+      this.stores[number]!.acquire(
+        entries.filter((entry) => found.get(entry) === number),
+        call,
+      ),
+    );
     const obtained = new Set((await Promise.all(parts)).flat());
     return entries.filter((entry) => obtained.has(entry));
   }

@@ -35,7 +35,11 @@ export class UniqueValues {
   }
 }
 
-export function uniqueViolation(entry: Pick<Draft, 'type' | 'id' | 'properties'>, rival: Draft, paths: readonly Path[]) {
+export function uniqueViolation(
+  entry: Pick<Draft, 'type' | 'id' | 'properties'>,
+  rival: Draft,
+  paths: readonly Path[],
+) {
   const names = paths.map(({ text }) => text).join(', ');
   const shown = paths.map((path) => inspect(readerOf(path)(entry.properties), { maxStringLength: 100 })).join(', ');
   return new UniqueConstraintError(`${labelOf(entry)} has the same ${names} as ${labelOf(rival)}: ${shown}`);

@@ -99,7 +99,9 @@ export class Catalog {
   }
 
   #wantedFor(type: SpaceType): Wanted[] {
-    const expected = [...this.#expected].flatMap(([named, all]) => (type.lineage.includes(named.name) ? [...all.values()] : []));
+    const expected = [...this.#expected].flatMap(([named, all]) =>
+      type.lineage.includes(named.name) ? [...all.values()] : [],
+    );
     return [
       ...type.indexes.map(({ paths, unique }) => ({ paths, unique: unique && !this.#broken.has(nameOf(type, paths)) })),
       ...(type.groupPath ? [{ paths: [type.groupPath], unique: false }] : []),
@@ -111,10 +113,12 @@ export class Catalog {
     const changes = new Map<SpaceType, TypeDescription>();
     for (const [type, indexes] of wanted) {
       const stored = this.#stored.get(type);
-      if (!stored && type.idProperty === undefined && !type.class && !type.routingProperty && indexes.length === 0) continue;
+      if (!stored && type.idProperty === undefined && !type.class && !type.routingProperty && indexes.length === 0)
+        continue;
       let description = describeType(type, stored);
       for (const { paths, unique, optional } of indexes) {
-        if (!optional || description.indexes.length <= MOST_INDEXES) description = withIndex(description, paths, unique);
+        if (!optional || description.indexes.length <= MOST_INDEXES)
+          description = withIndex(description, paths, unique);
       }
       if (JSON.stringify(description) !== JSON.stringify(stored)) changes.set(type, description);
     }

@@ -25,7 +25,9 @@ export class ChangeFeed {
   #deliver(fields: readonly string[], schema: Schema): void {
     for (let at = 0; at < fields.length; at += 4) {
       const { type } = schema.tables.get(fields[at]!)!;
-      const [before, after] = fields.slice(at + 2, at + 4).map((record) => (record ? decodeRecord(record, type) : undefined));
+      const [before, after] = fields
+        .slice(at + 2, at + 4)
+        .map((record) => (record ? decodeRecord(record, type) : undefined));
       for (const listener of this.listeners) listener({ before, after, expired: fields[at + 1] === 'expired' });
     }
   }

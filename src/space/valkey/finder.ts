@@ -27,7 +27,9 @@ export class Finder {
 
   view<T>(call: Pick<Viewer, 'transaction' | 'access'>, work: (viewer: Viewer) => Promise<T>): Promise<T> {
     const { partition } = this;
-    return this.catalog.use((schema) => work({ partition, schema, transaction: call.transaction, access: call.access }));
+    return this.catalog.use((schema) =>
+      work({ partition, schema, transaction: call.transaction, access: call.access }),
+    );
   }
 
   find(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
@@ -42,7 +44,7 @@ export class Finder {
 
   async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
     const found = new Map<unknown, StoredEntry>();
-    for (let sought = [...new Set(ids.map(idKeyOf))]; sought.length > 0; ) {
+    for (let sought = [...new Set(ids.map(idKeyOf))]; sought.length > 0;) {
       const pages = await this.view(call, (viewer) =>
         Promise.all(viewer.schema.familyOf(type).map((table) => readPage(viewer, { table, ranges: [], ids: sought }))),
       );
@@ -85,7 +87,12 @@ export class Finder {
     while (found.length < max) {
       // Later parts name no schema: a refusal would lose what the first has taken, and no index ever goes.
       const revision = found.length === 0 ? schema.revision : undefined;
-      const json = { schema: revision, type: table.key, range: ranges[0], max: Math.min(LARGEST_CLAIM, max - found.length) };
+      const json = {
+        schema: revision,
+        type: table.key,
+        range: ranges[0],
+        max: Math.min(LARGEST_CLAIM, max - found.length),
+      };
       const records = await this.partition.run<string[]>('claim', json, { transaction, durable: true });
       for (const record of records) found.push(decodeRecord(record, table.type));
       if (records.length < json.max) break;

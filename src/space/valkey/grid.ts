@@ -49,7 +49,9 @@ export class Grid implements Cluster {
     const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
     this.partitions = (await this.#register(create)) ?? partitions ?? 1;
     if (partitions !== undefined && partitions !== this.partitions) {
-      throw new SpaceUnitError(`${this.#label} has ${this.partitions} partitions, and cannot be opened with ${partitions}`);
+      throw new SpaceUnitError(
+        `${this.#label} has ${this.partitions} partitions, and cannot be opened with ${partitions}`,
+      );
     }
     if (instance > this.partitions) {
       throw new SpaceUnitError(`${this.#label} has ${this.partitions} partitions, so there is no instance ${instance}`);
@@ -118,7 +120,9 @@ export class Grid implements Cluster {
   }
 
   #connectToAll(): Promise<void>[] {
-    const missing = Array.from({ length: this.partitions }, (_, number) => number).filter((number) => !this.#stores[number]);
+    const missing = Array.from({ length: this.partitions }, (_, number) => number).filter(
+      (number) => !this.#stores[number],
+    );
     return missing.map((number) => (this.#stores[number] = new ValkeyStore(this, number)).open());
   }
 
@@ -127,7 +131,9 @@ export class Grid implements Cluster {
     const [, , , record] = await this.#registry.send({ step: 'register', json: create, durable: 'format' in create });
     const [format, partitions] = record as string[];
     if (format === undefined || format === String(FORMAT)) return format === undefined ? undefined : Number(partitions);
-    throw new StorageError(`${this.#label} is stored in format ${format}, and this release reads only format ${FORMAT}`);
+    throw new StorageError(
+      `${this.#label} is stored in format ${format}, and this release reads only format ${FORMAT}`,
+    );
   }
 
   /** A type that is not known here yet may be a subtype. */

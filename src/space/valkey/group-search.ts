@@ -31,26 +31,38 @@ export class GroupSearch {
       const filter = (entry: StoredEntry): boolean => selection.test(entry.properties) && mayGo(entry);
       const free = { ...viewer, freeOnly: true };
       // A group may span a class and its subclasses, and only the oldest of each can be merged in order.
-      if (tables.length > 1) return firstInOrder(free, writeOrderProbe(table, selection, []), selection, { filter, max });
+      if (tables.length > 1)
+        return firstInOrder(free, writeOrderProbe(table, selection, []), selection, { filter, max });
 
       const probe = writeOrderProbe(table, selection, [table.type.groupPath!]);
       const [min, end] = probe.ranges[0]!;
       const past = (group: string): string => min.slice(1) + group + BEYOND;
       const last = this.#lastServed.get(table.key);
-      const inTurn: LexRange[] = last === undefined ? [[min, end]] : [[`[${past(last)}`, end], [min, `(${past(last)}`]];
+      const inTurn: LexRange[] =
+        last === undefined
+          ? [[min, end]]
+          : [
+              [`[${past(last)}`, end],
+              [min, `(${past(last)}`],
+            ];
       // The first entry at the barrier ends the group, so a long queue behind a held head costs one page.
       const leap = (entry: StoredEntry) => (mayGo(entry) ? undefined : `[${past(table.groupOf(entry.properties))}`);
       return firstInOrder(free, { ...probe, ranges: inTurn }, selection, { filter, max, leap });
     };
     const found = (await Promise.all(tables.map(search))).flat();
-    if (found.length > 0 && !despiteHolds) this.#lastServed.set(tables[0]!.key, tables[0]!.groupOf(found.at(-1)!.properties));
+    if (found.length > 0 && !despiteHolds)
+      this.#lastServed.set(tables[0]!.key, tables[0]!.groupOf(found.at(-1)!.properties));
     return { found: arrange(found, selection, max), since };
   }
 }
 
 /** For each group that has one, the sequence number from which on its entries have to wait. */
 async function survey({ partition, schema, transaction }: Viewer, selection: Selection, tables: readonly Table[]) {
-  const json = { schema: schema.revision, types: tables.map(({ key }) => key), consumer: escaped(selection.consumer ?? '') };
+  const json = {
+    schema: schema.revision,
+    types: tables.map(({ key }) => key),
+    consumer: escaped(selection.consumer ?? ''),
+  };
   const [tick, groups, holds, parkings] = await partition.run<Survey>('survey', json, { transaction });
   const since = Number(tick);
   const barriers = new Map(groups.map((group) => [group, -Infinity]));

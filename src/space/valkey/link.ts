@@ -7,7 +7,12 @@ import { type Client, isPassing, nameOf, type Servers } from './servers.js';
 const REPLICA_WAIT = 1000;
 const LONGEST_PAUSE = 250;
 
-export type Reply = [status: 'ok' | 'again' | 'stale' | 'deposed' | 'gone', size: number, holding: number, result: unknown];
+export type Reply = [
+  status: 'ok' | 'again' | 'stale' | 'deposed' | 'gone',
+  size: number,
+  holding: number,
+  result: unknown,
+];
 
 export interface Request {
   readonly step: Step;
@@ -113,7 +118,10 @@ export class Link {
     const pipeline = client.pipeline();
     batch.forEach(({ step, json, records = [], durable }, place) => {
       const receipt = durable ? `${this.#id} ${number} ${place} ${2 * timeout + 60_000}` : '';
-      pipeline.call('FCALL', [`${library().name}_${step}`, '1', this.key, receipt, JSON.stringify(json)].concat(records));
+      pipeline.call(
+        'FCALL',
+        [`${library().name}_${step}`, '1', this.key, receipt, JSON.stringify(json)].concat(records),
+      );
     });
     const waits = this.#hasReplica;
     if (durable) void (waits ? pipeline.wait(1, REPLICA_WAIT) : pipeline.role());
@@ -135,7 +143,9 @@ export class Link {
     if (role !== 'master') throw new Error('the server has become a replica');
     const { label, noReplica } = this.servers.address;
     if (this.#hasReplica && replicas.length === 0 && noReplica === 'continue') {
-      this.servers.warn(`${this.key} at ${label} has no replica left. Until one is back, its writes are on one server only.`);
+      this.servers.warn(
+        `${this.key} at ${label} has no replica left. Until one is back, its writes are on one server only.`,
+      );
     }
     return (this.#hasReplica = replicas.length > 0);
   }

@@ -11,6 +11,7 @@ export type Concern = (topic: string) => boolean;
 export class News {
   readonly #room = new WaitingRoom<Concern>();
   readonly #listeners = new Set<{ concern: Concern; wake(): void }>();
+  #failure: Error | undefined;
 
   /** Without topics, anything may have happened. */
   tell(topics?: readonly string[]): void {
@@ -35,6 +36,7 @@ export class News {
         heard = false;
         const result = await attempt();
         if (result !== undefined) return result;
+        if (this.#failure) throw this.#failure;
         call.signal?.throwIfAborted();
         call.transaction?.assertActive();
         const left = deadline - performance.now();
@@ -47,6 +49,7 @@ export class News {
   }
 
   failAll(error: Error): void {
+    this.#failure = error;
     this.#room.failAll(error);
   }
 }

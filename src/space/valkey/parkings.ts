@@ -11,7 +11,9 @@ import { escaped, idKeyOf } from './sort-key.js';
 export function encodeExceptions({ release = [], park = [] }: Exceptions = {}): object {
   return {
     release: Object.fromEntries(release.map(({ stamp }) => [stamp, true])),
-    park: Object.fromEntries(park.map((parking) => [parking.entry.stamp, [escaped(parking.lot), encodeParking(parking)]])),
+    park: Object.fromEntries(
+      park.map((parking) => [parking.entry.stamp, [escaped(parking.lot), encodeParking(parking)]]),
+    ),
   };
 }
 

@@ -74,7 +74,11 @@ export class Partition {
   fenceOfBackup: string | undefined;
 
   /** A durable step under a transaction is one that may give it holds. */
-  async run<Result>(step: Step, json: object, { records, durable = false, transaction }: RunOptions = {}): Promise<Result> {
+  async run<Result>(
+    step: Step,
+    json: object,
+    { records, durable = false, transaction }: RunOptions = {},
+  ): Promise<Result> {
     if (!transaction) return this.#send<Result>(step, json, records, durable).then(([result]) => result);
     if (step !== 'commit') transaction.assertActive();
     const session = this.sessionOf(transaction);
@@ -83,7 +87,12 @@ export class Partition {
     if (durable) session.unanswered++;
     try {
       if (durable) this.#assertNowhereElse(transaction);
-      const [result, gained] = await this.#send<Result>(step, { ...json, transaction: id, left, begun, fence }, records, durable);
+      const [result, gained] = await this.#send<Result>(
+        step,
+        { ...json, transaction: id, left, begun, fence },
+        records,
+        durable,
+      );
       session.holding ||= gained;
       if (gained) this.#assertNowhereElse(transaction);
       if (gained) this.options.pins.set(transaction, this.options.number);
@@ -106,7 +115,10 @@ export class Partition {
     this.replies++;
     if (status === 'ok') return [result as Result, gained === 1] as const;
     if (status === 'stale') throw new Stale();
-    if (status === 'gone') throw new TransactionError('The grid has rolled the transaction back: it timed out there, or was lost in a fail-over');
+    if (status === 'gone')
+      throw new TransactionError(
+        'The grid has rolled the transaction back: it timed out there, or was lost in a fail-over',
+      );
     this.onDeposed((json as Session).fence!);
     throw deposedError();
   }

@@ -58,10 +58,24 @@ function probeOf(table: Table, { query }: Selection, lookups: readonly Lookup<In
   return { table, ranges, ids, exact, lookups };
 }
 
-export async function readPage(viewer: Viewer, { table, ranges, ids }: Pick<Probe, 'table' | 'ranges' | 'ids'>, limit?: number) {
+export async function readPage(
+  viewer: Viewer,
+  { table, ranges, ids }: Pick<Probe, 'table' | 'ranges' | 'ids'>,
+  limit?: number,
+) {
   const { partition, schema, transaction, access, freeOnly, onForeign } = viewer;
   const own = transaction && partition.sessions.get(transaction)?.seesOwn;
-  const json = { schema: schema.revision, type: table.key, ranges, ids, limit, access, freeOnly, own, foreign: !!onForeign };
+  const json = {
+    schema: schema.revision,
+    type: table.key,
+    ranges,
+    ids,
+    limit,
+    access,
+    freeOnly,
+    own,
+    foreign: !!onForeign,
+  };
   type Page = [free: string[], held: string[], through: number, last: string, count: number, foreign: string[]];
   const [free, held, through, last, count, foreign] = await partition.run<Page>('scan', json, { transaction });
   const decode = (record: string): StoredEntry => decodeRecord(record, table.type);

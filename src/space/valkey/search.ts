@@ -14,7 +14,9 @@ export async function matches(viewer: Viewer, selection: Selection, max: number)
   const end = offset + Math.min(max, limit);
   if (end === offset) return [];
   const tables = viewer.schema.familyOf(selection.type);
-  const found = await Promise.all(tables.map((table) => matchesIn(viewer, table, selection, groupBy.length > 0 ? Infinity : end)));
+  const found = await Promise.all(
+    tables.map((table) => matchesIn(viewer, table, selection, groupBy.length > 0 ? Infinity : end)),
+  );
   return arrange(found.flat(), selection, end);
 }
 

@@ -14,7 +14,8 @@ const SILENCE = 4000;
 type SlotRange = [first: number, last: number, ...nodes: [host: string | null, port: number][]];
 
 /** The replies that a fail-over, a restart or a move of slots brings, and that pass. */
-const PASSING = /^(MOVED|ASK|TRYAGAIN|CLUSTERDOWN|READONLY|LOADING|MASTERDOWN|NOREPLICAS|BUSY|UNBLOCKED)\b|Function not found|max number of clients/;
+const PASSING =
+  /^(MOVED|ASK|TRYAGAIN|CLUSTERDOWN|READONLY|LOADING|MASTERDOWN|NOREPLICAS|BUSY|UNBLOCKED)\b|Function not found|max number of clients/;
 
 export function isPassing(error: unknown): boolean {
   return !(error instanceof Error && error.name === 'ReplyError') || PASSING.test(error.message);
@@ -96,7 +97,10 @@ export class Servers {
     const ranges = (await client.call('CLUSTER', 'SLOTS')) as SlotRange[];
     const nodesOf = ([, , ...nodes]: SlotRange) => nodes.map(([host, port]) => ({ host: host || asked.host, port }));
     // The node that answered stays first, so that a silent one is not asked again and again.
-    this.#learned = [asked, ...ranges.flatMap(nodesOf).filter(({ host, port }) => host !== asked.host || port !== asked.port)];
+    this.#learned = [
+      asked,
+      ...ranges.flatMap(nodesOf).filter(({ host, port }) => host !== asked.host || port !== asked.port),
+    ];
     const slot = keySlot(key);
     const range = ranges.find(([first, last]) => first <= slot && slot <= last);
     if (!range) throw new Error(`no node serves slot ${slot}`);
@@ -113,7 +117,7 @@ export class Servers {
       commandTimeout: SILENCE,
       disconnectTimeout: 0,
       // The driver's own retries would apply a command twice.
-      retryStrategy: null,
+      retryStrategy: () => null,
       enableOfflineQueue: false,
       enableReadyCheck: false,
     });

@@ -3,7 +3,17 @@ import { equalitiesOf, fittingIndexes } from '../../query/plan.js';
 import type { PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
 import type { EntryId } from '../entry-metadata.js';
-import type { Call, Change, Draft, Exceptions, FindCall, Selection, StoredEntry, WriteCall, Written } from '../store.js';
+import type {
+  Call,
+  Change,
+  Draft,
+  Exceptions,
+  FindCall,
+  Selection,
+  StoredEntry,
+  WriteCall,
+  Written,
+} from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
 import { Catalog } from './catalog.js';
@@ -72,7 +82,12 @@ export class ValkeyStore implements PartitionStore {
     const { partitions } = this.grid;
     if (partitions === 1) return this.#writer.write(drafts, call);
     const refusals = drafts.map((draft) => misrouted(draft, this.number, partitions));
-    const outcomes = (await this.#writer.write(drafts.filter((_, place) => !refusals[place]), call)).values();
+    const outcomes = (
+      await this.#writer.write(
+        drafts.filter((_, place) => !refusals[place]),
+        call,
+      )
+    ).values();
     return refusals.map((refusal) => refusal ?? outcomes.next().value!);
   }
 

@@ -52,7 +52,10 @@ export class WriteJob {
       this.outcome = breachOf(next, answer.slice(1), table).error;
     } else if (!this.obstacle) {
       const previous = this.call.returnPrevious ? answer.slice(headerLength(answer)) : '';
-      this.outcome = { entry: withHeader(answer, next), previous: previous ? decodeRecord(previous, table.type) : undefined };
+      this.outcome = {
+        entry: withHeader(answer, next),
+        previous: previous ? decodeRecord(previous, table.type) : undefined,
+      };
     }
   }
 

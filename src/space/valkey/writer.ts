@@ -30,7 +30,8 @@ export class Writer {
     const jobs = drafts.map((draft) => new WriteJob(draft, call));
     for (const { type } of drafts) this.catalog.introduce(type);
     try {
-      const done = call.timeout > 0 && (await this.news.until(forWriters, call, () => this.#advance(jobs, call, 'stop')));
+      const done =
+        call.timeout > 0 && (await this.news.until(forWriters, call, () => this.#advance(jobs, call, 'stop')));
       if (!done) await this.#advance(jobs, call, 'pass');
     } finally {
       if (this.#line.delete(call)) this.news.tell(['writers']);
@@ -69,7 +70,7 @@ export class Writer {
   /** True once every job has an outcome. With `pass`, one that meets an obstacle is refused. */
   async #advance(jobs: readonly WriteJob[], call: WriteCall, onObstacle: 'stop' | 'pass'): Promise<true | undefined> {
     if (onObstacle === 'stop' && this.#line.has(call) && this.#isBehind(call)) return undefined;
-    for (let from = 0; ; ) {
+    for (let from = 0; ;) {
       while (jobs[from]?.outcome) from++;
       if (from === jobs.length) return true;
       const run = runFrom(jobs, from);
@@ -115,7 +116,9 @@ export class Writer {
   #refusal(draft: Draft, obstacle: string, waited: number): Error {
     const wait = waited > 0 ? ` after waiting ${waited} ms` : '';
     if (obstacle === 'L') return new EntryLockedError(`${labelOf(draft)} is held by a transaction${wait}`);
-    return new SpaceFullError(`The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${limitOf(obstacle)}`);
+    return new SpaceFullError(
+      `The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${limitOf(obstacle)}`,
+    );
   }
 }
 

@@ -31,7 +31,9 @@ export async function startValkeyCluster({ nodeTimeout = 2000 } = {}): Promise<V
       'cluster-allow-replica-migration': 'no',
       'cluster-replica-validity-factor': 0,
     };
-    nodes.push(await startValkey({ args: Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]) }));
+    nodes.push(
+      await startValkey({ args: Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]) }),
+    );
   }
   const everywhere = async (pattern, ...command) =>
     (await Promise.all(nodes.map((node) => node.command(...command)))).every((reply) => pattern.test(reply));
@@ -52,7 +54,8 @@ export async function startValkeyCluster({ nodeTimeout = 2000 } = {}): Promise<V
     await node.command('CLUSTER', 'SET-CONFIG-EPOCH', place + 1);
     const [first, next] = [place, place + 1].map((third) => Math.ceil((third * SLOTS) / 3));
     if (place < 3) await node.command('CLUSTER', 'ADDSLOTSRANGE', first, next - 1);
-    for (let other = 0; other < place; other++) await node.command('CLUSTER', 'MEET', HOST, nodes[other].port, buses[other]);
+    for (let other = 0; other < place; other++)
+      await node.command('CLUSTER', 'MEET', HOST, nodes[other].port, buses[other]);
   }
   for (const [place, replica] of nodes.slice(3).entries()) {
     const id = await nodes[place].command('CLUSTER', 'MYID');

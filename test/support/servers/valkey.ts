@@ -29,9 +29,7 @@ export async function startValkey(options: ValkeyOptions = {}): Promise<ValkeySe
     program,
     args: [
       ['--bind', HOST, '--dir', folder, '--save', '', '--repl-diskless-sync-delay', '0'],
-      files
-        ? ['--port', '0', '--tls-port', String(port), '--tls-auth-clients', 'no']
-        : ['--port', String(port)],
+      files ? ['--port', '0', '--tls-port', String(port), '--tls-auth-clients', 'no'] : ['--port', String(port)],
       files ? ['--tls-cert-file', files.certificate, '--tls-key-file', files.key] : [],
       crashSafe ? ['--appendonly', 'yes', '--appendfsync', 'always'] : ['--appendonly', 'no'],
       password ? ['--requirepass', password] : [],
@@ -43,7 +41,7 @@ export async function startValkey(options: ValkeyOptions = {}): Promise<ValkeySe
   const address = `${login}${HOST}:${port}`;
 
   async function command(name, ...rest) {
-    const client = new Redis({ host: HOST, port, password, retryStrategy: null, enableReadyCheck: false });
+    const client = new Redis({ host: HOST, port, password, retryStrategy: () => null, enableReadyCheck: false });
     client.on('error', () => {});
     try {
       return await client.call(name, ...rest);
