@@ -21,7 +21,7 @@ export class Heartbeat {
   /** Random, and new for each term, so that no fail-over of the grid can make an old one valid for somebody else. */
   #token = randomUUID();
   #timer: NodeJS.Timeout | undefined;
-  #beating: Promise<void> | undefined;
+  #beating = false;
   #stopped = false;
 
   constructor(
@@ -39,15 +39,12 @@ export class Heartbeat {
   start(): Promise<void> {
     const interval = Math.min(LONGEST_INTERVAL, this.servers.address.primaryLease / BEATS_PER_LEASE);
     this.#timer = setInterval(() => this.beatSoon(), interval).unref();
-    return (this.#beating = this.#beat().finally(() => (this.#beating = undefined)));
+    return this.#beatAlone();
   }
 
   /** Calls report an outage. The lease needs no giving up during one, as the server checks the token. */
   beatSoon(): void {
-    if (this.#stopped) return;
-    this.#beating ??= this.#beat()
-      .catch(() => {})
-      .finally(() => (this.#beating = undefined));
+    if (!this.#stopped && !this.#beating) this.#beatAlone().catch(() => {});
   }
 
   /** Hands the partition over. */
@@ -59,6 +56,11 @@ export class Heartbeat {
 
   close(reason: Error): void {
     this.#link.close(reason);
+  }
+
+  #beatAlone(): Promise<void> {
+    this.#beating = true;
+    return this.#beat().finally(() => (this.#beating = false));
   }
 
   async #beat(): Promise<void> {

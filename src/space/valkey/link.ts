@@ -124,7 +124,8 @@ export class Link {
       );
     });
     const waits = this.#hasReplica;
-    if (durable) void (waits ? pipeline.wait(1, REPLICA_WAIT) : pipeline.role());
+    if (durable && waits) pipeline.wait(1, REPLICA_WAIT);
+    else if (durable) pipeline.role();
     const outcomes = (await pipeline.exec())!;
     for (const [error] of outcomes) if (error && isPassing(error)) throw error;
     if (!durable) return outcomes;

@@ -10,7 +10,7 @@ export type Concern = (topic: string) => boolean;
 /** Wakes the calls and containers that wait on a space, whichever partition has news. */
 export class News {
   readonly #room = new WaitingRoom<Concern>();
-  readonly #listeners = new Set<{ concern: Concern; wake(): void }>();
+  readonly #listeners = new Set<{ concern: Concern; wake: () => void }>();
   #failure: Error | undefined;
 
   /** Without topics, anything may have happened. */

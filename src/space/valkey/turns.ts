@@ -4,7 +4,9 @@ export class Turns<Key> {
 
   run<T>(key: Key, work: () => Promise<T>): Promise<T> {
     const done = this.#last.get(key)?.then(work) ?? work();
-    const leave = (): void => void (this.#last.get(key) === over && this.#last.delete(key));
+    const leave = (): void => {
+      if (this.#last.get(key) === over) this.#last.delete(key);
+    };
     const over: Promise<void> = done.then(leave, leave);
     this.#last.set(key, over);
     return done;

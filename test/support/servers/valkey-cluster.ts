@@ -13,7 +13,7 @@ export interface ValkeyCluster {
   shard(third: number): Promise<{ primary: ValkeyServer; replica: ValkeyServer }>;
   /** Resolves when every node sees all slots served and every primary has its replica. All have to be running. */
   healthy(): Promise<void>;
-  stop(): Promise<void>;
+  stop(): Promise<unknown>;
 }
 
 /** Three primaries and three replicas. */
@@ -63,11 +63,11 @@ export async function startValkeyCluster({ nodeTimeout = 2000 } = {}): Promise<V
   }
   await healthy();
   const url = `valkey://${nodes.map(({ port }) => `${HOST}:${port}`).join(',')}`;
-  return { url, nodes, shard, healthy, stop: async () => void (await Promise.all(nodes.map((node) => node.stop()))) };
+  return { url, nodes, shard, healthy, stop: () => Promise.all(nodes.map((node) => node.stop())) };
 }
 
 async function eventually(condition: () => Promise<unknown>): Promise<void> {
   for (const deadline = Date.now() + 60_000; !(await condition()); await sleep(50)) {
-    if (Date.now() > deadline) throw new Error(`The cluster never got there: ${condition}`);
+    if (Date.now() > deadline) throw new Error(`The cluster never got there: ${String(condition)}`);
   }
 }
