@@ -1,6 +1,6 @@
 export { Autowired, Component, PostConstruct, PreDestroy, Value } from './context/decorators.js';
 export type { AutowiredOptions, ComponentOptions } from './context/decorators.js';
-export type { ClusterInfo } from './settings.js';
+export type { ClusterInfo, ClusterInfoAware } from './settings.js';
 export type { BeanRecipe, CustomElement, CustomNamespace } from './custom/custom-namespace.js';
 export {
   ClusterInfoContext,

@@ -25,3 +25,8 @@ export interface UnitSettings {
   readonly dataDir?: string;
   readonly clusterInfo: ClusterInfo;
 }
+
+/** A class that says it implements this is given the unit's ClusterInfo before its init methods run. */
+export interface ClusterInfoAware {
+  setClusterInfo(clusterInfo: ClusterInfo): void;
+}

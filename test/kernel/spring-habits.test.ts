@@ -88,7 +88,7 @@ describe("Spring's conventions", () => {
     expect([clock.calls.at(-1), bucket.destroyed]).to.deep.equal(['destroy', false]);
   });
 
-  const values = [
+  const values: [string, string, unknown?][] = [
     ['lang.String', '<constructor-arg value="5"/>', '5'],
     ['lang.Integer', '<constructor-arg value="5"/>', 5],
     ['lang.Object', '', {}],
@@ -104,6 +104,35 @@ describe("Spring's conventions", () => {
       else expect((await problemsOf(xml)).join()).to.include('needs a <map> or <props>');
     });
   }
+
+  it('converts text for types spelt as in Java, and knows its constants', async () => {
+    const unit = await startUnit(
+      `<util:constant id="most" static-field="java.lang.Long.MAX_VALUE"/>
+       <bean id="a" class="A" p:on="false" p:count="2" p:ports="1,2" p:lease-ref="most"/>`,
+      { 'a.ts': 'export class A { on?: Boolean; count?: Number; ports?: Readonly<number[]>; lease = 0; }' },
+    );
+    expect({ ...unit.getBean('a') }).to.deep.equal({ on: false, count: 2, ports: [1, 2], lease: Infinity });
+  });
+
+  it('fills a Map with the beans of its type, or else with a map bean, and informs a ClusterInfoAware', async () => {
+    const unit = await startUnit(
+      '<context:annotation-config/><util:map id="map"/><bean id="x" class="Box"/><bean id="a" class="A"/>',
+      {
+        ...BOX,
+        'a.ts': `import { Autowired, ClusterInfoAware } from 'spaceunit';
+          import { Box } from './box.js';
+          export class A implements ClusterInfoAware {
+            @Autowired boxes!: Map<string, Box>;
+            @Autowired limits!: Map<string, number>;
+            setClusterInfo(info) { this.instance = info.instanceId; }
+          }`,
+      },
+    );
+    const { boxes, limits, instance } = unit.getBean('a');
+    expect([...boxes.keys(), instance]).to.deep.equal(['x', 1]);
+    expect(boxes.get('x')).to.equal(unit.getBean('x'));
+    expect(limits).to.equal(unit.getBean('map'));
+  });
 
   it('says which element replaces a factory of Spring', async () => {
     const [problem] = await problemsOf('<bean class="org.springframework.beans.factory.config.ListFactoryBean"/>');

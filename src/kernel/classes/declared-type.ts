@@ -133,6 +133,8 @@ export function typeOfValue(node: Ast.Node | null | undefined): DeclaredType | u
 
 function named(name: Ast.Node, typeArguments?: Ast.TSTypeParameterInstantiation | null): DeclaredType | undefined {
   if (name.type !== 'Identifier') return undefined;
+  if (/^(String|Number|Boolean|BigInt)$/.test(name.name)) return { name: name.name.toLowerCase() };
   const types = typeArguments?.params.map(typeOf) ?? [];
+  if (name.name === 'Readonly') return types[0];
   return { name: name.name.replace(/^Readonly(?=Array|Map|Set)/, ''), key: types.at(-2), element: types.at(-1) };
 }

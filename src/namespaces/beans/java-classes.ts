@@ -68,3 +68,11 @@ export const JAVA_CLASSES: Readonly<Record<string, ElementParser>> = Object.from
     classes.split(' ').map((name) => [`${packageName}.${name}`, parser]),
   ),
 );
+
+/** Long.MAX_VALUE is how Java says "for ever". */
+export const JAVA_CONSTANTS: ReadonlyMap<string, unknown> = new Map<string, unknown>([
+  ['java.lang.Integer.MAX_VALUE', 2 ** 31 - 1],
+  ['java.lang.Long.MAX_VALUE', Infinity],
+  ['java.lang.Boolean.TRUE', true],
+  ['java.lang.Boolean.FALSE', false],
+]);

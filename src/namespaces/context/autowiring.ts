@@ -2,7 +2,7 @@ import type { Class } from '../../common/decorators.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
 import { fieldClass, membersOf, parameterClasses } from '../../kernel/classes/members.js';
 import type { DeclaredType } from '../../kernel/classes/shape.js';
-import type { BeanDefinition } from '../../kernel/definition.js';
+import { nameOf, type BeanDefinition } from '../../kernel/definition.js';
 import { kindNamed, kindOf } from '../../kernel/kinds.js';
 import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
@@ -76,7 +76,7 @@ function beanFor(
   const { label: target, name, type, declared } = point;
   const { location } = owner;
   const optional = point.optional || options.required === false;
-  const isCollection = declared?.name === 'Array' || declared?.name === 'Set';
+  const isCollection = declared?.name === 'Array' || declared?.name === 'Set' || declared?.name === 'Map';
   const expected = type && !isCollection ? kindOf(type) : undefined;
   if (options.name !== undefined) {
     return optional
@@ -93,11 +93,15 @@ function beanFor(
     const kind = typeName === undefined ? undefined : kindNamed(typeName);
     const matches = kind ? context.registry.candidates(kind) : [];
     if (isCollection && matches.some((other) => other !== owner)) {
-      for (const other of matches) if (other !== owner) parts.push(reference(other.names[0] ?? '', location));
-      combine = (beans) => reshape(beans, declared);
+      const names = matches.filter((other) => other !== owner).map(nameOf);
+      for (const other of names) parts.push(reference(other, location));
+      combine = (beans) =>
+        declared.name === 'Map' ? new Map(names.map((key, at) => [key, beans[at]])) : reshape(beans, declared);
     } else {
-      const byType = !isCollection && matches.some((other) => other !== owner);
-      parts.push(candidate({ target, name, expected: byType ? kind : undefined, optional, location }));
+      const byType = matches.some((other) => other !== owner) ? kind : undefined;
+      // With no beans for its entries, a Map may itself be a bean.
+      const fallback = type === Map ? kindOf(Map) : undefined;
+      parts.push(candidate({ target, name, expected: byType ?? fallback, optional, location }));
     }
   });
   return composite(parts, location, (beans) => combine(beans));

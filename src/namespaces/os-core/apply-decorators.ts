@@ -1,4 +1,5 @@
 import type { Class, MemberMark, MemberMarks } from '../../common/decorators.js';
+import { membersOf } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { injectMember, methodHook } from '../../kernel/member-hooks.js';
 import { candidate, constant, reference } from '../../kernel/values.js';
@@ -24,7 +25,9 @@ export function applyCoreDecorators(definition: BeanDefinition, type: Class, con
     const wanted = { target: `${type.name}.${String(member)}`, name: String(member), expected: GIGA_SPACE, location };
     injectMember(definition, member, name === undefined ? candidate(wanted) : reference(name, location, GIGA_SPACE));
   }
-  for (const { member } of marked('ClusterInfoContext', clusterInfoMembers)) {
+  const informed = new Set(marked('ClusterInfoContext', clusterInfoMembers).map(({ member }) => member));
+  if (membersOf(type).typeNames.has('ClusterInfoAware')) informed.add('setClusterInfo');
+  for (const member of informed) {
     injectMember(definition, member, constant(context.settings.clusterInfo, location));
   }
   for (const { member } of marked('PostPrimary', postPrimaries, MODE_CALLBACKS)) {

@@ -2,6 +2,7 @@ import type { Class } from '../../common/decorators.js';
 import { attributeOf, NAMESPACES, type XmlElement } from '../../config/element.js';
 import { beanDefinition, brokenDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { composite, constant, reference, type Value } from '../../kernel/values.js';
+import { JAVA_CONSTANTS } from '../beans/java-classes.js';
 import { readCollection, readMap } from '../beans/values.js';
 import type { ElementParser, Namespace } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
@@ -57,6 +58,8 @@ async function parseProperties(element: XmlElement, context: ParserContext): Pro
 async function parseConstant(element: XmlElement, context: ParserContext): Promise<BeanDefinition> {
   const path = attributeOf(element, 'static-field');
   if (!path || path.invalid) return valueBean(element, undefined);
+  if (JAVA_CONSTANTS.has(path.value))
+    return valueBean(element, constant(JAVA_CONSTANTS.get(path.value), path.location));
   const [, owner, field = ''] = /^(.+)\.([^.]+)$/.exec(path.value) ?? [];
   if (owner === undefined)
     context.diagnostics.error(path.location, 'static-field must be a class and a field, as in Limits.MAX');
