@@ -4,7 +4,7 @@ import type { GigaSpace } from '../space/giga-space.js';
 import type { TransactionManager } from '../space/transaction-manager.js';
 import type { ConsumerOptions, ContainerOptions } from './container-options.js';
 import type { EventContainer } from './container.js';
-import type { DynamicEventTemplateProvider, Template } from './templates.js';
+import type { DynamicTemplate, Template } from './templates.js';
 
 type SharedOptions = ContainerOptions & Pick<ConsumerOptions, 'template' | 'batchSize'>;
 
@@ -86,7 +86,7 @@ export abstract class ConsumerConfigurer<
   Options extends ConsumerOptions,
   Container extends EventContainer,
 > extends ContainerConfigurer<Options, Container> {
-  dynamicTemplate(provider: DynamicEventTemplateProvider | object): this {
+  dynamicTemplate(provider: DynamicTemplate): this {
     return this.set('dynamicTemplate', provider);
   }
 

@@ -4,17 +4,19 @@ import { OptionError } from '../common/options.js';
 /** An instance or `SpaceDocument` whose set properties must match, an `SQLQuery`, a class, or a type name. */
 export type Template = object | string;
 
-/** Gives the template for the next batch. An object with a `@DynamicEventTemplate` method serves too. */
-export type DynamicEventTemplateProvider =
-  | (() => Template | Promise<Template>)
-  | { getDynamicEventTemplate(): Template | Promise<Template> }
-  | { getDynamicTemplate(): Template | Promise<Template> };
+/** Gives the template for the next batch, by either method. One marked `@DynamicEventTemplate` serves too. */
+export interface DynamicEventTemplateProvider {
+  getDynamicEventTemplate?(): Template | Promise<Template>;
+  getDynamicTemplate?(): Template | Promise<Template>;
+}
+
+export type DynamicTemplate = DynamicEventTemplateProvider | (() => Template | Promise<Template>) | object;
 
 export interface TemplateOptions {
   /** The entries to consume. A provider of dynamic templates is recognised here too. */
   template?: Template;
   /** Asked before each batch, and at least every 250 ms while there is no work. */
-  dynamicTemplate?: DynamicEventTemplateProvider | object;
+  dynamicTemplate?: DynamicTemplate;
 }
 
 export interface TemplateSource {

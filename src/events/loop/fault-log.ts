@@ -68,5 +68,5 @@ export class FaultLog {
 }
 
 function sentence(error: unknown): string {
-  return messageOf(error).replace(/\.?$/, '.');
+  return messageOf(error).replace(/(?<![.;!?])$/, '.');
 }
