@@ -1,5 +1,4 @@
-import { inspect } from 'node:util';
-import { OptionError } from '../common/options.js';
+import { oneOf } from '../common/options.js';
 import { loopSettings, type ConsumerOptions } from './container-options.js';
 import { EventContainer } from './container.js';
 import { listenerWork, type ListenerOptions } from './listener.js';
@@ -17,10 +16,7 @@ export interface PollingContainerOptions<Event = never> extends ConsumerOptions,
 export class PollingContainer<Event = never> extends EventContainer {
   constructor(options: PollingContainerOptions<Event>) {
     const settings = loopSettings(options, { name: 'polling-container', batchSize: 1 });
-    const { receive = 'take' } = options;
-    if (!RECEIVE_MODES.includes(receive)) {
-      throw new OptionError('receive', `must be one of ${RECEIVE_MODES.join(', ')}, not ${inspect(receive)}`);
-    }
+    const receive = oneOf('receive', options.receive ?? 'take', RECEIVE_MODES);
     const source = { container: settings.name };
     const work = listenerWork(options, () => source);
     super(
