@@ -60,6 +60,20 @@ export interface CallDefaults {
   readonly defaultIsolation?: Isolation;
 }
 
+const OPTION_NAMES: ReadonlySet<string> = new Set<keyof (ReadOptions & WriteOptions & MaxOption) | 'groupBy'>([
+  'timeout',
+  'signal',
+  'max',
+  'lease',
+  'mode',
+  'returnPrevious',
+  'projections',
+  'fifo',
+  'fifoGrouping',
+  'isolation',
+  'exclusive',
+  'groupBy',
+]);
 const ISOLATIONS: readonly Isolation[] = ['repeatable-read', 'read-committed', 'dirty-read'];
 const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-only', 'partial-update'];
 
@@ -122,6 +136,11 @@ function checked<Options extends WaitOptions>(options: Options): Options {
   // The original takes a timeout or a lease in this place, which would be passed over in silence.
   if (typeof options !== 'object' || options === null) {
     throw new OptionError('options', `must be an object, such as { timeout: 1000 }, not ${String(options)}`);
+  }
+  // A take with { limit: 1 } must not take everything.
+  for (const name in options) {
+    if (!OPTION_NAMES.has(name))
+      throw new OptionError(name, `is no option. There are ${[...OPTION_NAMES].join(', ')}.`);
   }
   options.signal?.throwIfAborted();
   return options;

@@ -1,5 +1,5 @@
 import type { Class } from '../common/decorators.js';
-import { required } from '../common/options.js';
+import { list, required } from '../common/options.js';
 import { keyOf } from '../query/values.js';
 import { aggregate, type Aggregated, type Aggregations } from './aggregate.js';
 import {
@@ -86,7 +86,7 @@ export class GigaSpace {
     const failures: WriteFailure[] = [];
     const accepted: { entry: T; index: number }[] = [];
     const drafts: Draft[] = [];
-    for (const entry of entries) {
+    for (const entry of list('entries', entries)) {
       const index = accepted.length + failures.length;
       try {
         drafts.push(this.#draftOf(entry, store, call));
@@ -249,7 +249,7 @@ export class GigaSpace {
   ): Soon<(T | undefined)[]> {
     const call = this.#calls.find(verb, single, options, this.#transaction());
     const type = this.space.types.of(named);
-    for (const id of ids) checkedId(id, type.name, type.idProperty ?? 'id');
+    for (const id of list('ids', ids)) checkedId(id, type.name, type.idProperty ?? 'id');
     const copy = copierOf(formOf(named), options.projections);
     return whenReady(this.store.findByIds(type, ids, call), (found) =>
       found.map((stored) => stored && (copy(stored) as T)),

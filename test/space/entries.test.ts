@@ -91,6 +91,15 @@ describeEachStore('Entries', (open) => {
     await expectRejection(gigaSpace.read('Item', 1000), SpaceUnitError, /must be an object/);
   });
 
+  it('stay where they are when a call is misspelt', async () => {
+    const { gigaSpace } = await open();
+    await gigaSpace.writeMultiple([item(1), item(2)]);
+    await expectRejection(gigaSpace.takeMultiple('Item', { limit: 1 }), SpaceUnitError, /limit is no option.*max/);
+    await expectRejection(gigaSpace.writeMultiple(item(3)), SpaceUnitError, /entries must be an array/);
+    await expectRejection(gigaSpace.readByIds('Item', 1), SpaceUnitError, /ids must be an array/);
+    expect(await gigaSpace.count('Item')).to.equal(2);
+  });
+
   it('are written beside the refused ones of their batch', async () => {
     const { gigaSpace } = await open();
     await gigaSpace.write(item(3));
