@@ -1,9 +1,10 @@
 // Ten times a space's capacity, fed through an archive that is slower than the feed.
 //
 // The real command reads JSON Lines from a pipe that is always full: `spaceunit run --feed Tweet=- --exit-when-idle`.
-// The handler takes 25 ms for each 1,000 entries. As each tenth of them is archived it collects garbage, and notes the
-// heap in use, the highest resident size that it saw, and the most entries that the space held. The space is still
-// filling in the first tenth and empties in the last, so the ratios compare the ninth with the third.
+// The handler takes 10 ms for each 1,000 entries, and longer until the space is full, so that it is the slower side on
+// any machine. As each tenth is archived it collects garbage, and notes the heap in use, the highest resident size that
+// it saw, and the most entries that the space held. The heap is still finding its size at first, and the space empties
+// in the last tenth, so the ratios compare the ninth with the third.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -42,7 +43,8 @@ const HANDLER = `
     }
 
     async archive(entries) {
-      await sleep(25);
+      do await sleep(10);
+      while (this.space.size < Math.min(${CAPACITY}, ${TOTAL} - this.#archived));
       this.#resident = Math.max(this.#resident, process.memoryUsage.rss());
       this.#held = Math.max(this.#held, this.space.size);
       this.#archived += entries.length;
@@ -69,7 +71,7 @@ await pipeline(chunks, child.stdin).finally(async () => expectStatus(await ended
 const lines = readFileSync(join(root, 'tenths.jsonl'), 'utf8').trim().split('\n');
 const tenths = Object.fromEntries(lines.map((line, place) => [place + 1, JSON.parse(line)]));
 assert.equal(tenths[10].archived, TOTAL);
-assert.ok(tenths[9].held > 0.9 * CAPACITY, 'the feed did not outrun the archive, so this run shows nothing');
+assert.equal(tenths[9].held, CAPACITY);
 
 printFigures(`A capacity of ${CAPACITY.toLocaleString('en')} tweets: entries and MiB by tenth`, tenths);
 printRatio('Heap in the ninth tenth / the third', tenths[9].heap / tenths[3].heap, { atMost: 1.1 });

@@ -15,11 +15,12 @@ const clientOf = (address) =>
   new Client({
     contactPoints: [address],
     localDataCenter: 'datacenter1',
+    socketOptions: { readTimeout: 120_000 },
     queryOptions: { consistency: types.consistencies.quorum, isIdempotent: true },
   });
 
 export async function start() {
-  const server = await startCassandra({ optimized: true });
+  const server = await startCassandra({ optimized: true, settings: { range_request_timeout: '120s' } });
   const address = `${server.host}:${server.port}`;
   const client = clientOf(address);
   await client.execute("CREATE KEYSPACE bench WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}");
