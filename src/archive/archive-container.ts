@@ -6,6 +6,7 @@ import type { Batch } from '../events/loop/feed.js';
 import { SpaceFeed } from '../events/space-feed.js';
 import { templateSource } from '../events/templates.js';
 import type { EntryMetadata } from '../space/entry-metadata.js';
+import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
 import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
 
 export interface ArchiveContainerOptions extends ConsumerOptions {
@@ -27,7 +28,11 @@ export class ArchivePollingContainer extends EventContainer {
     if (typeof handler.archive !== 'function' || typeof handler.supportsBatchArchiving !== 'function') {
       throw new OptionError('archiveHandler', 'must have the methods archive() and supportsBatchArchiving()');
     }
-    const settings = handler.supportsBatchArchiving() ? requested : { ...requested, batchSize: 1 };
+    const settings = {
+      ...requested,
+      batchSize: handler.supportsBatchArchiving() ? requested.batchSize : 1,
+      detached: handler.archive === DatabaseArchiveOperationHandler.prototype.archive && !options.exceptionHandler,
+    };
     const guard = guardOf(options);
     const source = { container: settings.name };
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), (batch) => {

@@ -182,12 +182,11 @@ export class ConsumerLoop {
     return new Promise((resolve) => {
       transaction.signal.throwIfAborted();
       transaction.signal.addEventListener('abort', () => resolve(undefined));
-      transaction
-        .run(() => this.#work(batch))
-        .then(
-          () => resolve(undefined),
-          (error: unknown) => resolve({ error }),
-        );
+      const work = async (): Promise<unknown> => this.#work(batch);
+      (this.#settings.detached ? work() : transaction.run(work)).then(
+        () => resolve(undefined),
+        (error: unknown) => resolve({ error }),
+      );
     });
   }
 }

@@ -15,4 +15,6 @@ export interface LoopSettings {
   /** False when a user's exception handler has the last word. */
   readonly parks: boolean;
   readonly shutdownTimeout: number;
+  /** The work never calls the space, so it needs no ambient transaction, which slows every promise in the process. */
+  readonly detached?: boolean;
 }
