@@ -67,16 +67,21 @@ describe('A space in memory', () => {
     expect(warnings().join()).to.match(/dropping 2 entries/);
   });
 
-  for (const [writer, awaited] of [
+  for (const [writer, awaited, user = '{ tags: [id / 3] }'] of [
     ['that awaits its writes', 'await written'],
     ['that never awaits them', 'await null'],
+    [
+      'of objects that are keyed by ids',
+      'await written',
+      "Object.fromEntries(Array.from({ length: 100 }, (_, n) => [id + '-' + n, n]))",
+    ],
   ]) {
     it(`is full before the heap is, with a writer ${writer}`, async () => {
       const script = `
         import { EmbeddedSpace, GigaSpace, SpaceDocument } from 'spaceunit';
         const gigaSpace = new GigaSpace({ space: new EmbeddedSpace({ name: 'small' }) });
         for (let id = 0; ; id++) {
-          const tweet = JSON.parse(JSON.stringify({ id, text: 'ж'.repeat(100) + id, user: { tags: [id / 3] } }));
+          const tweet = JSON.parse(JSON.stringify({ id, text: 'ж'.repeat(100) + id, user: ${user} }));
           const written = gigaSpace.write(new SpaceDocument('Tweet', tweet), { timeout: 100 }).catch((error) => {
             console.log(error.message);
             process.exit();
@@ -88,4 +93,31 @@ describe('A space in memory', () => {
       expect(stdout).to.match(/no room.*half of Node's heap/);
     });
   }
+
+  it('outlives a container that parks every entry of a full space', async function () {
+    this.timeout(120_000);
+    const script = `
+      import { ArchivePollingContainer, EmbeddedSpace, EntryRejectedError, GigaSpace, SpaceDocument } from 'spaceunit';
+      const gigaSpace = new GigaSpace({ space: new EmbeddedSpace({ name: 'small' }) });
+      let id = 0;
+      try {
+        for (; ; id++) await gigaSpace.write(new SpaceDocument('Tick', { id }), { timeout: 0 });
+      } catch {}
+      const archive = (entries) => {
+        const rejections = entries.map((entry) => ({ entry, error: new RangeError('No ' + entry.properties.id) }));
+        throw new EntryRejectedError('All bad', { rejections });
+      };
+      const archiveHandler = { supportsBatchArchiving: () => true, archive };
+      const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template: 'Tick', maxAttempts: 1 });
+      await container.start();
+      await container.idle();
+      const parked = await container.parked();
+      console.log(JSON.stringify([id, parked.length, String(parked.at(-1).error), parked[0].error.stack]));
+      await container.stop();`;
+    const flags = ['--max-old-space-size=96', '--input-type=module', '--eval', script];
+    const [written, parked, last, stack] = JSON.parse((await promisify(execFile)(process.execPath, flags)).stdout);
+    expect(written).to.be.above(10_000).and.equal(parked);
+    expect(last).to.equal(`RangeError: No ${written - 1}`);
+    expect(stack).to.include('archive');
+  });
 });

@@ -6,6 +6,10 @@ import { obstacleToCopying } from './classes.js';
 // Generous guesses at what V8 spends, so that the heap outlasts a space's capacity.
 const BYTES_PER_OBJECT = 72;
 const BYTES_PER_MEMBER = 32;
+/** A name that other objects do not share, as in an object keyed by ids, needs a string and a hidden class. */
+const BYTES_PER_NEW_NAME = 160;
+const MOST_NAMES = 4096;
+const recentNames = new Set<string>();
 
 /**
  * Copies one entry's properties. Objects that are shared or cyclic in the original are so in the copy.
@@ -104,7 +108,10 @@ export class GraphCopy {
         else copy.set(this.#copyOf(key), this.#copyOf(value));
       }
     } else {
-      for (const name of Object.keys(copy)) this.#deepen(copy as Properties, name);
+      for (const name of Object.keys(copy)) {
+        if (isNewName(name)) this.bytes += BYTES_PER_NEW_NAME;
+        this.#deepen(copy as Properties, name);
+      }
     }
   }
 
@@ -133,6 +140,13 @@ export function hasMembers(value: unknown): value is object {
 /** An object with these properties and this prototype. No constructor or setter runs. */
 export function instanceWith(prototype: object | null, properties: object): object {
   return Object.setPrototypeOf({ ...properties }, prototype) as object;
+}
+
+function isNewName(name: string): boolean {
+  if (recentNames.has(name)) return false;
+  if (recentNames.size === MOST_NAMES) recentNames.clear();
+  recentNames.add(name);
+  return true;
 }
 
 function copyBytes(bytes: ArrayBuffer | ArrayBufferView): object {

@@ -80,13 +80,9 @@ export class Ledger {
       this.tables.of(after.type).committed.set(keyOf(after.id), after);
       this.free(after);
     }
-    if (parked) {
-      this.parkings.add(parked);
-      this.capacity.charge(1, parked.entry.bytes);
-    }
+    if (parked) this.capacity.charge(1, this.parkings.add(parked));
     if (unparked) {
-      this.parkings.delete(unparked);
-      this.capacity.charge(-1, -unparked.entry.bytes);
+      this.capacity.charge(-1, -this.parkings.delete(unparked));
       this.news.groupFreed = this.news.roomFreed = true;
     }
   }
