@@ -33,8 +33,9 @@ export class LiveBeans {
    * One bean's output can be another's input. A first quiet pass shows that the work in hand has ended, and a second
    * that it left nothing behind.
    */
-  async idle(): Promise<void> {
-    const hooks = this.singletons.flatMap(({ definition, instance }) =>
+  async idle(others: readonly LiveBeans[] = []): Promise<void> {
+    const beans = [this, ...others].flatMap(({ singletons }) => singletons);
+    const hooks = beans.flatMap(({ definition, instance }) =>
       definition.lifecycles.filter((hook) => 'idle' in hook).map((hook) => ({ hook, instance })),
     );
     const activity = (): number => hooks.reduce((sum, { hook, instance }) => sum + (hook.activity?.(instance) ?? 0), 0);

@@ -14,4 +14,4 @@ export function unsupported(suggestion?: string, ...neutral: string[]): OptionSp
   return { type: 'unsupported', reason: suggestion, neutral };
 }
 
-export const ONE_PARTITION = 'a unit runs as one partition, without backups';
+export const GRID_REPLICATES = 'replication is left to the grid';

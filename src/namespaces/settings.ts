@@ -4,9 +4,11 @@ import type { Logger } from '../common/logger.js';
 export interface ClusterInfo {
   /** The name of the unit's folder. */
   readonly name: string;
+  /** The cluster-schema of the SLA, on a grid. */
   readonly schema?: string;
   /** Counted from 1. */
   readonly instanceId: number;
+  /** From 1, in a process that a supervisor has started as a backup. It stays the same after a promotion. */
   readonly backupId?: number;
   readonly numberOfInstances: number;
   readonly numberOfBackups: number;
@@ -23,6 +25,8 @@ export interface UnitSettings {
   readonly logger: Logger;
   /** The absolute folder of durable spaces, if there is one. */
   readonly dataDir?: string;
+  /** The URL of the grid, if the spaces are on one. It may hold a password. */
+  readonly grid?: string;
   readonly clusterInfo: ClusterInfo;
 }
 

@@ -6,7 +6,7 @@ import type { SpaceStore } from './store.js';
 import { Grid } from './valkey/grid.js';
 
 /** Each partition has its own share of a cluster's 16,384 slots, and connections of its own. */
-const MOST_PARTITIONS = 1024;
+export const MOST_PARTITIONS = 1024;
 
 export interface EmbeddedSpaceOptions extends SpaceOptions {
   /** The folder that makes the space durable. Without one, or a grid, its entries end with the process. */

@@ -1,9 +1,11 @@
 import { basename, resolve } from 'node:path';
-import { SpaceUnitError } from '../common/errors.js';
 import { defaultLogger, type Logger } from '../common/logger.js';
-import { wholeNumber } from '../common/options.js';
+import { OptionError, required, wholeNumber } from '../common/options.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
-import type { UnitSettings } from '../namespaces/settings.js';
+import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
+import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
+import { MOST_PARTITIONS } from '../space/embedded-space.js';
+import { parseAddress } from '../space/valkey/address.js';
 
 /** What decides how a unit's configuration reads. */
 export interface ConfigurationOptions {
@@ -22,36 +24,54 @@ export interface StartOptions extends ConfigurationOptions {
   readonly dataDir?: string;
   /** Default: warnings and errors go to standard error. */
   readonly logger?: Logger;
-  /** Not supported yet, and refused. */
+  /** The URL of the Valkey or Redis that keeps the spaces. */
   readonly grid?: string;
-  /** Only 1 is supported yet. */
+  /** How many partitions the spaces have on the grid. Default: the SLA's number-of-instances, or 1. */
   readonly partitions?: number;
-  /** Only 1 is supported yet. */
+  /** The one partition to serve, from 1. Default: all of them. */
   readonly instance?: number;
+  /** @internal Which of a partition's backups a supervisor has started this process as, from 1. */
+  readonly backupId?: number;
 }
 
-export function settingsOf(root: string, options: StartOptions): UnitSettings {
-  const { grid, partitions = 1, instance = 1, dataDir, logger = defaultLogger() } = options;
-  if (grid !== undefined) throw new SpaceUnitError('grid is not supported yet: spaces live in this process');
+/** Refuses what is wrong whatever the unit's files say. */
+export function checkPlacement({ grid, dataDir, partitions = 1, instance = 1 }: StartOptions): void {
   for (const [option, value] of Object.entries({ partitions, instance })) {
-    if (wholeNumber(option, value, 1) > 1) {
-      throw new SpaceUnitError(`${option} ${value} is not supported yet: a unit runs as one partition`);
-    }
+    if (wholeNumber(option, value, 1) > 1 && grid === undefined) throw new OptionError(option, 'above 1 needs a grid');
+    if (value > MOST_PARTITIONS) throw new OptionError(option, `must be at most ${MOST_PARTITIONS}`);
   }
+  if (grid === undefined) return;
+  parseAddress(required('grid', grid));
+  if (dataDir !== undefined) {
+    throw new OptionError('grid', 'cannot be combined with a data directory: the grid keeps the entries');
+  }
+}
+
+export function settingsOf(root: string, options: StartOptions, sla: ServiceLevel): UnitSettings {
+  const { grid, dataDir, logger = defaultLogger() } = options;
   return {
     root,
     logger,
+    grid,
     dataDir: dataDir === undefined ? undefined : resolve(dataDir),
-    clusterInfo: Object.freeze({
-      name: basename(root),
-      schema: undefined,
-      instanceId: instance,
-      backupId: undefined,
-      numberOfInstances: partitions,
-      numberOfBackups: 0,
-      runningNumber: instance - 1,
-      runningNumberOffset1: instance,
-      suffix: String(instance),
-    }),
+    clusterInfo: Object.freeze(clusterInfoOf(basename(root), options, sla)),
+  };
+}
+
+function clusterInfoOf(name: string, options: StartOptions, sla: ServiceLevel): ClusterInfo {
+  const { grid, partitions, instance = 1, backupId } = options;
+  const isAlone = grid === undefined;
+  const numberOfBackups = isAlone ? 0 : sla.numberOfBackups;
+  const runningNumber = (instance - 1) * (numberOfBackups + 1) + (backupId ?? 0);
+  return {
+    name,
+    schema: isAlone ? undefined : sla.clusterSchema,
+    instanceId: instance,
+    backupId,
+    numberOfInstances: isAlone ? 1 : (partitions ?? sla.numberOfInstances),
+    numberOfBackups,
+    runningNumber,
+    runningNumberOffset1: runningNumber + 1,
+    suffix: backupId === undefined ? String(instance) : `${instance}_${backupId}`,
   };
 }

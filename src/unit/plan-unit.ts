@@ -1,17 +1,22 @@
-import { Diagnostics, type Diagnostic } from '../common/diagnostic.js';
-import { findUnit } from '../config/find-unit.js';
-import { loadConfiguration } from '../config/load-configuration.js';
+import { isDeepStrictEqual } from 'node:util';
+import { ConfigurationError, Diagnostics, type Diagnostic } from '../common/diagnostic.js';
+import { OptionError } from '../common/options.js';
+import { findUnit, type UnitLocation } from '../config/find-unit.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { planWiring, type Plan } from '../kernel/plan.js';
 import type { Registry } from '../kernel/registry.js';
 import { customNamespaces } from '../namespaces/custom/load-namespaces.js';
+import { agreement } from '../namespaces/os-sla/namespace.js';
+import { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import { ParserContext } from '../namespaces/parser-context.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { STANDARD_NAMESPACES } from '../namespaces/standard-namespaces.js';
-import { settingsOf, type StartOptions } from './options.js';
+import { loadUnit } from './load-unit.js';
+import { checkPlacement, settingsOf, type StartOptions } from './options.js';
 
 export interface PlannedUnit {
   readonly settings: UnitSettings;
+  readonly sla: ServiceLevel;
   readonly registry: Registry;
   readonly plan: Plan;
   readonly diagnostics: Diagnostic[];
@@ -19,8 +24,34 @@ export interface PlannedUnit {
 
 /** Reads and checks a unit, and creates none of its beans. Both starting and validating begin here. */
 export async function planUnit(path: string, options: StartOptions, schemaOnly = false): Promise<PlannedUnit> {
-  const { file, root } = findUnit(path);
-  const settings = settingsOf(root, options);
+  checkPlacement(options);
+  const unit = findUnit(path);
+  // The SLA is in the configuration, whose placeholders depend on the SLA.
+  const assumed = await planWith(unit, settingsOf(unit.root, options, new ServiceLevel()), options, schemaOnly);
+  const settings = settingsOf(unit.root, options, assumed.sla);
+  const isSettled = isDeepStrictEqual(settings.clusterInfo, assumed.settings.clusterInfo);
+  return isSettled ? assumed : planWith(unit, settings, options, schemaOnly);
+}
+
+/** The plan of a unit that can start. Its diagnostics are warnings. */
+export async function planToStart(path: string, options: StartOptions): Promise<PlannedUnit> {
+  const planned = await planUnit(path, options);
+  if (planned.diagnostics.some(({ severity }) => severity === 'error'))
+    throw new ConfigurationError(planned.diagnostics);
+  const { instanceId, numberOfInstances } = planned.settings.clusterInfo;
+  if (instanceId <= numberOfInstances) return planned;
+  throw new OptionError(
+    'instance',
+    `must be at most the number of partitions, ${numberOfInstances}, not ${instanceId}`,
+  );
+}
+
+async function planWith(
+  { file, root }: UnitLocation,
+  settings: UnitSettings,
+  options: StartOptions,
+  schemaOnly: boolean,
+): Promise<PlannedUnit> {
   const diagnostics = new Diagnostics();
   const { properties, propertiesFile, profiles } = options;
   const builtInProperties = Object.fromEntries(
@@ -30,13 +61,14 @@ export async function planUnit(path: string, options: StartOptions, schemaOnly =
   const schemas = custom.map(({ schema }) => schema);
   const namespaces = [...STANDARD_NAMESPACES, ...custom];
   const loadOptions = { root, properties, propertiesFile, profiles, builtInProperties, schemaOnly, schemas };
-  const configuration = await loadConfiguration(file, loadOptions, diagnostics);
+  const configuration = await loadUnit(file, loadOptions, diagnostics);
 
   const context = new ParserContext(configuration, namespaces, settings, diagnostics);
   if (!schemaOnly) await context.defineAll();
   const plan = planWiring(context.registry, diagnostics);
   return {
     settings,
+    sla: agreement(context).sla,
     registry: context.registry,
     plan,
     diagnostics: inReadingOrder(diagnostics.all).map(withoutSecrets),

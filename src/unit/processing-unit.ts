@@ -1,5 +1,5 @@
 import type { Class } from '../common/decorators.js';
-import { ConfigurationError, formatDiagnostic } from '../common/diagnostic.js';
+import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
@@ -7,11 +7,19 @@ import { kindOf } from '../kernel/kinds.js';
 import { listNames } from '../kernel/linker.js';
 import type { Made } from '../kernel/make-bean.js';
 import { didYouMean, type Registry } from '../kernel/registry.js';
+import { clusteredView } from '../namespaces/os-core/giga-space.js';
+import type { ClusterInfo } from '../namespaces/settings.js';
+import { GigaSpace } from '../space/giga-space.js';
 import type { StartOptions } from './options.js';
-import { planUnit } from './plan-unit.js';
+import { planToStart, type PlannedUnit } from './plan-unit.js';
 
-/** A running unit: the beans of one `pu.xml`. */
+/** A running unit: the beans of one `pu.xml`, once for each partition that this process serves. */
 export class ProcessingUnit implements AsyncDisposable {
+  /** The unit of each partition that this one serves, in order. With one partition, that is this unit itself. */
+  readonly instances: readonly ProcessingUnit[];
+  /** @internal */
+  readonly clusterInfo: ClusterInfo;
+
   readonly #registry: Registry;
   readonly #container: Container;
   #stopping?: Promise<void>;
@@ -21,57 +29,83 @@ export class ProcessingUnit implements AsyncDisposable {
    * again, and the error is a ConfigurationError that points at the cause.
    */
   static async start(path: string, options: StartOptions = {}): Promise<ProcessingUnit> {
-    const { settings, registry, plan, diagnostics } = await planUnit(path, options);
-    if (diagnostics.some(({ severity }) => severity === 'error')) throw new ConfigurationError(diagnostics);
-    for (const warning of diagnostics) settings.logger.warn({}, formatDiagnostic(warning));
-
-    const container = new Container(plan);
-    try {
-      await container.start(registry.definitions);
-    } catch (error) {
-      await container.stop().catch((second: unknown) => settings.logger.error({}, messageOf(second)));
-      throw error;
+    const first = await planToStart(path, options);
+    const { logger, grid, clusterInfo } = first.settings;
+    for (const warning of first.diagnostics) logger.warn({}, formatDiagnostic(warning));
+    const { numberOfInstances, numberOfBackups } = first.sla;
+    if (grid === undefined && options.partitions === undefined && numberOfInstances + numberOfBackups > 1) {
+      const asked = `number-of-instances="${numberOfInstances}" and number-of-backups="${numberOfBackups}"`;
+      logger.warn({}, `The SLA has ${asked}. Without a grid, the unit runs as one partition, with no backup.`);
     }
-    return new ProcessingUnit(registry, container);
+
+    const plans = [first];
+    while (options.instance === undefined && plans.length < clusterInfo.numberOfInstances) {
+      plans.push(await planToStart(path, { ...options, instance: plans.length + 1 }));
+    }
+    const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan)));
+    const unit = plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, instances) : instances[0]!;
+    // Together, as a bean of one instance may wait for the work of another.
+    const starts = await Promise.allSettled(instances.map((one) => one.#container.start(one.#registry.definitions)));
+    const failure = starts.find((start) => start.status === 'rejected');
+    if (!failure) return unit;
+    await unit.stop().catch((second: unknown) => logger.error({}, messageOf(second)));
+    throw failure.reason;
   }
 
-  private constructor(registry: unknown, container: unknown) {
-    this.#registry = registry as Registry;
+  private constructor(planned: unknown, container: unknown, instances?: readonly ProcessingUnit[]) {
+    this.#registry = (planned as PlannedUnit).registry;
     this.#container = container as Container;
+    this.clusterInfo = (planned as PlannedUnit).settings.clusterInfo;
+    this.instances = instances ?? [this];
   }
 
-  /** The bean of that name, or the one bean of that class. */
+  /**
+   * The bean of that name, or the one bean of that class. Of several instances it is that of the first, except that
+   * a GigaSpace reaches every partition.
+   */
   getBean<Bean = unknown>(wanted: string | Class<Bean & object>): Bean {
     const definition = this.#find(wanted);
     const made = this.#get(definition);
-    if (!(made instanceof Promise)) return made.bean as Bean;
+    if (!(made instanceof Promise)) return this.#handOut(made) as Bean;
     throw new SpaceUnitError(`bean "${nameOf(definition)}" is made asynchronously: await getBeanAsync() for it`);
   }
 
   /** Like `getBean`, for a lazy or prototype bean whose factory or init method is asynchronous. */
   async getBeanAsync<Bean = unknown>(wanted: string | Class<Bean & object>): Promise<Bean> {
-    return (await this.#get(this.#find(wanted))).bean as Bean;
+    return this.#handOut(await this.#get(this.#find(wanted))) as Bean;
   }
 
   /** @internal The singletons of a class that exist, inner ones included, in the order they were made. */
   beansOf<Bean extends object>(type: Class<Bean>): { name: string; bean: Bean }[] {
-    return this.#container.live.singletons
+    return this.instances
+      .flatMap((one) => one.#container.live.singletons)
       .filter(({ instance }) => instance instanceof type)
       .map(({ definition, instance }) => ({ name: nameOf(definition), bean: instance as Bean }));
   }
 
   /** Resolves when no container has matching work left. */
   async idle(): Promise<void> {
-    await (this.#stopping ? this.#stopping.catch(() => undefined) : this.#container.live.idle());
+    const others = this.instances.slice(1).map((one) => one.#container.live);
+    await (this.#stopping ? this.#stopping.catch(() => undefined) : this.#container.live.idle(others));
   }
 
   /** Ends the work in progress, then destroys the beans in the reverse of the order they were made. */
   stop(): Promise<void> {
-    return (this.#stopping ??= this.#container.stop());
+    return (this.#stopping ??= this.instances.length > 1 ? this.#stopInstances() : this.#container.stop());
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.stop();
+  }
+
+  async #stopInstances(): Promise<void> {
+    const stops = this.instances.map((one) => one.stop());
+    await Promise.allSettled(stops);
+    await Promise.all(stops);
+  }
+
+  #handOut({ bean }: Made): unknown {
+    return this.instances.length > 1 && bean instanceof GigaSpace ? clusteredView(bean) : bean;
   }
 
   #get(definition: BeanDefinition): Made | Promise<Made> {

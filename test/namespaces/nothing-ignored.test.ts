@@ -10,7 +10,7 @@ import { ALL_TWEETS, classes, CORE, HANDLER } from './support.ts';
 const PREFIXES = ['os-core', 'os-events', 'os-archive', 'archive-cassandra', 'os-sla', 'tx'];
 
 /** What asks for the only behaviour there is, and so leaves no trace. */
-const HOLDS_ANYWAY = ['active-when-primary', 'all-in-cache-policy', 'compound-index type'];
+const HOLDS_ANYWAY = ['all-in-cache-policy', 'compound-index type'];
 
 /** What shows only in decorated classes, or in no bean at all. The tests of each namespace cover these. */
 const SWITCHES = /^(annotation-support|giga-space(-late)?-context|annotation-driven( transaction-manager)?)$/;
@@ -46,6 +46,7 @@ const LISTENER = { names: ['listener'], xml: '<os-events:listener ref="handler"/
 const DELEGATE = { names: ['delegate'], xml: '<os-events:delegate><bean class="Anything"/></os-events:delegate>' };
 const NEEDS = {
   'embedded-space': [{ names: ['id', 'name', 'space-name'], attribute: 'id="own"' }],
+  'space-proxy': [{ names: ['id', 'name', 'space-name'], attribute: 'id="far"' }],
   'sql-query': [{ names: ['class-name', 'class', 'template'], attribute: 'class-name="Tweet"' }],
   'polling-container': [TEMPLATE, LISTENER],
   'notify-container': [TEMPLATE, LISTENER],

@@ -34,9 +34,9 @@ describe('os-core', () => {
       expect(others).to.eql([]);
     });
 
-    it('refuses a remote space once, though other beans refer to it', async () => {
-      expect(await problemsOf(`<os-core:space id="space" url="jini://*/*/far"/>${GIGA_SPACE}`)).to.eql([
-        '2: error: a remote space (jini: URL) is not supported | A space in this process has a URL such as /./name.',
+    it('refuses a URL of no space once, though other beans refer to it', async () => {
+      expect(await problemsOf(`<os-core:space id="space" url="rmi://host/far"/>${GIGA_SPACE}`)).to.eql([
+        '2: error: url is not the URL of a space | Write /./name for a space of this unit, or jini://*/*/name for one on the grid.',
       ]);
     });
 
@@ -148,16 +148,5 @@ describe('os-core', () => {
         '2: warning: Member uses @PostBackup, which has no effect in this unit | Add <os-core:annotation-support/>.',
       ]);
     });
-  });
-});
-
-describe('os-sla', () => {
-  it('accepts one instance without backups, and refuses more', async () => {
-    expect(await problemsOf('<os-sla:sla number-of-instances="1" number-of-backups="0"/>')).to.eql([]);
-    const problems = await problemsOf('<os-sla:sla number-of-instances="2" number-of-backups="1"/>');
-    expect(problems.map((problem) => problem.split(' | ')[0])).to.eql([
-      '2: error: number-of-instances="2" is not supported',
-      '2: error: number-of-backups="1" is not supported',
-    ]);
   });
 });

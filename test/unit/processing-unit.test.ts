@@ -55,7 +55,7 @@ describe('ProcessingUnit', () => {
   });
 
   for (const options of [
-    { grid: 'valkey://user:secret@localhost' },
+    { grid: 'http://user:secret@localhost' },
     { partitions: 2 },
     { instance: 2 },
     { partitions: 0 },

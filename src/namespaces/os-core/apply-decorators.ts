@@ -1,12 +1,13 @@
 import type { Class, MemberMark, MemberMarks } from '../../common/decorators.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { injectMember, methodHook } from '../../kernel/member-hooks.js';
+import { injectMember } from '../../kernel/member-hooks.js';
 import { candidate, constant, reference } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { isSwitchedOn, reachable } from '../switches.js';
 import { clusterInfoMembers, gigaSpaceMembers, postBackups, postPrimaries } from './decorators.js';
 import { GIGA_SPACE } from './giga-space.js';
+import { modeCallbacks } from './mode-callbacks.js';
 
 export const GIGA_SPACE_CONTEXT = 'os-core:giga-space-context';
 export const MODE_CALLBACKS = 'os-core:annotation-support';
@@ -30,9 +31,9 @@ export function applyCoreDecorators(definition: BeanDefinition, type: Class, con
   for (const member of informed) {
     injectMember(definition, member, constant(context.settings.clusterInfo, location));
   }
-  for (const { member } of marked('PostPrimary', postPrimaries, MODE_CALLBACKS)) {
-    definition.lifecycles.push(methodHook('ready', member));
+  const primary = marked('PostPrimary', postPrimaries, MODE_CALLBACKS).map(({ member }) => member);
+  const backup = marked('PostBackup', postBackups, MODE_CALLBACKS).map(({ member }) => member);
+  if (primary.length + backup.length > 0) {
+    definition.lifecycles.push(modeCallbacks({ primary, backup }, context.settings));
   }
-  // Only checked: a unit without backups is primary from its start to its end.
-  marked('PostBackup', postBackups, MODE_CALLBACKS);
 }

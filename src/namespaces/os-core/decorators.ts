@@ -19,8 +19,8 @@ export const GigaSpaceContext: AnyMemberDecorator &
 /** Fills a field, or calls a method, with the unit's ClusterInfo. */
 export const ClusterInfoContext: Bare = clusterInfoMembers.optionalDecorator(undefined);
 
-/** Calls a method, and awaits it, when the unit becomes primary: without backups, once its containers have started. */
+/** Calls a method, and awaits it, when the unit has started as the primary, and whenever it is promoted. */
 export const PostPrimary: Bare = postPrimaries.optionalDecorator(undefined);
 
-/** Calls a method when the unit becomes a backup, which a unit without backups never does. */
+/** Calls a method when the unit has started as a backup, and whenever it is deposed. Only a grid has backups. */
 export const PostBackup: Bare = postBackups.optionalDecorator(undefined);

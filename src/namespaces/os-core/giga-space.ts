@@ -7,7 +7,7 @@ import type { SpaceTypeOptions } from '../../space/types/type-options.js';
 import { builtInElement } from '../built-in-element.js';
 import { builtIn } from '../built-in.js';
 import { checkWith } from '../foresight.js';
-import { ignored, NUMBER, ONE_PARTITION, TEXT, unsupported } from '../option-specs.js';
+import { FLAG, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { SPACE } from './space.js';
 import { checkTimeoutUnit, TRANSACTION_MANAGER } from './transaction-manager.js';
@@ -16,6 +16,23 @@ export const GIGA_SPACE = kindOf(GigaSpace);
 
 /** The `tx-timeout` of each GigaSpace that has one, which serves the containers that state none. */
 export const containerTimeouts = new WeakMap<GigaSpace, number>();
+
+const sources = new WeakMap<GigaSpace, GigaSpaceOptions>();
+const clusteredViews = new WeakMap<GigaSpace, GigaSpace>();
+
+/** What a GigaSpace of the unit was made from. */
+export function optionsOfGigaSpace(gigaSpace: GigaSpace): GigaSpaceOptions {
+  const { space, transactionManager } = gigaSpace;
+  return sources.get(gigaSpace) ?? { space, transactionManager };
+}
+
+/** A GigaSpace with the same settings that reaches every partition. */
+export function clusteredView(gigaSpace: GigaSpace): GigaSpace {
+  if (gigaSpace.clustered || gigaSpace.space.partitions === 1) return gigaSpace;
+  const view = clusteredViews.get(gigaSpace) ?? new GigaSpace({ ...optionsOfGigaSpace(gigaSpace), clustered: true });
+  clusteredViews.set(gigaSpace, view);
+  return view;
+}
 
 const ISOLATIONS = new Map<unknown, Isolation>([
   ['DEFAULT', 'repeatable-read'],
@@ -48,7 +65,7 @@ export const gigaSpace = builtIn({
     defaultWriteTimeout: NUMBER,
     defaultWriteLease: NUMBER,
     defaultIsolation: { ...TEXT, aliases: ['defaultIsolationLevelName'] },
-    clustered: ignored(ONE_PARTITION),
+    clustered: FLAG,
     defaultWriteModifiers: PER_CALL,
     defaultReadModifiers: PER_CALL,
     defaultTakeModifiers: PER_CALL,
@@ -64,6 +81,7 @@ export const gigaSpace = builtIn({
   checkWiring: (options) => checkTimeoutUnit(options, 'txTimeout'),
   async create(options: Options) {
     const bean = new GigaSpace(withIsolation(options));
+    sources.set(bean, withIsolation(options));
     for (const type of options.types ?? []) await bean.registerType(type);
     if (options.txTimeout !== undefined) containerTimeouts.set(bean, options.txTimeout);
     return bean;

@@ -5,6 +5,7 @@ import { switchOn } from '../switches.js';
 import { applyCoreDecorators, GIGA_SPACE_CONTEXT, MODE_CALLBACKS } from './apply-decorators.js';
 import { gigaSpace, parseGigaSpace } from './giga-space.js';
 import { spaceDocument } from './space-document.js';
+import { parseSpaceProxy, spaceProxy } from './space-proxy.js';
 import { parseSpaceType } from './space-type.js';
 import { namedSpace, parseSpace, space } from './space.js';
 import { parseSqlQuery, sqlQuery } from './sql-query.js';
@@ -15,10 +16,11 @@ const unsupportedClass: ElementParser = (bean, context) =>
 
 export const coreNamespace: Namespace = {
   uri: NAMESPACES['os-core'],
-  builtIns: [space, namedSpace, gigaSpace, transactionManager, sqlQuery, spaceDocument],
+  builtIns: [space, namedSpace, spaceProxy, gigaSpace, transactionManager, sqlQuery, spaceDocument],
   elements: {
     'embedded-space': parseSpace,
     space: parseSpace,
+    'space-proxy': parseSpaceProxy,
     'space-type': parseSpaceType,
     'giga-space': parseGigaSpace,
     'distributed-tx-manager': builtInElement(transactionManager),
@@ -32,7 +34,6 @@ export const coreNamespace: Namespace = {
   beanClasses: {
     'org.openspaces.core.context.GigaSpaceContextBeanPostProcessor': switchOn(GIGA_SPACE_CONTEXT),
     'org.openspaces.core.context.GigaSpaceLateContextBeanPostProcessor': switchOn(GIGA_SPACE_CONTEXT),
-    'org.openspaces.core.space.SpaceProxyFactoryBean': unsupportedClass,
     'org.openspaces.core.space.cache.LocalCacheSpaceFactoryBean': unsupportedClass,
     'org.openspaces.core.space.cache.LocalViewSpaceFactoryBean': unsupportedClass,
     'org.openspaces.core.transaction.manager.LookupJiniTransactionManager': unsupportedClass,

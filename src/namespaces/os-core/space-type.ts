@@ -7,7 +7,7 @@ import type { FifoSupport, SpaceTypeOptions } from '../../space/types/type-optio
 import type { BuiltInOptions } from '../built-in-options.js';
 import { perUnit } from '../foresight.js';
 import { unsupportedElement, type ElementParser } from '../namespace.js';
-import { ONE_PARTITION } from '../option-specs.js';
+import { GRID_REPLICATES } from '../option-specs.js';
 import type { ParserContext } from '../parser-context.js';
 
 /** The document types that a unit declares, in any of its spaces. */
@@ -37,8 +37,8 @@ const PARTS: Readonly<Record<string, (child: XmlElement) => Part>> = {
 };
 
 const IGNORED = {
-  replicable: ONE_PARTITION,
-  broadcast: ONE_PARTITION,
+  replicable: GRID_REPLICATES,
+  broadcast: 'the space has one partition',
   'storage-type': undefined,
   'blobstore-enabled': undefined,
 };
@@ -46,7 +46,12 @@ const IGNORED = {
 function readSpaceType(element: XmlElement, context: ParserContext): SpaceTypeOptions {
   for (const [name, reason] of Object.entries(IGNORED)) {
     const attribute = attributeOf(element, name);
-    if (attribute) context.ignored(attribute.location, name, reason);
+    if (!attribute) continue;
+    if (name !== 'broadcast' || context.settings.clusterInfo.numberOfInstances === 1) {
+      context.ignored(attribute.location, name, reason);
+    } else if (isOn(element, name)) {
+      context.unsupported(attribute.location, name, 'Read the type through a clustered giga-space instead.');
+    }
   }
   const fifo = attributeOf(element, 'fifo-support');
   let type: SpaceTypeOptions = {

@@ -15,17 +15,23 @@ const PARAMETERS = new Map([
 
 const LONE_MEMBER = /^(total_members=1(,0)?|id=1|create=.*)$/;
 
-/** Turns `/./name?key=value` into options. Gives false for a URL that it has refused. */
+const EMBEDDED = /^\/\.\/([^/?]+)(?:\?(.*))?$/;
+/** The hosts and the container in it say where a JVM would look. */
+const REMOTE = /^jini:\/\/?[^/?]+\/[^/?]+\/([^/?]+)(?:\?(.*))?$/;
+
+export function isRemoteUrl(url: unknown): boolean {
+  return typeof url === 'string' && REMOTE.test(url.trim());
+}
+
+/** Turns `/./name?key=value`, or a jini: URL, into options. Gives false for a URL that it has refused. */
 export function readSpaceUrl(options: BuiltInOptions): boolean {
   const { context } = options;
   const { location } = options.given('url') ?? options;
   const url = String(options.constants().url).trim();
-  const [, name, query] = /^\/\.\/([^/?]+)(?:\?(.*))?$/.exec(url) ?? [];
+  const [, name, query] = EMBEDDED.exec(url) ?? REMOTE.exec(url) ?? [];
   if (name === undefined) {
-    const [scheme] = /^\w+:/.exec(url) ?? [];
-    const suggestion = 'A space in this process has a URL such as /./name.';
-    if (scheme) context.unsupported(location, `a remote space (${scheme} URL)`, suggestion);
-    else context.diagnostics.error(location, 'url is not the URL of a space', suggestion);
+    const suggestion = 'Write /./name for a space of this unit, or jini://*/*/name for one on the grid.';
+    context.diagnostics.error(location, 'url is not the URL of a space', suggestion);
     return false;
   }
   options.set('name', constant(name, location), 'url');

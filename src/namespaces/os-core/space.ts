@@ -2,22 +2,25 @@ import { OptionError, required, wholeNumber } from '../../common/options.js';
 import { kindOf } from '../../kernel/kinds.js';
 import { constant } from '../../kernel/values.js';
 import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/embedded-space.js';
+import { Space } from '../../space/space.js';
 import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { perUnit } from '../foresight.js';
-import { FLAG, ignored, NUMBER, ONE_PARTITION, TEXT, unsupported } from '../option-specs.js';
+import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { checkEngineProperties } from './engine-properties.js';
+import { noteEmbedded } from './mode-callbacks.js';
+import { checkProxy, createProxy, LOGIN_INSTEAD, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
-import { readSpaceUrl } from './space-url.js';
+import { isRemoteUrl, readSpaceUrl } from './space-url.js';
 
-export const SPACE = kindOf(EmbeddedSpace, 'a space');
+export const SPACE = kindOf(Space, 'a space');
 
 const DURABLE_INSTEAD = 'To keep entries across restarts, give the unit a data directory.';
 
-const spacesByName = perUnit(() => new Map<string, BuiltInOptions>());
+/** What a jini: URL, which only finds a space, can come with. */
+const OF_A_PROXY = new Set(['name', 'url', 'types', 'versioned', 'properties', 'lookupTimeout']);
 
-export const space = builtIn({
+export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
   classNames: ['org.openspaces.core.space.UrlSpaceFactoryBean'],
   type: EmbeddedSpace,
   options: {
@@ -30,11 +33,11 @@ export const space = builtIn({
     properties: { type: 'properties' },
     lookupGroups: ignored(),
     lookupLocators: ignored(),
-    lookupTimeout: ignored(),
+    lookupTimeout: NUMBER,
     noWriteLease: ignored(),
     registerForSpaceModeNotifications: ignored(),
     enableMemberAliveIndicator: ignored(),
-    clusterSchema: ignored(ONE_PARTITION),
+    clusterSchema: ignored('the SLA gives a space its partitions'),
     schema: unsupported(DURABLE_INSTEAD, 'default'),
     mirror: { ...unsupported(DURABLE_INSTEAD, 'false'), aliases: ['mirrored'] },
     fifo: unsupported('Set fifo-support="ALL" on each space-type that needs it.', 'false'),
@@ -43,8 +46,8 @@ export const space = builtIn({
     spaceSyncEndpoint: { ...unsupported(DURABLE_INSTEAD), aliases: ['spaceSynchronizationEndpoint'] },
     gatewayTargets: unsupported(),
     secured: unsupported(undefined, 'false'),
-    securityConfig: unsupported(),
-    credentialsProvider: unsupported(),
+    securityConfig: unsupported(LOGIN_INSTEAD),
+    credentialsProvider: unsupported(LOGIN_INSTEAD),
     filterProviders: unsupported(),
     replicationFilterProvider: unsupported(),
     cachePolicy: unsupported(),
@@ -55,6 +58,9 @@ export const space = builtIn({
   check(options) {
     checkEngineProperties(options);
     if (options.given('url') && !readSpaceUrl(options)) return;
+    if (isRemoteUrl(options.constants().url)) return checkRemote(options);
+    const lookup = options.given('lookupTimeout');
+    if (lookup) options.context.ignored(lookup.location, lookup.label);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
     const { capacity = 1, capacityBytes = 1, ...stated }: Partial<EmbeddedSpaceOptions> = options.constants();
     const name = required('name', stated.name);
@@ -67,9 +73,20 @@ export const space = builtIn({
       `gives a second space the name "${name}": the first is at ${first.file}:${first.line}`,
     );
   },
-  create: (options: EmbeddedSpaceOptions, { dataDir }) => new EmbeddedSpace({ ...options, dataDir }),
+  create(options, settings) {
+    if (isRemoteUrl(options.url)) return createProxy(options, settings);
+    const { dataDir, grid, clusterInfo } = settings;
+    const placement = { dataDir, grid, partitions: clusterInfo.numberOfInstances, instance: clusterInfo.instanceId };
+    return noteEmbedded(new EmbeddedSpace({ ...options, ...placement }), settings);
+  },
   lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
 });
+
+function checkRemote(options: BuiltInOptions): void {
+  const misplaced = Object.keys(space.options).find((option) => options.given(option) && !OF_A_PROXY.has(option));
+  if (misplaced) throw new OptionError(misplaced, 'belongs to the unit that has the space, not to a jini: URL');
+  checkProxy(options);
+}
 
 /** The same, but that its constructor takes a name. */
 export const namedSpace = builtIn({

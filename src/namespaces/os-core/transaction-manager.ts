@@ -3,7 +3,7 @@ import { TransactionManager } from '../../space/transaction-manager.js';
 import type { BuiltInOptions, GivenOption } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { checkWith } from '../foresight.js';
-import { ignored, NUMBER, ONE_PARTITION, unsupported } from '../option-specs.js';
+import { ignored, NUMBER, unsupported } from '../option-specs.js';
 import type { ParserContext } from '../parser-context.js';
 import { SPACE } from './space.js';
 
@@ -21,7 +21,7 @@ export const transactionManager = builtIn({
     defaultTimeout: NUMBER,
     // A manager serves every space, so the reference is only checked.
     space: { type: SPACE },
-    clustered: ignored(ONE_PARTITION),
+    clustered: ignored('a transaction is atomic within one partition'),
     commitTimeout: ignored(NO_NETWORK),
     rollbackTimeout: ignored(NO_NETWORK),
     leaseRenewalConfig: unsupported('Raise default-timeout instead.'),

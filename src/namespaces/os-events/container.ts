@@ -26,8 +26,7 @@ const CONTAINER_OPTIONS: Readonly<Record<string, OptionSpec>> = {
   recoveryInterval: NUMBER,
   shutdownTimeout: NUMBER,
   autoStart: FLAG,
-  // A unit without backups is always primary, so both values mean that the container runs.
-  activeWhenPrimary: ignored(undefined, 'true', 'false'),
+  activeWhenPrimary: FLAG,
   performSnapshot: ignored(),
   txName: { ...ignored('transactions have no names'), aliases: ['transactionName'] },
   txIsolation: {
@@ -103,7 +102,7 @@ function claimName(options: BuiltInOptions, defaultName: string): void {
   const stem = options.id ?? defaultName;
   let name = stem;
   for (let count = 2; used.has(name); count++) name = `${stem}#${count}`;
-  if (name !== stem && context.settings.dataDir !== undefined) {
+  if (name !== stem && (context.settings.dataDir ?? context.settings.grid) !== undefined) {
     const message = `this container is named "${name}" by its position, and would lose its parked entries if it moved`;
     context.diagnostics.warning(location, message, 'Give it an id of its own.');
   }

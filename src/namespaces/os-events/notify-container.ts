@@ -1,7 +1,7 @@
 import { attributeOf } from '../../config/element.js';
 import { NotifyContainer, type NotifyContainerOptions, type NotifyFlags } from '../../events/notify-container.js';
 import { builtInElement, type ChildParser } from '../built-in-element.js';
-import { FLAG, ignored, NUMBER, ONE_PARTITION, unsupported } from '../option-specs.js';
+import { FLAG, GRID_REPLICATES, ignored, NUMBER, unsupported } from '../option-specs.js';
 import { CONTAINER_CHILDREN, containerBuiltIn } from './container.js';
 import { LISTENER_OPTIONS, withListener } from './listener.js';
 
@@ -43,8 +43,8 @@ export const notifyContainer = containerBuiltIn({
     comType: ignored(),
     durable: NO_CONNECTION,
     guaranteed: NO_CONNECTION,
-    triggerNotifyTemplate: ignored(ONE_PARTITION),
-    replicateNotifyTemplate: ignored(ONE_PARTITION),
+    triggerNotifyTemplate: ignored(GRID_REPLICATES),
+    replicateNotifyTemplate: ignored(GRID_REPLICATES),
     notifyFilter: unsupported('Narrow the template, or test the event in the listener.'),
   },
   create: (options: Options) => new NotifyContainer({ ...withListener(options), notify: flagsOf(options) }),

@@ -1,33 +1,50 @@
 import { NAMESPACES } from '../../config/element.js';
 import { builtInElement, type ChildParser } from '../built-in-element.js';
+import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
+import { perUnit } from '../foresight.js';
 import type { Namespace } from '../namespace.js';
-import { ignored, ONE_PARTITION, unsupported } from '../option-specs.js';
+import { ignored, NUMBER, TEXT } from '../option-specs.js';
+import { ServiceLevel } from './service-level.js';
 
-const NO_GRID = 'there is no grid that places or watches instances';
+const NO_PLACEMENT = 'an instance runs where it is started';
 
-/** The one agreement that can be met: one instance, without backups. */
-class ServiceLevel {
-  readonly numberOfInstances = 1;
-  readonly numberOfBackups = 0;
-}
+/** Schemas under which every instance would hold all entries. */
+const REPLICATED = /^a?sync[_-]replicated$/;
+
+/** The unit's SLA. Of several, the last counts, which is that of sla.xml. */
+export const agreement = perUnit((): { sla: ServiceLevel; source?: BuiltInOptions } => ({ sla: new ServiceLevel() }));
 
 const sla = builtIn({
   classNames: ['org.openspaces.pu.sla.SLA'],
   type: ServiceLevel,
+  check(options) {
+    const { context, location } = options;
+    const stated = new ServiceLevel(options.constants());
+    const { source: earlier } = agreement(context);
+    if (earlier) {
+      const message = `this SLA has no effect: the one at ${location.file}:${location.line} replaces it`;
+      context.diagnostics.warning(earlier.location, message);
+    }
+    Object.assign(agreement(context), { sla: stated, source: options });
+    if (REPLICATED.test(stated.clusterSchema ?? '') && context.settings.clusterInfo.numberOfInstances > 1) {
+      const suggestion = 'Use partitioned, and leave replication to the grid.';
+      context.unsupported(options.given('clusterSchema')!.location, 'a replicated cluster-schema', suggestion);
+    }
+  },
   options: {
-    numberOfInstances: unsupported(`It must be 1: ${ONE_PARTITION}.`, '1'),
-    numberOfBackups: unsupported(`It must be 0: ${ONE_PARTITION}. A data directory makes it durable.`, '0'),
-    clusterSchema: ignored(ONE_PARTITION),
-    maxInstancesPerVm: { ...ignored(NO_GRID), aliases: ['maxInstancesPerVM'] },
-    maxInstancesPerMachine: ignored(NO_GRID),
-    maxInstancesPerZone: ignored(NO_GRID),
-    primaryZone: ignored(NO_GRID),
-    requiresIsolation: ignored(NO_GRID, 'false'),
+    numberOfInstances: NUMBER,
+    numberOfBackups: NUMBER,
+    clusterSchema: TEXT,
+    maxInstancesPerVm: { ...ignored(NO_PLACEMENT, '1'), aliases: ['maxInstancesPerVM'] },
+    maxInstancesPerMachine: ignored(NO_PLACEMENT),
+    maxInstancesPerZone: ignored(NO_PLACEMENT),
+    primaryZone: ignored(NO_PLACEMENT),
+    requiresIsolation: ignored(NO_PLACEMENT, 'false'),
   },
 });
 
-const placement: ChildParser = ({ location, tag }, { context }) => context.ignored(location, `<${tag}>`, NO_GRID);
+const placement: ChildParser = ({ location, tag }, { context }) => context.ignored(location, `<${tag}>`, NO_PLACEMENT);
 
 export const slaNamespace: Namespace = {
   uri: NAMESPACES['os-sla'],

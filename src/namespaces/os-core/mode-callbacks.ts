@@ -1,0 +1,46 @@
+import { messageOf } from '../../common/errors.js';
+import type { Lifecycle } from '../../kernel/definition.js';
+import { callMethod } from '../../kernel/member-hooks.js';
+import type { Space, SpaceMode } from '../../space/space.js';
+import type { UnitSettings } from '../settings.js';
+
+const leadingSpaces = new WeakMap<UnitSettings, Space>();
+
+/** A unit has the mode of the first embedded space that it makes. Without one, it is always primary. */
+export function noteEmbedded<Made extends Space>(space: Made, settings: UnitSettings): Made {
+  if (!leadingSpaces.has(settings)) leadingSpaces.set(settings, space);
+  return space;
+}
+
+/** Calls a bean's methods for the unit's mode once it has started, and for each change. One call ends before the next. */
+export function modeCallbacks(
+  methods: Record<SpaceMode, (string | symbol)[]>,
+  settings: UnitSettings,
+): Lifecycle<object> {
+  const stops = new WeakMap<object, () => Promise<unknown>>();
+
+  async function announce(bean: object, mode: SpaceMode): Promise<void> {
+    for (const method of methods[mode]) await callMethod(bean, method, []);
+  }
+
+  function report(bean: object, mode: SpaceMode, error: unknown): void {
+    const decorator = mode === 'primary' ? '@PostPrimary' : '@PostBackup';
+    settings.logger.error({ err: error }, `${decorator} of ${bean.constructor.name} failed: ${messageOf(error)}`);
+  }
+
+  return {
+    ready(bean) {
+      const space = leadingSpaces.get(settings);
+      let last: Promise<unknown> = Promise.resolve();
+      const unsubscribe = space?.onModeChange((mode) => {
+        last = last.then(() => announce(bean, mode)).catch((error: unknown) => report(bean, mode, error));
+      });
+      stops.set(bean, () => (unsubscribe?.(), last));
+      // A failure of the first call fails the start.
+      const first = announce(bean, space?.mode ?? 'primary');
+      last = first.catch(() => {});
+      return first;
+    },
+    stop: (bean) => stops.get(bean)?.(),
+  };
+}

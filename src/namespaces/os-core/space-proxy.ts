@@ -1,0 +1,79 @@
+import { duration, OptionError, required } from '../../common/options.js';
+import { constant, reference } from '../../kernel/values.js';
+import { SpaceProxy, type SpaceProxyOptions } from '../../space/space-proxy.js';
+import type { Space } from '../../space/space.js';
+import type { SpaceTypeOptions } from '../../space/types/type-options.js';
+import { builtInElement } from '../built-in-element.js';
+import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
+import { builtIn } from '../built-in.js';
+import { perUnit } from '../foresight.js';
+import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
+import type { UnitSettings } from '../settings.js';
+import { checkEngineProperties } from './engine-properties.js';
+
+/** The spaces that the unit itself has. */
+export const spacesByName = perUnit(() => new Map<string, BuiltInOptions>());
+
+export const LOGIN_INSTEAD = "On a grid, put the login in the grid's URL.";
+
+export const spaceProxy = builtIn({
+  classNames: ['org.openspaces.core.space.SpaceProxyFactoryBean'],
+  type: SpaceProxy,
+  options: {
+    name: { ...TEXT, aliases: ['spaceName'] },
+    lookupTimeout: NUMBER,
+    versioned: FLAG,
+    properties: { type: 'properties' },
+    lookupGroups: ignored(),
+    lookupLocators: ignored(),
+    instanceId: unsupported('A proxy reaches every partition. Give a call a routing value to keep it to one.'),
+    securityConfig: unsupported(LOGIN_INSTEAD),
+    credentialsProvider: unsupported(LOGIN_INSTEAD),
+  },
+  constructorArgs: ['name'],
+  check(options) {
+    checkEngineProperties(options);
+    if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
+    checkProxy(options);
+  },
+  create: createProxy,
+  lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
+});
+
+export const parseSpaceProxy = builtInElement(spaceProxy, { properties: 'properties' });
+
+export function checkProxy(options: BuiltInOptions): void {
+  const { name, lookupTimeout = 0 }: Partial<SpaceProxyOptions> = options.constants();
+  duration('lookupTimeout', lookupTimeout);
+  required('name', name);
+  options.context.afterDefinitions(() => link(options, name!), { early: true });
+}
+
+export function createProxy(options: Omit<SpaceProxyOptions, 'grid'>, { grid }: UnitSettings): SpaceProxy {
+  if (grid !== undefined) return new SpaceProxy({ ...options, grid });
+  throw new OptionError(
+    'name',
+    `names the space "${options.name}", which this unit does not have. ` +
+      'Another process can share it only on a grid: run both with --grid URL.',
+  );
+}
+
+/** A proxy of one of the unit's own spaces waits for it to open. Without a grid, it is that very space. */
+function link(options: BuiltInOptions, name: string): void {
+  const { context, location } = options;
+  const proxy = [...context.registry.withInnerBeans()].find((definition) => optionsOf(definition) === options);
+  if (!proxy) return;
+  proxy.type = SpaceProxy;
+  const wanted = spacesByName(context).get(name);
+  const own = wanted && context.registry.definitions.find((definition) => optionsOf(definition) === wanted);
+  if (!own) return;
+  const ownSpace = reference(own.names[0]!, location);
+  if (context.settings.grid !== undefined) return void proxy.dependsOn.push(ownSpace);
+  proxy.lifecycles.length = 0;
+  proxy.inputs = [ownSpace, options.given('types')?.value ?? constant([], location)];
+  proxy.create = (inputs) => {
+    const [space, types] = inputs as [Space, SpaceTypeOptions[]];
+    for (const type of types) space.types.declare(type);
+    return space;
+  };
+}
