@@ -57,6 +57,8 @@ export class NotificationFeed implements Feed {
     const { template, kinds } = this.#subscription;
     const selection = await select(this.#inbox, template, this.#settings.name, { index: false });
     this.#wake = wake;
+    // On a grid, earlier changes may still be on their way.
+    await this.#inbox.caughtUp();
     this.#unsubscribe = this.#inbox.subscribe(selection, (kind, entry, metadata) => {
       if (kinds.has(kind) && !this.standingBy) this.#enqueue(kind, entry, metadata);
     });

@@ -1,6 +1,6 @@
 import { comparatorOf } from '../query/order.js';
 import { groupEntries } from './group-entries.js';
-import type { Selection, StoredEntry } from './store.js';
+import type { Draft, Selection, StoredEntry } from './store.js';
 
 export const inWriteOrder = (a: StoredEntry, b: StoredEntry): number => a.sequence - b.sequence;
 
@@ -14,4 +14,10 @@ export function arrange(found: StoredEntry[], { query, fifo, grouped }: Selectio
     kept.sort((a, b) => compare(a.properties, b.properties));
   }
   return offset === 0 && kept.length <= end ? kept : kept.slice(offset, end);
+}
+
+export function* runsOfOneType<T extends Draft>(entries: readonly T[]): Generator<readonly T[]> {
+  for (let start = 0, end = 1; start < entries.length; end++) {
+    if (entries[end]?.type !== entries[start]!.type) yield entries.slice(start, (start = end));
+  }
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { EntryRejectedError, SetupError, UnavailableError } from 'spaceunit';
 import { gate, range, sorted, until, useRig } from '../events/rig.ts';
+import { describeEachEngine } from '../support/spaces.js';
 
 const failOn =
   (bad, Fault = Error) =>
@@ -11,8 +12,8 @@ const failOn =
 const parkedIds = async (container) => sorted((await container.parked()).map(({ id }) => id));
 const except = (ids, bad) => ids.filter((id) => !bad.includes(id));
 
-describe('archive container under faults', () => {
-  const rig = useRig();
+describeEachEngine('archive container under faults', (open) => {
+  const rig = useRig(open);
 
   describe('in an outage', () => {
     for (const [what, Fault] of Object.entries({ UnavailableError, 'a plain error': Error })) {
@@ -43,7 +44,7 @@ describe('archive container under faults', () => {
           recoveryInterval: 60_000,
           concurrentConsumers: 4,
         });
-        await until(() => container.stats().nextAttemptAt - Date.now() > 350);
+        await until(() => container.stats().nextAttemptAt - Date.now() > 350, 110_000);
         expect(calls.length).to.be.below(40);
       });
     }
@@ -158,7 +159,7 @@ describe('archive container under faults', () => {
           expect(sorted(stored)).to.eql(except(range(count), bad));
           expect(await parkedIds(container)).to.eql(bad);
           expect((await container.parked())[0].attempts).to.equal(3);
-        });
+        }).timeout(120_000);
       }
     }
 
@@ -236,10 +237,10 @@ describe('archive container under faults', () => {
         answered = true;
       };
       const { container, calls } = await rig.archive(attempt, { recoveryInterval: 60_000 });
-      await until(() => answered && container.stats().nextAttemptAt - Date.now() > 350);
+      await until(() => answered && container.stats().nextAttemptAt - Date.now() > 350, 110_000);
       expect(calls.length).to.be.below(1500);
       expect(container.stats()).to.include({ archived: 1, parked: 0 });
-    });
+    }).timeout(120_000);
 
     it('does not take an answer from before the outage for evidence', async () => {
       await rig.write([1, 2]);

@@ -3,9 +3,10 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { EntryRejectedError, UnavailableError } from 'spaceunit';
 import { range, sorted, useRig } from '../events/rig.ts';
+import { describeEachEngine } from '../support/spaces.js';
 
-describe('archive container with FIFO grouping', () => {
-  const rig = useRig();
+describeEachEngine('archive container with FIFO grouping', (open) => {
+  const rig = useRig(open);
   const inGroups = (groups) => (id) => ({ group: `g${id % groups}` });
   const ofGroup = (ids, groups, group) => ids.filter((id) => id % groups === group);
 

@@ -3,9 +3,10 @@ import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { ArchivePollingContainer, ArchivePollingContainerConfigurer, DynamicEventTemplate, SQLQuery } from 'spaceunit';
 import { failureOf, gate, idOf, job, range, sorted, until, useRig } from '../events/rig.ts';
+import { describeEachEngine } from '../support/spaces.js';
 
-describe('archive container', () => {
-  const rig = useRig();
+describeEachEngine('archive container', (open) => {
+  const rig = useRig(open);
   const archiveHandler = { supportsBatchArchiving: () => true, archive() {} };
 
   it('moves the matching entries, 50 at a time, and leaves the others', async () => {

@@ -16,9 +16,10 @@ import {
 import { archiveOptionsOf, archiveReferences } from '#dist/archive/archive-decorator.js';
 import { notifyOptionsOf, notifyReferences, pollingOptionsOf, pollingReferences } from '#dist/events/annotated.js';
 import { idOf, range, useRig } from './rig.ts';
+import { describeEachEngine } from '../support/spaces.js';
 
-describe('container decorators', () => {
-  const rig = useRig();
+describeEachEngine('container decorators', (open) => {
+  const rig = useRig(open);
   const collaborators = () => ({ gigaSpace: rig.gigaSpace, logger: rig.logger });
 
   @Archive({ batchSize: 2, archiveHandler: 'cold', gigaSpace: 'hot' })

@@ -8,9 +8,10 @@ import {
   UnavailableError,
 } from 'spaceunit';
 import { gate, idOf, job, range, sorted, until, useRig } from './rig.ts';
+import { describeEachEngine } from '../support/spaces.js';
 
-describe('notify container', () => {
-  const rig = useRig();
+describeEachEngine('notify container', (open) => {
+  const rig = useRig(open);
   async function listen(options = {}, attempt = (_id): unknown => undefined) {
     const heard = [];
     const listener = async (event) => {

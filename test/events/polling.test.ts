@@ -8,11 +8,12 @@ import {
   SQLQuery,
 } from 'spaceunit';
 import { gate, idOf, job, range, sorted, until, useRig } from './rig.ts';
+import { describeEachEngine } from '../support/spaces.js';
 
 const result = (id, properties = {}) => new SpaceDocument('Result', { id, ...properties });
 
-describe('polling container', () => {
-  const rig = useRig();
+describeEachEngine('polling container', (open) => {
+  const rig = useRig(open);
   const results = async () => sorted((await rig.gigaSpace.readMultiple('Result')).map(idOf));
   const drain = async (options) => {
     const container = await rig.start(PollingContainer, options);

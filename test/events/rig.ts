@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ArchivePollingContainer, EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
-import { recordingLogger } from '../support/unit.ts';
+import { ArchivePollingContainer, SpaceDocument } from 'spaceunit';
 
 export const range = (count, from = 0) => Array.from({ length: count }, (_, index) => from + index);
 export const idOf = (entry) => entry.getProperty('id');
 export const sorted = (numbers) => numbers.toSorted((a, b) => a - b);
 export const job = (id, properties = {}) => new SpaceDocument('Job', { id, ...properties });
 
-export async function until(condition) {
-  const deadline = Date.now() + 18_000;
+export async function until(condition, patience = 18_000) {
+  const deadline = Date.now() + patience;
   while (!(await condition())) {
     if (Date.now() > deadline) throw new Error(`Never came true: ${condition}`);
     await sleep(2);
@@ -29,8 +28,7 @@ export function failureOf(promise) {
 }
 
 /** A fresh space for each test of the enclosing suite, and containers on it that are stopped afterwards. */
-export function useRig() {
-  let space;
+export function useRig(open) {
   let containers;
   const rig = {
     gigaSpace: undefined as never,
@@ -73,21 +71,17 @@ export function useRig() {
   };
 
   beforeEach(async () => {
-    rig.logger = recordingLogger();
     const types = [
       { typeName: 'Job', idProperty: 'id', fifo: 'all', fifoGroupingProperty: 'group' },
       { typeName: 'Result', idProperty: 'id' },
     ] as const;
-    space = new EmbeddedSpace({ name: 'rig', types, logger: rig.logger });
-    await space.open();
-    rig.transactionManager = new TransactionManager();
-    rig.gigaSpace = new GigaSpace({ space, transactionManager: rig.transactionManager });
     containers = [];
+    const { gigaSpace, manager, logger } = await open({ types });
+    Object.assign(rig, { gigaSpace, transactionManager: manager, logger });
   });
 
   afterEach(async () => {
     for (const container of containers) await container.stop();
-    await space.destroy();
   });
 
   return rig;

@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import Database from 'libsql';
 import { SQLQuery } from 'spaceunit';
+import { describeEachEngine } from '../support/spaces.js';
 import { indexes, queries, rows } from './random-queries.js';
 import { idsOf, row, withRows } from './spaces.js';
 
@@ -15,7 +16,7 @@ function toSqlite(value) {
   return typeof value === 'boolean' || value instanceof Date ? Number(value) : (value ?? null);
 }
 
-describe('random queries over changing data', () => {
+describeEachEngine('random queries over changing data', (open) => {
   let sqlite;
 
   before(() => {
@@ -51,7 +52,7 @@ describe('random queries over changing data', () => {
     ['with indexes of many tree nodes', indexes, 20, 40],
   ] as const) {
     it(`give what SQLite gives, ${title}`, async function () {
-      this.timeout(120_000);
+      this.timeout(300_000);
       let found = 0;
       const property = fc.asyncProperty(
         indexed,
@@ -74,7 +75,7 @@ describe('random queries over changing data', () => {
                 sqlite.exec(`DELETE FROM rows WHERE id IN (${ids.join()})`);
               }
             }
-          }),
+          }, open),
       );
       await fc.assert(property, { seed: 2024, numRuns });
       expect(found, 'entries that the queries matched').to.be.above(10 * numRuns);

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { PollingContainer, SQLQuery } from 'spaceunit';
+import { describeEachEngine } from '../support/spaces.js';
 import { row, withRows } from './spaces.js';
 
 const INDEXES = [['n'], ['name'], ['done', 'time'], ['place.city'], ['tags[*]']].map((paths) => ({ paths }));
@@ -16,7 +17,7 @@ const ROWS = Array.from({ length: 100 }, (_, id) =>
   }),
 );
 
-describe('explain', () => {
+describeEachEngine('explain', (open) => {
   for (const [where, indexes, examined, matched] of [
     ['', [], 100, 100],
     ['id = 5', ['id'], 1, 1],
@@ -43,11 +44,11 @@ describe('explain', () => {
         await gigaSpace.writeMultiple(ROWS);
         const plans = await gigaSpace.explain(new SQLQuery('Row', where));
         expect(plans).to.deep.equal([{ typeName: 'Row', indexes, examined, matched }]);
-      }));
+      }, open));
   }
 });
 
-describe("A container's own index", () => {
+describeEachEngine("A container's own index", (open) => {
   for (const where of [
     'done NOT IN (false)',
     'done = true AND (n < 10 OR place.city = 4)',
@@ -63,11 +64,11 @@ describe("A container's own index", () => {
         await gigaSpace.writeMultiple(ROWS);
         const [{ examined, matched }] = await gigaSpace.explain(template);
         expect(examined).to.equal(matched).and.to.be.above(0);
-      }));
+      }, open));
   }
 });
 
-describe('ORDER BY along an index', () => {
+describeEachEngine('ORDER BY along an index', (open) => {
   it('puts nulls where it is told to', () =>
     withRows(INDEXES, async (gigaSpace) => {
       await gigaSpace.writeMultiple([null, 2, 1].map((time, id) => row({ id, done: true, time })));
@@ -76,5 +77,5 @@ describe('ORDER BY along an index', () => {
       expect([await firstBy('time'), await firstBy('time NULLS LAST'), await firstBy('time DESC')]).to.deep.equal([
         0, 2, 1,
       ]);
-    }));
+    }, open));
 });

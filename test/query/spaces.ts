@@ -1,13 +1,11 @@
-import { EmbeddedSpace, GigaSpace, SpaceDocument, SQLQuery } from 'spaceunit';
-
-const logger = { debug() {}, info() {}, warn() {}, error() {} };
+import { SpaceDocument, SQLQuery } from 'spaceunit';
+import { openSpace } from '../support/spaces.js';
 
 /** Runs `work` on a fresh space that has the type `Row`, keyed by `id`. */
-export async function withRows(indexes, work) {
-  const space = new EmbeddedSpace({ name: 'rows', types: [{ typeName: 'Row', idProperty: 'id', indexes }], logger });
+export async function withRows(indexes, work, open = openSpace) {
+  const { space, gigaSpace } = await open({ types: [{ typeName: 'Row', idProperty: 'id', indexes }] });
   try {
-    await space.open();
-    return await work(new GigaSpace({ space }));
+    return await work(gigaSpace);
   } finally {
     await space.destroy();
   }

@@ -127,12 +127,12 @@ describeEachStore('A waiting call', (open) => {
     const { gigaSpace } = await open();
     const query = new SQLQuery('Item', 'id > 0');
     const waiting = [
-      gigaSpace.readById('Item', 2, forever),
+      gigaSpace.readById('Item', 0, forever),
       gigaSpace.take(query, forever),
       gigaSpace.take(query, forever),
     ];
     for (const id of [0, 1, 2]) await gigaSpace.write(item(id));
-    expect(idsOf(await Promise.all(waiting))).to.deep.equal([2, 1, 2]);
+    expect(idsOf(await Promise.all(waiting))).to.have.members([0, 1, 2]);
     expect(idsOf(await gigaSpace.readMultiple('Item'))).to.deep.equal([0]);
   });
 

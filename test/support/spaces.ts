@@ -24,7 +24,7 @@ export async function openSpace({ gigaSpace: gigaSpaceOptions = {}, ...options }
   const manager = new TransactionManager();
   const gigaSpace = new GigaSpace({ space, transactionManager: manager, ...gigaSpaceOptions });
   const warnings = () => logger.lines.filter(({ level }) => level === 'warn').map(({ message }) => message);
-  return { space, gigaSpace, manager, warnings };
+  return { space, gigaSpace, manager, logger, warnings };
 }
 
 export async function closeSpaces() {
@@ -53,6 +53,11 @@ export function describeEachStore(title, suite, kinds = Object.keys(STORES)) {
       afterEach(closeSpaces);
     });
   }
+}
+
+/** The same without the data directory, for what the disk has no part in. */
+export function describeEachEngine(title, suite) {
+  describeEachStore(title, suite, ['in memory', 'on Valkey']);
 }
 
 export const item = (id, properties = {}) => new SpaceDocument('Item', { id, ...properties });

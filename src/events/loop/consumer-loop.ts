@@ -51,6 +51,8 @@ export class ConsumerLoop {
   async stop(): Promise<void> {
     const { name, logger, shutdownTimeout } = this.#settings;
     this.#phase = 'stopping';
+    // Lets notifications that are on their way arrive.
+    if (this.#feed.volatile) await this.#feed.hasWork();
     this.#feed.close();
     this.#bell.ring();
     await this.#ended.wait(shutdownTimeout);

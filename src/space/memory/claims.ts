@@ -1,3 +1,4 @@
+import { runsOfOneType } from '../arrange.js';
 import type { Access, Exceptions, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { Hold } from './hold.js';
@@ -123,11 +124,5 @@ export class Claims {
 
   #dropPending({ pending, committed }: Hold): void {
     if (pending && pending !== committed) this.ledger.drop(pending);
-  }
-}
-
-function* runsOfOneType(entries: readonly StoredEntry[]): Generator<readonly StoredEntry[]> {
-  for (let start = 0, end = 1; start < entries.length; end++) {
-    if (entries[end]?.type !== entries[start]!.type) yield entries.slice(start, (start = end));
   }
 }

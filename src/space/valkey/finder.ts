@@ -1,4 +1,5 @@
 import { keyOf } from '../../query/values.js';
+import { runsOfOneType } from '../arrange.js';
 import type { EntryId } from '../entry-metadata.js';
 import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
@@ -59,12 +60,11 @@ export class Finder {
   /** Those of the entries that were still as they had been found. */
   async acquire(entries: readonly StoredEntry[], { access, transaction }: FindCall, grouping?: object) {
     if (entries.length === 0) return [];
-    const runs: { type: string; ids: string[]; stamps: string[] }[] = [];
-    entries.forEach(({ type, id, stamp }, place) => {
-      if (type !== entries[place - 1]?.type) runs.push({ type: escaped(type.name), ids: [], stamps: [] });
-      runs.at(-1)!.ids.push(idKeyOf(id));
-      runs.at(-1)!.stamps.push(String(stamp));
-    });
+    const runs = [...runsOfOneType(entries)].map((run) => ({
+      type: escaped(run[0]!.type.name),
+      ids: run.map(({ id }) => idKeyOf(id)),
+      stamps: run.map(({ stamp }) => String(stamp)),
+    }));
     if (transaction && access !== 'take') this.partition.sessionOf(transaction).seesOwn = true;
     const json = { access, runs, ...grouping };
     const outcomes = await this.partition.run<number[]>('acquire', json, { transaction, durable: true });

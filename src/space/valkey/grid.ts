@@ -56,8 +56,8 @@ export class Grid implements Cluster {
     if (instance > this.partitions) {
       throw new SpaceUnitError(`${this.#label} has ${this.partitions} partitions, so there is no instance ${instance}`);
     }
-    this.#registry.close(new Error('The space has been found'));
-    const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, service));
+    const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
+    const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
     await store.open();
     return store;
   }

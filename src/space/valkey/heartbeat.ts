@@ -12,6 +12,8 @@ export interface Service {
   readonly capacity: number | undefined;
   readonly capacityBytes: number | undefined;
   onMode(mode: SpaceMode): void;
+  /** The partition had no primary on record, so the server may have lost everything. */
+  onBlank?(): void;
 }
 
 /** Keeps in touch with a partition: ends what is overdue there, and seeks or renews the primary's lease. */
@@ -76,7 +78,8 @@ export class Heartbeat {
     const [status, size, , result] = await this.#link.send({ step: 'beat', json: json ?? {}, durable: false });
     if (this.#stopped) return;
     if (status === 'again') return this.#beat();
-    const [isPrimary, revision, lots] = result as [number, string, string[]];
+    const [isPrimary, revision, lots, wasBlank] = result as [number, string, string[], number];
+    if (wasBlank) service!.onBlank?.();
     if (replies === partition.replies) [partition.size, partition.lots] = [size, new Map(pairsOf(lots))];
     if (isPrimary && !partition.token && token === this.#token) {
       partition.token = token;

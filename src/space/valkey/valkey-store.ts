@@ -140,7 +140,8 @@ export class ValkeyStore implements PartitionStore {
     const session = this.#partition.sessions.get(transaction);
     if (session && (session.holding || session.unanswered > 0)) {
       const options = { transaction, durable: true };
-      const lots = await this.#partition.run<string[]>('commit', encodeExceptions(exceptions), options);
+      const json = { ...encodeExceptions(exceptions), own: session.seesOwn };
+      const lots = await this.#partition.run<string[]>('commit', json, options);
       if (lots.length > 0) this.#partition.lots = new Map(pairsOf(lots));
     }
     this.#partition.sessions.delete(transaction);

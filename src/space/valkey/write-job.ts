@@ -1,10 +1,12 @@
 import { nextVersion } from '../next-version.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
+import { Version } from '../version.js';
 import { breachOf } from './build-indexes.js';
 import { decodeRecord, headerLength, tailOf, withHeader } from './record.js';
 import { idKeyOf } from './sort-key.js';
 import type { Table } from './table.js';
 
+const ANYTHING = '*';
 /** No stamp equals it, so the server answers with what it has. */
 const NOTHING_WILL_DO = '?';
 
@@ -29,6 +31,10 @@ export class WriteJob {
     this.#basis = previous && { previous };
   }
 
+  get bytes(): number {
+    return (this.#prepared?.next ?? this.draft).bytes;
+  }
+
   /** Appends its arguments, or else has an outcome. */
   addTo(records: string[], table: Table): boolean {
     try {
@@ -37,12 +43,17 @@ export class WriteJob {
       this.outcome = error as Error;
       return false;
     }
-    records.push(table.key, this.id, this.#prepared.expected, String(this.draft.version + 1), this.#prepared.tail);
+    const { expected, tail } = this.#prepared;
+    records.push(this.id, expected === ANYTHING ? expected : `${expected} ${this.draft.version}`, tail);
     return true;
   }
 
-  hear(answer: string): void {
+  hear(answer: string | number): void {
     const { table, next } = this.#prepared!;
+    if (typeof answer === 'number') {
+      this.outcome = { entry: new Version(next, 1, answer, answer, undefined), previous: undefined };
+      return;
+    }
     const letter = answer[0]!;
     this.obstacle = 'LEBF'.includes(letter) ? answer : undefined;
     if (letter === 'C') {
@@ -62,7 +73,7 @@ export class WriteJob {
   #prepare(table: Table) {
     const { draft, call } = this;
     const isPlain = call.mode === 'update-or-write' && draft.version === 0 && draft.type.versionProperty === undefined;
-    if (isPlain) return { table, next: draft, expected: '*', tail: tailOf(draft, table) };
+    if (isPlain) return { table, next: draft, expected: ANYTHING, tail: tailOf(draft, table) };
     if (!this.#basis && call.mode !== 'update-or-write' && call.mode !== 'write-only') {
       return { table, next: draft, expected: NOTHING_WILL_DO, tail: '' };
     }

@@ -1,3 +1,4 @@
+import { runsOfOneType } from '../arrange.js';
 import { EntryLockedError, labelOf, SpaceFullError } from '../errors.js';
 import type { Draft, Selection, StoredEntry, WriteCall, Written } from '../store.js';
 import type { Catalog, Schema } from './catalog.js';
@@ -6,6 +7,7 @@ import { OutOfMemory } from './link.js';
 import type { News } from './news.js';
 import type { Partition } from './partition.js';
 import { matches } from './search.js';
+import { escaped } from './sort-key.js';
 import { WriteJob } from './write-job.js';
 
 /** Keeps one step from holding the server up for long. */
@@ -93,14 +95,16 @@ export class Writer {
     const records: string[] = [];
     const sent = jobs.filter((job) => !job.outcome && job.addTo(records, schema.of(job.draft.type)!));
     if (sent.length === 0 || (onObstacle === 'abandon' && sent.length < jobs.length)) return;
+    const runs = [...runsOfOneType(sent.map(({ draft }) => draft))].map((run) => ({ type: escaped(run[0]!.type.name), length: run.length }));
+    const bytes = sent.reduce((sum, job) => sum + job.bytes, 0);
     // A container's commit is what makes room, so its writes never wait for any.
     const unbounded = transaction?.terms.host !== undefined;
     const terms = { lease: lease === Infinity ? undefined : Math.ceil(lease), previous, behind: this.#isBehind(call) };
     if (transaction) this.partition.sessionOf(transaction).seesOwn = true;
     try {
-      const json = { schema: schema.revision, ...terms, unbounded, onObstacle };
+      const json = { schema: schema.revision, ...terms, runs, bytes, unbounded, onObstacle };
       const options = { records, transaction, durable: true };
-      const answers = await this.partition.run<string[]>(unbounded ? 'overdraw' : 'write', json, options);
+      const answers = await this.partition.run<(string | number)[]>(unbounded ? 'overdraw' : 'write', json, options);
       sent.forEach((job, place) => (place < answers.length ? job.hear(answers[place]!) : (job.obstacle = undefined)));
     } catch (error) {
       if (!(error instanceof OutOfMemory)) throw error;

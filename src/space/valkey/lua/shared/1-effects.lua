@@ -5,11 +5,11 @@
 
 -- Set anew for each call: the partition's key prefix, the server's time in ms, the caller's JSON, the partition's state.
 local prefix, now, call, state
-local queues, tables, topics, changes, touched, changed
+local queues, tables, topics, changes, touched, changed, listeners
 
 -- `unpack` fails at about 8000 values. Even, so that no pair is split.
 local CHUNK = 2000
-local REMOVES = { HDEL = true, SREM = true, ZREM = true }
+local REMOVES = { HDEL = true, SREM = true, ZREM = true, ZREMRANGEBYLEX = true }
 local COUNTERS = { 'clock', 'size', 'versions', 'bytes' }
 
 local function digits(number)
@@ -29,6 +29,7 @@ local function queue(command, key)
 end
 
 local function fetch(key, fields)
+  if #fields > 0 and #fields <= CHUNK then return redis.call('HMGET', prefix .. key, unpack(fields)) end
   local values = {}
   for first = 1, #fields, CHUNK do
     local chunk = redis.call('HMGET', prefix .. key, unpack(fields, first, math.min(#fields, first + CHUNK - 1)))
@@ -43,9 +44,15 @@ local function tick()
   return digits(state.clock)
 end
 
+-- Whether anybody subscribes to the changes of entries.
+local function isHeard()
+  listeners = listeners or redis.call('PUBSUB', 'SHARDNUMSUB', prefix .. 'changes')[2]
+  return listeners > 0
+end
+
 -- Forgets what is queued, and starts from what is stored.
 local function reset()
-  queues, tables, topics, changes, touched, state = {}, {}, {}, {}, {}, {}
+  queues, tables, topics, changes, touched, state, listeners = {}, {}, {}, {}, {}, {}, nil
   local fields = redis.call('HGETALL', prefix .. 'state')
   for place = 1, #fields, 2 do state[fields[place]] = fields[place + 1] end
   for _, name in ipairs(COUNTERS) do state[name] = tonumber(state[name]) or 0 end
@@ -66,9 +73,7 @@ local function announce()
   local names = {}
   for topic in pairs(topics) do push(names, topic) end
   if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode({ from = call.quiet, topics = names })) end
-  if #changes > 0 and redis.call('PUBSUB', 'SHARDNUMSUB', prefix .. 'changes')[2] > 0 then
-    redis.call('SPUBLISH', prefix .. 'changes', cjson.encode(changes))
-  end
+  if #changes > 0 then redis.call('SPUBLISH', prefix .. 'changes', cjson.encode(changes)) end
 end
 
 -- Removals go first, so what a step both removes and adds stays.

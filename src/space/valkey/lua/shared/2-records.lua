@@ -28,7 +28,7 @@ local function tableOf(name)
     put = queue('HSET', 'entries:' .. name), delete = queue('HDEL', 'entries:' .. name),
     list = queue('ZADD', 'index:' .. name), unlist = queue('ZREM', 'index:' .. name),
     hold = queue('HSET', 'holds:' .. name), unhold = queue('HDEL', 'holds:' .. name),
-    newlyHeld = {}, rewritten = {}, reserved = {},
+    newlyHeld = {}, taken = { count = 0, bytes = 0, groups = {} }, rewritten = {}, reserved = {},
   }
   return tables[name]
 end
@@ -94,7 +94,7 @@ local function store(t, before, after, cause)
     push(t.delete, before.id)
   end
   state.size = state.size + (after and 1 or 0) - (before and 1 or 0)
-  if cause == 'parked' then return end
+  if cause == 'parked' or not isHeard() then return end
   push(changes, t.name, cause or '')
   push(changes, before and before.text or '', after and after.text or '')
 end

@@ -6,24 +6,29 @@
 
 local EXCLUSIVE = { take = true, ['exclusive-read'] = true }
 
--- A slot for each id: its `committed` version, its hold, and the version `pending` on the holder's commit.
-local function slotsOf(t, ids, areFree)
-  local texts = fetch('entries:' .. t.name, ids)
-  local holds = not areFree and redis.call('EXISTS', prefix .. 'holds:' .. t.name) == 1 and fetch('holds:' .. t.name, ids)
-  local slots = {}
-  for place, id in ipairs(ids) do
-    local committed = texts[place] and parse(id, texts[place]) or nil
-    local slot = { id = id, committed = committed, pending = committed }
-    if holds and holds[place] then
-      slot.kind, slot.owner, slot.grouping = string.match(holds[place], '^(.)([^\3]*)(.*)')
-      if slot.kind == 'T' then
-        slot.pending = nil
-      elseif slot.kind == 'W' or slot.kind == 'R' then
-        slot.pending = parse(id, redis.call('HGET', prefix .. 'pending:' .. t.name, id))
-      end
-    end
-    slots[place] = slot
+-- The record and the hold of each id, as text.
+local function stored(t, ids)
+  local hasHolds = #ids > 0 and redis.call('EXISTS', prefix .. 'holds:' .. t.name) == 1
+  return fetch('entries:' .. t.name, ids), hasHolds and fetch('holds:' .. t.name, ids) or {}
+end
+
+-- An id's `committed` version, its hold, and the version `pending` on the holder's commit.
+local function slotOf(t, id, text, held)
+  local committed = text and parse(id, text) or nil
+  local slot = { id = id, committed = committed, pending = committed }
+  if not held then return slot end
+  slot.kind, slot.owner, slot.grouping = string.match(held, '^(.)([^\3]*)(.*)')
+  if slot.kind == 'T' then
+    slot.pending = nil
+  elseif slot.kind == 'W' or slot.kind == 'R' then
+    slot.pending = parse(id, redis.call('HGET', prefix .. 'pending:' .. t.name, id))
   end
+  return slot
+end
+
+local function slotsOf(t, ids)
+  local slots, texts, holds = {}, stored(t, ids)
+  for place, id in ipairs(ids) do slots[place] = slotOf(t, id, texts[place], holds[place]) end
   return slots
 end
 
@@ -63,12 +68,21 @@ local function hold(t, slot, kind, grouping)
   push(t.hold, slot.id, kind .. call.transaction .. (grouping or slot.grouping or ''))
 end
 
+-- Sums up free entries that are taken, so that a commit need not read them again. One with unique keys it must.
+local function noteTaken(t, bytes, group, uniques)
+  if uniques ~= '' then return end
+  local taken = t.taken
+  taken.count, taken.bytes = taken.count + 1, taken.bytes + bytes
+  if group ~= '' then taken.groups[group] = true end
+end
+
 -- Does what `access` asks to an entry that the caller may see.
 local function acquire(t, slot, access, grouping)
   if not call.transaction then
     unlist(t, slot.committed)
     store(t, slot.committed, nil)
   elseif access == 'take' then
+    if not slot.kind then noteTaken(t, slot.committed.bytes, slot.committed.group, slot.committed.uniques) end
     dropPending(t, slot)
     hold(t, slot, 'T', grouping)
   elseif access == 'exclusive-read' then

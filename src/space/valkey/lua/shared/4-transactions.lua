@@ -1,12 +1,15 @@
 --[[
-  A transaction exists from its first hold. Its journal lists the ids that it holds, a batch at a time.
+  A transaction exists from its first hold. Its journal lists the ids that it holds, a batch at a time,
+  with a summary if all of the batch was simply taken.
 ]]
 
 local function recordHolds()
   local holding = false
   for name, t in pairs(tables) do
     if #t.newlyHeld > 0 then
-      push(queue('RPUSH', 'journal:' .. call.transaction), cmsgpack.pack({ name, t.newlyHeld }))
+      t.taken.schema = state.schema
+      local summary = t.taken.count == #t.newlyHeld and t.taken or nil
+      push(queue('RPUSH', 'journal:' .. call.transaction), cmsgpack.pack({ name, t.newlyHeld, summary }))
       holding = true
     end
   end
@@ -19,7 +22,7 @@ end
 local function eachBatchOf(transaction, visit)
   for _, packed in ipairs(redis.call('LRANGE', prefix .. 'journal:' .. transaction, 0, -1)) do
     local batch = cmsgpack.unpack(packed)
-    visit(batch[1], batch[2])
+    visit(batch[1], batch[2], batch[3])
   end
 end
 
@@ -33,10 +36,14 @@ local function undo(t, slot)
   list(t, slot.committed)
 end
 
--- Ends each hold, and lets `settle` decide what becomes of its entry.
-local function finish(transaction, settle)
-  eachBatchOf(transaction, function(name, ids)
+-- Ends each hold, and lets `settle` decide what becomes of its entry, unless `settleBatch` deals with all at once.
+local function finish(transaction, settle, settleBatch)
+  eachBatchOf(transaction, function(name, ids, summary)
     local t = tableOf(name)
+    if settleBatch and summary and summary.schema == state.schema then
+      settleBatch(t, ids, summary)
+      ids = {}
+    end
     for _, slot in ipairs(slotsOf(t, ids)) do
       if slot.owner == transaction then
         push(t.unhold, slot.id)
@@ -72,7 +79,7 @@ local function catchUp()
   for _, member in ipairs(due) do
     local name, id = string.match(member, '^([^\2]*)\2(.*)')
     local t = tableOf(name)
-    local record = slotsOf(t, { id }, true)[1].committed
+    local record = slotsOf(t, { id })[1].committed
     unlist(t, record)
     store(t, record, nil, 'expired')
   end

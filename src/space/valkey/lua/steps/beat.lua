@@ -3,11 +3,13 @@
 
   JSON     token and lease (ms), from a process that serves the partition; capacity and capacityBytes, or empty
 
-  Result: 1 if the token holds the lease; the revision of the types; each lot and its size.
+  Result: 1 if the token holds the lease; the revision of the types; each lot and its size;
+          1 if no lease was recorded, as after a server has restarted empty.
   Guarantee: one token holds the lease. When another takes it over, the transactions of the first are rolled back.
 ]]
 
 function steps.beat()
+  local isBlank = call.token and not state.primary
   if call.token and (call.token == state.primary or (tonumber(state.primaryUntil) or 0) <= now) then
     if call.token ~= state.primary then rollBackFenced() end
     state.primary = call.token
@@ -19,5 +21,5 @@ function steps.beat()
   end
   redis.call('ZREMRANGEBYSCORE', prefix .. 'touched', '-inf', digits(now * 1000 - TOUCH_MEMORY))
   local isPrimary = call.token and call.token == state.primary
-  return { isPrimary and 1 or 0, state.schema or '', redis.call('HGETALL', prefix .. 'lots') }
+  return { isPrimary and 1 or 0, state.schema or '', redis.call('HGETALL', prefix .. 'lots'), isBlank and 1 or 0 }
 end

@@ -7,12 +7,39 @@
   Guarantee: each entry goes to one caller. Under a transaction it is hidden until that ends; else it is removed.
 ]]
 
-function steps.claim()
-  local t, records = tableOf(call.type), {}
-  local members = redis.call('ZRANGEBYLEX', prefix .. 'index:' .. t.name, call.range[1], call.range[2], 'LIMIT', 0, call.max)
-  for place, slot in ipairs(slotsOf(t, idsOfMembers(members), true)) do
-    acquire(t, slot, 'take')
-    records[place] = slot.committed.text
+local HELD_FIELDS = '^(................)%d+\3(%d*)\3(%d+)\3([^\3]*)\3([^\3]*)\3([^\3]*)'
+
+-- What `acquire` does, without a table for each entry: this is where a container spends the server's time.
+local function holdAll(t, members, ids, texts)
+  local index, owner = string.match(members[1], '^%d+:'), 'T' .. call.transaction
+  local holds, unlisted, count = t.hold, t.unlist, 0
+  push(queue('ZREMRANGEBYLEX', 'index:' .. t.name), '[' .. members[1], '[' .. members[#members])
+  for place, id in ipairs(ids) do
+    local sequence, expires, bytes, group, uniques, keys = string.match(texts[place], HELD_FIELDS, 17)
+    for key in string.gmatch(keys, '[^\2]*\2') do
+      if string.find(key, index, 1, true) ~= 1 then
+        count = count + 1
+        unlisted[count] = key .. sequence .. id
+      end
+    end
+    if expires ~= '' then push(queue('ZREM', 'leases'), t.name .. '\2' .. id) end
+    if group ~= '' then touched[group] = true end
+    noteTaken(t, bytes, group, uniques)
+    holds[2 * place - 1], holds[2 * place] = id, owner
   end
-  return records
+  t.newlyHeld = ids
+end
+
+function steps.claim()
+  local t = tableOf(call.type)
+  local members = redis.call('ZRANGEBYLEX', prefix .. 'index:' .. t.name, call.range[1], call.range[2], 'LIMIT', 0, call.max)
+  if #members == 0 then return end
+  local ids = idsOfMembers(members)
+  local texts = fetch('entries:' .. t.name, ids)
+  if call.transaction then
+    holdAll(t, members, ids, texts)
+  else
+    for place, id in ipairs(ids) do acquire(t, { committed = parse(id, texts[place]) }, 'take') end
+  end
+  return texts
 end

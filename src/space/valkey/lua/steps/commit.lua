@@ -1,7 +1,8 @@
 --[[
   Commits a transaction.
 
-  JSON     release: { stamp: true }, taken versions that go back; park: { stamp: [lot, details] }, those that are parked
+  JSON     release: { stamp: true }, taken versions that go back; park: { stamp: [lot, details] }, those that are parked;
+           own: the transaction has done more than take
 
   Result: each lot and its size, if anything was parked.
   Guarantee: all of it at once. A transaction that has expired, or whose primary was deposed, commits nothing.
@@ -14,8 +15,16 @@ local function park(t, record, lot, details)
   push(queue('HSET', 'parked'), record.stamp, lot .. '\3' .. t.name .. '\3' .. details .. '\3' .. record.text)
 end
 
+local function removeBatch(t, ids, summary)
+  local held, gone = #t.unhold, #t.delete
+  for place, id in ipairs(ids) do t.unhold[held + place], t.delete[gone + place] = id, id end
+  state.size, state.versions, state.bytes = state.size - #ids, state.versions - #ids, state.bytes - summary.bytes
+  for group in pairs(summary.groups) do touched[group] = true end
+end
+
 function steps.commit()
   local growth = {}
+  local removesAll = not (call.own or next(call.release) or next(call.park) or isHeard())
   finish(call.transaction, function(t, slot)
     local committed, pending = slot.committed, slot.pending
     local parking = committed and call.park[committed.stamp]
@@ -34,6 +43,6 @@ function steps.commit()
         store(t, committed, pending)
       end
     end
-  end)
+  end, removesAll and removeBatch)
   return next(growth) and resizeLots(growth)
 end

@@ -1,12 +1,14 @@
 --[[
   Writes a batch in order, each id at most once. Under a transaction it stages the new versions.
 
-  JSON     lease (ms; 0 keeps the expiry; none for ever); previous (reply with the replaced records);
+  JSON     runs: [{ type, length }, …]; bytes, of all together;
+           lease (ms; 0 keeps the expiry; none for ever); previous (reply with the replaced records);
            unbounded (capacity does not apply); behind (earlier writers wait for room, so new entries may not have it);
            onObstacle: `stop` at a lock or a lack of room, `pass` over it, or `abandon` all at any refusal
-  Records  for each entry: type; id; what it replaces (`*` anything, else a stamp, or empty for nothing); version; tail
+  Records  for each entry: id; `*` to replace anything, else the stamp to replace (or none), a space and its version; tail
 
-  Result: for each entry reached, its new header and any previous record, or a letter:
+  Result: for each entry reached, the stamp of a first version without a lease, or its header and any previous
+          record, or a letter:
           L held; E or B + the limit on entries or bytes that is reached; F + the limit that it can never fit;
           C + the record that is there instead; U + unique key + the rival's record
   Guarantee: an entry is written whole, with its index members, under a stamp above all earlier ones.
@@ -25,7 +27,8 @@ local function lackOfRoom(record, replaced)
   if call.behind then return 'B' .. (state.capacityBytes or '') end
 end
 
-local function writeOne(t, slot, expected, version, tail)
+local function writeOne(t, slot, basis, tail)
+  local expected, version = string.match(basis, '^(%S*) ?(%d*)')
   if not yields(slot) then return 'L' end
   local previous = slot.pending
   if expected ~= '*' and expected ~= (previous and previous.stamp or '') then
@@ -33,7 +36,7 @@ local function writeOne(t, slot, expected, version, tail)
   end
   local stamp = tick()
   local expires = call.lease == 0 and previous and previous.expires or call.lease and digits(now + call.lease) or ''
-  if previous then version = digits(previous.version + 1) end
+  version = digits((previous and previous.version or tonumber(version) or 0) + 1)
   local header = stamp .. (previous and previous.sequence or stamp) .. '0' .. version .. '\3' .. expires .. '\3'
   local record = parse(slot.id, header .. tail)
   local rival = rivalOf(t, record)
@@ -56,23 +59,48 @@ local function writeOne(t, slot, expected, version, tail)
   return call.previous and previous and header .. previous.text or header, true
 end
 
-function steps.write(args)
-  local ids, slots, outcomes = {}, {}, {}
-  for at = 3, #args, 5 do
-    ids[args[at]] = ids[args[at]] or {}
-    push(ids[args[at]], args[at + 1])
+-- What `writeOne` does with a new entry that needs no check, without a table for it: this is what a feed costs.
+local function insert(t, id, tail)
+  local bytes, keys = string.match(tail, '^(%d+)\3[^\3]*\3\3([^\3]*)')
+  if not bytes then return end
+  local stamp = tick()
+  local put, listed = t.put, t.list
+  local length, count = #put, #listed
+  put[length + 1], put[length + 2] = id, stamp .. stamp .. '01\3\3' .. tail
+  for key in string.gmatch(keys, '[^\2]*\2') do
+    listed[count + 1], listed[count + 2] = '0', key .. stamp .. id
+    count = count + 2
   end
-  for name in pairs(ids) do slots[name] = { used = 0, all = slotsOf(tableOf(name), ids[name]) } end
-  for at = 3, #args, 5 do
-    local own = slots[args[at]]
-    own.used = own.used + 1
-    local outcome, isWritten = writeOne(tableOf(args[at]), own.all[own.used], args[at + 2], args[at + 3], args[at + 4])
-    push(outcomes, outcome)
-    if not isWritten and call.onObstacle == 'abandon' then
-      reset()
-      break
+  state.size, state.versions, state.bytes = state.size + 1, state.versions + 1, state.bytes + bytes
+  return state.clock
+end
+
+local function hasRoomForAll(count)
+  local mostEntries, mostBytes = tonumber(state.capacity) or math.huge, tonumber(state.capacityBytes) or math.huge
+  return not call.behind and state.versions + count <= mostEntries and state.bytes + call.bytes <= mostBytes
+end
+
+function steps.write(args)
+  local outcomes, at = {}, 3
+  local isSimple = not (call.transaction or call.lease or isHeard()) and hasRoomForAll((#args - 2) / 3)
+  for _, run in ipairs(call.runs) do
+    local t, ids = tableOf(run.type), {}
+    for place = 1, run.length do ids[place] = args[at + 3 * place - 3] end
+    local texts, holds = stored(t, ids)
+    if isSimple then wakeFinders(t) end
+    for place, id in ipairs(ids) do
+      local basis, tail = args[at + 1], args[at + 2]
+      at = at + 3
+      local outcome = isSimple and basis == '*' and not (texts[place] or holds[place]) and insert(t, id, tail)
+      local isWritten = outcome
+      if not outcome then outcome, isWritten = writeOne(t, slotOf(t, id, texts[place], holds[place]), basis, tail) end
+      outcomes[at / 3 - 1] = outcome
+      if not isWritten and call.onObstacle == 'abandon' then
+        reset()
+        return outcomes
+      end
+      if not isWritten and call.onObstacle == 'stop' and string.find(outcome, '^[LEB]') then return outcomes end
     end
-    if not isWritten and call.onObstacle == 'stop' and string.find(outcome, '^[LEB]') then break end
   end
   return outcomes
 end

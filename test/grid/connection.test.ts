@@ -1,0 +1,134 @@
+import { inspect } from 'node:util';
+import { expect } from 'chai';
+import { EmbeddedSpace, GridUnavailableError, PollingContainer, SpaceFullError, StorageError } from 'spaceunit';
+import { startValkey } from '../support/servers/index.ts';
+import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
+import { expectRejection, idsOf, item } from '../support/spaces.js';
+import { range, until, useGrid } from './rig.ts';
+
+describe('The connection to a grid', function () {
+  this.timeout(60_000);
+  const rig = useGrid();
+  const password = 's3cret/@:pass';
+  const start = async (options?) => rig.own(await startValkey(options));
+
+  it('has a password, over TLS, in either scheme', async () => {
+    const { url } = await start({ password, tls: true });
+    await (await rig.serve({ grid: url })).gigaSpace.write(item(1));
+    expect(await (await rig.proxy({ grid: url.replace('valkeys', 'rediss') })).gigaSpace.read('Item')).to.eql(item(1));
+    await expectRejection(rig.serve({ grid: url.replace(/\?.*/, '') }), StorageError, /certificate/);
+  });
+
+  it('never shows a password', async () => {
+    const server = await start({ password: 'another' });
+    const address = `127.0.0.1:${server.port}`;
+    const grid = `redis://:${encodeURIComponent(password)}@${address}`;
+    const errors = [await expectRejection(rig.serve({ grid }), StorageError, /WRONGPASS/)];
+    await expectRejection(rig.serve({ grid: `redis://${address}` }), StorageError, /NOAUTH/);
+    await server.kill();
+    errors.push(await expectRejection(rig.serve({ grid }), GridUnavailableError, /redis:\/\/127.*ECONNREFUSED/));
+    for (const malformed of [`redis://:${password}@${address}`, grid.replace('redis', 'http'), `${grid}?s3cret=1`]) {
+      errors.push(await expectRejection((async () => new EmbeddedSpace({ name: 'a', grid: malformed }))(), Error, /^grid/));
+    }
+    expect(inspect(errors, { depth: 9 })).to.not.include('s3cret');
+  });
+
+  it('warns once of a policy that evicts entries', async () => {
+    const { url } = await start({ args: ['--maxmemory-policy', 'allkeys-lru'] });
+    const { warnings } = await rig.serve({ grid: url });
+    expect(warnings()).to.have.length(1);
+    expect(warnings()[0]).to.match(/allkeys-lru.*noeviction/);
+  });
+
+  it('finds a server at its maxmemory full, and can still drain it', async () => {
+    const server = await start();
+    const { gigaSpace, manager } = await rig.serve({ grid: server.url });
+    await gigaSpace.write(item(1));
+    await server.command('CONFIG', 'SET', 'maxmemory', 1);
+    await expectRejection(gigaSpace.write(item(2), { timeout: 5 }), SpaceFullError, /maxmemory/);
+    expect(await manager.execute(() => gigaSpace.take('Item'))).to.eql(item(1));
+  });
+
+  it('applies a write, a take, a claim and a commit once when their replies are lost', async () => {
+    const wire = rig.own(await startTcpProxy(rig.server));
+    const { gigaSpace, manager } = await rig.serve({ grid: wire.url });
+    await gigaSpace.writeMultiple(range(30).map((id) => item(id)));
+    wire.loseReplyTo(/_write\r/);
+    expect(await gigaSpace.write(item(30), { mode: 'write-only' })).to.include({ version: 1 });
+    wire.loseReplyTo(/_claim\r/);
+    expect(idsOf(await gigaSpace.takeMultiple('Item', { max: 10 }))).to.eql(range(10));
+    await manager.execute(async () => {
+      wire.loseReplyTo(/_claim\r/);
+      expect(idsOf(await gigaSpace.takeMultiple('Item', { max: 10 }))).to.eql(range(10, 10));
+      wire.loseReplyTo(/_commit\r/);
+    });
+    expect([wire.lostReplies(), idsOf(await gigaSpace.readMultiple('Item'))]).to.eql([4, range(11, 20)]);
+  });
+
+  it('fails a call at its timeout in an outage, which a container sits out without parking', async () => {
+    const wire = rig.own(await startTcpProxy(rig.server));
+    const { gigaSpace, logger } = await rig.serve();
+    const { gigaSpace: remote } = await rig.proxy({ grid: `${wire.url}?timeout=20` });
+    wire.cut();
+    await expectRejection(remote.write(item(0)), GridUnavailableError);
+    await gigaSpace.writeMultiple(range(2).map((id) => item(id)));
+    const listener = async (entry) => void (entry.properties.id === 0 && (await remote.write(item(9))));
+    const template = item(null);
+    const container = new PollingContainer({ gigaSpace, logger, template, listener, recoveryInterval: 5, maxAttempts: 1 });
+    await rig.own(container).start();
+    await until(() => container.stats().failures > 5);
+    expect(container.stats()).to.include({ parked: 0, suspects: 0 });
+    wire.mend();
+    await container.idle();
+    expect(container.stats()).to.include({ parked: 0, processed: 3 });
+  });
+
+  it('goes on after the server has restarted empty, where proxies find the space again', async () => {
+    const server = await start();
+    const { gigaSpace } = await rig.serve({ grid: server.url, types: [{ typeName: 'Item', idProperty: 'key' }] });
+    const ids = [];
+    await rig.archive(gigaSpace, (items) => void ids.push(...items.map(({ key }) => key)));
+    await server.restart();
+    await gigaSpace.write(item(0, { key: 1 }));
+    const proxy = await rig.proxy({ grid: server.url, lookupTimeout: 30_000 });
+    expect(await proxy.gigaSpace.write(item(0, { key: 2 }))).to.include({ id: 2 });
+    await until(() => ids.length === 2);
+  });
+
+  describe('whose server has a replica', () => {
+    async function replicated(settings) {
+      const primary = await start();
+      const replica = await start({ args: ['--replicaof', primary.host, String(primary.port)] });
+      await until(async () => /state=online/.test(await primary.command('INFO', 'replication')));
+      const wire = rig.own(await startTcpProxy(primary));
+      const opened = await rig.serve({ grid: `${wire.url}?${settings}` });
+      await opened.gigaSpace.write(item(1));
+      return { ...opened, replica, wire };
+    }
+
+    it('confirms no write that the replica lacks, not even on a retry', async () => {
+      const { gigaSpace, replica, wire } = await replicated('timeout=4000');
+      replica.freeze();
+      wire.loseReplyTo(/_write\r/);
+      await expectRejection(gigaSpace.write(item(2)), GridUnavailableError, /no replica has confirmed/);
+      replica.thaw();
+      await gigaSpace.write(item(3));
+    });
+
+    it('goes on alone by default when it is gone, with a warning', async () => {
+      const { gigaSpace, replica, warnings } = await replicated('');
+      await replica.kill();
+      await gigaSpace.write(item(2));
+      expect(warnings().join()).to.match(/no replica left/);
+    });
+
+    it('refuses writes meanwhile if told to, and still reads', async () => {
+      const { gigaSpace, replica } = await replicated('no-replica=refuse&timeout=4000');
+      await replica.kill();
+      await expectRejection(gigaSpace.write(item(2)), GridUnavailableError, /no replica/);
+      expect(await gigaSpace.readById('Item', 1)).to.eql(item(1));
+      await replica.restart();
+      await until(() => gigaSpace.write(item(3)).catch(() => false));
+    });
+  });
+});

@@ -1,0 +1,45 @@
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+import { HOST } from './server.ts';
+
+/** Stands between a client and one of the tests' servers, to lose a reply or to cut the client off. */
+export async function startTcpProxy(target: { port: number }) {
+  const sockets = new Set<Socket>();
+  let doomed: RegExp | undefined;
+  let isCut = false;
+  let lostReplies = 0;
+
+  const server = createServer((client) => {
+    if (isCut) return client.destroy();
+    const upstream = connect(target.port, HOST);
+    let losesReply = false;
+    for (const socket of [client, upstream]) {
+      sockets.add(socket.setNoDelay());
+      socket.on('error', () => {}).on('close', () => (sockets.delete(socket), client.destroy(), upstream.destroy()));
+    }
+    client.on('data', (data) => {
+      if (doomed?.test(data.toString('latin1'))) [losesReply, doomed] = [true, undefined];
+      upstream.write(data);
+    });
+    upstream.on('data', (data) => {
+      if (!losesReply) return client.write(data);
+      lostReplies++;
+      upstream.destroy();
+    });
+  });
+  await once(server.listen(0, HOST), 'listening');
+
+  function cut() {
+    isCut = true;
+    for (const socket of sockets) socket.destroy();
+  }
+  return {
+    url: `valkey://${HOST}:${server.address().port}`,
+    /** The next request that matches reaches the server, and its connection breaks in place of the reply. */
+    loseReplyTo: (request: RegExp) => (doomed = request),
+    lostReplies: () => lostReplies,
+    cut,
+    mend: () => (isCut = false),
+    stop: () => (cut(), once(server.close(), 'close')),
+  };
+}
