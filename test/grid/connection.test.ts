@@ -28,7 +28,9 @@ describe('The connection to a grid', function () {
     await server.kill();
     errors.push(await expectRejection(rig.serve({ grid }), GridUnavailableError, /redis:\/\/127.*ECONNREFUSED/));
     for (const malformed of [`redis://:${password}@${address}`, grid.replace('redis', 'http'), `${grid}?s3cret=1`]) {
-      errors.push(await expectRejection((async () => new EmbeddedSpace({ name: 'a', grid: malformed }))(), Error, /^grid/));
+      errors.push(
+        await expectRejection((async () => new EmbeddedSpace({ name: 'a', grid: malformed }))(), Error, /^grid/),
+      );
     }
     expect(inspect(errors, { depth: 9 })).to.not.include('s3cret');
   });
@@ -74,7 +76,14 @@ describe('The connection to a grid', function () {
     await gigaSpace.writeMultiple(range(2).map((id) => item(id)));
     const listener = async (entry) => void (entry.properties.id === 0 && (await remote.write(item(9))));
     const template = item(null);
-    const container = new PollingContainer({ gigaSpace, logger, template, listener, recoveryInterval: 5, maxAttempts: 1 });
+    const container = new PollingContainer({
+      gigaSpace,
+      logger,
+      template,
+      listener,
+      recoveryInterval: 5,
+      maxAttempts: 1,
+    });
     await rig.own(container).start();
     await until(() => container.stats().failures > 5);
     expect(container.stats()).to.include({ parked: 0, suspects: 0 });

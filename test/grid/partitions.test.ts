@@ -45,13 +45,20 @@ describe('A partitioned space', () => {
     const { gigaSpace, clustered } = await rig.serve({ partitions: 3, instance: 2 });
     await expectRejection(gigaSpace.write(item(3)), InvalidEntryError, /partition 1 by its "id", not in partition 2/);
     const written = await gigaSpace.writeMultiple(range(20).map((n) => new SpaceDocument('Note', { n })));
-    const found = await clustered.readByIds('Note', written.map(({ id }) => id));
+    const found = await clustered.readByIds(
+      'Note',
+      written.map(({ id }) => id),
+    );
     expect(found.map(({ properties }) => properties.n)).to.eql(range(20));
   });
 
   it('keeps its number of partitions, and its format', async () => {
     await rig.serve({ partitions: 2 });
-    await expectRejection(rig.serve({ partitions: 3 }), SpaceUnitError, /has 2 partitions, and cannot be opened with 3/);
+    await expectRejection(
+      rig.serve({ partitions: 3 }),
+      SpaceUnitError,
+      /has 2 partitions, and cannot be opened with 3/,
+    );
     await expectRejection(rig.serve({ instance: 3 }), SpaceUnitError, /no instance 3/);
     expect((await rig.serve({ instance: 2 })).space).to.include({ partitions: 2, instance: 2 });
     await rig.server.command('HSET', `spaceunit:{${rig.name}}`, 'format', 2);
@@ -62,7 +69,9 @@ describe('A partitioned space', () => {
   it('needs a grid, which excludes a data directory', () => {
     expect(() => new EmbeddedSpace({ name: 'a', partitions: 2 })).to.throw(/needs a grid/);
     expect(() => new EmbeddedSpace({ name: 'a', grid: rig.server.url, dataDir: 'data' })).to.throw(/data directory/);
-    expect(() => new EmbeddedSpace({ name: 'a', grid: rig.server.url, partitions: 2, instance: 3 })).to.throw(/at most/);
+    expect(() => new EmbeddedSpace({ name: 'a', grid: rig.server.url, partitions: 2, instance: 3 })).to.throw(
+      /at most/,
+    );
   });
 
   it('merges order, row numbers, groups, counts and aggregates', async () => {
@@ -110,7 +119,10 @@ describe('A partitioned space', () => {
     ]) {
       await expectRejection(manager.execute(work), TransactionError, /would span partitions 1 and 2/);
       await until(async () => (await clustered.count('Item')) === 2);
-      expect(await clustered.readMultiple('Item', { isolation: 'read-committed' })).to.have.deep.members([item(0), item(1)]);
+      expect(await clustered.readMultiple('Item', { isolation: 'read-committed' })).to.have.deep.members([
+        item(0),
+        item(1),
+      ]);
     }
     await manager.execute(async () => {
       await clustered.take(new SQLQuery('Item', 'id > 0'));
@@ -125,10 +137,14 @@ describe('A partitioned space', () => {
     await gigaSpace.writeMultiple(range(90).map((id) => item(id)));
     const batches = [];
     let bad = [4, 5];
-    const container = await rig.archive(gigaSpace, (items) => {
-      if (items.some(({ id }) => bad.includes(id))) throw new EntryRejectedError();
-      batches.push(items.map(({ id }) => id));
-    }, { batchSize: 8, concurrentConsumers: 2 });
+    const container = await rig.archive(
+      gigaSpace,
+      (items) => {
+        if (items.some(({ id }) => bad.includes(id))) throw new EntryRejectedError();
+        batches.push(items.map(({ id }) => id));
+      },
+      { batchSize: 8, concurrentConsumers: 2 },
+    );
     await container.idle();
     expect(sorted((await container.parked()).map(({ id }) => id))).to.eql([4, 5]);
     expect(container.stats().parked).to.equal(2);
@@ -162,17 +178,29 @@ describe('A partitioned space', () => {
     it('has the types that were declared before and after', async () => {
       const { gigaSpace: served } = await rig.serve({ partitions: 2, instance: 2, types: routed });
       const { gigaSpace } = await rig.proxy();
-      await served.registerType({ typeName: 'Order', idProperty: 'number', indexes: [{ paths: ['code'], unique: true }] });
+      await served.registerType({
+        typeName: 'Order',
+        idProperty: 'number',
+        indexes: [{ paths: ['code'], unique: true }],
+      });
       await gigaSpace.write(item(0, { key: 1 }));
       expect(await gigaSpace.write(new SpaceDocument('Order', { id: 0, number: 3, code: 'a' }))).to.include({ id: 3 });
       expect([await served.count('Item'), await served.count('Order')]).to.eql([1, 1]);
-      await expectRejection(gigaSpace.write(new SpaceDocument('Order', { number: 5, code: 'a' })), SpaceUnitError, /same code/);
+      await expectRejection(
+        gigaSpace.write(new SpaceDocument('Order', { number: 5, code: 'a' })),
+        SpaceUnitError,
+        /same code/,
+      );
     });
 
     it('cannot have a type declared otherwise, or routed anew while it has entries', async () => {
       const { gigaSpace } = await rig.serve({ partitions: 2 });
       await gigaSpace.write(item(0));
-      await expectRejection(rig.proxy({ types: [{ typeName: 'Item', idProperty: 'x' }] }), SpaceUnitError, /id property/);
+      await expectRejection(
+        rig.proxy({ types: [{ typeName: 'Item', idProperty: 'x' }] }),
+        SpaceUnitError,
+        /id property/,
+      );
       await expectRejection(rig.proxy({ types: routed }), SpaceUnitError, /routing property of Item cannot change/);
     });
   });

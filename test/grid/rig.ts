@@ -38,10 +38,21 @@ export function useGrid(start: () => Promise<{ url: string }> = sharedValkey) {
     async archive(gigaSpace, archive, options = {}) {
       const archiveHandler = {
         supportsBatchArchiving: () => true,
-        archive: (entries, context) => archive(entries.map(({ properties }) => properties), context, entries),
+        archive: (entries, context) =>
+          archive(
+            entries.map(({ properties }) => properties),
+            context,
+            entries,
+          ),
       };
       const settings = { name: 'archiver', template: 'Item', logger: recordingLogger(), recoveryInterval: 100 };
-      const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, shutdownTimeout: 0, ...settings, ...options });
+      const container = new ArchivePollingContainer({
+        gigaSpace,
+        archiveHandler,
+        shutdownTimeout: 0,
+        ...settings,
+        ...options,
+      });
       await rig.own(container).start();
       return container;
     },

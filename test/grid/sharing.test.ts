@@ -63,13 +63,17 @@ describe('A partition that processes share', function () {
     for (const space of spaces) await space.writeMultiple(values.map((v, id) => item(id, { v })));
     for (const [place, bound] of values.entries()) {
       const query = new SQLQuery('Item', `v ${['<', '<=', '=', '>=', '>'][place % 5]} ?`, bound);
-      const [onGrid, inMemory] = await Promise.all(spaces.map(async (space) => sorted(idsOf(await space.readMultiple(query)))));
+      const [onGrid, inMemory] = await Promise.all(
+        spaces.map(async (space) => sorted(idsOf(await space.readMultiple(query)))),
+      );
       expect([onGrid, await spaces[0].count(query)]).to.eql([inMemory, inMemory.length]);
     }
   });
 
   it('takes batches larger than Lua can unpack, and ids that repeat in one', async () => {
-    const { gigaSpace, manager, space } = await rig.serve({ types: [{ typeName: 'Item', indexes: [{ paths: ['n'] }] }] });
+    const { gigaSpace, manager, space } = await rig.serve({
+      types: [{ typeName: 'Item', indexes: [{ paths: ['n'] }] }],
+    });
     await gigaSpace.writeMultiple([...range(12_000), 5, 5].map((id, n) => item(id, { n })));
     expect(await gigaSpace.readById('Item', 5)).to.eql(item(5, { n: 12_001 }));
     const transaction = manager.begin();
@@ -84,7 +88,10 @@ describe('A partition that processes share', function () {
   it('gives rising stamps whatever the clocks of its writers say', async () => {
     const [{ gigaSpace }, { gigaSpace: ahead }] = [await rig.serve(), await rig.proxy()];
     const stamps = [];
-    const container = await rig.archive(gigaSpace, (_, context, [entry]) => void stamps.push(context.metadataOf(entry).stamp));
+    const container = await rig.archive(
+      gigaSpace,
+      (_, context, [entry]) => void stamps.push(context.metadataOf(entry).stamp),
+    );
     const { now } = Date;
     rig.own(Date, () => (Date.now = now));
     for (const [writer, offset] of [
@@ -117,10 +124,19 @@ describe('A partition that processes share', function () {
   it('loses no increment and gives each entry to one taker', async () => {
     const all = [await rig.serve(), await rig.proxy(), await rig.proxy()].map(({ gigaSpace }) => gigaSpace);
     await all[0].writeMultiple(range(200).map((id) => item(id, { n: 0 })));
-    await Promise.all(range(30).map((turn) => all[turn % 3].change(new SQLQuery('Item', 'id = 0'), new ChangeSet().increment('n'))));
+    await Promise.all(
+      range(30).map((turn) => all[turn % 3].change(new SQLQuery('Item', 'id = 0'), new ChangeSet().increment('n'))),
+    );
     expect(await all[1].readById('Item', 0)).to.eql(item(0, { n: 30 }));
     const taken = [];
-    await Promise.all(all.map((one) => until(async () => taken.length === taken.push(...(await one.takeMultiple(new SQLQuery('Item', 'n <> -1'), { max: 7 }))))));
+    await Promise.all(
+      all.map((one) =>
+        until(
+          async () =>
+            taken.length === taken.push(...(await one.takeMultiple(new SQLQuery('Item', 'n <> -1'), { max: 7 }))),
+        ),
+      ),
+    );
     expect(sorted(idsOf(taken))).to.eql(range(200));
   });
 

@@ -59,23 +59,27 @@ describeEachEngine('random queries over changing data', (open) => {
         fc.array(rows, { minLength: 20, maxLength: 40 }),
         fc.array(steps, { maxLength: 50, size: 'max' }),
         (declared, first, script) =>
-          withRows(declared, async (gigaSpace) => {
-            sqlite.exec('DELETE FROM rows');
-            for (let copy = 0; copy < copies; copy++) {
-              await write(
-                gigaSpace,
-                first.map((properties) => ({ ...properties, id: properties.id + 40 * copy })),
-              );
-            }
-            for (const step of script) {
-              if (step.write) await write(gigaSpace, step.write);
-              if (step.read) found += (await check(gigaSpace, 'readMultiple', step.read)).length;
-              if (step.take) {
-                const ids = await check(gigaSpace, 'takeMultiple', step.take);
-                sqlite.exec(`DELETE FROM rows WHERE id IN (${ids.join()})`);
+          withRows(
+            declared,
+            async (gigaSpace) => {
+              sqlite.exec('DELETE FROM rows');
+              for (let copy = 0; copy < copies; copy++) {
+                await write(
+                  gigaSpace,
+                  first.map((properties) => ({ ...properties, id: properties.id + 40 * copy })),
+                );
               }
-            }
-          }, open),
+              for (const step of script) {
+                if (step.write) await write(gigaSpace, step.write);
+                if (step.read) found += (await check(gigaSpace, 'readMultiple', step.read)).length;
+                if (step.take) {
+                  const ids = await check(gigaSpace, 'takeMultiple', step.take);
+                  sqlite.exec(`DELETE FROM rows WHERE id IN (${ids.join()})`);
+                }
+              }
+            },
+            open,
+          ),
       );
       await fc.assert(property, { seed: 2024, numRuns });
       expect(found, 'entries that the queries matched').to.be.above(10 * numRuns);

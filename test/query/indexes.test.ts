@@ -40,11 +40,15 @@ describeEachEngine('explain', (open) => {
     ['n = 3 OR time = 4', [], 100, 2],
   ] as const) {
     it(`${where || 'an empty clause'} looks at ${examined} of 100 entries`, () =>
-      withRows(INDEXES, async (gigaSpace) => {
-        await gigaSpace.writeMultiple(ROWS);
-        const plans = await gigaSpace.explain(new SQLQuery('Row', where));
-        expect(plans).to.deep.equal([{ typeName: 'Row', indexes, examined, matched }]);
-      }, open));
+      withRows(
+        INDEXES,
+        async (gigaSpace) => {
+          await gigaSpace.writeMultiple(ROWS);
+          const plans = await gigaSpace.explain(new SQLQuery('Row', where));
+          expect(plans).to.deep.equal([{ typeName: 'Row', indexes, examined, matched }]);
+        },
+        open,
+      ));
   }
 });
 
@@ -55,27 +59,35 @@ describeEachEngine("A container's own index", (open) => {
     'time < 50 AND (n = 1 OR n = 70)',
   ]) {
     it(`leads to nothing but the matches of ${where}`, () =>
-      withRows([], async (gigaSpace) => {
-        const template = new SQLQuery('Row', where);
-        const container = new PollingContainer({ gigaSpace, template, listener() {} });
-        await container.start();
-        await container.idle();
-        await container.stop();
-        await gigaSpace.writeMultiple(ROWS);
-        const [{ examined, matched }] = await gigaSpace.explain(template);
-        expect(examined).to.equal(matched).and.to.be.above(0);
-      }, open));
+      withRows(
+        [],
+        async (gigaSpace) => {
+          const template = new SQLQuery('Row', where);
+          const container = new PollingContainer({ gigaSpace, template, listener() {} });
+          await container.start();
+          await container.idle();
+          await container.stop();
+          await gigaSpace.writeMultiple(ROWS);
+          const [{ examined, matched }] = await gigaSpace.explain(template);
+          expect(examined).to.equal(matched).and.to.be.above(0);
+        },
+        open,
+      ));
   }
 });
 
 describeEachEngine('ORDER BY along an index', (open) => {
   it('puts nulls where it is told to', () =>
-    withRows(INDEXES, async (gigaSpace) => {
-      await gigaSpace.writeMultiple([null, 2, 1].map((time, id) => row({ id, done: true, time })));
-      const firstBy = async (order) =>
-        (await gigaSpace.read(new SQLQuery('Row', `done = true ORDER BY ${order}`))).properties.id;
-      expect([await firstBy('time'), await firstBy('time NULLS LAST'), await firstBy('time DESC')]).to.deep.equal([
-        0, 2, 1,
-      ]);
-    }, open));
+    withRows(
+      INDEXES,
+      async (gigaSpace) => {
+        await gigaSpace.writeMultiple([null, 2, 1].map((time, id) => row({ id, done: true, time })));
+        const firstBy = async (order) =>
+          (await gigaSpace.read(new SQLQuery('Row', `done = true ORDER BY ${order}`))).properties.id;
+        expect([await firstBy('time'), await firstBy('time NULLS LAST'), await firstBy('time DESC')]).to.deep.equal([
+          0, 2, 1,
+        ]);
+      },
+      open,
+    ));
 });

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { Path } from '../../query/syntax.js';
+import { routingPropertyOf } from '../cluster/routing.js';
 import { MOST_INDEXES } from '../memory/search.js';
 import { indexName } from '../memory/table.js';
 import type { Soon } from '../soon.js';
@@ -61,6 +62,11 @@ export class Catalog {
         this.#isStale ||= schema === this.#schema;
       }
     }
+  }
+
+  async check(): Promise<void> {
+    await this.#exchange(new Map());
+    await this.#ask({ empty: this.#rerouted(this.types.all()) }, false);
   }
 
   reload(): Promise<void> {
@@ -139,20 +145,33 @@ export class Catalog {
     throw breach.error;
   }
 
+  async #ask(json: object, durable: boolean): Promise<[revision: string, types: string[]]> {
+    const [revision, types, occupied] = await this.partition.run<[string, string[], string]>('types', json, {
+      durable,
+    });
+    if (occupied) throw new SpaceUnitError(`The routing property of ${occupied} cannot change while it has entries`);
+    return [revision, types];
+  }
+
+  /** The keys of those types whose entries would be in the wrong partition under what this process declares. */
+  #rerouted(types: Iterable<SpaceType>): string[] {
+    if (!this.partition.isOneOfMany) return [];
+    const moves = (type: SpaceType): boolean => {
+      const stored = this.#stored.get(type);
+      return stored !== undefined && (stored.routingProperty ?? stored.idProperty) !== routingPropertyOf(type);
+    };
+    return [...types].filter(moves).map(({ name }) => escaped(name));
+  }
+
   async #exchange(changes: ReadonlyMap<SpaceType, TypeDescription>): Promise<void> {
-    const routingOf = (type?: TypeDescription) => type?.routingProperty ?? type?.idProperty;
-    const rerouted = [...changes].filter(([type, next]) => routingOf(this.#stored.get(type)) !== routingOf(next));
     const change = changes.size > 0 && {
       schema: this.#schema.revision,
       revision: randomBytes(9).toString('base64url'),
       types: Object.fromEntries([...changes].map(([type, next]) => [escaped(type.name), JSON.stringify(next)])),
-      empty: this.partition.isOneOfMany ? rerouted.map(([type]) => escaped(type.name)) : [],
+      empty: this.#rerouted(changes.keys()),
     };
     if (!change) this.#isStale = false;
-    const [revision, pairs, occupied] = await this.partition.run<[string, string[], string]>('types', change || {}, {
-      durable: changes.size > 0,
-    });
-    if (occupied) throw new SpaceUnitError(`The routing property of ${occupied} cannot change while it has entries`);
+    const [revision, pairs] = await this.#ask(change || {}, changes.size > 0);
     const stored = new Map<SpaceType, TypeDescription>();
     for (const [, json] of pairsOf(pairs)) {
       const description = JSON.parse(json) as TypeDescription;

@@ -26,15 +26,21 @@ export class Finder {
     private readonly catalog: Catalog,
   ) {}
 
-  view<T>(call: Pick<Viewer, 'transaction' | 'access'>, work: (viewer: Viewer) => Promise<T>): Promise<T> {
+  view<T>(
+    type: SpaceType,
+    { transaction, access }: Pick<Viewer, 'transaction' | 'access'>,
+    work: (viewer: Viewer) => Promise<T>,
+  ): Promise<T> {
     const { partition } = this;
-    return this.catalog.use((schema) =>
-      work({ partition, schema, transaction: call.transaction, access: call.access }),
-    );
+    return this.catalog.use(async (schema) => {
+      // With no table to look into, no step would notice that another process has just written the type's first entry.
+      if (schema.familyOf(type).length === 0) await partition.run('types', { schema: schema.revision });
+      return work({ partition, schema, transaction, access });
+    });
   }
 
   find(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
-    return this.view(call, (viewer) => {
+    return this.view(selection.type, call, (viewer) => {
       if (!locks(call)) return matches(viewer, selection, call.max);
       const seesOwn = call.transaction && this.partition.sessions.get(call.transaction)?.seesOwn;
       const probe = call.access === 'take' && !seesOwn && exactProbe(viewer, selection);
@@ -46,7 +52,7 @@ export class Finder {
   async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
     const found = new Map<unknown, StoredEntry>();
     for (let sought = [...new Set(ids.map(idKeyOf))]; sought.length > 0;) {
-      const pages = await this.view(call, (viewer) =>
+      const pages = await this.view(type, call, (viewer) =>
         Promise.all(viewer.schema.familyOf(type).map((table) => readPage(viewer, { table, ranges: [], ids: sought }))),
       );
       const seen = new Map(pages.toReversed().flatMap(({ free }) => free.map((entry) => [keyOf(entry.id), entry])));
@@ -72,7 +78,7 @@ export class Finder {
   }
 
   hasWork(selection: Selection): Promise<boolean> {
-    return this.view({ transaction: undefined, access: 'take' }, async (free) => {
+    return this.view(selection.type, { transaction: undefined, access: 'take' }, async (free) => {
       let isHeld = false;
       const viewer = { ...free, onForeign: ({ properties }: StoredEntry) => (isHeld ||= selection.test(properties)) };
       const found = selection.grouped

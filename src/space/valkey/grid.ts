@@ -77,7 +77,10 @@ export class Grid implements Cluster {
       await sleep(LOOKUP_INTERVAL);
     }
     this.#registry.close(new Error('The space has been found'));
-    await Promise.all(this.#connectToAll());
+    const stores = this.#addMissing();
+    // All of them first, so that types which one partition refuses are recorded in none.
+    await Promise.all(stores.map((store) => store.checkTypes()));
+    await Promise.all(stores.map((store) => store.open()));
     return this.clustered;
   }
 
@@ -85,7 +88,7 @@ export class Grid implements Cluster {
   get clustered(): SpaceStore {
     if (!this.#clustered) {
       this.assertOpen();
-      void Promise.allSettled(this.#connectToAll());
+      void Promise.allSettled(this.#addMissing().map((store) => store.open()));
       this.#clustered = this.partitions === 1 ? this.#stores[0]! : new ClusterStore(this.#stores, this);
     }
     return this.#clustered;
@@ -119,11 +122,11 @@ export class Grid implements Cluster {
     return `The space "${this.name}" at ${this.servers.address.label}`;
   }
 
-  #connectToAll(): Promise<void>[] {
+  #addMissing(): ValkeyStore[] {
     const missing = Array.from({ length: this.partitions }, (_, number) => number).filter(
       (number) => !this.#stores[number],
     );
-    return missing.map((number) => (this.#stores[number] = new ValkeyStore(this, number)).open());
+    return missing.map((number) => (this.#stores[number] = new ValkeyStore(this, number)));
   }
 
   /** The number of partitions, if the space is recorded. */

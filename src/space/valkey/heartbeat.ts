@@ -38,7 +38,8 @@ export class Heartbeat {
     partition.onDeposed = (token) => token === partition.token && this.#stepDown();
   }
 
-  start(): Promise<void> {
+  async start(): Promise<void> {
+    if (this.#stopped) return;
     const interval = Math.min(LONGEST_INTERVAL, this.servers.address.primaryLease / BEATS_PER_LEASE);
     this.#timer = setInterval(() => this.beatSoon(), interval).unref();
     return this.#beatAlone();

@@ -109,9 +109,10 @@ export class Servers {
 
   async #dial(endpoint: Endpoint): Promise<Client> {
     const { Redis } = await import('iovalkey');
+    const { username, password, db, tls } = this.address.login;
     const client = new Redis({
       ...endpoint,
-      ...this.address.login,
+      tls,
       lazyConnect: true,
       connectTimeout: SILENCE,
       commandTimeout: SILENCE,
@@ -121,12 +122,18 @@ export class Servers {
       enableOfflineQueue: false,
       enableReadyCheck: false,
     });
-    let failure: unknown;
-    client.on('error', (error) => (failure ??= error));
-    await client.connect().catch((error: unknown) => (failure ??= error));
-    if (failure === undefined) return client;
-    client.disconnect();
-    throw failure;
+    // The driver says why it cannot connect only in an event, and carries on after a login that failed.
+    let reason: unknown;
+    client.on('error', (error) => (reason ??= error));
+    try {
+      await client.connect();
+      if (password) await client.call('AUTH', username ? [username, password] : [password]);
+      if (db !== 0) await client.select(db);
+      return client;
+    } catch (error) {
+      client.disconnect();
+      throw reason ?? error;
+    }
   }
 
   #checkEviction(info: string): void {

@@ -71,6 +71,11 @@ export class ValkeyStore implements PartitionStore {
     return this.#partition.size;
   }
 
+  /** Throws, having changed nothing, if the types of this process disagree with those of the partition. */
+  checkTypes(): Promise<void> {
+    return this.#catalog.check();
+  }
+
   async open(): Promise<void> {
     // A process whose types are refused must not become the primary.
     if (this.#serves) await this.applyTypes();
@@ -111,7 +116,7 @@ export class ValkeyStore implements PartitionStore {
 
   async peek(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
     this.#enter(call, false);
-    return this.#finder.view(call, (viewer) => matches(viewer, selection, call.max));
+    return this.#finder.view(selection.type, call, (viewer) => matches(viewer, selection, call.max));
   }
 
   async acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]> {
@@ -121,7 +126,7 @@ export class ValkeyStore implements PartitionStore {
 
   async count(selection: Selection, call: FindCall): Promise<number> {
     this.#enter(call, false);
-    return this.#finder.view(call, (viewer) => count(viewer, selection));
+    return this.#finder.view(selection.type, call, (viewer) => count(viewer, selection));
   }
 
   async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
@@ -172,7 +177,7 @@ export class ValkeyStore implements PartitionStore {
   }
 
   explain(selection: Selection) {
-    return this.#finder.view({ transaction: undefined, access: 'take' }, (viewer) =>
+    return this.#finder.view(selection.type, { transaction: undefined, access: 'take' }, (viewer) =>
       Promise.all(viewer.schema.familyOf(selection.type).map((table) => explain(viewer, table, selection))),
     );
   }

@@ -46,7 +46,7 @@ export class Writer {
     let first: Set<number> | undefined;
     let blocker: StoredEntry | undefined;
     const attempt = (): Promise<number | undefined> =>
-      this.finder.view({ ...call, access: 'exclusive-read' }, async (viewer) => {
+      this.finder.view(selection.type, { ...call, access: 'exclusive-read' }, async (viewer) => {
         for (;;) {
           // One look shows both the free matches and the held ones, so none can slip through between two.
           const foreign: StoredEntry[] = [];
@@ -95,7 +95,10 @@ export class Writer {
     const records: string[] = [];
     const sent = jobs.filter((job) => !job.outcome && job.addTo(records, schema.of(job.draft.type)!));
     if (sent.length === 0 || (onObstacle === 'abandon' && sent.length < jobs.length)) return;
-    const runs = [...runsOfOneType(sent.map(({ draft }) => draft))].map((run) => ({ type: escaped(run[0]!.type.name), length: run.length }));
+    const runs = [...runsOfOneType(sent.map(({ draft }) => draft))].map((run) => ({
+      type: escaped(run[0]!.type.name),
+      length: run.length,
+    }));
     const bytes = sent.reduce((sum, job) => sum + job.bytes, 0);
     // A container's commit is what makes room, so its writes never wait for any.
     const unbounded = transaction?.terms.host !== undefined;
