@@ -6,7 +6,7 @@ export function text(option: string, value: string | undefined): string {
   throw new OptionError(option, `must be text, not a value of type ${typeof value}`);
 }
 
-export function requestTimeout(milliseconds = 10_000): number {
+export function requestTimeout(milliseconds = 10_000, option = 'requestTimeout'): number {
   // Node fires a longer timer at once.
-  return Math.min(wholeNumber('requestTimeout', milliseconds, 1), 2 ** 31 - 1);
+  return Math.min(wholeNumber(option, milliseconds, 1), 2 ** 31 - 1);
 }

@@ -1,13 +1,13 @@
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { chmod, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 
 export const run = promisify(execFile);
 
-const cache =
+const usualCache =
   process.env.SPACEUNIT_SERVER_CACHE ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'spaceunit');
 
 /** A server is not on this machine and nothing here can install it. The message says how to enable it. */
@@ -21,13 +21,14 @@ export function onPath(program: string): string | undefined {
 }
 
 /** Fills a folder of the cache once. A link publishes it when complete, so runs that race or die spoil nothing. */
-export async function cached(name: string, install: (folder: string) => Promise<unknown>): Promise<string> {
+export async function cached(name: string, install: (folder: string) => Promise<unknown>, cache = usualCache): Promise<string> {
   const link = join(cache, name);
   if (existsSync(link)) return link;
   await mkdir(cache, { recursive: true });
   const folder = await mkdtemp(`${link}-`);
   try {
     await install(folder);
+    await chmod(folder, 0o755);
     await symlink(basename(folder), link);
   } catch (error) {
     await rm(folder, { recursive: true, force: true });
@@ -37,19 +38,19 @@ export async function cached(name: string, install: (folder: string) => Promise<
 }
 
 /** A program of a conda-forge package. `otherwise` tells a user without micromamba what else would do. */
-export async function fromCondaForge(spec: string, program: string, otherwise: string): Promise<string> {
+export async function fromCondaForge(spec: string, program: string, otherwise: string, cache?: string): Promise<string> {
   const folder = await cached(spec.replace('=', '-'), (target) => {
     if (!onPath('micromamba')) throw new MissingServerError(`${otherwise}, or put micromamba on PATH to install it`);
     const channel = ['--override-channels', '--channel', 'conda-forge'];
     return run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(target, 'env'), ...channel, spec]);
-  });
+  }, cache);
   return join(folder, 'env', 'bin', program);
 }
 
-export async function findProgram(program: string, variable: string, spec: string): Promise<string> {
+export async function findProgram(program: string, variable: string, spec: string, cache?: string): Promise<string> {
   return (
     process.env[variable] ||
     onPath(program) ||
-    fromCondaForge(spec, program, `set ${variable} to the path of ${program}, or put ${program} on PATH`)
+    fromCondaForge(spec, program, `set ${variable} to the path of ${program}, or put ${program} on PATH`, cache)
   );
 }

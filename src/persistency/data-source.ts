@@ -1,0 +1,38 @@
+import type { Class } from '../common/decorators.js';
+
+/** What a space knows of a type before its rows arrive. */
+export interface LoadedType {
+  readonly typeName: string;
+  /** Undefined if the first row is to decide. */
+  readonly idProperty: string | undefined;
+  /** The id property, unless another is declared. */
+  readonly routingProperty: string | undefined;
+  /** What the type's `@SpaceInitialLoadQuery` method returned. */
+  readonly where: string | undefined;
+}
+
+export interface InitialLoadContext {
+  /** Counted from 1. */
+  readonly partitionNumber: number;
+  readonly numberOfPartitions: number;
+  /** The same two, as `com.gigaspaces.datasource.partition-number` and `….number-of-partitions`. */
+  readonly properties: Readonly<Record<string, string>>;
+  /** How many rows to ask the database for at a time. */
+  readonly fetchSize: number;
+  /** Aborts when another query of the load fails, or the space is stopped. */
+  readonly signal: AbortSignal;
+  describe(type: Class | string): LoadedType;
+}
+
+/** Yields entries, one at a time or in arrays. */
+export interface EntryStream extends AsyncIterable<object | readonly object[]> {
+  /** What it reads, for messages. */
+  readonly query?: string;
+}
+
+/** Fills a space before it serves. The space drops the entries that route to other partitions. */
+export interface SpaceDataSource {
+  /** Where the entries come from, for messages. It must hold no password. */
+  readonly location?: string;
+  initialLoad(context: InitialLoadContext): EntryStream | EntryStream[] | Promise<EntryStream | EntryStream[]>;
+}

@@ -1,0 +1,47 @@
+import { Refusal } from '../../archive/database/refusal.js';
+import { EntryRejectedError } from '../../events/faults.js';
+import { keyOf } from '../../query/values.js';
+import { labelOf } from '../../space/errors.js';
+import type { DataChange } from '../sync-endpoint.js';
+
+/** One change for each id, with the effect of all of that id's changes. They come in runs of one type and kind. */
+export function netChanges(changes: readonly DataChange[]): DataChange[][] {
+  const byType = new Map<string, Map<unknown, number>>();
+  const net: DataChange[] = [];
+  for (const change of changes) {
+    const places = byType.get(change.typeName) ?? new Map<unknown, number>();
+    byType.set(change.typeName, places);
+    const place = places.get(keyOf(change.id));
+    if (place === undefined) places.set(keyOf(change.id), net.push(change) - 1);
+    else if (change.operation !== 'remove') net[place] = after(net[place]!, change);
+    else {
+      // A row is written at its first change and deleted at its last, which suits foreign keys.
+      delete net[place];
+      places.set(keyOf(change.id), net.push(change) - 1);
+    }
+  }
+  const runs: DataChange[][] = [];
+  for (const change of Object.values(net)) {
+    const last = runs.at(-1)?.[0];
+    const isAlike = last?.typeName === change.typeName && (last.operation === 'remove') === (change.operation === 'remove');
+    if (isAlike) runs.at(-1)!.push(change);
+    else runs.push([change]);
+  }
+  return runs;
+}
+
+function after(earlier: DataChange, later: DataChange): DataChange {
+  const gone = earlier.operation === 'remove' ? Object.keys(earlier.properties) : [];
+  const unset = new Set([...earlier.unset, ...gone, ...later.unset]);
+  return { ...later, unset: [...unset].filter((name) => later.properties[name] === undefined) };
+}
+
+/** Runs `encode`, and blames the change for a value that it refuses. */
+export function encoding<T>({ typeName, id }: DataChange, encode: () => T): T {
+  try {
+    return encode();
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new EntryRejectedError(`${labelOf({ type: { name: typeName }, id })} cannot be stored: ${error.explanation}`);
+  }
+}

@@ -1,0 +1,78 @@
+import { addAbortListener } from 'node:events';
+import { BSON, type Db, type Document, MongoClient, MongoServerError } from 'mongodb';
+import { Connection } from '../../archive/database/connection.js';
+import { explainMongoError, isEntryFault } from '../../archive/mongo/mongo-faults.js';
+import type { MongoSettings } from '../../archive/mongo/mongo-options.js';
+import { MongoSession } from '../../archive/mongo/mongo-session.js';
+import { EntryRejectedError, SetupError } from '../../events/faults.js';
+import type { InitialLoadContext } from '../data-source.js';
+import type { Database, Run } from '../database/database.js';
+import type { Mapping } from '../database/mapping.js';
+import { commandsOf } from './mongo-commands.js';
+import { pipelineOf } from './mongo-pipeline.js';
+import { entryMaker } from './mongo-values.js';
+
+export class MongoDatabase implements Database {
+  readonly #client: MongoClient;
+  readonly #db: Db;
+  /** Only writing opens it, as it records the format. */
+  readonly #writer: Connection<MongoSession>;
+
+  constructor(private readonly settings: MongoSettings) {
+    const { client, db, requestTimeout } = settings;
+    const timeouts = { serverSelectionTimeoutMS: requestTimeout, connectTimeoutMS: requestTimeout };
+    try {
+      this.#client = typeof client === 'string' ? new MongoClient(client, timeouts) : client;
+    } catch (error) {
+      throw this.explain(error);
+    }
+    this.#db = this.#client.db(db);
+    this.#writer = new Connection(() => new MongoSession({ ...settings, client: this.#client }));
+  }
+
+  async *read(mapping: Mapping, context: InitialLoadContext, noteQuery: (text: string) => void) {
+    const { table } = mapping;
+    const type = context.describe(mapping.type);
+    const pipeline = pipelineOf(mapping, type, context);
+    noteQuery(`${table}.aggregate(${BSON.EJSON.stringify(pipeline)})`);
+    const entryOf = entryMaker(mapping, type);
+    const cursor = this.#db.collection(table).aggregate(pipeline, { batchSize: context.fetchSize, useBigInt64: true });
+    const listener = addAbortListener(context.signal, () => void cursor.close().catch(() => {}));
+    try {
+      // A misspelt name would give an empty space and no complaint.
+      const known = await this.#db.listCollections({ name: table }, { nameOnly: true, authorizedCollections: true }).toArray();
+      if (known.length === 0) throw new SetupError(`${this.settings.location} has no collection "${table}"`);
+      while (await cursor.hasNext()) yield cursor.readBufferedDocuments().map(entryOf);
+    } catch (error) {
+      if (!(error instanceof MongoServerError)) throw error;
+      throw new SetupError(`${this.settings.location} refused: ${error.message}`, { cause: error });
+    } finally {
+      listener[Symbol.dispose]();
+      await cursor.close();
+    }
+  }
+
+  async write(runs: readonly Run[], signal: AbortSignal): Promise<void> {
+    const session = await this.#writer.session();
+    for (const run of runs) {
+      const collection = this.#db.collection(run.mapping.table, { timeoutMS: this.settings.requestTimeout });
+      const among = (field: string, values: unknown[]) => collection.distinct(field, { [field]: { $in: values } });
+      for (const command of await commandsOf(run, among)) {
+        signal.throwIfAborted();
+        const [error] = await session.write(command);
+        if (!error) continue;
+        if (!isEntryFault(error)) throw new MongoServerError(error as Document);
+        throw new EntryRejectedError(`${this.settings.location} refused: ${error.errmsg.slice(0, 500)}`);
+      }
+    }
+  }
+
+  explain(error: unknown): Error {
+    return explainMongoError(error, this.settings);
+  }
+
+  async close(): Promise<void> {
+    await this.#writer.close();
+    if (this.#client !== this.settings.client) await this.#client.close();
+  }
+}

@@ -1,0 +1,40 @@
+import { MysqlQueryCompiler, sql } from 'kysely';
+import { messageOf } from '../../common/errors.js';
+import { EntryRejectedError, SetupError, UnavailableError } from '../../events/faults.js';
+import type { SqlDialect } from '../sql/dialect.js';
+import type { SqlAddress } from '../sql/sql-address.js';
+import { columnList } from '../sql/sql-statements.js';
+import { MysqlSession } from './mysql-session.js';
+
+// By SQLSTATE, as in the standard, and by number where that is only the general HY000.
+const ENTRY_FAULT = /^(01|21|22|23|44|45)/;
+const ENTRY_FAULT_NUMBERS = [1153, 1364, 1366, 3819];
+const SETUP_FAULT = /^(0A|28|3D|42)/;
+
+export function mysqlDialect({ target, location }: SqlAddress, connectTimeout: number): SqlDialect {
+  return {
+    compiler: new MysqlQueryCompiler(),
+    createSession: () => new MysqlSession(target, connectTimeout),
+    upsert(table, key, columns, rows) {
+      // A clash on any unique key leads here. One with the row of another id must fail, and not overwrite that row.
+      const updates = columns.map((name) => {
+        const column = sql.id(name);
+        const value = name === key ? sql`if(${column} = values(${column}), ${column}, null)` : sql`values(${column})`;
+        return sql`${column} = ${value}`;
+      });
+      return sql`insert into ${table} ${columnList(columns)} values ${rows} on duplicate key update ${sql.join(updates)}`;
+    },
+    isNoInteger: (column) => sql`${column} is null`,
+    explain(error) {
+      // The driver's error is no cause, as it carries the statement with all its values.
+      const { sqlState = '', errno = 0, code } = error as { sqlState?: string; errno?: number; code?: string };
+      const hint = code === 'ER_BAD_NULL_ERROR' ? ' (if that is the id, another row has the same unique value)' : '';
+      const reason = (messageOf(error) || String(code)) + hint;
+      if (ENTRY_FAULT.test(sqlState) || ENTRY_FAULT_NUMBERS.includes(errno)) {
+        return new EntryRejectedError(`${location} refused: ${reason}`);
+      }
+      if (SETUP_FAULT.test(sqlState)) return new SetupError(`${location} refused: ${reason}`);
+      return new UnavailableError(`${location} is unavailable: ${reason}`);
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import type { CompiledQuery, QueryCompiler, RawBuilder } from 'kysely';
+import { SetupError } from '../../events/faults.js';
+import type { Properties } from '../../query/syntax.js';
+import type { Decoder } from '../database/column-types.js';
+
+export type Statement = Pick<CompiledQuery, 'sql' | 'parameters'>;
+
+export interface ResultColumn {
+  readonly name: string;
+  /** Whether its values are whole numbers. In SQLite, any column's may be. */
+  readonly isInteger: boolean;
+  readonly decode?: Decoder | undefined;
+}
+
+export interface TableColumn {
+  readonly name: string;
+  /** The database computes it, so it is never written. */
+  readonly isGenerated: boolean;
+  /** Whether it is unique by itself. */
+  readonly isKey: boolean;
+  /** Gives the parameter for a value, or throws a Refusal. */
+  encode(value: unknown): unknown;
+}
+
+/** One connection, for one caller at a time. */
+export interface SqlSession {
+  open(): Promise<void>;
+  run(statement: Statement): Promise<Properties[]>;
+  /** The columns of a SELECT, whose rows are not fetched. */
+  describe(select: string): Promise<ResultColumn[]>;
+  /** The rows of a SELECT, of which it holds few more than `fetchSize` at a time. */
+  stream(select: string, fetchSize: number): AsyncIterable<Properties[]>;
+  /** `table` is quoted. */
+  columnsOf(table: string): Promise<TableColumn[]>;
+  /** Does not wait for the server. What is under way fails, and an open transaction is rolled back. */
+  close(): void;
+}
+
+/** What is particular to one SQL database. */
+export interface SqlDialect {
+  readonly compiler: QueryCompiler;
+  createSession(): SqlSession;
+  /** An INSERT that updates the rows whose key is there already. `columns` includes the key. */
+  upsert(table: RawBuilder<unknown>, key: string, columns: readonly string[], rows: RawBuilder<unknown>): RawBuilder<unknown>;
+  /** A condition that holds where a column with `isInteger` has some other value all the same. */
+  isNoInteger(column: RawBuilder<unknown>): RawBuilder<unknown>;
+  explain(error: unknown): Error;
+}
+
+/** Loads a dialect whose driver is an optional peer dependency. */
+export async function withDriver<T>(driver: string, load: () => Promise<T>): Promise<T> {
+  try {
+    return await load();
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw cause;
+    throw new SetupError(`The driver for this database is not installed. Run: npm install ${driver}`, { cause });
+  }
+}

@@ -1,0 +1,98 @@
+import { existsSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import Database from 'libsql';
+import { toJson } from '../../archive/database/json.js';
+import { encoderFor } from '../../archive/sqlite/sqlite-values.js';
+import { SetupError, UnavailableError } from '../../events/faults.js';
+import type { Properties } from '../../query/syntax.js';
+import { type Decoder, DECODERS, integerOf } from '../database/column-types.js';
+import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
+
+/** SQLite has no such types, and a column's declared one is all that tells of them. */
+const DECLARED: readonly [RegExp, Decoder][] = [
+  [/^BOOL/i, DECODERS.boolean],
+  [/^(DATE|TIMESTAMP)/i, (value) => (typeof value === 'string' ? DECODERS.date(value) : value)],
+  [/^JSON/i, DECODERS.json],
+];
+
+export class SqliteSession implements SqlSession {
+  #connection: Database.Database | undefined;
+
+  constructor(private readonly file: string) {}
+
+  get #db(): Database.Database {
+    if (!this.#connection) throw new UnavailableError(`${this.file} has been closed`);
+    return this.#connection;
+  }
+
+  async open(): Promise<void> {
+    // Opening it would create it.
+    if (!existsSync(this.file)) throw new SetupError(`There is no SQLite database at ${this.file}`);
+    this.#connection = new Database(this.file);
+    this.#db.exec('PRAGMA synchronous = FULL');
+  }
+
+  async run({ sql, parameters }: Statement): Promise<Properties[]> {
+    const statement = this.#db.prepare(sql).safeIntegers();
+    if (statement.columns().length > 0) return (statement.all([...parameters]) as Properties[]).map(withPlainValues);
+    statement.run([...parameters]);
+    return [];
+  }
+
+  async describe(select: string): Promise<ResultColumn[]> {
+    // Waiting for a writer blocks the event loop, which only a space that does not serve yet can afford.
+    this.#db.exec('PRAGMA busy_timeout = 10000; PRAGMA query_only = ON');
+    return this.#db
+      .prepare(select)
+      .columns()
+      .map(({ name, type }) => {
+        const decode = DECLARED.find(([pattern]) => pattern.test(type ?? ''))?.[1];
+        return { name, isInteger: !decode, decode };
+      });
+  }
+
+  async *stream(select: string, fetchSize: number): AsyncGenerator<Properties[]> {
+    const rows: Properties[] = [];
+    for (const row of this.#db.prepare(select).safeIntegers().iterate([])) {
+      if (rows.push(withPlainValues(row as Properties)) < fetchSize) continue;
+      yield rows.splice(0);
+      await nextTurn();
+    }
+    yield rows;
+  }
+
+  async columnsOf(table: string): Promise<TableColumn[]> {
+    const pragma = (name: string, of: string) => this.run({ sql: `pragma ${name}(${of})`, parameters: [] });
+    const columns = (await pragma('table_xinfo', table)) as { name: string; type: string; pk: number; hidden: number }[];
+    if (columns.length === 0) throw new SetupError(`${this.file} has no table ${table}`);
+    const keys = [columns.filter(({ pk }) => pk > 0).map(({ name }): unknown => name)];
+    for (const index of await pragma('index_list', table)) {
+      if (!index.unique || index.partial) continue;
+      const parts = await this.run({ sql: 'select name from pragma_index_info(?)', parameters: [index.name] });
+      keys.push(parts.map(({ name }) => name));
+    }
+    return columns.map(({ name, type, hidden }) => ({
+      name,
+      isGenerated: hidden !== 0,
+      isKey: keys.some((key) => key.length === 1 && key[0] === name),
+      encode: /^JSON/i.test(type) ? toJson : encoderFor(type, false),
+    }));
+  }
+
+  close(): void {
+    const db = this.#connection;
+    this.#connection = undefined;
+    // libsql keeps the file, and so its locks, until the statements are collected.
+    if (db?.inTransaction) db.exec('ROLLBACK');
+    db?.close();
+  }
+}
+
+function withPlainValues(row: Properties): Properties {
+  for (const name in row) {
+    const value = row[name];
+    if (typeof value === 'bigint') row[name] = integerOf(value);
+    else if (value instanceof ArrayBuffer) row[name] = Buffer.from(value);
+  }
+  return row;
+}

@@ -1,0 +1,44 @@
+import { execFileSync } from 'node:child_process';
+import { chownSync, realpathSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { findProgram } from './install.ts';
+import { freePort, HOST, Server } from './server.ts';
+
+export interface PostgresServer extends Server {
+  /** With the superuser's login, and no database. */
+  url: string;
+}
+
+const PASSWORD = 'pg-s3cret';
+const NOBODY = 65_534;
+
+// PostgreSQL does not run as root. There it runs as nobody, who cannot reach a cache in root's home.
+const isRoot = process.getuid?.() === 0;
+const cache = isRoot ? '/var/cache/spaceunit' : undefined;
+const asUser = (...command: string[]): string[] =>
+  isRoot ? ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups', ...command] : command;
+
+/** One PostgreSQL server, whose time zone is not UTC. It does not sync its files. */
+export async function startPostgres(): Promise<PostgresServer> {
+  const postgres = realpathSync(await findProgram('postgres', 'SPACEUNIT_POSTGRES', 'postgresql', cache));
+  const port = await freePort();
+  const server = await new Server('postgres', port, (folder) => {
+    if (isRoot) chownSync(folder, NOBODY, NOBODY);
+    writeFileSync(join(folder, 'password'), PASSWORD);
+    const setUp = '-D data -U postgres -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync';
+    const [initdb, ...initArgs] = asUser(join(dirname(postgres), 'initdb'), ...setUp.split(' '));
+    execFileSync(initdb, initArgs, { cwd: folder, stdio: 'pipe' });
+    const settings = ['unix_socket_directories=', 'fsync=off', 'timezone=<+05>-5', 'dynamic_shared_memory_type=mmap'];
+    const options = ['-D', 'data', '-h', HOST, '-p', String(port), ...settings.flatMap((one) => ['-c', one])];
+    const [program, ...args] = asUser(postgres, ...options);
+    return { program, args, ready: /ready to accept connections/ };
+  }).start();
+  return Object.assign(server, { url: `postgres://postgres:${PASSWORD}@${HOST}:${port}` });
+}
+
+let shared: Promise<PostgresServer> | undefined;
+
+/** One server for the whole run. Use a database of your own in it, and never stop, kill or freeze it. */
+export function sharedPostgres(): Promise<PostgresServer> {
+  return (shared ??= startPostgres());
+}
