@@ -23,6 +23,8 @@ export interface EmbeddedSpaceOptions extends SpaceOptions {
   readonly capacityBytes?: number;
   /** Turns optimistic locking on for every document type. */
   readonly versioned?: boolean;
+  /** @internal A subclass will tell the store when clients may come. */
+  readonly loads?: boolean;
 }
 
 /** A space that lives in this process, or the partition of one on a grid that this process serves. */
@@ -41,7 +43,7 @@ export class EmbeddedSpace extends Space {
   constructor(options: EmbeddedSpaceOptions) {
     super(options, options.grid === undefined ? 'primary' : 'backup');
     const { name, types, logger } = this;
-    const { dataDir, grid: url } = options;
+    const { dataDir, grid: url, loads = false } = options;
     const [capacity, capacityBytes, partitions, instance = 1] = (
       ['capacity', 'capacityBytes', 'partitions', 'instance'] as const
     ).map((option) => (options[option] === undefined ? undefined : wholeNumber(option, options[option], 1)));
@@ -51,7 +53,7 @@ export class EmbeddedSpace extends Space {
     if (url !== undefined) {
       const grid = (this.#home = new Grid(name, required('grid', url), types, logger));
       this.#load = () =>
-        grid.serve(instance, partitions, { capacity, capacityBytes, onMode: (mode) => this.#turn(mode) });
+        grid.serve(instance, partitions, { capacity, capacityBytes, loads, onMode: (mode) => this.#turn(mode) });
       return;
     }
     const journal = dataDir === undefined ? undefined : new DiskJournal(required('dataDir', dataDir), name, types);

@@ -1,6 +1,7 @@
 import type { Predicate } from '../query/predicate.js';
 import type { BoundQuery, Properties } from '../query/syntax.js';
 import type { EntryId } from './entry-metadata.js';
+import type { OutboxRule } from './outbox.js';
 import type { Soon } from './soon.js';
 import type { Transaction } from './transaction.js';
 import type { SpaceType } from './types/space-type.js';
@@ -141,6 +142,8 @@ export interface SpaceStore {
   /** Puts parked entries back, or drops them, and resolves to their number. */
   unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
 
+  /** In the store of one partition: says that it is loaded, and which changes to record from now on. */
+  serve?(outbox: OutboxRule | undefined): Promise<void>;
   /** In a store that other processes share: reads the types that they have declared. */
   learnTypes?(): Promise<void>;
   /** In a store whose changes reach subscribers late: resolves once those made so far have. */

@@ -23,6 +23,8 @@ export class News {
 /** Makes every change to the committed state, keeps the accounts, and notes the news. */
 export class Ledger {
   news = new News();
+  /** May commit a step of its own, which then reaches the disk together with this one. */
+  afterCommit: ((step: Step) => void) | undefined;
 
   constructor(
     readonly tables: Tables,
@@ -52,6 +54,7 @@ export class Ledger {
   commit(step: Step): void {
     this.#apply(step);
     this.news.steps.push(step);
+    this.afterCommit?.(step);
   }
 
   /** Commits a step that no transaction prepared. */

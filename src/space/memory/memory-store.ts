@@ -1,6 +1,7 @@
 import { SpaceUnitError } from '../../common/errors.js';
 import { keyOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
+import { OUTBOX, type OutboxRule } from '../outbox.js';
 import { type Soon, whenReady } from '../soon.js';
 import {
   type Change,
@@ -27,6 +28,7 @@ import { Finder } from './finder.js';
 import type { Journal } from './journal.js';
 import { Leases } from './leases.js';
 import { Ledger, News, type Step } from './ledger.js';
+import { Outbox } from './outbox.js';
 import { Parkings } from './parkings.js';
 import { addFittingIndexes, explain } from './search.js';
 import { Tables } from './tables.js';
@@ -47,6 +49,7 @@ export interface MemoryStoreOptions {
  */
 export class MemoryStore implements SpaceStore {
   readonly #name: string;
+  readonly #types: TypeRegistry;
   readonly #journal: Journal | undefined;
   readonly #leases = new Leases(() => this.#catchUp());
   readonly #ledger: Ledger;
@@ -59,6 +62,7 @@ export class MemoryStore implements SpaceStore {
   constructor({ name, types, capacity, capacityBytes, journal }: MemoryStoreOptions) {
     const room = new Capacity(capacity, capacityBytes, () => this.#announcer.serveWriters());
     this.#name = name;
+    this.#types = types;
     this.#journal = journal;
     this.#ledger = new Ledger(new Tables(types, this.#leases), new Parkings(), room);
     this.#claims = new Claims(this.#ledger);
@@ -82,6 +86,10 @@ export class MemoryStore implements SpaceStore {
     );
     this.#ledger.news = new News();
     this.#catchUp();
+  }
+
+  async serve(rule: OutboxRule | undefined): Promise<void> {
+    if (rule) this.#writer.recordIn(new Outbox(rule, this.#ledger.tables.of(this.#types.of(OUTBOX.typeName))));
   }
 
   write(drafts: readonly Draft[], call: WriteCall): Soon<(Written | Error)[]> {

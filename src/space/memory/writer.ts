@@ -6,6 +6,7 @@ import { Transaction } from '../transaction.js';
 import type { Claims } from './claims.js';
 import type { Journal } from './journal.js';
 import type { Ledger } from './ledger.js';
+import type { Outbox } from './outbox.js';
 
 /** What a write has to wait for. */
 export type Obstacle = 'lock' | 'room';
@@ -15,6 +16,7 @@ const SCRATCH = { timeout: Infinity, setting: '', manager: undefined };
 /** Writes one draft at a time, if it can be written now. */
 export class Writer {
   lastSequence = 0;
+  #outbox: Outbox | undefined;
 
   constructor(
     private readonly spaceName: string,
@@ -36,7 +38,7 @@ export class Writer {
       entry = nextVersion(draft, previous, call, this.lastSequence + 1);
       table.checkUnique(entry, transaction);
       // A container's commit is what makes room, so its writes never wait for any.
-      const replaced = previous ?? hold?.committed;
+      const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? hold?.committed);
       if (!transaction?.terms.host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
         return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
       }
@@ -68,6 +70,17 @@ export class Writer {
       void scratch.rollback();
     }
     return failure;
+  }
+
+  /** From now on, each committed change is followed by the entry that records it, for which there is always room. */
+  recordIn(outbox: Outbox): void {
+    this.#outbox = outbox;
+    this.ledger.afterCommit = (step) => {
+      const entry = outbox.entryFor(step, this.lastSequence + 1);
+      if (!entry) return;
+      this.lastSequence++;
+      this.ledger.commitAtOnce({ before: undefined, after: entry });
+    };
   }
 
   refusal(draft: Pick<Draft, 'type' | 'id'>, obstacle: Obstacle, waited: number): Error {

@@ -14,6 +14,8 @@ export interface SpaceClassOptions {
   /** The type's name in queries, on disk and in archives. By default, the class's name. */
   readonly name?: string;
   readonly fifo?: FifoSupport;
+  /** False makes the type transient: its changes are not written behind. */
+  readonly persist?: boolean;
   /** Indexes beside those of `@SpaceIndex`, such as compound ones. */
   readonly indexes?: readonly IndexOptions[];
 }
@@ -67,6 +69,7 @@ export function typeOptionsOf(type: Class): SpaceTypeOptions {
     routingProperty: only('SpaceRouting', routings)?.name,
     versionProperty: only('SpaceVersion', versions)?.name,
     fifo: options?.fifo,
+    persist: options?.persist,
     fifoGroupingProperty: grouping && pathInside(grouping.name, grouping.options.path),
     indexes: [
       ...(options?.indexes ?? []),

@@ -31,6 +31,7 @@ export class SpaceType {
   routingProperty: string | undefined;
   versionProperty: string | undefined;
   optimisticLock = false;
+  persist = true;
   fifo: FifoSupport | undefined;
   groupPath: Path | undefined;
   class: Class | undefined;
@@ -68,6 +69,7 @@ export class SpaceType {
     this.#readGroup = this.groupPath && readerOf(this.groupPath);
     if (options.autoGenerateId) this.idGeneration = 'declared';
     if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
+    if (options.persist === false) this.persist = false;
     this.indexes.push(...indexes);
   }
 

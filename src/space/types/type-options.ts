@@ -19,6 +19,8 @@ export interface SpaceTypeOptions {
   readonly versionProperty?: string;
   /** Optimistic locking by the `version` of a SpaceDocument. */
   readonly optimisticLock?: boolean;
+  /** False makes the type transient: its changes are not written behind. */
+  readonly persist?: boolean;
   readonly fifo?: FifoSupport;
   readonly fifoGroupingProperty?: string;
   readonly indexes?: readonly IndexOptions[];

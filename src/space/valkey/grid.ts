@@ -27,6 +27,8 @@ export class Grid implements Cluster {
   readonly news = new News();
   readonly pins = new WeakMap<Transaction, number>();
   partitions = 1;
+  /** Whether clients have to wait until a partition is loaded. */
+  loads = false;
 
   readonly #registry: Link;
   readonly #stores: ValkeyStore[] = [];
@@ -47,7 +49,7 @@ export class Grid implements Cluster {
   async serve(instance: number, partitions: number | undefined, service: Service): Promise<SpaceStore> {
     // A mistaken instance must not leave a record behind.
     const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
-    this.partitions = (await this.#register(create)) ?? partitions ?? 1;
+    this.partitions = (await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
     if (partitions !== undefined && partitions !== this.partitions) {
       throw new SpaceUnitError(
         `${this.#label} has ${this.partitions} partitions, and cannot be opened with ${partitions}`,
@@ -59,6 +61,8 @@ export class Grid implements Cluster {
     const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
     const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
     await store.open();
+    // The space has had a data source or an endpoint, and has none now.
+    if (this.loads && !service.loads) await store.serve(undefined);
     return store;
   }
 
@@ -132,7 +136,8 @@ export class Grid implements Cluster {
   /** The number of partitions, if the space is recorded. */
   async #register(create: object): Promise<number | undefined> {
     const [, , , record] = await this.#registry.send({ step: 'register', json: create, durable: 'format' in create });
-    const [format, partitions] = record as string[];
+    const [format, partitions, loads] = record as string[];
+    this.loads = loads === '1';
     if (format === undefined || format === String(FORMAT)) return format === undefined ? undefined : Number(partitions);
     throw new StorageError(
       `${this.#label} is stored in format ${format}, and this release reads only format ${FORMAT}`,

@@ -11,6 +11,8 @@ const LONGEST_INTERVAL = 500;
 export interface Service {
   readonly capacity: number | undefined;
   readonly capacityBytes: number | undefined;
+  /** Whether this process will say itself when the partition is ready for clients. */
+  readonly loads: boolean;
   onMode(mode: SpaceMode): void;
   /** The partition had no primary on record, so the server may have lost everything. */
   onBlank?(): void;

@@ -14,6 +14,7 @@ export type Step =
   | 'resign'
   | 'rollback'
   | 'scan'
+  | 'serve'
   | 'survey'
   | 'types'
   | 'unpark'

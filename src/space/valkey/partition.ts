@@ -4,6 +4,7 @@ import { StorageError, TransactionError } from '../errors.js';
 import type { Transaction } from '../transaction.js';
 import type { Step } from './library.js';
 import { Link, type Reply } from './link.js';
+import type { LoadGate } from './load-gate.js';
 import type { Servers } from './servers.js';
 
 /** The partition's types have changed since a step was prepared. */
@@ -49,6 +50,8 @@ export class Partition {
   /** The token under which this process is the primary, while it is. */
   token: string | undefined;
   onDeposed = (_token: string): void => {};
+  /** Where another process loads the partition. */
+  gate: LoadGate | undefined;
   /** As of the last reply. */
   size = 0;
   lots = new Map<string, string>();
@@ -107,6 +110,8 @@ export class Partition {
   }
 
   async #send<Result>(step: Step, json: object, records: RunOptions['records'], durable: boolean) {
+    const loading = this.gate?.before(step);
+    if (loading) await loading;
     let reply: Reply;
     do reply = await this.link.send({ step, json, records, durable });
     while (reply[0] === 'again');

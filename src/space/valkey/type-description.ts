@@ -25,6 +25,7 @@ export function describeType(type: SpaceType, stored: TypeDescription | undefine
     routingProperty,
     versionProperty,
     optimisticLock,
+    persist: type.persist ? undefined : false,
     fifo,
     fifoGroupingProperty,
     lineage: stored && stored.lineage.length >= type.lineage.length ? stored.lineage : type.lineage,

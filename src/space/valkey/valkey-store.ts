@@ -3,6 +3,7 @@ import { equalitiesOf, fittingIndexes } from '../../query/plan.js';
 import type { PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
 import type { EntryId } from '../entry-metadata.js';
+import type { OutboxRule } from '../outbox.js';
 import type {
   Call,
   Change,
@@ -22,6 +23,7 @@ import { Finder } from './finder.js';
 import type { Grid } from './grid.js';
 import { Heartbeat, type Service } from './heartbeat.js';
 import { partitionPrefix } from './keys.js';
+import { encodeServing, LoadGate } from './load-gate.js';
 import { encodeExceptions, parkedIn, unpark } from './parkings.js';
 import { pairsOf, Partition } from './partition.js';
 import { count, explain, matches } from './search.js';
@@ -52,6 +54,10 @@ export class ValkeyStore implements PartitionStore {
     const prefix = partitionPrefix(name, number, partitions);
     this.#serves = service !== undefined;
     this.#partition = new Partition({ servers, prefix, number, pins, isOneOfMany: partitions > 1 });
+    if (grid.loads && !service) {
+      const label = `Partition ${number + 1} of the space "${name}"`;
+      this.#partition.gate = new LoadGate(this.#partition.link, label, servers.address.timeout);
+    }
     this.#catalog = new Catalog(this.#partition, types);
     this.#finder = new Finder(this.#partition, this.#catalog);
     this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, news);
@@ -80,6 +86,10 @@ export class ValkeyStore implements PartitionStore {
     // A process whose types are refused must not become the primary.
     if (this.#serves) await this.applyTypes();
     await Promise.all([this.#heartbeat.start(), this.#subscription.ensure(), this.applyTypes()]);
+  }
+
+  async serve(outbox: OutboxRule | undefined): Promise<void> {
+    await this.#partition.run('serve', encodeServing(outbox), { durable: true });
   }
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {

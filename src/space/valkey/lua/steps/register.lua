@@ -1,9 +1,9 @@
 --[[
   Reads the record of a space, and makes it if there is none. KEYS[1] is that record, which no version ever moves.
 
-  JSON     format and partitions, from a process that may create the space
+  JSON     format and partitions, from a process that may create the space; loads, if its partitions start with a load
 
-  Result: the recorded format and number of partitions, or nothing.
+  Result: the recorded format, number of partitions and `loads`, or nothing.
   Guarantee: the first process decides.
 ]]
 
@@ -12,6 +12,7 @@ function steps.register()
     redis.call('HSET', prefix, 'format', call.format, 'partitions', call.partitions)
   end
   if redis.call('EXISTS', prefix) == 0 then return {} end
-  local record = redis.call('HMGET', prefix, 'format', 'partitions')
-  return { record[1] or '', record[2] or '' }
+  if call.loads then redis.call('HSET', prefix, 'loads', '1') end
+  local record = redis.call('HMGET', prefix, 'format', 'partitions', 'loads')
+  return { record[1] or '', record[2] or '', record[3] or '' }
 end

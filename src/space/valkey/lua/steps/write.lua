@@ -41,7 +41,7 @@ local function writeOne(t, slot, basis, tail)
   local record = parse(slot.id, header .. tail)
   local rival = rivalOf(t, record)
   if rival then return 'U' .. rival end
-  local refusal = not call.unbounded and lackOfRoom(record, previous or slot.committed)
+  local refusal = not call.unbounded and lackOfRoom(record, not isBacklogged(t) and (previous or slot.committed))
   if refusal then return refusal end
 
   admit(t, record)

@@ -1,0 +1,88 @@
+import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import type { EmbeddedSpace } from '../../space/embedded-space.js';
+import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
+import { Intake } from './intake.js';
+import { clauseFor } from './load-query.js';
+import { type LoadReport, Tally } from './load-report.js';
+import type { LoadTarget } from './load-target.js';
+
+/** A source has failed, or has given what the space cannot hold. The space does not serve. */
+export class InitialLoadError extends SpaceUnitError {}
+
+export interface LoadSettings {
+  readonly source: SpaceDataSource;
+  readonly fetchSize: number;
+  readonly concurrency: number;
+  readonly queryProviders: readonly object[];
+  readonly signal: AbortSignal;
+}
+
+/** Reads all of a source into one partition. The first failure ends the other queries. */
+export async function initialLoad(space: EmbeddedSpace, target: LoadTarget, settings: LoadSettings): Promise<LoadReport> {
+  const { source, fetchSize, concurrency } = settings;
+  const name = source.location ?? (source.constructor === Object ? 'its data source' : source.constructor.name);
+  const failure = new AbortController();
+  const signal = AbortSignal.any([settings.signal, failure.signal]);
+  setMaxListeners(0, signal);
+  const fail = (cause: unknown, query?: string): void => {
+    const where = query === undefined ? name : `${name}, at ${query}`;
+    const message = `The initial load of the space "${space.name}" from ${where} failed: ${messageOf(cause)}`;
+    failure.abort(new InitialLoadError(message, { cause }));
+  };
+  const tally = new Tally(space, name);
+  const intake = new Intake(space, target, tally);
+
+  async function read(stream: EntryStream): Promise<void> {
+    let batch: object[] = [];
+    for await (const item of stream) {
+      signal.throwIfAborted();
+      if (Array.isArray(item)) batch = batch.concat(item);
+      else batch.push(item);
+      if (batch.length < fetchSize) continue;
+      await intake.take(batch);
+      batch = [];
+      // A source that never waits would starve the timers, among them a primary's heartbeat.
+      await nextTurn();
+    }
+    await intake.take(batch);
+  }
+
+  try {
+    await target.begin();
+    const streams = [await source.initialLoad(contextOf(space, settings, signal))].flat();
+    const queue = streams.entries();
+    const work = async (): Promise<void> => {
+      for (const [at, stream] of queue) {
+        if (!signal.aborted) await read(stream).catch((error: unknown) => fail(error, stream?.query ?? `query ${at + 1}`));
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(concurrency, streams.length) }, work));
+    if (!signal.aborted) await target.finish();
+  } catch (error) {
+    fail(error);
+  }
+  tally.stop();
+  signal.throwIfAborted();
+  return tally.finish();
+}
+
+function contextOf(space: EmbeddedSpace, settings: LoadSettings, signal: AbortSignal): InitialLoadContext {
+  const { instance, partitions } = space;
+  return {
+    partitionNumber: instance,
+    numberOfPartitions: partitions,
+    properties: {
+      'com.gigaspaces.datasource.partition-number': String(instance),
+      'com.gigaspaces.datasource.number-of-partitions': String(partitions),
+    },
+    fetchSize: settings.fetchSize,
+    signal,
+    describe(type) {
+      const { name: typeName, idProperty, routingProperty = idProperty } = space.types.of(type);
+      const where = clauseFor(type, settings.queryProviders, { instanceId: instance, numberOfInstances: partitions });
+      return { typeName, idProperty, routingProperty, where };
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import { partitionOf } from '../../space/cluster/routing.js';
+import { propertiesOf, typeOfEntry } from '../../space/describe-entry.js';
+import type { EmbeddedSpace } from '../../space/embedded-space.js';
+import { draftOf } from '../../space/entry-forms.js';
+import { EntryAlreadyInSpaceError } from '../../space/errors.js';
+import type { Draft } from '../../space/store.js';
+import type { SpaceType } from '../../space/types/space-type.js';
+import type { Tally } from './load-report.js';
+import type { LoadTarget } from './load-target.js';
+import { usualIdAmong } from './usual-id.js';
+
+/** Writes the entries that belong in this partition, and accounts for all the others. */
+export class Intake {
+  constructor(
+    private readonly space: EmbeddedSpace,
+    private readonly target: LoadTarget,
+    private readonly tally: Tally,
+  ) {}
+
+  async take(entries: readonly object[]): Promise<void> {
+    const types = new Set<SpaceType>();
+    const drafts: Draft[] = [];
+    for (const entry of entries) {
+      const type = this.space.types.of(typeOfEntry(entry));
+      if (!this.#belongs(entry, type)) continue;
+      const draft = draftOf(entry, type);
+      // A write counts the version up, and a row keeps its own.
+      drafts.push(draft.version > 0 ? { ...draft, version: draft.version - 1 } : draft);
+      types.add(type);
+    }
+    if (drafts.length === 0) return;
+    (await this.target.write(drafts, types)).forEach((outcome, place) => {
+      if (outcome instanceof EntryAlreadyInSpaceError) this.tally.lose(drafts[place]!.type.name, 'duplicates');
+      else if (outcome instanceof Error) throw outcome;
+      else this.tally.loaded++;
+    });
+  }
+
+  #belongs(entry: object, type: SpaceType): boolean {
+    const { space, tally } = this;
+    const { partitions } = space;
+    const properties = propertiesOf(entry);
+    const idProperty = (type.idProperty ??= usualIdAmong(Object.keys(properties)));
+    const hasId = idProperty !== undefined && properties[idProperty] != null;
+    const here = space.instance - 1;
+    const routing = partitions === 1 ? here : partitionOf(properties[type.routingProperty ?? idProperty!], partitions);
+    if (routing !== undefined && routing !== here) tally.elsewhere++;
+    else if (!hasId && !(type.idGeneration === 'declared' && routing === here)) tally.lose(type.name, 'withoutId');
+    else if (routing === undefined) tally.lose(type.name, 'withoutRouting');
+    else return true;
+    return false;
+  }
+}

@@ -1,0 +1,57 @@
+import { loopSettings, type ConsumerOptions } from '../events/container-options.js';
+import { EventContainer } from '../events/container.js';
+import { EntryRejectedError } from '../events/faults.js';
+import { SpaceFeed } from '../events/space-feed.js';
+import { templateSource } from '../events/templates.js';
+import type { GigaSpace } from '../space/giga-space.js';
+import type { ParkedEntry } from '../space/inbox.js';
+import { OUTBOX } from '../space/outbox.js';
+import type { SpaceDocument } from '../space/space-document.js';
+import { changeIn } from '../space/valkey/outbox.js';
+import type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
+
+export type WriteBehindOptions = Pick<
+  ConsumerOptions,
+  'batchSize' | 'lingerTime' | 'txTimeout' | 'maxAttempts' | 'recoveryInterval' | 'shutdownTimeout'
+>;
+
+/** Hands a space's recorded changes to its endpoint. A change leaves the space only after the endpoint has returned. */
+export class WriteBehindContainer extends EventContainer {
+  readonly endpoint: SpaceSynchronizationEndpoint;
+  readonly #changeOf: (entry: object) => DataChange;
+
+  /** @internal */
+  constructor(gigaSpace: GigaSpace, endpoint: SpaceSynchronizationEndpoint, tuning: WriteBehindOptions) {
+    const { name, logger, types } = gigaSpace.space;
+    const options = {
+      ...tuning,
+      gigaSpace,
+      logger,
+      name: `${name}.write-behind`,
+      template: OUTBOX.typeName,
+      useFifoGrouping: true,
+    };
+    const settings = loopSettings(options, { name: options.name, batchSize: 500 });
+    const changeOf = (entry: object): DataChange => changeIn((entry as SpaceDocument).properties, types);
+    super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), async (batch) => {
+      const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));
+      try {
+        await endpoint.synchronize([...entries.keys()] as DataChange[], { signal: batch.transaction.signal });
+      } catch (cause) {
+        if (!(cause instanceof EntryRejectedError) || !cause.rejections) throw cause;
+        const rejections = cause.rejections.map(({ entry, error }) => ({ entry: entries.get(entry) ?? entry, error }));
+        throw new EntryRejectedError(cause.message, { cause, rejections });
+      }
+    });
+    this.endpoint = endpoint;
+    this.#changeOf = changeOf;
+  }
+
+  /** Each `entry` is a DataChange. Its `id` is that of the change, as `replay` and `discard` want it. */
+  override async parked(): Promise<ParkedEntry[]> {
+    return (await super.parked()).map((parked) => {
+      const entry = this.#changeOf(parked.entry);
+      return { ...parked, entry, typeName: entry.typeName };
+    });
+  }
+}

@@ -1,0 +1,40 @@
+--[[
+  The outbox of ../../../outbox.ts: the changes that write-behind has not sent yet. `state.outbox` says of which types.
+]]
+
+local OUTBOX = 'spaceunit:change:1'
+local BYTES_PER_CHANGE = 512
+
+local function isRecorded(t)
+  if t.recorded == nil then
+    local rule = state.outbox and cjson.decode(state.outbox)
+    local type = rule and cjson.decode(redis.call('HGET', prefix .. 'types', t.name))
+    t.recorded = rule and type.persist ~= false and (not rule.only or rule.only[type.typeName]) and type.typeName or false
+  end
+  return t.recorded
+end
+
+-- While changes wait to be stored, an update needs room as a new entry does, or they could pile up without end.
+local function isBacklogged(t)
+  return isRecorded(t) and redis.call('EXISTS', prefix .. 'entries:' .. OUTBOX) == 1
+end
+
+-- Its two index keys are those of write order and of its group.
+local function recordChange(t, before, after)
+  local outbox, stamp = tableOf(OUTBOX), tick()
+  local key = redis.sha1hex(t.name .. '\2' .. (after or before).id)
+  local group = '3' .. key .. '\1'
+  local members = cjson.encode({ key = key, typeName = t.recorded, before = before and before.text, after = after and after.text })
+  local tail = digits((after or before).bytes + BYTES_PER_CHANGE) .. '\3' .. group .. '\3\3' .. '0:\2' .. '1:' .. group .. '\2\3'
+  local payload = '2{"stamp":' .. stamp .. ',' .. string.sub(members, 2)
+  local record = parse('n' .. stamp, stamp .. stamp .. '01\3\3' .. tail .. payload)
+  admit(outbox, record)
+  store(outbox, nil, record)
+end
+
+-- From here on, storing a change records it too. Neither the end of a lease nor parking is a take.
+local storeAlone = store
+function store(t, before, after, cause)
+  storeAlone(t, before, after, cause)
+  if state.outbox and not cause and isRecorded(t) then recordChange(t, before, after) end
+end
