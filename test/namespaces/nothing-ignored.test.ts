@@ -10,12 +10,13 @@ import { ALL_TWEETS, classes, CORE, HANDLER } from './support.ts';
 const PREFIXES = ['os-core', 'os-events', 'os-archive', 'archive-cassandra', 'os-sla', 'tx'];
 
 /** What asks for the only behaviour there is, and so leaves no trace. */
-const HOLDS_ANYWAY = ['all-in-cache-policy', 'compound-index type'];
+const HOLDS_ANYWAY = ['all-in-cache-policy', 'compound-index type', 'write-behind'];
 
 /** What shows only in decorated classes, or in no bean at all. The tests of each namespace cover these. */
 const SWITCHES = /^(annotation-support|giga-space(-late)?-context|annotation-driven( transaction-manager)?)$/;
 
 const BEANS = `${CORE}${HANDLER}<bean id="any" class="Anything"/><bean id="client" class="Client"/>
+  <os-core:sql-data-source id="db" url="sqlite:sample.db"/>
   <bean id="receiver" class="org.openspaces.events.polling.receive.MultiTakeReceiveOperationHandler"/>`;
 
 const FILES = classes(`export class Anything { getDynamicTemplate() {} sample() {} onEvent() {} }
@@ -33,6 +34,10 @@ const VALUES = {
   'receive-operation-handler ref': 'receiver',
   'template ref': 'handler',
   ref: 'any',
+  'space-data-source': 'db',
+  'space-sync-endpoint': 'db',
+  'sql-data-source url': 'sqlite:other.db',
+  'mongo-data-source url': 'mongodb://127.0.0.1/sample',
   url: '/./sample',
   uri: 'mongodb://127.0.0.1/sample',
   where: 'a = 1',
@@ -44,8 +49,17 @@ const VALUES = {
 const TEMPLATE = { names: ['sql-query', 'template', 'dynamic-template'], xml: ALL_TWEETS };
 const LISTENER = { names: ['listener'], xml: '<os-events:listener ref="handler"/>' };
 const DELEGATE = { names: ['delegate'], xml: '<os-events:delegate><bean class="Anything"/></os-events:delegate>' };
+const PERSISTENCY = ['space-data-source', 'space-sync-endpoint'].map((name) => ({
+  names: [name],
+  attribute: `${name}="db"`,
+}));
 const NEEDS = {
-  'embedded-space': [{ names: ['id', 'name', 'space-name'], attribute: 'id="own"' }],
+  space: PERSISTENCY,
+  'mongo-data-source': [
+    { names: ['url', 'uri', 'config-ref'], attribute: 'url="mongodb://127.0.0.1"' },
+    { names: ['db'], attribute: 'db="own"' },
+  ],
+  'embedded-space': [{ names: ['id', 'name', 'space-name'], attribute: 'id="own"' }, ...PERSISTENCY],
   'space-proxy': [{ names: ['id', 'name', 'space-name'], attribute: 'id="far"' }],
   'sql-query': [{ names: ['class-name', 'class', 'template'], attribute: 'class-name="Tweet"' }],
   'polling-container': [TEMPLATE, LISTENER],

@@ -58,10 +58,18 @@ function readMapping(element: XmlElement, options: BuiltInOptions): void {
   if (!typeName) return;
   const columns = element.children.flatMap((column) => {
     const name = valueOf(column, 'name');
-    return name ? [{ name, property: valueOf(column, 'property'), type: valueOf(column, 'type') } as ColumnOptions] : [];
+    return name
+      ? [{ name, property: valueOf(column, 'property'), type: valueOf(column, 'type') } as ColumnOptions]
+      : [];
   });
   const [table, where, query] = ['table', 'where', 'query'].map((name) => valueOf(element, name));
-  const mapping: MappingOptions = { type: typeName, table: table ?? valueOf(element, 'collection'), where, query, columns };
+  const mapping: MappingOptions = {
+    type: typeName,
+    table: table ?? valueOf(element, 'collection'),
+    where,
+    query,
+    columns,
+  };
   if (table !== undefined && attributeOf(element, 'collection')) {
     context.diagnostics.error(element.location, `<${element.tag}> has both table and collection`, 'Keep one.');
   }

@@ -1,3 +1,4 @@
+import { constant } from '../../kernel/values.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { knownValue } from '../foresight.js';
 
@@ -12,6 +13,7 @@ const TUNING = [
 ];
 
 const ALL_IN_CACHE = 'space-config.engine.cache_policy=1';
+const USAGE = 'space-config.external-data-source.usage';
 
 /** Judges the `properties` of a space key by key. */
 export function checkEngineProperties(options: BuiltInOptions): void {
@@ -24,7 +26,8 @@ export function checkEngineProperties(options: BuiltInOptions): void {
   }
   for (const entry of value.parts) {
     const [key, text] = knownValue(entry) as [string, string];
-    if (TUNING.some((pattern) => pattern.test(key))) context.ignored(entry.location, `the property ${key}`);
+    if (key === USAGE) options.set('usage', constant(text, entry.location), key);
+    else if (TUNING.some((pattern) => pattern.test(key))) context.ignored(entry.location, `the property ${key}`);
     else if (`${key}=${text}` !== ALL_IN_CACHE) context.unsupported(entry.location, `the property ${key}`);
   }
 }

@@ -3,6 +3,7 @@ import { builtInElement } from '../built-in-element.js';
 import type { ElementParser, Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { applyCoreDecorators, GIGA_SPACE_CONTEXT, MODE_CALLBACKS } from './apply-decorators.js';
+import { mongoDataSource, parseMongoDataSource, parseSqlDataSource, sqlDataSource } from './data-sources.js';
 import { gigaSpace, parseGigaSpace } from './giga-space.js';
 import { spaceDocument } from './space-document.js';
 import { parseSpaceProxy, spaceProxy } from './space-proxy.js';
@@ -16,7 +17,17 @@ const unsupportedClass: ElementParser = (bean, context) =>
 
 export const coreNamespace: Namespace = {
   uri: NAMESPACES['os-core'],
-  builtIns: [space, namedSpace, spaceProxy, gigaSpace, transactionManager, sqlQuery, spaceDocument],
+  builtIns: [
+    space,
+    namedSpace,
+    spaceProxy,
+    gigaSpace,
+    transactionManager,
+    sqlQuery,
+    spaceDocument,
+    sqlDataSource,
+    mongoDataSource,
+  ],
   elements: {
     'embedded-space': parseSpace,
     space: parseSpace,
@@ -26,6 +37,8 @@ export const coreNamespace: Namespace = {
     'distributed-tx-manager': builtInElement(transactionManager),
     'local-tx-manager': builtInElement(transactionManager),
     'sql-query': parseSqlQuery,
+    'sql-data-source': parseSqlDataSource,
+    'mongo-data-source': parseMongoDataSource,
     'giga-space-context': switchOn(GIGA_SPACE_CONTEXT),
     // Injection closes cycles by itself, so none needs to be late.
     'giga-space-late-context': switchOn(GIGA_SPACE_CONTEXT),

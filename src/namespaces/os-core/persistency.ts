@@ -18,7 +18,10 @@ const TUNING = ['batchSize', 'lingerTime', 'txTimeout', 'maxAttempts', 'recovery
 const LOADING = ['fetchSize', 'loadConcurrency'] as const;
 
 export const PERSISTENCY_OPTIONS: Readonly<Record<string, OptionSpec>> = {
-  dataSource: { type: kindWithMethod('a data source (with the method initialLoad)', 'initialLoad'), aliases: ['spaceDataSource'] },
+  dataSource: {
+    type: kindWithMethod('a data source (with the method initialLoad)', 'initialLoad'),
+    aliases: ['spaceDataSource'],
+  },
   syncEndpoint: {
     type: kindWithMethod('a synchronization endpoint (with the method synchronize)', 'synchronize'),
     aliases: ['spaceSyncEndpoint', 'spaceSynchronizationEndpoint'],
@@ -31,14 +34,27 @@ type FlatOptions = EmbeddedSpaceOptions & PersistencyOptions & WriteBehindOption
 
 export function createSpace(options: FlatOptions): EmbeddedSpace {
   if (!options.dataSource && !options.syncEndpoint) return new EmbeddedSpace(options);
-  return new PersistentSpace({ ...options, writeBehind: Object.fromEntries(TUNING.map((name) => [name, options[name]])) });
+  return new PersistentSpace({
+    ...options,
+    writeBehind: Object.fromEntries(TUNING.map((name) => [name, options[name]])),
+  });
 }
 
 export function readWriteBehind(child: XmlElement, options: BuiltInOptions): void {
   options.readAttributes(child);
+  if (options.given('syncEndpoint')) return;
+  options.context.diagnostics.error(child.location, `<${child.tag}> needs a space-sync-endpoint on its space`);
 }
 
-export function hasPersistency(options: BuiltInOptions): boolean {
+/** The original's persistent profile only enables the data source and the endpoint. */
+export function checkSchema(options: BuiltInOptions, suggestion: string): void {
+  const given = options.given('schema');
+  const schema = String(options.constants().schema);
+  if (!given?.value || schema === 'default' || (schema === 'persistent' && hasPersistency(options))) return;
+  options.context.unsupported(given.location, `${given.label}="${schema}"`, suggestion);
+}
+
+function hasPersistency(options: BuiltInOptions): boolean {
   return Boolean(options.given('dataSource') ?? options.given('syncEndpoint'));
 }
 
@@ -61,7 +77,8 @@ export function preparePersistency(options: BuiltInOptions): void {
 
   const providers: object[] = [];
   options.set('loadQueries', constant(providers, location));
-  const own = (): BeanDefinition | undefined => [...context.registry.withInnerBeans()].find((one) => optionsOf(one) === options);
+  const own = (): BeanDefinition | undefined =>
+    [...context.registry.withInnerBeans()].find((one) => optionsOf(one) === options);
   context.afterDefinitions(() => {
     const name = own()?.names[0];
     if (writes && name !== undefined) context.registry.add(writeBehindBean(name, options));

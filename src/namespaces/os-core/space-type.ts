@@ -58,6 +58,7 @@ function readSpaceType(element: XmlElement, context: ParserContext): SpaceTypeOp
     typeName: text(element, 'type-name') ?? '',
     fifo: !fifo || fifo.invalid || fifo.value === 'DEFAULT' ? undefined : (fifo.value.toLowerCase() as FifoSupport),
     optimisticLock: isOn(element, 'optimistic-lock'),
+    persist: text(element, 'persist') !== 'false',
   };
   // Declaring each part on a type of no space finds its faults at its own line.
   const trial = new SpaceType(type.typeName, context.settings.logger);

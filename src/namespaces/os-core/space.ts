@@ -9,6 +9,7 @@ import { builtIn } from '../built-in.js';
 import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { checkEngineProperties } from './engine-properties.js';
 import { noteEmbedded } from './mode-callbacks.js';
+import { checkSchema, createSpace, PERSISTENCY_OPTIONS, preparePersistency, readWriteBehind } from './persistency.js';
 import { checkProxy, createProxy, LOGIN_INSTEAD, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { isRemoteUrl, readSpaceUrl } from './space-url.js';
@@ -38,12 +39,11 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     registerForSpaceModeNotifications: ignored(),
     enableMemberAliveIndicator: ignored(),
     clusterSchema: ignored('the SLA gives a space its partitions'),
-    schema: unsupported(DURABLE_INSTEAD, 'default'),
+    schema: TEXT,
     mirror: { ...unsupported(DURABLE_INSTEAD, 'false'), aliases: ['mirrored'] },
     fifo: unsupported('Set fifo-support="ALL" on each space-type that needs it.', 'false'),
-    spaceDataSource: unsupported(DURABLE_INSTEAD),
-    externalDataSource: unsupported(DURABLE_INSTEAD),
-    spaceSyncEndpoint: { ...unsupported(DURABLE_INSTEAD), aliases: ['spaceSynchronizationEndpoint'] },
+    ...PERSISTENCY_OPTIONS,
+    externalDataSource: unsupported('Use space-data-source and space-sync-endpoint.'),
     gatewayTargets: unsupported(),
     secured: unsupported(undefined, 'false'),
     securityConfig: unsupported(LOGIN_INSTEAD),
@@ -55,10 +55,12 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     parameters: unsupported(),
   },
   constructorArgs: ['url'],
+  checkWiring: (options) => checkSchema(options, DURABLE_INSTEAD),
   check(options) {
     checkEngineProperties(options);
     if (options.given('url') && !readSpaceUrl(options)) return;
     if (isRemoteUrl(options.constants().url)) return checkRemote(options);
+    preparePersistency(options);
     const lookup = options.given('lookupTimeout');
     if (lookup) options.context.ignored(lookup.location, lookup.label);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
@@ -77,7 +79,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     if (isRemoteUrl(options.url)) return createProxy(options, settings);
     const { dataDir, grid, clusterInfo } = settings;
     const placement = { dataDir, grid, partitions: clusterInfo.numberOfInstances, instance: clusterInfo.instanceId };
-    return noteEmbedded(new EmbeddedSpace({ ...options, ...placement }), settings);
+    return noteEmbedded(createSpace({ ...options, ...placement }), settings);
   },
   lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
 });
@@ -98,6 +100,7 @@ export const namedSpace = builtIn({
 export const parseSpace = builtInElement(space, {
   'space-type': readSpaceTypeChild,
   properties: 'properties',
+  'write-behind': readWriteBehind,
   // A space always keeps every entry in memory.
   'all-in-cache-policy': () => {},
 });

@@ -43,7 +43,8 @@ export const DECODERS = {
   string: text,
   decimal: text,
   'object-id': text,
-  number: (value) => (typeof value === 'number' || isSafeNumber(text(value)) ? Number(value) : refuse(value, 'a number')),
+  number: (value) =>
+    typeof value === 'number' || isSafeNumber(text(value)) ? Number(value) : refuse(value, 'a number'),
   bigint: (value) => (/^-?\d+$/.test(text(value)) ? BigInt(value as string) : refuse(value, 'a bigint')),
   boolean: (value) => (value === 0 || value === 1 || typeof value === 'boolean' ? !!value : refuse(value, 'a boolean')),
   date,

@@ -27,7 +27,8 @@ export abstract class DatabaseDataSource implements SpaceDataSource, SpaceSynchr
     this.mappings = mappings.map((options) => new Mapping(options));
     this.typeNames = [...new Set(this.mappings.map(({ typeName }) => typeName))];
     const stray = this.mappings.find(({ typeName, table }) => this.#mappingOf(typeName).table !== table);
-    if (stray) throw new OptionError('mappings', `give ${stray.typeName} two tables. Use a query to load from another.`);
+    if (stray)
+      throw new OptionError('mappings', `give ${stray.typeName} two tables. Use a query to load from another.`);
   }
 
   initialLoad(context: InitialLoadContext): EntryStream[] {

@@ -7,7 +7,7 @@ import type { DataChange } from '../sync-endpoint.js';
 /** One change for each id, with the effect of all of that id's changes. They come in runs of one type and kind. */
 export function netChanges(changes: readonly DataChange[]): DataChange[][] {
   const byType = new Map<string, Map<unknown, number>>();
-  const net: DataChange[] = [];
+  const net: (DataChange | undefined)[] = [];
   for (const change of changes) {
     const places = byType.get(change.typeName) ?? new Map<unknown, number>();
     byType.set(change.typeName, places);
@@ -16,14 +16,15 @@ export function netChanges(changes: readonly DataChange[]): DataChange[][] {
     else if (change.operation !== 'remove') net[place] = after(net[place]!, change);
     else {
       // A row is written at its first change and deleted at its last, which suits foreign keys.
-      delete net[place];
+      net[place] = undefined;
       places.set(keyOf(change.id), net.push(change) - 1);
     }
   }
   const runs: DataChange[][] = [];
-  for (const change of Object.values(net)) {
+  for (const change of net.filter((one) => one !== undefined)) {
     const last = runs.at(-1)?.[0];
-    const isAlike = last?.typeName === change.typeName && (last.operation === 'remove') === (change.operation === 'remove');
+    const isAlike =
+      last?.typeName === change.typeName && (last.operation === 'remove') === (change.operation === 'remove');
     if (isAlike) runs.at(-1)!.push(change);
     else runs.push([change]);
   }

@@ -20,7 +20,11 @@ export interface LoadSettings {
 }
 
 /** Reads all of a source into one partition. The first failure ends the other queries. */
-export async function initialLoad(space: EmbeddedSpace, target: LoadTarget, settings: LoadSettings): Promise<LoadReport> {
+export async function initialLoad(
+  space: EmbeddedSpace,
+  target: LoadTarget,
+  settings: LoadSettings,
+): Promise<LoadReport> {
   const { source, fetchSize, concurrency } = settings;
   const name = source.location ?? (source.constructor === Object ? 'its data source' : source.constructor.name);
   const failure = new AbortController();
@@ -55,7 +59,8 @@ export async function initialLoad(space: EmbeddedSpace, target: LoadTarget, sett
     const queue = streams.entries();
     const work = async (): Promise<void> => {
       for (const [at, stream] of queue) {
-        if (!signal.aborted) await read(stream).catch((error: unknown) => fail(error, stream?.query ?? `query ${at + 1}`));
+        if (!signal.aborted)
+          await read(stream).catch((error: unknown) => fail(error, stream?.query ?? `query ${at + 1}`));
       }
     };
     await Promise.all(Array.from({ length: Math.min(concurrency, streams.length) }, work));

@@ -40,7 +40,9 @@ export async function commandsOf({ mapping, changes }: Run, among: Among): Promi
     });
   }
   const { table } = mapping;
-  return chunks.map((all) => (operation === 'remove' ? { delete: table, deletes: all } : { update: table, updates: all }));
+  return chunks.map((all) =>
+    operation === 'remove' ? { delete: table, deletes: all } : { update: table, updates: all },
+  );
 }
 
 function nativeOf(id: unknown): object | undefined {
@@ -60,7 +62,10 @@ function upsertOf({ id, idProperty, properties, unset }: DataChange, mapping: Ma
       throw Refusal.under(property, error);
     }
   });
-  const { document, bytes } = encoder.encode({ entry: properties, id, stamp: 0, properties: Object.fromEntries(fields) }, key);
+  const { document, bytes } = encoder.encode(
+    { entry: properties, id, stamp: 0, properties: Object.fromEntries(fields) },
+    key,
+  );
   const { _id, [STAMP]: _stamp, ...$set } = document;
   const $unset = Object.fromEntries(unset.map((property) => [mapping.columnOf(property), true]));
   // As in an archive, a new document also has the id under its own name, by which an undeclared type finds it again.

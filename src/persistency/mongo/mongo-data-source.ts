@@ -3,8 +3,7 @@ import { DatabaseDataSource, type DatabaseDataSourceOptions } from '../database/
 import type { Database } from '../database/database.js';
 
 export interface MongoDataSourceOptions
-  extends DatabaseDataSourceOptions,
-    Omit<MongoArchiveOptions, 'gigaSpace' | 'logger'> {}
+  extends DatabaseDataSourceOptions, Omit<MongoArchiveOptions, 'gigaSpace' | 'logger'> {}
 
 /** Loads from, and writes behind to, the collections of MongoDB. */
 export class MongoDataSource extends DatabaseDataSource {

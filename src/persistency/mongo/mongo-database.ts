@@ -40,7 +40,9 @@ export class MongoDatabase implements Database {
     const listener = addAbortListener(context.signal, () => void cursor.close().catch(() => {}));
     try {
       // A misspelt name would give an empty space and no complaint.
-      const known = await this.#db.listCollections({ name: table }, { nameOnly: true, authorizedCollections: true }).toArray();
+      const known = await this.#db
+        .listCollections({ name: table }, { nameOnly: true, authorizedCollections: true })
+        .toArray();
       if (known.length === 0) throw new SetupError(`${this.settings.location} has no collection "${table}"`);
       while (await cursor.hasNext()) yield cursor.readBufferedDocuments().map(entryOf);
     } catch (error) {

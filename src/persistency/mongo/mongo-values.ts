@@ -25,7 +25,10 @@ export function entryMaker(mapping: Mapping, type: LoadedType): (document: Docum
     if (fields[idProperty] === undefined || keyOf(fields[idProperty]) === keyOf(_id)) {
       return entryOf({ [idProperty]: _id, ...fields });
     }
-    throw Refusal.under(idProperty, new Refusal(`differs from _id. If it is the id, map a column named "${idProperty}"`));
+    throw Refusal.under(
+      idProperty,
+      new Refusal(`differs from _id. If it is the id, map a column named "${idProperty}"`),
+    );
   };
 }
 
@@ -33,7 +36,8 @@ export function entryMaker(mapping: Mapping, type: LoadedType): (document: Docum
 function plain(value: unknown): unknown {
   if (typeof value === 'bigint') return integerOf(value);
   if (typeof value !== 'object' || value === null) return value;
-  if (value instanceof BSON.ObjectId || value instanceof BSON.Decimal128 || value instanceof BSON.UUID) return value.toString();
+  if (value instanceof BSON.ObjectId || value instanceof BSON.Decimal128 || value instanceof BSON.UUID)
+    return value.toString();
   if (value instanceof BSON.Binary) return Buffer.from(value.value());
   if (value instanceof BSON.BSONValue) return BSON.EJSON.serialize(value);
   if (Array.isArray(value) || isPlainObject(value)) {

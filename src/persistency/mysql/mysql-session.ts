@@ -29,7 +29,9 @@ export class MysqlSession implements SqlSession {
 
   async run({ sql, parameters }: Statement): Promise<Properties[]> {
     const connection = this.#connection.promise();
-    const [rows] = await (parameters.length > 0 ? connection.execute(sql, parameters as string[]) : connection.query(sql));
+    const [rows] = await (parameters.length > 0
+      ? connection.execute(sql, parameters as string[])
+      : connection.query(sql));
     return Array.isArray(rows) ? (rows as Properties[]) : [];
   }
 
@@ -86,5 +88,6 @@ function encoderOf(type: string): (value: unknown) => unknown {
   if (/^(tiny|small|medium|big)?int/.test(type)) return integerParameterOf;
   if (type === 'bit(1)') return (value) => (typeof value === 'boolean' ? Buffer.of(Number(value)) : parameterOf(value));
   if (!/^(date|timestamp)/.test(type)) return parameterOf;
-  return (value) => (value instanceof Date ? String(parameterOf(value)).replace('T', ' ').slice(0, -1) : parameterOf(value));
+  return (value) =>
+    value instanceof Date ? String(parameterOf(value)).replace('T', ' ').slice(0, -1) : parameterOf(value);
 }

@@ -64,7 +64,7 @@ export class PostgresSession implements SqlSession {
   async *stream(select: string, fetchSize: number): AsyncGenerator<Properties[]> {
     await this.#client.query(`begin read only; declare entries no scroll cursor for ${select}`);
     const fetch = () => this.run({ sql: `fetch ${fetchSize} from entries`, parameters: [] });
-    for (let rows = await fetch(); rows.length > 0; ) {
+    for (let rows = await fetch(); rows.length > 0;) {
       // The server works on the next batch meanwhile.
       const next = fetch();
       next.catch(() => {});

@@ -41,7 +41,12 @@ export interface SqlDialect {
   readonly compiler: QueryCompiler;
   createSession(): SqlSession;
   /** An INSERT that updates the rows whose key is there already. `columns` includes the key. */
-  upsert(table: RawBuilder<unknown>, key: string, columns: readonly string[], rows: RawBuilder<unknown>): RawBuilder<unknown>;
+  upsert(
+    table: RawBuilder<unknown>,
+    key: string,
+    columns: readonly string[],
+    rows: RawBuilder<unknown>,
+  ): RawBuilder<unknown>;
   /** A condition that holds where a column with `isInteger` has some other value all the same. */
   isNoInteger(column: RawBuilder<unknown>): RawBuilder<unknown>;
   explain(error: unknown): Error;

@@ -19,7 +19,11 @@ export function sqlAddress(url: string, root = '.'): SqlAddress {
   if (file) return { kind: 'sqlite', target: resolve(root, file), location: resolve(root, file) };
   const [, scheme, place] = SERVER.exec(url) ?? [];
   if (scheme && URL.canParse(url)) {
-    return { kind: scheme.startsWith('postgres') ? 'postgres' : 'mysql', target: url, location: `${scheme}://${place}` };
+    return {
+      kind: scheme.startsWith('postgres') ? 'postgres' : 'mysql',
+      target: url,
+      location: `${scheme}://${place}`,
+    };
   }
   throw new OptionError(
     'url',

@@ -30,7 +30,9 @@ export class SqlDatabase implements Database {
       const slice = sliceOf(mapping, type, columns, context, this.dialect);
       const select = slice ? this.compile(selectOf(mapping, type, slice)).sql : whole;
       noteQuery(select);
-      const entryOf = mapping.entryMaker(new Map(columns.flatMap(({ name, decode }) => (decode ? [[name, decode]] : []))));
+      const entryOf = mapping.entryMaker(
+        new Map(columns.flatMap(({ name, decode }) => (decode ? [[name, decode]] : []))),
+      );
       for await (const rows of session.stream(select, context.fetchSize)) yield rows.map(entryOf);
     } finally {
       release(false);
@@ -43,7 +45,8 @@ export class SqlDatabase implements Database {
       const tables = new Map<Mapping, TableColumn[]>();
       for (const run of runs) {
         const { mapping } = run;
-        if (!tables.has(mapping)) tables.set(mapping, await session.columnsOf(this.compile(sql.table(mapping.table)).sql));
+        if (!tables.has(mapping))
+          tables.set(mapping, await session.columnsOf(this.compile(sql.table(mapping.table)).sql));
         for (const statement of statementsOf(run, tables.get(mapping)!, this.dialect)) {
           await session.run(this.compile(statement));
         }
@@ -74,7 +77,9 @@ export class SqlDatabase implements Database {
     const idle = this.#idle.pop();
     const session = idle ?? this.dialect.createSession();
     this.#open.add(session);
-    const discard = (): void => void (this.#open.delete(session) && session.close());
+    const discard = (): void => {
+      if (this.#open.delete(session)) session.close();
+    };
     const listener = addAbortListener(signal, discard);
     const release = (isReusable: boolean): void => {
       listener[Symbol.dispose]();

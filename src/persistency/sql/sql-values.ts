@@ -13,6 +13,7 @@ export function parameterOf(value: unknown): string | Buffer {
 
 /** MySQL would round a fraction. */
 export function integerParameterOf(value: unknown): string | Buffer {
-  if (typeof value === 'number' && !Number.isInteger(value)) throw new Refusal('is a fraction, in a column of integers');
+  if (typeof value === 'number' && !Number.isInteger(value))
+    throw new Refusal('is a fraction, in a column of integers');
   return parameterOf(value);
 }

@@ -63,7 +63,12 @@ export class SqliteSession implements SqlSession {
 
   async columnsOf(table: string): Promise<TableColumn[]> {
     const pragma = (name: string, of: string) => this.run({ sql: `pragma ${name}(${of})`, parameters: [] });
-    const columns = (await pragma('table_xinfo', table)) as { name: string; type: string; pk: number; hidden: number }[];
+    const columns = (await pragma('table_xinfo', table)) as {
+      name: string;
+      type: string;
+      pk: number;
+      hidden: number;
+    }[];
     if (columns.length === 0) throw new SetupError(`${this.file} has no table ${table}`);
     const keys = [columns.filter(({ pk }) => pk > 0).map(({ name }): unknown => name)];
     for (const index of await pragma('index_list', table)) {

@@ -2,7 +2,7 @@ import type { Step } from '../memory/ledger.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
-import { encodeParking } from './entry-codec.js';
+import { encodeEntry, encodeParking } from './entry-codec.js';
 import type { Body, Commit } from './protocol.js';
 
 /** What it takes to read a type's entries back before anybody has declared it. */
@@ -26,7 +26,8 @@ export function commitOf(
       parkings.set(unparked.entry.sequence, null);
       if (!after) rows.set(unparked.entry.sequence, null);
     } else if (after) {
-      rows.set(after.sequence, bodies.get(after)!);
+      // The record of a change comes unprepared.
+      rows.set(after.sequence, bodies.get(after) ?? encodeEntry(after));
       bodies.delete(after);
       written.add(after.type);
       lastStamp = Math.max(lastStamp, after.stamp);

@@ -21,7 +21,11 @@ export function onPath(program: string): string | undefined {
 }
 
 /** Fills a folder of the cache once. A link publishes it when complete, so runs that race or die spoil nothing. */
-export async function cached(name: string, install: (folder: string) => Promise<unknown>, cache = usualCache): Promise<string> {
+export async function cached(
+  name: string,
+  install: (folder: string) => Promise<unknown>,
+  cache = usualCache,
+): Promise<string> {
   const link = join(cache, name);
   if (existsSync(link)) return link;
   await mkdir(cache, { recursive: true });
@@ -38,12 +42,21 @@ export async function cached(name: string, install: (folder: string) => Promise<
 }
 
 /** A program of a conda-forge package. `otherwise` tells a user without micromamba what else would do. */
-export async function fromCondaForge(spec: string, program: string, otherwise: string, cache?: string): Promise<string> {
-  const folder = await cached(spec.replace('=', '-'), (target) => {
-    if (!onPath('micromamba')) throw new MissingServerError(`${otherwise}, or put micromamba on PATH to install it`);
-    const channel = ['--override-channels', '--channel', 'conda-forge'];
-    return run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(target, 'env'), ...channel, spec]);
-  }, cache);
+export async function fromCondaForge(
+  spec: string,
+  program: string,
+  otherwise: string,
+  cache?: string,
+): Promise<string> {
+  const folder = await cached(
+    spec.replace('=', '-'),
+    (target) => {
+      if (!onPath('micromamba')) throw new MissingServerError(`${otherwise}, or put micromamba on PATH to install it`);
+      const channel = ['--override-channels', '--channel', 'conda-forge'];
+      return run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(target, 'env'), ...channel, spec]);
+    },
+    cache,
+  );
   return join(folder, 'env', 'bin', program);
 }
 

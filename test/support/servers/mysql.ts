@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { findProgram } from './install.ts';
 import { freePort, HOST, Server } from './server.ts';
 
 export interface MysqlServer extends Server {
-  /** With the superuser's login, and no database. */
-  url: string;
+  /** With the superuser's login, and the server's public key, which a login without TLS needs. */
+  urlOf(database: string): string;
 }
 
 const PASSWORD = 'my-s3cret';
@@ -39,7 +39,9 @@ export async function startMysql(): Promise<MysqlServer> {
     ];
     return { program, args, ready: /ready for connections/ };
   }).start();
-  return Object.assign(server, { url: `mysql://root:${PASSWORD}@${HOST}:${port}` });
+  const key = encodeURIComponent(readFileSync(join(server.folder, 'data', 'public_key.pem'), 'utf8'));
+  const urlOf = (database: string) => `mysql://root:${PASSWORD}@${HOST}:${port}/${database}?serverPublicKey=${key}`;
+  return Object.assign(server, { urlOf });
 }
 
 let shared: Promise<MysqlServer> | undefined;

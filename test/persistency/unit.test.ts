@@ -1,0 +1,132 @@
+import { execFile } from 'node:child_process';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { expect } from 'chai';
+import Database from 'libsql';
+import { ProcessingUnit } from 'spaceunit';
+import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
+import { problemsOf, recordingLogger, startFailure, writeUnit } from '../support/unit.ts';
+import { person } from './rig.ts';
+
+const source = (mapping = '<os-core:mapping type-name="Person" table="person" where="age &gt; 30"/>') =>
+  `<os-core:sql-data-source id="db" url="sqlite:company.db">${mapping}</os-core:sql-data-source>`;
+const space = (attributes, children = '') =>
+  `<os-core:embedded-space id="space" ${attributes}>${children}</os-core:embedded-space>
+   <os-core:giga-space id="gigaSpace" space="space"/>`;
+const BOTH = 'space-data-source="db" space-sync-endpoint="db"';
+
+let running;
+
+function company(xml, files = {}) {
+  const root = writeUnit(xml, files);
+  const db = new Database(join(root, 'company.db'));
+  db.exec(
+    'create table person (id integer primary key, age integer); insert into person values (1, 20), (2, 40), (3, 60)',
+  );
+  const ids = () => db.prepare('select id from person order by id').raw().all().flat();
+  return { root, ids, start: async () => (running = await ProcessingUnit.start(root, { logger: recordingLogger() })) };
+}
+
+describe('persistency in a unit', function () {
+  this.timeout(60_000);
+  afterEach(() => running?.stop());
+  afterEach(killChildren);
+
+  it('loads before other beans are initialised, and counts write-behind as work', async () => {
+    const probe = `import { PostConstruct } from 'spaceunit';
+      export class Probe { gigaSpace; @PostConstruct async look() { this.seen = await this.gigaSpace.count('Person'); } }`;
+    const bean =
+      '<context:annotation-config/><bean id="probe" class="Probe"><property name="gigaSpace" ref="gigaSpace"/></bean>';
+    const tuned = space(`${BOTH} schema="persistent"`, '<os-core:write-behind linger-time="50"/>');
+    const { ids, start } = company(bean + source() + tuned, { 'probe.ts': probe });
+    const unit = await start();
+    expect(unit.getBean('probe').seen).to.equal(2);
+    await unit.getBean('gigaSpace').write(person(4, { age: 1 }));
+    await unit.idle();
+    expect([ids(), unit.getBean('space.write-behind').stats().processed]).to.eql([[1, 2, 3, 4], 1]);
+  });
+
+  it('maps a class, and takes a clause from a bean', async () => {
+    const model = `import { SpaceClass, SpaceId, SpaceInitialLoadQuery } from 'spaceunit';
+      @SpaceClass export class Person { @SpaceId id; years; }
+      export class Queries { least; @SpaceInitialLoadQuery({ type: Person }) old() { return 'age > ' + this.least; } }`;
+    const mapping =
+      '<os-core:mapping type-name="Person"><os-core:column name="age" property="years"/></os-core:mapping>';
+    const bean = '<bean class="Queries"><property name="least" value="50"/></bean>';
+    const unit = await company(source(mapping) + space('space-data-source="db"') + bean, { 'model.ts': model }).start();
+    const found = await unit.getBean('gigaSpace').readMultiple('Person');
+    expect(found.map((entry) => [entry.constructor.name, { ...entry }])).to.eql([['Person', { id: 3, years: 60 }]]);
+  });
+
+  it("honours the original's usage property", async () => {
+    const usage = '<prop key="space-config.external-data-source.usage">read-only</prop>';
+    const { ids, start } = company(
+      source() + space(BOTH, `<os-core:properties><props>${usage}</props></os-core:properties>`),
+    );
+    const unit = await start();
+    expect(await unit.getBean('gigaSpace').clear('Person')).to.equal(2);
+    await unit.stop();
+    expect(ids()).to.eql([1, 2, 3]);
+  });
+
+  it('fails the start when the load fails', async () => {
+    const error = await startFailure(source() + space(BOTH));
+    expect(error.message).to.match(
+      /initial load of the space "space" from .*company\.db.* There is no SQLite database/,
+    );
+  });
+
+  it('feeds a table from the command line, and exits 1 if a change is parked', async () => {
+    const { root, ids } = company(source() + space(BOTH), { 'new.jsonl': '{"id":7,"age":7}\n{"id":8,"shoe":8}\n' });
+    const result = await spaceunit(root, ['run', '.', '--feed', 'Person=new.jsonl', '--exit-when-idle']);
+    expectStatus(result, 1);
+    expect(result.stdout)
+      .to.include('space.write-behind processed 1 entry; 1 parked')
+      .and.include('"shoe" has no column');
+    expect(ids()).to.eql([1, 2, 3, 7]);
+  });
+
+  it('warns of a type that is both archived and written behind, unless it is transient', async () => {
+    const archiving = (type) => `<os-archive:sqlite-archive-handler id="handler" file="a.db"/>
+      <os-archive:archive-container archive-handler="handler">
+        <os-core:sql-query class-name="${type}" where=""/></os-archive:archive-container>`;
+    const [warning, ...others] = await problemsOf(source() + space(BOTH) + archiving('Person'));
+    expect(warning).to.include('warning: Person is both archived and written behind');
+    expect(others).to.eql([]);
+    const transient = '<os-core:space-type type-name="Person" persist="false"/>';
+    expect(await problemsOf(source() + space(BOTH, transient) + archiving('Person'))).to.eql([]);
+    expect(await problemsOf(source() + space(BOTH) + archiving('Tweet'))).to.eql([]);
+  });
+
+  for (const [xml, problem] of [
+    ['<os-core:sql-data-source url="oracle://scott:tiger@db/x"/>', 'url must look like sqlite:file.db'],
+    ['<os-core:mongo-data-source url="mongodb://127.0.0.1"/>', 'db is required'],
+    [space('fetch-size="5"'), 'fetch-size needs a space-data-source'],
+    [space('space-data-source="other"') + '<os-core:local-tx-manager id="other"/>', 'a data source'],
+    [source('<os-core:mapping type-name="A" table="a"/><os-core:mapping type-name="A"/>'), 'give A two tables'],
+    [
+      source() + space(BOTH, '<os-core:write-behind linger-time="9000" tx-timeout="1"/>'),
+      'linger-time must be shorter',
+    ],
+  ]) {
+    it(`reports: ${problem}`, async () => {
+      expect((await problemsOf(xml)).join('\n'))
+        .to.include(problem)
+        .and.not.include('tiger');
+    });
+  }
+
+  for (const [scheme, driver] of [
+    ['postgres', 'pg'],
+    ['mysql', 'mysql2'],
+  ]) {
+    it(`gives the command that installs ${driver}`, async () => {
+      const hide = `export const resolve = (name, context, next) => next(name === '${driver}' ? 'not-installed' : name, context)`;
+      const script = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hide)}`)});
+        const { SqlDataSource } = await import('spaceunit');
+        await new SqlDataSource({ url: '${scheme}://127.0.0.1/unused' }).database().catch((error) => console.log(error.message));`;
+      const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script]);
+      expect(stdout).to.include(`Run: npm install ${driver}\n`);
+    });
+  }
+});
