@@ -88,7 +88,7 @@ describe('persistency in a unit', function () {
 
   it('warns of a type that is both archived and written behind, unless it is transient', async () => {
     const archiving = (type) => `<os-archive:sqlite-archive-handler id="handler" file="a.db"/>
-      <os-archive:archive-container archive-handler="handler">
+      <os-archive:archive-container giga-space="gigaSpace" archive-handler="handler">
         <os-core:sql-query class-name="${type}" where=""/></os-archive:archive-container>`;
     const [warning, ...others] = await problemsOf(source() + space(BOTH) + archiving('Person'));
     expect(warning).to.include('warning: Person is both archived and written behind');
@@ -100,7 +100,7 @@ describe('persistency in a unit', function () {
 
   for (const [xml, problem] of [
     ['<os-core:sql-data-source url="oracle://scott:tiger@db/x"/>', 'url must look like sqlite:file.db'],
-    ['<os-core:mongo-data-source url="mongodb://127.0.0.1"/>', 'db is required'],
+    ['<os-core:mongo-data-source url="mongodb://127.0.0.1"/>', 'db of <os-core:mongo-data-source> is required'],
     [space('fetch-size="5"'), 'fetch-size needs a space-data-source'],
     [space('space-data-source="other"') + '<os-core:local-tx-manager id="other"/>', 'a data source'],
     [source('<os-core:mapping type-name="A" table="a"/><os-core:mapping type-name="A"/>'), 'give A two tables'],
