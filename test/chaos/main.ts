@@ -31,7 +31,7 @@ try {
     ['Entries acknowledged', sum(ledgers, ({ acknowledged }) => acknowledged.size)],
     ['Writes acknowledged, newer versions included', sum(ledgers, ({ writes }) => writes.acknowledged)],
     ['Writes refused', sum(ledgers, ({ writes }) => writes.refused)],
-    ['Writes with no answer, as the unit was down', sum(ledgers, ({ writes }) => writes.unanswered)],
+    ['Writes with no answer, as the unit was killed', sum(ledgers, ({ writes }) => writes.unanswered)],
     ['Faults', inflicted.length],
     ...[...new Set<string>(inflicted)].toSorted().map(tally),
     ['Rows in the archives', rows],

@@ -34,7 +34,8 @@ export async function keepWriting({ rig, type, ledger, number, load, random }) {
       }
     } else {
       ledger.writes.unanswered += length;
+      while (!load.ended && !(await rig.call('archived'))) await sleep(PAUSE);
     }
-    if (!refused || length === TRICKLE) await sleep(PAUSE);
+    if (length === TRICKLE) await sleep(PAUSE);
   }
 }
