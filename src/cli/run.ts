@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type FeedSource, STANDARD_INPUT } from './feed/source.js';
 import type { LogOptions } from './log.js';
 import { addPlaceholderOptions, configurationOf, type PlaceholderFlags, repeated, splitPair } from './placeholders.js';
@@ -7,6 +7,9 @@ interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
   readonly exitWhenIdle?: boolean;
   readonly dataDir?: string;
+  readonly grid?: string;
+  readonly partitions?: number;
+  readonly instance?: number;
 }
 
 export function addRunCommand(program: Command): void {
@@ -19,13 +22,24 @@ export function addRunCommand(program: Command): void {
     .option('--exit-when-idle', 'stop once the feeds have ended and no container has matching work')
     .option('--data-dir <folder>', 'keep the embedded spaces on disk')
     .addOption(
+      new Option('--grid <url>', 'keep the spaces on Valkey or Redis').env('SPACEUNIT_GRID').conflicts('dataDir'),
+    )
+    .option('--partitions <count>', "how many partitions the spaces have on the grid; default: the SLA's", count)
+    .option(
+      '--instance <number>',
+      'serve only this partition, from 1; default: supervise all, and their backups',
+      count,
+    )
+    .addOption(
       choice('--log-level <level>', 'the least severe log to show', ['debug', 'info', 'warn', 'error'], 'info'),
     )
     .addOption(choice('--log-format <format>', 'how logs are written to standard error', ['text', 'json'], 'text'))
     .action(async (path: string, flags: RunFlags) => {
       if (flags.dataDir === '') command.error('error: --data-dir takes a folder, not an empty text');
+      checkPlacement(flags, command);
+      const { dataDir, grid, partitions, instance } = flags;
       const options = {
-        start: { ...configurationOf(flags, command), dataDir: flags.dataDir },
+        start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance },
         feeds: sourcesOf(flags.feed ?? [], command),
         exitWhenIdle: flags.exitWhenIdle ?? false,
         log: flags,
@@ -34,6 +48,19 @@ export function addRunCommand(program: Command): void {
       const { runUnit } = await import('./running/run-unit.js');
       process.exitCode = (await runUnit(path, options)) ? 0 : 1;
     });
+}
+
+function count(text: string): number {
+  if (!/^0*[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It takes a whole number from 1.');
+  return Number(text);
+}
+
+function checkPlacement({ grid, partitions, instance = 1 }: RunFlags, command: Command): void {
+  if (grid === '') command.error('error: --grid takes a URL, such as valkey://localhost, not an empty text');
+  if (grid === undefined && Math.max(partitions ?? 1, instance) > 1) {
+    command.error(`error: ${instance > 1 ? '--instance' : '--partitions'} above 1 needs --grid`);
+  }
+  if (instance > (partitions ?? Infinity)) command.error('error: --instance cannot be above --partitions');
 }
 
 function choice(flags: string, description: string, choices: string[], fallback: string): Option {

@@ -1,4 +1,4 @@
-import type { Diagnostic } from '../common/diagnostic.js';
+import { ConfigurationError, type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 
@@ -17,6 +17,13 @@ export function explain(error: unknown): string {
   const unexplained = error instanceof Error && !(error instanceof SpaceUnitError) && !('syscall' in error);
   const place = unexplained ? TOP_FRAME.exec(error.stack ?? '')?.[1] : undefined;
   return place ? `${messageOf(error)} (${place})` : messageOf(error);
+}
+
+/** What to log of a failure: each diagnostic of a configuration, or else its explanation. */
+export function messagesOf(error: unknown): string[] {
+  return error instanceof ConfigurationError
+    ? error.diagnostics.map(withoutSecrets).map(formatDiagnostic)
+    : [explain(error)];
 }
 
 /** The source line is masked already, but a message may quote what a bean threw. */

@@ -97,9 +97,11 @@ export class Feed {
   }
 
   #stallError(): Error {
-    const { name, size } = this.gigaSpace.space;
+    const { name, partitions } = this.gigaSpace.space;
+    const { size } = this.gigaSpace.store;
+    const what = `${partitions > 1 ? 'a partition of ' : ''}the space "${name}"`;
     return new SpaceUnitError(
-      `${this.name} cannot be fed further: the space "${name}" is full, with ${entries(size)} that no container takes. ` +
+      `${this.name} cannot be fed further: ${what} is full, with ${entries(size)} that no container takes. ` +
         "Check the containers' templates, or raise the space's capacity or Node's --max-old-space-size.",
     );
   }

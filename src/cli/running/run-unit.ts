@@ -1,16 +1,16 @@
-import { ConfigurationError, formatDiagnostic } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import type { StartOptions } from '../../unit/options.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { Feed, type FeedContext } from '../feed/feed.js';
 import { checkSource, type FeedSource } from '../feed/source.js';
-import { spacesOf, targetOf } from '../feed/target.js';
-import { createLogger, type LogOptions } from '../log.js';
+import { createLogger, logFailure, type LogOptions } from '../log.js';
+import { Supervisor } from '../supervising/supervisor.js';
 import { print, showStatus } from '../terminal.js';
-import { entries, explain, withoutSecrets } from '../wording.js';
+import { entries } from '../wording.js';
+import { type Deployment, watchForStall } from './deployment.js';
+import { LocalUnit } from './local-unit.js';
 import { StopRequests } from './stop-requests.js';
-import { outcomesOf, summaryOf } from './summary.js';
-import { isFailing, Workload } from './workload.js';
+import { summaryOf } from './summary.js';
 
 const PROGRESS_INTERVAL = 200;
 /** How long a feed waits at a full space whose containers have no work. In a lasting run, entries may yet age. */
@@ -27,66 +27,60 @@ export interface RunOptions {
 export async function runUnit(path: string, options: RunOptions): Promise<boolean> {
   const logger = createLogger(options.log);
   const stop = new StopRequests(logger);
-  let unit: ProcessingUnit | undefined;
+  let deployment: Deployment | undefined;
   try {
     options.feeds.forEach(checkSource);
-    unit = await ProcessingUnit.start(path, { ...options.start, logger });
+    deployment = await deploy(path, options, stop, logger);
     logger.info({ unit: path }, `Started ${path}`);
-    return (await supervise(unit, options, stop, logger)) && !stop.crashed;
+    return (await runToEnd(deployment, options, stop, logger)) && !stop.crashed;
   } catch (error) {
-    report(error, logger);
-    await unit?.stop();
+    logFailure(error, logger);
+    await deployment?.stop();
     return false;
   }
 }
 
-async function supervise(unit: ProcessingUnit, options: RunOptions, stop: StopRequests, logger: Logger) {
+async function deploy(path: string, options: RunOptions, stop: StopRequests, logger: Logger): Promise<Deployment> {
+  const { grid, instance } = options.start;
+  if (grid !== undefined && instance === undefined) return Supervisor.start(path, options, stop, logger);
+  return new LocalUnit(await ProcessingUnit.start(path, { ...options.start, logger }), grid !== undefined, logger);
+}
+
+async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopRequests, logger: Logger) {
   const { exitWhenIdle } = options;
-  const workload = new Workload(unit, logger);
-  const patience = exitWhenIdle ? PATIENCE.untilIdle : PATIENCE.lasting;
+  // One instance cannot tell whether the partition that is full is being drained.
+  const patience = exitWhenIdle && deployment.isWhole ? PATIENCE.untilIdle : PATIENCE.lasting;
   const context: FeedContext = {
     logger,
     signal: stop.signal,
-    watchForStall: (onStall) => workload.watchForStall(patience, onStall),
+    watchForStall: (onStall) => watchForStall(deployment, patience, onStall),
   };
-  const feeds = options.feeds.map((source) => new Feed(source, targetOf(unit, source.typeName, logger), context));
+  const feeds: Feed[] = [];
+  for (const source of options.feeds) feeds.push(new Feed(source, await deployment.targetOf(source.typeName), context));
 
-  const progress = setInterval(() => showStatus(statusOf(feeds, workload)), PROGRESS_INTERVAL).unref();
+  const progress = setInterval(() => showStatus(statusOf(feeds, deployment)), PROGRESS_INTERVAL).unref();
   let feedFailed = false;
   try {
     for (const feed of feeds) await feed.run();
   } catch (error) {
     feedFailed = !stop.signal.aborted;
-    if (feedFailed) report(error, logger);
+    if (feedFailed) logFailure(error, logger);
   }
-  await (exitWhenIdle || feedFailed ? workload.drained(stop.signal) : stop.requested());
+  await (exitWhenIdle || feedFailed ? deployment.drained(stop.signal) : stop.requested());
   clearInterval(progress);
   showStatus('');
 
   const interrupted = stop.signal.aborted;
-  const outcomes = await outcomesOf(workload.containers);
-  const spaces = spacesOf(unit);
-  let stopped = true;
-  await unit.stop().catch((error: unknown) => {
-    stopped = false;
-    report(error, logger);
-  });
-  for (const line of summaryOf(feeds, outcomes, spaces)) print(line);
+  const reports = await deployment.stop();
+  for (const line of summaryOf(feeds, reports)) print(line);
 
-  const unfinished = interrupted || outcomes.some(({ stats, parked }) => parked.length > 0 || isFailing(stats));
-  return stopped && !feedFailed && feeds.every(({ badLines }) => badLines === 0) && !(exitWhenIdle && unfinished);
+  const containers = reports.flatMap((report) => report.containers);
+  const unfinished = interrupted || containers.some(({ parked, trouble }) => parked.size > 0 || trouble !== undefined);
+  const fedAll = !feedFailed && feeds.every(({ badLines }) => badLines === 0);
+  return reports.every(({ clean }) => clean) && fedAll && !(exitWhenIdle && unfinished);
 }
 
-function statusOf(feeds: readonly Feed[], { processed }: Workload): string {
+function statusOf(feeds: readonly Feed[], { processed }: Deployment): string {
   const feeding = feeds.find(({ ended }) => !ended);
   return `${entries(processed)} handled${feeding ? `; fed ${feeding.progress}` : ''}`;
-}
-
-function report(error: unknown, logger: Logger): void {
-  if (!(error instanceof ConfigurationError)) return logger.error({ err: error }, explain(error));
-  for (const diagnostic of error.diagnostics) {
-    const { file, line, column } = diagnostic;
-    logger.error({ file, line, column }, formatDiagnostic(withoutSecrets(diagnostic)));
-  }
-  if (error.cause !== undefined) logger.debug({ err: error.cause }, 'The cause:');
 }

@@ -12,14 +12,22 @@ export class StopRequests {
   #firstSignalAt: number | undefined;
   readonly #controller = new AbortController();
 
-  constructor(private readonly logger: Logger) {
-    this.signal = this.#controller.signal;
-    for (const name of SIGNALS) process.on(name, () => this.#signalled(name));
+  constructor(
+    private readonly logger: Logger,
+    { signals = SIGNALS, alsoOn }: { signals?: readonly NodeJS.Signals[]; alsoOn?: AbortSignal } = {},
+  ) {
+    this.signal = alsoOn ? AbortSignal.any([this.#controller.signal, alsoOn]) : this.#controller.signal;
+    for (const name of signals) process.on(name, () => this.#signalled(name));
     process.on('uncaughtException', (error) => {
       logger.error({ err: error }, `Stopping, as nothing caught this error: ${explain(error)}`);
-      this.crashed = true;
-      this.#controller.abort();
+      this.fail();
     });
+  }
+
+  /** Requests a stop after which the run counts as failed. */
+  fail(): void {
+    this.crashed = true;
+    this.#controller.abort();
   }
 
   /** Keeps the process alive until a stop is requested. */

@@ -1,30 +1,19 @@
-import { inspect } from 'node:util';
-import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
-import type { ContainerStats, EventContainer } from '../../events/container.js';
-import type { Space } from '../../space/space.js';
-import type { ParkedEntry } from '../../space/inbox.js';
 import type { Feed } from '../feed/feed.js';
 import { counted, entries } from '../wording.js';
-import { isFailing } from './workload.js';
+import type { ContainerReport, Report, SpaceReport } from './report.js';
 
 const MOST_LISTED = 20;
 
-/** What a container could not get through. It is noted before the unit stops, which closes the space. */
-export interface Outcome {
-  readonly container: EventContainer;
-  readonly stats: ContainerStats;
-  readonly parked: readonly ParkedEntry[];
+/** A container or a space has one line, however many processes report on it. */
+export function summaryOf(feeds: readonly Feed[], reports: readonly Report[]): string[] {
+  const containers = byName(reports.flatMap((report) => report.containers));
+  const spaces = byName(reports.flatMap((report) => report.spaces));
+  return [...feeds.map(ofFeed), ...containers.flatMap(ofContainer), ...spaces.map(ofSpace)].map(maskSecrets);
 }
 
-export function outcomesOf(containers: readonly EventContainer[]): Promise<Outcome[]> {
-  return Promise.all(
-    containers.map(async (container) => ({ container, stats: container.stats(), parked: await container.parked() })),
-  );
-}
-
-export function summaryOf(feeds: readonly Feed[], outcomes: readonly Outcome[], spaces: readonly Space[]) {
-  return [...feeds.map(ofFeed), ...outcomes.flatMap(ofContainer), ...spaces.map(ofSpace)].map(maskSecrets);
+function byName<Named extends { name: string }>(all: readonly Named[]): Named[][] {
+  return [...new Set(all.map(({ name }) => name))].map((name) => all.filter((one) => one.name === name));
 }
 
 function ofFeed({ name, source, written, badLines, firstBadLine, lastLine, ended }: Feed): string {
@@ -34,29 +23,27 @@ function ofFeed({ name, source, written, badLines, firstBadLine, lastLine, ended
   return `Stopped feeding ${name}${skipped}: lines from ${lastLine + 1} on may be missing.`;
 }
 
-function ofContainer({ container, stats, parked }: Outcome): string[] {
-  const done = entries(container.stats().processed);
-  const work =
-    container instanceof ArchivePollingContainer ? `archived ${done}${destinationOf(container)}` : `processed ${done}`;
-  const lines = [`${container.name} ${work}; ${parked.length.toLocaleString('en-US')} parked.`];
-  for (const { typeName, id, attempts, error } of parked.slice(0, MOST_LISTED)) {
-    const label = `${typeName} ${typeof id === 'string' ? inspect(id, { maxStringLength: 100 }) : id}`;
-    lines.push(`  ${label}, after ${counted(attempts, 'attempt')}: ${error.message}`);
-  }
-  if (parked.length > MOST_LISTED) lines.push(`  and ${(parked.length - MOST_LISTED).toLocaleString('en-US')} more`);
-  if (isFailing(stats)) {
-    const what = stats.suspects > 0 ? entries(stats.suspects) : 'it';
-    lines.push(`  ${what} kept failing: ${stats.lastError?.message}`);
-  }
-  return lines;
+function ofContainer(reports: readonly ContainerReport[]): string[] {
+  const { name, verb } = reports[0]!;
+  const done = entries(reports.reduce((sum, { processed }) => sum + processed, 0));
+  const destinations = [...new Set(reports.flatMap(({ destination }) => destination ?? []))].join(', ');
+  const parked = [...new Map(reports.flatMap((report) => [...report.parked])).values()];
+  const details = parked.slice(0, MOST_LISTED);
+  if (parked.length > MOST_LISTED) details.push(`and ${(parked.length - MOST_LISTED).toLocaleString('en-US')} more`);
+  details.push(...new Set(reports.flatMap(({ trouble }) => trouble ?? [])));
+  return [
+    `${name} ${verb} ${done}${destinations && ` to ${destinations}`}; ${parked.length.toLocaleString('en-US')} parked.`,
+    ...details.map((line) => `  ${line}`),
+  ];
 }
 
-function destinationOf({ archiveHandler }: ArchivePollingContainer): string {
-  const { location } = archiveHandler as { location?: unknown };
-  return typeof location === 'string' ? ` to ${location}` : '';
-}
-
-function ofSpace({ name, size, durable }: Space): string {
-  const fate = size === 0 ? '' : durable ? ', on disk' : ', in memory only';
-  return `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in the space "${name}"${fate}.`;
+function ofSpace(reports: readonly SpaceReport[]): string {
+  const { name, home, partitions } = reports[0]!;
+  const latest = new Map(reports.map(({ partition, size }) => [partition, size]));
+  // A partition's own figure is fresher than a proxy's of the whole space.
+  if (latest.size > 1) latest.delete(undefined);
+  const size = [...latest.values()].reduce((sum, one) => sum + one, 0);
+  const isWhole = latest.has(undefined) || latest.size === partitions;
+  const part = isWhole ? '' : `partition ${[...latest.keys()].join(', ')} of `;
+  return `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in ${part}the space "${name}"${size === 0 ? '' : `, ${home}`}.`;
 }

@@ -29,29 +29,12 @@ export class Workload {
     return this.containers.reduce((sum, container) => sum + container.stats().processed, 0);
   }
 
-  /** Resolves when no container has matching work, leftovers aside, or when `signal` aborts. */
-  async drained(signal: AbortSignal): Promise<void> {
+  /** Resolves when no container, or none of `only`, has matching work, leftovers aside, or when `signal` aborts. */
+  async drained(signal: AbortSignal, only?: readonly EventContainer[]): Promise<void> {
     const over = new AbortController();
     const ended = AbortSignal.any([signal, over.signal]);
-    await Promise.race([this.unit.idle(), this.#onlyLeftovers(ended)]).finally(() => over.abort());
-  }
-
-  /** Calls back once the containers have run out of work without having done any for `patience` milliseconds. */
-  watchForStall(patience: number, onStall: () => void): () => void {
-    const watch = new AbortController();
-    let processed = this.processed;
-    const check = async (): Promise<void> => {
-      await this.drained(watch.signal);
-      if (watch.signal.aborted) return;
-      if (this.processed === processed) return onStall();
-      processed = this.processed;
-      timer.refresh();
-    };
-    const timer = setTimeout(() => void check(), patience);
-    return () => {
-      clearTimeout(timer);
-      watch.abort(null);
-    };
+    const idle = only ? Promise.all(only.map((container) => container.idle())) : this.unit.idle();
+    await Promise.race([idle, this.#onlyLeftovers(ended)]).finally(() => over.abort());
   }
 
   async #onlyLeftovers(signal: AbortSignal): Promise<void> {

@@ -1,0 +1,95 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import type { Report } from '../running/report.js';
+import type { Assignment, FeedTarget, News, Order, Status } from './messages.js';
+
+const PROGRAM = fileURLToPath(new URL('instance.js', import.meta.url));
+const SILENCE_CHECKS = 20;
+
+/** One process of an instance, from its start to its end, as its supervisor sees it. */
+export class InstanceProcess {
+  /** Resolves to where feeds go, or to undefined if the process ends first. */
+  readonly started: Promise<ReadonlyMap<string, FeedTarget> | undefined>;
+  /** Resolves to how it ended, as in "was killed by SIGKILL". */
+  readonly ended: Promise<string>;
+  status: Status = { processed: 0, isPrimary: false };
+  failure: Extract<News, { kind: 'failed' }> | undefined;
+  report: Report | undefined;
+  hasStarted = false;
+  wasKilled = false;
+
+  readonly #child: ChildProcess;
+  readonly #rounds = new Map<number, (status: Status | undefined) => void>();
+  #round = 0;
+  #silentChecks = 0;
+  #hasEnded = false;
+
+  /** A process that has started, and then says nothing for `longestSilence` milliseconds, is killed. */
+  constructor(assignment: Assignment, longestSilence: number) {
+    const execArgv = process.execArgv.filter((flag) => !flag.startsWith('--inspect'));
+    const stdio = ['ignore', 'inherit', 'inherit', 'ipc'] as const;
+    const child = fork(PROGRAM, [assignment.label], { execArgv, stdio: [...stdio], serialization: 'advanced' });
+    this.#child = child;
+    // Counted in checks, so that a pause of the supervisor itself is not held against the process.
+    const watch = setInterval(() => {
+      if (this.hasStarted && ++this.#silentChecks > SILENCE_CHECKS) this.kill();
+    }, longestSilence / SILENCE_CHECKS);
+
+    this.ended = new Promise<string>((resolve) => {
+      child.on('error', ({ message }) => child.pid === undefined && resolve(`could not be started (${message})`));
+      child.once('close', (status, signal) => {
+        this.wasKilled = signal !== null;
+        if (this.#silentChecks > SILENCE_CHECKS) resolve(`was killed after ${longestSilence / 1000} s of silence`);
+        else resolve(signal ? `was killed by ${signal}` : `ended with status ${status}`);
+      });
+    }).finally(() => {
+      clearInterval(watch);
+      this.#hasEnded = true;
+      for (const answer of this.#rounds.values()) answer(undefined);
+    });
+    this.started = new Promise((resolve) => {
+      child.on('message', (news: News) => {
+        this.#hear(news);
+        if (news.kind === 'started') resolve(news.targets);
+      });
+      void this.ended.then(() => resolve(undefined));
+    });
+    this.#send({ kind: 'start', assignment });
+  }
+
+  get pid(): number | undefined {
+    return this.#child.pid;
+  }
+
+  /** Its status once it has no work, or undefined if it is not running or ends first. */
+  async drained(): Promise<Status | undefined> {
+    if (!this.hasStarted || this.#hasEnded) return undefined;
+    const round = ++this.#round;
+    this.#send({ kind: 'drain', round });
+    const status = await new Promise<Status | undefined>((resolve) => this.#rounds.set(round, resolve));
+    this.#rounds.delete(round);
+    return status;
+  }
+
+  stop(): void {
+    this.#send({ kind: 'stop' });
+  }
+
+  kill(): void {
+    this.#child.kill('SIGKILL');
+  }
+
+  #hear(news: News): void {
+    this.#silentChecks = 0;
+    if (news.kind === 'started') this.hasStarted = true;
+    else if (news.kind === 'failed') this.failure = news;
+    else if (news.kind === 'stopped') this.report = news.report;
+    else if (news.kind === 'status') this.status = news.status;
+    else if (news.kind === 'drained') this.#rounds.get(news.round)?.(news.status);
+  }
+
+  /** An order that cannot be delivered is for a process whose end is about to be noticed. */
+  #send(order: Order): void {
+    if (this.#child.connected) this.#child.send(order, () => {});
+  }
+}

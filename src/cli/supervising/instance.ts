@@ -1,0 +1,103 @@
+// The program of a supervised process: one instance of a unit, or one of its backups.
+import { ConfigurationError } from '../../common/diagnostic.js';
+import type { Logger } from '../../common/logger.js';
+import { OptionError } from '../../common/options.js';
+import { optionsOfGigaSpace } from '../../namespaces/os-core/giga-space.js';
+import { ProcessingUnit } from '../../unit/processing-unit.js';
+import { createLogger, isDiagnostic } from '../log.js';
+import { LocalUnit } from '../running/local-unit.js';
+import { StopRequests } from '../running/stop-requests.js';
+import { flushOutput } from '../terminal.js';
+import { messagesOf } from '../wording.js';
+import type { Assignment, FeedTarget, News, Order, Status } from './messages.js';
+
+const STATUS_INTERVAL = 250;
+/** How long an orderly stop may take once the supervisor is gone, in milliseconds. */
+const ORPHAN_GRACE = 30_000;
+
+const dismissed = new AbortController();
+let onDrain: ((round: number) => Promise<void>) | undefined;
+
+// Ctrl-C reaches every process of the terminal, and the supervisor decides in which order they stop.
+process.on('SIGINT', () => {});
+process.on('disconnect', orphaned);
+if (!process.connected) orphaned();
+process.on('message', (order: Order) => {
+  if (order.kind === 'start') void serve(order.assignment).then(exit);
+  else if (order.kind === 'drain') void onDrain?.(order.round);
+  else dismissed.abort();
+});
+
+async function serve({ path, label, start, log, fedTypes }: Assignment): Promise<boolean> {
+  const logger = withoutDiagnostics(createLogger(log, label));
+  const stop = new StopRequests(logger, { signals: ['SIGTERM'], alsoOn: dismissed.signal });
+  let unit: LocalUnit | undefined;
+  try {
+    stop.signal.throwIfAborted();
+    unit = new LocalUnit(await ProcessingUnit.start(path, { ...start, logger }), true, logger);
+    await tell({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
+  } catch (error) {
+    const lasting = error instanceof OptionError || (error instanceof ConfigurationError && error.cause === undefined);
+    if (error !== stop.signal.reason) await tell({ kind: 'failed', messages: messagesOf(error), lasting });
+    await unit?.stop();
+    return false;
+  }
+  await stop.requested();
+  const report = (await unit.stop())[0]!;
+  const clean = report.clean && !stop.crashed;
+  await tell({ kind: 'stopped', report: { ...report, clean } });
+  return clean;
+}
+
+async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: AbortSignal) {
+  const sendStatus = () => tell({ kind: 'status', status: { processed: unit.processed, isPrimary: unit.isPrimary } });
+  await sendStatus();
+  setInterval(() => void sendStatus(), STATUS_INTERVAL);
+  onDrain = async (round) => {
+    const status = await drain(unit, signal);
+    if (!signal.aborted) await tell({ kind: 'drained', round, status });
+  };
+
+  const targets = new Map<string, FeedTarget>();
+  for (const typeName of fedTypes) {
+    const gigaSpace = await unit.targetOf(typeName);
+    // The supervisor learns the types from the grid.
+    await gigaSpace.store.applyTypes();
+    const { defaultWriteLease } = optionsOfGigaSpace(gigaSpace);
+    targets.set(typeName, { space: gigaSpace.space.name, defaultWriteLease });
+  }
+  return targets;
+}
+
+/** A backup answers for the containers that run on it, and leaves the partition's work to its primary. */
+async function drain(unit: LocalUnit, signal: AbortSignal): Promise<Status> {
+  const wasPrimary = unit.isPrimary;
+  const running = unit.workload.containers.filter((container) => container.stats().state !== 'standing-by');
+  await unit.workload.drained(signal, wasPrimary ? undefined : running);
+  return { processed: unit.processed, isPrimary: wasPrimary && unit.isPrimary };
+}
+
+/** The supervisor has shown the configuration's warnings, once for all. */
+function withoutDiagnostics(logger: Logger): Logger {
+  return {
+    debug: (fields, message) => logger.debug(fields, message),
+    info: (fields, message) => logger.info(fields, message),
+    warn: (fields, message) => (isDiagnostic(message) ? undefined : logger.warn(fields, message)),
+    error: (fields, message) => logger.error(fields, message),
+  };
+}
+
+/** Resolves when the news is sent, or cannot be. */
+function tell(news: News): Promise<void> {
+  return new Promise((resolve) => process.send!(news, undefined, {}, () => resolve()));
+}
+
+function orphaned(): void {
+  dismissed.abort();
+  setTimeout(() => process.exit(1), ORPHAN_GRACE).unref();
+}
+
+async function exit(isClean: boolean): Promise<void> {
+  await flushOutput();
+  process.exit(isClean ? 0 : 1);
+}

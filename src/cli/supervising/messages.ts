@@ -1,0 +1,38 @@
+// What a supervisor and its processes tell each other. Options travel this way because anyone can read a command line.
+import type { StartOptions } from '../../unit/options.js';
+import type { LogOptions } from '../log.js';
+import type { Report } from '../running/report.js';
+
+export interface Assignment {
+  readonly path: string;
+  /** The instance's name in logs: `2`, or `2_1` for its first backup. */
+  readonly label: string;
+  readonly start: StartOptions;
+  readonly log: LogOptions;
+  /** The types that the supervisor will feed. */
+  readonly fedTypes: readonly string[];
+}
+
+/** How the unit itself would write a type. */
+export interface FeedTarget {
+  readonly space: string;
+  readonly defaultWriteLease: number | undefined;
+}
+
+export type Order =
+  | { readonly kind: 'start'; readonly assignment: Assignment }
+  | { readonly kind: 'drain'; readonly round: number }
+  | { readonly kind: 'stop' };
+
+export interface Status {
+  readonly processed: number;
+  readonly isPrimary: boolean;
+}
+
+export type News =
+  | { readonly kind: 'started'; readonly targets: ReadonlyMap<string, FeedTarget> }
+  /** It is `lasting` if the configuration is at fault, so that another start would fail too. */
+  | { readonly kind: 'failed'; readonly messages: readonly string[]; readonly lasting: boolean }
+  | { readonly kind: 'status'; readonly status: Status }
+  | { readonly kind: 'drained'; readonly round: number; readonly status: Status }
+  | { readonly kind: 'stopped'; readonly report: Report };

@@ -1,0 +1,96 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from '../../common/logger.js';
+import type { Report } from '../running/report.js';
+import { InstanceProcess } from './instance-process.js';
+import type { Assignment, FeedTarget } from './messages.js';
+
+/** In milliseconds. The pause doubles with each restart, until a process has run for the `steady` time. */
+const PAUSE = { first: 250, longest: 30_000, steady: 60_000 };
+
+export interface PostRules {
+  readonly logger: Logger;
+  readonly longestSilence: number;
+  /** How many processes in a row may fail before the post is given up. */
+  readonly mostFailures: number;
+  /** Aborts when no process is to be started any more. */
+  readonly closing: AbortSignal;
+  onFailure(messages: readonly string[]): void;
+  onGivenUp(post: Post): void;
+}
+
+/** The place of one instance or backup, which is filled again whenever its process ends. */
+export class Post {
+  isGivenUp = false;
+  hasStarted = false;
+  current: InstanceProcess | undefined;
+  /** Of the processes that were replaced: the work of those that stopped in order, and how many did not. */
+  readonly earlier = { reports: [] as Report[], processed: 0, unreported: 0 };
+  #keeping: Promise<void> | undefined;
+
+  constructor(
+    readonly assignment: Assignment,
+    private readonly rules: PostRules,
+  ) {}
+
+  get instance(): number {
+    return this.assignment.start.instance!;
+  }
+
+  /** Resolves to where feeds go once a process has started, or to undefined if none will. */
+  fill(): Promise<ReadonlyMap<string, FeedTarget> | undefined> {
+    return new Promise((resolve) => {
+      this.#keeping = this.#keepFilled(resolve).finally(() => resolve(undefined));
+    });
+  }
+
+  /** Call it once `closing` has aborted. */
+  async stop(): Promise<Report[]> {
+    const { current } = this;
+    current?.stop();
+    await this.#keeping;
+    if (!current?.hasStarted || current.report) return current?.report ? [current.report] : [];
+    this.rules.logger.error({}, `${this.#name(current)} ${await current.ended}, and did not stop in order`);
+    return [{ clean: false, containers: [], spaces: [] }];
+  }
+
+  async #keepFilled(onStarted: (targets: ReadonlyMap<string, FeedTarget>) => void): Promise<void> {
+    const { logger, closing, longestSilence, mostFailures } = this.rules;
+    for (let failures = 1; !closing.aborted; failures++) {
+      const child = (this.current = new InstanceProcess(this.assignment, longestSilence));
+      const targets = await child.started;
+      const startedAt = performance.now();
+      if (targets) {
+        this.hasStarted = true;
+        logger.info({ instance: this.assignment.label, pid: child.pid }, `${this.#name(child)} has started`);
+        onStarted(targets);
+      }
+      const how = await child.ended;
+      if (closing.aborted) return;
+      this.#retire(child);
+      if (performance.now() - startedAt > PAUSE.steady) failures = 1;
+      // What has never run is more likely set up wrongly than unlucky.
+      if (child.failure?.lasting || !(this.hasStarted || child.wasKilled) || failures >= mostFailures) {
+        this.isGivenUp = true;
+        logger.error({}, `${this.#name(child)} ${child.failure ? 'cannot start' : how}, and is given up`);
+        return this.rules.onGivenUp(this);
+      }
+      const pause = Math.min(PAUSE.longest, PAUSE.first * 2 ** (failures - 1));
+      logger.warn({}, `${this.#name(child)} ${how}, and starts again in ${pause / 1000} s`);
+      await delay(pause, undefined, { signal: closing }).catch(() => {});
+    }
+  }
+
+  #retire({ report, status, failure, hasStarted }: InstanceProcess): void {
+    this.current = undefined;
+    if (failure) this.rules.onFailure(failure.messages);
+    this.earlier.processed += status.processed;
+    if (hasStarted && !report) this.earlier.unreported++;
+    // What it left undone is for its successor to report.
+    const containers = report?.containers.map((one) => ({ ...one, parked: new Map(), trouble: undefined }));
+    if (containers) this.earlier.reports.push({ clean: true, containers, spaces: [] });
+  }
+
+  #name({ pid }: InstanceProcess): string {
+    return `Instance ${this.assignment.label} (process ${pid})`;
+  }
+}
