@@ -17,7 +17,9 @@ db.exec(`
 
 const properties = { 'db.url': `sqlite:${join(folder, 'company.db')}`, 'archive.file': join(folder, 'visits.db') };
 const places = grid ? [1, 2, 3].map((instance) => ({ grid, instance })) : [{}];
-const units = await Promise.all(places.map((place) => ProcessingUnit.start(import.meta.dirname, { properties, ...place })));
+const units = await Promise.all(
+  places.map((place) => ProcessingUnit.start(import.meta.dirname, { properties, ...place })),
+);
 
 for (const [at, unit] of units.entries()) {
   const gigaSpace = unit.getBean('gigaSpace');

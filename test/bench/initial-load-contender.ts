@@ -8,7 +8,8 @@ const SAMPLES = 10;
 
 const liveMiB = () => (globalThis.gc(), process.memoryUsage().heapUsed / 2 ** 20);
 
-async function bare(url, rows) {
+async function bare(name, url, rows) {
+  if (name === 'tuned') pg.types.setTypeParser(pg.types.builtins.TIMESTAMPTZ, (text) => new Date(text));
   const entries = new Map();
   const client = new pg.Client(url);
   await client.connect();
@@ -38,7 +39,7 @@ async function speed(name, url, rows) {
   // The bare driver's modules are loaded already, too.
   await source.database();
   const rowsPerSecond = await rateOf(rows, async () => {
-    assert.equal((await (name === 'bare' ? bare(url, rows) : load(source))).size, rows);
+    assert.equal((await (name === 'spaceunit' ? load(source) : bare(name, url, rows))).size, rows);
   });
   return { rowsPerSecond };
 }

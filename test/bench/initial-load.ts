@@ -2,6 +2,7 @@
 // Both read through a cursor, 1,000 rows at a time, asking for the next batch while they store this one. Each runs in a
 // fresh process, and its time includes connecting. Memory is measured in runs of their own, which collect garbage ten
 // times on the way: the figure is the most by which the live heap exceeds the entries' share of the final heap.
+// spaceunit reads timestamps with Date's own parser, so a third contender gives that to the driver too.
 import pg from 'pg';
 import { startPostgres } from '../support/servers/postgres.ts';
 import { measureIn, medians, printFigures, printRatio } from './harness.js';
@@ -26,11 +27,16 @@ const contender = (name, rows, what) => () =>
 const speed = await medians({
   spaceunit: contender('spaceunit', ROWS, 'speed'),
   'pg into a Map': contender('bare', ROWS, 'speed'),
+  'pg into a Map, faster dates': contender('tuned', ROWS, 'speed'),
 });
 printFigures(`An initial load of ${ROWS.toLocaleString('en-US')} rows from PostgreSQL`, speed);
 printRatio('Rows a second / bare driver', speed.spaceunit.rowsPerSecond / speed['pg into a Map'].rowsPerSecond, {
   atLeast: 0.7,
 });
+printRatio(
+  'Rows a second / driver with faster dates',
+  speed.spaceunit.rowsPerSecond / speed['pg into a Map, faster dates'].rowsPerSecond,
+);
 
 const sizes = [Math.round(ROWS / 10), ROWS].map((rows) => [
   `${rows.toLocaleString('en-US')} rows`,

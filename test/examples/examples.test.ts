@@ -32,7 +32,13 @@ describe('config-examples', function () {
 
   it('has a test for each example, and no diagnostic in any', async () => {
     const folders = readdirSync(EXAMPLES, { withFileTypes: true }).filter((entry) => entry.isDirectory());
-    expect(folders.map(({ name }) => name)).to.have.members([...XML_STYLES, 'tweets', 'fluent', 'custom-namespace']);
+    expect(folders.map(({ name }) => name)).to.have.members([
+      ...XML_STYLES,
+      'tweets',
+      'fluent',
+      'custom-namespace',
+      'initial-load',
+    ]);
     expect(await validate([...XML_STYLES, 'tweets'].map((name) => join(EXAMPLES, name)))).to.eql([]);
   });
 

@@ -12,7 +12,10 @@ const [POINT, CIRCLE] = [600, 718];
 type Parser = (text: string) => unknown;
 
 const stock = (type: number): Parser => pg.types.getTypeParser(type) as Parser;
-const instant = stock(TIMESTAMPTZ);
+const anyInstant = stock(TIMESTAMPTZ);
+// Date's own parser is several times faster, but knows neither early years nor offsets in seconds.
+const ORDINARY = /^[12]\d{3}-[\d :.-]+[+-]\d\d(?::\d\d)?$/;
+const instant: Parser = (text) => (ORDINARY.test(text) ? new Date(text) : anyInstant(text));
 const withSuffix = (suffix: string) => (text: string) =>
   instant(text.endsWith('infinity') ? text : text.replace(/( BC)?$/, `${suffix}$1`));
 const each = (parse: Parser): Parser => {
@@ -23,6 +26,7 @@ const each = (parse: Parser): Parser => {
 /** The driver's own would give text for a bigint, read a time in the local zone, or give what cannot be written back. */
 const PARSERS = new Map<number, Parser>([
   [INT8, integerOf],
+  [TIMESTAMPTZ, instant],
   [DATE, withSuffix(' 00:00:00+00')],
   [TIMESTAMP, withSuffix('+00')],
   [INT8_ARRAY, each(integerOf)],
@@ -33,7 +37,8 @@ const PARSERS = new Map<number, Parser>([
 ]);
 
 const COLUMNS = `
-  select attname as name, attgenerated <> '' as "isGenerated", atttypid as type, attndims > 0 as "isArray",
+  select attname as name, attgenerated <> '' as "isGenerated", atttypid as type,
+    (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray",
     exists (select from pg_index where indrelid = attrelid and indisunique and indnkeyatts = 1 and indkey[0] = attnum) as "isKey"
   from pg_attribute where attrelid = $1::regclass and attnum > 0 and not attisdropped`;
 
