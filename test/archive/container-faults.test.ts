@@ -147,7 +147,7 @@ describeEachEngine('archive container under faults', (open) => {
       'twice at the end': [10, [8, 9]],
       'five times at the end': [20, range(5, 15)],
       'in every tenth place': [300, range(30).map((n) => n * 10 + 3)],
-      'as a whole batch at the head': [80, range(50)],
+      'as a whole batch at the head': [400, range(50)],
       'as several batches at the head': [300, range(170)],
     };
     for (const [where, [count, bad]] of Object.entries(cases)) {
