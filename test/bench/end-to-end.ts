@@ -9,7 +9,7 @@
 import { readdirSync } from 'node:fs';
 import { parse } from 'node:path';
 import { Queue } from 'bullmq';
-import { startValkey } from '../support/servers/index.js';
+import { startValkey, startValkeyCluster } from '../support/servers/index.js';
 import { start as startMongo } from './databases/mongo.js';
 import { medians, printFigures, printRatio } from './harness.js';
 import { countedRun, labelOf } from './load.js';
@@ -24,6 +24,9 @@ const RATIOS = [
   ['spaceunit', 'bullmq-job-per-batch'],
   ['spaceunit', 'direct'],
   ['spaceunit-durable', 'spaceunit', { atLeast: 0.5 }],
+  ['spaceunit-valkey', 'bullmq-job-per-document', { atLeast: 4 }],
+  ['spaceunit-valkey', 'streams', { atLeast: 1 }],
+  ['spaceunit-valkey-cluster', 'spaceunit-valkey'],
 ] as const;
 
 async function versionOf(connection) {
@@ -36,8 +39,9 @@ async function versionOf(connection) {
 const all = readdirSync(new URL('pipelines', import.meta.url)).map((file) => parse(file).name);
 const names = process.env.BENCH_PIPELINES?.split(',') ?? all;
 const [mongo, valkey] = await Promise.all([startMongo(), startValkey()]);
+const cluster = names.includes('spaceunit-valkey-cluster') ? await startValkeyCluster() : undefined;
 try {
-  const addresses = { mongo: mongo.address, valkey: { host: valkey.host, port: valkey.port } };
+  const addresses = { mongo: mongo.address, cluster: cluster?.url, valkey: { host: valkey.host, port: valkey.port } };
   const rowOf = (name, setting) => `${name}, ${labelOf(setting)}`;
   const contenders = names.flatMap((name) =>
     SETTINGS.map((setting) => [
@@ -53,5 +57,5 @@ try {
     if (names.includes(ours) && names.includes(peer)) printRatio(`${ours} / ${peer}`, best(ours) / best(peer), target);
   }
 } finally {
-  await Promise.all([mongo.stop(), valkey.stop()]);
+  await Promise.all([mongo.stop(), valkey.stop(), cluster?.stop()]);
 }

@@ -1,13 +1,19 @@
-// npm run chaos -- [--seed N] [--entries N] [--faults N]
+// npm run chaos -- [--seed N] [--entries N] [--faults N] [--grid]
 // Progress goes to standard error, and the result to standard output as Markdown.
 import { parseArgs } from 'node:util';
 import { describeMachine } from '../support/machine.js';
 import { audit, FINDINGS } from './audit.js';
+import { GridRig } from './grid-rig.js';
 import { Rig } from './rig.js';
 import { runChaos } from './run.js';
 
+/** The target for a backup launcher, in milliseconds. */
+const TAKE_OVER = 5000;
+
 const option = (value) => ({ type: 'string' as const, default: String(value) });
-const { values } = parseArgs({ options: { seed: option(1), entries: option(1_000_000), faults: option(50) } });
+const { values } = parseArgs({
+  options: { seed: option(1), entries: option(1_000_000), faults: option(50), grid: { type: 'boolean' } },
+});
 const [entries, faults] = [values.entries, values.faults].map(Number);
 if (!(entries > 0 && faults > 0)) throw new RangeError('--entries and --faults must be positive numbers');
 
@@ -17,7 +23,7 @@ const sum = (items, count) => Object.values(items).reduce((total, item) => total
 const onFault = (name, number, written) =>
   console.error(`${seconds()} s, ${written} entries: fault ${number}, ${name}`);
 
-const rig = await Rig.start();
+const rig = await (values.grid ? GridRig : Rig).start();
 try {
   const {
     ledgers,
@@ -41,6 +47,13 @@ try {
   ];
   console.log(`${describeMachine()}\nSeed ${values.seed}, ${seconds()} seconds.\n\n| | Count |\n| --- | --: |`);
   for (const [title, count] of figures) console.log(`| ${title} | ${count.toLocaleString('en')} |`);
+
+  const takeOvers = (rig.takeOvers ?? []).map(Math.round).toSorted((a, b) => a - b);
+  if (takeOvers.length > 0) {
+    const [median, longest] = [takeOvers[takeOvers.length >> 1], takeOvers.at(-1)];
+    const verdict = `target at most ${TAKE_OVER} ms: ${longest <= TAKE_OVER ? 'met' : 'MISSED'}`;
+    console.log(`\n${takeOvers.length} take-overs: median ${median} ms, longest ${longest} ms (${verdict})`);
+  }
 
   const failures = Object.entries(findings).filter(([, found]) => found.length > 0);
   for (const [finding, found] of failures) console.log(`\n${FINDINGS[finding]}: ${found.slice(0, 20).join(', ')}`);

@@ -18,18 +18,27 @@ export class Rig {
   readonly afflicted = new Set();
 
   static async start() {
-    const rig = new Rig();
+    const rig = new this();
     const { processes } = rig;
     try {
       processes.MongoDB = await startMongoArchive();
       processes.Cassandra = await startCassandraArchive();
       const addresses = { ...processes.MongoDB.properties, ...processes.Cassandra.properties };
-      processes.unit = await startUnit({ ...addresses, 'tx.timeout': String(rig.txTimeout) });
+      await rig.launch({ ...addresses, 'tx.timeout': String(rig.txTimeout) });
       return rig;
     } catch (error) {
       await rig.stop();
       throw error;
     }
+  }
+
+  async launch(properties) {
+    this.processes.unit = await startUnit(properties);
+  }
+
+  /** The processes that must not die by themselves, each with the name of the faults' target. A unit comes last. */
+  get watched() {
+    return Object.entries(this.processes);
   }
 
   call(name, argument) {
@@ -42,20 +51,21 @@ export class Rig {
     for (;;) {
       const result = await ask();
       if (result) return result;
-      for (const [name, { pid }] of Object.entries(this.processes)) {
-        if (pid === undefined && !this.afflicted.has(name)) throw this.#failure(`${name} crashed`, name);
+      for (const [name, server] of this.watched) {
+        if (server.pid === undefined && !this.afflicted.has(name))
+          throw this.#failure(`${name} crashed`, [name, server]);
       }
-      if (Date.now() > deadline) throw this.#failure(`Waited in vain until ${what}`, 'unit');
+      if (Date.now() > deadline) throw this.#failure(`Waited in vain until ${what}`, this.watched.at(-1));
       await sleep(10);
     }
   }
 
   async stop() {
-    await Promise.all(Object.values(this.processes).map((server) => server.stop()));
+    await Promise.all(this.watched.map(([, server]) => server.stop()));
   }
 
-  #failure(message, name) {
-    const log = readFileSync(join(this.processes[name].folder, 'server.log'), 'utf8');
+  #failure(message, [name, { folder }]) {
+    const log = readFileSync(join(folder, 'server.log'), 'utf8');
     return new Error(`${message}. The log of ${name} ends:\n${log.slice(-4000)}`);
   }
 }

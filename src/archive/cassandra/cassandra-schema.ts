@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Client, metadata } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
 import type { Logger } from '../../common/logger.js';
@@ -66,8 +67,9 @@ export class CassandraSchema {
     if (!schema) {
       const { id } = rows[0]!;
       const type = typeof id === 'bigint' || Number.isInteger(id) ? 'varint' : typeFor(id);
+      const definition = `${this.#qualified(name)} (${quote(idProperty)} ${type} PRIMARY KEY)`;
       await this.#change(
-        `CREATE TABLE IF NOT EXISTS ${this.#qualified(name)} (${quote(idProperty)} ${type} PRIMARY KEY) WITH comment = 'spaceunit format ${FORMAT}'`,
+        `CREATE TABLE IF NOT EXISTS ${definition} WITH ID = '${tableIdOf(definition)}' AND comment = 'spaceunit format ${FORMAT}'`,
       );
       schema = await this.#find(name);
       if (!schema) throw new UnavailableError(`The new table ${this.#qualified(name)} is not visible yet`);
@@ -118,6 +120,12 @@ export class CassandraSchema {
   #qualified(table: string): string {
     return `${quote(this.#settings.keyspace)}.${quote(table)}`;
   }
+}
+
+/** Left to themselves, two nodes that create a table at the same moment give it two ids, and one table's rows are lost. */
+function tableIdOf(definition: string): string {
+  const hex = createHash('sha256').update(definition).digest('hex');
+  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
 }
 
 function formatOf(schema: metadata.TableMetadata): string | undefined {

@@ -8,6 +8,7 @@
     <os-core:space-type type-name="Reading"><os-core:id property="Id"/></os-core:space-type>
     <os-core:space-type type-name="Step">
       <os-core:id property="Id"/>
+      <os-core:routing property="Group"/>
       <os-core:fifo-grouping-property path="Group"/>
     </os-core:space-type>
   </os-core:embedded-space>

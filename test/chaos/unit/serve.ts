@@ -1,8 +1,9 @@
-// The process under test: the unit in this folder, with a data directory, taking calls as JSON over loopback HTTP.
+// The process under test: the unit in this folder, on disk or on a grid, taking calls as JSON over loopback HTTP.
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { ProcessingUnit, SpaceDocument, WriteMultipleError } from 'spaceunit';
-import { propertiesOf, STREAMS } from '../entries.js';
+import { ProcessingUnit } from 'spaceunit';
+import { STREAMS } from '../entries.js';
+import { writeVersions } from './write.js';
 
 const { host, port, options } = JSON.parse(process.argv[2]);
 const unit = await ProcessingUnit.start(import.meta.dirname, options);
@@ -14,18 +15,9 @@ async function byType(ask) {
 }
 
 const CALLS = {
-  /** Answers with the places of the versions that were refused. The answer acknowledges all the others. */
-  async write({ type, versions }) {
-    try {
-      await gigaSpace.writeMultiple(
-        versions.map(([id, revision]) => new SpaceDocument(type, propertiesOf(id, revision))),
-      );
-      return [];
-    } catch (error) {
-      if (!(error instanceof WriteMultipleError)) throw error;
-      return error.failures.map(({ index }) => index);
-    }
-  },
+  write: (argument) => writeVersions(gigaSpace, argument),
+
+  mode: () => gigaSpace.space.mode,
 
   archived: () => byType((container) => container.stats().archived),
 

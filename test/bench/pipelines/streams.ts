@@ -1,0 +1,47 @@
+// Valkey Streams by hand: pipelined XADD, and a consumer group whose readers insert a batch, then XACK and XDEL it.
+import { randomUUID } from 'node:crypto';
+import { Redis } from 'iovalkey';
+import { inserterFor } from '../databases/mongo.js';
+import { inBatches } from '../load.js';
+
+export const count = 100_000;
+
+export async function open({ mongo, valkey }, setting) {
+  const [key, insert, producer] = [randomUUID(), inserterFor(mongo), new Redis(valkey)];
+  await producer.xgroup('CREATE', key, 'archive', '0', 'MKSTREAM');
+  let onStored;
+
+  async function consume(reader) {
+    const client = new Redis(valkey);
+    for (;;) {
+      const [[, messages]] = await client.xreadgroup(
+        'GROUP',
+        'archive',
+        reader,
+        'COUNT',
+        setting.batch,
+        'BLOCK',
+        0,
+        'STREAMS',
+        key,
+        '>',
+      );
+      await insert(messages.map(([, [, json]]) => JSON.parse(json)));
+      const ids = messages.map(([id]) => id);
+      await client.pipeline().xack(key, 'archive', ids).xdel(key, ids).exec();
+      onStored(ids.length);
+    }
+  }
+  for (let reader = 0; reader < setting.concurrency; reader++) void consume(`reader ${reader}`);
+
+  function add(tweets) {
+    const pipeline = producer.pipeline();
+    for (const tweet of tweets) pipeline.xadd(key, '*', 'json', JSON.stringify(tweet));
+    return pipeline.exec();
+  }
+  return (tweets) => {
+    let left = tweets.length;
+    const stored = new Promise((resolve) => (onStored = (done) => (left -= done) === 0 && resolve()));
+    return Promise.all([inBatches(tweets, setting, add), stored]);
+  };
+}
