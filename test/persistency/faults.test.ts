@@ -25,9 +25,9 @@ const FAULTS = {
     lock: ['lock tables person write'],
     unlock: 'unlock tables',
     endless: 'select a.id * 1000000 + b.id * 1000 + c.id as id from person a, person b, person c',
-    async hangUp(db) {
+    hangUp: async (db) => {
       const others = 'select id from information_schema.processlist where db = database() and id <> connection_id()';
-      for (const row of await db.run(others)) await db.run(`kill ${Object.values(row)[0]}`).catch(() => {});
+      for (const row of await db.run(others)) await db.run(`kill ${Number(Object.values(row)[0])}`).catch(() => {});
     },
   },
 };

@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
+import fc from 'fast-check';
 import {
   ArchivePollingContainer,
+  ChangeSet,
   EntryRejectedError,
   GigaSpace,
   InitialLoadError,
@@ -10,6 +12,7 @@ import {
   SpaceFullError,
   SpaceId,
   SpaceProxy,
+  SQLQuery,
   UnavailableError,
 } from 'spaceunit';
 import { serverOrSkip, sharedValkey } from '../support/servers/index.ts';
@@ -87,6 +90,34 @@ for (const [kind, newPlace] of Object.entries(PLACES)) {
       await space.writeBehind.idle();
       expect(syncEndpoint.changes).to.eql(['write 1 1', 'update 1 2', 'remove 1 2']);
       expect(space.size).to.equal(0);
+    });
+
+    it('keeps a copy equal to the space, whichever calls change it', async () => {
+      const copy = new Map();
+      const synchronize = (changes) => {
+        for (const { operation, id, properties } of changes) {
+          expect(copy.has(id), `${operation} of ${id}`).to.equal(operation !== 'write');
+          if (operation === 'remove') copy.delete(id);
+          else copy.set(id, properties);
+        }
+      };
+      const { space, gigaSpace, manager, all } = await open({ ...place, syncEndpoint: { synchronize } });
+      const calls = [
+        (id, v) => gigaSpace.write(person(id, { v })),
+        (id, v) => gigaSpace.writeMultiple([person(id, { v }), person(id + 1, { v, at: new Date(v) })]),
+        (id) => gigaSpace.takeById('Person', id),
+        () => gigaSpace.takeMultiple('Person', { max: 2 }),
+        (id) => gigaSpace.clear(new SQLQuery('Person', 'id > ?', id + 3)),
+        (id) => gigaSpace.change(new SQLQuery('Person', 'id <= ?', id), new ChangeSet().increment('v', 1)),
+        (id, v) => gigaSpace.takeById('Person', id).then(() => gigaSpace.write(person(id, { v }))),
+      ];
+      const steps = fc.tuple(fc.constantFrom(...calls), fc.nat(7), fc.nat(99), fc.boolean());
+      for (const [call, id, v, inTransaction] of fc.sample(steps, { seed: 7, numRuns: 200 })) {
+        await (inTransaction ? manager.execute(() => call(id, v)) : call(id, v));
+      }
+      await space.writeBehind.idle();
+      expect([...copy.values()].sort((a, b) => a.id - b.id)).to.eql(await all());
+      expect(space.writeBehind.stats()).to.include({ failures: 0 }).and.have.property('processed').above(150);
     });
 
     it('leaves out transient types, the ends of leases, and parking', async () => {

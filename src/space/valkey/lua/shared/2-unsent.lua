@@ -1,5 +1,6 @@
 --[[
   The outbox of ../../../outbox.ts: the changes that write-behind has not sent yet. `state.outbox` says of which types.
+  While that is set, a step must make every change through `store`, and take no short cut.
 ]]
 
 local OUTBOX = 'spaceunit:change:1'

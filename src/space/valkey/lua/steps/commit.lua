@@ -24,7 +24,7 @@ end
 
 function steps.commit()
   local growth = {}
-  local removesAll = not (call.own or next(call.release) or next(call.park) or isHeard())
+  local removesAll = not (call.own or next(call.release) or next(call.park) or state.outbox or isHeard())
   finish(call.transaction, function(t, slot)
     local committed, pending = slot.committed, slot.pending
     local parking = committed and call.park[committed.stamp]

@@ -82,7 +82,7 @@ end
 
 function steps.write(args)
   local outcomes, at = {}, 3
-  local isSimple = not (call.transaction or call.lease or isHeard()) and hasRoomForAll((#args - 2) / 3)
+  local isSimple = not (call.transaction or call.lease or state.outbox or isHeard()) and hasRoomForAll((#args - 2) / 3)
   for _, run in ipairs(call.runs) do
     local t, ids = tableOf(run.type), {}
     for place = 1, run.length do ids[place] = args[at + 3 * place - 3] end
