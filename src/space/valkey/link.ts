@@ -44,6 +44,7 @@ export class Link {
   #inFlight: readonly Pending[] | undefined;
   #draining: Promise<void> | undefined;
   #pipelines = 0;
+  #lastSent = 0;
   #hasReplica = false;
   #closed: Error | undefined;
 
@@ -115,12 +116,16 @@ export class Link {
     if (durable && noReplica === 'refuse' && !this.#hasReplica && !this.#noteReplicas(await client.role())) {
       throw new Unreplicated('the server has no replica, and no-replica is set to refuse');
     }
+    const isRepeat = this.#lastSent === number;
+    this.#lastSent = number;
     const pipeline = client.pipeline();
     batch.forEach(({ step, json, records = [], durable }, place) => {
       const receipt = durable ? `${this.#id} ${number} ${place} ${2 * timeout + 60_000}` : '';
+      // A server that has filled up since the first sending would refuse to show the receipt of a write.
+      const name = step === 'write' && isRepeat ? 'overdraw' : step;
       pipeline.call(
         'FCALL',
-        [`${library().name}_${step}`, '1', this.key, receipt, JSON.stringify(json)].concat(records),
+        [`${library().name}_${name}`, '1', this.key, receipt, JSON.stringify(json)].concat(records),
       );
     });
     const waits = this.#hasReplica;

@@ -49,6 +49,8 @@ export class Partition {
   readonly sessions = new Map<Transaction, Session>();
   /** The token under which this process is the primary, while it is. */
   token: string | undefined;
+  /** Where this process serves the partition, a token that is never the primary's. */
+  fenceOfBackup: string | undefined;
   onDeposed = (_token: string): void => {};
   /** Where another process loads the partition. */
   gate: LoadGate | undefined;
@@ -66,15 +68,13 @@ export class Partition {
   sessionOf(transaction: Transaction): Session {
     let session = this.sessions.get(transaction);
     if (!session) {
+      transaction.assertActive();
       const fence = this.token ?? (transaction.terms.primaryOnly ? this.fenceOfBackup : undefined);
       session = { id: `${randomBytes(8).toString('hex')},`, fence, holding: false, unanswered: 0, seesOwn: false };
       this.sessions.set(transaction, session);
     }
     return session;
   }
-
-  /** Where this process serves the partition, a token that is never the primary's. */
-  fenceOfBackup: string | undefined;
 
   /** A durable step under a transaction is one that may give it holds. */
   async run<Result>(

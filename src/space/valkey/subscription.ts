@@ -57,7 +57,13 @@ export class Subscription {
   }
 
   #drop(connecting: Promise<Client>): void {
-    if (this.#client === connecting) this.#client = undefined;
+    if (this.#client === connecting) {
+      if (this.#hasChanges && this.wantsChanges && !this.#closed) {
+        this.servers.warn(`Notifications from ${this.servers.address.label} were cut off, and some may be lost`);
+      }
+      this.#client = undefined;
+      this.#hasChanges = false;
+    }
     connecting.then(
       (client) => client.disconnect(),
       () => {},

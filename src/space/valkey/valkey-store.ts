@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { equalitiesOf, fittingIndexes } from '../../query/plan.js';
 import type { PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
@@ -30,6 +31,9 @@ import { count, explain, matches } from './search.js';
 import { escaped } from './sort-key.js';
 import { Subscription } from './subscription.js';
 import { Writer } from './writer.js';
+
+/** In an outage a rollback goes on by itself after this many milliseconds, so that nobody's stop waits for it. */
+const ROLLBACK_PATIENCE = 5000;
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
 export class ValkeyStore implements PartitionStore {
@@ -169,7 +173,7 @@ export class ValkeyStore implements PartitionStore {
     const done = this.#rollBack(session.id, this.#id);
     // At once, as in memory, so that a container can tell its own giving back from news. Its next claim queues behind.
     this.grid.news.tell();
-    await done;
+    await Promise.race([done, sleep(ROLLBACK_PATIENCE, undefined, { ref: false })]);
   }
 
   applyTypes(): Promise<void> {
@@ -254,7 +258,7 @@ export class ValkeyStore implements PartitionStore {
 
   async #rollBack(id: string, quiet?: string): Promise<void> {
     try {
-      await this.#partition.run('rollback', { id, quiet });
+      await this.#partition.run('rollback', { id, quiet }, { durable: true });
     } catch {
       this.#abandoned.push(id);
     }

@@ -3,11 +3,16 @@
   with a summary if all of the batch was simply taken.
 ]]
 
+-- A summary holds only as long as no record has been given other keys.
+local function keysRevision()
+  return state.reindexed or ''
+end
+
 local function recordHolds()
   local holding = false
   for name, t in pairs(tables) do
     if #t.newlyHeld > 0 then
-      t.taken.schema = state.schema
+      t.taken.keysOf = keysRevision()
       local summary = t.taken.count == #t.newlyHeld and t.taken or nil
       push(queue('RPUSH', 'journal:' .. call.transaction), cmsgpack.pack({ name, t.newlyHeld, summary }))
       holding = true
@@ -40,7 +45,7 @@ end
 local function finish(transaction, settle, settleBatch)
   eachBatchOf(transaction, function(name, ids, summary)
     local t = tableOf(name)
-    if settleBatch and summary and summary.schema == state.schema then
+    if settleBatch and summary and summary.keysOf == keysRevision() then
       settleBatch(t, ids, summary)
       ids = {}
     end

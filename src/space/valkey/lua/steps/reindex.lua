@@ -10,6 +10,7 @@
 
 function steps.reindex(args)
   local t, ids = tableOf(call.type), {}
+  push(queue('HSET', 'state'), 'reindexed', tick())
   for at = 3, #args, 3 do push(ids, args[at]) end
   for place, slot in ipairs(slotsOf(t, ids)) do
     local stamp = args[3 * place + 1]
