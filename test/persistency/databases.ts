@@ -72,7 +72,7 @@ export async function postgresOn(server) {
 async function mysqlOn(server) {
   const name = newName();
   const connection = await mysql.createConnection(server.urlOf('mysql'));
-  await connection.query(`create database ${name}`);
+  await connection.query(`create database ${name} character set utf8mb4`);
   await connection.query(`use ${name}`);
   const run = async (text) => (await connection.query(text))[0];
   return sqlDatabase(server.urlOf(name), run, () => connection.end(), { 'timestamp(3)': 'datetime(3)' });
