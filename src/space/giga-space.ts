@@ -82,7 +82,7 @@ export class GigaSpace {
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.learnTypes && hasNewType(entries, this.space.types)) await store.learnTypes();
+    if (store.learnTypes && hasNewType(list('entries', entries), this.space.types)) await store.learnTypes();
     const failures: WriteFailure[] = [];
     const accepted: { entry: T; index: number }[] = [];
     const drafts: Draft[] = [];

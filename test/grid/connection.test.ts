@@ -74,7 +74,9 @@ describe('The connection to a grid', function () {
     wire.cut();
     await expectRejection(remote.write(item(0)), GridUnavailableError);
     await gigaSpace.writeMultiple(range(2).map((id) => item(id)));
-    const listener = async (entry) => void (entry.properties.id === 0 && (await remote.write(item(9))));
+    const listener = async (entry) => {
+      if (entry.properties.id === 0) await remote.write(item(9));
+    };
     const template = item(null);
     const container = new PollingContainer({
       gigaSpace,

@@ -56,7 +56,10 @@ describe('A partition that processes share', function () {
       fc.double(),
       ...[2n ** 53n, 2n ** 63n, -(2n ** 63n), 2n ** 1030n, -(2n ** 1030n)].map(near),
       fc.constantFrom(2 ** 53, 2 ** 63, -0, 0n, Infinity, null, true, false, new Date(0)),
-      fc.string({ unit: fc.constantFrom(...'\0\x01\x02\x03\x04\x05a~\uff5e😀', '\ud83d', '\ude00'), maxLength: 3 }),
+      fc.string({
+        unit: fc.constantFrom(...Array.from('\0\x01\x02\x03\x04\x05a~\uff5e😀'), '\ud83d', '\ude00'),
+        maxLength: 3,
+      }),
       fc.uint8Array({ maxLength: 2 }),
     );
     const values = fc.sample(value, { seed: 6, numRuns: 150 });
