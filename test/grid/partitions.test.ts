@@ -52,6 +52,20 @@ describe('A partitioned space', () => {
     expect(found.map(({ properties }) => properties.n)).to.eql(range(20));
   });
 
+  it('refuses a change that would move an entry to another partition', async () => {
+    const { clustered } = await rig.serve({ partitions: 2, types: routed });
+    await clustered.write(item(1, { key: 0 }));
+    await expectRejection(clustered.change('Item', new ChangeSet().set('key', 1)), InvalidEntryError, /cannot move/);
+    await clustered.change('Item', new ChangeSet().increment('key', 2));
+    expect(await clustered.readMultiple('Item')).to.eql([item(1, { key: 2 })]);
+  });
+
+  it('lists the partitions that a transaction would span', async () => {
+    const { clustered, manager } = await rig.serve({ partitions: 3 });
+    const work = () => clustered.writeMultiple([item(2), item(0), item(1)]);
+    await expectRejection(manager.execute(work), TransactionError, /partitions 1, 2 and 3\./);
+  });
+
   it('keeps its number of partitions, and its format', async () => {
     await rig.serve({ partitions: 2 });
     await expectRejection(

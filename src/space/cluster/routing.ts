@@ -7,6 +7,11 @@ import type { Draft, Selection } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
 
+const ADVICE = {
+  write: 'Write it through a clustered GigaSpace.',
+  change: 'A change cannot move an entry: take it, and write it anew.',
+};
+
 /** The partition of a routing value, from 0. Values that a query holds equal, such as 1 and 1n, have the same. */
 export function partitionOf(value: unknown, partitions: number): number | undefined {
   const key = keyOf(value);
@@ -37,14 +42,14 @@ export function partitionOfQuery({ type, query }: Selection, partitions: number)
   return partitionOf(values[paths.findIndex(({ text }) => text === pathOfProperty(property).text)], partitions);
 }
 
-/** Why an entry cannot be written to a partition, if it cannot. */
-export function misrouted(draft: Draft, here: number, partitions: number): Error | undefined {
+/** Why an entry cannot be in a partition, if it cannot. */
+export function misrouted(draft: Draft, here: number, partitions: number, by: keyof typeof ADVICE): Error | undefined {
   const partition = partitionOfDraft(draft, partitions);
   if (partition instanceof Error) return partition;
   if (partition === here) return undefined;
   return new InvalidEntryError(
     `${labelOf(draft)} belongs in partition ${partition + 1} by its "${routingPropertyOf(draft.type)}", not in ` +
-      `partition ${here + 1}. Write it through a clustered GigaSpace.`,
+      `partition ${here + 1}. ${ADVICE[by]}`,
   );
 }
 
@@ -57,9 +62,10 @@ export function idRoutedTo(partition: number, partitions: number): string {
 
 /** Rolls the transaction back, so that no part of it is committed. */
 export function spanningError(transaction: Transaction, partitions: Iterable<number>): TransactionError {
-  const names = [...partitions].map((partition) => partition + 1).sort((a, b) => a - b);
+  const numbers = [...partitions].sort((a, b) => a - b).map((partition) => String(partition + 1));
+  const names = new Intl.ListFormat('en-GB').format(numbers);
   const error = new TransactionError(
-    `A transaction is atomic within one partition, and this one would span partitions ${names.join(' and ')}. ` +
+    `A transaction is atomic within one partition, and this one would span partitions ${names}. ` +
       'It was rolled back. Give its entries one routing value.',
   );
   transaction.doom(error);

@@ -100,7 +100,7 @@ export class ValkeyStore implements PartitionStore {
     this.#enter(call, true);
     const { partitions } = this.grid;
     if (partitions === 1) return this.#writer.write(drafts, call);
-    const refusals = drafts.map((draft) => misrouted(draft, this.number, partitions));
+    const refusals = drafts.map((draft) => misrouted(draft, this.number, partitions, 'write'));
     const outcomes = (
       await this.#writer.write(
         drafts.filter((_, place) => !refusals[place]),
@@ -147,7 +147,7 @@ export class ValkeyStore implements PartitionStore {
     this.#enter(call, true);
     const reviseInPlace = (entry: StoredEntry): Draft => {
       const draft = revision(entry);
-      const refusal = this.grid.partitions > 1 && misrouted(draft, this.number, this.grid.partitions);
+      const refusal = this.grid.partitions > 1 && misrouted(draft, this.number, this.grid.partitions, 'change');
       if (refusal) throw refusal;
       return draft;
     };
