@@ -98,6 +98,28 @@ describe('persistency in a unit', function () {
     expect(await problemsOf(source() + space(BOTH) + archiving('Tweet'))).to.eql([]);
   });
 
+  it('gives that warning for a template from code too', async () => {
+    const archiver = (member) => ({
+      'archiver.ts': `import { Archive, DynamicEventTemplate, EventTemplate, SpaceDocument, SQLQuery } from 'spaceunit';
+        @Archive export class Archiver { ${member} }`,
+    });
+    const xml = `${source()}${space(BOTH)}<os-archive:sqlite-archive-handler id="handler" file="a.db"/>
+      <os-archive:annotation-support/><bean id="archiver" class="Archiver"/>`;
+    for (const member of [
+      `@EventTemplate all() { return new SpaceDocument('Person'); }`,
+      `@DynamicEventTemplate old() { return new SQLQuery('Person', 'age > ?', this.least); }`,
+    ]) {
+      expect((await problemsOf(xml, archiver(member))).join()).to.include('Person is both archived and written behind');
+    }
+    for (const member of [
+      `@EventTemplate all() { return 'Tweet'; }`,
+      `@EventTemplate all() { return this.wired.template; }`,
+      `@DynamicEventTemplate async all() { return this.wired.template; }`,
+    ]) {
+      expect(await problemsOf(xml, archiver(member))).to.eql([]);
+    }
+  });
+
   for (const [xml, problem] of [
     ['<os-core:sql-data-source url="oracle://scott:tiger@db/x"/>', 'url must look like sqlite:file.db'],
     ['<os-core:mongo-data-source url="mongodb://127.0.0.1"/>', 'db of <os-core:mongo-data-source> is required'],

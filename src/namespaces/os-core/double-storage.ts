@@ -1,7 +1,9 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import type { Class } from '../../common/decorators.js';
+import { templateSource } from '../../events/templates.js';
 import type { MappingOptions } from '../../persistency/database/mapping.js';
 import { SQLQuery } from '../../query/sql-query.js';
+import { typeOfEntry } from '../../space/describe-entry.js';
 import { SpaceDocument } from '../../space/space-document.js';
 import { typeOptionsOf } from '../../space/types/decorators.js';
 import type { SpaceTypeOptions } from '../../space/types/type-options.js';
@@ -10,7 +12,7 @@ import { beanIn, knownValue } from '../foresight.js';
 import { providedBy } from '../os-events/template.js';
 import { declaredTypes } from './space-type.js';
 
-/** Warns of each archive container whose type is also written behind. Only a template in XML shows its type. */
+/** Warns of each archive container whose type is also written behind. */
 export function warnOfDoubleStorage(space: BuiltInOptions): void {
   const { context } = space;
   const describe = (type: Class | string): SpaceTypeOptions =>
@@ -37,10 +39,22 @@ export function warnOfDoubleStorage(space: BuiltInOptions): void {
 }
 
 function archivedType(container: BuiltInOptions): Class | string | undefined {
-  const template = beanIn(container, 'template');
+  const template = beanIn(container, 'template') ?? beanIn(container, 'dynamicTemplate');
   if (template?.type !== SQLQuery && template?.type !== SpaceDocument) {
-    return template?.type && !providedBy(template.type) ? template.type : undefined;
+    return template?.type && providedBy(template.type) ? providedType(template.type) : template?.type;
   }
   const known = (option: string): unknown => knownValue(optionsOf(template)?.given(option)?.value);
   return (known('entryType') ?? known('typeName')) as Class | string | undefined;
+}
+
+/** Asks an object of the provider's class whose constructor has not run. A method that needs more tells nothing. */
+function providedType(provider: Class): Class | string | undefined {
+  try {
+    const template = templateSource({ template: Object.create(provider.prototype as object) as object }).get();
+    if (template instanceof Promise) return void template.catch(() => {});
+    if (template instanceof SQLQuery) return (template as SQLQuery<object>).type;
+    return typeof template === 'string' || typeof template === 'function' ? (template as Class) : typeOfEntry(template);
+  } catch {
+    return undefined;
+  }
 }
