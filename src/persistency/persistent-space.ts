@@ -39,8 +39,12 @@ export class PersistentSpace extends EmbeddedSpace {
     this.#isOnGrid = options.grid !== undefined;
     this.#patience = options.writeBehind?.shutdownTimeout ?? 10_000;
     // Also after a restart that loads nothing, entries are to be instances of their classes.
-    for (const database of [settings.source, endpoint]) {
-      if (database instanceof DatabaseDataSource) for (const { type } of database.mappings) this.types.of(type);
+    for (const database of new Set([settings.source, endpoint])) {
+      if (!(database instanceof DatabaseDataSource)) continue;
+      for (const { type } of database.mappings) this.types.of(type);
+      if (database.mappings.length > 0) continue;
+      const message = `The space "${this.name}" neither loads from nor writes to ${database.location}`;
+      this.logger.warn({ space: this.name }, `${message}, as that data source has no mapping. Add one for each type.`);
     }
     if (!endpoint) return;
     this.types.declare(OUTBOX);

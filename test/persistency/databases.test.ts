@@ -251,7 +251,41 @@ for (const [kind, database] of Object.entries(DATABASES)) {
       if (isMongo) expect(await db.db.collections()).to.have.length(1);
     });
 
+    it('warns of a source that has no mapping', async () => {
+      const { logged } = await open({ dataSource: db.source([]) });
+      expect(logged('warn').join()).to.include('has no mapping');
+    });
+
     if (isMongo) {
+      it('keeps the BSON types of the fields that it writes back', async () => {
+        const [first, second] = [new BSON.ObjectId(), new BSON.ObjectId()];
+        const untouched = {
+          token: new BSON.UUID(),
+          seen: new BSON.Timestamp({ t: 1, i: 2 }),
+          hash: new BSON.Binary(Buffer.of(1), 5),
+          boss: { id: first, pay: new BSON.Decimal128('1.10') },
+          text: first.toHexString(),
+        };
+        const typed = (pay, visits, weight, friends) => ({
+          ...untouched,
+          pay: new BSON.Decimal128(pay),
+          visits: BSON.Long.fromNumber(visits),
+          weight: new BSON.Double(weight),
+          friends,
+        });
+        await db.create('person', {}, [{ id: 1, ...typed('0.10', 1, 70, [first]), note: first }]);
+        const { gigaSpace, space, all } = await persist();
+        const friends = [second, first].map(String);
+        await gigaSpace.write(
+          person(1, { ...(await all())[0], pay: '0.20', visits: 2, weight: 71, friends, note: 'x' }),
+        );
+        await space.writeBehind.idle();
+        expect(await db.db.collection('person').findOne({}, { promoteValues: false, projection: { _id: 0 } })).to.eql({
+          ...typed('0.20', 2, 71, [second, first]),
+          note: 'x',
+        });
+      });
+
       it('updates and deletes documents whose id is an ObjectId', async () => {
         const [kept, gone] = [new BSON.ObjectId(), new BSON.ObjectId()];
         await db.create('person', {}, [{ id: kept }, { id: gone }]);
@@ -262,6 +296,21 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         expect(await db.rows('person')).to.eql([{ id: kept, age: 1 }]);
       });
     } else {
+      it('leaves a time as it is stored, unless its Date has changed', async () => {
+        const at = '2020-02-29 23:59:59.123789';
+        const rows = [1, 2].map((id) => ({ id, age: 1, at, born: '1999-12-31' }));
+        const time = kind === 'MySQL' ? 'datetime(6)' : 'timestamp(6)';
+        await db.create('person', { id: 'integer', age: 'integer', at: time, born: 'date' }, rows);
+        const { gigaSpace, space, all } = await persist();
+        const [one, two] = await all();
+        await gigaSpace.write(person(1, { ...one, age: 2 }));
+        await gigaSpace.write(person(2, { ...two, age: 2, at: new Date(two.at.getTime() + 1) }));
+        await space.writeBehind.idle();
+        expect(await db.run(`select id from person where age = 2 and at = '${at}'`)).to.eql([{ id: 1 }]);
+        expect(await db.run(`select id from person where age = 2 and born = '1999-12-31'`)).to.have.length(2);
+        expect((await (await load()).all())[1].at).to.eql(new Date('2020-02-29T23:59:59.124Z'));
+      });
+
       it('parks an entry that has a property without a column, and waits for a table without a key', async () => {
         await db.create('person', PEOPLE);
         const { gigaSpace, space } = await persist();

@@ -1,12 +1,13 @@
-import { BSON, type Document } from 'mongodb';
+import type { Document } from 'mongodb';
 import { STAMP } from '../../archive/database/layout.js';
 import { Refusal } from '../../archive/database/refusal.js';
 import { DocumentEncoder } from '../../archive/mongo/mongo-document.js';
+import { keyOf } from '../../query/values.js';
 import type { Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';
 import { encoding } from '../database/net-changes.js';
 import type { DataChange } from '../sync-endpoint.js';
-import { keyFieldOf, stored } from './mongo-values.js';
+import { keyFieldOf, nativeOf, plain, stored, typedLike } from './mongo-values.js';
 
 // Well inside the 16 MiB and 100,000 statements that one command may have.
 const COMMAND_BYTES = 8 * 2 ** 20;
@@ -14,23 +15,25 @@ const COMMAND_STATEMENTS = 10_000;
 
 const encoder = new DocumentEncoder();
 
-/** Which of these values a field has in the collection. */
-type Among = (field: string, values: unknown[]) => Promise<unknown[]>;
+const NO_PLAIN_NAME = /^\$|\.|^$|\0/;
+
+/** Reads documents of the collection, with each value in its BSON type. */
+type Find = (filter: Document, projection: Document) => Promise<Document[]>;
 
 /** The commands that make a run's changes. */
-export async function commandsOf({ mapping, changes }: Run, among: Among): Promise<Document[]> {
+export async function commandsOf({ mapping, changes }: Run, find: Find): Promise<Document[]> {
   const { idProperty, operation } = changes[0]!;
   const key = keyFieldOf(mapping, idProperty);
-  // An ObjectId or a UUID is loaded as its text, and only the collection knows which of the two an id was.
-  const natives = changes.flatMap(({ id }) => nativeOf(id) ?? []);
-  const found = new Map((natives.length > 0 ? await among(key, natives) : []).map((id) => [String(id), id]));
+  const found = await documentsOf({ mapping, changes }, key, find);
 
   const chunks: Document[][] = [];
   let bytes = Infinity;
   for (const change of changes) {
     encoding(change, () => {
-      const q = { [key]: found.get(change.id as string) ?? stored(change.id, mapping.typeOf(key)) };
-      const { size, ...statement } = operation === 'remove' ? { limit: 1, size: 1024 } : upsertOf(change, mapping, key);
+      const old = found.get(keyOf(change.id)) ?? {};
+      const q = { [key]: (old[key] as unknown) ?? stored(change.id, mapping.typeOf(key)) };
+      const { size, ...statement } =
+        operation === 'remove' ? { limit: 1, size: 1024 } : upsertOf(change, mapping, key, old);
       if (bytes + size > COMMAND_BYTES || chunks.at(-1)!.length === COMMAND_STATEMENTS) {
         chunks.push([]);
         bytes = 0;
@@ -45,19 +48,29 @@ export async function commandsOf({ mapping, changes }: Run, among: Among): Promi
   );
 }
 
-function nativeOf(id: unknown): object | undefined {
-  if (typeof id !== 'string') return undefined;
-  if (/^[\da-f]{24}$/.test(id)) return BSON.ObjectId.createFromHexString(id);
-  return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(id) ? new BSON.UUID(id) : undefined;
+/** The documents as they are now, by id. Only they know which text was an ObjectId, a UUID or a decimal. */
+async function documentsOf({ mapping, changes }: Run, key: string, find: Find): Promise<Map<unknown, Document>> {
+  const written = changes.filter(({ operation }) => operation !== 'remove');
+  const ids = [
+    ...changes.flatMap(({ id }) => nativeOf(id) ?? []),
+    ...written.map((change) => encoding(change, () => stored(change.id, mapping.typeOf(key)))),
+  ];
+  if (ids.length === 0) return new Map();
+  const fields = [...new Set(written.flatMap(({ properties }) => Object.keys(properties)))]
+    .map((name) => mapping.columnOf(name))
+    .filter((name) => !NO_PLAIN_NAME.test(name));
+  const documents = await find({ [key]: { $in: ids } }, Object.fromEntries([key, ...fields].map((name) => [name, 1])));
+  return new Map(documents.map((document) => [keyOf(plain(document[key])), document]));
 }
 
 /** A field that the entry never had a property for is left alone. */
-function upsertOf({ id, idProperty, properties, unset }: DataChange, mapping: Mapping, key: string) {
+function upsertOf({ id, idProperty, properties, unset }: DataChange, mapping: Mapping, key: string, old: Document) {
   const fields = Object.entries(properties).flatMap(([property, value]) => {
     const field = mapping.columnOf(property);
     try {
-      if (/^\$|\.|^$/.test(field)) throw new Refusal('has a name that MongoDB would take for a path or an operator');
-      return property === idProperty || field === '_id' ? [] : [[field, stored(value, mapping.typeOf(field))] as const];
+      if (NO_PLAIN_NAME.test(field)) throw new Refusal('has a name that MongoDB would take for a path or an operator');
+      if (property === idProperty || field === '_id') return [];
+      return [[field, typedLike(stored(value, mapping.typeOf(field)), old[field])] as const];
     } catch (error) {
       throw Refusal.under(property, error);
     }

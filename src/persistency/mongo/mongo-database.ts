@@ -12,6 +12,8 @@ import { commandsOf } from './mongo-commands.js';
 import { pipelineOf } from './mongo-pipeline.js';
 import { entryMaker } from './mongo-values.js';
 
+const AS_STORED = { promoteValues: false, useBigInt64: false, readPreference: 'primary' } as const;
+
 export class MongoDatabase implements Database {
   readonly #client: MongoClient;
   readonly #db: Db;
@@ -58,8 +60,9 @@ export class MongoDatabase implements Database {
     const session = await this.#writer.session();
     for (const run of runs) {
       const collection = this.#db.collection(run.mapping.table, { timeoutMS: this.settings.requestTimeout });
-      const among = (field: string, values: unknown[]) => collection.distinct(field, { [field]: { $in: values } });
-      for (const command of await commandsOf(run, among)) {
+      const find = (filter: Document, projection: Document) =>
+        collection.find(filter, { projection, ...AS_STORED }).toArray();
+      for (const command of await commandsOf(run, find)) {
         signal.throwIfAborted();
         const [error] = await session.write(command);
         if (!error) continue;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { BSON, type Document } from 'mongodb';
 import { STAMP } from '../../archive/database/layout.js';
 import { Refusal } from '../../archive/database/refusal.js';
@@ -8,6 +9,8 @@ import type { LoadedType } from '../data-source.js';
 import { type ColumnType, integerOf } from '../database/column-types.js';
 import type { Mapping } from '../database/mapping.js';
 import { usualIdAmong } from '../load/usual-id.js';
+
+const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
 /** The field that holds a type's id. */
 export function keyFieldOf(mapping: Mapping, idProperty: string): string {
@@ -33,12 +36,14 @@ export function entryMaker(mapping: Mapping, type: LoadedType): (document: Docum
 }
 
 /** Turns the driver's own classes into values that a space can copy and query, in place. */
-function plain(value: unknown): unknown {
+export function plain(value: unknown): unknown {
   if (typeof value === 'bigint') return integerOf(value);
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof BSON.ObjectId || value instanceof BSON.Decimal128 || value instanceof BSON.UUID)
     return value.toString();
   if (value instanceof BSON.Binary) return Buffer.from(value.value());
+  if (value instanceof BSON.Int32 || value instanceof BSON.Double) return value.value;
+  if (isLong(value)) return integerOf(value.toBigInt());
   if (value instanceof BSON.BSONValue) return BSON.EJSON.serialize(value);
   if (Array.isArray(value) || isPlainObject(value)) {
     const holder = value as Record<string, unknown>;
@@ -55,4 +60,36 @@ export function stored(value: unknown, type: ColumnType | undefined): unknown {
   } catch (error) {
     throw new Refusal(`is no ${type}: ${messageOf(error)}`);
   }
+}
+
+/** Gives a value the BSON types of the one that it replaces, where they can hold it. An entry has lost them. */
+export function typedLike(value: unknown, old: unknown): unknown {
+  if (Array.isArray(value) && Array.isArray(old)) return value.map((item, at) => typedLike(item, old[at] ?? old[0]));
+  if (!(old instanceof BSON.BSONValue)) {
+    if (!isFields(value) || !isFields(old)) return value;
+    return Object.fromEntries(Object.entries(value).map(([name, item]) => [name, typedLike(item, old[name])]));
+  }
+  if (isDeepStrictEqual(value, plain(old))) return old;
+  if (old instanceof BSON.ObjectId || old instanceof BSON.UUID) return nativeOf(value) ?? value;
+  if (old instanceof BSON.Decimal128 && DECIMAL.test(typeof value === 'object' ? '' : String(value as string))) {
+    return stored(value, 'decimal');
+  }
+  if (old instanceof BSON.Double && typeof value === 'number') return new BSON.Double(value);
+  return isLong(old) && Number.isSafeInteger(value) ? BigInt(value as number) : value;
+}
+
+/** The ObjectId or UUID that would be loaded as this text. */
+export function nativeOf(text: unknown): object | undefined {
+  if (typeof text !== 'string') return undefined;
+  if (/^[\da-f]{24}$/.test(text)) return BSON.ObjectId.createFromHexString(text);
+  return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text) ? new BSON.UUID(text) : undefined;
+}
+
+function isFields(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && isPlainObject(value);
+}
+
+/** A Timestamp is an instance of Long too. */
+function isLong(value: object): value is BSON.Long {
+  return value instanceof BSON.Long && !(value instanceof BSON.Timestamp);
 }

@@ -16,11 +16,14 @@ export function mysqlDialect({ target, location }: SqlAddress, connectTimeout: n
     compiler: new MysqlQueryCompiler(),
     createSession: () => new MysqlSession(target, connectTimeout),
     upsert(table, key, columns, rows) {
-      // A clash on any unique key leads here. One with the row of another id must fail, and not overwrite that row.
-      const updates = columns.map((name) => {
+      const updates = columns.map(({ name, isFinerThanDate }) => {
         const column = sql.id(name);
-        const value = name === key ? sql`if(${column} = values(${column}), ${column}, null)` : sql`values(${column})`;
-        return sql`${column} = ${value}`;
+        const given = sql`values(${column})`;
+        // A clash on any unique key leads here. One with the row of another id must fail, and not overwrite that row.
+        if (name === key) return sql`${column} = if(${column} = ${given}, ${column}, null)`;
+        if (!isFinerThanDate) return sql`${column} = ${given}`;
+        const asDate = sql`${column} - interval (microsecond(${column}) % 1000) microsecond`;
+        return sql`${column} = if(${asDate} = ${given}, ${column}, ${given})`;
       });
       return sql`insert into ${table} ${columnList(columns)} values ${rows} on duplicate key update ${sql.join(updates)}`;
     },

@@ -62,6 +62,7 @@ export class MysqlSession implements SqlSession {
       name: Field,
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(Extra),
       isKey: Null === 'NO' && (Key === 'UNI' || (Key === 'PRI' && !isCompound)),
+      isFinerThanDate: /^(datetime|timestamp)\([456]\)/.test(Type),
       encode: encoderOf(Type),
     }));
   }

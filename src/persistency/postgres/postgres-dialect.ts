@@ -1,4 +1,4 @@
-import { PostgresQueryCompiler, sql } from 'kysely';
+import { PostgresQueryCompiler, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { messageOf } from '../../common/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../../events/faults.js';
@@ -12,12 +12,14 @@ const ENTRY_FAULT = /^(21|22|23|44|54|P0)/;
 // A login, a database, a schema, a privilege, a table or a statement.
 const SETUP_FAULT = /^(0A|28|3D|3F|42)/;
 
+const asDate = (time: RawBuilder<unknown>) => sql`date_trunc('milliseconds', ${time})`;
+
 export function postgresDialect({ target, location }: SqlAddress, connectTimeout: number): SqlDialect {
   return {
     compiler: new PostgresQueryCompiler(),
     createSession: () => new PostgresSession(target, connectTimeout),
     upsert: (table, key, columns, rows) =>
-      sql`insert into ${table} ${columnList(columns)} overriding system value values ${rows} ${onConflict(key, columns)}`,
+      sql`insert into ${table} as stored ${columnList(columns)} overriding system value values ${rows} ${onConflict(key, columns, asDate)}`,
     isNoInteger: (column) => sql`${column} is null`,
     explain(cause) {
       const state = (cause instanceof pg.DatabaseError && cause.code) || '';

@@ -80,10 +80,11 @@ export class PostgresSession implements SqlSession {
   }
 
   async columnsOf(table: string): Promise<TableColumn[]> {
-    type Row = Omit<TableColumn, 'encode'> & { type: number; isArray: boolean };
+    type Row = Omit<TableColumn, 'encode' | 'isFinerThanDate'> & { type: number; isArray: boolean };
     const { rows } = await this.#client.query<Row>(COLUMNS, [table]);
     return rows.map(({ type, isArray, ...column }) => ({
       ...column,
+      isFinerThanDate: [TIMESTAMP, TIMESTAMPTZ].includes(type),
       encode: [JSON_TEXT, JSONB].includes(type) ? toJson : isArray ? elementsOf : parameterOf,
     }));
   }

@@ -18,6 +18,8 @@ export interface TableColumn {
   readonly isGenerated: boolean;
   /** Whether it is unique by itself. */
   readonly isKey: boolean;
+  /** Whether a Date may say less than it holds: digits after the millisecond, or in SQLite how the time is spelt. */
+  readonly isFinerThanDate: boolean;
   /** Gives the parameter for a value, or throws a Refusal. */
   encode(value: unknown): unknown;
 }
@@ -40,11 +42,14 @@ export interface SqlSession {
 export interface SqlDialect {
   readonly compiler: QueryCompiler;
   createSession(): SqlSession;
-  /** An INSERT that updates the rows whose key is there already. `columns` includes the key. */
+  /**
+   * An INSERT that updates the rows whose key is there already. `columns` includes the key.
+   * A time that would be loaded as the given Date stays as it is.
+   */
   upsert(
     table: RawBuilder<unknown>,
     key: string,
-    columns: readonly string[],
+    columns: readonly TableColumn[],
     rows: RawBuilder<unknown>,
   ): RawBuilder<unknown>;
   /** A condition that holds where a column with `isInteger` has some other value all the same. */

@@ -35,18 +35,29 @@ export function* statementsOf({ mapping, changes }: Run, columns: readonly Table
     const values = sql.join(chunk.map((row) => sql`(${sql.join(names.map((name) => row.get(name)))})`));
     yield operation === 'remove'
       ? sql`delete from ${table} where ${sql.id(key.name)} in (${values})`
-      : dialect.upsert(table, key.name, names, values);
+      : dialect.upsert(
+          table,
+          key.name,
+          names.map((name) => byName.get(name)!),
+          values,
+        );
   }
 }
 
-/** The upsert of PostgreSQL and SQLite. */
-export function onConflict(key: string, columns: readonly string[]): Sql {
-  const updates = columns.filter((name) => name !== key).map((name) => sql`${sql.id(name)} = excluded.${sql.id(name)}`);
+/** The upsert of PostgreSQL and SQLite, into a table that is called `stored`. `asDate` cuts a time down to a Date. */
+export function onConflict(key: string, columns: readonly TableColumn[], asDate: (time: Sql) => Sql): Sql {
+  const updates = columns
+    .filter(({ name }) => name !== key)
+    .map(({ name, isFinerThanDate }) => {
+      const [column, stored, given] = [sql.id(name), sql.id('stored', name), sql.id('excluded', name)];
+      if (!isFinerThanDate) return sql`${column} = ${given}`;
+      return sql`${column} = case when ${asDate(stored)} = ${given} then ${stored} else ${given} end`;
+    });
   return sql`on conflict (${sql.id(key)}) do ${updates.length > 0 ? sql`update set ${sql.join(updates)}` : sql`nothing`}`;
 }
 
-export function columnList(columns: readonly string[]): Sql {
-  return sql`(${sql.join(columns.map((name) => sql.id(name)))})`;
+export function columnList(columns: readonly TableColumn[]): Sql {
+  return sql`(${sql.join(columns.map(({ name }) => sql.id(name)))})`;
 }
 
 /** A column that the entry never had a property for is left to the database. */

@@ -1,4 +1,4 @@
-import { sql, SqliteQueryCompiler } from 'kysely';
+import { type RawBuilder, sql, SqliteQueryCompiler } from 'kysely';
 import { explainSqliteError, isBusy, isEntryFault } from '../../archive/sqlite/sqlite-faults.js';
 import { messageOf } from '../../common/errors.js';
 import { SetupError, UnavailableError } from '../../events/faults.js';
@@ -7,12 +7,18 @@ import type { SqlAddress } from '../sql/sql-address.js';
 import { columnList, onConflict } from '../sql/sql-statements.js';
 import { SqliteSession } from './sqlite-session.js';
 
+/** SQLite would round the digits after the millisecond, which a Date drops. */
+function asDate(time: RawBuilder<unknown>): RawBuilder<unknown> {
+  const cut = sql`substr(${time}, 1, 23) || ltrim(substr(${time}, 24), '0123456789')`;
+  return sql`strftime('%Y-%m-%dT%H:%M:%fZ', iif(${time} glob '*.[0-9][0-9][0-9][0-9]*', ${cut}, ${time}))`;
+}
+
 export function sqliteDialect({ target: file }: SqlAddress): SqlDialect {
   return {
     compiler: new SqliteQueryCompiler(),
     createSession: () => new SqliteSession(file),
     upsert: (table, key, columns, rows) =>
-      sql`insert into ${table} ${columnList(columns)} values ${rows} ${onConflict(key, columns)}`,
+      sql`insert into ${table} as stored ${columnList(columns)} values ${rows} ${onConflict(key, columns, asDate)}`,
     isNoInteger: (column) => sql`typeof(${column}) <> 'integer'`,
     explain(cause) {
       if (isBusy(cause)) return new UnavailableError(`${file} is busy: ${messageOf(cause)}`, { cause });

@@ -8,10 +8,12 @@ import type { Properties } from '../../query/syntax.js';
 import { type Decoder, DECODERS, integerOf } from '../database/column-types.js';
 import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
 
+const TIME = /^(DATE|TIMESTAMP)/i;
+
 /** SQLite has no such types, and a column's declared one is all that tells of them. */
 const DECLARED: readonly [RegExp, Decoder][] = [
   [/^BOOL/i, DECODERS.boolean],
-  [/^(DATE|TIMESTAMP)/i, (value) => (typeof value === 'string' ? DECODERS.date(value) : value)],
+  [TIME, (value) => (typeof value === 'string' ? DECODERS.date(value) : value)],
   [/^JSON/i, DECODERS.json],
 ];
 
@@ -80,6 +82,7 @@ export class SqliteSession implements SqlSession {
       name,
       isGenerated: hidden !== 0,
       isKey: keys.some((key) => key.length === 1 && key[0] === name),
+      isFinerThanDate: TIME.test(type),
       encode: /^JSON/i.test(type) ? toJson : encoderFor(type, false),
     }));
   }
