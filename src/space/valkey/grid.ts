@@ -50,13 +50,12 @@ export class Grid implements Cluster {
     // A mistaken instance must not leave a record behind.
     const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
     this.partitions = (await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
+    const recorded = `${this.#label} has ${this.partitions} partition${this.partitions === 1 ? '' : 's'}`;
     if (partitions !== undefined && partitions !== this.partitions) {
-      throw new SpaceUnitError(
-        `${this.#label} has ${this.partitions} partitions, and cannot be opened with ${partitions}`,
-      );
+      throw new SpaceUnitError(`${recorded}, and cannot be opened with ${partitions}`);
     }
     if (instance > this.partitions) {
-      throw new SpaceUnitError(`${this.#label} has ${this.partitions} partitions, so there is no instance ${instance}`);
+      throw new SpaceUnitError(`${recorded}, so there is no instance ${instance}`);
     }
     const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
     const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
