@@ -296,6 +296,22 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         expect(await db.rows('person')).to.eql([{ id: kept, age: 1 }]);
       });
     } else {
+      it('keeps a 64-bit integer inside JSON, there and back', async () => {
+        const columns = { id: 'integer', age: 'integer', tags: 'json' };
+        await db.create('person', columns, [{ id: 1, tags: '{"big": [-9007199254740993], "small": 0.5}' }]);
+        const { gigaSpace, space, all } = await persist();
+        await gigaSpace.write(person(1, { ...(await all())[0], age: 2 }));
+        await space.writeBehind.idle();
+        expect(await (await load()).all()).to.eql([{ id: 1, age: 2, tags: { big: [-9007199254740993n], small: 0.5 } }]);
+      });
+
+      it('reads a time from text, however its offset is spelt', async () => {
+        const rows = ['+02:00', '+0200', '+02'].map((offset, id) => ({ id, at: `2020-01-01 02:00:00${offset}` }));
+        await db.create('person', { id: 'integer', at: 'varchar(40)' }, rows);
+        const { all } = await load({ columns: [{ name: 'at', type: 'date' }] });
+        expect((await all()).map(({ at }) => at)).to.eql(rows.map(() => new Date('2020-01-01T00:00:00Z')));
+      });
+
       it('leaves a time as it is stored, unless its Date has changed', async () => {
         const at = '2020-02-29 23:59:59.123789';
         const rows = [1, 2].map((id) => ({ id, age: 1, at, born: '1999-12-31' }));

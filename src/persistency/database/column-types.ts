@@ -1,4 +1,4 @@
-import { isSafeNumber } from 'lossless-json';
+import { isInteger, isSafeNumber, parse, type ParseOptions } from 'lossless-json';
 import { Refusal } from '../../archive/database/refusal.js';
 import { kindOf } from '../../archive/database/values.js';
 
@@ -6,7 +6,13 @@ import { kindOf } from '../../archive/database/values.js';
 export type Decoder = (value: unknown) => unknown;
 
 const DAY = /^\d{4}-\d\d-\d\d$/;
-const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d:\d\d)?$/;
+const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?$/;
+/** An integer needs 16 digits to pass 2^53. Text without one takes the native parser, which is faster. */
+const HAS_LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
+const EXACTLY: ParseOptions = {
+  parseNumber: (digits) => (isInteger(digits) ? integerOf(digits) : Number(digits)),
+  onDuplicateKey: ({ newValue }) => newValue,
+};
 
 /** A bigint only where a number could not hold it. */
 export function integerOf(value: string | number | bigint): number | bigint {
@@ -22,14 +28,18 @@ function text(value: unknown): string {
 function date(value: unknown): Date {
   const time = typeof value === 'string' ? TIME.exec(value) : null;
   let parsed: Date | undefined;
-  if (time) parsed = new Date(time[0].replace(' ', 'T') + (time[1] ? '' : 'Z'));
+  if (time) parsed = new Date(time[0].replace(' ', 'T').replace(/[+-]\d\d$/, '$&:00') + (time[1] ? '' : 'Z'));
   else if (value instanceof Date || (typeof value === 'string' && DAY.test(value))) parsed = new Date(value);
   return parsed && !Number.isNaN(parsed.getTime()) ? parsed : refuse(value, 'a date');
 }
 
+export function parseJson(source: string): unknown {
+  return HAS_LONG_NUMBER.test(source) ? parse(source, null, EXACTLY) : JSON.parse(source);
+}
+
 function json(value: unknown): unknown {
   try {
-    return typeof value === 'string' ? JSON.parse(value) : value;
+    return typeof value === 'string' ? parseJson(value) : value;
   } catch {
     return refuse(value, 'JSON');
   }

@@ -6,7 +6,7 @@ import { type Decoder, DECODERS, integerOf } from '../database/column-types.js';
 import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
 import { integerParameterOf, parameterOf } from '../sql/sql-values.js';
 
-const { TINY, SHORT, INT24, LONG, LONGLONG, BIT, DATE, DATETIME, TIMESTAMP } = mysql.Types;
+const { TINY, SHORT, INT24, LONG, LONGLONG, BIT, DATE, DATETIME, TIMESTAMP, JSON: JSON_TEXT } = mysql.Types;
 
 // Without a strict mode the server cuts a value to fit. A long pause in reading is the space at work.
 const SETTINGS = `set time_zone = '+00:00', net_write_timeout = 3600,
@@ -18,7 +18,13 @@ export class MysqlSession implements SqlSession {
   readonly #lost = new AbortController();
 
   constructor(uri: string, connectTimeout: number) {
-    const options = { supportBigNumbers: true, dateStrings: true, maxPreparedStatements: 50, flags: ['-LOCAL_FILES'] };
+    const options = {
+      supportBigNumbers: true,
+      dateStrings: true,
+      jsonStrings: true,
+      maxPreparedStatements: 50,
+      flags: ['-LOCAL_FILES'],
+    };
     this.#connection = mysql.createConnection({ uri, connectTimeout, ...options });
     this.#connection.on('error', (error) => this.#lost.abort(error));
   }
@@ -37,7 +43,10 @@ export class MysqlSession implements SqlSession {
 
   async describe(select: string): Promise<ResultColumn[]> {
     const [, fields] = await this.#connection.promise().query(`select * from (${select}\n) as q limit 0`);
-    return fields.map(({ name, columnType = 0, columnLength }) => {
+    return fields.map(({ name, columnType = 0, columnLength, extendedFormat }) => {
+      // MariaDB's JSON is text with a mark.
+      if (columnType === JSON_TEXT || extendedFormat === 'json')
+        return { name, isInteger: false, decode: DECODERS.json };
       const isFlag = (columnType === TINY || columnType === BIT) && columnLength === 1;
       const isInteger = !isFlag && [TINY, SHORT, INT24, LONG, LONGLONG].includes(columnType);
       return { name, isInteger, decode: isFlag ? flagOf : decoderOf(columnType) };

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { toJson } from '../../archive/database/json.js';
 import type { Properties } from '../../query/syntax.js';
-import { integerOf } from '../database/column-types.js';
+import { integerOf, parseJson } from '../database/column-types.js';
 import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
 import { parameterOf } from '../sql/sql-values.js';
 
@@ -23,9 +23,11 @@ const each = (parse: Parser): Parser => {
   return (text) => deep(stock(TEXT_ARRAY)(text));
 };
 
-/** The driver's own would give text for a bigint, read a time in the local zone, or give what cannot be written back. */
+/** The driver's own would give text for a bigint, round one in JSON, read a time in the local zone, or give what cannot be written back. */
 const PARSERS = new Map<number, Parser>([
   [INT8, integerOf],
+  [JSON_TEXT, parseJson],
+  [JSONB, parseJson],
   [TIMESTAMPTZ, instant],
   [DATE, withSuffix(' 00:00:00+00')],
   [TIMESTAMP, withSuffix('+00')],
