@@ -1,6 +1,13 @@
 import { inspect } from 'node:util';
 import { expect } from 'chai';
-import { EmbeddedSpace, GridUnavailableError, PollingContainer, SpaceFullError, StorageError } from 'spaceunit';
+import {
+  EmbeddedSpace,
+  GridUnavailableError,
+  PollingContainer,
+  SpaceFullError,
+  StorageError,
+  TransactionError,
+} from 'spaceunit';
 import { startValkey } from '../support/servers/index.ts';
 import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
 import { expectRejection, idsOf, item } from '../support/spaces.js';
@@ -65,6 +72,25 @@ describe('The connection to a grid', function () {
       wire.loseReplyTo(/_commit\r/);
     });
     expect([wire.lostReplies(), idsOf(await gigaSpace.readMultiple('Item'))]).to.eql([4, range(11, 20)]);
+  });
+
+  it('does not hand out a claim whose reply was lost once the grid has rolled it back', async () => {
+    const wire = rig.own(await startTcpProxy(rig.server));
+    const { gigaSpace } = await rig.serve();
+    const remote = await rig.proxy({ grid: wire.url });
+    await gigaSpace.write(item(0));
+    wire.loseReplyTo(/_claim\r/, { thenCut: true });
+    let taken;
+    const claim = remote.manager.execute(async () => (taken = await remote.gigaSpace.take('Item')));
+    const refused = expectRejection(claim, TransactionError, /grid has rolled/);
+    await until(() => wire.lostReplies() === 1);
+    // Its deadline passes on the server alone.
+    const [deadlines] = await rig.server.command('KEYS', `*${rig.name}*:transactions`);
+    await rig.server.command('ZADD', deadlines, 0, ...(await rig.server.command('ZRANGE', deadlines, 0, -1)));
+    expect(await gigaSpace.take('Item')).to.eql(item(0));
+    wire.mend();
+    await refused;
+    expect(taken).to.equal(undefined);
   });
 
   it('fails a call at its timeout in an outage, which a container sits out without parking', async () => {

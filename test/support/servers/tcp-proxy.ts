@@ -6,6 +6,7 @@ import { HOST } from './server.ts';
 export async function startTcpProxy(target: { port: number }) {
   const sockets = new Set<Socket>();
   let doomed: RegExp | undefined;
+  let cutsAfterLoss = false;
   let isCut = false;
   let lostReplies = 0;
 
@@ -25,6 +26,7 @@ export async function startTcpProxy(target: { port: number }) {
       if (!losesReply) return client.write(data);
       lostReplies++;
       upstream.destroy();
+      if (cutsAfterLoss) cut();
     });
   });
   await once(server.listen(0, HOST), 'listening');
@@ -36,7 +38,7 @@ export async function startTcpProxy(target: { port: number }) {
   return {
     url: `valkey://${HOST}:${server.address().port}`,
     /** The next request that matches reaches the server, and its connection breaks in place of the reply. */
-    loseReplyTo: (request: RegExp) => (doomed = request),
+    loseReplyTo: (request: RegExp, { thenCut = false } = {}) => ([doomed, cutsAfterLoss] = [request, thenCut]),
     lostReplies: () => lostReplies,
     cut,
     mend: () => (isCut = false),

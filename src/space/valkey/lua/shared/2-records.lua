@@ -3,6 +3,9 @@
   Its payload is passed on as it came. Indexes list only the free entries, those that no transaction holds.
 ]]
 
+-- The byte that follows a record's last index key.
+local END_OF_KEYS = 3
+
 local function parse(id, text)
   local stamp, sequence = string.sub(text, 1, 16), string.sub(text, 17, 32)
   local version, expires, bytes, group, uniques, keys =

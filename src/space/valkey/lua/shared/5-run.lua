@@ -11,6 +11,7 @@
 
   Reply: status, entries in the partition, 1 if the transaction gained holds, the step's result.
   With a status other than `ok` the step has not run: `again`, `stale` (schema), `deposed` (fence), `gone` (transaction).
+  A step whose result is records that it now holds also returns their type and ids, which its receipt keeps instead.
 ]]
 
 local steps = {}
@@ -30,10 +31,25 @@ local function perform(step, args)
   reset()
   local status = obstacle()
   if status then return { status, state.size, 0, {} } end
-  local result = step(args) or {}
+  local result, held = step(args)
   local holding = recordHolds()
   flush()
-  return { 'ok', state.size, holding and 1 or 0, result }
+  return { 'ok', state.size, holding and 1 or 0, result or {} }, held
+end
+
+local function receiptOf(reply, held)
+  return cmsgpack.pack(held and { reply[1], reply[2], reply[3], held, call.transaction } or reply)
+end
+
+-- Nobody can have changed a record that the transaction still holds.
+local function replyOf(receipt)
+  local status, size, holding, result, transaction = unpack(cmsgpack.unpack(receipt))
+  if not transaction then return { status, size, holding, result } end
+  local holds = fetch('holds:' .. result.type, result.ids)
+  for place = 1, #holds do
+    if not (holds[place] and string.find(holds[place], transaction, 2, true)) then return { 'gone', size, 0, {} } end
+  end
+  return { status, size, holding, fetch('entries:' .. result.type, result.ids) }
 end
 
 -- A connection has one pipeline in flight, so it needs the receipts of that one alone.
@@ -47,11 +63,12 @@ local function run(step, keys, args)
   -- It was held up on a connection that its sender has given up.
   if age > 0 then return { 'again', 0, 0, {} } end
   local receipt = age == 0 and known[2]
-  local reply = receipt and cmsgpack.unpack(receipt) or perform(step, args)
+  local reply, held
+  if receipt then reply = replyOf(receipt) else reply, held = perform(step, args) end
   if age < 0 then redis.call('DEL', key) end
   -- A repeat writes as well, or the WAIT after it would have nothing to wait for.
   redis.call('HSET', key, 'pipeline', pipeline)
-  if reply[1] == 'ok' then redis.call('HSET', key, place, receipt or cmsgpack.pack(reply)) end
+  if reply[1] == 'ok' then redis.call('HSET', key, place, receipt or receiptOf(reply, held)) end
   redis.call('PEXPIRE', key, keep)
   return reply
 end

@@ -7,20 +7,24 @@
   Guarantee: each entry goes to one caller. Under a transaction it is hidden until that ends; else it is removed.
 ]]
 
-local HELD_FIELDS = '^(................)%d+\3(%d*)\3(%d+)\3([^\3]*)\3([^\3]*)\3([^\3]*)'
+local HELD_FIELDS = '^(................)%d+\3(%d*)\3(%d+)\3([^\3]*)\3([^\3]*)\3()'
 
 -- What `acquire` does, without a table for each entry: this is where a container spends the server's time.
 local function holdAll(t, members, ids, texts)
   local index, owner = string.match(members[1], '^%d+:'), 'T' .. call.transaction
   local holds, unlisted, count = t.hold, t.unlist, 0
+  local match, find, sub, byte = string.match, string.find, string.sub, string.byte
   push(queue('ZREMRANGEBYLEX', 'index:' .. t.name), '[' .. members[1], '[' .. members[#members])
-  for place, id in ipairs(ids) do
-    local sequence, expires, bytes, group, uniques, keys = string.match(texts[place], HELD_FIELDS, 17)
-    for key in string.gmatch(keys, '[^\2]*\2') do
-      if string.find(key, index, 1, true) ~= 1 then
+  for place = 1, #ids do
+    local id, text = ids[place], texts[place]
+    local sequence, expires, bytes, group, uniques, at = match(text, HELD_FIELDS, 17)
+    while byte(text, at) ~= END_OF_KEYS do
+      local last = find(text, '\2', at, true)
+      if sub(text, at, at + #index - 1) ~= index then
         count = count + 1
-        unlisted[count] = key .. sequence .. id
+        unlisted[count] = sub(text, at, last) .. sequence .. id
       end
+      at = last + 1
     end
     if expires ~= '' then push(queue('ZREM', 'leases'), t.name .. '\2' .. id) end
     if group ~= '' then touched[group] = true end
@@ -38,8 +42,8 @@ function steps.claim()
   local texts = fetch('entries:' .. t.name, ids)
   if call.transaction then
     holdAll(t, members, ids, texts)
-  else
-    for place, id in ipairs(ids) do acquire(t, { committed = parse(id, texts[place]) }, 'take') end
+    return texts, { type = t.name, ids = ids }
   end
+  for place, id in ipairs(ids) do acquire(t, { committed = parse(id, texts[place]) }, 'take') end
   return texts
 end

@@ -61,15 +61,16 @@ end
 
 -- What `writeOne` does with a new entry that needs no check, without a table for it: this is what a feed costs.
 local function insert(t, id, tail)
-  local bytes, keys = string.match(tail, '^(%d+)\3[^\3]*\3\3([^\3]*)')
+  local bytes, at = string.match(tail, '^(%d+)\3[^\3]*\3\3()')
   if not bytes then return end
   local stamp = tick()
   local put, listed = t.put, t.list
   local length, count = #put, #listed
   put[length + 1], put[length + 2] = id, stamp .. stamp .. '01\3\3' .. tail
-  for key in string.gmatch(keys, '[^\2]*\2') do
-    listed[count + 1], listed[count + 2] = '0', key .. stamp .. id
-    count = count + 2
+  while string.byte(tail, at) ~= END_OF_KEYS do
+    local last = string.find(tail, '\2', at, true)
+    listed[count + 1], listed[count + 2] = '0', string.sub(tail, at, last) .. stamp .. id
+    count, at = count + 2, last + 1
   end
   state.size, state.versions, state.bytes = state.size + 1, state.versions + 1, state.bytes + bytes
   return state.clock
