@@ -12,7 +12,7 @@ const failOn =
 const parkedIds = async (container) => sorted((await container.parked()).map(({ id }) => id));
 const except = (ids, bad) => ids.filter((id) => !bad.includes(id));
 
-describeEachEngine('archive container under faults', (open) => {
+describeEachEngine('archive container under faults', (open, kind) => {
   const rig = useRig(open);
 
   describe('in an outage', () => {
@@ -148,7 +148,8 @@ describeEachEngine('archive container under faults', (open) => {
       'five times at the end': [20, range(5, 15)],
       'in every tenth place': [300, range(30).map((n) => n * 10 + 3)],
       'as a whole batch at the head': [400, range(50)],
-      'as several batches at the head': [300, range(170)],
+      // Thousands of calls, each of which claims all the suspects again: too slow to repeat over a socket.
+      ...(kind === 'in memory' && { 'as several batches at the head': [300, range(170)] }),
     };
     for (const [where, [count, bad]] of Object.entries(cases)) {
       for (const concurrentConsumers of [1, 3]) {

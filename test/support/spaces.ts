@@ -39,7 +39,7 @@ const STORES = {
   'on Valkey': async () => ({ name: `test-${randomUUID()}`, grid: (await sharedValkey()).url }),
 };
 
-/** Runs a suite once for each kind of store. It is given the function that opens a space of that kind. */
+/** Runs a suite once for each kind of store. It is given the function that opens such a space, and the kind. */
 export function describeEachStore(title, suite, kinds = Object.keys(STORES)) {
   for (const kind of kinds) {
     describe(`${title}, ${kind}`, () => {
@@ -49,7 +49,7 @@ export function describeEachStore(title, suite, kinds = Object.keys(STORES)) {
         });
       }
       // Its own hooks come first, so a suite can stop what it has started while its spaces are open.
-      suite(async (options = {}) => openSpace({ ...options, ...(await STORES[kind]()) }));
+      suite(async (options = {}) => openSpace({ ...options, ...(await STORES[kind]()) }), kind);
       afterEach(closeSpaces);
     });
   }

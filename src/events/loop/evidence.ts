@@ -17,6 +17,8 @@ export interface Streak {
 export class Evidence {
   /** Retries of single entries that have failed since one last succeeded. */
   fruitlessRetries = 0;
+  /** Whether the last search for entries other than the isolated suspects found any. */
+  othersLeft = false;
   #failures = 0;
   #streak: Streak | undefined;
   #flaps: { at: number; lasted: number }[] = [];

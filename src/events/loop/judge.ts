@@ -36,7 +36,7 @@ export function judge(suspect: Suspect, accused: readonly Suspect[], evidence: E
   // What is left of a batch that went in part may have met an outage, unless halving a steady target led to it.
   const singledOut = witnessedAlone > 0 || accused.length <= 2 * witnessed || (witnessed > 1 && doubt === 0);
   if (!singledOut) return 'unproven';
-  return triedEnough ? 'guilty' : 'on-trial';
+  return triedEnough && !evidence.othersLeft ? 'guilty' : 'on-trial';
 }
 
 export function isCrowd(accused: readonly Suspect[]): boolean {

@@ -20,9 +20,11 @@ export class Receiver {
   }
 
   async receive(): Promise<Batch | undefined> {
-    const { turn } = this.#triage.recovery;
-    const preferred = turn === 'oldest' || this.#triage.suspects.none ? undefined : await this.#search(turn);
-    return preferred ?? this.#search('oldest');
+    const { recovery, suspects } = this.#triage;
+    if (recovery.turn === 'oldest' || suspects.none) return this.#search('oldest');
+    const other = await this.#search(recovery.turn);
+    suspects.evidence.othersLeft = other !== undefined;
+    return other ?? this.#search('oldest');
   }
 
   async #search(turn: Turn): Promise<Batch | undefined> {
