@@ -1,20 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { parse, type ParseOptions } from 'lossless-json';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
 import { type Line, MAX_LINE_BYTES } from './lines.js';
-
-/** A number needs 16 digits to pass 2^53. Lines without one take the native parser, which is faster. */
-const HAS_LONG_NUMBER = /[:,[]\s*-?\d{16}/;
-const LONG_INTEGER = /^(-?\d{16,})(?:\.0+)?$/;
-
-const EXACTLY: ParseOptions = {
-  parseNumber(text) {
-    const digits = LONG_INTEGER.exec(text)?.[1];
-    return digits === undefined || Number.isSafeInteger(Number(digits)) ? Number(text) : BigInt(digits);
-  },
-  onDuplicateKey: ({ newValue }) => newValue,
-};
 
 /** The JSON object on a line, or undefined for a blank one. Throws what is wrong with any other. */
 export function parseLine({ bytes }: Line): Properties | undefined {
@@ -27,7 +15,7 @@ export function parseLine({ bytes }: Line): Properties | undefined {
   if (text === '') return undefined;
   if (!text.startsWith('{')) throw new SpaceUnitError('not a JSON object: a feed has one whole {…} on each line');
   try {
-    return (HAS_LONG_NUMBER.test(text) ? parse(text, null, EXACTLY) : JSON.parse(text)) as Properties;
+    return parseJson(text) as Properties;
   } catch (error) {
     if (error instanceof RangeError) throw new SpaceUnitError('the JSON nests too deeply');
     // The native message quotes the line, which may hold a secret.

@@ -1,18 +1,13 @@
-import { isInteger, isSafeNumber, parse, type ParseOptions } from 'lossless-json';
+import { isSafeNumber } from 'lossless-json';
 import { Refusal } from '../../archive/database/refusal.js';
 import { kindOf } from '../../archive/database/values.js';
+import { parseJson } from '../../common/exact-json.js';
 
 /** Turns a value that is not null into what the entry holds. */
 export type Decoder = (value: unknown) => unknown;
 
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?$/;
-/** An integer needs 16 digits to pass 2^53. Text without one takes the native parser, which is faster. */
-const HAS_LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
-const EXACTLY: ParseOptions = {
-  parseNumber: (digits) => (isInteger(digits) ? integerOf(digits) : Number(digits)),
-  onDuplicateKey: ({ newValue }) => newValue,
-};
 
 /** A bigint only where a number could not hold it. */
 export function integerOf(value: string | number | bigint): number | bigint {
@@ -31,10 +26,6 @@ function date(value: unknown): Date {
   if (time) parsed = new Date(time[0].replace(' ', 'T').replace(/[+-]\d\d$/, '$&:00') + (time[1] ? '' : 'Z'));
   else if (value instanceof Date || (typeof value === 'string' && DAY.test(value))) parsed = new Date(value);
   return parsed && !Number.isNaN(parsed.getTime()) ? parsed : refuse(value, 'a date');
-}
-
-export function parseJson(source: string): unknown {
-  return HAS_LONG_NUMBER.test(source) ? parse(source, null, EXACTLY) : JSON.parse(source);
 }
 
 function json(value: unknown): unknown {

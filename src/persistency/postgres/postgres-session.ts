@@ -1,7 +1,8 @@
 import pg from 'pg';
 import { toJson } from '../../archive/database/json.js';
 import type { Properties } from '../../query/syntax.js';
-import { integerOf, parseJson } from '../database/column-types.js';
+import { parseJson } from '../../common/exact-json.js';
+import { integerOf } from '../database/column-types.js';
 import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
 import { parameterOf } from '../sql/sql-values.js';
 

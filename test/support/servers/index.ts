@@ -1,4 +1,4 @@
-// Real database servers for tests, chaos runs and benchmarks. docs/archive-handlers.md says where they come from.
+// Real database servers for tests, chaos runs and benchmarks. docs/development.md says where they come from.
 import { startCassandra, type CassandraServer } from './cassandra.ts';
 import { MissingServerError } from './install.ts';
 import { startMongo, type MongoServer } from './mongo.ts';
