@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import { expect } from 'chai';
 import { BSON } from 'mongodb';
 import {
@@ -175,6 +176,23 @@ for (const [kind, database] of Object.entries(DATABASES)) {
       );
       expect(error.message).to.include(dataSource.location).and.not.include('s3cret');
       await expectRejection(gigaSpace.count('Person'), Error, /not open/);
+    });
+
+    it('fails to open, and does not hang, when another stream fails while it is still connecting', async () => {
+      await db.create('person', PEOPLE, people(3));
+      for (let turns = 0; turns < 12; turns++) {
+        const failing = {
+          [Symbol.asyncIterator]: () => ({
+            async next() {
+              for (let turn = 0; turn < turns; turn++) await setImmediate();
+              throw new Error('the other stream');
+            },
+          }),
+        };
+        const persons = source();
+        const dataSource = { initialLoad: (context) => [...persons.initialLoad(context), failing] };
+        await expectRejection(newSpace({ dataSource }).space.open(), InitialLoadError, /the other stream/);
+      }
     });
 
     it('writes behind writes, updates and takes, and leaves unloaded columns alone', async () => {

@@ -1,7 +1,7 @@
 import pg from 'pg';
 import { toJson } from '../../archive/database/json.js';
-import type { Properties } from '../../query/syntax.js';
 import { parseJson } from '../../common/exact-json.js';
+import type { Properties } from '../../query/syntax.js';
 import { integerOf } from '../database/column-types.js';
 import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
 import { parameterOf } from '../sql/sql-values.js';
@@ -47,6 +47,7 @@ const COLUMNS = `
 
 export class PostgresSession implements SqlSession {
   readonly #client: pg.Client;
+  #isConnected = false;
 
   constructor(connectionString: string, connectionTimeoutMillis: number) {
     const types = { getTypeParser: (type: number) => PARSERS.get(type) ?? stock(type) } as pg.CustomTypesConfig;
@@ -57,6 +58,7 @@ export class PostgresSession implements SqlSession {
 
   async open(): Promise<void> {
     await this.#client.connect();
+    this.#isConnected = true;
     await this.#client.query('set datestyle = iso; set cursor_tuple_fraction = 1');
   }
 
@@ -94,7 +96,8 @@ export class PostgresSession implements SqlSession {
 
   close(): void {
     // With no statement under way this says goodbye, and a frozen server would never answer.
-    this.#client.end().catch(() => {});
+    // Any earlier, it would make the driver leave connect() unsettled for ever.
+    if (this.#isConnected) this.#client.end().catch(() => {});
     this.#client.connection.stream.destroy();
   }
 }
