@@ -1,5 +1,5 @@
+import { Configurer } from '../common/configurer.js';
 import type { Logger } from '../common/logger.js';
-import { OptionError } from '../common/options.js';
 import type { GigaSpace } from '../space/giga-space.js';
 import type { TransactionManager } from '../space/transaction-manager.js';
 import type { ConsumerOptions, ContainerOptions } from './container-options.js';
@@ -8,15 +8,16 @@ import type { DynamicTemplate, Template } from './templates.js';
 
 type SharedOptions = ContainerOptions & Pick<ConsumerOptions, 'template' | 'batchSize'>;
 
-/** Gathers a container's options call by call. The container's constructor checks them. */
-export abstract class ContainerConfigurer<Options extends SharedOptions, Container extends EventContainer> {
-  readonly #options: Partial<Options>;
+export abstract class ContainerConfigurer<
+  Options extends SharedOptions,
+  Container extends EventContainer,
+> extends Configurer<Options, Container> {
   readonly #type: new (options: Options) => Container;
-  #container: Container | undefined;
 
   protected constructor(type: new (options: Options) => Container, gigaSpace: GigaSpace) {
+    super();
     this.#type = type;
-    this.#options = { gigaSpace } as Partial<Options>;
+    this.set('gigaSpace', gigaSpace);
   }
 
   name(name: string): this {
@@ -65,19 +66,13 @@ export abstract class ContainerConfigurer<Options extends SharedOptions, Contain
 
   /** The container, which is the same on every call, and started unless `autoStart` is off. */
   async create(): Promise<Container> {
-    this.#container ??= new this.#type(this.#options as Options);
-    if (this.#container.autoStart) await this.#container.start();
-    return this.#container;
+    this.product ??= new this.#type(this.options as Options);
+    if (this.product.autoStart) await this.product.start();
+    return this.product;
   }
 
   async destroy(): Promise<void> {
-    await this.#container?.destroy();
-  }
-
-  protected set<Name extends keyof Options & string>(name: Name, value: Options[Name]): this {
-    if (this.#container) throw new OptionError(name, 'cannot be set after create()');
-    this.#options[name] = value;
-    return this;
+    await this.product?.destroy();
   }
 }
 

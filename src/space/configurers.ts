@@ -1,23 +1,11 @@
+import { Configurer } from '../common/configurer.js';
 import type { Logger } from '../common/logger.js';
-import { OptionError } from '../common/options.js';
 import { EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
 import { GigaSpace, type GigaSpaceOptions } from './giga-space.js';
 import type { Space } from './space.js';
 import type { Isolation } from './store.js';
 import { TransactionManager, type TransactionManagerOptions } from './transaction-manager.js';
 import type { SpaceTypeOptions } from './types/type-options.js';
-
-/** Gathers options call by call, for one product, whose constructor checks them. */
-abstract class Configurer<Options, Product> {
-  protected readonly options: Partial<Options> = {};
-  protected product: Product | undefined;
-
-  protected set<Name extends keyof Options & string>(name: Name, value: Options[Name]): this {
-    if (this.product) throw new OptionError(name, 'cannot be set after create()');
-    this.options[name] = value;
-    return this;
-  }
-}
 
 export class EmbeddedSpaceConfigurer extends Configurer<EmbeddedSpaceOptions, EmbeddedSpace> {
   constructor(private readonly name: string) {
