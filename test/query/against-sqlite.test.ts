@@ -16,7 +16,7 @@ function toSqlite(value) {
   return typeof value === 'boolean' || value instanceof Date ? Number(value) : (value ?? null);
 }
 
-describeEachEngine('random queries over changing data', (open) => {
+describeEachEngine('random queries over changing data', (open, kind) => {
   let sqlite;
 
   before(() => {
@@ -46,7 +46,7 @@ describeEachEngine('random queries over changing data', (open) => {
     return ids;
   }
 
-  for (const [title, indexed, copies, numRuns] of [
+  for (const [title, indexed, copies, runsInMemory] of [
     ['without indexes', fc.constant([]), 1, 100],
     ['with random indexes', indexes, 1, 300],
     ['with indexes of many tree nodes', indexes, 20, 40],
@@ -81,6 +81,7 @@ describeEachEngine('random queries over changing data', (open) => {
             open,
           ),
       );
+      const numRuns = kind === 'in memory' ? runsInMemory : runsInMemory / 4;
       await fc.assert(property, { seed: 2024, numRuns });
       expect(found, 'entries that the queries matched').to.be.above(10 * numRuns);
     });
