@@ -39,9 +39,12 @@ export class GraphCopy {
     this.#otherSource = otherSource;
     this.#target = target as Properties;
     this.#document = document;
-    for (const name of Object.keys(target)) {
+    const properties = this.#target;
+    // V8 reads the values of a for-in loop by their place, where any other loop would look each name up.
+    for (const name in properties) {
+      if (!Object.prototype.hasOwnProperty.call(properties, name)) continue;
       this.#property = name;
-      this.#deepen(this.#target, name);
+      this.#deepen(properties, name, properties[name]);
       while (this.#unfilled?.length) this.#fill(this.#unfilled.pop()!);
     }
   }
@@ -51,9 +54,8 @@ export class GraphCopy {
     return this.#copies === undefined;
   }
 
-  #deepen(holder: Properties, name: string): void {
+  #deepen(holder: Properties, name: string, value: unknown = holder[name]): void {
     this.bytes += name.length;
-    const value = holder[name];
     const copy = this.#copyOf(value);
     if (typeof value === 'object') holder[name] = copy;
   }

@@ -39,6 +39,7 @@ export class Announcer {
       () => this.#notify(news.steps),
       () => {},
     );
+    if (!this.#hasAudience(news)) return stored;
     // A call that is woken makes news of its own, which waits its turn.
     if (this.#untold.push(news) === 1) {
       try {
@@ -56,6 +57,10 @@ export class Announcer {
 
   failAll(error: Error): void {
     for (const room of [this.finders, this.waitingForLock, this.waitingForRoom]) room.failAll(error);
+  }
+
+  #hasAudience({ holdEnded, roomFreed }: News): boolean {
+    return holdEnded || roomFreed || this.finders.size + this.watchers.size + this.subscribers.size > 0;
   }
 
   #tell(news: News): void {

@@ -35,6 +35,9 @@ const DELETE = { delete: true };
 export class SortedIndex implements Index {
   readonly ordered = true;
   readonly #readers: readonly ((properties: Properties) => unknown)[];
+  /** The entry being added meets twenty others on its way, so its values are read once. */
+  #adding: StoredEntry | undefined;
+  #addingValues: readonly unknown[] = [];
   // An entry is its own key, so an index costs one pointer for each.
   readonly #tree = new BTree<StoredEntry | Edge, undefined>(undefined, (a, b) => this.#compare(a, b), 64);
 
@@ -50,7 +53,10 @@ export class SortedIndex implements Index {
   }
 
   add(entry: StoredEntry): void {
+    this.#adding = entry;
+    this.#addingValues = this.valuesOf(entry);
     this.#tree.set(entry, undefined);
+    this.#adding = undefined;
   }
 
   remove(entries: readonly StoredEntry[]): void {
@@ -84,20 +90,30 @@ export class SortedIndex implements Index {
   }
 
   #compare(a: StoredEntry | Edge, b: StoredEntry | Edge): number {
+    if (b === this.#adding)
+      return this.#compareToValues(a as StoredEntry, this.#addingValues) || byAge(a as StoredEntry, b);
     if (a instanceof Edge) return -this.#compareToEdge(b as StoredEntry, a);
     if (b instanceof Edge) return this.#compareToEdge(a, b);
     for (const read of this.#readers) {
       const order = compareValues(read(a.properties), read(b.properties));
       if (order !== 0) return order;
     }
-    return a.sequence - b.sequence || a.stamp - b.stamp;
+    return byAge(a, b);
   }
 
   #compareToEdge(entry: StoredEntry, { values, side }: Edge): number {
+    return this.#compareToValues(entry, values) || -side;
+  }
+
+  #compareToValues(entry: StoredEntry, values: readonly unknown[]): number {
     for (let column = 0; column < values.length; column++) {
       const order = compareValues(this.#readers[column]!(entry.properties), values[column]);
       if (order !== 0) return order;
     }
-    return -side;
+    return 0;
   }
+}
+
+function byAge(a: StoredEntry, b: StoredEntry): number {
+  return a.sequence - b.sequence || a.stamp - b.stamp;
 }

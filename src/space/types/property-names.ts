@@ -8,6 +8,8 @@ const MOST_NAMES = 1000;
 export class PropertyNames {
   readonly #stored = new Set<string>();
   readonly #queried = new Set<string>();
+  /** The names of the last entry that differed. Most entries have the same, which is quicker to see than to add them. */
+  #last: readonly string[] = [];
 
   constructor(
     private readonly typeName: string,
@@ -15,6 +17,8 @@ export class PropertyNames {
   ) {}
 
   noteStored(properties: Properties): void {
+    if (this.#isLikeLast(properties)) return;
+    this.#last = Object.keys(properties);
     const known = this.#stored.size;
     for (const name in properties) if (this.#stored.size < MOST_NAMES) this.#stored.add(name);
     if (this.#stored.size > known) this.#compare([...this.#queried], [...this.#stored].slice(known));
@@ -24,6 +28,12 @@ export class PropertyNames {
     if (this.#queried.has(name) || this.#queried.size >= MOST_NAMES) return;
     this.#queried.add(name);
     this.#compare([name], [...this.#stored]);
+  }
+
+  #isLikeLast(properties: Properties): boolean {
+    let place = 0;
+    for (const name in properties) if (name !== this.#last[place++]) return false;
+    return true;
   }
 
   #compare(queriedNames: readonly string[], storedNames: readonly string[]): void {
