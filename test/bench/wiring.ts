@@ -1,5 +1,4 @@
 // Loading and wiring must cost in proportion to the number of beans.
-// Run: npm run build && node --expose-gc --import ./test/support/register.js test/bench/wiring.ts
 import assert from 'node:assert/strict';
 import { ProcessingUnit } from 'spaceunit';
 import { writeUnit } from '../support/unit.js';
