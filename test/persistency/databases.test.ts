@@ -192,6 +192,7 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         const persons = source();
         const dataSource = { initialLoad: (context) => [...persons.initialLoad(context), failing] };
         await expectRejection(newSpace({ dataSource }).space.open(), InitialLoadError, /the other stream/);
+        await persons.destroy();
       }
     });
 
