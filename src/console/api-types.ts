@@ -1,0 +1,140 @@
+// The JSON of the HTTP API, as docs/console.md describes it. Times are ISO 8601 text. An integer beyond 2^53 is written
+// with all its digits, so read and write these with a parser that keeps them.
+
+export type Id = string | number | bigint;
+
+/** The body of every answer whose status is 400 or above. */
+export interface ErrorBody {
+  readonly error: { readonly code: string; readonly message: string };
+}
+
+/** `degraded`: a partition has no primary. */
+export type UnitState = 'starting' | 'ready' | 'degraded' | 'stopping';
+
+/** GET /api/status. While the unit starts, its lists may be empty. */
+export interface Status {
+  readonly unit: string;
+  readonly version: string;
+  readonly state: UnitState;
+  readonly startedAt: string;
+  readonly time: string;
+  readonly access: Access['access'];
+  readonly instances: readonly InstanceStatus[];
+  readonly spaces: readonly SpaceStatus[];
+  readonly containers: readonly ContainerStatus[];
+  readonly rollovers: readonly RolloverStatus[];
+}
+
+export interface InstanceStatus {
+  /** `2`, or `2_1` for the first backup of partition 2. */
+  readonly name: string;
+  readonly partition: number;
+  readonly role: 'primary' | 'backup' | 'starting' | 'down';
+  readonly pid: number | null;
+  readonly entries: number | null;
+}
+
+export interface SpaceStatus {
+  readonly name: string;
+  readonly storage: 'memory' | 'disk' | 'grid';
+  readonly partitions: number;
+  readonly entries: number;
+  readonly types: readonly string[];
+}
+
+/** A container, over all instances. Its state is the most troubled one among them. */
+export interface ContainerStatus {
+  readonly name: string;
+  readonly kind: 'archive' | 'polling' | 'notify' | 'write-behind';
+  readonly space: string;
+  readonly state: 'running' | 'paused' | 'pausing' | 'standing-by' | 'retrying' | 'needs-setup';
+  /** Entries handled and committed. For an archive container, entries archived. */
+  readonly processed: number;
+  /** Calls that failed. */
+  readonly failures: number;
+  readonly parked: number;
+  readonly inFlight: number;
+  /** Entries that match and are not done yet. Null if they could not be counted. */
+  readonly backlog: number | null;
+  /** When the oldest of those was written. */
+  readonly oldestWaitingAt: string | null;
+  /** The batches that have ended, and the time that they took together. */
+  readonly batches: number;
+  readonly batchSeconds: number;
+  readonly lastError: { readonly message: string; readonly at: string } | null;
+  readonly nextRetryAt: string | null;
+}
+
+export interface RolloverStatus {
+  readonly name: string;
+  readonly type: string;
+}
+
+/** GET /api/wiring: the ways that entries take. */
+export interface Wiring {
+  readonly nodes: readonly WiringNode[];
+  readonly edges: readonly { readonly from: string; readonly to: string }[];
+}
+
+export interface WiringNode {
+  readonly id: string;
+  readonly kind: 'source' | 'space' | 'container' | 'rollover' | 'target';
+  readonly name: string;
+  readonly detail: string;
+}
+
+/** GET /api/containers/{name}/parked?limit=100&offset=0, the oldest first. */
+export interface ParkedList {
+  readonly total: number;
+  readonly entries: readonly ParkedItem[];
+}
+
+export interface ParkedItem {
+  readonly id: Id;
+  readonly type: string;
+  readonly error: string;
+  readonly attempts: number;
+  readonly parkedAt: string;
+  /** Its properties, or null if they are too large to show. */
+  readonly entry: object | null;
+}
+
+/** The body of POST /api/containers/{name}/parked/replay and /discard. The id `7` is not the id `"7"`. */
+export type ParkedChoice = { readonly ids: readonly Id[] } | { readonly all: true };
+
+export interface Replayed {
+  readonly replayed: number;
+}
+
+export interface Discarded {
+  readonly discarded: number;
+}
+
+/** POST /api/documents/{type}. An answer with an error status has these members too. */
+export interface WriteReport {
+  readonly written: number;
+  readonly rejected: number;
+  /** The first of the rejected. `at` is a line, or a place in an array, from 1. */
+  readonly rejections: readonly { readonly at: number; readonly message: string }[];
+  /** If the write was broken off: all before this line or place is done with. */
+  readonly resumeAt?: number;
+}
+
+/** The body of POST /api/query. */
+export interface Query {
+  readonly type: string;
+  readonly where?: string;
+  readonly parameters?: readonly unknown[];
+  readonly limit?: number;
+}
+
+export interface QueryResult {
+  readonly entries: readonly object[];
+  /** Whether more entries match. */
+  readonly truncated: boolean;
+}
+
+/** POST /access/disable and /access/enable. */
+export interface Access {
+  readonly access: 'enabled' | 'disabled';
+}
