@@ -116,6 +116,7 @@ export class DistributedJiniTxManagerConfigurer extends Configurer<TransactionMa
     return this.transactionManager();
   }
 
-  /** A manager holds nothing: its open transactions end with their spaces. */
-  async destroy(): Promise<void> {}
+  async destroy(): Promise<void> {
+    await this.product?.destroy();
+  }
 }

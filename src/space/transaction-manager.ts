@@ -17,6 +17,7 @@ export interface TransactionOptions {
 
 export class TransactionManager {
   readonly defaultTimeout: number;
+  readonly #open = new Set<Transaction>();
 
   constructor({ defaultTimeout = DEFAULT_TRANSACTION_TIMEOUT }: TransactionManagerOptions = {}) {
     this.defaultTimeout = transactionTimeout('defaultTimeout', defaultTimeout);
@@ -28,6 +29,7 @@ export class TransactionManager {
       timeout: transactionTimeout('timeout', timeout ?? this.defaultTimeout),
       setting: timeout === undefined ? 'default-timeout' : 'its timeout option',
       manager: this,
+      open: this.#open,
     });
   }
 
@@ -46,6 +48,12 @@ export class TransactionManager {
       await transaction.rollback(error);
       throw error;
     }
+  }
+
+  /** Rolls back the transactions that are still open, whose timers would keep the process alive. */
+  async destroy(): Promise<void> {
+    const reason = new Error('its manager was destroyed');
+    await Promise.all([...this.#open].map((transaction) => transaction.rollback(reason)));
   }
 }
 

@@ -23,6 +23,8 @@ export interface TransactionTerms {
   readonly host?: object;
   /** It may hold and commit only while this process is its partition's primary. */
   readonly primaryOnly?: boolean | undefined;
+  /** Holds it for as long as its timer runs. */
+  readonly open?: Set<Transaction>;
 }
 
 /** A unit of work whose writes and takes stand or fall together. */
@@ -43,7 +45,12 @@ export class Transaction {
   constructor(terms: TransactionTerms) {
     this.terms = terms;
     this.#deadline = performance.now() + terms.timeout * 1000;
-    this.#stopTimer = startTimer(terms.timeout * 1000, () => this.#expire());
+    const stopTimer = startTimer(terms.timeout * 1000, () => this.#expire());
+    terms.open?.add(this);
+    this.#stopTimer = () => {
+      stopTimer();
+      terms.open?.delete(this);
+    };
   }
 
   get active(): boolean {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { basename, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
-import { ConfigurationError, ProcessingUnit, SpaceUnitError } from 'spaceunit';
+import { ConfigurationError, ProcessingUnit, SpaceDocument, SpaceUnitError } from 'spaceunit';
 import { BOX, JOURNAL, journalBean, part } from '../kernel/support.js';
 import { startFailure, startUnit, stopUnits, writeUnit } from '../support/unit.js';
 
@@ -93,5 +93,18 @@ describe('ProcessingUnit', () => {
       timeout: 50_000,
     });
     expect({ ...(await run) }).to.eql({ stdout: 'Ticker\n', stderr: '' });
+  });
+
+  it('rolls back a transaction that is still open when it stops', async () => {
+    const unit = await ProcessingUnit.start(
+      writeUnit(`<os-core:embedded-space id="space" space-name="s"/>
+        <os-core:distributed-tx-manager id="manager"/>
+        <os-core:giga-space id="gigaSpace" space="space" tx-manager="manager"/>`),
+    );
+    const [used, unused] = [unit.getBean('manager').begin(), unit.getBean('manager').begin()];
+    await used.run(() => unit.getBean('gigaSpace').write(new SpaceDocument('Item', { id: 1 })));
+    await unit.stop();
+    expect([used.active, unused.active]).to.eql([false, false]);
+    expect(used.signal.reason.message).to.include('its manager was destroyed');
   });
 });

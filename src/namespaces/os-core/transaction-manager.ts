@@ -28,6 +28,7 @@ export const transactionManager = builtIn({
   },
   check: (options) => checkWith(TransactionManager, options.constants()),
   checkWiring: (options) => checkTimeoutUnit(options, 'defaultTimeout'),
+  lifecycle: { destroy: (manager) => manager.destroy() },
 });
 
 export function checkTimeoutUnit(options: BuiltInOptions, option: string): void {
