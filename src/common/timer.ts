@@ -1,5 +1,5 @@
 /** Node fires a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
+export const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** A timer of any length, `Infinity` included. Returns the way to stop it. */
 export function startTimer(milliseconds: number, fire: () => void): () => void {

@@ -79,15 +79,15 @@ const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-on
 
 /** Turns what a caller passed into what a store is asked, with every default and check. */
 export class Calls {
-  readonly readTimeout: number;
-  readonly takeTimeout: number;
+  readonly #readTimeout: number;
+  readonly #takeTimeout: number;
   readonly #writeTimeout: number;
   readonly #lease: number;
   readonly #isolation: Isolation;
 
   constructor(defaults: CallDefaults) {
-    this.readTimeout = duration('defaultReadTimeout', defaults.defaultReadTimeout ?? 0);
-    this.takeTimeout = duration('defaultTakeTimeout', defaults.defaultTakeTimeout ?? 0);
+    this.#readTimeout = duration('defaultReadTimeout', defaults.defaultReadTimeout ?? 0);
+    this.#takeTimeout = duration('defaultTakeTimeout', defaults.defaultTakeTimeout ?? 0);
     this.#writeTimeout = duration('defaultWriteTimeout', defaults.defaultWriteTimeout ?? 10_000);
     this.#lease = duration('defaultWriteLease', defaults.defaultWriteLease ?? Infinity);
     this.#isolation = oneOf('defaultIsolation', defaults.defaultIsolation ?? 'repeatable-read', ISOLATIONS);
@@ -113,7 +113,7 @@ export class Calls {
     transaction: Transaction | undefined,
   ): FindCall {
     const { signal, max = Infinity, exclusive, fifoGrouping } = checked(options);
-    const timeout = options.timeout ?? (!single ? 0 : verb === 'take' ? this.takeTimeout : this.readTimeout);
+    const timeout = options.timeout ?? (!single ? 0 : verb === 'take' ? this.#takeTimeout : this.#readTimeout);
     if ((exclusive || fifoGrouping) && !transaction) {
       throw new TransactionError(`${exclusive ? 'An exclusive read' : 'FIFO grouping'} needs a transaction`);
     }

@@ -33,9 +33,16 @@ export interface ParkedEntry {
 
 export type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
 
-export interface Settlement {
-  readonly release?: readonly Delivery[];
-  readonly park?: readonly { delivery: Delivery; error: unknown; attempts: number }[];
+export interface Parking<Claimed = Delivery> {
+  readonly delivery: Claimed;
+  readonly error: unknown;
+  readonly attempts: number;
+}
+
+/** What stays behind when a batch commits. */
+export interface Settlement<Claimed = Delivery> {
+  readonly release?: readonly Claimed[];
+  readonly park?: readonly Parking<Claimed>[];
 }
 
 const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclusive-read' } as const;

@@ -1,4 +1,5 @@
 import { OptionError, required, wholeNumber } from '../../common/options.js';
+import { LONGEST_TIMER } from '../../common/timer.js';
 
 /** The message leaves the value out, as it may be a password. */
 export function text(option: string, value: string | undefined): string {
@@ -7,6 +8,5 @@ export function text(option: string, value: string | undefined): string {
 }
 
 export function requestTimeout(milliseconds = 10_000, option = 'requestTimeout'): number {
-  // Node fires a longer timer at once.
-  return Math.min(wholeNumber(option, milliseconds, 1), 2 ** 31 - 1);
+  return Math.min(wholeNumber(option, milliseconds, 1), LONGEST_TIMER);
 }

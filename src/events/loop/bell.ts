@@ -1,4 +1,4 @@
-const LONGEST_TIMER = 2 ** 31 - 1;
+import { startTimer } from '../../common/timer.js';
 
 /** Wakes one sleeper. A ring is remembered until the next wait, so none is missed. */
 export class Bell {
@@ -14,10 +14,10 @@ export class Bell {
   async wait(milliseconds: number): Promise<void> {
     if (this.#rung) return void (this.#rung = false);
     await new Promise<void>((resolve) => {
-      const timer = setTimeout(() => this.ring(), Math.min(Math.ceil(milliseconds), LONGEST_TIMER));
+      const stopTimer = startTimer(Math.ceil(milliseconds), () => this.ring());
       this.#answer = () => {
         this.#answer = undefined;
-        clearTimeout(timer);
+        stopTimer();
         resolve();
       };
     });

@@ -1,20 +1,11 @@
 import type { EntryId } from '../../space/entry-metadata.js';
-import type { Delivery as SpaceDelivery, ParkedEntry } from '../../space/inbox.js';
+import type { Delivery as SpaceDelivery, ParkedEntry, Parking as SpaceParking, Settlement } from '../../space/inbox.js';
 import type { Transaction } from '../../space/transaction.js';
 
 export type Delivery = Omit<SpaceDelivery, 'stored'>;
 
-export interface Parking {
-  readonly delivery: Delivery;
-  readonly error: unknown;
-  readonly attempts: number;
-}
-
-/** What stays behind when a batch commits. */
-export interface Leftovers {
-  readonly release?: readonly Delivery[];
-  readonly park?: readonly Parking[];
-}
+export type Parking = SpaceParking<Delivery>;
+export type Leftovers = Settlement<Delivery>;
 
 /** Where a container's work comes from. What a transaction has claimed comes back unless it is settled. */
 export interface Feed {
