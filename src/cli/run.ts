@@ -10,6 +10,7 @@ interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly grid?: string;
   readonly partitions?: number;
   readonly instance?: number;
+  readonly http?: { host: string; port: number };
 }
 
 export function addRunCommand(program: Command): void {
@@ -30,6 +31,11 @@ export function addRunCommand(program: Command): void {
       'serve only this partition, from 1; default: supervise all, and their backups',
       count,
     )
+    .option(
+      '--http <[HOST:]PORT>',
+      'serve the console, the API and metrics; a host other than loopback needs SPACEUNIT_HTTP_TOKEN',
+      address,
+    )
     .addOption(
       choice('--log-level <level>', 'the least severe log to show', ['debug', 'info', 'warn', 'error'], 'info'),
     )
@@ -42,6 +48,7 @@ export function addRunCommand(program: Command): void {
         start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance },
         feeds: sourcesOf(flags.feed ?? [], command),
         exitWhenIdle: flags.exitWhenIdle ?? false,
+        http: flags.http && { ...flags.http, token: process.env.SPACEUNIT_HTTP_TOKEN || undefined },
         log: flags,
       };
       // Loaded here, so that --help and a usage error answer at once.
@@ -53,6 +60,12 @@ export function addRunCommand(program: Command): void {
 function count(text: string): number {
   if (!/^0*[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It takes a whole number from 1.');
   return Number(text);
+}
+
+function address(text: string): { host: string; port: number } {
+  const [, ipv6, name, port] = /^(?:\[([\da-f:.]+)\]:|([\w.-]+):)?(\d+)$/i.exec(text) ?? [];
+  if (Number(port) <= 65_535) return { host: ipv6 ?? name ?? '127.0.0.1', port: Number(port) };
+  throw new InvalidArgumentError('It takes a port, with or without a host: 8080, 0.0.0.0:8080 or [::1]:8080.');
 }
 
 function checkPlacement({ grid, partitions, instance = 1 }: RunFlags, command: Command): void {

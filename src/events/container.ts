@@ -1,9 +1,11 @@
 import type { EntryId } from '../space/entry-metadata.js';
+import type { GigaSpace } from '../space/giga-space.js';
 import type { ParkedEntry } from '../space/inbox.js';
 import { namesInUse } from './container-names.js';
 import { flag, type ContainerOptions } from './container-options.js';
+import type { BatchTimes } from './loop/batch-times.js';
 import { ConsumerLoop, type Work } from './loop/consumer-loop.js';
-import type { Feed } from './loop/feed.js';
+import type { Backlog, Feed } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { Triage } from './loop/triage.js';
 
@@ -27,6 +29,7 @@ export interface ContainerStats {
   /** Calls that failed. */
   readonly failures: number;
   readonly lastError: Error | undefined;
+  readonly lastErrorAt: Date | undefined;
   /** When the present pause ends. */
   readonly nextAttemptAt: Date | undefined;
 }
@@ -36,6 +39,10 @@ export abstract class EventContainer {
   readonly name: string;
   /** Whether a unit or a configurer starts it. The constructor never does. */
   readonly autoStart: boolean;
+  /** @internal */
+  readonly gigaSpace: GigaSpace;
+  /** @internal */
+  readonly listenerBean: object | undefined;
   readonly #settings: LoopSettings;
   readonly #feed: Feed;
   readonly #work: Work;
@@ -49,6 +56,8 @@ export abstract class EventContainer {
   constructor(options: ContainerOptions, settings: LoopSettings, feed: Feed, work: Work) {
     this.name = settings.name;
     this.autoStart = flag('autoStart', options.autoStart ?? true);
+    this.gigaSpace = options.gigaSpace;
+    this.listenerBean = (options as { listener?: object }).listener;
     this.#names = namesInUse(options.gigaSpace).add(this.name);
     this.#settings = settings;
     this.#feed = feed;
@@ -73,6 +82,11 @@ export abstract class EventContainer {
    */
   get grouped(): boolean {
     return this.#settings.grouped;
+  }
+
+  /** @internal */
+  get batchTimes(): BatchTimes {
+    return this.#triage.batchTimes;
   }
 
   /** Fails if the template is unusable. A started container keeps the process alive. */
@@ -111,7 +125,7 @@ export abstract class EventContainer {
   }
 
   stats(): ContainerStats {
-    const { handled, failures, lastError, suspects, recovery } = this.#triage;
+    const { handled, failures, lastError, lastErrorAt, suspects, recovery } = this.#triage;
     const batches = [...(this.#loop?.inFlight ?? [])];
     const now = performance.now();
     const resumeAt = recovery.resumeAt > now ? recovery.resumeAt : suspects.nextDueAt;
@@ -124,8 +138,17 @@ export abstract class EventContainer {
       consumers: this.#loop ? Math.max(this.#settings.concurrentConsumers, batches.length) : 0,
       failures,
       lastError,
+      lastErrorAt,
       nextAttemptAt: this.#loop && resumeAt < Infinity ? new Date(Date.now() + resumeAt - now) : undefined,
     };
+  }
+
+  /**
+   * Unlike `stats`, it takes a query.
+   * @internal
+   */
+  backlog(): Promise<Backlog> {
+    return this.#feed.measure();
   }
 
   parked(): Promise<ParkedEntry[]> {

@@ -4,13 +4,14 @@ import type { Transaction } from '../space/transaction.js';
 import { type ContainerOptions, inboxOf } from './container-options.js';
 import type { NotificationKind } from './listener.js';
 import { reportable } from './loop/fault-kind.js';
-import type { Delivery, Feed, Leftovers } from './loop/feed.js';
+import type { Backlog, Delivery, Feed, Leftovers } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { select, transactionStarter } from './space-feed.js';
 import type { TemplateSource } from './templates.js';
 
 export interface Notification extends Delivery {
   readonly kind: NotificationKind;
+  readonly queuedAt: number;
 }
 
 export interface Subscription {
@@ -99,6 +100,13 @@ export class NotificationFeed implements Feed {
     return this.backlog + this.#claims.size > 0;
   }
 
+  async measure(): Promise<Backlog> {
+    const claimed = [...this.#claims.values()].flat();
+    const fronts = [...claimed, this.#leaving.at(-1) ?? this.#arriving[0]];
+    const oldest = fronts.reduce((least, one) => Math.min(least, one?.queuedAt ?? Infinity), Infinity);
+    return { entries: this.backlog + claimed.length, oldestAt: oldest < Infinity ? new Date(oldest) : undefined };
+  }
+
   async parked(): Promise<ParkedEntry[]> {
     return [...this.#parked.values()];
   }
@@ -134,7 +142,14 @@ export class NotificationFeed implements Feed {
     if (this.backlog === 0) this.#overflowing = false;
     // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
     const numbered = { ...metadata, stamp: ++this.#sequence };
-    this.#arriving.push({ kind, entry, metadata: numbered, redelivered: false, group: undefined });
+    this.#arriving.push({
+      kind,
+      entry,
+      metadata: numbered,
+      redelivered: false,
+      group: undefined,
+      queuedAt: Date.now(),
+    });
     this.#wake();
   }
 

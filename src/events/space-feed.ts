@@ -2,7 +2,7 @@ import { messageOf, SpaceUnitError } from '../common/errors.js';
 import type { Delivery, Inbox, Selection } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
 import { type ContainerOptions, inboxOf } from './container-options.js';
-import type { Feed } from './loop/feed.js';
+import type { Backlog, Feed } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import type { TemplateSource } from './templates.js';
 
@@ -71,6 +71,12 @@ export class SpaceFeed implements Feed {
 
   hasWork(): Promise<boolean> {
     return this.#inbox.hasWork(this.#selection);
+  }
+
+  /** It asks the template afresh, since the container may be stopped. */
+  async measure(): Promise<Backlog> {
+    const selection = await select(this.#inbox, this.#template, this.#settings.name, { index: false });
+    return this.#inbox.backlog(selection);
   }
 
   /** A transaction finds again what it has only read. */

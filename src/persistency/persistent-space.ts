@@ -56,6 +56,11 @@ export class PersistentSpace extends EmbeddedSpace {
     return this.#loadReport;
   }
 
+  /** @internal */
+  get source(): SpaceDataSource | undefined {
+    return this.#settings.source;
+  }
+
   /** Changes that wait to be written behind count too. */
   override get size(): number {
     return Math.max(0, super.size - (this.durable && this.#settings.source ? 1 : 0));

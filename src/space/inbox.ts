@@ -116,6 +116,21 @@ export class Inbox {
     return this.#store.hasWork(selection);
   }
 
+  /** How many entries match, claimed ones included, and when the oldest was written. It locks nothing. */
+  async backlog(selection: Selection): Promise<{ entries: number; oldestAt: Date | undefined }> {
+    const store = this.#store;
+    const call = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity } as const;
+    const unordered = { ...selection, fifo: false };
+    // In memory, write order would take an index that slows every write. A grid would have to send every match.
+    const isRemote = store.learnTypes !== undefined;
+    const found = await (isRemote
+      ? store.find({ ...selection, fifo: true }, { ...call, max: 1 })
+      : store.find(unordered, call));
+    const stamp = found.reduce((least, entry) => Math.min(least, entry.stamp), Infinity);
+    if (found.length === 0) return { entries: 0, oldestAt: undefined };
+    return { entries: isRemote ? await store.count(unordered, call) : found.length, oldestAt: new Date(stamp / 1000) };
+  }
+
   /** Commits, except that some of the claimed entries go back and some are parked. */
   settle(transaction: Transaction, { release = [], park = [] }: Settlement): Promise<void> {
     return transaction.settle({

@@ -2,12 +2,11 @@ import { addAbortSignal } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { StorageError, WriteMultipleError } from '../../space/errors.js';
+import { StorageError } from '../../space/errors.js';
 import type { GigaSpace } from '../../space/giga-space.js';
-import { SpaceDocument } from '../../space/space-document.js';
+import { type Line, linesOf } from '../../unit/feed/lines.js';
+import { type LinesOutcome, writeLines } from '../../unit/feed/write-lines.js';
 import { counted, entries } from '../wording.js';
-import { type Line, linesOf } from './lines.js';
-import { parseLine } from './parse-line.js';
 import { type FeedSource, nameOf, openSource } from './source.js';
 
 export interface FeedContext {
@@ -55,33 +54,16 @@ export class Feed {
   }
 
   async #feed(lines: readonly Line[]): Promise<void> {
-    const documents: SpaceDocument[] = [];
-    const numbers: number[] = [];
-    for (const line of lines) {
-      try {
-        const properties = parseLine(line);
-        if (!properties) continue;
-        documents.push(new SpaceDocument(this.source.typeName, properties));
-        numbers.push(line.number);
-      } catch (error) {
-        this.#skip(line.number, error);
-      }
-    }
-    try {
-      await this.#write(documents);
-    } catch (error) {
-      if (!(error instanceof WriteMultipleError)) throw error;
-      // A full disk is no fault of a line, and would fail all that follow.
-      const fatal = error.failures.find((failure) => failure.error instanceof StorageError);
-      if (fatal) throw fatal.error;
-      for (const failure of error.failures) this.#skip(numbers[failure.index]!, failure.error);
-      this.written -= error.failures.length;
-    }
-    this.written += documents.length;
+    const { written, failures } = await this.#write(lines);
+    // A full disk is no fault of a line, and would fail all that follow.
+    const fatal = failures.find(({ error }) => error instanceof StorageError);
+    if (fatal) throw fatal.error;
+    for (const { line, error } of failures) this.#skip(line, error);
+    this.written += written;
     this.lastLine += lines.length;
   }
 
-  async #write(documents: readonly SpaceDocument[]): Promise<void> {
+  async #write(lines: readonly Line[]): Promise<LinesOutcome> {
     const { signal } = this.context;
     signal.throwIfAborted();
     const wait = new AbortController();
@@ -89,7 +71,7 @@ export class Feed {
     const endWatch = this.context.watchForStall(() => wait.abort(this.#stallError()));
     signal.addEventListener('abort', giveUp);
     try {
-      await this.gigaSpace.writeMultiple(documents, { timeout: Infinity, signal: wait.signal });
+      return await writeLines(this.gigaSpace, this.source.typeName, lines, { timeout: Infinity, signal: wait.signal });
     } finally {
       signal.removeEventListener('abort', giveUp);
       endWatch();

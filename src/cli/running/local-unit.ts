@@ -3,7 +3,7 @@ import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { EmbeddedSpace } from '../../space/embedded-space.js';
 import type { GigaSpace } from '../../space/giga-space.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
-import { targetOf } from '../feed/target.js';
+import { targetOf } from '../../unit/feed/target.js';
 import type { Deployment } from './deployment.js';
 import { type Report, stopAndReport } from './report.js';
 import { Workload } from './workload.js';

@@ -8,7 +8,7 @@ import { EmbeddedSpace } from '../../space/embedded-space.js';
 import type { ParkedEntry } from '../../space/inbox.js';
 import type { Space } from '../../space/space.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
-import { spacesOf } from '../feed/target.js';
+import { spacesOf } from '../../unit/feed/target.js';
 import { logFailure } from '../log.js';
 import { counted, entries } from '../wording.js';
 import { isFailing } from './workload.js';

@@ -1,4 +1,5 @@
 import type { Logger } from '../../common/logger.js';
+import type { ConsoleOptions } from '../../console/console-server.js';
 import type { StartOptions } from '../../unit/options.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { Feed, type FeedContext } from '../feed/feed.js';
@@ -9,6 +10,7 @@ import { print, showStatus } from '../terminal.js';
 import { entries } from '../wording.js';
 import { type Deployment, watchForStall } from './deployment.js';
 import { LocalUnit } from './local-unit.js';
+import type { Serving } from './serving.js';
 import { StopRequests } from './stop-requests.js';
 import { summaryOf } from './summary.js';
 
@@ -20,6 +22,7 @@ export interface RunOptions {
   readonly start: StartOptions;
   readonly feeds: readonly FeedSource[];
   readonly exitWhenIdle: boolean;
+  readonly http?: ConsoleOptions | undefined;
   readonly log: LogOptions;
 }
 
@@ -28,25 +31,45 @@ export async function runUnit(path: string, options: RunOptions): Promise<boolea
   const logger = createLogger(options.log);
   const stop = new StopRequests(logger);
   let deployment: Deployment | undefined;
+  let serving: Serving | undefined;
   try {
     options.feeds.forEach(checkSource);
-    deployment = await deploy(path, options, stop, logger);
+    if (options.http) serving = await (await import('./serving.js')).Serving.start(path, options.http, logger);
+    deployment = await deploy(path, options, stop, logger, serving);
+    serving?.enter('ready');
     logger.info({ unit: path }, `Started ${path}`);
-    return (await runToEnd(deployment, options, stop, logger)) && !stop.crashed;
+    return (await runToEnd(deployment, options, stop, logger, serving)) && !stop.crashed;
   } catch (error) {
     logFailure(error, logger);
+    serving?.enter('stopping');
     await deployment?.stop();
     return false;
+  } finally {
+    await serving?.close();
   }
 }
 
-async function deploy(path: string, options: RunOptions, stop: StopRequests, logger: Logger): Promise<Deployment> {
+async function deploy(
+  path: string,
+  options: RunOptions,
+  stop: StopRequests,
+  logger: Logger,
+  serving: Serving | undefined,
+): Promise<Deployment> {
   const { grid, instance } = options.start;
-  if (grid !== undefined && instance === undefined) return Supervisor.start(path, options, stop, logger);
-  return new LocalUnit(await ProcessingUnit.start(path, { ...options.start, logger }), grid !== undefined, logger);
+  if (grid !== undefined && instance === undefined) return Supervisor.start(path, options, stop, logger, serving);
+  const unit = await ProcessingUnit.start(path, { ...options.start, logger });
+  serving?.showUnit(unit, grid !== undefined);
+  return new LocalUnit(unit, grid !== undefined, logger);
 }
 
-async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopRequests, logger: Logger) {
+async function runToEnd(
+  deployment: Deployment,
+  options: RunOptions,
+  stop: StopRequests,
+  logger: Logger,
+  serving: Serving | undefined,
+) {
   const { exitWhenIdle } = options;
   // One instance cannot tell whether the partition that is full is being drained.
   const patience = exitWhenIdle && deployment.isWhole ? PATIENCE.untilIdle : PATIENCE.lasting;
@@ -71,6 +94,7 @@ async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopR
   showStatus('');
 
   const interrupted = stop.signal.aborted;
+  serving?.enter('stopping');
   const reports = await deployment.stop();
   for (const line of summaryOf(feeds, reports)) print(line);
 

@@ -1,5 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
+import type { Answer, Call } from '../../console/agent/remote.js';
 import type { Report } from '../running/report.js';
 import type { Assignment, FeedTarget, News, Order, Status } from './messages.js';
 
@@ -19,7 +20,7 @@ export class InstanceProcess {
   wasKilled = false;
 
   readonly #child: ChildProcess;
-  readonly #rounds = new Map<number, (status: Status | undefined) => void>();
+  readonly #rounds = new Map<number, (reply: Status | Answer | undefined) => void>();
   #round = 0;
   #silentChecks = 0;
   #hasEnded = false;
@@ -62,13 +63,13 @@ export class InstanceProcess {
   }
 
   /** Its status once it has no work, or undefined if it is not running or ends first. */
-  async drained(): Promise<Status | undefined> {
-    if (!this.hasStarted || this.#hasEnded) return undefined;
-    const round = ++this.#round;
-    this.#send({ kind: 'drain', round });
-    const status = await new Promise<Status | undefined>((resolve) => this.#rounds.set(round, resolve));
-    this.#rounds.delete(round);
-    return status;
+  drained(): Promise<Status | undefined> {
+    return this.#request({ kind: 'drain', round: ++this.#round });
+  }
+
+  /** Undefined if it is not running or ends first. */
+  ask(call: Call): Promise<Answer | undefined> {
+    return this.#request({ kind: 'ask', round: ++this.#round, call });
   }
 
   stop(): void {
@@ -79,6 +80,14 @@ export class InstanceProcess {
     this.#child.kill('SIGKILL');
   }
 
+  async #request<Reply>(order: Extract<Order, { round: number }>): Promise<Reply | undefined> {
+    if (!this.hasStarted || this.#hasEnded) return undefined;
+    this.#send(order);
+    const reply = await new Promise((resolve) => this.#rounds.set(order.round, resolve));
+    this.#rounds.delete(order.round);
+    return reply as Reply | undefined;
+  }
+
   #hear(news: News): void {
     this.#silentChecks = 0;
     if (news.kind === 'started') this.hasStarted = true;
@@ -86,6 +95,7 @@ export class InstanceProcess {
     else if (news.kind === 'stopped') this.report = news.report;
     else if (news.kind === 'status') this.status = news.status;
     else if (news.kind === 'drained') this.#rounds.get(news.round)?.(news.status);
+    else if (news.kind === 'answered') this.#rounds.get(news.round)?.(news.answer);
   }
 
   /** An order that cannot be delivered is for a process whose end is about to be noticed. */

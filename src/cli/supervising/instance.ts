@@ -2,6 +2,7 @@
 import { ConfigurationError } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { OptionError } from '../../common/options.js';
+import type { Call } from '../../console/agent/remote.js';
 import { optionsOfGigaSpace } from '../../namespaces/os-core/giga-space.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { createLogger, isDiagnostic } from '../log.js';
@@ -17,6 +18,7 @@ const ORPHAN_GRACE = 30_000;
 
 const dismissed = new AbortController();
 let onDrain: ((round: number) => Promise<void>) | undefined;
+let onAsk: ((round: number, call: Call) => Promise<void>) | undefined;
 
 // Ctrl-C reaches every process of the terminal, and the supervisor decides in which order they stop.
 process.on('SIGINT', () => {});
@@ -25,16 +27,19 @@ if (!process.connected) orphaned();
 process.on('message', (order: Order) => {
   if (order.kind === 'start') void serve(order.assignment).then(exit);
   else if (order.kind === 'drain') void onDrain?.(order.round);
+  else if (order.kind === 'ask') void onAsk?.(order.round, order.call);
   else dismissed.abort();
 });
 
-async function serve({ path, label, start, log, fedTypes }: Assignment): Promise<boolean> {
+async function serve({ path, label, start, log, fedTypes, hasConsole }: Assignment): Promise<boolean> {
   const logger = withoutDiagnostics(createLogger(log, label));
   const stop = new StopRequests(logger, { signals: ['SIGTERM'], alsoOn: dismissed.signal });
   let unit: LocalUnit | undefined;
   try {
     stop.signal.throwIfAborted();
-    unit = new LocalUnit(await ProcessingUnit.start(path, { ...start, logger }), true, logger);
+    const started = await ProcessingUnit.start(path, { ...start, logger });
+    unit = new LocalUnit(started, true, logger);
+    if (hasConsole) await answerConsole(started, logger);
     await tell({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
   } catch (error) {
     const lasting = error instanceof OptionError || (error instanceof ConfigurationError && error.cause === undefined);
@@ -67,6 +72,13 @@ async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: 
     targets.set(typeName, { space: gigaSpace.space.name, defaultWriteLease });
   }
   return targets;
+}
+
+async function answerConsole(unit: ProcessingUnit, logger: Logger): Promise<void> {
+  const { Agent } = await import('../../console/agent/agent.js');
+  const { answerOf } = await import('../../console/agent/remote.js');
+  const agent = new Agent(unit, true, logger);
+  onAsk = async (round, call) => tell({ kind: 'answered', round, answer: await answerOf(agent, call) });
 }
 
 /** A backup answers for the containers that run on it, and leaves the partition's work to its primary. */

@@ -1,4 +1,5 @@
 // What a supervisor and its processes tell each other. Options travel this way because anyone can read a command line.
+import type { Answer, Call } from '../../console/agent/remote.js';
 import type { StartOptions } from '../../unit/options.js';
 import type { LogOptions } from '../log.js';
 import type { Report } from '../running/report.js';
@@ -11,6 +12,8 @@ export interface Assignment {
   readonly log: LogOptions;
   /** The types that the supervisor will feed. */
   readonly fedTypes: readonly string[];
+  /** Whether the supervisor serves a console, and so will ask questions. */
+  readonly hasConsole: boolean;
 }
 
 /** How the unit itself would write a type. */
@@ -22,6 +25,8 @@ export interface FeedTarget {
 export type Order =
   | { readonly kind: 'start'; readonly assignment: Assignment }
   | { readonly kind: 'drain'; readonly round: number }
+  /** For the instance's agent of the console. */
+  | { readonly kind: 'ask'; readonly round: number; readonly call: Call }
   | { readonly kind: 'stop' };
 
 export interface Status {
@@ -35,4 +40,5 @@ export type News =
   | { readonly kind: 'failed'; readonly messages: readonly string[]; readonly lasting: boolean }
   | { readonly kind: 'status'; readonly status: Status }
   | { readonly kind: 'drained'; readonly round: number; readonly status: Status }
+  | { readonly kind: 'answered'; readonly round: number; readonly answer: Answer }
   | { readonly kind: 'stopped'; readonly report: Report };

@@ -15,6 +15,7 @@ export interface PostRules {
   /** Aborts when no process is to be started any more. */
   readonly closing: AbortSignal;
   onFailure(messages: readonly string[]): void;
+  onStarted(post: Post): void;
   onGivenUp(post: Post): void;
 }
 
@@ -62,6 +63,7 @@ export class Post {
       if (targets) {
         this.hasStarted = true;
         logger.info({ instance: this.assignment.label, pid: child.pid }, `${this.#name(child)} has started`);
+        this.rules.onStarted(this);
         onStarted(targets);
       }
       const how = await child.ended;

@@ -9,6 +9,7 @@ import { planToStart } from '../../unit/plan-unit.js';
 import type { Deployment } from '../running/deployment.js';
 import type { Report } from '../running/report.js';
 import type { RunOptions } from '../running/run-unit.js';
+import type { Serving } from '../running/serving.js';
 import type { StopRequests } from '../running/stop-requests.js';
 import { counted } from '../wording.js';
 import type { FeedTarget } from './messages.js';
@@ -30,10 +31,17 @@ export class Supervisor implements Deployment {
   #lastFailure = '';
 
   /** Resolves when all have started. The configuration is checked here first, so that each fault is shown once. */
-  static async start(path: string, options: RunOptions, stop: StopRequests, logger: Logger): Promise<Supervisor> {
+  static async start(
+    path: string,
+    options: RunOptions,
+    stop: StopRequests,
+    logger: Logger,
+    serving: Serving | undefined,
+  ): Promise<Supervisor> {
     const { settings, diagnostics } = await planToStart(path, { ...options.start, logger });
     for (const warning of diagnostics) logger.warn({}, formatDiagnostic(warning));
-    const supervisor = new Supervisor(settings.grid!, stop, logger);
+    const supervisor = new Supervisor(settings.grid!, stop, logger, serving);
+    serving?.showPosts(supervisor.#posts);
     const { numberOfInstances, numberOfBackups } = settings.clusterInfo;
     process.on('exit', () => supervisor.#posts.forEach(({ current }) => current?.kill()));
     // The backups come second, so that they begin as backups.
@@ -54,6 +62,7 @@ export class Supervisor implements Deployment {
     private readonly grid: string,
     private readonly stopRequests: StopRequests,
     private readonly logger: Logger,
+    private readonly serving: Serving | undefined,
   ) {}
 
   get processed(): number {
@@ -109,6 +118,7 @@ export class Supervisor implements Deployment {
       start: { ...options.start, ...place, backupId: backupId || undefined },
       log: { logLevel, logFormat },
       fedTypes: this.#posts.length === 0 ? options.feeds.map(({ typeName }) => typeName) : [],
+      hasConsole: this.serving !== undefined,
     };
     const rules: PostRules = {
       logger: this.logger,
@@ -116,6 +126,7 @@ export class Supervisor implements Deployment {
       mostFailures: options.exitWhenIdle ? MOST_FAILURES_UNTIL_IDLE : Infinity,
       closing: AbortSignal.any([this.#closing.signal, this.stopRequests.signal]),
       onFailure: (messages) => this.#showOnce(messages),
+      onStarted: (post) => this.serving?.welcome(post),
       onGivenUp: (post) => this.#lose(post),
     };
     const post = new Post(assignment, rules);

@@ -165,6 +165,7 @@ export class ConsumerLoop {
   async #consume(batch: Batch): Promise<void> {
     const { transaction } = batch;
     const { mark } = this.#triage.suspects.evidence;
+    const startedAt = performance.now();
     try {
       const failure = await this.#attempt(batch);
       transaction.signal.throwIfAborted();
@@ -173,6 +174,7 @@ export class ConsumerLoop {
       if (this.#phase !== 'stopped') this.#triage.aborted(batch, error);
       await transaction.rollback(error);
     } finally {
+      this.#triage.batchTimes.record(performance.now() - startedAt);
       this.inFlight.delete(batch);
       this.#bell.ring();
     }

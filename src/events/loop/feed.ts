@@ -7,6 +7,13 @@ export type Delivery = Omit<SpaceDelivery, 'stored'>;
 export type Parking = SpaceParking<Delivery>;
 export type Leftovers = Settlement<Delivery>;
 
+/** What a container has yet to finish, batches in flight included. */
+export interface Backlog {
+  readonly entries: number;
+  /** When the oldest of them was written. */
+  readonly oldestAt: Date | undefined;
+}
+
 /** Where a container's work comes from. What a transaction has claimed comes back unless it is settled. */
 export interface Feed {
   /** The longest that an idle loop may rely on being woken, in milliseconds. */
@@ -23,6 +30,7 @@ export interface Feed {
   claim(transaction: Transaction, max: number): Promise<Delivery[]>;
   settle(transaction: Transaction, leftovers: Leftovers): Promise<void>;
   hasWork(): Promise<boolean>;
+  measure(): Promise<Backlog>;
   parked(): Promise<ParkedEntry[]>;
   parkedCount(): number;
   /** Whether its space is a backup, on which the container claims nothing. */

@@ -1,5 +1,6 @@
 import { TransactionTimeoutError } from '../../space/errors.js';
 import { EntryRejectedError } from '../faults.js';
+import { BatchTimes } from './batch-times.js';
 import { without } from './choose.js';
 import { kindOf, reportable, type Trouble } from './fault-kind.js';
 import { FaultLog } from './fault-log.js';
@@ -15,6 +16,8 @@ export class Triage {
   handled = 0;
   failures = 0;
   lastError: Error | undefined;
+  lastErrorAt: Date | undefined;
+  readonly batchTimes = new BatchTimes();
   readonly #feed: Feed;
   readonly #settings: LoopSettings;
   readonly #log: FaultLog;
@@ -95,6 +98,7 @@ export class Triage {
       return true;
     });
     this.failures++;
+    this.lastErrorAt = new Date();
     await this.#settle(batch.transaction, [...unhandled, ...batch.passedOver]);
     const handled = without(batch.deliveries, unhandled);
     if (handled.length > 0) this.#committed(batch, handled, mark);
@@ -128,6 +132,7 @@ export class Triage {
 
   #count(error: unknown): Error {
     this.failures++;
+    this.lastErrorAt = new Date();
     return (this.lastError = reportable(error));
   }
 }

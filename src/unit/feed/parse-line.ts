@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer';
-import { messageOf, SpaceUnitError } from '../../common/errors.js';
-import { parseJson } from '../../common/exact-json.js';
+import { SpaceUnitError } from '../../common/errors.js';
 import type { Properties } from '../../query/syntax.js';
 import { type Line, MAX_LINE_BYTES } from './lines.js';
+import { parseData } from './parse-data.js';
 
 /** The JSON object on a line, or undefined for a blank one. Throws what is wrong with any other. */
 export function parseLine({ bytes }: Line): Properties | undefined {
@@ -14,11 +14,5 @@ export function parseLine({ bytes }: Line): Properties | undefined {
   }
   if (text === '') return undefined;
   if (!text.startsWith('{')) throw new SpaceUnitError('not a JSON object: a feed has one whole {…} on each line');
-  try {
-    return parseJson(text) as Properties;
-  } catch (error) {
-    if (error instanceof RangeError) throw new SpaceUnitError('the JSON nests too deeply');
-    // The native message quotes the line, which may hold a secret.
-    throw new SpaceUnitError(`not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".* is not valid JSON$/s, '')}`);
-  }
+  return parseData(text) as Properties;
 }

@@ -1,0 +1,55 @@
+import { basename } from 'node:path';
+import type { Logger } from '../../common/logger.js';
+import { findUnit } from '../../config/find-unit.js';
+import { remoteAgent } from '../../console/agent/remote.js';
+import { type ConsoleOptions, ConsoleServer } from '../../console/console-server.js';
+import { localSite } from '../../console/local-site.js';
+import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import type { InstanceProcess } from '../supervising/instance-process.js';
+import type { Post } from '../supervising/post.js';
+
+/** Keeps the console in step with a run. Only `--http` loads this module. */
+export class Serving {
+  static async start(path: string, options: ConsoleOptions, logger: Logger): Promise<Serving> {
+    const server = await ConsoleServer.listen(basename(findUnit(path).root), options, logger);
+    logger.info({ url: server.url }, `The console is at ${server.url}`);
+    return new Serving(server, logger);
+  }
+
+  private constructor(
+    private readonly server: ConsoleServer,
+    private readonly logger: Logger,
+  ) {}
+
+  showUnit(unit: ProcessingUnit, onGrid: boolean): void {
+    this.server.fleet.site = localSite(unit, onGrid, this.logger);
+  }
+
+  /** `posts` may grow later. */
+  showPosts(posts: readonly Post[]): void {
+    const memberOf = ({ assignment: { label }, instance, current }: Post) => ({
+      name: label,
+      partition: instance,
+      pid: current?.pid,
+      agent: current?.hasStarted ? agentOf(label, current) : undefined,
+    });
+    this.server.fleet.site = { isWhole: true, members: () => posts.map(memberOf) };
+  }
+
+  /** A process that replaces another has to be paused or blocked as that one was. */
+  welcome({ assignment, current }: Post): void {
+    void this.server.fleet.brief(agentOf(assignment.label, current!));
+  }
+
+  enter(phase: 'ready' | 'stopping'): void {
+    this.server.fleet.phase = phase;
+  }
+
+  close(): Promise<void> {
+    return this.server.close();
+  }
+}
+
+function agentOf(label: string, child: InstanceProcess) {
+  return remoteAgent(label, (call) => child.ask(call));
+}

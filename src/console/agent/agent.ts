@@ -1,0 +1,136 @@
+import { messageOf } from '../../common/errors.js';
+import type { Logger } from '../../common/logger.js';
+import { EventContainer } from '../../events/container.js';
+import { clusteredView } from '../../namespaces/os-core/giga-space.js';
+import { SQLQuery } from '../../query/sql-query.js';
+import { EmbeddedSpace } from '../../space/embedded-space.js';
+import type { GigaSpace } from '../../space/giga-space.js';
+import type { ParkedEntry } from '../../space/inbox.js';
+import type { Line } from '../../unit/feed/lines.js';
+import { spacesOf, targetOf } from '../../unit/feed/target.js';
+import { type ParsedLine, writeLines } from '../../unit/feed/write-lines.js';
+import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
+import type { Id, ParkedItem, Query, QueryResult, Wiring } from '../api-types.js';
+import { LIMITS } from '../limits.js';
+import { BacklogGauge } from './backlog-gauge.js';
+import { PlainCopier } from './plain.js';
+import { type Snapshot, snapshotOfContainer, snapshotOfSpace, typesOf } from './snapshot.js';
+import { wiringOf } from './wiring.js';
+
+export type Batch = readonly (Line | ParsedLine)[];
+
+export interface BatchOutcome {
+  readonly written: number;
+  readonly failures: readonly (Problem & { readonly line: number })[];
+}
+
+/** Does in one instance what the API asks. All that goes in and out is plain data, as it may cross between processes. */
+export class Agent {
+  readonly #containers = new Map<string, EventContainer>();
+  readonly #gauges = new Map<EventContainer, BacklogGauge>();
+
+  constructor(
+    private readonly unit: ProcessingUnit,
+    private readonly onGrid: boolean,
+    private readonly logger: Logger,
+  ) {
+    for (const { bean } of unit.beansOf(EventContainer)) {
+      // A name is unique only within its space.
+      const name = this.#containers.has(bean.name) ? `${bean.gigaSpace.space.name}.${bean.name}` : bean.name;
+      this.#containers.set(name, bean);
+      this.#gauges.set(bean, new BacklogGauge(bean));
+    }
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    const containers = [...this.#containers];
+    const backlogs = await Promise.all(containers.map(([, container]) => this.#gauges.get(container)!.read()));
+    return {
+      role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
+      spaces: spacesOf(this.unit).map((space) => snapshotOfSpace(space, this.onGrid)),
+      containers: containers.map(([name, container], at) => snapshotOfContainer(name, container, backlogs[at])),
+      rollovers: [],
+    };
+  }
+
+  async wiring(): Promise<Wiring> {
+    return wiringOf(this.unit, this.#containers);
+  }
+
+  async setPaused(name: string, paused: boolean): Promise<void> {
+    await this.#container(name)[paused ? 'stop' : 'start']();
+  }
+
+  /** When each of a container's parked entries was parked, the oldest first. */
+  async parkedTimes(name: string): Promise<number[]> {
+    return (await this.#parked(name)).map(({ parkedAt }) => parkedAt.getTime());
+  }
+
+  /** A stretch of that list. Each entry shows its properties while `bytes` last. */
+  async parked(name: string, offset: number, limit: number, bytes: number): Promise<ParkedItem[]> {
+    const all = await this.#parked(name);
+    const copier = new PlainCopier(bytes);
+    return all.slice(offset, offset + limit).map(({ id, typeName, error, attempts, parkedAt, entry }) => ({
+      id,
+      type: typeName,
+      error: shownMessage(error),
+      attempts,
+      parkedAt: parkedAt.toISOString(),
+      entry: copier.copy(entry, LIMITS.parkedEntryBytes) ?? null,
+    }));
+  }
+
+  async unpark(name: string, fate: 'replay' | 'discard', ids: readonly Id[] | undefined): Promise<number> {
+    return this.#container(name)[fate](ids);
+  }
+
+  async write(typeName: string, lines: Batch, timeout: number): Promise<BatchOutcome> {
+    const { written, failures } = await writeLines(this.#wayTo(typeName), typeName, lines, { timeout });
+    return { written, failures: failures.map(({ line, error }) => ({ line, ...problemOf(error) })) };
+  }
+
+  async query({ type, where, parameters, limit }: Required<Query>): Promise<QueryResult> {
+    const query = new SQLQuery(type, where).setParameters(...parameters);
+    await this.#checkKnown(type);
+    // What a container has in hand is still in the space, and is shown.
+    const found = await this.#wayTo(type).readMultiple(query, { max: limit + 1, isolation: 'read-committed' });
+    const copier = new PlainCopier(LIMITS.resultBytes);
+    const entries: object[] = [];
+    for (const entry of found.slice(0, limit)) {
+      const copy = copier.copy(entry);
+      if (!copy) break;
+      entries.push(copy);
+    }
+    return { entries, truncated: entries.length < found.length };
+  }
+
+  async setAccess(_enabled: boolean): Promise<void> {}
+
+  async #parked(name: string): Promise<ParkedEntry[]> {
+    return (await this.#container(name).parked()).sort((a, b) => +a.parkedAt - +b.parkedAt);
+  }
+
+  #container(name: string): EventContainer {
+    const container = this.#containers.get(name);
+    if (!container) throw notFound('container', name, this.#containers.keys());
+    return container;
+  }
+
+  /** A space would take any name that it is asked for as a new type, and keep it. */
+  async #checkKnown(typeName: string): Promise<void> {
+    const spaces = spacesOf(this.unit);
+    if (spaces.flatMap(typesOf).includes(typeName)) return;
+    await Promise.all(spaces.map(async (space) => space.storeFor(true).learnTypes?.()));
+    const known = spaces.flatMap(typesOf);
+    if (!known.includes(typeName)) throw notFound('type', typeName, known);
+  }
+
+  #wayTo(typeName: string): GigaSpace {
+    try {
+      return clusteredView(targetOf(this.unit, typeName, this.logger));
+    } catch (error) {
+      throw new ApiError('bad-request', messageOf(error));
+    }
+  }
+}

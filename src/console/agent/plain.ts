@@ -1,0 +1,49 @@
+import { SpaceDocument } from '../../space/space-document.js';
+
+const DEEPEST = 200;
+/** About what the JSON of a value takes beside its text. */
+const BYTES_PER_VALUE = 12;
+
+class Spent extends Error {}
+
+/** Turns entries into what JSON can say, for as long as a budget of bytes lasts. */
+export class PlainCopier {
+  readonly #ancestors = new Set<object>();
+
+  constructor(public budget: number) {}
+
+  /** Undefined if the entry takes more than is left, or than `most`. */
+  copy(entry: object, most = Infinity): object | undefined {
+    const before = this.budget;
+    try {
+      return this.#plain(entry, Math.max(0, before - most)) as object;
+    } catch (error) {
+      if (!(error instanceof Spent)) throw error;
+      this.#ancestors.clear();
+      return undefined;
+    }
+  }
+
+  #plain(value: unknown, floor: number): unknown {
+    this.budget -= BYTES_PER_VALUE + (typeof value === 'string' ? Buffer.byteLength(JSON.stringify(value)) : 0);
+    if (this.budget < floor) throw new Spent();
+    if (typeof value === 'number') return Number.isFinite(value) ? value : String(value);
+    if (typeof value === 'function' || typeof value === 'symbol') return undefined;
+    if (typeof value !== 'object' || value === null) return value;
+    if (value instanceof Date) return this.#plain({ $date: value.toJSON() }, floor);
+    if (value instanceof Uint8Array) return this.#plain(Buffer.from(value).toString('base64'), floor);
+    if (value instanceof RegExp) return this.#plain(String(value), floor);
+    if (value instanceof SpaceDocument) return this.#plain(value.properties, floor);
+    if (this.#ancestors.has(value)) return '[circular]';
+    if (this.#ancestors.size >= DEEPEST) return '[too deep]';
+    this.#ancestors.add(value);
+    const copy =
+      Symbol.iterator in value
+        ? Array.from(value as Iterable<unknown>, (item) => this.#plain(item, floor))
+        : Object.fromEntries(
+            Object.entries(value).map((member) => member.map((part) => this.#plain(part, floor)) as [string, unknown]),
+          );
+    this.#ancestors.delete(value);
+    return copy;
+  }
+}

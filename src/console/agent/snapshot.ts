@@ -1,0 +1,79 @@
+import { ArchivePollingContainer } from '../../archive/archive-container.js';
+import type { EventContainer } from '../../events/container.js';
+import type { Backlog } from '../../events/loop/feed.js';
+import { NotifyContainer } from '../../events/notify-container.js';
+import { WriteBehindContainer } from '../../persistency/write-behind.js';
+import { EmbeddedSpace } from '../../space/embedded-space.js';
+import type { Space } from '../../space/space.js';
+import { shownMessage } from '../api-error.js';
+import type { ContainerStatus, RolloverStatus, SpaceStatus } from '../api-types.js';
+
+/** The space's own records have types with this prefix. */
+const INTERNAL_TYPE = 'spaceunit:';
+
+/** Whose a figure is: this process's alone, or also that of the partition's backups, or of every instance. */
+export type Scope = 'process' | 'partition' | 'unit';
+
+/** The state of one instance at one moment. */
+export interface Snapshot {
+  readonly role: 'primary' | 'backup';
+  readonly spaces: readonly SpaceSnapshot[];
+  readonly containers: readonly ContainerSnapshot[];
+  readonly rollovers: readonly RolloverStatus[];
+}
+
+export interface SpaceSnapshot extends SpaceStatus {
+  readonly scope: Scope;
+}
+
+export interface ContainerSnapshot extends ContainerStatus {
+  /** Of its backlog and its parked entries. */
+  readonly scope: Scope;
+  readonly batchBuckets: readonly number[];
+}
+
+export function typesOf({ types }: Space): string[] {
+  return [...types.all()].map(({ name }) => name).filter((name) => !name.startsWith(INTERNAL_TYPE));
+}
+
+export function snapshotOfSpace(space: Space, onGrid: boolean): SpaceSnapshot {
+  const { name, partitions, size, durable } = space;
+  const storage = !durable ? 'memory' : onGrid || !(space instanceof EmbeddedSpace) ? 'grid' : 'disk';
+  const scope = space instanceof EmbeddedSpace ? 'partition' : 'unit';
+  return { name, storage, partitions, entries: size, types: typesOf(space), scope };
+}
+
+export function snapshotOfContainer(name: string, container: EventContainer, backlog?: Backlog): ContainerSnapshot {
+  const { state, processed, failures, parked, inFlight, lastError, lastErrorAt, nextAttemptAt } = container.stats();
+  const { count, seconds, buckets } = container.batchTimes;
+  return {
+    name,
+    kind: kindOf(container),
+    space: container.gigaSpace.space.name,
+    state: state === 'stopped' ? 'paused' : state === 'stopping' ? 'pausing' : state,
+    processed,
+    failures,
+    parked,
+    inFlight,
+    backlog: backlog?.entries ?? null,
+    oldestWaitingAt: backlog?.oldestAt?.toISOString() ?? null,
+    batches: count,
+    batchSeconds: seconds,
+    lastError: lastError && lastErrorAt ? { message: shownMessage(lastError), at: lastErrorAt.toISOString() } : null,
+    nextRetryAt: nextAttemptAt?.toISOString() ?? null,
+    scope: scopeOf(container),
+    batchBuckets: [...buckets],
+  };
+}
+
+export function kindOf(container: EventContainer): ContainerStatus['kind'] {
+  if (container instanceof ArchivePollingContainer) return 'archive';
+  if (container instanceof WriteBehindContainer) return 'write-behind';
+  return container instanceof NotifyContainer ? 'notify' : 'polling';
+}
+
+function scopeOf(container: EventContainer): Scope {
+  if (container instanceof NotifyContainer) return 'process';
+  const { clustered, space } = container.gigaSpace;
+  return clustered || !(space instanceof EmbeddedSpace) ? 'unit' : 'partition';
+}

@@ -1,0 +1,54 @@
+import { ArchivePollingContainer } from '../../archive/archive-container.js';
+import { maskSecrets } from '../../config/mask-secrets.js';
+import type { EventContainer } from '../../events/container.js';
+import { PersistentSpace } from '../../persistency/persistent-space.js';
+import { WriteBehindContainer } from '../../persistency/write-behind.js';
+import { spacesOf } from '../../unit/feed/target.js';
+import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import type { Wiring, WiringNode } from '../api-types.js';
+import { kindOf, typesOf } from './snapshot.js';
+
+/** The ways that entries take through a running unit: from data sources, through spaces and containers, to targets. */
+export function wiringOf(unit: ProcessingUnit, containers: ReadonlyMap<string, EventContainer>): Wiring {
+  const beanNames = new Map(unit.beansOf(Object).map(({ name, bean }) => [bean as object, name]));
+  const nodes = new Map<string, WiringNode>();
+  const edges: { from: string; to: string }[] = [];
+
+  function add(kind: WiringNode['kind'], name: string, detail: string, id = `${kind}:${name}`): string {
+    nodes.set(id, { id, kind, name, detail });
+    return id;
+  }
+
+  const numbers = new Map<object, number>();
+  function addBean(kind: 'source' | 'target', bean: object): string {
+    const className = bean.constructor?.name ?? '';
+    const given = beanNames.get(bean);
+    const { location } = bean as { location?: unknown };
+    if (!numbers.has(bean)) numbers.set(bean, numbers.size + 1);
+    const name = given === undefined || given.startsWith('(inner ') ? className : given;
+    return add(
+      kind,
+      name,
+      typeof location === 'string' ? maskSecrets(location) : className,
+      `${kind}:${numbers.get(bean)}`,
+    );
+  }
+
+  for (const space of spacesOf(unit)) {
+    const to = add('space', space.name, typesOf(space).join(', '));
+    if (space instanceof PersistentSpace && space.source) edges.push({ from: addBean('source', space.source), to });
+  }
+  for (const [name, container] of containers) {
+    const id = add('container', name, kindOf(container));
+    edges.push({ from: `space:${container.gigaSpace.space.name}`, to: id });
+    const target = targetOf(container);
+    if (target && (beanNames.has(target) || target !== container.listenerBean))
+      edges.push({ from: id, to: addBean('target', target) });
+  }
+  return { nodes: [...nodes.values()], edges };
+}
+
+function targetOf(container: EventContainer): object | undefined {
+  if (container instanceof ArchivePollingContainer) return container.archiveHandler;
+  return container instanceof WriteBehindContainer ? container.endpoint : container.listenerBean;
+}

@@ -1,0 +1,83 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { type AddressInfo, isIPv6 } from 'node:net';
+import { messageOf, SpaceUnitError } from '../common/errors.js';
+import type { Logger } from '../common/logger.js';
+import { Fleet } from './fleet.js';
+import { dispatch, type Service } from './http/dispatch.js';
+import { isLoopback } from './http/guard.js';
+import { LIMITS } from './limits.js';
+import { CONTAINERS } from './routes/containers.js';
+import { DOCUMENTS } from './routes/documents.js';
+import { OBSERVING } from './routes/observing.js';
+import { QUERIES } from './routes/queries.js';
+import { within } from './within.js';
+
+const ROUTES = [...OBSERVING, ...DOCUMENTS, ...QUERIES, ...CONTAINERS];
+/** A connection on which nothing has moved for this long is closed, in milliseconds. It is above the longest wait for room. */
+const LONGEST_SILENCE = 600_000;
+const CLOSING_GRACE = 2000;
+
+export interface ConsoleOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly token?: string | undefined;
+}
+
+/** The HTTP API, the metrics and the page of one unit. It listens before the unit starts, and until it has stopped. */
+export class ConsoleServer {
+  readonly fleet: Fleet;
+  readonly #server: Server;
+  readonly #answers = new Set<Promise<unknown>>();
+  url = '';
+
+  static async listen(unitName: string, { host, port, token }: ConsoleOptions, logger: Logger): Promise<ConsoleServer> {
+    if (token === undefined && !isLoopback(host)) {
+      throw new SpaceUnitError(
+        `Other machines can reach ${host}, so --http needs a token there: set SPACEUNIT_HTTP_TOKEN`,
+      );
+    }
+    if (token !== undefined && !/^[!-~]+$/.test(token)) {
+      throw new SpaceUnitError(
+        'SPACEUNIT_HTTP_TOKEN has to fit in a header: ASCII letters, digits and signs, without blanks',
+      );
+    }
+    const server = new ConsoleServer({ routes: ROUTES, fleet: new Fleet(unitName), token, logger });
+    const shownHost = isIPv6(host) ? `[${host}]` : host;
+    try {
+      await once(server.#server.listen(port, host), 'listening');
+    } catch (cause) {
+      const isTaken = (cause as NodeJS.ErrnoException).code === 'EADDRINUSE';
+      const why = isTaken
+        ? 'another program listens there. Choose another port, or 0 for any free one.'
+        : messageOf(cause);
+      throw new SpaceUnitError(`--http cannot listen on ${shownHost}:${port}: ${why}`, { cause });
+    }
+    server.#server.on('error', (error) =>
+      logger.warn({}, `The console could not accept a connection: ${error.message}`),
+    );
+    server.url = `http://${shownHost}:${(server.#server.address() as AddressInfo).port}`;
+    return server;
+  }
+
+  private constructor(service: Service) {
+    const serve = (incoming: IncomingMessage, response: ServerResponse): void => {
+      const answered = new Promise((resolve) => response.once('close', resolve));
+      this.#answers.add(answered);
+      void answered.then(() => this.#answers.delete(answered));
+      void dispatch(incoming, response, service);
+    };
+    this.fleet = service.fleet;
+    // A stream of documents takes as long as it takes. Headers have to arrive within a minute.
+    this.#server = createServer({ requestTimeout: 0, headersTimeout: 60_000 }, serve).on('checkContinue', serve);
+    this.#server.timeout = LONGEST_SILENCE;
+    this.#server.maxConnections = LIMITS.connections;
+  }
+
+  async close(): Promise<void> {
+    const closed = once(this.#server.close(), 'close');
+    await within(CLOSING_GRACE, Promise.all(this.#answers));
+    this.#server.closeAllConnections();
+    await closed;
+  }
+}

@@ -1,0 +1,103 @@
+import { createRequire } from 'node:module';
+import type { AgentCalls } from './agent/remote.js';
+import type { ContainerSnapshot } from './agent/snapshot.js';
+import { ApiError, notFound } from './api-error.js';
+import type { Query, QueryResult, Status, UnitState } from './api-types.js';
+import type { Site } from './site.js';
+import { type Reading, Survey } from './survey.js';
+
+const { version } = createRequire(import.meta.url)('spaceunit/package.json') as { version: string };
+
+/** All instances of a unit, as one. It remembers what the operator has ordered, for those that start later. */
+export class Fleet {
+  phase: 'starting' | 'ready' | 'stopping' = 'starting';
+  site: Site = { isWhole: false, members: () => [] };
+  readonly #startedAt = new Date();
+  readonly #paused = new Map<string, boolean>();
+  readonly #queries = new Set<Promise<unknown>>();
+  #queriesEnabled = true;
+  #turn = 0;
+
+  constructor(private readonly unitName: string) {}
+
+  survey(): Promise<Survey> {
+    return Survey.take(this.site.members());
+  }
+
+  stateBy(survey: Survey): UnitState {
+    return this.phase === 'ready' && this.site.isWhole && !survey.hasAllPrimaries ? 'degraded' : this.phase;
+  }
+
+  async status(): Promise<Status> {
+    const survey = await this.survey();
+    const { instances, spaces, containers, rollovers } = survey;
+    return {
+      unit: this.unitName,
+      version,
+      state: this.stateBy(survey),
+      startedAt: this.#startedAt.toISOString(),
+      time: new Date().toISOString(),
+      access: this.#queriesEnabled ? 'enabled' : 'disabled',
+      instances,
+      spaces,
+      containers,
+      rollovers,
+    };
+  }
+
+  /** Any instance reaches every partition, so they take turns. */
+  anyAgent(): AgentCalls {
+    const agents = this.#agents();
+    return agents[this.#turn++ % agents.length]!;
+  }
+
+  /** The instances that between them hold each of a container's parked entries once. */
+  async keepersOf(container: string): Promise<Reading<ContainerSnapshot>[]> {
+    this.checkReady();
+    const survey = await this.survey();
+    const readings = survey.containerReadings.get(container);
+    if (this.stateBy(survey) === 'degraded') throw new ApiError('unavailable', 'A partition has no primary just now.');
+    if (!readings) throw notFound('container', container, survey.containerReadings.keys());
+    return readings.filter(({ counts }) => counts);
+  }
+
+  async setPaused(container: string, paused: boolean): Promise<void> {
+    await Promise.all(this.#agents().map((agent) => agent.setPaused(container, paused)));
+    this.#paused.set(container, paused);
+  }
+
+  async query(query: Required<Query>): Promise<QueryResult> {
+    if (!this.#queriesEnabled)
+      throw new ApiError('queries-disabled', 'Queries are disabled, until POST /access/enable.');
+    const running = this.anyAgent().query(query);
+    this.#queries.add(running);
+    return running.finally(() => this.#queries.delete(running));
+  }
+
+  /** Disabling resolves once the queries that were running have ended. */
+  async setAccess(enabled: boolean): Promise<void> {
+    const agents = this.#agents();
+    this.#queriesEnabled = enabled;
+    if (!enabled) await Promise.allSettled(this.#queries);
+    // A later order may have overtaken this one meanwhile.
+    await Promise.all(agents.map((agent) => agent.setAccess(this.#queriesEnabled)));
+  }
+
+  /** Brings a process that has just started in line with the others. */
+  async brief(agent: AgentCalls): Promise<void> {
+    const orders = [...this.#paused].map(([container, paused]) => agent.setPaused(container, paused));
+    if (!this.#queriesEnabled) orders.push(agent.setAccess(false));
+    await Promise.allSettled(orders);
+  }
+
+  checkReady(): void {
+    if (this.phase !== 'ready') throw new ApiError('not-ready', `The unit is ${this.phase}.`);
+  }
+
+  #agents(): AgentCalls[] {
+    this.checkReady();
+    const agents = this.site.members().flatMap(({ agent }) => agent ?? []);
+    if (agents.length === 0) throw new ApiError('unavailable', 'No instance is running just now.');
+    return agents;
+  }
+}

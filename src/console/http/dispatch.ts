@@ -1,0 +1,78 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Logger } from '../../common/logger.js';
+import { ApiError, notFound, problemOf, STATUS_OF } from '../api-error.js';
+import type { Fleet } from '../fleet.js';
+import { checkSite, checkToken, SAFETY_HEADERS } from './guard.js';
+import { Request } from './request.js';
+import { jsonReply, Reply, type Route } from './route.js';
+
+/** How long a client that is refused may go on sending, in milliseconds. Closing at once could lose it the answer. */
+const LINGER = 2000;
+
+export interface Service {
+  readonly routes: readonly Route[];
+  readonly fleet: Fleet;
+  readonly token: string | undefined;
+  readonly logger: Logger;
+}
+
+/** Answers one request. It never rejects. */
+export async function dispatch(incoming: IncomingMessage, response: ServerResponse, service: Service): Promise<void> {
+  let reply: Reply;
+  try {
+    const answer = await route(incoming, response, service);
+    reply = answer instanceof Reply ? answer : jsonReply(200, answer);
+  } catch (error) {
+    const problem = problemOf(error);
+    reply = jsonReply(STATUS_OF[problem.code], { error: problem, ...(error instanceof ApiError && error.details) });
+    if (problem.code === 'failed' && !response.destroyed) {
+      service.logger.warn({ err: error }, `${incoming.method} ${incoming.url} failed: ${problem.message}`);
+    }
+  }
+  const { status, type, body } = reply;
+  if (status === 401) response.setHeader('www-authenticate', 'Bearer');
+  if (status === 503) response.setHeader('retry-after', '1');
+  response.writeHead(status, { ...SAFETY_HEADERS, 'content-type': type, 'content-length': Buffer.byteLength(body) });
+  response.end(body);
+  incoming.resume();
+  if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER).unref();
+}
+
+async function route(incoming: IncomingMessage, response: ServerResponse, { routes, fleet, token }: Service) {
+  checkSite(incoming, token !== undefined);
+  const [path = '', query] = incoming.url!.split(/\?(.*)/s);
+  const segments = path.split('/');
+  const found = routes.find((one) => fits(one.path.split('/'), segments));
+  if (token !== undefined && !found?.isOpen) checkToken(incoming, token);
+  if (!found)
+    throw notFound(
+      'route',
+      path,
+      routes.map((one) => one.path),
+    );
+  if ((incoming.method === 'HEAD' ? 'GET' : incoming.method) !== found.method) {
+    response.setHeader('allow', found.method === 'GET' ? 'GET, HEAD' : found.method);
+    throw new ApiError('method-not-allowed', `${path} takes ${found.method}.`);
+  }
+  const search = new URLSearchParams(query);
+  // Probes and scrapers add parameters of their own.
+  const stranger = path.startsWith('/api/') && [...search.keys()].find((name) => !found.parameters?.includes(name));
+  if (stranger) throw new ApiError('bad-request', `${found.path} has no parameter "${stranger}".`);
+  const name = decoded(segments[found.path.split('/').indexOf('*')] ?? '');
+  return found.answer(new Request(incoming, response, name, search), fleet);
+}
+
+function fits(pattern: readonly string[], segments: readonly string[]): boolean {
+  return (
+    pattern.length === segments.length &&
+    pattern.every((part, at) => (part === '*' ? segments[at] : part === segments[at]))
+  );
+}
+
+function decoded(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    throw new ApiError('bad-request', 'The path has a malformed % escape.');
+  }
+}

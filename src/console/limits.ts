@@ -1,0 +1,22 @@
+const MiB = 2 ** 20;
+
+/** All are stated in docs/console.md. */
+export const LIMITS = {
+  /** Of a JSON body of documents. JSON Lines are streamed, and only each line has a limit. */
+  documentBytes: 16 * MiB,
+  /** Of any other body. */
+  requestBytes: MiB,
+  /** Of the entries in one answer. */
+  resultBytes: 16 * MiB,
+  /** Of one parked entry. */
+  parkedEntryBytes: MiB,
+  entries: { usual: 100, most: 10_000 },
+  rejections: 100,
+  /** How long a batch of documents waits for room, in milliseconds. */
+  writeTimeout: { usual: 30_000, most: 300_000 },
+  connections: 512,
+} as const;
+
+export function inMiB(bytes: number): string {
+  return `${bytes / MiB} MiB`;
+}

@@ -1,0 +1,137 @@
+import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client';
+import { BATCH_TIME_BOUNDS } from '../events/loop/batch-times.js';
+import type { ContainerSnapshot } from './agent/snapshot.js';
+import type { Fleet } from './fleet.js';
+import type { Member } from './site.js';
+import type { Reading } from './survey.js';
+
+type Labels = Readonly<Record<string, string | number>>;
+
+interface Sample {
+  readonly labels: Labels;
+  readonly value: number;
+  readonly metricName?: string;
+}
+
+let ofProcess: Registry | undefined;
+
+/** The figures of every instance in Prometheus's text format, then those of the process that serves them. */
+export async function metricsOf(fleet: Fleet): Promise<string> {
+  if (!ofProcess) collectDefaultMetrics({ register: (ofProcess = new Registry()) });
+  const survey = await fleet.survey();
+  const containers = [...survey.containerReadings.values()].flat();
+  const distinct = containers.filter(({ counts }) => counts);
+  const archives = containers.filter(({ of }) => of.kind === 'archive');
+  const spaces = [...survey.spaceReadings.values()].flat().filter(({ counts }) => counts);
+
+  const metrics = [
+    metric('gauge', 'ready', 'Whether the unit is ready, as /readyz says.', [
+      { labels: {}, value: Number(fleet.stateBy(survey) === 'ready') },
+    ]),
+    metric(
+      'gauge',
+      'role',
+      'The role of each instance: primary, backup, starting or down.',
+      survey.instances.map(({ name, partition, role }) => ({ labels: { partition, member: name, role }, value: 1 })),
+    ),
+    metric(
+      'gauge',
+      'entries',
+      'Entries in a space, parked ones included.',
+      spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: of.entries })),
+    ),
+    metric(
+      'gauge',
+      'backlog_entries',
+      'Entries that a container has yet to finish.',
+      samples(distinct, (of) => of.backlog),
+    ),
+    metric(
+      'gauge',
+      'oldest_waiting_seconds',
+      'Time since the oldest entry of the backlog was written.',
+      samples(distinct, ageOf),
+    ),
+    metric(
+      'gauge',
+      'parked_entries',
+      'Entries that a container has given up on.',
+      samples(distinct, (of) => of.parked),
+    ),
+    metric(
+      'gauge',
+      'container_state',
+      'The state of each container.',
+      containers.map((one) => ({ labels: { ...labelsOf(one), state: one.of.state }, value: 1 })),
+    ),
+    metric(
+      'counter',
+      'processed_total',
+      'Entries that a container has handled and committed.',
+      samples(containers, (of) => of.processed),
+    ),
+    metric(
+      'counter',
+      'archived_total',
+      'Entries that an archive container has stored.',
+      samples(archives, (of) => of.processed),
+    ),
+    metric(
+      'counter',
+      'failures_total',
+      'Calls of a handler or listener that failed.',
+      samples(containers, (of) => of.failures),
+    ),
+    metric(
+      'histogram',
+      'batch_duration_seconds',
+      'Time from the call of a batch to its end.',
+      containers.flatMap(histogramOf),
+    ),
+  ];
+  return Registry.merge([AggregatorRegistry.aggregate([metrics]), ofProcess]).metrics();
+}
+
+/** The form in which prom-client takes the figures of other processes. */
+function metric(type: string, name: string, help: string, values: readonly Sample[]): object {
+  const prefixed = `spaceunit_${name}`;
+  const named = values.map((one) => (one.metricName ? { ...one, metricName: prefixed + one.metricName } : one));
+  return { type, name: prefixed, help, values: named, aggregator: 'first' };
+}
+
+function samples(readings: readonly Reading<ContainerSnapshot>[], figureOf: (of: ContainerSnapshot) => number | null) {
+  return readings.flatMap((reading): Sample[] => {
+    const value = figureOf(reading.of);
+    return value === null ? [] : [{ labels: labelsOf(reading), value }];
+  });
+}
+
+function histogramOf(reading: Reading<ContainerSnapshot>): Sample[] {
+  const labels = labelsOf(reading);
+  const { batchBuckets, batches, batchSeconds } = reading.of;
+  let below = 0;
+  return [
+    ...BATCH_TIME_BOUNDS.map((le, at) => ({
+      metricName: '_bucket',
+      labels: { ...labels, le },
+      value: (below += batchBuckets[at]!),
+    })),
+    { metricName: '_bucket', labels: { ...labels, le: '+Inf' }, value: batches },
+    { metricName: '_sum', labels, value: batchSeconds },
+    { metricName: '_count', labels, value: batches },
+  ];
+}
+
+function ageOf({ backlog, oldestWaitingAt }: ContainerSnapshot): number | null {
+  if (backlog === null) return null;
+  return oldestWaitingAt === null ? 0 : Math.max(0, Date.now() - Date.parse(oldestWaitingAt)) / 1000;
+}
+
+function labelsOf({ member, of }: Reading<ContainerSnapshot>): Labels {
+  return { container: of.name, ...placeOf(member) };
+}
+
+/** Prometheus keeps the label `instance` for the address that it scrapes. */
+function placeOf({ name, partition }: Member): Labels {
+  return { partition, member: name };
+}

@@ -1,0 +1,63 @@
+import { ApiError } from '../api-error.js';
+import type { ContainerStatus, Discarded, Id, ParkedList, Replayed } from '../api-types.js';
+import type { Fleet } from '../fleet.js';
+import type { Request } from '../http/request.js';
+import type { Route } from '../http/route.js';
+import { LIMITS } from '../limits.js';
+import { sum } from '../survey.js';
+
+export const CONTAINERS: readonly Route[] = [
+  { method: 'POST', path: '/api/containers/*/pause', answer: ({ name }, fleet) => setPaused(name, true, fleet) },
+  { method: 'POST', path: '/api/containers/*/resume', answer: ({ name }, fleet) => setPaused(name, false, fleet) },
+  { method: 'GET', path: '/api/containers/*/parked', parameters: ['limit', 'offset'], answer: listParked },
+  {
+    method: 'POST',
+    path: '/api/containers/*/parked/replay',
+    answer: async (request, fleet): Promise<Replayed> => ({ replayed: await unpark('replay', request, fleet) }),
+  },
+  {
+    method: 'POST',
+    path: '/api/containers/*/parked/discard',
+    answer: async (request, fleet): Promise<Discarded> => ({ discarded: await unpark('discard', request, fleet) }),
+  },
+];
+
+async function setPaused(name: string, paused: boolean, fleet: Fleet): Promise<ContainerStatus> {
+  await fleet.setPaused(name, paused);
+  const status = (await fleet.survey()).containers.find((container) => container.name === name);
+  if (!status) throw new ApiError('unavailable', 'No instance answers just now.');
+  return status;
+}
+
+async function listParked(request: Request, fleet: Fleet): Promise<ParkedList> {
+  const limit = request.number('limit', LIMITS.entries.usual, LIMITS.entries.most);
+  const offset = request.number('offset', 0, Number.MAX_SAFE_INTEGER);
+  const agents = (await fleet.keepersOf(request.name)).map(({ member }) => member.agent);
+  // The page may lie anywhere in each partition's list, so its times are found first, and then its entries fetched.
+  const times = await Promise.all(agents.map((agent) => agent.parkedTimes(request.name)));
+  const inOrder = times
+    .flatMap((list, keeper) => list.map((time) => ({ time, keeper })))
+    .sort((a, b) => a.time - b.time);
+  const [before, page] = [inOrder.slice(0, offset), inOrder.slice(offset, offset + limit)];
+  const parts = agents.map(async (agent, keeper) => {
+    const [skipped, shown] = [before, page].map((part) => sum(part, (one) => Number(one.keeper === keeper)));
+    return shown ? agent.parked(request.name, skipped!, shown, (LIMITS.resultBytes * shown) / page.length) : [];
+  });
+  const entries = (await Promise.all(parts)).flat().sort((a, b) => a.parkedAt.localeCompare(b.parkedAt));
+  return { total: inOrder.length, entries };
+}
+
+async function unpark(fate: 'replay' | 'discard', request: Request, fleet: Fleet): Promise<number> {
+  const { ids, all } = await request.members('ids', 'all');
+  const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isId);
+  if (!isClear) throw new ApiError('bad-request', `Say what to ${fate}: {"ids": [7, "a"]} or {"all": true}.`);
+  const keepers = await fleet.keepersOf(request.name);
+  const counts = await Promise.all(
+    keepers.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
+  );
+  return sum(counts, (count) => count);
+}
+
+function isId(value: unknown): boolean {
+  return ['string', 'number', 'bigint'].includes(typeof value);
+}

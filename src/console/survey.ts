@@ -1,0 +1,115 @@
+import type { ContainerSnapshot, Scope, Snapshot } from './agent/snapshot.js';
+import type { AgentCalls } from './agent/remote.js';
+import type { ContainerStatus, InstanceStatus, SpaceStatus } from './api-types.js';
+import type { Member } from './site.js';
+import { within } from './within.js';
+
+/** An instance that takes longer than this over its snapshot counts as down, in milliseconds. */
+const PATIENCE = 5000;
+const MOST_TROUBLED_FIRST = ['needs-setup', 'retrying', 'pausing', 'running', 'paused', 'standing-by'] as const;
+
+/** What one member says of one container or space. */
+export interface Reading<Thing> {
+  readonly member: Member & { readonly agent: AgentCalls };
+  readonly of: Thing;
+  /** False if another member's reading has the same entries, which must not be counted twice. */
+  readonly counts: boolean;
+}
+
+/** The state of every member at one moment, and what that adds up to. */
+export class Survey {
+  static async take(members: readonly Member[]): Promise<Survey> {
+    const snapshots = await Promise.all(members.map(async ({ agent }) => agent && within(PATIENCE, agent.snapshot())));
+    return new Survey(members.map((member, at) => ({ member, snapshot: snapshots[at] })));
+  }
+
+  private constructor(private readonly all: readonly { member: Member; snapshot: Snapshot | undefined }[]) {}
+
+  get instances(): InstanceStatus[] {
+    return this.all.map(({ member: { name, partition, pid, agent }, snapshot }) => ({
+      name,
+      partition,
+      role: snapshot?.role ?? (pid !== undefined && !agent ? 'starting' : 'down'),
+      pid: pid ?? null,
+      entries: snapshot ? sum(snapshot.spaces, ({ scope, entries }) => (scope === 'partition' ? entries : 0)) : null,
+    }));
+  }
+
+  get hasAllPrimaries(): boolean {
+    const led = new Set(
+      this.all.filter(({ snapshot }) => snapshot?.role === 'primary').map(({ member }) => member.partition),
+    );
+    return this.all.every(({ member }) => led.has(member.partition));
+  }
+
+  get rollovers(): Snapshot['rollovers'] {
+    return this.all.find(({ snapshot }) => snapshot)?.snapshot?.rollovers ?? [];
+  }
+
+  get spaceReadings() {
+    return this.#readings(({ spaces }) => spaces);
+  }
+
+  get containerReadings() {
+    return this.#readings(({ containers }) => containers);
+  }
+
+  get spaces(): SpaceStatus[] {
+    return [...this.spaceReadings.values()].map((readings) => {
+      const { name, storage, partitions } = readings[0]!.of;
+      const entries = sum(readings, ({ of, counts }) => (counts ? of.entries : 0));
+      return { name, storage, partitions, entries, types: [...new Set(readings.flatMap(({ of }) => of.types))].sort() };
+    });
+  }
+
+  get containers(): ContainerStatus[] {
+    return [...this.containerReadings.values()].map(combine);
+  }
+
+  /** By name. Primaries come first, so that their figures are those that count. */
+  #readings<Thing extends { name: string; scope: Scope }>(pick: (snapshot: Snapshot) => readonly Thing[]) {
+    const byName = new Map<string, Reading<Thing>[]>();
+    for (const role of ['primary', 'backup']) {
+      for (const { member, snapshot } of this.all) {
+        for (const of of snapshot?.role === role ? pick(snapshot) : []) {
+          const earlier = byName.get(of.name) ?? [];
+          const isTwin = (other: Reading<Thing>) =>
+            of.scope === 'unit' || (of.scope === 'partition' && other.member.partition === member.partition);
+          byName.set(of.name, [...earlier, { member, of, counts: !earlier.some(isTwin) } as Reading<Thing>]);
+        }
+      }
+    }
+    return byName;
+  }
+}
+
+function combine(readings: readonly Reading<ContainerSnapshot>[]): ContainerStatus {
+  const all = readings.map(({ of }) => of);
+  const distinct = readings.filter(({ counts }) => counts).map(({ of }) => of);
+  const { name, kind, space } = all[0]!;
+  const errors = all.flatMap(({ lastError }) => lastError ?? []);
+  return {
+    name,
+    kind,
+    space,
+    state: MOST_TROUBLED_FIRST.find((state) => all.some((one) => one.state === state))!,
+    processed: sum(all, (one) => one.processed),
+    failures: sum(all, (one) => one.failures),
+    parked: sum(distinct, (one) => one.parked),
+    inFlight: sum(all, (one) => one.inFlight),
+    backlog: distinct.some(({ backlog }) => backlog === null) ? null : sum(distinct, (one) => one.backlog!),
+    oldestWaitingAt: earliest(distinct.map((one) => one.oldestWaitingAt)),
+    batches: sum(all, (one) => one.batches),
+    batchSeconds: sum(all, (one) => one.batchSeconds),
+    lastError: errors.sort((a, b) => b.at.localeCompare(a.at))[0] ?? null,
+    nextRetryAt: earliest(all.map((one) => one.nextRetryAt)),
+  };
+}
+
+export function sum<T>(all: readonly T[], figureOf: (one: T) => number): number {
+  return all.reduce((total, one) => total + figureOf(one), 0);
+}
+
+function earliest(times: readonly (string | null)[]): string | null {
+  return times.filter((time) => time !== null).sort()[0] ?? null;
+}

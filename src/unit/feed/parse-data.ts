@@ -1,0 +1,26 @@
+import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import { parseJson } from '../../common/exact-json.js';
+
+const INSTANT = /^(?:\d{4}|[+-]\d{6})-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
+
+/** Reads users' JSON. An integer beyond 2^53 becomes a bigint, and `{"$date": "2024-05-01T12:00:00Z"}` a Date. */
+export function parseData(text: string): unknown {
+  try {
+    const value = parseJson(text);
+    return text.includes('"$date"') ? withDates(value) : value;
+  } catch (error) {
+    if (error instanceof RangeError) throw new SpaceUnitError('the JSON nests too deeply');
+    // The native message quotes the text, which may hold a secret.
+    throw new SpaceUnitError(`not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".* is not valid JSON$/s, '')}`);
+  }
+}
+
+function withDates(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(withDates);
+  const members = Object.entries(value as Record<string, unknown>);
+  const { $date } = value as { $date?: unknown };
+  const date = members.length === 1 && typeof $date === 'string' && INSTANT.test($date) ? Date.parse($date) : NaN;
+  if (!Number.isNaN(date)) return new Date(date);
+  return Object.fromEntries(members.map(([name, member]) => [name, withDates(member)]));
+}
