@@ -4,6 +4,7 @@ import { maskSecrets } from '../config/mask-secrets.js';
 import { nearMiss } from '../common/near-miss.js';
 import { UnavailableError } from '../events/faults.js';
 import { QueryError } from '../query/query-error.js';
+import { QueriesBlockedError, RolloverError } from '../rollover/errors.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';
 
 const LONGEST_MESSAGE = 2000;
@@ -15,6 +16,7 @@ export const STATUS_OF = {
   forbidden: 403,
   'not-found': 404,
   'method-not-allowed': 405,
+  'rollover-failed': 409,
   'too-large': 413,
   'unsupported-media-type': 415,
   rejected: 422,
@@ -63,6 +65,8 @@ function codeOf(error: unknown): ErrorCode {
   if (error instanceof ApiError) return error.code;
   if (error instanceof QueryError) return 'bad-query';
   if (error instanceof OptionError) return 'bad-request';
+  if (error instanceof QueriesBlockedError) return 'queries-disabled';
+  if (error instanceof RolloverError) return 'rollover-failed';
   if (error instanceof SpaceFullError) return 'space-full';
   return [StorageError, EntryLockedError, UnavailableError].some((kind) => error instanceof kind)
     ? 'unavailable'

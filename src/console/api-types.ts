@@ -68,6 +68,16 @@ export interface ContainerStatus {
 export interface RolloverStatus {
   readonly name: string;
   readonly type: string;
+  /** The dates that the database owns, the oldest first. */
+  readonly coldDates: readonly (number | string)[];
+  readonly rolling: (Rolled & { readonly step: string }) | null;
+  readonly lastError: string | null;
+}
+
+/** POST /api/rollovers/{name}/roll and /restore, with the body `{ "date": … }`. */
+export interface Rolled {
+  readonly date: number | string;
+  readonly entries: number;
 }
 
 /** GET /api/wiring: the ways that entries take. */

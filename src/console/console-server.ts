@@ -10,10 +10,12 @@ import { LIMITS } from './limits.js';
 import { CONTAINERS } from './routes/containers.js';
 import { DOCUMENTS } from './routes/documents.js';
 import { OBSERVING } from './routes/observing.js';
+import { PAGE } from './routes/page.js';
 import { QUERIES } from './routes/queries.js';
+import { ROLLOVERS } from './routes/rollovers.js';
 import { within } from './within.js';
 
-const ROUTES = [...OBSERVING, ...DOCUMENTS, ...QUERIES, ...CONTAINERS];
+const ROUTES = [...OBSERVING, ...DOCUMENTS, ...QUERIES, ...CONTAINERS, ...ROLLOVERS, ...PAGE];
 /** A connection on which nothing has moved for this long is closed, in milliseconds. It is above the longest wait for room. */
 const LONGEST_SILENCE = 600_000;
 const CLOSING_GRACE = 2000;

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type { AgentCalls } from './agent/remote.js';
 import type { ContainerSnapshot } from './agent/snapshot.js';
-import { ApiError, notFound } from './api-error.js';
+import { ApiError, notFound, problemOf } from './api-error.js';
 import type { Query, QueryResult, Status, UnitState } from './api-types.js';
 import type { Site } from './site.js';
 import { type Reading, Survey } from './survey.js';
@@ -16,6 +16,7 @@ export class Fleet {
   readonly #paused = new Map<string, boolean>();
   readonly #queries = new Set<Promise<unknown>>();
   #queriesEnabled = true;
+  #orders = 0;
   #turn = 0;
 
   constructor(private readonly unitName: string) {}
@@ -62,8 +63,24 @@ export class Fleet {
   }
 
   async setPaused(container: string, paused: boolean): Promise<void> {
-    await Promise.all(this.#agents().map((agent) => agent.setPaused(container, paused)));
-    this.#paused.set(container, paused);
+    const agents = this.#agents();
+    // Noted first, as a container that stops looks idle.
+    this.#paused.set(container, true);
+    this.#orders++;
+    try {
+      await Promise.all(agents.map((agent) => agent.setPaused(container, paused)));
+      this.#paused.set(container, paused);
+    } catch (error) {
+      // An instance that has ended is replaced by one that has to follow the order too.
+      if (problemOf(error).code === 'unavailable') this.#paused.set(container, paused);
+      else this.#paused.delete(container);
+      throw error;
+    }
+  }
+
+  /** Undefined while a container is paused. Equal marks mean that none was in between. */
+  get unpausedMark(): number | undefined {
+    return [...this.#paused.values()].includes(true) ? undefined : this.#orders;
   }
 
   async query(query: Required<Query>): Promise<QueryResult> {

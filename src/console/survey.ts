@@ -1,6 +1,6 @@
 import type { ContainerSnapshot, Scope, Snapshot } from './agent/snapshot.js';
 import type { AgentCalls } from './agent/remote.js';
-import type { ContainerStatus, InstanceStatus, SpaceStatus } from './api-types.js';
+import type { ContainerStatus, InstanceStatus, RolloverStatus, SpaceStatus } from './api-types.js';
 import type { Member } from './site.js';
 import { within } from './within.js';
 
@@ -42,8 +42,13 @@ export class Survey {
     return this.all.every(({ member }) => led.has(member.partition));
   }
 
-  get rollovers(): Snapshot['rollovers'] {
-    return this.all.find(({ snapshot }) => snapshot)?.snapshot?.rollovers ?? [];
+  /** Each as the instance that is moving a date sees it, or else one that has failed to. */
+  get rollovers(): RolloverStatus[] {
+    const all = this.all.flatMap(({ snapshot }) => snapshot?.rollovers ?? []);
+    return [...new Set(all.map(({ name }) => name))].map((name) => {
+      const views = all.filter((one) => one.name === name);
+      return views.find(({ rolling }) => rolling) ?? views.find(({ lastError }) => lastError) ?? views[0]!;
+    });
   }
 
   get spaceReadings() {

@@ -36,12 +36,11 @@ export async function runUnit(path: string, options: RunOptions): Promise<boolea
     options.feeds.forEach(checkSource);
     if (options.http) serving = await (await import('./serving.js')).Serving.start(path, options.http, logger);
     deployment = await deploy(path, options, stop, logger, serving);
-    serving?.enter('ready');
+    deployment = serving?.open(deployment) ?? deployment;
     logger.info({ unit: path }, `Started ${path}`);
-    return (await runToEnd(deployment, options, stop, logger, serving)) && !stop.crashed;
+    return (await runToEnd(deployment, options, stop, logger)) && !stop.crashed;
   } catch (error) {
     logFailure(error, logger);
-    serving?.enter('stopping');
     await deployment?.stop();
     return false;
   } finally {
@@ -63,13 +62,7 @@ async function deploy(
   return new LocalUnit(unit, grid !== undefined, logger);
 }
 
-async function runToEnd(
-  deployment: Deployment,
-  options: RunOptions,
-  stop: StopRequests,
-  logger: Logger,
-  serving: Serving | undefined,
-) {
+async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopRequests, logger: Logger) {
   const { exitWhenIdle } = options;
   // One instance cannot tell whether the partition that is full is being drained.
   const patience = exitWhenIdle && deployment.isWhole ? PATIENCE.untilIdle : PATIENCE.lasting;
@@ -94,7 +87,6 @@ async function runToEnd(
   showStatus('');
 
   const interrupted = stop.signal.aborted;
-  serving?.enter('stopping');
   const reports = await deployment.stop();
   for (const line of summaryOf(feeds, reports)) print(line);
 

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '../../common/logger.js';
 import { findUnit } from '../../config/find-unit.js';
 import { remoteAgent } from '../../console/agent/remote.js';
@@ -7,6 +8,9 @@ import { localSite } from '../../console/local-site.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { InstanceProcess } from '../supervising/instance-process.js';
 import type { Post } from '../supervising/post.js';
+import type { Deployment } from './deployment.js';
+
+const RECHECK = 100;
 
 /** Keeps the console in step with a run. Only `--http` loads this module. */
 export class Serving {
@@ -41,8 +45,31 @@ export class Serving {
     void this.server.fleet.brief(agentOf(assignment.label, current!));
   }
 
-  enter(phase: 'ready' | 'stopping'): void {
-    this.server.fleet.phase = phase;
+  /**
+   * Opens the API, until the deployment that it returns is stopped. That one is not drained while the operator has a
+   * container paused, which would look idle.
+   */
+  open(deployment: Deployment): Deployment {
+    const { fleet } = this.server;
+    fleet.phase = 'ready';
+    return {
+      get processed() {
+        return deployment.processed;
+      },
+      isWhole: deployment.isWhole,
+      targetOf: (typeName) => deployment.targetOf(typeName),
+      stop() {
+        fleet.phase = 'stopping';
+        return deployment.stop();
+      },
+      async drained(signal) {
+        while (!signal.aborted) {
+          const mark = fleet.unpausedMark;
+          await (mark === undefined ? delay(RECHECK) : deployment.drained(signal));
+          if (mark !== undefined && mark === fleet.unpausedMark) return;
+        }
+      },
+    };
   }
 
   close(): Promise<void> {

@@ -3,6 +3,7 @@ import type { Logger } from '../../common/logger.js';
 import { EventContainer } from '../../events/container.js';
 import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { SQLQuery } from '../../query/sql-query.js';
+import { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/embedded-space.js';
 import type { GigaSpace } from '../../space/giga-space.js';
 import type { ParkedEntry } from '../../space/inbox.js';
@@ -11,14 +12,16 @@ import { spacesOf, targetOf } from '../../unit/feed/target.js';
 import { type ParsedLine, writeLines } from '../../unit/feed/write-lines.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
-import type { Id, ParkedItem, Query, QueryResult, Wiring } from '../api-types.js';
+import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { PlainCopier } from './plain.js';
-import { type Snapshot, snapshotOfContainer, snapshotOfSpace, typesOf } from './snapshot.js';
+import { type Snapshot, snapshotOfContainer, snapshotOfRollover, snapshotOfSpace, typesOf } from './snapshot.js';
 import { wiringOf } from './wiring.js';
 
 export type Batch = readonly (Line | ParsedLine)[];
+
+export type Move = 'roll' | 'restore';
 
 export interface BatchOutcome {
   readonly written: number;
@@ -29,12 +32,14 @@ export interface BatchOutcome {
 export class Agent {
   readonly #containers = new Map<string, EventContainer>();
   readonly #gauges = new Map<EventContainer, BacklogGauge>();
+  readonly #rollovers: ReadonlyMap<string, DateRollover>;
 
   constructor(
     private readonly unit: ProcessingUnit,
     private readonly onGrid: boolean,
     private readonly logger: Logger,
   ) {
+    this.#rollovers = new Map(unit.beansOf(DateRollover).map(({ name, bean }) => [name, bean]));
     for (const { bean } of unit.beansOf(EventContainer)) {
       // A name is unique only within its space.
       const name = this.#containers.has(bean.name) ? `${bean.gigaSpace.space.name}.${bean.name}` : bean.name;
@@ -50,12 +55,12 @@ export class Agent {
       role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
       spaces: spacesOf(this.unit).map((space) => snapshotOfSpace(space, this.onGrid)),
       containers: containers.map(([name, container], at) => snapshotOfContainer(name, container, backlogs[at])),
-      rollovers: [],
+      rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
     };
   }
 
   async wiring(): Promise<Wiring> {
-    return wiringOf(this.unit, this.#containers);
+    return wiringOf(this.unit, this.#containers, this.#rollovers);
   }
 
   async setPaused(name: string, paused: boolean): Promise<void> {
@@ -92,9 +97,7 @@ export class Agent {
 
   async query({ type, where, parameters, limit }: Required<Query>): Promise<QueryResult> {
     const query = new SQLQuery(type, where).setParameters(...parameters);
-    await this.#checkKnown(type);
-    // What a container has in hand is still in the space, and is shown.
-    const found = await this.#wayTo(type).readMultiple(query, { max: limit + 1, isolation: 'read-committed' });
+    const found = await this.#find(type, query, limit + 1);
     const copier = new PlainCopier(LIMITS.resultBytes);
     const entries: object[] = [];
     for (const entry of found.slice(0, limit)) {
@@ -105,7 +108,26 @@ export class Agent {
     return { entries, truncated: entries.length < found.length };
   }
 
-  async setAccess(_enabled: boolean): Promise<void> {}
+  async setAccess(enabled: boolean): Promise<void> {
+    await Promise.all(
+      [...this.#rollovers.values()].map(async (rollover) => (enabled ? rollover.allow() : rollover.block())),
+    );
+  }
+
+  async move(name: string, how: Move, when: Date | string | number | bigint): Promise<Rolled> {
+    const rollover = this.#rollovers.get(name);
+    if (!rollover) throw notFound('roll-over', name, this.#rollovers.keys());
+    const { date, entries } = await rollover[how](when);
+    return { date, entries };
+  }
+
+  async #find(typeName: string, query: SQLQuery, max: number): Promise<object[]> {
+    const rollover = [...this.#rollovers.values()].find((one) => one.stats().typeName === typeName);
+    if (rollover) return rollover.readMultiple(query, { max });
+    await this.#checkKnown(typeName);
+    // What a container has in hand is still in the space, and is shown.
+    return this.#wayTo(typeName).readMultiple(query, { max, isolation: 'read-committed' });
+  }
 
   async #parked(name: string): Promise<ParkedEntry[]> {
     return (await this.#container(name).parked()).sort((a, b) => +a.parkedAt - +b.parkedAt);

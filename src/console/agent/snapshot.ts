@@ -3,6 +3,7 @@ import type { EventContainer } from '../../events/container.js';
 import type { Backlog } from '../../events/loop/feed.js';
 import { NotifyContainer } from '../../events/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
+import type { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/embedded-space.js';
 import type { Space } from '../../space/space.js';
 import { shownMessage } from '../api-error.js';
@@ -63,6 +64,17 @@ export function snapshotOfContainer(name: string, container: EventContainer, bac
     nextRetryAt: nextAttemptAt?.toISOString() ?? null,
     scope: scopeOf(container),
     batchBuckets: [...buckets],
+  };
+}
+
+export function snapshotOfRollover(name: string, rollover: DateRollover): RolloverStatus {
+  const { typeName, coldDates, rolling, lastError } = rollover.stats();
+  return {
+    name,
+    type: typeName,
+    coldDates,
+    rolling: rolling ?? null,
+    lastError: lastError === undefined ? null : shownMessage(lastError),
   };
 }
 

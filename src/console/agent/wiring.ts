@@ -3,13 +3,18 @@ import { maskSecrets } from '../../config/mask-secrets.js';
 import type { EventContainer } from '../../events/container.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
+import type { DateRollover } from '../../rollover/date-rollover.js';
 import { spacesOf } from '../../unit/feed/target.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { Wiring, WiringNode } from '../api-types.js';
 import { kindOf, typesOf } from './snapshot.js';
 
 /** The ways that entries take through a running unit: from data sources, through spaces and containers, to targets. */
-export function wiringOf(unit: ProcessingUnit, containers: ReadonlyMap<string, EventContainer>): Wiring {
+export function wiringOf(
+  unit: ProcessingUnit,
+  containers: ReadonlyMap<string, EventContainer>,
+  rollovers: ReadonlyMap<string, DateRollover>,
+): Wiring {
   const beanNames = new Map(unit.beansOf(Object).map(({ name, bean }) => [bean as object, name]));
   const nodes = new Map<string, WiringNode>();
   const edges: { from: string; to: string }[] = [];
@@ -39,11 +44,17 @@ export function wiringOf(unit: ProcessingUnit, containers: ReadonlyMap<string, E
     if (space instanceof PersistentSpace && space.source) edges.push({ from: addBean('source', space.source), to });
   }
   for (const [name, container] of containers) {
-    const id = add('container', name, kindOf(container));
+    const id = add('container', name, `${kindOf(container)} container`);
     edges.push({ from: `space:${container.gigaSpace.space.name}`, to: id });
     const target = targetOf(container);
     if (target && (beanNames.has(target) || target !== container.listenerBean))
       edges.push({ from: id, to: addBean('target', target) });
+  }
+  for (const [name, rollover] of rollovers) {
+    const { typeName, dateProperty } = rollover.stats();
+    const id = add('rollover', name, `rolls ${typeName} by ${dateProperty}`);
+    const space = spacesOf(unit).find(({ types }) => types.find(typeName));
+    if (space) edges.push({ from: `space:${space.name}`, to: id });
   }
   return { nodes: [...nodes.values()], edges };
 }

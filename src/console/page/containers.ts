@@ -1,0 +1,71 @@
+import type { ContainerStatus, Status } from '../api-types.js';
+import { actionButton } from './actions.js';
+import { containerPath, post } from './api.js';
+import { byId, html, keyedList, setText, type View } from './dom.js';
+import { between, duration, figure, seriesOf, showState, toneOf } from './format.js';
+import type { History } from './history.js';
+
+const FIGURES = ['Handled', 'Backlog', 'Oldest', 'Batch', 'Failures', 'Parked'];
+
+interface Row extends ContainerStatus {
+  readonly now: string;
+  readonly batchTime: number | null;
+}
+
+const showRows = keyedList<Row>(byId('containers'), ({ name }) => name, viewOf);
+
+export function showContainers({ containers, time }: Status, history: History): void {
+  showRows(containers.map((one) => ({ ...one, now: time, batchTime: history.of(one.name).at(-1)?.batchTime ?? null })));
+}
+
+function viewOf({ name, kind }: Row): View<Row> {
+  let order = 'pause';
+  const button = actionButton('', async () => {
+    const { state } = await post<ContainerStatus>(`${containerPath(name)}/${order}`);
+    showOrder(state);
+    return `${name} is ${state}.`;
+  });
+  function showOrder(state: Row['state']): void {
+    order = state === 'paused' ? 'resume' : 'pause';
+    setText(button, state === 'paused' ? 'Resume' : 'Pause');
+    button.ariaLabel = `${button.textContent} ${name}`;
+  }
+
+  const [badge, when, message] = [html('span'), html('span', 'muted'), html('code')];
+  const cells = FIGURES.map(() => html('td', 'figure'));
+  cells.forEach((cell, at) => (cell.dataset.label = FIGURES[at]));
+  const title = html('th', '', html('span', 'swatch'), name, html('span', 'muted', kind));
+  const trouble = html('tr', '', Object.assign(html('td', '', when, message), { colSpan: FIGURES.length + 3 }));
+  const element = html(
+    'tbody',
+    '',
+    html('tr', '', title, html('td', '', badge), ...cells, html('td', 'figure', button)),
+    trouble,
+  );
+
+  function show(row: Row, place: number): void {
+    const { state, now, lastError, nextRetryAt } = row;
+    element.className = seriesOf(place);
+    showState(badge, state);
+    showOrder(state);
+    const { processed, backlog, oldestWaitingAt, batchTime, failures, parked } = row;
+    const texts = [
+      figure(processed),
+      figure(backlog),
+      between(oldestWaitingAt, now),
+      duration(batchTime),
+      figure(failures),
+      figure(parked),
+    ];
+    cells.forEach((cell, at) => setText(cell, texts[at]!));
+    trouble.hidden = !lastError;
+    if (!lastError) return;
+    trouble.className = `trouble ${state === 'running' ? '' : toneOf(state)}`;
+    setText(
+      when,
+      `${nextRetryAt ? `Next retry in ${between(now, nextRetryAt)}. ` : ''}Last error, ${between(lastError.at, now)} ago:`,
+    );
+    setText(message, lastError.message);
+  }
+  return { element, show };
+}

@@ -1,0 +1,35 @@
+import type { InstanceStatus, Status } from '../api-types.js';
+import { byId, html, keyedList, setText, type View } from './dom.js';
+import { counted, showState } from './format.js';
+
+type Partition = readonly InstanceStatus[];
+
+const showAll = keyedList<Partition>(byId('partitions'), ([first]) => String(first!.partition), partitionOf);
+
+export function showPartitions({ instances }: Status): void {
+  showAll([...Map.groupBy(instances, ({ partition }) => partition).values()]);
+}
+
+function partitionOf([first]: Partition): View<Partition> {
+  const [size, list] = [html('span', 'muted'), html('ul')];
+  const showInstances = keyedList<InstanceStatus>(list, ({ name }) => name, instanceOf);
+  return {
+    element: html('li', '', html('h3', '', `Partition ${first!.partition}`, size), list),
+    show(instances) {
+      const entries = (instances.find(({ role }) => role === 'primary') ?? instances[0])!.entries;
+      setText(size, entries === null ? '' : counted(entries, 'entry', 'entries'));
+      showInstances(instances);
+    },
+  };
+}
+
+function instanceOf(): View<InstanceStatus> {
+  const [badge, note] = [html('span'), html('span', 'muted')];
+  return {
+    element: html('li', '', badge, note),
+    show({ name, role, pid }) {
+      showState(badge, role);
+      setText(note, `instance ${name}${pid === null ? '' : ` · process ${pid}`}`);
+    },
+  };
+}
