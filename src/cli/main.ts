@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
+import { addNodeCommand } from './node.js';
 import { addRunCommand } from './run.js';
 import { flushOutput, printable, printError } from './terminal.js';
 import { addValidateCommand } from './validate.js';
@@ -20,6 +21,7 @@ const program = new Command('spaceunit')
   .exitOverride();
 addRunCommand(program);
 addValidateCommand(program);
+addNodeCommand(program);
 
 try {
   await program.parseAsync();

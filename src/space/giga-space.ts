@@ -14,14 +14,15 @@ import {
 } from './call-options.js';
 import { ChangeSet } from './change-set.js';
 import { checkedId, hasNewType, propertiesOf, typeOfEntry } from './describe-entry.js';
-import { acknowledge, draftOf, entryOf, type Form } from './entry-forms.js';
+import { draftOf, entryOf } from './entry-forms.js';
 import type { EntryId } from './entry-metadata.js';
 import { InvalidEntryError, labelOf, type WriteFailure, WriteMultipleError } from './errors.js';
-import { projectionOf } from './graph/projection.js';
+import { copierOf, resultOf } from './hand-out.js';
 import { type Soon, whenReady } from './soon.js';
 import { SpaceDocument } from './space-document.js';
+import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
 import type { Space } from './space.js';
-import type { Draft, QueryPlan, SpaceStore, StoredEntry, WriteCall, Written } from './store.js';
+import type { Draft, QueryPlan, SpaceStore, StoredEntry, WriteCall } from './store.js';
 import { bind, type EntryOf, formOf, type Template } from './template.js';
 import { currentTransaction, type Transaction } from './transaction.js';
 import type { TransactionManager } from './transaction-manager.js';
@@ -46,6 +47,9 @@ export class GigaSpace {
   readonly transactionManager: TransactionManager | undefined;
 
   readonly #calls: Calls;
+  readonly #options: GigaSpaceOptions;
+  /** Set in the GigaSpace that a task gets, which reaches one partition on behalf of its parent. */
+  #confinement: { readonly store: SpaceStore; readonly parent: GigaSpace } | undefined;
   #warnedOfManager = false;
 
   constructor(options: GigaSpaceOptions) {
@@ -53,11 +57,12 @@ export class GigaSpace {
     this.clustered = options.clustered ?? false;
     this.transactionManager = options.transactionManager;
     this.#calls = new Calls(options);
+    this.#options = { ...options };
   }
 
   /** @internal */
   get store(): SpaceStore {
-    return this.space.storeFor(this.clustered);
+    return this.#confinement?.store ?? this.space.storeFor(this.clustered);
   }
 
   /** Declares a document type, or adds to what is declared of one. A class declares itself by its decorators. */
@@ -209,6 +214,17 @@ export class GigaSpace {
     }
   }
 
+  /** Runs a task, in this process, with a GigaSpace for one partition; or for each of several, and then reduces. */
+  async execute<Task extends PartitionTask<GigaSpace, unknown>>(task: Task, options: ExecuteOptions = {}) {
+    const whole = this.space.storeFor(true);
+    const views = (whole.stores ?? [whole]).map((store) => {
+      const view = new GigaSpace({ ...this.#options, clustered: false });
+      view.#confinement = { store, parent: this.#confinement?.parent ?? this };
+      return view;
+    });
+    return (await executeTask(task, options, views)) as OutcomeOf<Task>;
+  }
+
   /** Says which indexes a template uses and how many entries it looks at, for its type and for each subtype. */
   async explain(template: AnyTemplate): Promise<QueryPlan[]> {
     return this.store.explain(bind(template, this.space.types));
@@ -260,7 +276,8 @@ export class GigaSpace {
     const transaction = currentTransaction();
     if (!transaction) return undefined;
     const { host, manager } = transaction.terms;
-    if (host === this || (manager !== undefined && manager === this.transactionManager)) return transaction;
+    if (host === (this.#confinement?.parent ?? this) || (manager !== undefined && manager === this.transactionManager))
+      return transaction;
     if (!host && !this.transactionManager && !this.#warnedOfManager) {
       this.#warnedOfManager = true;
       this.space.logger.warn(
@@ -274,17 +291,4 @@ export class GigaSpace {
 
 function first<T>(entries: readonly T[]): T | undefined {
   return entries[0];
-}
-
-function copierOf(form: Form, projections: readonly string[] | undefined): (stored: StoredEntry) => object {
-  const projection = projections?.length ? projectionOf(projections) : undefined;
-  return (stored) => entryOf(stored, form, projection);
-}
-
-function resultOf<T extends object>(written: T, { entry, previous }: Written, options: WriteOptions): WriteResult<T> {
-  acknowledge(written, entry);
-  const result = { id: entry.id, version: entry.version, expiresAt: entry.expiresAt };
-  if (!options.returnPrevious || !previous) return result;
-  const form = written instanceof SpaceDocument ? 'document' : (written.constructor as Class);
-  return { ...result, previous: entryOf(previous, form) as T };
 }

@@ -23,6 +23,7 @@ export { Reference, ReferenceList } from './graph/reference.js';
 export type { ParkedEntry } from './inbox.js';
 export { SpaceDocument } from './space-document.js';
 export { SpaceProxy, type SpaceProxyOptions } from './space-proxy.js';
+export { type ExecuteOptions, TaskGigaSpace, type TaskResult } from './space-task.js';
 export type { Space, SpaceMode } from './space.js';
 export type { Isolation, QueryPlan, WriteMode } from './store.js';
 export type { EntryOf, Template } from './template.js';

@@ -150,6 +150,8 @@ export interface SpaceStore {
   caughtUp?(): Promise<void>;
   /** In a store of several partitions, which transactions enlist in its place: whether this is one of them. */
   includes?(store: SpaceStore): boolean;
+  /** In a store of several partitions: the store of each. */
+  readonly stores?: readonly SpaceStore[];
   /** In a partitioned store: a generated id that, as a routing value, suits the caller. */
   newId?(transaction: Transaction | undefined): string;
 

@@ -10,6 +10,7 @@ import { parseSpaceProxy, spaceProxy } from './space-proxy.js';
 import { parseSpaceType } from './space-type.js';
 import { namedSpace, parseSpace, space } from './space.js';
 import { parseSqlQuery, sqlQuery } from './sql-query.js';
+import { taskGrid } from './task-grid.js';
 import { transactionManager } from './transaction-manager.js';
 
 const unsupportedClass: ElementParser = (bean, context) =>
@@ -27,6 +28,7 @@ export const coreNamespace: Namespace = {
     spaceDocument,
     sqlDataSource,
     mongoDataSource,
+    taskGrid,
   ],
   elements: {
     'embedded-space': parseSpace,
@@ -39,6 +41,7 @@ export const coreNamespace: Namespace = {
     'sql-query': parseSqlQuery,
     'sql-data-source': parseSqlDataSource,
     'mongo-data-source': parseMongoDataSource,
+    'task-grid': builtInElement(taskGrid),
     'giga-space-context': switchOn(GIGA_SPACE_CONTEXT),
     // Injection closes cycles by itself, so none needs to be late.
     'giga-space-late-context': switchOn(GIGA_SPACE_CONTEXT),

@@ -26,7 +26,7 @@ export class ClusterStore implements SpaceStore {
   readonly #chosen = new WeakMap<Transaction, number>();
 
   constructor(
-    private readonly stores: readonly PartitionStore[],
+    readonly stores: readonly PartitionStore[],
     private readonly cluster: Cluster,
   ) {
     this.#scatter = new Scatter(stores, cluster.pins);

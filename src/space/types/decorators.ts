@@ -51,6 +51,10 @@ export const SpaceIndex: Optional<SpaceIndexOptions> = indexes.optionalDecorator
 export const SpaceVersion: Optional<never> = versions.optionalDecorator({});
 export const SpaceFifoGroupingProperty: Optional<{ readonly path?: string }> = groupings.optionalDecorator({});
 
+export function routingPropertyOfClass(type: Class): string | symbol | undefined {
+  return routings.of(type)[0]?.member;
+}
+
 /** What the decorators of a class and of its ancestors declare. */
 export function typeOptionsOf(type: Class): SpaceTypeOptions {
   const typeName = nameOfClass(type);

@@ -1,0 +1,90 @@
+import { inspect } from 'node:util';
+import { type AnyMemberDecorator, type Class, MemberMarks } from '../common/decorators.js';
+import { SpaceUnitError } from '../common/errors.js';
+import { OptionError } from '../common/options.js';
+import { partitionOf } from './cluster/routing.js';
+import { obstacleToCopying } from './graph/classes.js';
+import { routingPropertyOfClass } from './types/decorators.js';
+
+/** What became of one job, or of a task on one partition. */
+export type TaskResult<Data = unknown> =
+  { readonly data: Data; readonly error?: undefined } | { readonly data?: undefined; readonly error: Error };
+
+export interface ExecuteOptions {
+  /** A routing value, or an array of them. By default, the task's `@SpaceRouting` property, or else all partitions. */
+  readonly routing?: unknown;
+}
+
+export interface PartitionTask<View, Data> {
+  execute(gigaSpace: View): Data | Promise<Data>;
+  reduce?(results: TaskResult<Data>[]): unknown;
+}
+
+/** What `reduce` returns, or `execute` if there is no `reduce`. */
+export type OutcomeOf<Task> = Task extends { reduce(results: never): infer Result }
+  ? Awaited<Result>
+  : Task extends { execute(gigaSpace: never): infer Data }
+    ? Awaited<Data>
+    : never;
+
+const gigaSpaceFields = new MemberMarks<undefined>();
+
+/** Fills a field of a task for `gigaSpace.execute` with the GigaSpace of the partition that it runs on. */
+export const TaskGigaSpace: AnyMemberDecorator & (() => AnyMemberDecorator) =
+  gigaSpaceFields.optionalDecorator(undefined);
+
+export function checkOptionNames(options: object, names: readonly string[]): void {
+  if (typeof options !== 'object' || options === null) {
+    throw new OptionError('options', `must be an object, such as { ${names[0]}: … }, not ${inspect(options)}`);
+  }
+  for (const name in options) {
+    if (!names.includes(name)) throw new OptionError(name, `is no option here. Use ${names.join(' or ')}.`);
+  }
+}
+
+/** Runs a task with the views of some partitions. */
+export async function executeTask<View>(
+  task: PartitionTask<View, unknown>,
+  options: ExecuteOptions,
+  views: readonly View[],
+): Promise<unknown> {
+  checkOptionNames(options, ['routing']);
+  if (typeof task?.execute !== 'function') {
+    throw new SpaceUnitError(`A task is an object with execute(), which ${inspect(task, { depth: -1 })} is not`);
+  }
+  const routing = options.routing ?? routingOf(task);
+  const targets = routing === undefined ? views : [routing].flat().map((value) => views[placeOf(value, views.length)]!);
+  if (!task.reduce) {
+    if (targets.length === 1 && !Array.isArray(routing)) return runOn(targets[0]!, task);
+    throw new SpaceUnitError('A task for several partitions needs reduce(results). For one, pass { routing }.');
+  }
+  const settle = (view: View): Promise<TaskResult> =>
+    runOn(view, task).then(
+      (data) => ({ data }),
+      (error: unknown) => ({ error: error instanceof Error ? error : new Error(String(error)) }),
+    );
+  if (!obstacleToCopying(task)) return task.reduce(await Promise.all(targets.map(settle)));
+  const results: TaskResult[] = [];
+  for (const view of targets) results.push(await settle(view));
+  return task.reduce(results);
+}
+
+/** Each run has fields of its own, except that an object with #private members cannot be copied and so takes turns. */
+async function runOn<View>(view: View, task: PartitionTask<View, unknown>): Promise<unknown> {
+  const own = obstacleToCopying(task)
+    ? task
+    : (Object.create(Object.getPrototypeOf(task) as object, Object.getOwnPropertyDescriptors(task)) as typeof task);
+  for (const { member } of gigaSpaceFields.of((task.constructor ?? Object) as Class)) Reflect.set(own, member, view);
+  return own.execute(view);
+}
+
+function routingOf(task: object): unknown {
+  const property = routingPropertyOfClass((task.constructor ?? Object) as Class);
+  return property === undefined ? undefined : Reflect.get(task, property);
+}
+
+function placeOf(value: unknown, partitions: number): number {
+  const place = partitionOf(value, partitions);
+  if (place !== undefined) return place;
+  throw new OptionError('routing', `must be a plain value, such as a number or a text, not ${inspect(value)}`);
+}

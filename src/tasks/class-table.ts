@@ -1,0 +1,43 @@
+import type { Class } from '../common/decorators.js';
+import { SpaceDocument } from '../space/space-document.js';
+import { NotTransferableError } from './errors.js';
+import type { Classes } from './parcel.js';
+
+const BUILT_IN = [SpaceDocument, NotTransferableError, TypeError, RangeError, SyntaxError, ReferenceError, URIError];
+
+/** Classes by an id that means the same to a caller and to a node: `module#Name`. */
+export class ClassTable implements Classes {
+  readonly #ids = new Map<object, string>();
+  readonly #prototypes = new Map<string, object>();
+
+  constructor() {
+    for (const type of BUILT_IN) this.add('', type);
+  }
+
+  add(module: string, type: Class): void {
+    const id = `${module}#${type.name}`;
+    const prototype = type.prototype as object;
+    if (!this.#ids.has(prototype)) this.#ids.set(prototype, id);
+    this.#prototypes.set(id, prototype);
+  }
+
+  /** Adds those of a module's values that are classes, unless their names are taken. */
+  addAll(module: string, values: object): void {
+    for (const value of Object.values(values)) {
+      if (typeof value !== 'function' || !(value as Class).prototype) continue;
+      if (!this.#prototypes.has(`${module}#${(value as Class).name}`)) this.add(module, value as Class);
+    }
+  }
+
+  has(type: Class): boolean {
+    return this.#ids.has(type.prototype as object);
+  }
+
+  idOf(instance: object): string | undefined {
+    return this.#ids.get(Object.getPrototypeOf(instance) as object);
+  }
+
+  prototypeOf(id: string): object | undefined {
+    return this.#prototypes.get(id);
+  }
+}

@@ -1,0 +1,105 @@
+import { createHash } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { type BuildFailure, build as esbuild, type Message, type Metafile } from 'esbuild';
+import { messageOf } from '../../common/errors.js';
+import { DeploymentError } from '../errors.js';
+import type { Bundle } from '../executor.js';
+import { HOST, NEEDS_ALL } from '../threads/host.js';
+import type { Prepared } from './prepare.js';
+import { type Compile, moduleName, type Need, Sources } from './sources.js';
+
+export { type Compile, moduleName };
+
+export interface Contents {
+  readonly name: string;
+  readonly taskFile: string | undefined;
+  readonly needs: readonly Need[];
+}
+
+export interface Build {
+  readonly bundle: Bundle;
+  /** The user's own modules in it, by name. */
+  readonly modules: ReadonlyMap<string, Omit<Prepared, 'text'>>;
+}
+
+const ENTRY = '(entry)';
+/** CommonJS packages expect these, for Node's own modules at least. */
+const BANNER =
+  "import { createRequire as __createRequire } from 'node:module'; " +
+  'var require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;';
+
+/** Makes one module of a task's module, those of its jobs, and all that they import. */
+export async function build({ name, taskFile, needs }: Contents, root: string, compile?: Compile): Promise<Build> {
+  const sources = new Sources(needs, root, compile);
+  const files = new Set(needs.map(({ file }) => file));
+  try {
+    await Promise.all([...files].map((file) => sources.prepared(file)));
+    if (taskFile !== undefined && !(await sources.prepared(taskFile)).isProgram) files.add(taskFile);
+    const { outputFiles, metafile } = await esbuild({
+      stdin: { contents: entryFor([...files].sort(), root), sourcefile: ENTRY, resolveDir: root },
+      absWorkingDir: root,
+      outfile: join(root, 'bundle.mjs'),
+      write: false,
+      bundle: true,
+      platform: 'node',
+      format: 'esm',
+      target: 'node20',
+      keepNames: true,
+      ignoreAnnotations: true,
+      banner: { js: BANNER },
+      sourcemap: 'external',
+      sourcesContent: false,
+      metafile: true,
+      logLevel: 'silent',
+      plugins: [{ name: sources.name, setup: sources.setup }],
+    });
+    const modules = await sources.modulesAmong(Object.keys(metafile.inputs).map((input) => resolve(root, input)));
+    refuseImportedPrograms(metafile, modules);
+    const [map, script] = ['.map', '.mjs'].map((end) => outputFiles.find(({ path }) => path.endsWith(end))!.text);
+    const code = `${script}${(await sources.isFrugal()) ? '' : NEEDS_ALL}\n${inlineMap(map!, root)}`;
+    const hash = createHash('sha256').update(code).digest('hex');
+    return { bundle: { name, hash, builtAt: Date.now(), code }, modules };
+  } catch (error) {
+    if (error instanceof DeploymentError) throw error;
+    const reasons = (error as Partial<BuildFailure>).errors?.map(describe) ?? [messageOf(error)];
+    throw new DeploymentError(`${name} cannot be bundled: ${[...new Set(reasons)].join('; ')}`);
+  }
+}
+
+/** Reports exports too, for the classes that have no variable. */
+function entryFor(files: readonly string[], root: string): string {
+  const lines = files.map(
+    (file, index) =>
+      `import * as m${index} from ${JSON.stringify(file)};` +
+      `${HOST}.register(${JSON.stringify(moduleName(file, root))}, m${index});`,
+  );
+  return lines.join('\n');
+}
+
+/** Only some classes are left of a program, and another module may want more of it. */
+function refuseImportedPrograms({ inputs }: Metafile, modules: Build['modules']): void {
+  for (const [importer, { imports }] of Object.entries(inputs)) {
+    const program = importer.endsWith(ENTRY) ? undefined : imports.find(({ path }) => modules.get(path)?.isProgram);
+    if (program) throw importedProgram(importer, program.path);
+  }
+}
+
+function importedProgram(importer: string, program: string): DeploymentError {
+  return new DeploymentError(
+    `${importer} imports ${program}, whose top level would start the program again on a node. ` +
+      'Move what they share to a module of its own.',
+  );
+}
+
+function describe({ text, location }: Message): string {
+  return location && !location.file.endsWith(ENTRY) ? `${text} (imported by ${location.file})` : text;
+}
+
+/** With absolute paths, a stack trace from a node names the files as the caller has them. */
+function inlineMap(json: string, root: string): string {
+  const map = JSON.parse(json) as { sources: string[] };
+  const base = pathToFileURL(join(root, 'bundle.mjs'));
+  map.sources = map.sources.map((source) => new URL(source, base).href);
+  return `//# sourceMappingURL=data:application/json;base64,${Buffer.from(JSON.stringify(map)).toString('base64')}`;
+}

@@ -1,0 +1,86 @@
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { Class } from '../../common/decorators.js';
+import { ClassTable } from '../class-table.js';
+import { DeploymentError } from '../errors.js';
+import type { Bundle } from '../executor.js';
+import { type Build, build, type Compile, moduleName } from './bundle.js';
+import { type Origin, originOf } from './locate.js';
+
+/** One loaded task module, and the bundle that holds every class that its jobs have needed so far. */
+export class Edition {
+  readonly name: string;
+  readonly classes = new ClassTable();
+
+  readonly #taskFile: string | undefined;
+  readonly #urls = new Map<string, string>();
+  readonly #learning = new Map<string, Promise<void>>();
+  readonly #deployed = new Set<Class>();
+  #latest: Build | undefined;
+  /** One build at a time, so that tasks which start together share the first. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  /** `origin` is only a name for a task that no file declares. */
+  constructor(
+    origin: Origin | string,
+    private readonly root: string,
+    private readonly compile: Compile | undefined,
+  ) {
+    this.name = typeof origin === 'string' ? origin : moduleName(origin.file, root);
+    if (typeof origin === 'string') return;
+    this.#taskFile = origin.file;
+    this.#urls.set(this.name, origin.url);
+  }
+
+  bundleWith(types: ReadonlySet<Class>): Bundle | Promise<Bundle> {
+    if (this.#latest && [...types].every((type) => this.#deployed.has(type))) return this.#latest.bundle;
+    const bundle = this.#turn.then(() => this.#extend(types));
+    this.#turn = bundle.catch(() => {});
+    return bundle;
+  }
+
+  /** Finds the classes that results name among the exports of their modules, which this process has loaded too. */
+  async learn(ids: readonly string[]): Promise<void> {
+    for (const id of ids.filter((one) => !this.classes.prototypeOf(one))) {
+      const module = id.slice(0, id.lastIndexOf('#'));
+      if (!this.#learning.has(module)) this.#learning.set(module, this.#import(module));
+      await this.#learning.get(module);
+    }
+  }
+
+  async #import(module: string): Promise<void> {
+    if (!this.#latest?.modules.get(module)?.isImportable) return;
+    const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.root, module)).href;
+    // A module that only a node can load leaves its instances plain objects.
+    this.classes.addAll(module, (await import(url).catch(() => ({}))) as object);
+  }
+
+  async #extend(types: ReadonlySet<Class>): Promise<Bundle> {
+    const wanted = [...new Set([...this.#deployed, ...types])].filter((type) => !BUILT_IN.has(type));
+    const needs = wanted.map((type) => {
+      const { file, url } = requiredOrigin(type);
+      return { type, file, url, name: type.name, module: moduleName(file, this.root) };
+    });
+    let latest = this.#latest;
+    if (!latest || needs.some(({ module, name }) => !latest!.modules.get(module)?.classes.has(name))) {
+      latest = await build({ name: this.name, taskFile: this.#taskFile, needs }, this.root, this.compile);
+    }
+    for (const { type, module, url } of needs) {
+      this.classes.add(module, type);
+      this.#urls.set(module, url);
+    }
+    for (const type of types) this.#deployed.add(type);
+    this.#latest = latest;
+    return latest.bundle;
+  }
+}
+
+const BUILT_IN = new ClassTable();
+
+function requiredOrigin(type: Class): Origin {
+  const origin = originOf(type);
+  if (origin) return origin;
+  throw new DeploymentError(
+    `The class ${type.name} cannot be deployed, as no file declares it. Move it to a module, and import it from there.`,
+  );
+}

@@ -1,0 +1,128 @@
+import type { TaskResult } from '../space/space-task.js';
+import type { Edition } from './code/edition.js';
+import { DeploymentError, JobLostError } from './errors.js';
+import type { Bundle, Done, Executor } from './executor.js';
+import { isParcel, pack, type Parcel, unpack, unpackError } from './parcel.js';
+
+/** A batch is sized to take about this many milliseconds, which hides the cost of sending it. */
+const BATCH_TIME = 2;
+const MOST_JOBS = 500;
+const MOST_BYTES = 2 ** 20;
+
+export interface SurveyedJob {
+  readonly job: object;
+  readonly instances: readonly object[];
+}
+
+export interface Terms {
+  readonly executor: Executor;
+  readonly edition: Edition;
+  readonly bundle: Bundle;
+  readonly attempts: number;
+  readonly signal: AbortSignal;
+  readonly deadline: number;
+}
+
+/** Feeds one task's jobs to an executor, a few batches at a time, and gathers one result for each. */
+export class Dispatch {
+  readonly #results: TaskResult[];
+  /** The places of the jobs that are yet to be sent, the next one last. */
+  readonly #waiting: number[];
+  readonly #losses = new Map<number, number>();
+  readonly #outcome: Promise<TaskResult[]>;
+  #resolve!: (results: TaskResult[]) => void;
+  #reject!: (error: unknown) => void;
+  #batchSize = 1;
+  #inFlight = 0;
+  #failed = false;
+
+  constructor(
+    private readonly jobs: readonly SurveyedJob[],
+    private readonly terms: Terms,
+  ) {
+    this.#results = jobs.map(() => ({}) as TaskResult);
+    this.#waiting = jobs.map((_, place) => jobs.length - 1 - place);
+    this.#outcome = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
+  }
+
+  run(): Promise<TaskResult[]> {
+    this.#fill();
+    return this.#outcome;
+  }
+
+  /** Two batches for each thread keep it busy while an answer travels, and leave other tasks their turn. */
+  #fill(): void {
+    if (this.#waiting.length === 0 && this.#inFlight === 0) return this.#resolve(this.#results);
+    const size = Math.max(1, this.terms.executor.size);
+    while (this.#waiting.length > 0 && this.#inFlight < 2 * size && !this.#failed) {
+      this.#inFlight++;
+      this.#send(Math.min(this.#batchSize, Math.ceil(this.#waiting.length / size))).then(
+        () => {
+          this.#inFlight--;
+          this.#fill();
+        },
+        (error: unknown) => {
+          this.#failed = true;
+          this.#reject(error);
+        },
+      );
+    }
+  }
+
+  async #send(most: number): Promise<void> {
+    const { executor, edition, bundle, signal, deadline } = this.terms;
+    signal.throwIfAborted();
+    const { places, parcels } = this.#nextBatch(most);
+    const answer = await executor.run(bundle, parcels, signal, deadline);
+    if (answer.kind === 'lost') return this.#lose(places, answer.reason);
+    if (answer.kind === 'failed') {
+      throw new DeploymentError(answer.message, answer.cause && { cause: unpackError(answer.cause, edition.classes) });
+    }
+    if (answer.classes.length > 0) await edition.learn(answer.classes);
+    this.#accept(places, answer);
+  }
+
+  /** A job that has been lost before goes alone, so that it takes no other down with it. */
+  #nextBatch(most: number): { places: number[]; parcels: Parcel[] } {
+    const places: number[] = [];
+    const parcels: Parcel[] = [];
+    for (let bytes = 0; places.length < most && bytes < MOST_BYTES;) {
+      const isSuspect = this.#losses.has(this.#waiting.at(-1)!);
+      if (isSuspect && places.length > 0) break;
+      const place = this.#waiting.pop()!;
+      const { job, instances } = this.jobs[place]!;
+      const parcel = pack(job, instances, this.terms.edition.classes);
+      places.push(place);
+      parcels.push(parcel);
+      bytes += isSuspect ? Infinity : parcel.length;
+    }
+    return { places, parcels };
+  }
+
+  #accept(places: readonly number[], { results, took }: Done): void {
+    const { classes } = this.terms.edition;
+    results.forEach((result, index) => {
+      this.#results[places[index]!] = isParcel(result)
+        ? { data: unpack(result, classes) }
+        : { error: unpackError(result, classes) };
+    });
+    this.#waiting.push(...places.slice(results.length).reverse());
+    if (results.length === 0) return;
+    const fitting = Math.floor((results.length * BATCH_TIME) / Math.max(took, 0.001));
+    this.#batchSize = Math.max(1, Math.min(fitting, 8 * this.#batchSize, MOST_JOBS));
+  }
+
+  #lose(places: readonly number[], reason: string): void {
+    for (const place of places.toReversed()) {
+      const losses = (this.#losses.get(place) ?? 0) + 1;
+      this.#losses.set(place, losses);
+      if (losses < this.terms.attempts) {
+        this.#waiting.push(place);
+      } else {
+        const { name } = this.jobs[place]!.job.constructor;
+        const times = losses === 1 ? 'its one attempt' : `${losses} attempts`;
+        this.#results[place] = { error: new JobLostError(`A ${name} was given up after ${times}: ${reason}`) };
+      }
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// Jobs and results as they travel. Each is packed by itself, so that no two share an object on arrival.
+import { inspect } from 'node:util';
+import { deserialize, serialize } from 'node:v8';
+import { isPlainValue, survey } from './survey.js';
+
+/** Serialized bytes; a value that is no object; or the fields and the class of a small object without depth. */
+export type Parcel = Uint8Array | readonly [value: unknown] | readonly [fields: object, classId: string | undefined];
+
+export interface PackedError {
+  readonly name: string;
+  readonly message: string;
+  readonly stack: string | undefined;
+  readonly classId: string | undefined;
+  readonly properties: Record<string, Parcel>;
+  readonly cause: PackedError | undefined;
+}
+
+/** The classes that both ends know. An instance of another arrives as a plain object. */
+export interface Classes {
+  idOf(instance: object): string | undefined;
+  prototypeOf(id: string): object | undefined;
+}
+
+const SHORT_TEXT = 256;
+const MOST_CAUSES = 8;
+
+/** `instances` is what `survey` has found in the value. */
+export function pack(value: unknown, instances: readonly object[], classes: Classes): Parcel {
+  if (isSmall(value)) return [value];
+  const isRecord = instances[0] === value || (value as object).constructor === Object;
+  if (isRecord && Object.values(value as object).every(isSmall)) {
+    return [{ ...(value as object) }, instances.length > 0 ? classes.idOf(value as object) : undefined];
+  }
+  // A copy keeps identity, so on arrival the list points at the copied instances.
+  return serialize([value, instances, instances.map((instance) => classes.idOf(instance))]);
+}
+
+export function unpack(parcel: Parcel, classes: Classes): unknown {
+  if (!(parcel instanceof Uint8Array)) {
+    return parcel[1] === undefined ? parcel[0] : revive(parcel[0] as object, parcel[1], classes);
+  }
+  const [value, instances, ids] = deserialize(parcel) as [unknown, object[], (string | undefined)[]];
+  instances.forEach((instance, index) => revive(instance, ids[index], classes));
+  return value;
+}
+
+export function isParcel(result: Parcel | PackedError): result is Parcel {
+  return !('message' in result);
+}
+
+export function packError(thrown: unknown, classes: Classes, depth = 0): PackedError {
+  const error = thrown instanceof Error ? thrown : new Error(typeof thrown === 'string' ? thrown : inspect(thrown));
+  const properties: Record<string, Parcel> = {};
+  for (const [key, value] of Object.entries(error)) {
+    try {
+      properties[key] = pack(value, survey(value, key), classes);
+    } catch {
+      // The error matters more than a socket or a callback that hangs on it.
+    }
+  }
+  const cause =
+    error.cause === undefined || depth === MOST_CAUSES ? undefined : packError(error.cause, classes, depth + 1);
+  const [name, message] = [error.name, error.message].map(String) as [string, string];
+  return { name, message, stack: error.stack, classId: classes.idOf(error), properties, cause };
+}
+
+export function unpackError(packed: PackedError, classes: Classes): Error {
+  const { name, message, stack, classId, properties, cause } = packed;
+  const error = revive(new Error(message, cause && { cause: unpackError(cause, classes) }), classId, classes);
+  const set = (key: string, value: unknown, enumerable: boolean) =>
+    Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true });
+  set('name', name, false);
+  set('stack', stack, false);
+  for (const [key, parcel] of Object.entries(properties)) set(key, unpack(parcel, classes), true);
+  return error;
+}
+
+function revive<T extends object>(object: T, id: string | undefined, classes: Classes): T {
+  const prototype = id === undefined ? undefined : classes.prototypeOf(id);
+  return prototype ? (Object.setPrototypeOf(object, prototype) as T) : object;
+}
+
+function isSmall(value: unknown): boolean {
+  return typeof value === 'string' ? value.length <= SHORT_TEXT : isPlainValue(value);
+}

@@ -1,0 +1,161 @@
+import { setMaxListeners } from 'node:events';
+import { availableParallelism } from 'node:os';
+import type { Class } from '../common/decorators.js';
+import { SpaceUnitError } from '../common/errors.js';
+import { defaultLogger, type Logger } from '../common/logger.js';
+import { duration, OptionError, required, wholeNumber } from '../common/options.js';
+import { startTimer } from '../common/timer.js';
+import { checkOptionNames } from '../space/space-task.js';
+import { parseAddress } from '../space/valkey/address.js';
+import type { Compile } from './code/bundle.js';
+import type { Codebase } from './code/codebase.js';
+import { Dispatch } from './dispatch.js';
+import { TaskTimeoutError } from './errors.js';
+import type { Executor } from './executor.js';
+import { DEFAULT_NAME, readSecret, type SecretOptions } from './grid/secret.js';
+import { classesIn, instantiate, surveyJobs } from './jobs.js';
+import type { GridTask, TaskOptions } from './task.js';
+
+export interface TaskGridOptions extends SecretOptions {
+  /** The URL of the Valkey or Redis on which nodes wait. Without one, jobs run on threads of this process. */
+  readonly grid?: string;
+  /** Keeps task grids on one server apart. Nodes are started with the same name. `default` by default. */
+  readonly name?: string;
+  /** How many threads run a task's jobs when there is no grid. By default, one for each core. */
+  readonly threads?: number;
+  /** How often a job is started before the death of its thread or node becomes its result. 3 by default. */
+  readonly attempts?: number;
+  /** How long a task waits while no node is running, in milliseconds. 5000 by default. */
+  readonly nodeTimeout?: number;
+  /** How long `destroy()` waits for running tasks, in milliseconds. 10,000 by default. */
+  readonly shutdownTimeout?: number;
+  readonly logger?: Logger;
+  /** @internal The folder from which modules are named. */
+  readonly root?: string;
+  /** @internal Loads the compiler with which the caller's own classes were loaded. */
+  readonly compiler?: () => Promise<Compile>;
+}
+
+interface Machinery {
+  readonly executor: Executor;
+  readonly codebase: Codebase;
+}
+
+/** Splits tasks into jobs, runs those on threads or on bare nodes, and reduces their results. */
+export class TaskGrid {
+  readonly #attempts: number;
+  readonly #shutdownTimeout: number;
+  readonly #assemble: () => Promise<Machinery>;
+  readonly #running = new Map<AbortController, Promise<unknown>>();
+  #machinery: Promise<Machinery> | undefined;
+  #closing: Promise<void> | undefined;
+
+  /** Starts nothing: threads and connections come with the first task. */
+  constructor(options: TaskGridOptions = {}) {
+    const { grid, root = process.cwd(), compiler, logger = defaultLogger() } = options;
+    const name = required('name', options.name ?? DEFAULT_NAME);
+    const threads = wholeNumber('threads', options.threads ?? availableParallelism(), 1);
+    const nodeTimeout = duration('nodeTimeout', options.nodeTimeout ?? 5000);
+    const remote = grid === undefined ? undefined : { address: parseAddress(grid), secret: readSecret(options) };
+    this.#attempts = wholeNumber('attempts', options.attempts ?? 3, 1);
+    this.#shutdownTimeout = duration('shutdownTimeout', options.shutdownTimeout ?? 10_000);
+    this.#assemble = async () => {
+      const codebase = new (await import('./code/codebase.js')).Codebase(root, await compiler?.());
+      if (!remote) return { codebase, executor: new (await import('./threads/local.js')).Local(threads, logger) };
+      const { Remote } = await import('./grid/remote.js');
+      return { codebase, executor: await Remote.connect({ ...remote, name, logger }, nodeTimeout) };
+    };
+  }
+
+  /** Runs a task, given as its class or as an instance, and resolves to what its `reduce` returns. */
+  async execute<Payload, Result>(
+    task: (new () => GridTask<Payload, Result>) | GridTask<Payload, Result>,
+    payload?: Payload,
+    options: TaskOptions = {},
+  ): Promise<Result> {
+    checkOptionNames(options, ['timeout', 'signal']);
+    const { signal, timeout = Infinity } = options;
+    if (duration('timeout', timeout) === 0) throw new OptionError('timeout', 'must be above 0');
+    signal?.throwIfAborted();
+    this.#assertOpen();
+    const instance = instantiate(task);
+
+    const control = new AbortController();
+    setMaxListeners(0, control.signal);
+    const passOn = (): void => control.abort(signal!.reason);
+    const expire = (): void =>
+      control.abort(new TaskTimeoutError(`${instance.constructor.name} did not finish within ${timeout} ms`));
+    const stopTimer = timeout === Infinity ? undefined : startTimer(timeout, expire);
+    signal?.addEventListener('abort', passOn);
+    const outcome = new Promise<Result>((resolve, reject) => {
+      control.signal.addEventListener('abort', () => reject(control.signal.reason as Error));
+      this.#run(instance, payload as Payload, control.signal, performance.now() + timeout).then(resolve, reject);
+    });
+    this.#running.set(control, outcome);
+    try {
+      return await outcome;
+    } finally {
+      this.#running.delete(control);
+      stopTimer?.();
+      signal?.removeEventListener('abort', passOn);
+    }
+  }
+
+  /** Ends the deployment of a task's module, and its resources, once its running jobs have finished. */
+  async undeploy(task: Class): Promise<void> {
+    this.#assertOpen();
+    const { executor, codebase } = await this.#open();
+    await executor.undeploy(codebase.forget(task));
+  }
+
+  /** Lets running tasks finish, for `shutdownTimeout` at most, and then ends all threads and connections. */
+  destroy(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #run<Payload, Result>(
+    task: GridTask<Payload, Result>,
+    payload: Payload,
+    signal: AbortSignal,
+    deadline: number,
+  ): Promise<Result> {
+    const { executor, codebase } = await this.#open();
+    await executor.ready();
+    signal.throwIfAborted();
+    const jobs = surveyJobs(await task.split(executor.size, payload), task);
+    if (jobs.length === 0) return task.reduce([]);
+    const edition = codebase.editionOf(task.constructor as Class);
+    const bundle = await edition.bundleWith(classesIn(jobs));
+    const results = await new Dispatch(jobs, {
+      executor,
+      edition,
+      bundle,
+      attempts: this.#attempts,
+      signal,
+      deadline,
+    }).run();
+    signal.throwIfAborted();
+    return task.reduce(results);
+  }
+
+  #open(): Promise<Machinery> {
+    return (this.#machinery ??= this.#assemble().catch((error: unknown) => {
+      this.#machinery = undefined;
+      throw error;
+    }));
+  }
+
+  #assertOpen(): void {
+    if (this.#closing) throw new SpaceUnitError('The task grid has been stopped');
+  }
+
+  async #close(): Promise<void> {
+    const stopTimer = startTimer(this.#shutdownTimeout, () => {
+      const reason = new SpaceUnitError('The task grid was stopped before the task had finished');
+      for (const control of this.#running.keys()) control.abort(reason);
+    });
+    await Promise.allSettled(this.#running.values());
+    stopTimer();
+    await (await this.#machinery?.catch(() => undefined))?.executor.close();
+  }
+}

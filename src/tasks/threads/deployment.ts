@@ -1,0 +1,84 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Piscina } from 'piscina';
+import { messageOf } from '../../common/errors.js';
+import type { Logger } from '../../common/logger.js';
+import type { Answer, Bundle } from '../executor.js';
+import { SECRET_VARIABLE } from '../grid/secret.js';
+import type { Parcel } from '../parcel.js';
+import { NEEDS_ALL } from './host.js';
+import type { ThreadData } from './thread.js';
+
+/** How long resources may take to end, in milliseconds. */
+const FAREWELL = 10_000;
+
+export interface Site {
+  /** What messages call this process. */
+  readonly node: string;
+  readonly threads: number;
+  readonly logger: Logger;
+}
+
+/** One bundle on threads of its own. A module cannot be unloaded, so its memory is freed by ending them. */
+export class Deployment {
+  readonly #folder = mkdtempSync(join(tmpdir(), 'spaceunit-task-'));
+  readonly #pool: Piscina;
+  readonly #label: string;
+
+  constructor(
+    { name, hash, code }: Bundle,
+    private readonly site: Site,
+  ) {
+    const file = join(this.#folder, 'bundle.mjs');
+    writeFileSync(file, code);
+    this.#label = `${name} (${hash.slice(0, 12)})`;
+    const { [SECRET_VARIABLE]: _, ...env } = process.env as Record<string, string>;
+    this.#pool = new Piscina({
+      filename: new URL('thread.js', import.meta.url).href,
+      name: 'run',
+      workerData: { file, name, node: site.node, needsAll: code.includes(`\n${NEEDS_ALL}\n`) } satisfies ThreadData,
+      env,
+      execArgv: [],
+      minThreads: 0,
+      maxThreads: site.threads,
+      idleTimeout: Infinity,
+      stricterFIFO: true,
+      recordTiming: false,
+      // A thread that waits on an atomic serves neither the timers nor the sockets of its resources.
+      atomics: 'disabled',
+    });
+    this.#pool.on('error', (error) => this.#log('error', `A thread of ${this.#label} died: ${messageOf(error)}`));
+    this.#log('info', `Deployed ${this.#label}`);
+  }
+
+  /** Aborting ends the thread, which is the only way to stop a job that spins. */
+  async run(jobs: readonly Parcel[], signal: AbortSignal): Promise<Answer> {
+    try {
+      return (await this.#pool.run(jobs, { signal })) as Answer;
+    } catch (error) {
+      signal.throwIfAborted();
+      return { kind: 'lost', reason: `its thread on ${this.site.node} died: ${messageOf(error)}` };
+    }
+  }
+
+  /** Call it with no job running: each idle thread then gets one of the calls. */
+  async end(): Promise<void> {
+    const options = { name: 'undeploy', signal: AbortSignal.timeout(FAREWELL) };
+    const ends = this.#pool.threads.map(() =>
+      (this.#pool.run(undefined, options) as Promise<string[]>).catch((error: unknown) => [
+        options.signal.aborted ? `it took more than ${FAREWELL} ms` : messageOf(error),
+      ]),
+    );
+    for (const failure of (await Promise.all(ends)).flat()) {
+      this.#log('error', `@OnUndeployed failed in ${this.#label}: ${failure}`);
+    }
+    await this.#pool.destroy();
+    rmSync(this.#folder, { recursive: true, force: true });
+    this.#log('info', `Undeployed ${this.#label}`);
+  }
+
+  #log(level: 'info' | 'error', message: string): void {
+    this.site.logger[level]({ deployment: this.#label }, message);
+  }
+}

@@ -1,0 +1,97 @@
+import { type Answer, type Bundle, NOT_STARTED, type Release } from '../executor.js';
+import type { Parcel } from '../parcel.js';
+import { Deployment, type Site } from './deployment.js';
+
+/** Beyond this many, the idle ones that were used longest ago are undeployed. */
+const MOST_DEPLOYMENTS = 16;
+/** How long replaced code that is still in use waits for its next job, in milliseconds. */
+const LINGER = 2000;
+
+interface Entry {
+  readonly name: string;
+  readonly hash: string;
+  readonly deployment: Deployment;
+  /** Resolves when the code that it replaces has let go of its resources. */
+  readonly cleared: Promise<unknown>;
+  builtAt: number;
+  readonly running: Set<Promise<unknown>>;
+  timer?: NodeJS.Timeout;
+}
+
+/** The code that one process has deployed, and when each piece of it goes. */
+export class Deployments {
+  /** By hash, the most recently used last. */
+  readonly #entries = new Map<string, Entry>();
+  readonly #endings = new Set<Promise<void>>();
+  #closed = false;
+
+  constructor(private readonly site: Site) {}
+
+  has({ hash }: Release): boolean {
+    return this.#entries.has(hash);
+  }
+
+  /** A release that is not deployed yet has to come with its code. */
+  async run(release: Release | Bundle, jobs: readonly Parcel[], signal: AbortSignal): Promise<Answer> {
+    if (this.#closed) return NOT_STARTED;
+    const entry = this.#entries.get(release.hash) ?? this.#deploy(release as Bundle);
+    entry.builtAt = Math.max(entry.builtAt, release.builtAt);
+    this.#entries.delete(entry.hash);
+    this.#entries.set(entry.hash, entry);
+    const answer = entry.cleared.then(() => entry.deployment.run(jobs, signal));
+    entry.running.add(answer);
+    try {
+      return await answer;
+    } finally {
+      entry.running.delete(answer);
+      if (this.#entries.size > 1) this.#watchReplaced(entry);
+    }
+  }
+
+  async undeploy(name: string): Promise<void> {
+    await Promise.all(this.#named(name).map((entry) => this.#end(entry)));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const entry of this.#entries.values()) void this.#end(entry);
+    await Promise.all(this.#endings);
+  }
+
+  #deploy(bundle: Bundle): Entry {
+    const { name, hash, builtAt } = bundle;
+    const idle = [...this.#entries.values()].filter(({ running }) => running.size === 0);
+    const replaced = idle.filter((other) => other.name === name && other.builtAt <= builtAt);
+    const surplus = idle.slice(0, Math.max(0, this.#entries.size - replaced.length + 1 - MOST_DEPLOYMENTS));
+    const cleared = Promise.all([...new Set([...replaced, ...surplus])].map((entry) => this.#end(entry)));
+    return { name, hash, builtAt, cleared, deployment: new Deployment(bundle, this.site), running: new Set() };
+  }
+
+  /** Old code and new may both have callers for a while, and neither must evict the other at each job. */
+  #watchReplaced(used: Entry): void {
+    const rivals = this.#named(used.name);
+    const isSpent = (entry: Entry): boolean =>
+      entry.running.size === 0 && this.#named(entry.name).some(({ builtAt }) => builtAt > entry.builtAt);
+    for (const entry of rivals.filter((rival) => (rival === used || !rival.timer) && isSpent(rival))) {
+      clearTimeout(entry.timer);
+      entry.timer = setTimeout(() => {
+        entry.timer = undefined;
+        if (isSpent(entry)) void this.#end(entry);
+      }, LINGER).unref();
+    }
+  }
+
+  #named(name: string): Entry[] {
+    return [...this.#entries.values()].filter((entry) => entry.name === name);
+  }
+
+  #end(entry: Entry): Promise<void> {
+    this.#entries.delete(entry.hash);
+    clearTimeout(entry.timer);
+    const ending: Promise<void> = Promise.allSettled(entry.running)
+      .then(() => entry.deployment.end())
+      .finally(() => this.#endings.delete(ending));
+    this.#endings.add(ending);
+    return ending;
+  }
+}

@@ -1,0 +1,76 @@
+// What runs in each thread of a deployment.
+import { workerData } from 'node:worker_threads';
+import { messageOf } from '../../common/errors.js';
+import { ClassTable } from '../class-table.js';
+import type { Answer } from '../executor.js';
+import { type Classes, pack, type PackedError, packError, type Parcel, unpack } from '../parcel.js';
+import { survey } from '../survey.js';
+import type { GridJob } from '../task.js';
+import { load } from './load.js';
+import { ResourceFailure, Resources } from './resources.js';
+
+export interface ThreadData {
+  readonly file: string;
+  readonly needsAll: boolean;
+  /** The deployment and its node, for messages. */
+  readonly name: string;
+  readonly node: string;
+}
+
+/** After this many milliseconds the rest of a batch is handed back, so that other threads can share it. */
+const TURN = 20;
+
+const { file, needsAll, name, node } = workerData as ThreadData;
+const table = new ClassTable();
+const resources = new Resources();
+const named = new Set<string>();
+const classes: Classes = {
+  prototypeOf: (id) => table.prototypeOf(id),
+  idOf(instance) {
+    const id = table.idOf(instance);
+    if (id !== undefined) named.add(id);
+    return id;
+  },
+};
+let loading: Promise<void> | undefined;
+
+export async function run(parcels: readonly Parcel[]): Promise<Answer> {
+  try {
+    await (loading ??= load(file, needsAll, table));
+  } catch (error) {
+    return failure(`${name} could not be loaded on ${node}`, error);
+  }
+  named.clear();
+  const results: (Parcel | PackedError)[] = [];
+  const start = performance.now();
+  for (const parcel of parcels) {
+    const job = unpack(parcel, classes) as GridJob;
+    try {
+      if (!resources.inject(job)) await resources.provide(job);
+      const data = await job.execute();
+      results.push(
+        pack(data, typeof data === 'number' ? [] : survey(data, `${job.constructor.name}.execute()`), classes),
+      );
+    } catch (error) {
+      if (error instanceof ResourceFailure) {
+        return failure(`The resource ${error.resource} could not be deployed on ${node}`, error.cause);
+      }
+      results.push(packError(error, classes));
+    }
+    if (performance.now() - start > TURN) break;
+  }
+  return { kind: 'done', results, classes: [...named], took: performance.now() - start };
+}
+
+export async function undeploy(): Promise<string[]> {
+  const failures = await resources.undeploy();
+  // A thread's output passes through the main thread, and would be cut off.
+  for (const stream of [process.stdout, process.stderr]) {
+    if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
+  }
+  return failures;
+}
+
+function failure(what: string, error: unknown): Answer {
+  return { kind: 'failed', message: `${what}: ${messageOf(error)}`, cause: packError(error, classes) };
+}
