@@ -21,8 +21,9 @@ export class Fleet {
 
   constructor(private readonly unitName: string) {}
 
-  survey(): Promise<Survey> {
-    return Survey.take(this.site.members());
+  /** Backlogs are the one figure that takes work. */
+  survey({ withBacklogs = true } = {}): Promise<Survey> {
+    return Survey.take(this.site.members(), withBacklogs);
   }
 
   stateBy(survey: Survey): UnitState {
@@ -55,7 +56,7 @@ export class Fleet {
   /** The instances that between them hold each of a container's parked entries once. */
   async keepersOf(container: string): Promise<Reading<ContainerSnapshot>[]> {
     this.checkReady();
-    const survey = await this.survey();
+    const survey = await this.survey({ withBacklogs: false });
     const readings = survey.containerReadings.get(container);
     if (this.stateBy(survey) === 'degraded') throw new ApiError('unavailable', 'A partition has no primary just now.');
     if (!readings) throw notFound('container', container, survey.containerReadings.keys());

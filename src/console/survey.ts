@@ -18,8 +18,10 @@ export interface Reading<Thing> {
 
 /** The state of every member at one moment, and what that adds up to. */
 export class Survey {
-  static async take(members: readonly Member[]): Promise<Survey> {
-    const snapshots = await Promise.all(members.map(async ({ agent }) => agent && within(PATIENCE, agent.snapshot())));
+  static async take(members: readonly Member[], withBacklogs: boolean): Promise<Survey> {
+    const snapshots = await Promise.all(
+      members.map(async ({ agent }) => agent && within(PATIENCE, agent.snapshot(withBacklogs))),
+    );
     return new Survey(members.map((member, at) => ({ member, snapshot: snapshots[at] })));
   }
 

@@ -26,7 +26,7 @@ describe('run --http', function () {
       import { setTimeout as delay } from 'node:timers/promises';
       import { SpaceDocument } from 'spaceunit';
       export class Source {
-        async *initialDataLoad() {
+        async *initialLoad() {
           writeFileSync('loading', '');
           while (!existsSync('go')) await delay(10);
           yield [new SpaceDocument('Person', { id: 1 })];

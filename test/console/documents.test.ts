@@ -41,7 +41,7 @@ describe('writing over HTTP', () => {
   it('keeps 64-bit integers and dates, in and out', async () => {
     const { post, gigaSpace } = await serveTweets();
     const document =
-      '{"Id":9007199254740993,"Keep":true,"At":[{"$date":"2024-05-01T12:00:00.000Z"}],"Text":"2024-05-01"}';
+      '{"Id":9007199254740993,"Keep":true,"At":[{"$date":"2024-05-01T12:00:00.000Z"}],"Text":"2024-05-01","No":{"$date":"2024-02-30"}}';
     for (const headers of [{}, LINES]) {
       await post(WRITE, document, headers);
       const { properties } = await gigaSpace.readById('Tweet', 9007199254740993n);
@@ -131,10 +131,11 @@ describe('writing over HTTP', () => {
       post(WRITE, '{"Id":1}\n{"Id":2}\n'),
       post(WRITE, Buffer.from('{"Id":"é"}', 'latin1')),
       post(`${WRITE}?timeout=soon`, { Id: 1 }),
+      post('/api/documents/spaceunit:load:1', { id: 1 }),
     ]);
-    expect(answers.map(({ status }) => status)).to.eql([415, 415, 400, 400, 400]);
-    ['application/x-ndjson', 'uncompressed', 'For JSON Lines', 'UTF-8', '"timeout"'].forEach((advice, at) =>
-      expect(answers[at].body.error.message).to.include(advice),
+    expect(answers.map(({ status }) => status)).to.eql([415, 415, 400, 400, 400, 400]);
+    ['application/x-ndjson', 'uncompressed', 'For JSON Lines', 'UTF-8', '"timeout"', "space's own"].forEach(
+      (advice, at) => expect(answers[at].body.error.message).to.include(advice),
     );
   });
 });

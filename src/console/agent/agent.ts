@@ -16,7 +16,14 @@ import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-
 import { LIMITS } from '../limits.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { PlainCopier } from './plain.js';
-import { type Snapshot, snapshotOfContainer, snapshotOfRollover, snapshotOfSpace, typesOf } from './snapshot.js';
+import {
+  isInternal,
+  type Snapshot,
+  snapshotOfContainer,
+  snapshotOfRollover,
+  snapshotOfSpace,
+  typesOf,
+} from './snapshot.js';
 import { wiringOf } from './wiring.js';
 
 export type Batch = readonly (Line | ParsedLine)[];
@@ -48,9 +55,9 @@ export class Agent {
     }
   }
 
-  async snapshot(): Promise<Snapshot> {
+  async snapshot(withBacklogs: boolean): Promise<Snapshot> {
     const containers = [...this.#containers];
-    const backlogs = await Promise.all(containers.map(([, container]) => this.#gauges.get(container)!.read()));
+    const backlogs = withBacklogs ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
     return {
       role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
       spaces: spacesOf(this.unit).map((space) => snapshotOfSpace(space, this.onGrid)),
@@ -91,6 +98,7 @@ export class Agent {
   }
 
   async write(typeName: string, lines: Batch, timeout: number): Promise<BatchOutcome> {
+    if (isInternal(typeName)) throw new ApiError('bad-request', `The type ${typeName} is the space's own.`);
     const { written, failures } = await writeLines(this.#wayTo(typeName), typeName, lines, { timeout });
     return { written, failures: failures.map(({ line, error }) => ({ line, ...problemOf(error) })) };
   }

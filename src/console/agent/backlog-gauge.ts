@@ -2,32 +2,34 @@ import type { EventContainer } from '../../events/container.js';
 import type { Backlog } from '../../events/loop/feed.js';
 import { within } from '../within.js';
 
-/** A reading is kept for so many times as long as it took, so that counting takes at most 5% of the time. */
+/** A reading is kept for so many times as long as it took, so that counting takes about 5% of the time. */
 const REST_FACTOR = 20;
+/** In milliseconds, as are the next two. */
 const LONGEST_REST = 30_000;
-/** How long a status waits for a count, in milliseconds. */
-const PATIENCE = 1000;
+/** How long a status waits for a count, before it makes do with the last. */
+const PATIENCE = 500;
+const OLDEST_READING = 60_000;
 
 /** Counts a container's backlog, which takes a query, no more often than the unit can afford. */
 export class BacklogGauge {
-  #reading: Promise<Backlog | undefined> = Promise.resolve(undefined);
-  #freshUntil = 0;
+  #last: { backlog: Backlog | undefined; at: number } = { backlog: undefined, at: 0 };
+  #counting: Promise<void> | undefined;
+  #restUntil = 0;
 
   constructor(private readonly container: EventContainer) {}
 
-  /** Undefined while the space does not answer. */
-  read(): Promise<Backlog | undefined> {
+  /** Undefined if the space cannot say. */
+  async read(): Promise<Backlog | undefined> {
+    if (performance.now() >= this.#restUntil) await within(PATIENCE, (this.#counting ??= this.#count()));
+    return performance.now() - this.#last.at < OLDEST_READING ? this.#last.backlog : undefined;
+  }
+
+  async #count(): Promise<void> {
     const startedAt = performance.now();
-    if (startedAt >= this.#freshUntil) {
-      this.#freshUntil = Infinity;
-      this.#reading = this.container
-        .backlog()
-        .catch(() => undefined)
-        .finally(() => {
-          const now = performance.now();
-          this.#freshUntil = now + Math.min(LONGEST_REST, REST_FACTOR * (now - startedAt));
-        });
-    }
-    return within(PATIENCE, this.#reading);
+    const backlog = await this.container.backlog().catch(() => undefined);
+    const at = performance.now();
+    this.#last = { backlog, at };
+    this.#restUntil = at + Math.min(LONGEST_REST, REST_FACTOR * (at - startedAt));
+    this.#counting = undefined;
   }
 }

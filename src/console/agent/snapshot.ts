@@ -9,9 +9,6 @@ import type { Space } from '../../space/space.js';
 import { shownMessage } from '../api-error.js';
 import type { ContainerStatus, RolloverStatus, SpaceStatus } from '../api-types.js';
 
-/** The space's own records have types with this prefix. */
-const INTERNAL_TYPE = 'spaceunit:';
-
 /** Whose a figure is: this process's alone, or also that of the partition's backups, or of every instance. */
 export type Scope = 'process' | 'partition' | 'unit';
 
@@ -33,8 +30,13 @@ export interface ContainerSnapshot extends ContainerStatus {
   readonly batchBuckets: readonly number[];
 }
 
+/** Whether it is the type of a space's own records. */
+export function isInternal(typeName: string): boolean {
+  return typeName.startsWith('spaceunit:');
+}
+
 export function typesOf({ types }: Space): string[] {
-  return [...types.all()].map(({ name }) => name).filter((name) => !name.startsWith(INTERNAL_TYPE));
+  return [...types.all()].map(({ name }) => name).filter((name) => !isInternal(name));
 }
 
 export function snapshotOfSpace(space: Space, onGrid: boolean): SpaceSnapshot {

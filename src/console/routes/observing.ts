@@ -9,7 +9,7 @@ export const OBSERVING: readonly Route[] = [
     path: '/readyz',
     isOpen: true,
     async answer(_, fleet) {
-      const state = fleet.stateBy(await fleet.survey());
+      const state = fleet.stateBy(await fleet.survey({ withBacklogs: false }));
       return jsonReply(state === 'ready' ? 200 : 503, { ready: state === 'ready', state });
     },
   },

@@ -1,7 +1,7 @@
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { parseJson } from '../../common/exact-json.js';
 
-const INSTANT = /^(?:\d{4}|[+-]\d{6})-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
+const INSTANT = /^((?:\d{4}|[+-]\d{6})-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
 
 /** Reads users' JSON. An integer beyond 2^53 becomes a bigint, and `{"$date": "2024-05-01T12:00:00Z"}` a Date. */
 export function parseData(text: string): unknown {
@@ -20,7 +20,12 @@ function withDates(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withDates);
   const members = Object.entries(value as Record<string, unknown>);
   const { $date } = value as { $date?: unknown };
-  const date = members.length === 1 && typeof $date === 'string' && INSTANT.test($date) ? Date.parse($date) : NaN;
-  if (!Number.isNaN(date)) return new Date(date);
+  if (members.length === 1 && typeof $date === 'string' && isInstant($date)) return new Date($date);
   return Object.fromEntries(members.map(([name, member]) => [name, withDates(member)]));
+}
+
+/** `Date` alone would take 30 February for a day in March. */
+function isInstant(text: string): boolean {
+  const day = INSTANT.exec(text)?.[1];
+  return day !== undefined && !Number.isNaN(Date.parse(text)) && new Date(day).toISOString().startsWith(day);
 }
