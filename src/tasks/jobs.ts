@@ -6,7 +6,8 @@ import { NotTransferableError } from './errors.js';
 import { survey } from './survey.js';
 import type { GridJob, GridTask } from './task.js';
 
-const shown = (value: unknown): string => inspect(value, { depth: -1, maxStringLength: 40 });
+const shown = (value: unknown): string =>
+  typeof value === 'function' ? value.name : inspect(value, { depth: -1, maxStringLength: 40 });
 
 export function instantiate<Task extends GridTask<never>>(task: (new () => Task) | Task): Task {
   const instance = typeof task === 'function' && task.prototype ? new task() : (task as Task | undefined);

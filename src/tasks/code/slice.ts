@@ -1,4 +1,5 @@
 // A module that is a program cannot be loaded on a node, where it would start again. Its classes are cut out of it.
+import { isBuiltin } from 'node:module';
 import type { Node } from 'oxc-parser';
 import { declarationIn, lastName, rootOf, type Statement } from './statements.js';
 
@@ -7,12 +8,11 @@ const TEST_FUNCTIONS = ['describe', 'suite', 'it', 'test'];
 export function isProgram(statements: readonly Statement[]): boolean {
   const starters = startersAmong(statements);
   const starting = new Set([...starters].flatMap(({ declares }) => declares));
-  const classes = new Set(statements.filter(isClassStatement).flatMap(({ declares }) => declares));
+  const classes = classNames(statements);
   const runs = (node: Node): boolean =>
     startsProgram(node) ||
-    (node.type === 'CallExpression' &&
-      (starting.has(rootOf(node.callee) ?? '') ||
-        (lastName(node.callee) === 'execute' && classes.has(lastName(node.arguments[0]) ?? ''))));
+    runsTask(node, classes) ||
+    (node.type === 'CallExpression' && starting.has(rootOf(node.callee) ?? ''));
   return statements.some(({ node, eager }) => isTest(node) || eager.some(runs));
 }
 
@@ -23,15 +23,20 @@ export function isProgram(statements: readonly Statement[]): boolean {
 export function slice(statements: readonly Statement[], roots: readonly Statement[]): Set<Statement> | string {
   const starters = startersAmong(statements);
   const kept = new Set(roots);
-  for (const { declares, mentions } of kept) {
-    for (const other of statements) {
-      const isDeclaration = other.declares.some((name) => mentions.has(name));
-      if (isDeclaration || (!starters.has(other) && setsUp(other, declares))) kept.add(other);
-    }
+  for (const statement of kept) {
+    const { declares, mentions } = statement;
+    const source = sourceOf(statement);
+    // A call such as fs.rmSync() is the program's own work, and sets nothing up.
+    const preparations = source && isBuiltin(source) ? [] : statements.filter((other) => setsUp(other, declares));
+    const isProgramMade =
+      statement.all.some(startsProgram) || (!source && preparations.some((one) => starters.has(one)));
+    if (isProgramMade) return declares[0] ?? 'its default export';
+    const declarations = statements.filter((other) => other.declares.some((name) => mentions.has(name)));
+    const culprit = declarations.find((other) => starters.has(other) && !isClassStatement(other));
+    if (culprit && culprit !== statement) return culprit.declares.find((name) => mentions.has(name))!;
+    for (const other of [...declarations, ...preparations.filter((one) => !starters.has(one))]) kept.add(other);
   }
-  const culprit =
-    [...kept].find((one) => starters.has(one) && !roots.includes(one)) ?? roots.find((one) => starters.has(one));
-  return culprit ? (culprit.declares[0] ?? 'its default export') : kept;
+  return kept;
 }
 
 export function isClassStatement({ node, all }: Statement): boolean {
@@ -48,9 +53,12 @@ export function isClassStatement({ node, all }: Statement): boolean {
   return declaration.type === 'VariableDeclaration' && declaration.declarations.some(({ init }) => holdsClass(init));
 }
 
-/** The statements that start a unit or a task grid, or mention one that does. */
+/** The statements that start a unit or a task grid or run a task, or that mention one which does. */
 function startersAmong(statements: readonly Statement[]): Set<Statement> {
-  const starters = new Set(statements.filter(({ all }) => all.some(startsProgram)));
+  const classes = classNames(statements);
+  const starters = new Set(
+    statements.filter(({ all, eager }) => all.some(startsProgram) || eager.some((node) => runsTask(node, classes))),
+  );
   for (const { declares } of starters) {
     for (const other of statements) if (declares.some((name) => other.mentions.has(name))) starters.add(other);
   }
@@ -62,17 +70,33 @@ function startsProgram(node: Node): boolean {
   return node.type === 'MemberExpression' && lastName(node) === 'start' && lastName(node.object) === 'ProcessingUnit';
 }
 
+function runsTask(node: Node, classes: readonly string[]): boolean {
+  if (node.type !== 'CallExpression' || lastName(node.callee) !== 'execute') return false;
+  return classes.includes(lastName(node.arguments[0]) ?? '');
+}
+
+function classNames(statements: readonly Statement[]): string[] {
+  return statements.filter(isClassStatement).flatMap(({ declares }) => declares);
+}
+
+/** The module that a statement imports or requires. */
+function sourceOf({ node, eager }: Statement): string | undefined {
+  if (node.type === 'ImportDeclaration') return node.source.value;
+  const call = eager.find((one) => one.type === 'CallExpression' && lastName(one.callee) === 'require');
+  const specifier = call?.type === 'CallExpression' ? call.arguments[0] : undefined;
+  return specifier?.type === 'Literal' ? String(specifier.value) : undefined;
+}
+
 function isTest(node: Node): boolean {
   const call = node.type === 'ExpressionStatement' ? node.expression : undefined;
   return call?.type === 'CallExpression' && TEST_FUNCTIONS.includes(rootOf(call.callee) ?? '');
 }
 
 /** Whether a statement assigns to one of the names, calls a method of it for its effect, or decorates it. */
-function setsUp({ node: statement, declares, eager, all }: Statement, names: readonly string[]): boolean {
+function setsUp({ node: statement, declares, eager }: Statement, names: readonly string[]): boolean {
   if (declares.length > 0 || statement.type === 'ImportDeclaration' || isTest(statement)) return false;
   const callee = (node: Node): string | undefined =>
     node.type === 'CallExpression' ? lastName(node.callee) : undefined;
-  if (all.some((node) => callee(node) === 'execute')) return false;
   const isOne = (node: Node | undefined): boolean => names.includes(rootOf(node) ?? '');
   return eager.some((node) => {
     if (node.type === 'AssignmentExpression') return isOne(node.left);

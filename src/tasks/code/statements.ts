@@ -1,10 +1,10 @@
-// What the top level of a compiled module declares, mentions and does. Names are matched by their spelling alone, so
-// a local variable can make a statement seem to need more than it does, but never less.
+// What the top level of a compiled module declares, mentions and does.
 import type { Node, Program } from 'oxc-parser';
 
 export interface Statement {
   readonly node: Node;
   readonly declares: readonly string[];
+  /** The variables that it uses, other than those of its own functions and blocks. */
   readonly mentions: ReadonlySet<string>;
   /** The nodes that run as the module loads: all but the bodies of functions. */
   readonly eager: readonly Node[];
@@ -13,9 +13,8 @@ export interface Statement {
 
 export function statementsOf(program: Program): Statement[] {
   return program.body.map((node) => {
-    const all = [...nodesIn(node, true)];
-    const mentions = new Set(all.flatMap((one) => (one.type === 'Identifier' ? [one.name] : [])));
-    return { node, declares: declaredBy(node), mentions, eager: [...nodesIn(node, false)], all };
+    const [all, eager] = [[...nodesIn(node, true)], [...nodesIn(node, false)]];
+    return { node, declares: declaredBy(node), mentions: new Set(freeNames(node)), eager, all };
   });
 }
 
@@ -65,14 +64,35 @@ function boundBy(pattern: Node | null): string[] {
   }
 }
 
-/** Leaves out the names of properties, which are no variables. */
+function freeNames(node: Node): string[] {
+  if (node.type === 'Identifier') return [node.name];
+  const bound = boundWithin(node);
+  return childrenOf(node)
+    .flatMap(freeNames)
+    .filter((name) => !bound.includes(name));
+}
+
+/** A `var` counts for its block alone, so a statement may seem to need more than it does, but never less. */
+function boundWithin(node: Node): string[] {
+  if ('params' in node && 'body' in node) return (node.params as Node[]).flatMap(boundBy);
+  if (node.type === 'CatchClause') return boundBy(node.param);
+  if (node.type === 'SwitchStatement') return node.cases.flatMap(({ consequent }) => consequent.flatMap(declaredBy));
+  return /Block|^For/.test(node.type) ? childrenOf(node).flatMap(declaredBy) : [];
+}
+
 function* nodesIn(node: Node, withFunctions: boolean): Generator<Node> {
   yield node;
   if (!withFunctions && node.type.includes('Function')) return;
-  for (const [key, value] of Object.entries(node)) {
-    if ((key === 'property' || key === 'key') && 'computed' in node && !node.computed) continue;
-    for (const child of [value].flat() as (Partial<Node> | null)[]) {
-      if (typeof child?.type === 'string') yield* nodesIn(child as Node, withFunctions);
-    }
-  }
+  for (const child of childrenOf(node)) yield* nodesIn(child, withFunctions);
+}
+
+/** Leaves out the names of properties, labels and imports, which are no variables. */
+function childrenOf(node: Node): Node[] {
+  const isName = (key: string): boolean =>
+    key === 'property' || key === 'key'
+      ? !('computed' in node && node.computed)
+      : key === 'label' || key === 'imported';
+  return Object.entries(node)
+    .flatMap(([key, value]) => (isName(key) ? [] : (value as Partial<Node> | null)))
+    .filter((child): child is Node => typeof child?.type === 'string');
 }

@@ -88,8 +88,8 @@ export class TaskNode {
 
   async #answer(order: Order): Promise<Reply['answer'] | undefined> {
     const verdict = this.#admission.judge(order);
-    if (verdict === 'repeated') return void this.board.servers.warn('Refused a job that has been here before');
-    if (verdict !== 'admitted') return { kind: verdict };
+    if (verdict === 'repeated') this.board.servers.warn('Refused a job that has been here before');
+    if (verdict !== 'admitted') return verdict === 'repeated' ? undefined : { kind: verdict };
     return this.#runner.run(order).catch((error: unknown) => ({
       kind: 'failed',
       message: `${order.release.name} could not be deployed on ${this.#member.name}: ${messageOf(error)}`,

@@ -1,13 +1,9 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { Piscina } from 'piscina';
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import type { Answer, Bundle } from '../executor.js';
 import { SECRET_VARIABLE } from '../grid/secret.js';
 import type { Parcel } from '../parcel.js';
-import { NEEDS_ALL } from './host.js';
 import type { ThreadData } from './thread.js';
 
 /** How long resources may take to end, in milliseconds. */
@@ -22,7 +18,6 @@ export interface Site {
 
 /** One bundle on threads of its own. A module cannot be unloaded, so its memory is freed by ending them. */
 export class Deployment {
-  readonly #folder = mkdtempSync(join(tmpdir(), 'spaceunit-task-'));
   readonly #pool: Piscina;
   readonly #label: string;
 
@@ -30,14 +25,12 @@ export class Deployment {
     { name, hash, code }: Bundle,
     private readonly site: Site,
   ) {
-    const file = join(this.#folder, 'bundle.mjs');
-    writeFileSync(file, code);
     this.#label = `${name} (${hash.slice(0, 12)})`;
     const { [SECRET_VARIABLE]: _, ...env } = process.env as Record<string, string>;
     this.#pool = new Piscina({
       filename: new URL('thread.js', import.meta.url).href,
       name: 'run',
-      workerData: { file, name, node: site.node, needsAll: code.includes(`\n${NEEDS_ALL}\n`) } satisfies ThreadData,
+      workerData: { code, name, node: site.node } satisfies ThreadData,
       env,
       execArgv: [],
       minThreads: 0,
@@ -74,7 +67,6 @@ export class Deployment {
       this.#log('error', `@OnUndeployed failed in ${this.#label}: ${failure}`);
     }
     await this.#pool.destroy();
-    rmSync(this.#folder, { recursive: true, force: true });
     this.#log('info', `Undeployed ${this.#label}`);
   }
 

@@ -10,8 +10,7 @@ import { load } from './load.js';
 import { ResourceFailure, Resources } from './resources.js';
 
 export interface ThreadData {
-  readonly file: string;
-  readonly needsAll: boolean;
+  readonly code: string;
   /** The deployment and its node, for messages. */
   readonly name: string;
   readonly node: string;
@@ -20,7 +19,7 @@ export interface ThreadData {
 /** After this many milliseconds the rest of a batch is handed back, so that other threads can share it. */
 const TURN = 20;
 
-const { file, needsAll, name, node } = workerData as ThreadData;
+const { code, name, node } = workerData as ThreadData;
 const table = new ClassTable();
 const resources = new Resources();
 const named = new Set<string>();
@@ -36,7 +35,7 @@ let loading: Promise<void> | undefined;
 
 export async function run(parcels: readonly Parcel[]): Promise<Answer> {
   try {
-    await (loading ??= load(file, needsAll, table));
+    await (loading ??= load(code, table));
   } catch (error) {
     return failure(`${name} could not be loaded on ${node}`, error);
   }
