@@ -11,6 +11,14 @@ export interface LiveBean {
   bean: unknown;
 }
 
+/** A bean that can have work left. */
+export interface WorkingBean {
+  readonly name: string;
+  readonly instance: unknown;
+  idle(): Promise<void>;
+  activity(): number;
+}
+
 /** The beans that are initialised, in the order they became so, and the phases that they pass through together. */
 export class LiveBeans {
   readonly singletons: LiveBean[] = [];
@@ -29,19 +37,29 @@ export class LiveBeans {
     yield* this.#start(this.#waiting.splice(0));
   }
 
+  workers(): WorkingBean[] {
+    return this.singletons.flatMap(({ definition, instance }) =>
+      definition.lifecycles
+        .filter((hook) => 'idle' in hook)
+        .map((hook) => ({
+          name: nameOf(definition),
+          instance,
+          idle: async () => hook.idle?.(instance),
+          activity: () => hook.activity?.(instance) ?? 0,
+        })),
+    );
+  }
+
   /**
    * One bean's output can be another's input. A first quiet pass shows that the work in hand has ended, and a second
    * that it left nothing behind.
    */
   async idle(others: readonly LiveBeans[] = []): Promise<void> {
-    const beans = [this, ...others].flatMap(({ singletons }) => singletons);
-    const hooks = beans.flatMap(({ definition, instance }) =>
-      definition.lifecycles.filter((hook) => 'idle' in hook).map((hook) => ({ hook, instance })),
-    );
-    const activity = (): number => hooks.reduce((sum, { hook, instance }) => sum + (hook.activity?.(instance) ?? 0), 0);
-    for (let quietPasses = 0; quietPasses < Math.min(hooks.length, 2);) {
+    const workers = [this, ...others].flatMap((live) => live.workers());
+    const activity = (): number => workers.reduce((sum, worker) => sum + worker.activity(), 0);
+    for (let quietPasses = 0; quietPasses < Math.min(workers.length, 2);) {
       const before = activity();
-      await Promise.all(hooks.map(async ({ hook, instance }) => hook.idle?.(instance)));
+      await Promise.all(workers.map((worker) => worker.idle()));
       quietPasses = activity() === before ? quietPasses + 1 : 0;
     }
   }

@@ -32,6 +32,8 @@ export interface StartOptions extends ConfigurationOptions {
   readonly instance?: number;
   /** @internal Which of a partition's backups a supervisor has started this process as, from 1. */
   readonly backupId?: number;
+  /** @internal What `spaceunit/testing` puts in the place of beans, by their names. */
+  readonly replace?: Readonly<Record<string, unknown>>;
 }
 
 /** Refuses what is wrong whatever the unit's files say. */

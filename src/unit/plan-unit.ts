@@ -5,6 +5,7 @@ import { findUnit, type UnitLocation } from '../config/find-unit.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { planWiring, type Plan } from '../kernel/plan.js';
 import type { Registry } from '../kernel/registry.js';
+import { replaceBeans } from '../kernel/replace.js';
 import { customNamespaces } from '../namespaces/custom/load-namespaces.js';
 import { agreement } from '../namespaces/os-sla/namespace.js';
 import { ServiceLevel } from '../namespaces/os-sla/service-level.js';
@@ -36,8 +37,7 @@ export async function planUnit(path: string, options: StartOptions, schemaOnly =
 /** The plan of a unit that can start. Its diagnostics are warnings. */
 export async function planToStart(path: string, options: StartOptions): Promise<PlannedUnit> {
   const planned = await planUnit(path, options);
-  if (planned.diagnostics.some(({ severity }) => severity === 'error'))
-    throw new ConfigurationError(planned.diagnostics);
+  if (hasErrors(planned.diagnostics)) throw new ConfigurationError(planned.diagnostics);
   const { instanceId, numberOfInstances } = planned.settings.clusterInfo;
   if (instanceId <= numberOfInstances) return planned;
   throw new OptionError(
@@ -65,6 +65,8 @@ async function planWith(
 
   const context = new ParserContext(configuration, namespaces, settings, diagnostics);
   if (!schemaOnly) await context.defineAll();
+  // A fault in the configuration may be why a bean is missing, and is the better thing to report.
+  if (options.replace && !hasErrors(diagnostics.all)) replaceBeans(context.registry, options.replace);
   const plan = planWiring(context.registry, diagnostics);
   return {
     settings,
@@ -73,6 +75,10 @@ async function planWith(
     plan,
     diagnostics: inReadingOrder(diagnostics.all).map(withoutSecrets),
   };
+}
+
+function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some(({ severity }) => severity === 'error');
 }
 
 /** By file and line, and each once: what a parent bean gets wrong is found again in every child. */

@@ -5,6 +5,7 @@ import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
 import { listNames } from '../kernel/linker.js';
+import type { WorkingBean } from '../kernel/live-beans.js';
 import type { Made } from '../kernel/make-bean.js';
 import { didYouMean, type Registry } from '../kernel/registry.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
@@ -81,6 +82,11 @@ export class ProcessingUnit implements AsyncDisposable {
       .flatMap((one) => one.#container.live.singletons)
       .filter(({ instance }) => instance instanceof type)
       .map(({ definition, instance }) => ({ name: nameOf(definition), bean: instance as Bean }));
+  }
+
+  /** @internal The beans that `idle` waits for. */
+  workers(): WorkingBean[] {
+    return this.instances.flatMap((one) => one.#container.live.workers());
   }
 
   /** Resolves when no container has matching work left. */

@@ -1,0 +1,13 @@
+import { fileURLToPath } from 'node:url';
+import type { StartOptions } from '../unit/options.js';
+import { ProcessingUnit } from '../unit/processing-unit.js';
+
+export interface TestOptions extends StartOptions {
+  /** Objects to use in place of beans, by bean name. The originals are checked, but never made. */
+  readonly replace?: Readonly<Record<string, unknown>>;
+}
+
+/** Starts the unit at a `pu.xml` or in a folder as `ProcessingUnit.start` does, with some of its beans replaced. */
+export function startUnit(path: string | URL, options: TestOptions = {}): Promise<ProcessingUnit> {
+  return ProcessingUnit.start(path instanceof URL ? fileURLToPath(path) : path, options);
+}
