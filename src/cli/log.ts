@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { ConfigurationError, formatDiagnostic } from '../common/diagnostic.js';
 import type { Logger } from '../common/logger.js';
 import { maskSecrets } from '../config/mask-secrets.js';
-import { printError } from './terminal.js';
+import { coloured, printError } from './terminal.js';
 import { explain, withoutSecrets } from './wording.js';
 
 export interface LogOptions {
@@ -11,11 +11,13 @@ export interface LogOptions {
 }
 
 interface LogRecord {
-  readonly level: string;
+  readonly level: keyof typeof LEVEL_COLOURS;
   readonly time: string;
   readonly msg: string;
   readonly err?: string;
 }
+
+const LEVEL_COLOURS = { debug: 'dim', info: 'cyan', warn: 'yellow', error: 'red' } as const;
 
 /** Editors and people expect a diagnostic at the start of its line. */
 const DIAGNOSTIC = /^[^\n]+:\d+:\d+: (?:error|warning): /;
@@ -24,12 +26,24 @@ export function isDiagnostic(message: string): boolean {
   return DIAGNOSTIC.test(message);
 }
 
-/** Writes to standard error, for people or as JSON lines. Only the level `debug` shows stack traces. */
+/**
+ * Writes to standard error, for people or as JSON lines. The format `auto` goes by whether that is a terminal, and
+ * keeps diagnostics as text either way. Only the level `debug` shows stack traces.
+ */
 export function createLogger({ logLevel, logFormat }: LogOptions, instance?: string): Logger {
-  const tag = instance === undefined ? '' : `[${instance}] `;
   const withStacks = logLevel === 'debug';
-  const asText = ({ level, time, msg, err }: LogRecord): string =>
-    DIAGNOSTIC.test(msg) ? msg : `${time} ${level.padEnd(5)} ${tag}${msg}${withStacks && err ? `\n${err}` : ''}`;
+  const isText = logFormat === 'text' || (logFormat === 'auto' && process.stderr.isTTY);
+
+  function write(line: string): void {
+    if (logFormat === 'json') return printError(line.trimEnd());
+    const { level, time, msg, err } = JSON.parse(line) as LogRecord;
+    if (DIAGNOSTIC.test(msg)) return printError(msg, withColouredSeverity);
+    if (!isText) return printError(line.trimEnd());
+    const when = process.stderr.isTTY ? new Date(time).toTimeString().slice(0, 8) : time;
+    const head = `${coloured('dim', when)} ${coloured(LEVEL_COLOURS[level], level.padEnd(5))}`;
+    const tag = instance === undefined ? '' : `[${instance}] `;
+    printError(`${tag}${msg}${withStacks && err ? `\n${err}` : ''}`, (text) => `${head} ${text}`);
+  }
 
   return pino(
     {
@@ -43,7 +57,13 @@ export function createLogger({ logLevel, logFormat }: LogOptions, instance?: str
         err: (error: unknown) => maskSecrets((withStacks && error instanceof Error && error.stack) || explain(error)),
       },
     },
-    { write: (line) => printError(logFormat === 'json' ? line.trimEnd() : asText(JSON.parse(line) as LogRecord)) },
+    { write },
+  );
+}
+
+function withColouredSeverity(diagnostic: string): string {
+  return diagnostic.replace(/(?<=:\d+: )(error|warning):/, (word) =>
+    coloured(word === 'error:' ? 'red' : 'yellow', word),
   );
 }
 

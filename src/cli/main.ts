@@ -2,26 +2,42 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
+import { addInitCommand } from './init.js';
+import { followTerminal } from './log-format.js';
 import { addNodeCommand } from './node.js';
 import { addRunCommand } from './run.js';
 import { flushOutput, printable, printError } from './terminal.js';
 import { addValidateCommand } from './validate.js';
+import { addWatchOption } from './watch.js';
 import { explain } from './wording.js';
 
 const WRONG_USAGE = 2;
+
+const MORE_HELP = `
+Examples:
+  spaceunit init events --archive mongodb
+  spaceunit run events --feed Event=events/events.jsonl --http 8080
+  spaceunit status 8080
+
+Exit status: 0 done, 1 the configuration or the run failed, 2 wrong usage.`;
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 
 const program = new Command('spaceunit')
   .description('Runs processing units: a pu.xml and its classes.')
   .version(version)
-  .addHelpText('after', '\nExit status: 0 done, 1 the configuration or the run failed, 2 wrong usage.')
+  .addHelpText('after', MORE_HELP)
   .showHelpAfterError('Add --help to see the usage.')
   .configureOutput({ outputError: (text, write) => write(`${printable(maskSecrets(text.trimEnd()))}\n`) })
   .exitOverride();
+addInitCommand(program);
 addRunCommand(program);
 addValidateCommand(program);
 addNodeCommand(program);
+
+const run = program.commands.find((command) => command.name() === 'run')!;
+addWatchOption(run);
+followTerminal(run);
 
 try {
   await program.parseAsync();

@@ -3,6 +3,7 @@ import { stderr, stdout } from 'node:process';
 /** All but tab and line feed of what can move a cursor or reorder text. */
 const CONTROL = /(?![\t\n])[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
 const ERASE_LINE = '\r\x1b[K';
+const COLOURS = { dim: 2, red: 31, yellow: 33, cyan: 36 };
 
 let status = '';
 
@@ -23,13 +24,19 @@ export function print(message: string): void {
   stdout.write(`${printable(message)}\n`);
 }
 
-export function printError(message: string): void {
-  stderr.write(`${status && ERASE_LINE}${printable(message)}\n${status}`);
+/** `style` sees the message once it is printable, and so may add colours. */
+export function printError(message: string, style = (text: string) => text): void {
+  stderr.write(`${status && ERASE_LINE}${style(printable(message))}\n${status}`);
+}
+
+/** For standard error. Node decides by the terminal, NO_COLOR and TERM whether that has colours. */
+export function coloured(colour: keyof typeof COLOURS, text: string): string {
+  return stderr.isTTY && stderr.hasColors?.() ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
 }
 
 /** Keeps a line of progress below the messages, on a terminal only. An empty text removes it. */
 export function showStatus(text: string): void {
-  if (!stderr.isTTY || text === status) return;
+  if (!stderr.isTTY || process.env.TERM === 'dumb' || text === status) return;
   status = escapeControls(text.replace(/\s/g, ' ')).slice(0, (stderr.columns || 80) - 1);
   stderr.write(ERASE_LINE + status);
 }

@@ -9,7 +9,10 @@ const children = new Set();
 
 /** Starts the built command in a folder. Use with `afterEach(killChildren)`. */
 export function launch(cwd, args, { node = [], env = {} } = {}) {
-  const child = spawn(process.execPath, [...node, MAIN, ...args], { cwd, env: { ...process.env, ...env } });
+  const child = spawn(process.execPath, [...node, MAIN, ...args], {
+    cwd,
+    env: { ...process.env, SPACEUNIT_LOG_FORMAT: 'text', ...env },
+  });
   children.add(child);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));

@@ -1,0 +1,42 @@
+import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { SpaceUnitError } from '../../common/errors.js';
+import { UNIT_FILES } from '../../config/find-unit.js';
+import { print } from '../terminal.js';
+import { originOfPackage, PACKAGE_ROOT } from './origin.js';
+import { type Database, projectFiles, TEST_SCRIPT, unitFiles } from './template.js';
+
+/** Writes a unit into a folder, or nothing at all if one of the unit's files is there. */
+export function scaffold(folder: string, database: Database): void {
+  if (existsSync(folder) && !existsSync(`${folder}/`)) throw new SpaceUnitError(`${folder} is a file, not a folder`);
+  const isTaken = (name: string): boolean => lstatSync(join(folder, name), { throwIfNoEntry: false }) !== undefined;
+  const unit = unitFiles(database);
+  const inTheWay = [...new Set([...UNIT_FILES, ...Object.keys(unit)])].filter(isTaken);
+  if (inTheWay.length > 0) {
+    throw new SpaceUnitError(`${folder} already has ${inTheWay.join(', ')}. Nothing was written: name another folder.`);
+  }
+
+  const project = projectFiles(originOfPackage());
+  const kept = Object.keys(project).filter(isTaken);
+  const files = Object.entries({ ...unit, ...project }).filter(([name]) => !kept.includes(name));
+  for (const [name, content] of files) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content, { flag: 'wx' });
+  }
+  const hasOwnPackage = kept.includes('package.json');
+  if (!isTaken('node_modules/spaceunit')) linkRunningCopy(join(folder, 'node_modules'));
+
+  print(`Wrote ${files.map(([name]) => name).join(', ')} in ${folder}.`);
+  if (kept.length > 0) print(`Left as it was: ${kept.join(', ')}.`);
+  const steps = [hasOwnPackage ? TEST_SCRIPT : 'npm test', 'spaceunit run . --feed Event=events.jsonl --http 8080'];
+  print(['In that folder, test it, and run it with its console:', ...steps].join('\n'));
+}
+
+/** What `npm link` would do, so that the test and the scripts work before any install. */
+function linkRunningCopy(modules: string): void {
+  const command = join(modules, '.bin', 'spaceunit');
+  mkdirSync(dirname(command), { recursive: true });
+  symlinkSync(PACKAGE_ROOT, join(modules, 'spaceunit'), 'junction');
+  if (process.platform === 'win32' || lstatSync(command, { throwIfNoEntry: false })) return;
+  symlinkSync('../spaceunit/dist/cli/main.js', command);
+}

@@ -1,0 +1,95 @@
+export const HANDLERS = {
+  sqlite: '<os-archive:sqlite-archive-handler id="handler" file="${archive.file:events.db}"/>',
+  mongodb: '<os-archive:mongo-archive-handler id="handler" uri="${mongo.uri:mongodb://127.0.0.1:27017}" db="events"/>',
+  cassandra:
+    '<os-archive:cassandra-archive-handler id="handler" hosts="${cassandra.hosts:127.0.0.1}" keyspace="events" replication="1"/>',
+};
+
+export type Database = keyof typeof HANDLERS;
+
+export const TEST_SCRIPT = 'node --import spaceunit/register --test test/*.test.ts';
+
+const configuration = (handler: string): string => `<beans xmlns="http://www.springframework.org/schema/beans"
+       xmlns:context="http://www.springframework.org/schema/context"
+       xmlns:os-core="http://www.openspaces.org/schema/core"
+       xmlns:os-archive="http://www.openspaces.org/schema/archive">
+  <context:component-scan base-package="./src"/>
+  <os-archive:annotation-support/>
+  <os-core:embedded-space id="space" space-name="events"/>
+  <os-core:giga-space id="gigaSpace" space="space"/>
+  ${handler}
+</beans>
+`;
+
+const ARCHIVER = `import { Archive, DynamicEventTemplate, SQLQuery } from 'spaceunit';
+
+/** Moves each event to the archive: at once, or when its \`holdUntil\` has passed. */
+@Archive({ batchSize: 500 })
+export class Archiver {
+  @DynamicEventTemplate
+  due() {
+    return new SQLQuery('Event', 'holdUntil IS NULL OR holdUntil < ?', Date.now());
+  }
+}
+`;
+
+const TEST = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { type GigaSpace, SpaceDocument } from 'spaceunit';
+import { RecordingHandler, startUnit, waitForIdle } from 'spaceunit/testing';
+
+test('archives the events that are due, and holds the others', async (t) => {
+  const handler = new RecordingHandler();
+  const unit = await startUnit(new URL('..', import.meta.url), { replace: { handler } });
+  t.after(() => unit.stop());
+
+  const gigaSpace = unit.getBean<GigaSpace>('gigaSpace');
+  await gigaSpace.write(new SpaceDocument('Event', { id: 'due' }));
+  await gigaSpace.write(new SpaceDocument('Event', { id: 'held', holdUntil: Date.now() + 3_600_000 }));
+  await waitForIdle(unit);
+
+  assert.deepEqual(handler.entries.map((event) => event.getProperty('id')), ['due']);
+  assert.ok(await gigaSpace.takeById('Event', 'held'));
+});
+`;
+
+const EVENTS = `{"id":1,"kind":"signed-up","user":"ada"}
+{"id":2,"kind":"ordered","user":"ada","total":42.5}
+{"id":3,"kind":"ordered","user":"lin","total":7,"holdUntil":1710400000000}
+`;
+
+/** The files that make the unit, by path. */
+export function unitFiles(database: Database): Record<string, string> {
+  return {
+    'pu.xml': configuration(HANDLERS[database]),
+    'src/archiver.ts': ARCHIVER,
+    'test/archiver.test.ts': TEST,
+    'events.jsonl': EVENTS,
+  };
+}
+
+/** The files of the project around it, which a folder may have already. */
+export function projectFiles(origin: string): Record<string, string> {
+  const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+  return {
+    'package.json': json({
+      private: true,
+      type: 'module',
+      scripts: { start: 'spaceunit run . --feed Event=events.jsonl --exit-when-idle', test: TEST_SCRIPT },
+      dependencies: { spaceunit: origin },
+      devDependencies: { '@types/node': '^20.19.0' },
+    }),
+    'tsconfig.json': json({
+      compilerOptions: {
+        target: 'es2022',
+        module: 'nodenext',
+        types: ['node'],
+        strict: true,
+        experimentalDecorators: true,
+        allowImportingTsExtensions: true,
+        noEmit: true,
+      },
+    }),
+    '.gitignore': 'node_modules/\ndata/\n*.db\n*.db-shm\n*.db-wal\n',
+  };
+}

@@ -1,0 +1,63 @@
+import type { Logger } from '../../common/logger.js';
+import { findUnit } from '../../config/find-unit.js';
+import { createLogger, type LogOptions } from '../log.js';
+import type { PlaceholderFlags } from '../placeholders.js';
+import { StopRequests } from '../running/stop-requests.js';
+import { Changes } from './changes.js';
+import { ChildCommand } from './child-command.js';
+import { problemsOf } from './check.js';
+
+export interface WatchFlags extends PlaceholderFlags, LogOptions {
+  readonly feed?: readonly string[];
+  readonly dataDir?: string;
+  readonly grid?: string;
+}
+
+const WRONG_USAGE = 2;
+
+/** Runs the command `args` again after each change to the unit, until a signal comes. Resolves to the exit status. */
+export async function watchUnit(path: string, flags: WatchFlags, args: readonly string[]): Promise<number> {
+  const { root, file } = findUnit(path);
+  const logger = createLogger(flags);
+  const wrongUsage = new AbortController();
+  const { signal } = new StopRequests(logger, { alsoOn: wrongUsage.signal });
+  const files = flags.properties === undefined ? [file] : [file, flags.properties];
+  const changes = await Changes.watch({ root, files, dataDir: flags.dataDir }, logger);
+  logger.info({}, `Watching ${path} for changes.`);
+  explainRestarts(flags, logger);
+
+  const start = (): ChildCommand => {
+    const run = new ChildCommand(args);
+    void run.ended.then((status) => {
+      if (status === WRONG_USAGE) wrongUsage.abort();
+      else if (!run.wasStopped)
+        logger.info({ status }, `The unit has ${status ? 'failed' : 'ended'}. Waiting for a change.`);
+    });
+    return run;
+  };
+
+  let run = start();
+  for (let changed = await changes.next(signal); changed.length > 0; changed = await changes.next(signal)) {
+    const what = `${changed[0]}${changed.length > 1 ? ` and ${changed.length - 1} more` : ''} changed`;
+    // A running unit is not given up for one that cannot start.
+    const problems = run.isRunning ? await problemsOf(path, flags, signal) : [];
+    if (signal.aborted) break;
+    for (const problem of problems) logger.error({}, problem);
+    if (problems.length > 0) {
+      logger.warn({ changed }, `${what}, but the unit would not start like this. The one that is running carries on.`);
+      continue;
+    }
+    logger.info({ changed }, `${what}: restarting.`);
+    await run.stop();
+    if (!signal.aborted) run = start();
+  }
+  await changes.close();
+  return run.stop();
+}
+
+function explainRestarts({ dataDir, grid, feed }: WatchFlags, logger: Logger): void {
+  if (dataDir === undefined && grid === undefined) {
+    logger.warn({}, 'A restart drops the entries that are in memory, and says how many. Add --data-dir to keep them.');
+  }
+  if (feed) logger.info({}, 'Each restart feeds the files again, from their first line.');
+}

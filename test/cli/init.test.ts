@@ -1,0 +1,82 @@
+import { exec } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { expect } from 'chai';
+import { validate } from 'spaceunit';
+import { writeUnit } from '../support/unit.ts';
+import { expectStatus, killChildren, spaceunit } from './launch.ts';
+
+const REPOSITORY = join(fileURLToPath(import.meta.url), '../../..');
+const MANUAL = readFileSync(join(REPOSITORY, 'docs/testing.md'), 'utf8');
+
+const shell = (cwd, command) => promisify(exec)(command, { cwd });
+
+describe('init', function () {
+  this.timeout(120_000);
+  afterEach(killChildren);
+
+  describe('with no option', () => {
+    let unit;
+
+    before(async () => {
+      const parent = writeUnit(undefined);
+      expectStatus(await spaceunit(parent, ['init', 'new folder/events']), 0);
+      unit = join(parent, 'new folder/events');
+    });
+
+    it('writes a unit that validates and runs to completion', async () => {
+      expect(await validate(unit)).to.eql([]);
+      expectStatus(await spaceunit('.', ['run', unit, '--exit-when-idle']), 0);
+      expect((await shell(unit, 'npm start')).stdout).to.include(`archived 3 entries to ${join(unit, 'events.db')}`);
+    });
+
+    it('depends on the folder of the running copy, and not on a registry', () => {
+      const { dependencies } = JSON.parse(readFileSync(join(unit, 'package.json'), 'utf8'));
+      expect(dependencies).to.eql({ spaceunit: `file:${REPOSITORY}` });
+    });
+
+    it('has a test that passes, as do those in the manual, and all are well typed', async () => {
+      const examples = [...MANUAL.matchAll(/^```ts fragment\r?\n([^]*?)^```/gm)].map(([, code]) => code);
+      expect(examples[0]).to.equal(readFileSync(join(unit, 'test/archiver.test.ts'), 'utf8'));
+      examples.slice(1).forEach((code, at) => writeFileSync(join(unit, `test/manual-${at}.test.ts`), code));
+      expect((await shell(unit, 'npm test')).stdout).to.match(new RegExp(`pass ${examples.length}$`, 'm'));
+      const modules = join(REPOSITORY, 'node_modules');
+      await shell(unit, `"${modules}/.bin/tsc" --typeRoots "${modules}/@types"`).catch(({ stdout }) =>
+        expect.fail(stdout),
+      );
+    });
+
+    it('has a test that fails if the unit is broken', async () => {
+      const file = join(unit, 'src/archiver.ts');
+      writeFileSync(file, readFileSync(file, 'utf8').replace('holdUntil < ?', 'holdUntil > ?'));
+      const command = 'node --import spaceunit/register test/archiver.test.ts';
+      expect((await shell(unit, command).catch((error) => error)).stdout).to.include('ERR_ASSERTION');
+    });
+  });
+
+  it("keeps a project's own files, and can archive to Cassandra", async () => {
+    const folder = writeUnit(undefined, { 'package.json': '{}' });
+    const result = await spaceunit(folder, ['init', '.', '--archive', 'cassandra']);
+    expectStatus(result, 0);
+    expect(result.stdout).to.include('Left as it was: package.json');
+    expect(readFileSync(join(folder, 'package.json'), 'utf8')).to.equal('{}');
+    expect(readFileSync(join(folder, 'pu.xml'), 'utf8')).to.include('cassandra-archive-handler');
+    expect(await validate(folder)).to.eql([]);
+  });
+
+  for (const [target, message] of [
+    ['.', 'already has events.jsonl'],
+    ['events.jsonl', 'is a file'],
+  ]) {
+    it(`writes nothing where the target ${message}`, async () => {
+      const folder = writeUnit(undefined, { 'events.jsonl': 'mine' });
+      const result = await spaceunit(folder, ['init', target]);
+      expectStatus(result, 1);
+      expect(result.stderr).to.include(message);
+      expect(readdirSync(folder)).to.eql(['events.jsonl']);
+      expect(readFileSync(join(folder, 'events.jsonl'), 'utf8')).to.equal('mine');
+    });
+  }
+});
