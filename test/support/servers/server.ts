@@ -20,10 +20,15 @@ export interface Launch {
   ready: RegExp;
 }
 
-/** Below the range that outgoing connections draw from, so the port is still free at a restart. */
+// Below the range that outgoing connections draw from, and apart from the other test worker's.
+const PORTS = 6000;
+const FIRST_PORT = 20_000 + PORTS * (Number(process.env.MOCHA_WORKER_ID ?? 0) % 2);
+let portsTried = randomInt(PORTS);
+
+/** Ports are handed out in turn, so one stays free until its server starts, and at a restart. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(20_000, 32_000);
+    const port = FIRST_PORT + (portsTried++ % PORTS);
     const probe = createServer().listen(port, HOST);
     try {
       await once(probe, 'listening');
