@@ -1,13 +1,10 @@
 import type { TaskResult } from '../space/space-task.js';
+import { BATCHES_UNDER_WAY, MOST_BYTES, nextBatchSize } from './batch-size.js';
 import type { Edition } from './code/edition.js';
 import { DeploymentError, JobLostError } from './errors.js';
 import type { Bundle, Done, Executor } from './executor.js';
+import type { Merger } from './merger.js';
 import { isParcel, pack, type Parcel, unpack, unpackError } from './parcel.js';
-
-/** A batch is sized to take about this many milliseconds, which hides the cost of sending it. */
-const BATCH_TIME = 2;
-const MOST_JOBS = 500;
-const MOST_BYTES = 2 ** 20;
 
 export interface SurveyedJob {
   readonly job: object;
@@ -18,6 +15,8 @@ export interface Terms {
   readonly executor: Executor;
   readonly edition: Edition;
   readonly bundle: Bundle;
+  /** Takes the batches, if they may share a message with those of other tasks. */
+  readonly merger: Merger | undefined;
   readonly attempts: number;
   readonly signal: AbortSignal;
   readonly deadline: number;
@@ -50,11 +49,11 @@ export class Dispatch {
     return this.#outcome;
   }
 
-  /** Two batches for each thread keep it busy while an answer travels, and leave other tasks their turn. */
+  /** Only a few batches are under way, which leaves other tasks their turn. */
   #fill(): void {
     if (this.#waiting.length === 0 && this.#inFlight === 0) return this.#resolve(this.#results);
     const size = Math.max(1, this.terms.executor.size);
-    while (this.#waiting.length > 0 && this.#inFlight < 2 * size && !this.#failed) {
+    while (this.#waiting.length > 0 && this.#inFlight < BATCHES_UNDER_WAY * size && !this.#failed) {
       this.#inFlight++;
       this.#send(Math.min(this.#batchSize, Math.ceil(this.#waiting.length / size))).then(
         () => {
@@ -70,16 +69,18 @@ export class Dispatch {
   }
 
   async #send(most: number): Promise<void> {
-    const { executor, edition, bundle, signal, deadline } = this.terms;
+    const { executor, edition, bundle, merger, signal, deadline } = this.terms;
     signal.throwIfAborted();
     const { places, parcels } = this.#nextBatch(most);
-    const answer = await executor.run(bundle, parcels, signal, deadline);
+    const mayMerge = merger && !this.#losses.has(places[0]!);
+    const answer = await (mayMerge ? merger.run(parcels) : executor.run(bundle, parcels, signal, deadline));
     if (answer.kind === 'lost') return this.#lose(places, answer.reason);
     if (answer.kind === 'failed') {
       throw new DeploymentError(answer.message, answer.cause && { cause: unpackError(answer.cause, edition.classes) });
     }
     if (answer.classes.length > 0) await edition.learn(answer.classes);
     this.#accept(places, answer);
+    this.#batchSize = nextBatchSize(this.#batchSize, answer);
   }
 
   /** A job that has been lost before goes alone, so that it takes no other down with it. */
@@ -99,7 +100,7 @@ export class Dispatch {
     return { places, parcels };
   }
 
-  #accept(places: readonly number[], { results, took }: Done): void {
+  #accept(places: readonly number[], { results }: Done): void {
     const { classes } = this.terms.edition;
     results.forEach((result, index) => {
       this.#results[places[index]!] = isParcel(result)
@@ -107,9 +108,6 @@ export class Dispatch {
         : { error: unpackError(result, classes) };
     });
     this.#waiting.push(...places.slice(results.length).reverse());
-    if (results.length === 0) return;
-    const fitting = Math.floor((results.length * BATCH_TIME) / Math.max(took, 0.001));
-    this.#batchSize = Math.max(1, Math.min(fitting, 8 * this.#batchSize, MOST_JOBS));
   }
 
   #lose(places: readonly number[], reason: string): void {

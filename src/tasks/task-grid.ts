@@ -11,9 +11,10 @@ import type { Compile } from './code/bundle.js';
 import type { Codebase } from './code/codebase.js';
 import { Dispatch } from './dispatch.js';
 import { TaskTimeoutError } from './errors.js';
-import type { Executor } from './executor.js';
+import type { Bundle, Executor } from './executor.js';
 import { DEFAULT_NAME, readSecret, type SecretOptions } from './grid/secret.js';
 import { classesIn, instantiate, surveyJobs } from './jobs.js';
+import { Merger } from './merger.js';
 import type { GridTask, TaskOptions } from './task.js';
 
 export interface TaskGridOptions extends SecretOptions {
@@ -46,7 +47,11 @@ export class TaskGrid {
   readonly #attempts: number;
   readonly #shutdownTimeout: number;
   readonly #assemble: () => Promise<Machinery>;
-  readonly #running = new Map<AbortController, Promise<unknown>>();
+  /** The outcome of each running task, and the way to end it. */
+  readonly #running = new Map<Promise<unknown>, (reason: unknown) => void>();
+  /** Serves all tasks that have neither a timeout nor a signal. */
+  readonly #stop = newControl();
+  readonly #mergers = new WeakMap<Bundle, Merger>();
   #machinery: Promise<Machinery> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -80,22 +85,24 @@ export class TaskGrid {
     this.#assertOpen();
     const instance = instantiate(task);
 
-    const control = new AbortController();
-    setMaxListeners(0, control.signal);
-    const passOn = (): void => control.abort(signal!.reason);
-    const expire = (): void =>
-      control.abort(new TaskTimeoutError(`${instance.constructor.name} did not finish within ${timeout} ms`));
-    const stopTimer = timeout === Infinity ? undefined : startTimer(timeout, expire);
-    signal?.addEventListener('abort', passOn);
+    const control = signal || timeout < Infinity ? newControl() : this.#stop;
+    let end!: (reason: unknown) => void;
     const outcome = new Promise<Result>((resolve, reject) => {
-      control.signal.addEventListener('abort', () => reject(control.signal.reason as Error));
+      end = (reason) => {
+        reject(reason as Error);
+        control.abort(reason);
+      };
       this.#run(instance, payload as Payload, control.signal, performance.now() + timeout).then(resolve, reject);
     });
-    this.#running.set(control, outcome);
+    const passOn = (): void => end(signal!.reason);
+    const expire = (): void => end(new TaskTimeoutError(`${instance.constructor.name} did not finish within ${timeout} ms`));
+    const stopTimer = timeout === Infinity ? undefined : startTimer(timeout, expire);
+    signal?.addEventListener('abort', passOn);
+    this.#running.set(outcome, end);
     try {
       return await outcome;
     } finally {
-      this.#running.delete(control);
+      this.#running.delete(outcome);
       stopTimer?.();
       signal?.removeEventListener('abort', passOn);
     }
@@ -126,16 +133,17 @@ export class TaskGrid {
     if (jobs.length === 0) return task.reduce([]);
     const edition = codebase.editionOf(task.constructor as Class);
     const bundle = await edition.bundleWith(classesIn(jobs));
-    const results = await new Dispatch(jobs, {
-      executor,
-      edition,
-      bundle,
-      attempts: this.#attempts,
-      signal,
-      deadline,
-    }).run();
+    // With one attempt, a job that kills its thread would take those of other tasks with it for good.
+    const merger = signal === this.#stop.signal && this.#attempts > 1 ? this.#mergerFor(bundle, executor) : undefined;
+    const terms = { executor, edition, bundle, merger, attempts: this.#attempts, signal, deadline };
+    const results = await new Dispatch(jobs, terms).run();
     signal.throwIfAborted();
     return task.reduce(results);
+  }
+
+  #mergerFor(bundle: Bundle, executor: Executor): Merger {
+    if (!this.#mergers.has(bundle)) this.#mergers.set(bundle, new Merger(executor, bundle, this.#stop.signal));
+    return this.#mergers.get(bundle)!;
   }
 
   #open(): Promise<Machinery> {
@@ -152,10 +160,16 @@ export class TaskGrid {
   async #close(): Promise<void> {
     const stopTimer = startTimer(this.#shutdownTimeout, () => {
       const reason = new SpaceUnitError('The task grid was stopped before the task had finished');
-      for (const control of this.#running.keys()) control.abort(reason);
+      for (const end of this.#running.values()) end(reason);
     });
-    await Promise.allSettled(this.#running.values());
+    await Promise.allSettled(this.#running.keys());
     stopTimer();
     await (await this.#machinery?.catch(() => undefined))?.executor.close();
   }
+}
+
+function newControl(): AbortController {
+  const control = new AbortController();
+  setMaxListeners(0, control.signal);
+  return control;
 }

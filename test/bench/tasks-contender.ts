@@ -19,11 +19,11 @@ async function startTwo(module, ...args) {
 
 /** Each gives a function from some numbers to the sum of their successors. */
 const CONTENDERS = {
-  async spaceunit(url) {
+  async spaceunit(url, options) {
     const { TaskGrid } = await import('spaceunit');
     if (url) await startTwo('#dist/cli/main.js', 'node', '--grid', url);
     const grid = new TaskGrid({ grid: url ?? undefined, threads: 2, secret });
-    return (numbers) => grid.execute(Sum, numbers);
+    return (numbers) => grid.execute(Sum, numbers, options);
   },
 
   async piscina() {
@@ -57,7 +57,7 @@ const CONTENDERS = {
 };
 
 await report(async (name, shape, count, url) => {
-  const sum = await CONTENDERS[name](url);
+  const sum = await CONTENDERS[name](url, shape.includes('timeout') ? { timeout: 60_000 } : {});
 
   async function run(length) {
     const numbers = Array.from({ length }, (_, n) => n);

@@ -137,6 +137,15 @@ for (const place of ['threads', 'a grid']) {
       expect(journal.lines()).to.have.length(3);
     });
 
+    it('keeps a task from the failures of others that are sent along with it', async () => {
+      const journal = newJournal();
+      const odd = { 100: job('exit', journal.file), 200: job('doomed') };
+      const outcomes = await Promise.all(range(300).map((n) => dataOf([odd[n] ?? job('echo', n)]).catch((error) => [error])));
+      expect(outcomes[100][0]).to.be.instanceOf(JobLostError);
+      expect(outcomes[200][0]).to.be.instanceOf(DeploymentError);
+      expect(outcomes.filter((_, n) => !odd[n])).to.eql(range(300).flatMap((n) => (odd[n] ? [] : [[n]])));
+    });
+
     it('stops jobs that spin, on a signal and on a timeout', async () => {
       const journal = newJournal();
       const control = new AbortController();

@@ -2,6 +2,7 @@
 import { appendFileSync, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { threadId } from 'node:worker_threads';
+import { UserResource } from 'spaceunit';
 
 /** Runs the jobs that it is given. */
 export class Run {
@@ -70,4 +71,14 @@ class Job {
   }
 }
 
-export const job = (action, argument?) => new Job(action, argument);
+class Broken {
+  constructor() {
+    throw new Error('broken');
+  }
+}
+
+class Doomed extends Job {
+  @UserResource(Broken) broken;
+}
+
+export const job = (action, argument?) => new (action === 'doomed' ? Doomed : Job)(action, argument);

@@ -83,7 +83,8 @@ export class TaskNode {
     // Its caller decides whether it runs again, and in what company.
     const answer =
       stalledCounter > 0 ? ({ kind: 'lost', reason: 'its node died' } as const) : await this.#answer(order);
-    if (answer) await this.board.reply(order.caller, { order: order.id, node: this.#member, answer });
+    // Not awaited: BullMQ removes the order through the same connection, and so after this. A caller notices a loss.
+    if (answer) this.board.reply(order.caller, { order: order.id, node: this.#member, answer }).catch(() => {});
   }
 
   async #answer(order: Order): Promise<Reply['answer'] | undefined> {

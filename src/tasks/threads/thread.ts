@@ -52,6 +52,8 @@ export async function run(parcels: readonly Parcel[]): Promise<Answer> {
       );
     } catch (error) {
       if (error instanceof ResourceFailure) {
+        // The jobs before this one may be another task's. It fails again at the head of a batch.
+        if (results.length > 0) break;
         return failure(`The resource ${error.resource} could not be deployed on ${node}`, error.cause);
       }
       results.push(packError(error, classes));
