@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { OptionError, wholeNumber } from '../common/options.js';
 import type { SpaceDataSource } from './data-source.js';
+import type { LoadFilter } from './load/load-filter.js';
 import type { SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 import type { WriteBehindOptions } from './write-behind.js';
 
@@ -13,6 +14,8 @@ export interface PersistencyOptions {
   readonly loadConcurrency?: number;
   /** Objects that have methods marked `@SpaceInitialLoadQuery`. */
   readonly loadQueries?: readonly object[];
+  /** @internal */
+  readonly loadFilters?: readonly LoadFilter[];
   /** Is given each committed change. */
   readonly syncEndpoint?: SpaceSynchronizationEndpoint;
   /** With `read-only`, the endpoint is given nothing. Default `read-write`. */
@@ -37,5 +40,6 @@ export function persistencySettings(options: PersistencyOptions) {
     fetchSize: wholeNumber('fetchSize', options.fetchSize ?? 1000, 1),
     concurrency: wholeNumber('loadConcurrency', options.loadConcurrency ?? 4, 1),
     queryProviders: options.loadQueries ?? [],
+    filters: new Map((options.loadFilters ?? []).map((filter) => [filter.name, filter])),
   };
 }

@@ -3,11 +3,13 @@ import { SpaceUnitError } from '../common/errors.js';
 import { startTimer } from '../common/timer.js';
 import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../space/embedded-space.js';
 import { GigaSpace } from '../space/giga-space.js';
-import { OUTBOX } from '../space/outbox.js';
-import type { SpaceStore } from '../space/store.js';
+import { isRecorded, OUTBOX } from '../space/outbox.js';
+import type { Draft, SpaceStore } from '../space/store.js';
+import type { SpaceType } from '../space/types/space-type.js';
 import type { SpaceDataSource } from './data-source.js';
 import { DatabaseDataSource } from './database/database-data-source.js';
 import { initialLoad } from './load/initial-load.js';
+import type { LoadFilter } from './load/load-filter.js';
 import type { LoadReport } from './load/load-report.js';
 import { LoadTarget } from './load/load-target.js';
 import { type PersistencyOptions, persistencySettings } from './persistency-options.js';
@@ -76,6 +78,16 @@ export class PersistentSpace extends EmbeddedSpace {
     return (this.#closing ??= this.#close());
   }
 
+  /** @internal It does nothing once the space has begun to open. */
+  filterLoad(filter: LoadFilter): void {
+    if (!this.#opening) this.#settings.filters.set(filter.name, filter);
+  }
+
+  /** @internal */
+  hasLoadedWithout(filterName: string): boolean {
+    return this.#loadReport !== undefined && !this.#settings.filters.has(filterName);
+  }
+
   /** @internal */
   override storeFor(clustered: boolean): SpaceStore {
     if (!this.#isServing) throw this.notOpen();
@@ -110,7 +122,17 @@ export class PersistentSpace extends EmbeddedSpace {
       await sleep(WATCH_INTERVAL);
       signal.throwIfAborted();
     }
-    this.#loadReport = await initialLoad(this, target, { ...this.#settings, source, signal });
+    const admit = (drafts: readonly Draft[]) => this.#admit(drafts);
+    this.#loadReport = await initialLoad(this, target, { ...this.#settings, source, signal, admit });
+  }
+
+  async #admit(drafts: readonly Draft[]): Promise<readonly Draft[]> {
+    const { filters, endpoint } = this.#settings;
+    const isWrittenBehind = (type: SpaceType) => !!endpoint && isRecorded(type, { typeNames: endpoint.typeNames });
+    let admitted = drafts;
+    for (const filter of filters.values())
+      admitted = await filter.admit(admitted, { types: this.types, isWrittenBehind });
+    return admitted;
   }
 
   async #close(): Promise<void> {

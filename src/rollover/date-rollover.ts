@@ -1,52 +1,150 @@
+import type { Cron } from 'croner';
+import { messageOf } from '../common/errors.js';
+import type { Logger } from '../common/logger.js';
+import { OptionError, required, wholeNumber } from '../common/options.js';
+import { UnavailableError } from '../events/faults.js';
+import { PersistentSpace } from '../persistency/persistent-space.js';
+import { QueryError } from '../query/query-error.js';
+import { compareValues } from '../query/values.js';
 import type { Aggregated, Aggregations } from '../space/aggregate.js';
-import type { MaxOption } from '../space/call-options.js';
-import type { GigaSpace } from '../space/giga-space.js';
-import type { EntryOf, Template } from '../space/template.js';
+import type { MaxOption, TakeOptions } from '../space/call-options.js';
+import { entryOf } from '../space/entry-forms.js';
+import { projectionOf } from '../space/graph/projection.js';
+import { bind, type BoundTemplate, type EntryOf, type Template } from '../space/template.js';
+import { ColdTier } from './cold/cold-tier.js';
 import { RolloverError } from './errors.js';
+import { HotTier, slicesOf } from './hot-tier.js';
+import { coldDatesFilter } from './load-filter.js';
+import { Mover } from './mover.js';
+import { type DateRolloverOptions, rolloverSettings } from './options.js';
+import { Ownership } from './ownership.js';
 import { QueryGate } from './query-gate.js';
-import type { RolloverStats, RollResult } from './stats.js';
+import { clockOf } from './schedule.js';
+import type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult } from './stats.js';
+import type { Tiers } from './tiers.js';
+import { type Checkpoint, inTurn } from './turn.js';
+import { View } from './view.js';
 
-export interface DateRolloverOptions {
-  readonly gigaSpace: GigaSpace;
-  readonly dataSource: object;
-  readonly typeName: string;
-  readonly dateProperty: string;
-}
-
+/** Moves the entries of one type from a space to a database, a date at a time, and answers queries over both. */
 export class DateRollover {
+  readonly #tiers: Tiers;
+  readonly #logger: Logger;
   readonly #gate: QueryGate;
+  readonly #view: View;
+  readonly #clock: Cron | undefined;
+  readonly #stop = new AbortController();
+  readonly #moves = new Set<Promise<unknown>>();
+  #ready: Promise<void> | undefined;
+  #isStarted = false;
+  #rolling: RollProgress | undefined;
+  #lastError: string | undefined;
 
-  constructor(private readonly options: DateRolloverOptions) {
-    this.#gate = new QueryGate(options.typeName);
+  /** Create it before a PersistentSpace opens, so that the initial load leaves rolled dates out. */
+  constructor(options: DateRolloverOptions) {
+    const settings = rolloverSettings(options);
+    const { space } = required('gigaSpace', options.gigaSpace);
+    const cold = new ColdTier(options.dataSource, settings);
+    const hot = new HotTier(space, settings.typeName, settings.calendar);
+    this.#tiers = { hot, cold, settings, ownership: new Ownership(space, cold, settings) };
+    this.#logger = options.logger ?? space.logger;
+    this.#gate = new QueryGate(settings.typeName);
+    this.#view = new View(this.#tiers, this.#gate);
+    this.#clock = settings.cron === undefined ? undefined : clockOf(settings.cron, settings.calendar.timeZone);
+    if (space instanceof PersistentSpace) space.filterLoad(coldDatesFilter(cold, settings));
   }
 
-  async roll(_date: Date | string | number | bigint): Promise<RollResult> {
-    throw new RolloverError('No database tier is available');
+  /** Learns which dates are cold, if the database is up, and starts the schedule. The other methods work without it. */
+  async start(): Promise<void> {
+    if (this.#isStarted) return;
+    this.#isStarted = true;
+    const { hot, ownership, settings } = this.#tiers;
+    try {
+      await ownership.refresh();
+      await this.#prepare();
+    } catch (error) {
+      if (!(error instanceof UnavailableError)) throw error;
+      this.#logger.warn(
+        { type: settings.typeName },
+        `The roll-over of ${settings.typeName} starts, but ${error.message}`,
+      );
+    }
+    if (this.#stop.signal.aborted) return;
+    this.#clock?.schedule(async () => {
+      if (hot.space.mode !== 'primary') return;
+      await this.roll().catch((error: unknown) => {
+        if (!this.#stop.signal.aborted) this.#logger.error({ type: settings.typeName }, messageOf(error));
+      });
+    });
   }
 
-  async restore(_date: Date | string | number | bigint): Promise<RollResult> {
-    throw new RolloverError('No database tier is available');
+  /** Ends the schedule, and a roll after its current batch. The next roll of that date finishes it. */
+  async stop(): Promise<void> {
+    this.#clock?.stop();
+    this.#stop.abort(new RolloverError('The roll-over has been stopped'));
+    await this.idle();
+    this.#view.close();
   }
 
-  readMultiple<Q extends Template<object>>(template: Q, options: MaxOption = {}): Promise<EntryOf<Q>[]> {
-    return this.#gate.admit(() => this.options.gigaSpace.readMultiple(template, options));
+  /** Resolves once this process is moving nothing. */
+  async idle(): Promise<void> {
+    while (this.#moves.size > 0) await Promise.allSettled(this.#moves);
+  }
+
+  /** Moves a date to the database. For one that is there already, it moves what has been written since. */
+  roll(date: DateLike): Promise<RollResult>;
+  /** Rolls every date but the newest `keep`, and what has been written to cold dates. */
+  roll(): Promise<RollResult[]>;
+  roll(...given: [DateLike?]): Promise<RollResult | RollResult[]> {
+    return this.#move(async (checkpoint) => {
+      if (given.length > 0) return this.#moveDate('roll', await this.#parse(given[0]), checkpoint);
+      const results: RollResult[] = [];
+      for (const date of await this.#dueDates()) results.push(await this.#moveDate('roll', date, checkpoint));
+      return results;
+    });
+  }
+
+  /** Brings a cold date back into memory, where it stays until it is rolled by name. */
+  restore(date: DateLike): Promise<RollResult> {
+    return this.#move(async (checkpoint) => this.#moveDate('restore', await this.#parse(date), checkpoint));
+  }
+
+  readMultiple<Q extends Template<object>>(
+    template: Q,
+    options: MaxOption & Pick<TakeOptions, 'projections'> = {},
+  ): Promise<EntryOf<Q>[]> {
+    return this.#query(template, options, ['max', 'projections'], async (bound) => {
+      const { max = Infinity, projections = bound.projections } = options;
+      const projection = projections?.length ? projectionOf(projections) : undefined;
+      const found = await this.#view.read(bound, max === Infinity ? max : wholeNumber('max', max, 0));
+      const entries: object[] = [];
+      for await (const slice of slicesOf(found))
+        entries.push(...slice.map((one) => entryOf(one, bound.form, projection)));
+      return entries as EntryOf<Q>[];
+    });
   }
 
   count(template: Template<object>): Promise<number> {
-    return this.#gate.admit(() => this.options.gigaSpace.count(template));
+    return this.#query(template, {}, [], (bound) => this.#view.count(bound));
   }
 
+  /** As that of GigaSpace: one row of figures, or one for each group. */
   aggregate<const A extends Aggregations, const Path extends string>(
     template: Template<object>,
     aggregations: A,
     options: { readonly groupBy: readonly Path[] },
   ): Promise<(Aggregated<A> & Record<Path, unknown>)[]>;
   aggregate<const A extends Aggregations>(template: Template<object>, aggregations: A): Promise<Aggregated<A>>;
-  aggregate(template: Template<object>, aggregations: Aggregations, options = {}): Promise<object> {
-    return this.#gate.admit(() => this.options.gigaSpace.aggregate(template, aggregations, options));
+  aggregate(
+    template: Template<object>,
+    aggregations: Aggregations,
+    options: { readonly groupBy?: readonly string[] } = {},
+  ) {
+    return this.#query(template, options, ['groupBy'], (bound) =>
+      this.#view.aggregate(bound, aggregations, options.groupBy),
+    );
   }
 
-  /** Rejects new queries, and resolves once the running ones have ended. */
+  /** Rejects new queries in this process with a QueriesBlockedError, and resolves once the running ones have ended. */
   block(): Promise<void> {
     this.#gate.isBlocked = true;
     return this.#gate.drained();
@@ -57,8 +155,108 @@ export class DateRollover {
   }
 
   stats(): RolloverStats {
-    const { typeName, dateProperty } = this.options;
-    const { isBlocked: blocked, running: runningQueries } = this.#gate;
-    return { typeName, dateProperty, blocked, runningQueries, coldDates: [], rolling: undefined, lastError: undefined };
+    const { settings, ownership } = this.#tiers;
+    return {
+      typeName: settings.typeName,
+      dateProperty: settings.calendar.property,
+      blocked: this.#gate.isBlocked,
+      runningQueries: this.#gate.running,
+      coldDates: [...(ownership.latest?.cold ?? [])],
+      rolling: this.#rolling,
+      lastError: this.#lastError,
+    };
+  }
+
+  #query<T>(
+    template: unknown,
+    options: object,
+    known: readonly string[],
+    answer: (bound: BoundTemplate) => Promise<T>,
+  ) {
+    return this.#gate.admit(async () => {
+      const { hot, settings } = this.#tiers;
+      const unknown = Object.entries(options).find(([name, value]) => value !== undefined && !known.includes(name));
+      if (unknown) throw new OptionError(unknown[0], `is no option of this query. There are ${known.join(', ')}.`);
+      const bound = bind(template, hot.space.types);
+      if (bound.type !== hot.type)
+        throw new QueryError(`This roll-over holds ${settings.typeName}, not ${bound.type.name}`);
+      await this.#prepare();
+      return answer(bound);
+    });
+  }
+
+  #prepare(): Promise<void> {
+    this.#stop.signal.throwIfAborted();
+    const { hot, ownership, settings } = this.#tiers;
+    const prepare = async (): Promise<void> => {
+      hot.indexDates();
+      const { cold } = await ownership.current();
+      const isUnfiltered = hot.space instanceof PersistentSpace && hot.space.hasLoadedWithout(settings.table);
+      if (!isUnfiltered || cold.size === 0 || !(await hot.has(hot.ofDates(...cold)))) return;
+      throw new RolloverError(
+        `The space "${hot.space.name}" has loaded dates of ${settings.typeName} that were rolled. ` +
+          'Create the DateRollover before the space is opened.',
+      );
+    };
+    return (this.#ready ??= prepare().catch((error: unknown) => {
+      this.#ready = undefined;
+      throw error;
+    }));
+  }
+
+  async #move<T>(work: (checkpoint: Checkpoint) => Promise<T>): Promise<T> {
+    const { hot, settings } = this.#tiers;
+    const move = this.#prepare().then(() => inTurn(hot.space, settings.table, this.#stop.signal, work));
+    this.#moves.add(move);
+    try {
+      const result = await move;
+      this.#lastError = undefined;
+      return result;
+    } catch (error) {
+      this.#lastError = messageOf(error);
+      throw error;
+    } finally {
+      this.#moves.delete(move);
+    }
+  }
+
+  async #moveDate(verb: 'roll' | 'restore', date: RolloverDate, checkpoint: Checkpoint): Promise<RollResult> {
+    const { typeName: type } = this.#tiers.settings;
+    const mover = new Mover(this.#tiers, date, {
+      checkpoint,
+      drained: () => this.#gate.drained(),
+      report: (step, entries) => {
+        this.#rolling = { date, step, entries };
+        this.#logger.debug({ type, ...this.#rolling }, `Date ${date} of ${type}: ${step}`);
+      },
+    });
+    try {
+      const entries = await mover[verb]();
+      const done = verb === 'roll' ? 'has been rolled over' : 'is back in memory';
+      if (entries > 0)
+        this.#logger.info({ type, date, entries }, `Date ${date} of ${type} ${done}. Entries: ${entries}`);
+      return { date, entries };
+    } catch (cause) {
+      throw new RolloverError(`The ${verb} of date ${date} of ${type} did not finish: ${messageOf(cause)}`, { cause });
+    } finally {
+      this.#rolling = undefined;
+    }
+  }
+
+  async #parse(given: unknown): Promise<RolloverDate> {
+    const { hot, ownership, settings } = this.#tiers;
+    const { calendar } = settings;
+    const { columns } = (await ownership.current()).state;
+    const isText = columns.some(({ name, content }) => name === calendar.property && content === 'text');
+    return calendar.parse(given, isText || (await hot.has(hot.selection(calendar.compare('>=', '')))));
+  }
+
+  async #dueDates(): Promise<RolloverDate[]> {
+    const { hot, ownership, settings } = this.#tiers;
+    const { cold, state } = await ownership.refresh();
+    const dates = [...(await hot.dates())].sort(compareValues);
+    const neverRolled = dates.filter((date) => !state.dates.some((one) => one.date === date));
+    const old = new Set(neverRolled.slice(0, -(settings.keep ?? Infinity)));
+    return dates.filter((date) => cold.has(date) || old.has(date));
   }
 }

@@ -1,3 +1,4 @@
-export { DateRollover, type DateRolloverOptions } from './date-rollover.js';
+export { DateRollover } from './date-rollover.js';
 export { QueriesBlockedError, RolloverError } from './errors.js';
-export type { RolloverDate, RolloverStats, RollProgress, RollResult, RollStep } from './stats.js';
+export type { DateRolloverOptions } from './options.js';
+export type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult, RollStep } from './stats.js';

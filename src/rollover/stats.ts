@@ -1,6 +1,9 @@
 /** A date as the roll-over names it: the integer itself, or the day as `2026-01-31`. */
 export type RolloverDate = number | string;
 
+/** A Date, an integer, its digits, or ISO text. */
+export type DateLike = Date | string | number | bigint;
+
 export type RollStep = 'copying' | 'checking' | 'switching' | 'freeing' | 'restoring';
 
 export interface RollProgress {

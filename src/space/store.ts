@@ -148,6 +148,10 @@ export interface SpaceStore {
   learnTypes?(): Promise<void>;
   /** In a store whose changes reach subscribers late: resolves once those made so far have. */
   caughtUp?(): Promise<void>;
+  /** In such a store: a number that changes whenever subscribers may have missed a change. */
+  readonly lapses?: number;
+  /** In a store in this process: the committed entries of a type, to be gone through while they change. */
+  walk?(type: SpaceType): Iterable<StoredEntry>;
   /** In a store of several partitions, which transactions enlist in its place: whether this is one of them. */
   includes?(store: SpaceStore): boolean;
   /** In a store of several partitions: the store of each. */

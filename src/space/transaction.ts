@@ -23,6 +23,8 @@ export interface TransactionTerms {
   readonly host?: object;
   /** It may hold and commit only while this process is its partition's primary. */
   readonly primaryOnly?: boolean | undefined;
+  /** Its changes are not written behind. */
+  readonly unrecorded?: boolean;
   /** Holds it for as long as its timer runs. */
   readonly open?: Set<Transaction>;
 }

@@ -38,6 +38,7 @@ describe('config-examples', function () {
       'fluent',
       'custom-namespace',
       'initial-load',
+      'rollover',
       'tasks',
     ]);
     expect(await validate([...XML_STYLES, 'tweets'].map((name) => join(EXAMPLES, name)))).to.eql([]);

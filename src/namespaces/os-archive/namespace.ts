@@ -6,6 +6,7 @@ import { containerDecorators } from '../os-events/decorated-container.js';
 import { switchOn } from '../switches.js';
 import { archiveContainer, parseArchiveContainer } from './archive-container.js';
 import { cassandraHandler } from './cassandra-handler.js';
+import { dateRollover, parseDateRollover } from './date-rollover.js';
 import { parseMongoClient } from './mongo-client.js';
 import { mongoHandler } from './mongo-handler.js';
 import { sqliteHandler } from './sqlite-handler.js';
@@ -14,12 +15,13 @@ const feature = 'os-archive:annotation-support';
 
 export const archiveNamespace: Namespace = {
   uri: NAMESPACES['os-archive'],
-  builtIns: [archiveContainer, cassandraHandler, mongoHandler, sqliteHandler],
+  builtIns: [archiveContainer, cassandraHandler, mongoHandler, sqliteHandler, dateRollover],
   elements: {
     'archive-container': parseArchiveContainer,
     'cassandra-archive-handler': builtInElement(cassandraHandler),
     'mongo-archive-handler': builtInElement(mongoHandler),
     'sqlite-archive-handler': builtInElement(sqliteHandler),
+    'date-rollover': parseDateRollover,
     'annotation-support': switchOn(feature),
   },
   beanClasses: { 'com.mongodb.MongoClient': parseMongoClient },

@@ -4,6 +4,7 @@ import type { XmlElement } from '../../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { kindWithMethod } from '../../kernel/kinds.js';
 import { constant, reference } from '../../kernel/values.js';
+import type { LoadFilter } from '../../persistency/load/load-filter.js';
 import { loadQueries } from '../../persistency/load/load-query.js';
 import { type PersistencyOptions, persistencySettings } from '../../persistency/persistency-options.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
@@ -77,6 +78,7 @@ export function preparePersistency(options: BuiltInOptions): void {
 
   const providers: object[] = [];
   options.set('loadQueries', constant(providers, location));
+  if (options.given('dataSource')) options.set('loadFilters', constant([], location));
   const own = (): BeanDefinition | undefined =>
     [...context.registry.withInnerBeans()].find((one) => optionsOf(one) === options);
   context.afterDefinitions(() => {
@@ -90,6 +92,11 @@ export function preparePersistency(options: BuiltInOptions): void {
     own()?.dependsOn.push(reference(name, definition.location));
   });
   if (writes) context.beforeLinking(() => warnOfDoubleStorage(options));
+}
+
+/** The filters that a space will load with. Undefined if it has no data source. */
+export function loadFiltersOf(space: BuiltInOptions | undefined): LoadFilter[] | undefined {
+  return space?.constants().loadFilters as LoadFilter[] | undefined;
 }
 
 /** The space starts and stops its container. As a bean, it also counts for `idle()` and in the summary. */

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { EmbeddedSpace } from '../../space/embedded-space.js';
+import type { Draft } from '../../space/store.js';
 import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
 import { Intake } from './intake.js';
 import { clauseFor } from './load-query.js';
@@ -17,6 +18,8 @@ export interface LoadSettings {
   readonly concurrency: number;
   readonly queryProviders: readonly object[];
   readonly signal: AbortSignal;
+  /** Leaves out the entries that are not to be loaded. */
+  readonly admit: (drafts: readonly Draft[]) => Promise<readonly Draft[]>;
 }
 
 /** Reads all of a source into one partition. The first failure ends the other queries. */
@@ -36,7 +39,7 @@ export async function initialLoad(
     failure.abort(new InitialLoadError(message, { cause }));
   };
   const tally = new Tally(space, name);
-  const intake = new Intake(space, target, tally);
+  const intake = new Intake(space, target, tally, settings.admit);
 
   async function read(stream: EntryStream): Promise<void> {
     let batch: object[] = [];

@@ -15,19 +15,21 @@ export class Intake {
     private readonly space: EmbeddedSpace,
     private readonly target: LoadTarget,
     private readonly tally: Tally,
+    private readonly admit: (drafts: readonly Draft[]) => Promise<readonly Draft[]>,
   ) {}
 
   async take(entries: readonly object[]): Promise<void> {
     const types = new Set<SpaceType>();
-    const drafts: Draft[] = [];
+    const own: Draft[] = [];
     for (const entry of entries) {
       const type = this.space.types.of(typeOfEntry(entry));
       if (!this.#belongs(entry, type)) continue;
       const draft = draftOf(entry, type);
       // A write counts the version up, and a row keeps its own.
-      drafts.push(draft.version > 0 ? { ...draft, version: draft.version - 1 } : draft);
+      own.push(draft.version > 0 ? { ...draft, version: draft.version - 1 } : draft);
       types.add(type);
     }
+    const drafts = await this.admit(own);
     if (drafts.length === 0) return;
     (await this.target.write(drafts, types)).forEach((outcome, place) => {
       if (outcome instanceof EntryAlreadyInSpaceError) this.tally.lose(drafts[place]!.type.name, 'duplicates');

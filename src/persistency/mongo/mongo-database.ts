@@ -1,5 +1,13 @@
 import { addAbortListener } from 'node:events';
-import { BSON, type Db, type Document, MongoClient, MongoServerError } from 'mongodb';
+import {
+  BSON,
+  type Collection,
+  type Db,
+  type Document,
+  MongoClient,
+  MongoServerError,
+  type WriteConcernSettings,
+} from 'mongodb';
 import { Connection } from '../../archive/database/connection.js';
 import { explainMongoError, isEntryFault } from '../../archive/mongo/mongo-faults.js';
 import type { MongoSettings } from '../../archive/mongo/mongo-options.js';
@@ -70,6 +78,14 @@ export class MongoDatabase implements Database {
         throw new EntryRejectedError(`${this.settings.location} refused: ${error.errmsg.slice(0, 500)}`);
       }
     }
+  }
+
+  /** Reads from the primary, and writes as the data source does. */
+  collection(name: string, timeoutMS: number): Collection {
+    const given = { ...this.#client.writeConcern, ...this.settings.writeConcern };
+    const w = given.w ?? 'majority';
+    const writeConcern = { w, journal: given.journal ?? (w === 'majority' || undefined) } as WriteConcernSettings;
+    return this.#db.collection(name, { timeoutMS, writeConcern, readPreference: 'primary' });
   }
 
   explain(error: unknown): Error {

@@ -24,6 +24,11 @@ export class SqlDataSource extends DatabaseDataSource {
     this.location = this.#address.location;
   }
 
+  /** @internal A getter, so that printing a data source shows no password. */
+  get address(): SqlAddress {
+    return this.#address;
+  }
+
   /** @internal */
   protected override async openDatabase(): Promise<Database> {
     const { SqlDatabase } = await import('./sql-database.js');

@@ -1,8 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'libsql';
 import { toJson } from '../../archive/database/json.js';
+import { isBusy } from '../../archive/sqlite/sqlite-faults.js';
 import { encoderFor } from '../../archive/sqlite/sqlite-values.js';
+import { messageOf } from '../../common/errors.js';
 import { SetupError, UnavailableError } from '../../events/faults.js';
 import type { Properties } from '../../query/syntax.js';
 import { type Decoder, DECODERS, integerOf } from '../database/column-types.js';
@@ -16,6 +19,20 @@ const DECLARED: readonly [RegExp, Decoder][] = [
   [TIME, (value) => (typeof value === 'string' ? DECODERS.date(value) : value)],
   [/^JSON/i, DECODERS.json],
 ];
+
+/** With a write-ahead log, readers in other processes never hold a writer up. */
+export function createIfMissing(file: string): void {
+  if (existsSync(file)) return;
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    const db = new Database(file);
+    db.exec('PRAGMA busy_timeout = 1000; PRAGMA journal_mode = WAL');
+    db.close();
+  } catch (cause) {
+    // Another process is creating it too.
+    if (!isBusy(cause)) throw new SetupError(`${file} cannot be created: ${messageOf(cause)}`, { cause });
+  }
+}
 
 export class SqliteSession implements SqlSession {
   #connection: Database.Database | undefined;

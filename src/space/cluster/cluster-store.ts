@@ -36,6 +36,10 @@ export class ClusterStore implements SpaceStore {
     return sum(this.stores.map(({ size }) => size));
   }
 
+  get lapses(): number {
+    return sum(this.stores.map(({ lapses }) => lapses));
+  }
+
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
     const targets = drafts.map((draft) => partitionOfDraft(draft, this.stores.length));
     const numbers = this.#scatter.assertOnePartition(

@@ -3,7 +3,7 @@ import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
 
 /** A store that can be one partition of several: finding and acquiring come apart, so that results can be merged between. */
-export interface PartitionStore extends Required<Omit<SpaceStore, 'includes' | 'stores'>> {
+export interface PartitionStore extends Required<Omit<SpaceStore, 'includes' | 'walk' | 'stores'>> {
   /** What `find` would return, without taking or locking it. */
   peek(selection: Selection, call: FindCall): Promise<StoredEntry[]>;
   /** Takes or locks those of the entries that are still as they were found. */

@@ -57,6 +57,17 @@ export class Ledger {
     this.afterCommit?.(step);
   }
 
+  /** Runs `work` without `afterCommit`. */
+  unobserved(work: () => void): void {
+    const { afterCommit } = this;
+    this.afterCommit = undefined;
+    try {
+      work();
+    } finally {
+      this.afterCommit = afterCommit;
+    }
+  }
+
   /** Commits a step that no transaction prepared. */
   commitAtOnce(step: Step): void {
     this.#prepare(step);

@@ -112,6 +112,11 @@ export class MemoryStore implements SpaceStore {
     return whenReady(obtained, () => found);
   }
 
+  *walk(type: SpaceType): Generator<StoredEntry> {
+    this.#enter(undefined, false);
+    for (const table of this.#ledger.tables.familyOf(type)) yield* table.committed.values();
+  }
+
   async count(selection: Selection, call: FindCall): Promise<number> {
     this.#enter(call.transaction, false);
     return this.#finder.count(selection, call);
@@ -135,7 +140,8 @@ export class MemoryStore implements SpaceStore {
 
   async commit(transaction: Transaction, exceptions?: Exceptions): Promise<void> {
     if (this.#closed) throw this.#closed;
-    this.#claims.commit(transaction, exceptions);
+    if (transaction.terms.unrecorded) this.#ledger.unobserved(() => this.#claims.commit(transaction, exceptions));
+    else this.#claims.commit(transaction, exceptions);
     return this.#announcer.announce();
   }
 

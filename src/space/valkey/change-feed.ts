@@ -9,6 +9,8 @@ export class ChangeFeed {
   readonly listeners = new Set<(change: Change) => void>();
   /** Resolves when every message that has arrived has been passed on. */
   delivered: Promise<void> = Promise.resolve();
+  /** How many messages could not be passed on. */
+  lapses = 0;
 
   constructor(
     private readonly catalog: Catalog,
@@ -19,7 +21,10 @@ export class ChangeFeed {
   hear(fields: readonly string[]): void {
     this.delivered = this.delivered
       .then(() => this.catalog.use((schema) => this.#deliver(fields, schema)))
-      .catch((error: unknown) => this.logger.warn({}, `Notifications were lost: ${messageOf(error)}`));
+      .catch((error: unknown) => {
+        this.lapses++;
+        this.logger.warn({}, `Notifications were lost: ${messageOf(error)}`);
+      });
   }
 
   #deliver(fields: readonly string[], schema: Schema): void {

@@ -10,6 +10,8 @@ export interface Hearer {
 /** The connection on which a partition's messages arrive. Changes are sent only while somebody wants them. */
 export class Subscription {
   wantsChanges = false;
+  /** Rises when changes begin to arrive, and when they are cut off. */
+  lapses = 0;
   #client: Promise<Client> | undefined;
   #hasChanges = false;
   #closed = false;
@@ -34,6 +36,7 @@ export class Subscription {
       const replies = [client.ssubscribe(`${this.prefix}news`)];
       if (this.wantsChanges) replies.push(client.ssubscribe(`${this.prefix}changes`));
       else if (this.#hasChanges) replies.push(client.sunsubscribe(`${this.prefix}changes`));
+      if (this.wantsChanges && !this.#hasChanges) this.lapses++;
       this.#hasChanges = this.wantsChanges;
       await Promise.all(replies);
       if (isNew) this.hearer.news();
@@ -61,6 +64,7 @@ export class Subscription {
       if (this.#hasChanges && this.wantsChanges && !this.#closed) {
         this.servers.warn(`Notifications from ${this.servers.address.label} were cut off, and some may be lost`);
       }
+      this.lapses++;
       this.#client = undefined;
       this.#hasChanges = false;
     }

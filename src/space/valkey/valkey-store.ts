@@ -81,6 +81,10 @@ export class ValkeyStore implements PartitionStore {
     return this.#partition.size;
   }
 
+  get lapses(): number {
+    return this.#subscription.lapses + this.#changes.lapses;
+  }
+
   /** Throws, having changed nothing, if the types of this process disagree with those of the partition. */
   checkTypes(): Promise<void> {
     return this.#catalog.check();
@@ -159,7 +163,7 @@ export class ValkeyStore implements PartitionStore {
     const session = this.#partition.sessions.get(transaction);
     if (session && (session.holding || session.unanswered > 0)) {
       const options = { transaction, durable: true };
-      const json = { ...encodeExceptions(exceptions), own: session.seesOwn };
+      const json = { ...encodeExceptions(exceptions), own: session.seesOwn, unrecorded: transaction.terms.unrecorded };
       const lots = await this.#partition.run<string[]>('commit', json, options);
       if (lots.length > 0) this.#partition.lots = new Map(pairsOf(lots));
     }

@@ -37,5 +37,5 @@ end
 local storeAlone = store
 function store(t, before, after, cause)
   storeAlone(t, before, after, cause)
-  if state.outbox and not cause and isRecorded(t) then recordChange(t, before, after) end
+  if state.outbox and not cause and not call.unrecorded and isRecorded(t) then recordChange(t, before, after) end
 end

@@ -2,7 +2,7 @@
   Commits a transaction.
 
   JSON     release: { stamp: true }, taken versions that go back; park: { stamp: [lot, details] }, those that are parked;
-           own: the transaction has done more than take
+           own: the transaction has done more than take; unrecorded: its changes are not written behind
 
   Result: each lot and its size, if anything was parked.
   Guarantee: all of it at once. A transaction that has expired, or whose primary was deposed, commits nothing.

@@ -1,0 +1,78 @@
+import { beanDefinition } from '../../kernel/definition.js';
+import type { Kind } from '../../kernel/kinds.js';
+import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
+import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
+import { ColdTier } from '../../rollover/cold/cold-tier.js';
+import { DateRollover } from '../../rollover/date-rollover.js';
+import { coldDatesFilter } from '../../rollover/load-filter.js';
+import { type DateRolloverOptions, rolloverSettings } from '../../rollover/options.js';
+import { clockOf } from '../../rollover/schedule.js';
+import { builtInElement } from '../built-in-element.js';
+import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
+import { builtIn } from '../built-in.js';
+import { beanIn } from '../foresight.js';
+import { NUMBER, TEXT } from '../option-specs.js';
+import { GIGA_SPACE } from '../os-core/giga-space.js';
+import { loadFiltersOf } from '../os-core/persistency.js';
+import { knownOptions } from './handler.js';
+
+const DATABASE: Kind = {
+  description: 'an SQL or MongoDB data source',
+  accepts: (type) => [SqlDataSource, MongoDataSource].some((base) => type === base || type.prototype instanceof base),
+};
+
+export const dateRollover = builtIn({
+  classNames: ['spaceunit#DateRollover'],
+  type: DateRollover,
+  options: {
+    gigaSpace: { type: GIGA_SPACE, autowire: 'required' },
+    dataSource: { type: DATABASE, required: true },
+    typeName: { ...TEXT, required: true },
+    dateProperty: { ...TEXT, required: true },
+    keep: NUMBER,
+    cron: TEXT,
+    timeZone: TEXT,
+    table: TEXT,
+    batchSize: NUMBER,
+    timeout: NUMBER,
+  },
+  check(options) {
+    const settings = settingsOf(options);
+    if (settings?.cron !== undefined) clockOf(settings.cron, settings.calendar.timeZone);
+  },
+  checkWiring: filterInitialLoad,
+  lifecycle: {
+    start: (bean) => bean.start(),
+    stop: (bean) => bean.stop(),
+    destroy: (bean) => bean.stop(),
+    idle: (bean) => bean.idle(),
+  },
+});
+
+export const parseDateRollover = builtInElement(dateRollover);
+
+function settingsOf(options: BuiltInOptions) {
+  const known = knownOptions(options, ['dataSource']) as DateRolloverOptions | undefined;
+  return known && rolloverSettings(known);
+}
+
+/** The space loads before the roll-over can exist, so a bean of its own tells the space which dates to leave out. */
+function filterInitialLoad(options: BuiltInOptions): void {
+  const { context, location } = options;
+  const source = options.given('dataSource')?.value;
+  const gigaSpaces = [...context.registry.withInnerBeans()].filter(({ type }) => type && GIGA_SPACE.accepts(type));
+  const gigaSpace = optionsOf(beanIn(options, 'gigaSpace') ?? (gigaSpaces.length === 1 ? gigaSpaces[0] : undefined));
+  const space = gigaSpace && beanIn(gigaSpace, 'space');
+  const filters = loadFiltersOf(optionsOf(space));
+  if (!space || !filters || !source) return;
+  const definition = beanDefinition({
+    location,
+    inputs: [source],
+    create([dataSource]) {
+      const settings = settingsOf(options);
+      if (settings) filters.push(coldDatesFilter(new ColdTier(dataSource as SqlDataSource, settings), settings));
+      return {};
+    },
+  });
+  space.dependsOn.push({ form: 'inner', definition, location });
+}

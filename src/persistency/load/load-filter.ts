@@ -1,0 +1,14 @@
+import type { Draft } from '../../space/store.js';
+import type { SpaceType } from '../../space/types/space-type.js';
+import type { TypeRegistry } from '../../space/types/type-registry.js';
+
+export interface LoadingSpace {
+  readonly types: TypeRegistry;
+  readonly isWrittenBehind: (type: SpaceType) => boolean;
+}
+
+/** Keeps entries that live elsewhere now out of an initial load. */
+export interface LoadFilter {
+  readonly name: string;
+  admit(drafts: readonly Draft[], space: LoadingSpace): Promise<readonly Draft[]>;
+}

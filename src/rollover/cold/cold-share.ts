@@ -1,0 +1,85 @@
+import type { Selection, StoredEntry } from '../../space/store.js';
+import type { Owners } from '../ownership.js';
+import type { RolloverDate } from '../stats.js';
+import type { Tiers } from '../tiers.js';
+import { filterOf, sortingOf } from './push-down.js';
+import { entryIn } from './rows.js';
+import { all, among, BODY, compare, DATE, type Filter, KEY, PENDING, type Row } from './table.js';
+
+/** A statement leaves out no more rows by their keys, and names no more dates. */
+export const MOST_KEYS = 2000;
+const MOST_DATES = 10_000;
+/** A longer result is read in pages. */
+const MOST_ROWS = 10_000;
+
+/** The rows for which memory has a newer word. */
+export interface Hidden {
+  has(key: string): boolean;
+  /** Dates that are mostly in memory too, as one that is being freed. */
+  readonly crowded: ReadonlySet<RolloverDate>;
+  /** All but those of crowded dates. */
+  readonly keys: readonly string[];
+}
+
+/** The part of one query's matches that the database has. */
+export class ColdShare {
+  readonly #filter: Filter;
+  readonly #isExact: boolean;
+  /** The dates that no statement has answered for yet. */
+  #dates: readonly RolloverDate[];
+
+  constructor(
+    private readonly tiers: Tiers,
+    readonly owners: Owners,
+    private readonly selection: Selection,
+    dates: readonly RolloverDate[],
+    private readonly hidden: Hidden,
+  ) {
+    const { filter, isExact } = filterOf(selection.query.condition, owners.state.columns);
+    this.#filter = all(compare(PENDING, '<>', owners.memory), filter);
+    this.#isExact = isExact;
+    this.#dates = dates;
+  }
+
+  /**
+   * Gives `ask` a filter for the matches of as many dates as the database can judge alone.
+   * Unless that answers undefined, `rest` leaves those dates out.
+   */
+  async pushDown<T>(ask: (filter: Filter) => Promise<T | undefined>): Promise<T | undefined> {
+    const { crowded, keys } = this.hidden;
+    const dates = this.#dates.filter((date) => !crowded.has(date));
+    if (!this.#isExact || dates.length === 0 || dates.length > MOST_DATES || keys.length > MOST_KEYS) return undefined;
+    const answer = await ask(all(among(DATE, dates.map(String)), among(KEY, keys, true), this.#filter));
+    if (answer !== undefined) this.#dates = this.#dates.filter((date) => crowded.has(date));
+    return answer;
+  }
+
+  /** The first `count` matches in the query's order, of the dates for which the database can tell. */
+  async first(count: number): Promise<StoredEntry[]> {
+    const order = sortingOf(this.selection.query.orderBy, this.owners.state.columns);
+    if (!order || count > MOST_ROWS) return [];
+    const table = await this.tiers.cold.table();
+    return this.#entriesIn((await this.pushDown((filter) => table.select(filter, [BODY], order, count))) ?? []);
+  }
+
+  /** The other matches, a page at a time. The database narrows them down, and the space's evaluator decides. */
+  async *rest(): AsyncGenerator<StoredEntry[]> {
+    const { cold } = this.tiers;
+    const table = await cold.table();
+    for (const date of this.#dates) {
+      const isCrowded = this.hidden.crowded.has(date);
+      for await (const page of isCrowded ? cold.pages(date, all(), []) : cold.pages(date, this.#filter, [BODY])) {
+        let rows = page.filter((row) => !this.hidden.has(row[KEY] as string));
+        if (isCrowded && rows.length > 0) {
+          const keys = rows.map((row) => row[KEY]!);
+          rows = await table.select(all(among(KEY, keys), this.#filter), [BODY], [], keys.length);
+        }
+        yield this.#entriesIn(rows).filter(({ properties }) => this.selection.test(properties));
+      }
+    }
+  }
+
+  #entriesIn(rows: readonly Row[]): StoredEntry[] {
+    return rows.map((row) => entryIn(row, this.tiers.hot.space.types));
+  }
+}

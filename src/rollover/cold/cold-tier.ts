@@ -1,0 +1,97 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { OptionError } from '../../common/options.js';
+import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
+import type { MongoDatabase } from '../../persistency/mongo/mongo-database.js';
+import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
+import type { SqlDatabase } from '../../persistency/sql/sql-database.js';
+import type { StoredEntry } from '../../space/store.js';
+import type { RolloverSettings } from '../options.js';
+import type { RolloverDate } from '../stats.js';
+import { type Column, widened } from './columns.js';
+import { type State, stateOf } from './state.js';
+import { all, type ColdTable, compare, DATE, type Filter, KEY, type Row } from './table.js';
+
+const PAGE_SIZE = 500;
+
+/** The database's side of a roll-over: its state, and its rows. It connects when it is first used. */
+export class ColdTier {
+  #table: Promise<ColdTable> | undefined;
+
+  constructor(
+    readonly source: SqlDataSource | MongoDataSource,
+    private readonly settings: RolloverSettings,
+  ) {
+    if (!(source instanceof SqlDataSource || source instanceof MongoDataSource)) {
+      throw new OptionError('dataSource', 'must be an SqlDataSource or a MongoDataSource');
+    }
+    if (source.mappings.some(({ table }) => table.toLowerCase() === settings.table.toLowerCase())) {
+      throw new OptionError('table', `"${settings.table}" has a mapping, and the roll-over needs a table to itself`);
+    }
+  }
+
+  table(): Promise<ColdTable> {
+    return (this.#table ??= this.#open().catch((error: unknown) => {
+      this.#table = undefined;
+      throw error;
+    }));
+  }
+
+  async state(): Promise<State> {
+    return stateOf(await (await this.table()).readState(), this.settings);
+  }
+
+  /** `change` is given the newest state until it returns that as it is. */
+  async update(change: (state: State) => State): Promise<State> {
+    for (;;) {
+      const state = await this.state();
+      const changed = change(state);
+      if (changed === state) return state;
+      const revision = state.revision + 1;
+      await (await this.table()).offerState(JSON.stringify({ ...changed, revision }), revision);
+    }
+  }
+
+  /** Makes the state and the table fit some entries, which must happen before any query can meet them there. */
+  async columnsFor(entries: readonly StoredEntry[]): Promise<readonly Column[]> {
+    const { columns } = await this.update((state) => {
+      const wider = widened(state.columns, entries);
+      return wider === state.columns ? state : { ...state, columns: wider };
+    });
+    const missing = columns.filter(({ content, exists }) => !exists && content !== 'mixed');
+    if (missing.length === 0) return columns;
+    for (const { name, content } of missing) await (await this.table()).addColumn(name, content === 'text');
+    const isAdded = (column: Column) => !column.exists && missing.some(({ name }) => name === column.name);
+    const state = await this.update((old) =>
+      old.columns.some(isAdded)
+        ? { ...old, columns: old.columns.map((column) => (isAdded(column) ? { ...column, exists: true } : column)) }
+        : old,
+    );
+    return state.columns;
+  }
+
+  /** The rows of a date, a page to a turn of the event loop. They may be changed on the way. */
+  async *pages(date: RolloverDate, filter: Filter, columns: readonly string[]): AsyncGenerator<Row[]> {
+    const table = await this.table();
+    for (let last = ''; ; await nextTurn()) {
+      const rest = all(compare(DATE, '=', String(date)), compare(KEY, '>', last), filter);
+      const rows = await table.select(rest, [KEY, ...columns], [{ column: KEY }], PAGE_SIZE);
+      if (rows.length > 0) yield rows;
+      if (rows.length < PAGE_SIZE) return;
+      last = rows.at(-1)![KEY] as string;
+    }
+  }
+
+  async #open(): Promise<ColdTable> {
+    const { source } = this;
+    const place = { table: this.settings.table, timeout: this.settings.timeout, location: source.location };
+    const database = await source.database();
+    let table: ColdTable;
+    if (source instanceof SqlDataSource) {
+      const { kind, target } = source.address;
+      if (kind === 'sqlite') (await import('../../persistency/sqlite/sqlite-session.js')).createIfMissing(target);
+      table = new (await import('./sql-table.js')).SqlTable(database as SqlDatabase, kind, place);
+    } else table = new (await import('./mongo-table.js')).MongoTable(database as MongoDatabase, place);
+    await table.create();
+    return table;
+  }
+}

@@ -1,0 +1,38 @@
+import { RolloverError } from '../errors.js';
+import type { RolloverSettings } from '../options.js';
+import type { RolloverDate } from '../stats.js';
+import type { Column } from './columns.js';
+
+const FORMAT = 1;
+
+/** All that the database knows of one roll-over. It changes in one step, as a whole. */
+export interface State {
+  readonly format: number;
+  readonly revision: number;
+  readonly typeName: string;
+  readonly dateProperty: string;
+  readonly timeZone: string;
+  /** Every date that was rolled. The database owns it, except in the eyes of the memory that it was restored to. */
+  readonly dates: readonly { readonly date: RolloverDate; readonly restoredTo?: string }[];
+  /** One for each property that any row has a value for. */
+  readonly columns: readonly Column[];
+}
+
+export function stateOf(stored: string | undefined, { typeName, calendar, table }: RolloverSettings): State {
+  const identity = { typeName, dateProperty: calendar.property, timeZone: calendar.timeZone };
+  if (stored === undefined) return { format: FORMAT, revision: 0, ...identity, dates: [], columns: [] };
+  const state = JSON.parse(stored) as State;
+  if (state.format !== FORMAT) {
+    throw new RolloverError(
+      `The table "${table}" is in format ${state.format}, and this version of spaceunit reads format ${FORMAT}`,
+    );
+  }
+  const [theirs, ours] = [state, identity].map((one) => `${one.typeName} by ${one.dateProperty} in ${one.timeZone}`);
+  if (theirs === ours) return state;
+  throw new RolloverError(`The table "${table}" holds ${theirs}, not ${ours}. Set that back, or name another table.`);
+}
+
+export function withOwner(state: State, date: RolloverDate, restoredTo: string | undefined): State {
+  if (state.dates.some((one) => one.date === date && one.restoredTo === restoredTo)) return state;
+  return { ...state, dates: [...state.dates.filter((one) => one.date !== date), { date, restoredTo }] };
+}

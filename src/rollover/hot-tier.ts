@@ -1,0 +1,98 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { predicateOf } from '../query/predicate.js';
+import type { BoundQuery, Condition } from '../query/syntax.js';
+import type { EntryId } from '../space/entry-metadata.js';
+import type { Space } from '../space/space.js';
+import type { FindCall, Selection, SpaceStore, StoredEntry } from '../space/store.js';
+import type { SpaceType } from '../space/types/space-type.js';
+import type { Calendar } from './calendar.js';
+import type { RolloverDate } from './stats.js';
+
+/** Sees each entry as it was last committed, whoever holds it, and locks nothing. */
+export const LOOK: FindCall = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity };
+
+export const EVERYTHING: Condition = { kind: 'and', conditions: [] };
+
+/** How many entries are looked at in one turn of the event loop. */
+const STRIDE = 5000;
+
+/** Hands out a long list in parts, with a turn of the event loop between them. */
+export async function* slicesOf<T>(items: readonly T[], size = STRIDE): AsyncGenerator<T[]> {
+  for (let start = 0; start < items.length; start += size) {
+    if (start > 0) await nextTurn();
+    yield items.slice(start, start + size);
+  }
+}
+
+/** The space's side of a roll-over: the entries of one type, in all partitions. */
+export class HotTier {
+  constructor(
+    readonly space: Space,
+    private readonly typeName: string,
+    private readonly calendar: Calendar,
+  ) {}
+
+  get store(): SpaceStore {
+    return this.space.storeFor(true);
+  }
+
+  get type(): SpaceType {
+    return this.space.types.of(this.typeName);
+  }
+
+  selection(condition: Condition, arrangement: Partial<BoundQuery> = {}): Selection {
+    const query = { condition, groupBy: [], orderBy: [], offset: 0, limit: Infinity, ...arrangement };
+    return { type: this.type, query, test: predicateOf(condition), fifo: false, grouped: false, consumer: undefined };
+  }
+
+  ofDates(...dates: RolloverDate[]): Selection {
+    return this.selection(this.calendar.conditionFor(dates));
+  }
+
+  indexDates(): void {
+    this.store.expect(this.ofDates(0));
+  }
+
+  async has(selection: Selection): Promise<boolean> {
+    return (await this.store.find(selection, { ...LOOK, max: 1 })).length > 0;
+  }
+
+  async byIds(ids: readonly EntryId[]): Promise<StoredEntry[]> {
+    const found: StoredEntry[] = [];
+    for await (const slice of slicesOf(ids, 1000)) {
+      for (const entry of await this.store.findByIds(this.type, slice, LOOK)) if (entry) found.push(entry);
+    }
+    return found;
+  }
+
+  /** Every match that stays as it is meanwhile, and perhaps others, without holding up the event loop. */
+  async *batches(selection: Selection, size: number): AsyncGenerator<StoredEntry[]> {
+    const { store } = this;
+    if (!store.walk) return yield* slicesOf(await store.find(selection, LOOK), size);
+    const batch: StoredEntry[] = [];
+    let seen = 0;
+    for (const entry of store.walk(selection.type)) {
+      if (selection.test(entry.properties) && batch.push(entry) === size) yield batch.splice(0);
+      else if (++seen % STRIDE !== 0) continue;
+      await nextTurn();
+    }
+    if (batch.length > 0) yield batch;
+  }
+
+  /** The dates that have entries. It leaps through the index, from the first entry of each to the next. */
+  async dates(): Promise<Set<RolloverDate>> {
+    const { calendar } = this;
+    const orderBy = [{ path: calendar.path, descending: false, nullsFirst: true }];
+    const dates = new Set<RolloverDate>();
+    for (const least of [-Infinity, '']) {
+      for (let rest = calendar.compare('>=', least); ; await nextTurn()) {
+        const [first] = await this.store.find(this.selection(rest, { orderBy }), { ...LOOK, max: 1 });
+        if (!first) break;
+        const date = calendar.dateOf(first.properties);
+        if (date !== undefined) dates.add(date);
+        rest = calendar.conditionAfter(first.properties[calendar.property]);
+      }
+    }
+    return dates;
+  }
+}

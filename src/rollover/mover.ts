@@ -1,0 +1,226 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
+import type { Draft, StoredEntry } from '../space/store.js';
+import { Transaction } from '../space/transaction.js';
+import { usualIdPropertyOf } from '../space/types/space-type.js';
+import { entryIn, rowKeyOf, rowOf } from './cold/rows.js';
+import { all, among, BODY, compare, DATE, KEY, PENDING, type Row } from './cold/table.js';
+import { RolloverError } from './errors.js';
+import type { RolloverDate, RollStep } from './stats.js';
+import type { Tiers } from './tiers.js';
+import type { Checkpoint } from './turn.js';
+
+/** Leaving memory is no change to be written behind. */
+const MOVING = { setting: 'the roll-over', manager: undefined, unrecorded: true };
+/** Entries that keep arriving for a date are left to the next roll after this many passes. */
+const MOST_PASSES = 3;
+const HOLD_POLL = 20;
+
+export interface Supervisor {
+  readonly checkpoint: Checkpoint;
+  report(step: RollStep, entries: number): void;
+  /** Resolves once the queries that this process is running have ended. */
+  drained(): Promise<void>;
+}
+
+/** Moves one date between the tiers. It may be cut short anywhere: docs/rollover.md says why that is safe. */
+export class Mover {
+  constructor(
+    private readonly tiers: Tiers,
+    private readonly date: RolloverDate,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  async roll(): Promise<number> {
+    const { date } = this;
+    const { hot, ownership } = this.tiers;
+    const { memory, cold, state } = await ownership.refresh();
+    if (!cold.has(date)) {
+      const isRestored = state.dates.some((one) => one.date === date);
+      if (!isRestored && !(await hot.has(hot.ofDates(date)))) return 0;
+      // What an earlier restore or copy left behind must not come to light with the switch.
+      await (isRestored ? this.#hideRows(memory) : this.#removeRows((pending) => pending !== ''));
+      await this.#step('switching', await this.#copy(memory));
+      await ownership.assign(date, 'database');
+    }
+    await this.#step('freeing', 0);
+    await this.supervisor.drained();
+    const freed = await this.#free();
+    // These were taken, or given another date, after they had been copied.
+    await this.#removeRows((pending) => pending === memory);
+    return freed;
+  }
+
+  async restore(): Promise<number> {
+    const { cold, ownership } = this.tiers;
+    const { memory, cold: coldDates } = await ownership.refresh();
+    if (!coldDates.has(this.date)) return 0;
+    let restored = 0;
+    for await (const rows of cold.pages(this.date, compare(PENDING, '<>', memory), [BODY])) {
+      await this.#step('restoring', restored);
+      restored += await this.#bringBack(rows);
+    }
+    await this.#step('switching', restored);
+    await ownership.assign(this.date, 'memory');
+    await this.supervisor.drained();
+    await this.#hideRows(memory);
+    return restored;
+  }
+
+  async #copy(memory: string): Promise<number> {
+    const { hot, cold, settings } = this.tiers;
+    const table = await cold.table();
+    const keys = hot.space.partitions > 1 ? new Set<string>() : undefined;
+    let copied = 0;
+    for await (const found of hot.batches(hot.ofDates(this.date), settings.batchSize)) {
+      await this.#step('copying', copied);
+      // An entry that was taken and written anew can be met twice, but only partitions can have an id twice at once.
+      const entries = [...new Map(found.map((entry) => [rowKeyOf(entry.id), entry])).values()];
+      if (keys) for (const entry of found) assertFirst(entry, keys);
+      const rows = await this.#rowsOf(entries, memory);
+      await table.write(rows, true);
+      await this.#step('checking', copied);
+      await this.#check(rows, entries);
+      copied += rows.length;
+    }
+    return copied;
+  }
+
+  /** Reads rows back. One that an earlier roll has handed over is rightly not replaced yet. */
+  async #check(rows: readonly Row[], entries: readonly StoredEntry[]): Promise<void> {
+    const { cold } = this.tiers;
+    const filter = among(KEY, keysOf(rows));
+    const found = await (await cold.table()).select(filter, [KEY, DATE, PENDING, BODY], [], rows.length);
+    const byKey = new Map(found.map((row) => [row[KEY], row]));
+    const faulty = rows.findIndex((row) => {
+      const copy = byKey.get(row[KEY]);
+      return !copy || (copy[PENDING] === row[PENDING] && copy[DATE] === row[DATE] && copy[BODY] !== row[BODY]);
+    });
+    if (faulty < 0) return;
+    throw new RolloverError(
+      `${cold.source.location} does not give ${labelOf(entries[faulty]!)} back as it was written`,
+    );
+  }
+
+  async #free(): Promise<number> {
+    const { hot, settings } = this.tiers;
+    const selection = hot.ofDates(this.date);
+    let freed = 0;
+    let lastProgress = performance.now();
+    // Counting a large date would hold up the event loop, so a pass is as long as batches come full.
+    for (let passes = 0; passes < MOST_PASSES * hot.space.partitions;) {
+      const count = await this.#handOver(freed);
+      await this.#step('freeing', (freed += count));
+      if (count > 0) {
+        lastProgress = performance.now();
+        if (count < settings.batchSize) passes++;
+      } else if (!(await hot.has(selection))) break;
+      else if (performance.now() - lastProgress < settings.timeout) await sleep(HOLD_POLL);
+      else throw new RolloverError('Transactions hold some of its entries. They stay in memory until the next roll.');
+    }
+    return freed;
+  }
+
+  /** Nobody can change or take the entries between their last writing and their removal. */
+  #handOver(freed: number): Promise<number> {
+    const { hot, cold, settings } = this.tiers;
+    // As a consumer it gets a batch from one partition, which is all that a transaction can span.
+    const selection = { ...hot.ofDates(this.date), consumer: settings.table };
+    return this.#transact(async (transaction) => {
+      const entries = await hot.store.find(selection, {
+        transaction,
+        timeout: 0,
+        access: 'take',
+        max: settings.batchSize,
+      });
+      if (entries.length === 0) return 0;
+      const rows = await this.#rowsOf(entries, '');
+      await this.supervisor.checkpoint();
+      transaction.assertActive();
+      await (await cold.table()).write(rows, false);
+      await this.#step('freeing', freed);
+      return entries.length;
+    });
+  }
+
+  /** An entry that is in memory already is newer than its row. */
+  async #bringBack(rows: readonly Row[]): Promise<number> {
+    const { hot } = this.tiers;
+    await hot.store.learnTypes?.();
+    const drafts = rows.map((row) => draftOfCold(entryIn(row, hot.space.types)));
+    const present = new Set((await hot.byIds(drafts.map(({ id }) => id))).map(({ id }) => rowKeyOf(id)));
+    const missing = drafts.filter(({ id }) => !present.has(rowKeyOf(id)));
+    const call = {
+      transaction: undefined,
+      timeout: this.tiers.settings.timeout,
+      mode: 'write-only',
+      lease: Infinity,
+    } as const;
+    const outcomes = await hot.store.write(missing, call);
+    const failure = outcomes.find((one) => one instanceof Error && !(one instanceof EntryAlreadyInSpaceError));
+    if (failure) throw failure as Error;
+    return outcomes.filter((one) => !(one instanceof Error)).length;
+  }
+
+  async #rowsOf(entries: readonly StoredEntry[], pending: string): Promise<Row[]> {
+    const { cold, settings } = this.tiers;
+    const stray = entries.find(({ properties }) => settings.calendar.dateOf(properties) !== this.date);
+    if (stray) throw new RolloverError(`The date of ${labelOf(stray)} is of another kind, but equals this one`);
+    const columns = await cold.columnsFor(entries);
+    const rows = entries.map((entry) => rowOf(entry, this.date, pending, columns));
+    await nextTurn();
+    return rows;
+  }
+
+  async #hideRows(memory: string): Promise<void> {
+    const { cold } = this.tiers;
+    for await (const rows of cold.pages(this.date, all(), [PENDING])) {
+      await this.supervisor.checkpoint();
+      const visible = rows.filter((row) => row[PENDING] !== memory);
+      if (visible.length > 0) await (await cold.table()).setPending(among(KEY, keysOf(visible)), memory);
+    }
+  }
+
+  /** It pages through all rows of the date, as one search for the few that match could take long. */
+  async #removeRows(isDoomed: (pending: string) => boolean): Promise<void> {
+    const { cold } = this.tiers;
+    for await (const rows of cold.pages(this.date, all(), [PENDING])) {
+      await this.supervisor.checkpoint();
+      const doomed = rows.filter((row) => isDoomed(row[PENDING] as string));
+      if (doomed.length === 0) continue;
+      await (await cold.table()).remove(all(among(KEY, keysOf(doomed)), compare(PENDING, '<>', '')));
+    }
+  }
+
+  async #transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    const transaction = new Transaction({ ...MOVING, timeout: this.tiers.settings.timeout / 1000 });
+    try {
+      const result = await work(transaction);
+      await transaction.commit();
+      return result;
+    } finally {
+      await transaction.rollback();
+    }
+  }
+
+  async #step(step: RollStep, entries: number): Promise<void> {
+    this.supervisor.report(step, entries);
+    await nextTurn();
+    await this.supervisor.checkpoint();
+  }
+}
+
+const keysOf = (rows: readonly Row[]) => rows.map((row) => row[KEY]!);
+
+function assertFirst(entry: StoredEntry, keys: Set<string>): void {
+  if (keys.size < keys.add(rowKeyOf(entry.id)).size) return;
+  throw new RolloverError(`${labelOf(entry)} is in two partitions, and the database has one row for each id`);
+}
+
+/** After a restart, a type that nothing declares may not have its id property yet. */
+function draftOfCold({ type, properties, isInstance, isFlat, bytes, version }: StoredEntry): Draft {
+  if (type.idProperty === undefined && usualIdPropertyOf(properties) === '_id') type.idGeneration ??= 'implied';
+  const id = properties[type.idPropertyFor(properties)] as Draft['id'];
+  // A write counts the version up.
+  return { type, id, properties, isInstance, isFlat, bytes, version: type.optimisticLock ? version - 1 : 0 };
+}

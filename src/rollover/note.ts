@@ -1,0 +1,51 @@
+import { draftOf } from '../space/entry-forms.js';
+import { EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError } from '../space/errors.js';
+import { MemoryStore } from '../space/memory/memory-store.js';
+import { SpaceDocument } from '../space/space-document.js';
+import type { Space } from '../space/space.js';
+import type { SpaceStore } from '../space/store.js';
+import type { SpaceType } from '../space/types/space-type.js';
+import { TypeRegistry } from '../space/types/type-registry.js';
+import { LOOK } from './hot-tier.js';
+
+/** The number in the name is the version of the format. */
+const NOTE = { typeName: 'spaceunit:rollover:1', idProperty: 'id', optimisticLock: true, persist: false } as const;
+
+const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError];
+
+const shelves = new WeakMap<Space, { type: SpaceType; store: () => SpaceStore }>();
+
+/** A space that is not durable has its notes beside it, where they do not count as entries that it would drop. */
+function shelfOf(space: Space) {
+  if (!shelves.has(space)) {
+    const types = space.durable ? space.types : new TypeRegistry(space.logger, false);
+    const room = { capacity: Infinity, capacityBytes: Infinity, journal: undefined };
+    const own = space.durable ? undefined : new MemoryStore({ name: space.name, types, ...room });
+    shelves.set(space, { type: types.declare(NOTE), store: () => own ?? space.storeFor(true) });
+  }
+  return shelves.get(space)!;
+}
+
+/** A small record that all processes of a space share, and that lasts exactly as long as the space's entries do. */
+export class Note<Content extends object> {
+  constructor(
+    private readonly space: Space,
+    private readonly id: string,
+  ) {}
+
+  async read(): Promise<{ content: Content; version: number } | undefined> {
+    const { type, store } = shelfOf(this.space);
+    const [stored] = await store().findByIds(type, [this.id], LOOK);
+    return stored && { content: stored.properties as Content, version: stored.version };
+  }
+
+  /** Whether it was still at `version`, which is 0 for a note that does not exist, and so has been written. */
+  async replace(version: number, content: Content, lease = Infinity): Promise<boolean> {
+    const { type, store } = shelfOf(this.space);
+    const draft = { ...draftOf(new SpaceDocument(NOTE.typeName, { ...content, id: this.id }), type), version };
+    const mode = version === 0 ? 'write-only' : 'update-only';
+    const [outcome] = await store().write([draft], { transaction: undefined, timeout: 0, mode, lease });
+    if (outcome instanceof Error && !CONFLICTS.some((conflict) => outcome instanceof conflict)) throw outcome;
+    return !(outcome instanceof Error);
+  }
+}

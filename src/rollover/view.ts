@@ -1,0 +1,136 @@
+import type { Aggregations } from '../space/aggregate.js';
+import { arrange } from '../space/arrange.js';
+import type { Selection, StoredEntry } from '../space/store.js';
+import { isArranged } from '../space/template.js';
+import { ColdShare, MOST_KEYS } from './cold/cold-share.js';
+import { rowKeyOf } from './cold/rows.js';
+import { summarize } from './cold/summary.js';
+import { LOOK, slicesOf } from './hot-tier.js';
+import type { Owners } from './ownership.js';
+import type { QueryGate } from './query-gate.js';
+import { Shadows } from './shadows.js';
+import type { RolloverDate } from './stats.js';
+import type { Tiers } from './tiers.js';
+import { Totals } from './totals.js';
+
+/** The dates of the cold tier that a query can match. */
+interface Reach {
+  readonly owners: Owners;
+  readonly dates: readonly RolloverDate[];
+}
+
+const COUNT = { entries: { count: '*' } };
+
+/** Answers queries over both tiers: what is in memory, and each cold row whose id is not. It takes no lock. */
+export class View {
+  readonly #shadows: Shadows;
+
+  constructor(
+    private readonly tiers: Tiers,
+    private readonly gate: QueryGate,
+  ) {
+    this.#shadows = new Shadows(tiers);
+  }
+
+  read(selection: Selection, max: number): Promise<readonly StoredEntry[]> {
+    return this.#consistently(selection, (reach) => this.#read(selection, max, reach));
+  }
+
+  count(selection: Selection): Promise<number> {
+    return this.#consistently(selection, async (reach) => {
+      if (reach.dates.length === 0) return this.tiers.hot.store.count(selection, LOOK);
+      return ((await this.#total(selection, new Totals(COUNT, undefined), reach)) as { entries: number }).entries;
+    });
+  }
+
+  aggregate(selection: Selection, aggregations: Aggregations, groupBy: readonly string[] | undefined): Promise<object> {
+    return this.#consistently(selection, (reach) => this.#total(selection, new Totals(aggregations, groupBy), reach));
+  }
+
+  close(): void {
+    this.#shadows.close();
+  }
+
+  /** An answer stands if the state was the same before and after it. Otherwise the query is run again. */
+  async #consistently<T>(selection: Selection, answer: (reach: Reach) => Promise<T>): Promise<T> {
+    const { ownership, settings } = this.tiers;
+    const canMatch = settings.calendar.reachOf(selection.query.condition);
+    for (let owners = await ownership.current(); ;) {
+      const dates = [...owners.cold].filter(canMatch);
+      const result = await answer({ owners, dates });
+      const after = await (dates.length > 0 ? ownership.refresh() : ownership.current());
+      if (after.memory === owners.memory && after.state.revision === owners.state.revision) return result;
+      owners = after;
+    }
+  }
+
+  async #read(selection: Selection, max: number, reach: Reach): Promise<readonly StoredEntry[]> {
+    if (reach.dates.length === 0) return this.tiers.hot.store.find(selection, { ...LOOK, max });
+    const { offset, limit, groupBy, orderBy } = selection.query;
+    const end = offset + Math.min(max, limit);
+    if (end === offset) return [];
+    // Which entry stands for its group is decided before the sorting, so every group is needed.
+    const needed = groupBy.length > 0 ? Infinity : end;
+    const uncut = { ...selection, fifo: false, query: { ...selection.query, offset: 0, limit: Infinity } };
+    const { hot, share } = await this.#split(uncut, needed, reach);
+    let found = hot.concat(await share.first(needed));
+    let kept = found.length;
+    const isEnough = () => orderBy.length === 0 && found.length >= needed;
+    for await (const entries of isEnough() ? [] : share.rest()) {
+      found.push(...entries);
+      if (isEnough()) break;
+      if (found.length > 2 * kept && (groupBy.length > 0 || found.length > 2 * needed)) {
+        kept = (found = arrange(found, uncut, needed)).length;
+      }
+    }
+    return arrange(found, { ...selection, fifo: false }, end);
+  }
+
+  async #total(selection: Selection, totals: Totals, reach: Reach): Promise<object> {
+    const isWhole = reach.dates.length === 0 || isArranged(selection.query);
+    const { hot, share } = isWhole
+      ? { hot: await this.#read(selection, Infinity, reach), share: undefined }
+      : await this.#split(selection, Infinity, reach);
+    for await (const entries of slicesOf(hot)) totals.addEntries(entries);
+    if (!share) return totals.result();
+    const table = await this.tiers.cold.table();
+    const { columns } = reach.owners.state;
+    totals.addSubtotals((await share.pushDown((filter) => summarize(table, filter, columns, totals))) ?? []);
+    for await (const entries of share.rest()) totals.addEntries(entries);
+    return totals.result();
+  }
+
+  /** Memory is read first, and an entry reaches the database before it leaves memory, so none is missed. */
+  async #split(selection: Selection, max: number, { owners, dates }: Reach) {
+    const { hot: tier, settings } = this.tiers;
+    const matches = await tier.store.find(selection, { ...LOOK, max });
+    const ofColdDates = await tier.store.find(tier.selection(settings.calendar.conditionOver(dates)), LOOK);
+    const shadowIds = await this.#shadows.ids(owners.memory);
+    const shadows = await tier.byIds([...shadowIds.values()]);
+
+    const hot = matches.slice();
+    const met = new Set<string>();
+    const byDate = new Map(dates.map((date): [RolloverDate | undefined, string[]] => [date, []]));
+    const keys: string[] = [];
+    for (const entries of [matches, ofColdDates, shadows]) {
+      for await (const slice of slicesOf(entries)) {
+        for (const entry of slice) {
+          const ofDate = byDate.get(settings.calendar.dateOf(entry.properties));
+          const key = ofDate || shadowIds.size > 0 ? rowKeyOf(entry.id) : '';
+          const list = shadowIds.has(key) ? keys : ofDate;
+          if (!list || met.has(key)) continue;
+          met.add(key);
+          list.push(key);
+          // It is beyond `max`, or was written after the matches were read.
+          if (entries !== matches && selection.test(entry.properties)) hot.push(entry);
+        }
+      }
+    }
+    if (this.gate.running === 1) this.#shadows.forget([...shadowIds.keys()].filter((key) => !met.has(key)));
+
+    const crowded = new Set(dates.filter((date) => byDate.get(date)!.length > MOST_KEYS / 2));
+    for (const date of dates) if (!crowded.has(date)) keys.push(...byDate.get(date)!);
+    const hidden = { has: (key: string) => met.has(key), crowded, keys };
+    return { hot, share: new ColdShare(this.tiers, owners, selection, dates, hidden) };
+  }
+}
