@@ -5,7 +5,9 @@ import { maskSecrets } from '../config/mask-secrets.js';
 import { addInitCommand } from './init.js';
 import { followTerminal } from './log-format.js';
 import { addNodeCommand } from './node.js';
+import { addParkedCommand } from './parked.js';
 import { addRunCommand } from './run.js';
+import { addStatusCommand } from './status.js';
 import { flushOutput, printable, printError } from './terminal.js';
 import { addValidateCommand } from './validate.js';
 import { addWatchOption } from './watch.js';
@@ -33,11 +35,12 @@ const program = new Command('spaceunit')
 addInitCommand(program);
 addRunCommand(program);
 addValidateCommand(program);
+addStatusCommand(program);
+addParkedCommand(program);
 addNodeCommand(program);
 
-const run = program.commands.find((command) => command.name() === 'run')!;
-addWatchOption(run);
-followTerminal(run);
+addWatchOption(program.commands.find((command) => command.name() === 'run')!);
+program.commands.forEach(followTerminal);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,76 @@
+import type { Command } from 'commander';
+import { SpaceUnitError } from '../common/errors.js';
+import type { Discarded, Id, ParkedChoice, ParkedList, Replayed, Status } from '../console/api-types.js';
+import { addRemoteOptions, clientOf, type RemoteFlags } from './remote/options.js';
+import { print } from './terminal.js';
+import { entries } from './wording.js';
+
+const ORDERS = [
+  { order: 'replay', result: 'replayed', description: 'give parked entries a fresh set of attempts' },
+  { order: 'discard', result: 'discarded', description: 'delete parked entries for good' },
+] as const;
+
+const routeOf = (container: string): string => `containers/${encodeURIComponent(container)}/parked`;
+
+export function addParkedCommand(program: Command): void {
+  const parked = program.command('parked').description('list, replay or discard the parked entries of a running unit');
+  addList(parked.command('list', { isDefault: true }));
+  for (const order of ORDERS) addOrder(parked.command(order.order), order);
+}
+
+function addList(command: Command): void {
+  addRemoteOptions(command.description('list parked entries, the oldest first'))
+    .argument('[container]', 'default: every container')
+    .option('--limit <count>', 'the most to list for a container', '100')
+    .option('--offset <count>', 'how many to skip', '0')
+    .action(
+      async (address: string, only: string | undefined, flags: RemoteFlags & { limit: string; offset: string }) => {
+        const { limit, offset } = flags;
+        if (![limit, offset].every((text) => /^\d+$/.test(text)))
+          command.error('error: --limit and --offset take whole numbers');
+        const client = await clientOf(address, command);
+        const names = only === undefined ? namesIn(await client.ask<Status>('status')) : [only];
+        const lists = [];
+        for (const container of names) {
+          lists.push({
+            container,
+            ...(await client.ask<ParkedList>(`${routeOf(container)}?limit=${limit}&offset=${offset}`)),
+          });
+        }
+        const { printJson, printParked } = await import('./remote/show.js');
+        if (flags.format === 'json') printJson(lists);
+        else if (lists.length === 0) print('The unit has no containers.');
+        else for (const list of lists) printParked(list.container, list);
+      },
+    );
+}
+
+function namesIn({ state, containers }: Status): string[] {
+  if (state === 'starting') throw new SpaceUnitError('the unit is still starting');
+  return containers.map(({ name }) => name);
+}
+
+function addOrder(command: Command, { order, result, description }: (typeof ORDERS)[number]): void {
+  addRemoteOptions(command.description(description))
+    .argument('<container>', 'the container that parked them')
+    .argument('[ids...]', `as the list shows them: 7 is a number, and '"7"' is text`)
+    .option('--all', 'all its parked entries')
+    .action(async (address: string, container: string, texts: string[], flags: RemoteFlags & { all?: true }) => {
+      if (texts.length > 0 === (flags.all ?? false)) command.error(`error: ${order} takes either ids or --all`);
+      const client = await clientOf(address, command);
+      const ids = [...new Set(texts.map(idOf))];
+      const choice: ParkedChoice = flags.all ? { all: true } : { ids };
+      const answer = await client.ask<Replayed & Discarded>(`${routeOf(container)}/${order}`, choice);
+      const count = answer[result];
+      print(flags.format === 'json' ? JSON.stringify(answer) : `${container} ${result} ${entries(count)}.`);
+      if (count < ids.length) {
+        throw new SpaceUnitError(`not every id is parked there. Text that looks like a number needs its quotes: '"7"'`);
+      }
+    });
+}
+
+function idOf(text: string): Id {
+  if (/^-?(0|[1-9]\d*)$/.test(text)) return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
+  if (/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?$/.test(text)) return Number(text);
+  return /^"([^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*"$/u.test(text) ? (JSON.parse(text) as string) : text;
+}

@@ -1,0 +1,40 @@
+import { stringify } from 'lossless-json';
+import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import { parseJson } from '../../common/exact-json.js';
+import type { ErrorBody } from '../../console/api-types.js';
+
+const PATIENCE = 60_000;
+
+/** The HTTP API of a running unit. */
+export class UnitClient {
+  constructor(
+    private readonly url: URL,
+    private readonly token: string | undefined,
+  ) {
+    // fetch would quote a header that it cannot send.
+    if (token && /[^ -~]/.test(token)) throw new SpaceUnitError('SPACEUNIT_HTTP_TOKEN must be printable ASCII');
+  }
+
+  /** A GET, or with a body a POST. */
+  async ask<Answer>(route: string, body?: object): Promise<Answer> {
+    const { origin, pathname } = this.url;
+    const response = await fetch(`${origin}${pathname.replace(/\/$/, '')}/api/${route}`, {
+      ...(body && { method: 'POST', body: stringify(body) }),
+      headers: { 'content-type': 'application/json', ...(this.token && { authorization: `Bearer ${this.token}` }) },
+      redirect: 'error',
+      signal: AbortSignal.timeout(PATIENCE),
+    }).catch((error: Error) => {
+      const cause = messageOf(error.cause ?? error) || 'connection refused';
+      throw new SpaceUnitError(`no unit answers at ${origin} (${cause}). Was it started with --http?`);
+    });
+    if (response.status === 401) {
+      const problem = this.token ? 'refuses the token in' : 'needs a token: put it in';
+      throw new SpaceUnitError(`the unit at ${origin} ${problem} SPACEUNIT_HTTP_TOKEN`);
+    }
+    const text = await response.text();
+    const answer = response.headers.get('content-type')?.includes('json') ? parseJson(text) : undefined;
+    if (response.ok && answer) return answer as Answer;
+    const explained = (answer as Partial<ErrorBody> | undefined)?.error?.message;
+    throw new SpaceUnitError(explained ?? `${origin} answers with status ${response.status}, and not as a unit does`);
+  }
+}
