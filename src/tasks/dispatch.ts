@@ -33,7 +33,7 @@ export class Dispatch {
   #reject!: (error: unknown) => void;
   #batchSize = 1;
   #inFlight = 0;
-  #failed = false;
+  #failure: { readonly error: unknown } | undefined;
 
   constructor(
     private readonly jobs: readonly SurveyedJob[],
@@ -51,20 +51,18 @@ export class Dispatch {
 
   /** Only a few batches are under way, which leaves other tasks their turn. */
   #fill(): void {
+    // A task that has failed lasts until its other jobs have ended, so that its timeout and a stop still reach them.
+    if (this.#failure) return this.#inFlight === 0 ? this.#reject(this.#failure.error) : undefined;
     if (this.#waiting.length === 0 && this.#inFlight === 0) return this.#resolve(this.#results);
     const size = Math.max(1, this.terms.executor.size);
-    while (this.#waiting.length > 0 && this.#inFlight < BATCHES_UNDER_WAY * size && !this.#failed) {
+    while (this.#waiting.length > 0 && this.#inFlight < BATCHES_UNDER_WAY * size) {
       this.#inFlight++;
-      this.#send(Math.min(this.#batchSize, Math.ceil(this.#waiting.length / size))).then(
-        () => {
+      void this.#send(Math.min(this.#batchSize, Math.ceil(this.#waiting.length / size)))
+        .catch((error: unknown) => (this.#failure ??= { error }))
+        .then(() => {
           this.#inFlight--;
           this.#fill();
-        },
-        (error: unknown) => {
-          this.#failed = true;
-          this.#reject(error);
-        },
-      );
+        });
     }
   }
 

@@ -68,7 +68,9 @@ export class Merger {
   #share(answer: Answer, requests: readonly Request[]): void {
     if (answer.kind !== 'done') {
       // A thread reports a failure only for the first job of a batch.
-      return requests.forEach((one, index) => one.resolve(answer.kind === 'lost' || index === 0 ? answer : NOT_STARTED));
+      return requests.forEach((one, index) =>
+        one.resolve(answer.kind === 'lost' || index === 0 ? answer : NOT_STARTED),
+      );
     }
     this.#batchSize = nextBatchSize(this.#batchSize, answer);
     const timeOfEach = answer.took / Math.max(1, answer.results.length);

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import type { Class } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
@@ -65,7 +66,7 @@ export class TaskGrid {
     this.#attempts = wholeNumber('attempts', options.attempts ?? 3, 1);
     this.#shutdownTimeout = duration('shutdownTimeout', options.shutdownTimeout ?? 10_000);
     this.#assemble = async () => {
-      const codebase = new (await import('./code/codebase.js')).Codebase(root, await compiler?.());
+      const codebase = new (await import('./code/codebase.js')).Codebase(realpathSync(root), await compiler?.());
       if (!remote) return { codebase, executor: new (await import('./threads/local.js')).Local(threads, logger) };
       const { Remote } = await import('./grid/remote.js');
       return { codebase, executor: await Remote.connect({ ...remote, name, logger }, nodeTimeout) };
@@ -95,7 +96,8 @@ export class TaskGrid {
       this.#run(instance, payload as Payload, control.signal, performance.now() + timeout).then(resolve, reject);
     });
     const passOn = (): void => end(signal!.reason);
-    const expire = (): void => end(new TaskTimeoutError(`${instance.constructor.name} did not finish within ${timeout} ms`));
+    const expire = (): void =>
+      end(new TaskTimeoutError(`${instance.constructor.name} did not finish within ${timeout} ms`));
     const stopTimer = timeout === Infinity ? undefined : startTimer(timeout, expire);
     signal?.addEventListener('abort', passOn);
     this.#running.set(outcome, end);

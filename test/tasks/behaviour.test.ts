@@ -85,7 +85,8 @@ for (const place of ['threads', 'a grid']) {
       expect(echoed).to.eql(values);
       expect(Buffer.isBuffer(echoed[0])).to.equal(true);
       expect(echoed.at(-1)).to.be.instanceOf(Point);
-      expect(await dataOf([job('length', new Point(3, 4)), job('hidden')])).to.eql([5, { value: 1 }]);
+      const [length, unexported] = await dataOf([job('length', new Point(3, 4)), job('hidden')]);
+      expect([length, unexported.constructor.name, unexported.value]).to.eql([5, 'Hidden', 1]);
     });
 
     it('gives each job and each result a copy of its own', async () => {
@@ -140,7 +141,9 @@ for (const place of ['threads', 'a grid']) {
     it('keeps a task from the failures of others that are sent along with it', async () => {
       const journal = newJournal();
       const odd = { 100: job('exit', journal.file), 200: job('doomed') };
-      const outcomes = await Promise.all(range(300).map((n) => dataOf([odd[n] ?? job('echo', n)]).catch((error) => [error])));
+      const outcomes = await Promise.all(
+        range(300).map((n) => dataOf([odd[n] ?? job('echo', n)]).catch((error) => [error])),
+      );
       expect(outcomes[100][0]).to.be.instanceOf(JobLostError);
       expect(outcomes[200][0]).to.be.instanceOf(DeploymentError);
       expect(outcomes.filter((_, n) => !odd[n])).to.eql(range(300).flatMap((n) => (odd[n] ? [] : [[n]])));

@@ -52,6 +52,14 @@ describe("a task's code", function () {
     expect([document.getProperty('rate'), document.getProperty('name')]).to.eql([2, 'EUR']);
   });
 
+  it('gives back an instance of a class that another module exports', async () => {
+    const money = await outcomeOf({
+      'task.js': `import { Money } from './money.js'; class Job { execute() { return new Money(); } } ${taskOf('new Job()')}`,
+      'money.js': `export class Money { cents = 250; get euros() { return this.cents / 100; } }`,
+    });
+    expect(money.euros).to.equal(2.5);
+  });
+
   it('tells apart classes of one name in two modules', async () => {
     const files = {
       'task.js': `import { make } from './other.js'; class Job { execute() { return 'own'; } }
@@ -192,9 +200,9 @@ describe('a task grid', () => {
     for (const [call, message] of calls) expect((await failureOf(call())).message).to.include(message);
   });
 
-  it('ends a job that spins when it is stopped', async () => {
+  it('ends a job that spins when it is stopped, also if its task has failed meanwhile', async () => {
     const [grid, journal] = [newGrid(), newJournal()];
-    const failure = failureOf(grid.execute(Run, [job('spin', journal.file)]));
+    const failure = failureOf(grid.execute(Run, [job('doomed'), job('spin', journal.file)]));
     await until(() => journal.lines().length === 1);
     await grid.destroy();
     expect((await failure).message).to.equal('The task grid was stopped before the task had finished');

@@ -139,7 +139,7 @@ describe('tasks between callers and nodes', function () {
   it('fails a task, and still stops, when the server stays away', async () => {
     const doomed = own(await startValkey());
     await startNode(doomed.url, name);
-    const { task } = await heldTask(caller({ grid: `${doomed.url}?timeout=1000` }));
+    const { task } = await heldTask(caller({ grid: `${doomed.url}?timeout=2500` }));
     const [error] = await Promise.all([failureOf(task), doomed.kill()]);
     expect(error).to.be.instanceOf(GridUnavailableError);
     const late = await failureOf(caller({ grid: doomed.url }).execute(Run, []));

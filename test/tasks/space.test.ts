@@ -76,7 +76,10 @@ describe('gigaSpace.execute on three partitions', () => {
       expect(await gigaSpace.execute(new Private())).to.eql([11, 12, 13]);
       expect((await failureOf(gigaSpace.execute(new Count()))).message).to.include('needs reduce(results)');
 
-      const write = { execute: (own) => own.write(sale(7)).then(() => 'written'), reduce: CountAll.prototype.reduce };
+      const write = {
+        execute: (own) => own.write(sale(7)).then(() => 'written'),
+        reduce: (all) => new CountAll().reduce(all),
+      };
       const outcomes = await gigaSpace.execute(write);
       expect(outcomes.map((text) => text.includes('belongs in partition 2') || text)).to.eql([true, 'written', true]);
     });

@@ -5,7 +5,7 @@ import { ClassTable } from '../class-table.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
 import { type Build, build, type Compile, moduleName } from './bundle.js';
-import { type Origin, originOf } from './locate.js';
+import { neighboursOf, type Origin, originOf } from './locate.js';
 
 /** One loaded task module, and the bundle that holds every class that its jobs have needed so far. */
 export class Edition {
@@ -39,7 +39,7 @@ export class Edition {
     return bundle;
   }
 
-  /** Finds the classes that results name among the exports of their modules, which this process has loaded too. */
+  /** Finds the classes that results name in their modules, which this process has loaded too. */
   async learn(ids: readonly string[]): Promise<void> {
     for (const id of ids.filter((one) => !this.classes.prototypeOf(one))) {
       const module = id.slice(0, id.lastIndexOf('#'));
@@ -49,6 +49,9 @@ export class Edition {
   }
 
   async #import(module: string): Promise<void> {
+    const isThere = (type: Class): boolean => originOf(type)?.file === resolve(this.root, module);
+    const member = [...this.#deployed].find(isThere);
+    if (member) this.classes.addAll(module, neighboursOf(member).filter(isThere));
     if (!this.#latest?.modules.get(module)?.isImportable) return;
     const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.root, module)).href;
     // A module that only a node can load leaves its instances plain objects.

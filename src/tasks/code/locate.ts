@@ -1,16 +1,14 @@
 import { existsSync } from 'node:fs';
-import { type Runtime, Session } from 'node:inspector';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Class } from '../../common/decorators.js';
+import { Engine } from './engine.js';
 
 export interface Origin {
   /** As it was imported: a query makes another module of the same file. */
   readonly url: string;
   readonly file: string;
 }
-
-const PROBE = 'spaceunit.probe';
 
 const origins = new WeakMap<Class, Origin | undefined>();
 const scripts = new Map<string, string>();
@@ -26,33 +24,26 @@ export function originOf(type: Class): Origin | undefined {
   return origins.get(type);
 }
 
-/** Only the engine knows where a function was declared. A session within the process opens no port, and answers at once. */
+/** The classes that the code of a class can see, whether its module exports them or not. */
+export function neighboursOf(type: Class): Class[] {
+  return Engine.inspect(type, (hidden, engine) => {
+    const scopes = hidden.get('[[Scopes]]');
+    return (scopes ? engine.valuesIn(scopes) : [])
+      .filter(({ description }) => description !== 'Global')
+      .flatMap((scope) => engine.valuesIn(scope))
+      .filter(({ type: kind, description }) => kind === 'function' && description?.startsWith('class'))
+      .map((value) => engine.fetch(value) as Class);
+  });
+}
+
 function scriptOf(type: Class): string | undefined {
-  const session = new Session();
-  const ask = <Reply>(method: string, parameters?: object): Reply => {
-    let reply: unknown;
-    session.post(method, parameters, (_, result) => (reply = result));
-    return reply as Reply;
-  };
-  session.connect();
-  Reflect.set(globalThis, Symbol.for(PROBE), type);
-  try {
-    const expression = `globalThis[Symbol.for('${PROBE}')]`;
-    const { objectId } = ask<Runtime.EvaluateReturnType>('Runtime.evaluate', { expression }).result;
-    const { internalProperties } = ask<Runtime.GetPropertiesReturnType>('Runtime.getProperties', {
-      objectId,
-      ownProperties: true,
-    });
-    const location = internalProperties?.find(({ name }) => name === '[[FunctionLocation]]');
-    const scriptId = (location?.value?.value as { scriptId: string } | undefined)?.scriptId;
+  return Engine.inspect(type, (hidden, engine) => {
+    const scriptId = (hidden.get('[[FunctionLocation]]')?.value as { scriptId: string } | undefined)?.scriptId;
     if (scriptId === undefined) return undefined;
     if (!scripts.has(scriptId)) {
-      session.on('Debugger.scriptParsed', ({ params }) => scripts.set(params.scriptId, params.url));
-      ask('Debugger.enable');
+      engine.session.on('Debugger.scriptParsed', ({ params }) => scripts.set(params.scriptId, params.url));
+      engine.ask('Debugger.enable');
     }
     return scripts.get(scriptId);
-  } finally {
-    Reflect.deleteProperty(globalThis, Symbol.for(PROBE));
-    session.disconnect();
-  }
+  });
 }
