@@ -9,11 +9,12 @@ import { compareValues } from '../query/values.js';
 import type { Aggregated, Aggregations } from '../space/aggregate.js';
 import type { MaxOption, TakeOptions } from '../space/call-options.js';
 import { entryOf } from '../space/entry-forms.js';
+import { GridUnavailableError } from '../space/errors.js';
 import { projectionOf } from '../space/graph/projection.js';
 import { bind, type BoundTemplate, type EntryOf, type Template } from '../space/template.js';
 import { ColdTier } from './cold/cold-tier.js';
 import { RolloverError } from './errors.js';
-import { HotTier, slicesOf } from './hot-tier.js';
+import { EVERYTHING, HotTier, slicesOf } from './hot-tier.js';
 import { coldDatesFilter } from './load-filter.js';
 import { Mover } from './mover.js';
 import { type DateRolloverOptions, rolloverSettings } from './options.js';
@@ -62,7 +63,7 @@ export class DateRollover {
       await ownership.refresh();
       await this.#prepare();
     } catch (error) {
-      if (!(error instanceof UnavailableError)) throw error;
+      if (!(error instanceof UnavailableError || error instanceof GridUnavailableError)) throw error;
       this.#logger.warn(
         { type: settings.typeName },
         `The roll-over of ${settings.typeName} starts, but ${error.message}`,
@@ -96,6 +97,7 @@ export class DateRollover {
   roll(): Promise<RollResult[]>;
   roll(...given: [DateLike?]): Promise<RollResult | RollResult[]> {
     return this.#move(async (checkpoint) => {
+      await this.#warnOfNoDates();
       if (given.length > 0) return this.#moveDate('roll', await this.#parse(given[0]), checkpoint);
       const results: RollResult[] = [];
       for (const date of await this.#dueDates()) results.push(await this.#moveDate('roll', date, checkpoint));
@@ -249,6 +251,17 @@ export class DateRollover {
     const { columns } = (await ownership.current()).state;
     const isText = columns.some(({ name, content }) => name === calendar.property && content === 'text');
     return calendar.parse(given, isText || (await hot.has(hot.selection(calendar.compare('>=', '')))));
+  }
+
+  async #warnOfNoDates(): Promise<void> {
+    const { hot, ownership, settings } = this.#tiers;
+    if ((await ownership.current()).state.dates.length > 0 || !(await hot.has(hot.selection(EVERYTHING)))) return;
+    if ((await hot.dates()).size > 0) return;
+    const { typeName: type, calendar } = settings;
+    this.#logger.warn(
+      { type },
+      `No ${type} has a Date, ISO text or an integer in "${calendar.property}", so none is rolled`,
+    );
   }
 
   async #dueDates(): Promise<RolloverDate[]> {

@@ -4,6 +4,7 @@ import type { BoundQuery, Condition } from '../query/syntax.js';
 import type { EntryId } from '../space/entry-metadata.js';
 import type { Space } from '../space/space.js';
 import type { FindCall, Selection, SpaceStore, StoredEntry } from '../space/store.js';
+import { Transaction, type TransactionTerms } from '../space/transaction.js';
 import type { SpaceType } from '../space/types/space-type.js';
 import type { Calendar } from './calendar.js';
 import type { RolloverDate } from './stats.js';
@@ -17,10 +18,25 @@ export const EVERYTHING: Condition = { kind: 'and', conditions: [] };
 const STRIDE = 5000;
 
 /** Hands out a long list in parts, with a turn of the event loop between them. */
-export async function* slicesOf<T>(items: readonly T[], size = STRIDE): AsyncGenerator<T[]> {
+export async function* slicesOf<T>(items: readonly T[], size = STRIDE): AsyncGenerator<T[], void> {
   for (let start = 0; start < items.length; start += size) {
     if (start > 0) await nextTurn();
     yield items.slice(start, start + size);
+  }
+}
+
+/** Runs `work` in a transaction that is nobody else's. */
+export async function transact<T>(
+  terms: Omit<TransactionTerms, 'setting' | 'manager'>,
+  work: (transaction: Transaction) => Promise<T>,
+) {
+  const transaction = new Transaction({ ...terms, setting: 'the roll-over', manager: undefined });
+  try {
+    const result = await work(transaction);
+    await transaction.commit();
+    return result;
+  } finally {
+    await transaction.rollback();
   }
 }
 
@@ -66,7 +82,7 @@ export class HotTier {
   }
 
   /** Every match that stays as it is meanwhile, and perhaps others, without holding up the event loop. */
-  async *batches(selection: Selection, size: number): AsyncGenerator<StoredEntry[]> {
+  async *batches(selection: Selection, size: number): AsyncGenerator<StoredEntry[], void> {
     const { store } = this;
     if (!store.walk) return yield* slicesOf(await store.find(selection, LOOK), size);
     const batch: StoredEntry[] = [];

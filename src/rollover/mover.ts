@@ -1,17 +1,14 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
-import type { Draft, StoredEntry } from '../space/store.js';
-import { Transaction } from '../space/transaction.js';
-import { usualIdPropertyOf } from '../space/types/space-type.js';
-import { entryIn, rowKeyOf, rowOf } from './cold/rows.js';
+import type { StoredEntry } from '../space/store.js';
+import { draftIn, rowKeyOf, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, DATE, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';
+import { transact } from './hot-tier.js';
 import type { RolloverDate, RollStep } from './stats.js';
 import type { Tiers } from './tiers.js';
 import type { Checkpoint } from './turn.js';
 
-/** Leaving memory is no change to be written behind. */
-const MOVING = { setting: 'the roll-over', manager: undefined, unrecorded: true };
 /** Entries that keep arriving for a date are left to the next roll after this many passes. */
 const MOST_PASSES = 3;
 const HOLD_POLL = 20;
@@ -126,7 +123,7 @@ export class Mover {
     const { hot, cold, settings } = this.tiers;
     // As a consumer it gets a batch from one partition, which is all that a transaction can span.
     const selection = { ...hot.ofDates(this.date), consumer: settings.table };
-    return this.#transact(async (transaction) => {
+    return transact({ timeout: settings.timeout / 1000, unrecorded: true }, async (transaction) => {
       const entries = await hot.store.find(selection, {
         transaction,
         timeout: 0,
@@ -147,7 +144,7 @@ export class Mover {
   async #bringBack(rows: readonly Row[]): Promise<number> {
     const { hot } = this.tiers;
     await hot.store.learnTypes?.();
-    const drafts = rows.map((row) => draftOfCold(entryIn(row, hot.space.types)));
+    const drafts = rows.map((row) => draftIn(row, hot.space.types));
     const present = new Set((await hot.byIds(drafts.map(({ id }) => id))).map(({ id }) => rowKeyOf(id)));
     const missing = drafts.filter(({ id }) => !present.has(rowKeyOf(id)));
     const call = {
@@ -192,17 +189,6 @@ export class Mover {
     }
   }
 
-  async #transact<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    const transaction = new Transaction({ ...MOVING, timeout: this.tiers.settings.timeout / 1000 });
-    try {
-      const result = await work(transaction);
-      await transaction.commit();
-      return result;
-    } finally {
-      await transaction.rollback();
-    }
-  }
-
   async #step(step: RollStep, entries: number): Promise<void> {
     this.supervisor.report(step, entries);
     await nextTurn();
@@ -215,12 +201,4 @@ const keysOf = (rows: readonly Row[]) => rows.map((row) => row[KEY]!);
 function assertFirst(entry: StoredEntry, keys: Set<string>): void {
   if (keys.size < keys.add(rowKeyOf(entry.id)).size) return;
   throw new RolloverError(`${labelOf(entry)} is in two partitions, and the database has one row for each id`);
-}
-
-/** After a restart, a type that nothing declares may not have its id property yet. */
-function draftOfCold({ type, properties, isInstance, isFlat, bytes, version }: StoredEntry): Draft {
-  if (type.idProperty === undefined && usualIdPropertyOf(properties) === '_id') type.idGeneration ??= 'implied';
-  const id = properties[type.idPropertyFor(properties)] as Draft['id'];
-  // A write counts the version up.
-  return { type, id, properties, isInstance, isFlat, bytes, version: type.optimisticLock ? version - 1 : 0 };
 }

@@ -1,17 +1,27 @@
 import { draftOf } from '../space/entry-forms.js';
-import { EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError } from '../space/errors.js';
+import {
+  EntryAlreadyInSpaceError,
+  EntryLockedError,
+  EntryNotInSpaceError,
+  OptimisticLockError,
+  SpaceFullError,
+} from '../space/errors.js';
 import { MemoryStore } from '../space/memory/memory-store.js';
 import { SpaceDocument } from '../space/space-document.js';
 import type { Space } from '../space/space.js';
 import type { SpaceStore } from '../space/store.js';
+import type { Transaction } from '../space/transaction.js';
 import type { SpaceType } from '../space/types/space-type.js';
 import { TypeRegistry } from '../space/types/type-registry.js';
-import { LOOK } from './hot-tier.js';
+import { LOOK, transact } from './hot-tier.js';
 
 /** The number in the name is the version of the format. */
 const NOTE = { typeName: 'spaceunit:rollover:1', idProperty: 'id', optimisticLock: true, persist: false } as const;
 
-const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError];
+const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError, EntryLockedError];
+
+/** Like a container's writes, these may exceed the capacity, or a full space could not be rolled. */
+const MAKING_ROOM = { timeout: 5 };
 
 const shelves = new WeakMap<Space, { type: SpaceType; store: () => SpaceStore }>();
 
@@ -44,7 +54,10 @@ export class Note<Content extends object> {
     const { type, store } = shelfOf(this.space);
     const draft = { ...draftOf(new SpaceDocument(NOTE.typeName, { ...content, id: this.id }), type), version };
     const mode = version === 0 ? 'write-only' : 'update-only';
-    const [outcome] = await store().write([draft], { transaction: undefined, timeout: 0, mode, lease });
+    const write = async (transaction?: Transaction) =>
+      (await store().write([draft], { transaction, timeout: 0, mode, lease }))[0];
+    let outcome = await write();
+    if (outcome instanceof SpaceFullError) outcome = await transact({ ...MAKING_ROOM, host: this }, write);
     if (outcome instanceof Error && !CONFLICTS.some((conflict) => outcome instanceof conflict)) throw outcome;
     return !(outcome instanceof Error);
   }

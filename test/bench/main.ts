@@ -6,7 +6,17 @@ import { join } from 'node:path';
 import { describeMachine } from '../support/machine.js';
 
 /** Each is a file in this folder, whose head comment gives its method. */
-const BENCHMARKS = ['start-up', 'space', 'wiring', 'drain', 'end-to-end', 'memory', 'initial-load', 'tasks'];
+const BENCHMARKS = [
+  'start-up',
+  'space',
+  'wiring',
+  'drain',
+  'end-to-end',
+  'memory',
+  'initial-load',
+  'rollover',
+  'tasks',
+];
 const PACKAGES = ['mongodb', 'cassandra-driver', 'libsql', 'pg', 'bullmq', 'piscina'];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;

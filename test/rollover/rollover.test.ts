@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect } from 'chai';
 import {
   MongoDataSource,
@@ -40,6 +41,22 @@ describe('a roll-over', () => {
     expect(await rollover.roll(99)).to.eql({ date: 99, entries: 0 });
     expect(rollover.stats().coldDates).to.eql([101, 102]);
     expect([await gigaSpace.count('Trade'), await rollover.count('Trade')]).to.eql([7, 14]);
+  });
+
+  it('warns when no entry has a date', async () => {
+    const { rollover } = await filled(tradesOf([101], 1), { dateProperty: 'asOf' });
+    expect(await rollover.roll(101)).to.eql({ date: 101, entries: 0 });
+    expect(rollover.log.map(({ message }) => message).join()).to.match(/No Trade has .* in "asOf"/);
+  });
+
+  it('restores nothing into a space that would give the entries other ids', async () => {
+    const source = newSqlite();
+    const first = await openSpace({ types: [{ typeName: 'Trade', idProperty: 'Amount' }] });
+    await first.gigaSpace.writeMultiple(tradesOf([101], 2));
+    await newRollover(first.gigaSpace, source).roll(101);
+    const { rollover } = await filled([], {}, source);
+    await expectRejection(rollover.restore(101), RolloverError, /another id property/);
+    expect(await rollover.count('Trade')).to.equal(2);
   });
 
   it('rolls on its schedule', async () => {
@@ -147,6 +164,20 @@ describe('a roll-over', () => {
     await expectRejection(other.rollover.start(), RolloverError, /by AsOf in UTC, not Trade by AsOf in Asia/);
     await db.run(`update spaceunit_rollover set state = replace(state, '"format":1', '"format":2')`);
     await expectRejection(rollover.count('Trade'), RolloverError, /in format 2/);
+  });
+
+  it('waits for another writer of its SQLite file, and commits afterwards', async () => {
+    const db = await DATABASES.SQLite.open();
+    owned(db, () => db.close());
+    const { rollover } = await filled(tradesOf([101], 30), {}, owned(db.source([])));
+    const writer = rollover.at('freeing', () =>
+      db
+        .run('begin immediate')
+        .then(() => setTimeout(100))
+        .then(() => db.run('commit')),
+    );
+    await Promise.all([rollover.roll(101), writer]);
+    expect(await db.run(`select count(*) as n from Trade_cold where _pending = ''`)).to.eql([{ n: 30 }]);
   });
 
   it('does not switch when the copy is not what it wrote', async () => {

@@ -96,6 +96,19 @@ describe('<os-archive:date-rollover>', function () {
     for (const { rollover } of parts) expect(await totalsOf(rollover)).to.eql({ n: 90, sum: 1305 });
   });
 
+  it('refuses to roll an id that two partitions have', async function () {
+    const grid = (await serverOrSkip(this, sharedValkey)).url;
+    const { gigaSpace, rollover } = await start(unitXml({ url: `sqlite:${temporaryFolder()}/cold.db` }), {
+      grid,
+      partitions: 2,
+      instance: 1,
+    });
+    await gigaSpace.registerType({ typeName: 'Trade', idProperty: 'id', routingProperty: 'Amount' });
+    await gigaSpace.writeMultiple([trade('twin', 101, 0), trade('twin', 101, 1)]);
+    await expectRejection(rollover.roll(101), RolloverError, /is in two partitions/);
+    expect(await rollover.count('Trade')).to.equal(2);
+  });
+
   it('filters the load from code too, and says so if it was created too late for that', async () => {
     const dataSource = owned((await sourceOf([101, 102])).source([{ type: 'Trade', table: 'trade' }]));
     async function open(isInTime) {

@@ -87,6 +87,13 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     expect(rollover.stats()).to.include({ lastError: undefined, rolling: undefined });
   });
 
+  it('makes room in a space that is full', async () => {
+    const { gigaSpace } = await openSpace({ capacity: 20 });
+    await gigaSpace.writeMultiple(tradesOf([101, 102], 10));
+    expect(await newRollover(gigaSpace).roll(101)).to.eql({ date: 101, entries: 10 });
+    await gigaSpace.write(trade('next', 103), { timeout: 0 });
+  });
+
   it('restores a date with its late writes, and forgets what is taken from it afterwards', async () => {
     const { gigaSpace, rollover } = await filled({ keep: 1 });
     await rollover.roll(101);

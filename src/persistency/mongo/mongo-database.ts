@@ -81,11 +81,12 @@ export class MongoDatabase implements Database {
   }
 
   /** Reads from the primary, and writes as the data source does. */
-  collection(name: string, timeoutMS: number): Collection {
-    const given = { ...this.#client.writeConcern, ...this.settings.writeConcern };
-    const w = given.w ?? 'majority';
-    const writeConcern = { w, journal: given.journal ?? (w === 'majority' || undefined) } as WriteConcernSettings;
-    return this.#db.collection(name, { timeoutMS, writeConcern, readPreference: 'primary' });
+  collection(name: string): Collection {
+    const [given, inherited] = [this.settings.writeConcern, this.#client.writeConcern];
+    const w = given.w ?? inherited?.w ?? 'majority';
+    const journal = given.journal ?? inherited?.journal ?? (w === 'majority' || undefined);
+    const writeConcern = { w, journal } as WriteConcernSettings;
+    return this.#db.collection(name, { writeConcern, readPreference: 'primary' });
   }
 
   explain(error: unknown): Error {

@@ -12,6 +12,7 @@ import { statementsOf } from './sql-statements.js';
 export class SqlDatabase implements Database {
   readonly #open = new Set<SqlSession>();
   readonly #idle: SqlSession[] = [];
+  readonly #siblings: SqlDatabase[] = [];
   #closed = false;
 
   constructor(readonly dialect: SqlDialect) {}
@@ -95,6 +96,14 @@ export class SqlDatabase implements Database {
     return { session, release };
   }
 
+  /** The same database on sessions of another kind, which are closed with these. */
+  withSessions(createSession: () => SqlSession): SqlDatabase {
+    const sibling = new SqlDatabase({ ...this.dialect, createSession });
+    sibling.#closed = this.#closed;
+    this.#siblings.push(sibling);
+    return sibling;
+  }
+
   explain(error: unknown): Error {
     return this.dialect.explain(error);
   }
@@ -103,5 +112,6 @@ export class SqlDatabase implements Database {
     this.#closed = true;
     for (const session of this.#open) session.close();
     this.#open.clear();
+    for (const sibling of this.#siblings) await sibling.close();
   }
 }

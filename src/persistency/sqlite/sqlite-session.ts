@@ -36,8 +36,10 @@ export function createIfMissing(file: string): void {
 
 export class SqliteSession implements SqlSession {
   #connection: Database.Database | undefined;
+  /** Batches repeat their INSERT, which is slow to prepare and holds much memory until it is collected. */
+  #lastWrite: { sql: string; statement: Database.Statement } | undefined;
 
-  constructor(private readonly file: string) {}
+  constructor(protected readonly file: string) {}
 
   get #db(): Database.Database {
     if (!this.#connection) throw new UnavailableError(`${this.file} has been closed`);
@@ -45,15 +47,16 @@ export class SqliteSession implements SqlSession {
   }
 
   async open(): Promise<void> {
-    // Opening it would create it.
-    if (!existsSync(this.file)) throw new SetupError(`There is no SQLite database at ${this.file}`);
+    this.assertExists();
     this.#connection = new Database(this.file);
     this.#db.exec('PRAGMA synchronous = FULL');
   }
 
   async run({ sql, parameters }: Statement): Promise<Properties[]> {
-    const statement = this.#db.prepare(sql).safeIntegers();
+    const db = this.#db;
+    const statement = this.#lastWrite?.sql === sql ? this.#lastWrite.statement : db.prepare(sql).safeIntegers();
     if (statement.columns().length > 0) return (statement.all([...parameters]) as Properties[]).map(withPlainValues);
+    if (parameters.length > 0) this.#lastWrite = { sql, statement };
     statement.run([...parameters]);
     return [];
   }
@@ -106,10 +109,15 @@ export class SqliteSession implements SqlSession {
 
   close(): void {
     const db = this.#connection;
-    this.#connection = undefined;
+    this.#connection = this.#lastWrite = undefined;
     // libsql keeps the file, and so its locks, until the statements are collected.
     if (db?.inTransaction) db.exec('ROLLBACK');
     db?.close();
+  }
+
+  /** Opening the file would create it. */
+  protected assertExists(): void {
+    if (!existsSync(this.file)) throw new SetupError(`There is no SQLite database at ${this.file}`);
   }
 }
 

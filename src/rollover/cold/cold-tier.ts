@@ -85,12 +85,10 @@ export class ColdTier {
     const { source } = this;
     const place = { table: this.settings.table, timeout: this.settings.timeout, location: source.location };
     const database = await source.database();
-    let table: ColdTable;
-    if (source instanceof SqlDataSource) {
-      const { kind, target } = source.address;
-      if (kind === 'sqlite') (await import('../../persistency/sqlite/sqlite-session.js')).createIfMissing(target);
-      table = new (await import('./sql-table.js')).SqlTable(database as SqlDatabase, kind, place);
-    } else table = new (await import('./mongo-table.js')).MongoTable(database as MongoDatabase, place);
+    const table =
+      source instanceof SqlDataSource
+        ? await (await import('./sql-table.js')).sqlTable(database as SqlDatabase, source.address, place)
+        : new (await import('./mongo-table.js')).MongoTable(database as MongoDatabase, place);
     await table.create();
     return table;
   }

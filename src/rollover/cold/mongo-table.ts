@@ -1,7 +1,8 @@
 import { type Collection, type Document, MongoBulkWriteError } from 'mongodb';
 import { DUPLICATE_KEY } from '../../archive/mongo/mongo-faults.js';
 import type { MongoDatabase } from '../../persistency/mongo/mongo-database.js';
-import type { Cell, ColdTable, Figure, Filter, Row, Sorting } from './table.js';
+import { patiently } from './patience.js';
+import type { Cell, ColdTable, Figure, Filter, Place, Row, Sorting } from './table.js';
 import { DATE, KEY, PENDING, STATE_TABLE } from './table.js';
 
 const OPERATORS = { '=': '$eq', '<': '$lt', '<=': '$lte', '>': '$gt', '>=': '$gte' } as const;
@@ -13,19 +14,19 @@ export class MongoTable implements ColdTable {
 
   constructor(
     private readonly database: MongoDatabase,
-    private readonly place: { readonly table: string; readonly timeout: number },
+    private readonly place: Place,
   ) {
-    this.#rows = database.collection(place.table, place.timeout);
-    this.#states = database.collection(STATE_TABLE, place.timeout);
+    this.#rows = database.collection(place.table);
+    this.#states = database.collection(STATE_TABLE);
   }
 
   async create(): Promise<void> {
-    await this.#explained(this.#rows.createIndex({ [DATE]: 1, [KEY]: 1 }));
+    await this.#call((options) => this.#rows.createIndex({ [DATE]: 1, [KEY]: 1 }, options));
   }
 
   async readState(): Promise<string | undefined> {
-    return (await this.#explained(this.#states.findOne({ [KEY]: this.place.table } as Document)))?.state as
-      string | undefined;
+    return (await this.#call((options) => this.#states.findOne({ [KEY]: this.place.table } as Document, options)))
+      ?.state as string | undefined;
   }
 
   offerState(state: string, revision: number): Promise<void> {
@@ -73,33 +74,37 @@ export class MongoTable implements ColdTable {
   }
 
   async setPending(filter: Filter, memory: string): Promise<void> {
-    await this.#explained(this.#rows.updateMany(matchOf(filter), { $set: { [PENDING]: memory } }));
+    await this.#call((options) => this.#rows.updateMany(matchOf(filter), { $set: { [PENDING]: memory } }, options));
   }
 
   async remove(filter: Filter): Promise<void> {
-    await this.#explained(this.#rows.deleteMany(matchOf(filter)));
+    await this.#call((options) => this.#rows.deleteMany(matchOf(filter), options));
   }
 
   #aggregate<T extends Document = Row>(pipeline: Document[]): Promise<T[]> {
-    return this.#explained(this.#rows.aggregate<T>(pipeline, { allowDiskUse: true }).toArray());
+    return this.#call((options) => this.#rows.aggregate<T>(pipeline, { ...options, allowDiskUse: true }).toArray());
   }
 
   /** An upsert whose filter spares the document that is there runs into that document's key. */
   async #replace(collection: Collection, list: { filter: Document; replacement: Document }[], maySpare: boolean) {
     const operations = list.map((one) => ({ replaceOne: { ...one, upsert: true } }));
-    try {
-      await collection.bulkWrite(operations, { ordered: false });
-    } catch (error) {
-      const faults =
-        error instanceof MongoBulkWriteError && !error.result.getWriteConcernError() ? [error.writeErrors].flat() : [];
-      if (maySpare && faults.length > 0 && faults.every(({ code }) => code === DUPLICATE_KEY)) return;
-      throw this.database.explain(error);
-    }
+    await this.#call((options) =>
+      collection.bulkWrite(operations, { ...options, ordered: false }).catch((error: unknown) => {
+        if (!maySpare || !isOnlyDuplicates(error)) throw error;
+      }),
+    );
   }
 
-  #explained<T>(call: Promise<T>): Promise<T> {
-    return call.catch((error: unknown) => Promise.reject(this.database.explain(error)));
+  /** The signal keeps a call that was given up from being sent once the server is back. */
+  #call<T>(work: (options: { signal: AbortSignal; maxTimeMS: number }) => Promise<T>): Promise<T> {
+    return patiently(this.database, this.place, (signal) => work({ signal, maxTimeMS: this.place.timeout }));
   }
+}
+
+function isOnlyDuplicates(error: unknown): boolean {
+  if (!(error instanceof MongoBulkWriteError) || error.result.getWriteConcernError()) return false;
+  const faults = [error.writeErrors].flat();
+  return faults.length > 0 && faults.every(({ code }) => code === DUPLICATE_KEY);
 }
 
 const isNull = (column: string): Document => ({ $eq: [{ $type: `$${column}` }, 'missing'] });

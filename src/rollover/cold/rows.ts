@@ -2,8 +2,11 @@ import { createHash } from 'node:crypto';
 import { keyOf } from '../../query/values.js';
 import { decodeEntry, encodeEntry } from '../../space/disk/entry-codec.js';
 import type { EntryId } from '../../space/entry-metadata.js';
-import type { StoredEntry } from '../../space/store.js';
+import { classNamed } from '../../space/graph/classes.js';
+import type { Draft, StoredEntry } from '../../space/store.js';
+import { usualIdPropertyOf } from '../../space/types/space-type.js';
 import type { TypeRegistry } from '../../space/types/type-registry.js';
+import { RolloverError } from '../errors.js';
 import type { RolloverDate } from '../stats.js';
 import { cellOf, type Column } from './columns.js';
 import { BODY, DATE, KEY, PENDING, type Row } from './table.js';
@@ -35,4 +38,20 @@ export function rowOf(entry: StoredEntry, date: RolloverDate, pending: string, c
 export function entryIn(row: Row, types: TypeRegistry): StoredEntry {
   const body = row[BODY] as string;
   return decodeEntry(0, body.startsWith('[') ? body : Buffer.from(body, 'base64'), (name) => types.of(name));
+}
+
+/** A row on its way back into the space, which after a restart may not know the id of its type yet. */
+export function draftIn(row: Row, types: TypeRegistry): Draft {
+  const { type, properties, isInstance, isFlat, bytes, version } = entryIn(row, types);
+  const entryClass = isInstance && !type.class ? classNamed(type.name) : undefined;
+  if (entryClass) types.of(entryClass);
+  const idProperty = type.idProperty ?? usualIdPropertyOf(properties) ?? '';
+  const id = properties[idProperty] as EntryId;
+  if (rowKeyOf(id) !== row[KEY]) {
+    throw new RolloverError(`${type.name} was rolled with another id property than it has now. Declare that one.`);
+  }
+  if (type.idProperty === undefined && idProperty === '_id') type.idGeneration ??= 'implied';
+  type.idProperty = idProperty;
+  // A write counts the version up.
+  return { type, id, properties, isInstance, isFlat, bytes, version: type.optimisticLock ? version - 1 : 0 };
 }

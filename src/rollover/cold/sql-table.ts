@@ -1,29 +1,42 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bulkhead } from 'cockatiel';
 import { isBusy } from '../../archive/sqlite/sqlite-faults.js';
-import { SpaceUnitError } from '../../common/errors.js';
 import { UnavailableError } from '../../events/faults.js';
 import type { SqlSession } from '../../persistency/sql/dialect.js';
+import type { SqlAddress } from '../../persistency/sql/sql-address.js';
 import type { SqlDatabase } from '../../persistency/sql/sql-database.js';
+import { patiently } from './patience.js';
 import { type SqlKind, SqlText, TYPES } from './sql-text.js';
-import type { Cell, ColdTable, Figure, Filter, Row, Sorting } from './table.js';
+import type { Cell, ColdTable, Figure, Filter, Place, Row, Sorting } from './table.js';
 import { BODY, DATE, KEY, PENDING, STATE_TABLE } from './table.js';
 
 const MOST_CONNECTIONS = 8;
 // Inside what every database allows one statement.
 const MOST_PARAMETERS = 20_000;
 const MOST_CHARACTERS = 2 ** 20;
-const BUSY_PAUSE = 5;
+const RETRY_PAUSE = 10;
+
+export async function sqlTable(database: SqlDatabase, { kind, target }: SqlAddress, place: Place): Promise<ColdTable> {
+  if (kind !== 'sqlite') return new SqlTable(database, kind, place);
+  const { createIfMissing } = await import('../../persistency/sqlite/sqlite-session.js');
+  const { ThreadedSqliteSession } = await import('../../persistency/sqlite/threaded-session.js');
+  createIfMissing(target);
+  return new SqlTable(
+    database.withSessions(() => new ThreadedSqliteSession(target)),
+    kind,
+    place,
+  );
+}
 
 /** The cold tier in SQLite, PostgreSQL or MySQL. Each statement commits by itself. */
-export class SqlTable implements ColdTable {
+class SqlTable implements ColdTable {
   readonly #connections = bulkhead(MOST_CONNECTIONS, Infinity);
   readonly #table: string;
 
   constructor(
     private readonly database: SqlDatabase,
     private readonly kind: SqlKind,
-    private readonly place: { readonly table: string; readonly location: string; readonly timeout: number },
+    private readonly place: Place,
   ) {
     this.#table = new SqlText(kind).name(place.table);
   }
@@ -125,38 +138,27 @@ export class SqlTable implements ColdTable {
     return rows as Row[];
   }
 
-  async #session<T>(work: (session: SqlSession) => Promise<T>): Promise<T> {
-    const { location, timeout } = this.place;
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), timeout);
-    try {
-      return await this.#connections.execute(() => this.#attempt(work, patience.signal));
-    } catch (error) {
-      if (patience.signal.aborted) throw new UnavailableError(`${location} has not answered in ${timeout} ms`);
-      throw error instanceof SpaceUnitError ? error : this.database.explain(error);
-    } finally {
-      clearTimeout(timer);
-    }
+  #session<T>(work: (session: SqlSession) => Promise<T>): Promise<T> {
+    return patiently(this.database, this.place, (signal) =>
+      this.#connections.execute(() => this.#attempt(work, signal)),
+    );
   }
 
   async #attempt<T>(work: (session: SqlSession) => Promise<T>, signal: AbortSignal): Promise<T> {
-    for (let losses = 0; ;) {
-      const { session, release } = await this.database.lease(signal).catch(async (error: unknown) => {
-        if (!isBusy(error)) throw error;
-        return { session: undefined, release: () => {} };
-      });
-      let isHealthy = true;
+    for (let losses = 0; ; await sleep(RETRY_PAUSE)) {
+      let lease: Awaited<ReturnType<SqlDatabase['lease']>> | undefined;
       try {
-        if (session) return await work(session);
+        lease = await this.database.lease(signal);
+        const result = await work(lease.session);
+        lease.release(true);
+        return result;
       } catch (error) {
-        isHealthy = isBusy(error);
+        // A statement that found SQLite busy stays active, and would keep later ones on its connection from committing.
+        lease?.release(false);
         // An outage that is over leaves dead connections behind, and only using them shows it.
-        const isLost = this.database.explain(error) instanceof UnavailableError;
-        if (!isHealthy && !(isLost && ++losses <= MOST_CONNECTIONS)) throw error;
-      } finally {
-        release(isHealthy);
+        const isLost = lease && this.database.explain(error) instanceof UnavailableError;
+        if (!isBusy(error) && !(isLost && ++losses <= MOST_CONNECTIONS)) throw error;
       }
-      await sleep(BUSY_PAUSE);
     }
   }
 }

@@ -36,6 +36,13 @@ export interface Figure {
   readonly column: string;
 }
 
+export interface Place {
+  readonly table: string;
+  /** Of the database, for messages. */
+  readonly location: string;
+  readonly timeout: number;
+}
+
 /** What is particular to one kind of database. Every call is safe to repeat. */
 export interface ColdTable {
   /** Creates what is missing. */
