@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // Each layer's index lists its share of the public API.
 export * from './unit/index.js';
 export * from './namespaces/index.js';

@@ -6,6 +6,7 @@ const ERASE_LINE = '\r\x1b[K';
 const COLOURS = { dim: 2, red: 31, yellow: 33, cyan: 36 };
 
 let status = '';
+let childHasStatus = false;
 
 // A reader that has gone away, as `head` does, is no reason to drop a unit's entries.
 for (const stream of [stdout, stderr]) stream.on('error', () => {});
@@ -26,7 +27,7 @@ export function print(message: string): void {
 
 /** `style` sees the message once it is printable, and so may add colours. */
 export function printError(message: string, style = (text: string) => text): void {
-  stderr.write(`${status && ERASE_LINE}${style(printable(message))}\n${status}`);
+  stderr.write(`${status || childHasStatus ? ERASE_LINE : ''}${style(printable(message))}\n${status}`);
 }
 
 /** For standard error. Node decides by the terminal, NO_COLOR and TERM whether that has colours. */
@@ -36,9 +37,18 @@ export function coloured(colour: keyof typeof COLOURS, text: string): string {
 
 /** Keeps a line of progress below the messages, on a terminal only. An empty text removes it. */
 export function showStatus(text: string): void {
-  if (!stderr.isTTY || process.env.TERM === 'dumb' || text === status) return;
+  if (!canRedraw() || text === status) return;
   status = escapeControls(text.replace(/\s/g, ' ')).slice(0, (stderr.columns || 80) - 1);
   stderr.write(ERASE_LINE + status);
+}
+
+/** From now on, a message first erases the line of progress that a child process may be showing. */
+export function expectStatusOfChild(): void {
+  childHasStatus = canRedraw();
+}
+
+function canRedraw(): boolean {
+  return stderr.isTTY && process.env.TERM !== 'dumb';
 }
 
 export async function flushOutput(): Promise<void> {

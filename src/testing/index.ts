@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // The public API of `spaceunit/testing`.
 export { RecordingHandler, type RecordingOptions } from './recording-handler.js';
 export { startUnit, type TestOptions } from './start-unit.js';

@@ -67,8 +67,7 @@ describe('the package', function () {
     });
 
     it('works inside an application that tsc checks strictly and builds', async () => {
-      const typeRoots = [join(REPOSITORY, 'node_modules/@types')];
-      const options = { types: ['node'], typeRoots, rootDir: 'app', outDir: 'built' };
+      const options = { types: [], rootDir: 'app', outDir: 'built' };
       writeFileSync(join(project, 'tsconfig.json'), tsconfig(options, ['app/main.ts']));
       expect(await shell(project, `"${TSC}" && node built/main.js`, { NO_COLOR: '1' })).to.equal('1 [ 2 ]\n');
     });

@@ -1,4 +1,6 @@
+import { execFile } from 'node:child_process';
 import { pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { ConfigurationError, EntryRejectedError, SpaceDocument, UnavailableError } from 'spaceunit';
 import { RecordingHandler, startUnit, waitForIdle } from 'spaceunit/testing';
@@ -48,6 +50,21 @@ const failureOf = (work) =>
 
 describe('spaceunit/testing', () => {
   afterEach(() => Promise.all(running.splice(0).map((unit) => unit.stop())));
+
+  it('is the running copy under spaceunit/register, whatever else is installed', async () => {
+    const cwd = writeUnit(SPACE, {
+      'node_modules/spaceunit/package.json': '{"exports":{".":"./other.js","./testing":"./other.js"}}',
+      'node_modules/spaceunit/other.js': 'throw new Error("the other copy")',
+      'check.ts': `
+        import { ProcessingUnit } from 'spaceunit';
+        import { startUnit } from 'spaceunit/testing';
+        const unit: ProcessingUnit = await startUnit('.');
+        await unit.stop();
+        process.stdout.write(String(unit instanceof ProcessingUnit));`,
+    });
+    const args = ['--import', import.meta.resolve('spaceunit/register'), 'check.ts'];
+    expect((await promisify(execFile)(process.execPath, args, { cwd })).stdout).to.equal('true');
+  }).timeout(60_000);
 
   describe('startUnit', () => {
     it('archives to a recording handler in place of Cassandra', async () => {

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { SpaceUnitError } from '../../common/errors.js';
 import { UNIT_FILES } from '../../config/find-unit.js';
 import { print } from '../terminal.js';
@@ -26,7 +26,7 @@ export function scaffold(folder: string, database: Database): void {
   const hasOwnPackage = kept.includes('package.json');
   if (!isTaken('node_modules/spaceunit')) linkRunningCopy(join(folder, 'node_modules'));
 
-  print(`Wrote ${files.map(([name]) => name).join(', ')} in ${folder}.`);
+  print(`Wrote ${files.map(([name]) => name).join(', ')} in ${resolve(folder)}`);
   if (kept.length > 0) print(`Left as it was: ${kept.join(', ')}.`);
   const steps = [hasOwnPackage ? TEST_SCRIPT : 'npm test', 'spaceunit run . --feed Event=events.jsonl --http 8080'];
   print(['In that folder, test it, and run it with its console:', ...steps].join('\n'));

@@ -3,6 +3,7 @@ import { findUnit } from '../../config/find-unit.js';
 import { createLogger, type LogOptions } from '../log.js';
 import type { PlaceholderFlags } from '../placeholders.js';
 import { StopRequests } from '../running/stop-requests.js';
+import { expectStatusOfChild } from '../terminal.js';
 import { Changes } from './changes.js';
 import { ChildCommand } from './child-command.js';
 import { problemsOf } from './check.js';
@@ -19,6 +20,7 @@ const WRONG_USAGE = 2;
 export async function watchUnit(path: string, flags: WatchFlags, args: readonly string[]): Promise<number> {
   const { root, file } = findUnit(path);
   const logger = createLogger(flags);
+  expectStatusOfChild();
   const wrongUsage = new AbortController();
   const { signal } = new StopRequests(logger, { alsoOn: wrongUsage.signal });
   const files = flags.properties === undefined ? [file] : [file, flags.properties];
