@@ -22,7 +22,7 @@ export interface DateRolloverOptions {
   readonly timeZone?: string;
   /** The table or collection of the cold tier. By default the type's name and `_cold`. */
   readonly table?: string;
-  /** How many entries move at a time. Default 250. */
+  /** How many entries move at a time. Default 500. */
   readonly batchSize?: number;
   /** Milliseconds to wait for each answer of the database, and for entries that transactions hold. Default 30000. */
   readonly timeout?: number;
@@ -47,7 +47,7 @@ export function rolloverSettings(options: Omit<DateRolloverOptions, 'gigaSpace' 
     keep,
     cron: options.cron ?? (keep === undefined ? undefined : '* * * * *'),
     calendar: new Calendar(text('dateProperty', options.dateProperty), options.timeZone ?? 'UTC'),
-    batchSize: wholeNumber('batchSize', options.batchSize ?? 250, 1),
+    batchSize: wholeNumber('batchSize', options.batchSize ?? 500, 1),
     timeout: Math.min(wholeNumber('timeout', options.timeout ?? 30_000, 1), 2 ** 31 - 1),
   };
 }

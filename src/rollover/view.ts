@@ -1,3 +1,4 @@
+import { type Key, keyOf } from '../query/values.js';
 import type { Aggregations } from '../space/aggregate.js';
 import { arrange } from '../space/arrange.js';
 import type { Selection, StoredEntry } from '../space/store.js';
@@ -6,6 +7,7 @@ import { ColdShare, MOST_KEYS } from './cold/cold-share.js';
 import { rowKeyOf } from './cold/rows.js';
 import { summarize } from './cold/summary.js';
 import { LOOK, slicesOf } from './hot-tier.js';
+import { watchingWrites } from './overtaking.js';
 import type { Owners } from './ownership.js';
 import type { QueryGate } from './query-gate.js';
 import { Shadows } from './shadows.js';
@@ -51,15 +53,20 @@ export class View {
     this.#shadows.close();
   }
 
-  /** An answer stands if the state was the same before and after it. Otherwise the query is run again. */
+  /** An answer stands if the state was the same before and after it, and no write overtook it. Else it is sought again. */
   async #consistently<T>(selection: Selection, answer: (reach: Reach) => Promise<T>): Promise<T> {
     const { ownership, settings } = this.tiers;
     const canMatch = settings.calendar.reachOf(selection.query.condition);
     for (let owners = await ownership.current(); ;) {
       const dates = [...owners.cold].filter(canMatch);
-      const result = await answer({ owners, dates });
+      const reach = { owners, dates };
+      const { result, isOvertaken } =
+        dates.length > 0
+          ? await watchingWrites(this.tiers, owners, () => answer(reach))
+          : { result: await answer(reach), isOvertaken: false };
       const after = await (dates.length > 0 ? ownership.refresh() : ownership.current());
-      if (after.memory === owners.memory && after.state.revision === owners.state.revision) return result;
+      const isSame = after.memory === owners.memory && after.state.revision === owners.state.revision;
+      if (isSame && !isOvertaken) return result;
       owners = after;
     }
   }
@@ -108,7 +115,8 @@ export class View {
     const shadowIds = await this.#shadows.ids(owners.memory);
     const shadows = await tier.byIds([...shadowIds.values()]);
 
-    const hot = matches.slice();
+    /** Matches that are beyond `max`, or were written after the first reading. */
+    const further = new Map<Key, StoredEntry>();
     const met = new Set<string>();
     const byDate = new Map(dates.map((date): [RolloverDate | undefined, string[]] => [date, []]));
     const keys: string[] = [];
@@ -121,16 +129,20 @@ export class View {
           if (!list || met.has(key)) continue;
           met.add(key);
           list.push(key);
-          // It is beyond `max`, or was written after the matches were read.
-          if (entries !== matches && selection.test(entry.properties)) hot.push(entry);
+          if (entries !== matches && selection.test(entry.properties)) further.set(keyOf(entry.id), entry);
         }
       }
     }
+    if (further.size > 0)
+      for await (const slice of slicesOf(matches)) for (const { id } of slice) further.delete(keyOf(id));
     if (this.gate.running === 1) this.#shadows.forget([...shadowIds.keys()].filter((key) => !met.has(key)));
 
     const crowded = new Set(dates.filter((date) => byDate.get(date)!.length > MOST_KEYS / 2));
     for (const date of dates) if (!crowded.has(date)) keys.push(...byDate.get(date)!);
     const hidden = { has: (key: string) => met.has(key), crowded, keys };
-    return { hot, share: new ColdShare(this.tiers, owners, selection, dates, hidden) };
+    return {
+      hot: matches.concat([...further.values()]),
+      share: new ColdShare(this.tiers, owners, selection, dates, hidden),
+    };
   }
 }

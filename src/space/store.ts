@@ -148,7 +148,7 @@ export interface SpaceStore {
   learnTypes?(): Promise<void>;
   /** In a store whose changes reach subscribers late: resolves once those made so far have. */
   caughtUp?(): Promise<void>;
-  /** In such a store: a number that changes whenever subscribers may have missed a change. */
+  /** On a grid: a number that changes whenever subscribers may have missed a change. */
   readonly lapses?: number;
   /** In a store in this process: the committed entries of a type, to be gone through while they change. */
   walk?(type: SpaceType): Iterable<StoredEntry>;

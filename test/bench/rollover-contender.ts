@@ -104,5 +104,12 @@ await report(async (count, withTotals) => {
   if (entries !== count || (await gigaSpace.count('Trade')) !== 3 * STAYING) tally.wrong++;
   await dataSource.destroy();
   rmSync(folder, { recursive: true });
-  return { seconds: (end - start) / 1000, ...tally, 'idle p99 ms': p99(idle), 'p99 ms': p99(latencies), ...pauses };
+  return {
+    entries,
+    seconds: (end - start) / 1000,
+    ...tally,
+    'idle p99 ms': p99(idle),
+    'p99 ms': p99(latencies),
+    ...pauses,
+  };
 });

@@ -1,7 +1,7 @@
 // Rolls a date of 1,000,000 entries to SQLite, beside three dates of 10,000 that stay. BENCH_SCALE multiplies the million.
 // A query on memory is due every 2 ms, and its latency counts from when it was due, so a pause shows in every query
-// that it holds up. The idle figure is that of the same queries before the roll. In the second run, a total over
-// both tiers runs without a break as well. Every answer is compared with the right one.
+// that it holds up. The idle figure is that of the same queries before the roll. In the second run, which rolls a quarter as many,
+// a total over both tiers runs without a break as well. Every answer is compared with the right one.
 import { measureIn, printRatio } from './harness.ts';
 
 const COUNT = Math.round(1_000_000 * Number(process.env.BENCH_SCALE ?? 1));
@@ -10,10 +10,10 @@ const CONTENDER = new URL('rollover-contender.ts', import.meta.url);
 process.execArgv.push('--max-old-space-size=3072');
 const runs = {
   'queries on memory': await measureIn(CONTENDER, COUNT, false),
-  'and totals over both tiers': await measureIn(CONTENDER, COUNT, true),
+  'and totals over both tiers': await measureIn(CONTENDER, Math.round(COUNT / 4), true),
 };
 
-console.log(`\nRolling ${COUNT.toLocaleString('en')} entries`);
+console.log(`\nRolling a date to SQLite`);
 const rounded = (row) =>
   Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Number(value.toFixed(1))]));
 console.table(Object.fromEntries(Object.entries(runs).map(([name, row]) => [name, rounded(row)])));

@@ -34,6 +34,7 @@ const VALUES = {
   'receive-operation-handler ref': 'receiver',
   'template ref': 'handler',
   ref: 'any',
+  'data-source': 'db',
   'space-data-source': 'db',
   'space-sync-endpoint': 'db',
   'sql-data-source url': 'sqlite:other.db',
@@ -42,6 +43,8 @@ const VALUES = {
   uri: 'mongodb://127.0.0.1/sample',
   where: 'a = 1',
   replication: '1',
+  cron: '0 1 * * *',
+  'time-zone': 'Europe/Paris',
   'method-name': 'sample',
 };
 

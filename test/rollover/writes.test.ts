@@ -1,3 +1,4 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { expect } from 'chai';
 import { ChangeSet, RolloverError } from 'spaceunit';
 import { describeEachStore, expectRejection } from '../support/spaces.ts';
@@ -85,6 +86,29 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     expect(await rollover.roll(101)).to.eql({ date: 101, entries: 1 });
     expect(await totalsOf(rollover)).to.eql({ n: 60, sum: 970 });
     expect(rollover.stats()).to.include({ lastError: undefined, rolling: undefined });
+  });
+
+  it('sees every id once while entries are rewritten under any date, and dates are rolled and restored', async () => {
+    const { gigaSpace, rollover } = await filled({ batchSize: 4 });
+    const state = { isMoving: true };
+    const move = async () => {
+      for (const verb of ['roll', 'roll', 'restore', 'roll']) for (const date of [101, 102]) await rollover[verb](date);
+    };
+    const rewrite = async () => {
+      for (let turn = 0; state.isMoving; turn++) {
+        const n = (turn * 7) % 30;
+        await gigaSpace.write(trade(`${101 + (turn % 2)}-${n}`, 101 + ((turn % 7) % 3), n));
+        await setTimeout(3);
+      }
+    };
+    const ask = async () => {
+      while (state.isMoving) {
+        expect(await totalsOf(rollover)).to.eql({ n: 60, sum: 870 });
+        expect(await rollover.readMultiple(where('Amount < 10'))).to.have.length(20);
+        await setImmediate();
+      }
+    };
+    await Promise.all([move().finally(() => (state.isMoving = false)), rewrite(), ask(), ask()]);
   });
 
   it('makes room in a space that is full', async () => {

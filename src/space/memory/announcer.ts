@@ -21,6 +21,8 @@ export class Announcer {
   readonly waitingForRoom = new WaitingRoom<undefined>();
   readonly watchers = new Set<Watcher>();
   readonly subscribers = new Set<(change: Change) => void>();
+  /** Resolves once subscribers have heard of every step so far. The disk stores steps in order. */
+  notified: Promise<void> = Promise.resolve();
 
   readonly #untold: News[] = [];
 
@@ -35,10 +37,11 @@ export class Announcer {
     this.ledger.news = new News();
     const stored = news.steps.length > 0 ? this.journal?.append(news.steps) : undefined;
     // The caller hears of a failure. Subscribers hear nothing, as the steps are undone.
-    stored?.then(
+    const notified = stored?.then(
       () => this.#notify(news.steps),
       () => {},
     );
+    if (notified) this.notified = notified;
     if (!this.#hasAudience(news)) return stored;
     // A call that is woken makes news of its own, which waits its turn.
     if (this.#untold.push(news) === 1) {

@@ -180,6 +180,10 @@ export class MemoryStore implements SpaceStore {
     return () => void this.#announcer.subscribers.delete(listener);
   }
 
+  caughtUp(): Promise<void> {
+    return this.#announcer.notified;
+  }
+
   async parked(lot: string): Promise<Parking[]> {
     return [...this.#ledger.parkings.inLot(lot)];
   }

@@ -1,0 +1,41 @@
+import { GridUnavailableError } from '../space/errors.js';
+import { entryIn, rowKeyOf } from './cold/rows.js';
+import { all, among, BODY, compare, KEY, PENDING } from './cold/table.js';
+import { slicesOf } from './hot-tier.js';
+import type { Owners } from './ownership.js';
+import type { Tiers } from './tiers.js';
+
+const LOOKUP_SIZE = 500;
+
+/**
+ * Runs a query over both tiers, and tells whether a write overtook it: one that came after it began, and reached the
+ * database before it ended. The query may then have met that entry under its old date and under its new one.
+ */
+export async function watchingWrites<T>({ hot, cold, settings }: Tiers, owners: Owners, query: () => Promise<T>) {
+  const { store } = hot;
+  const firstStamps = new Map<string, number>();
+  const unsubscribe = store.subscribe(({ after }) => {
+    if (!after?.type.lineage.includes(settings.typeName)) return;
+    if (!owners.cold.has(settings.calendar.dateOf(after.properties)!)) return;
+    const key = rowKeyOf(after.id);
+    if (!firstStamps.has(key)) firstStamps.set(key, after.stamp);
+  });
+  let result: T;
+  try {
+    await store.caughtUp?.();
+    const { lapses } = store;
+    result = await query();
+    await store.caughtUp?.();
+    if (store.lapses !== lapses) throw new GridUnavailableError('The connection to the grid was lost during the query');
+  } finally {
+    unsubscribe();
+  }
+  for await (const keys of slicesOf([...firstStamps.keys()], LOOKUP_SIZE)) {
+    const visible = all(among(KEY, keys), compare(PENDING, '<>', owners.memory));
+    for (const row of await (await cold.table()).select(visible, [KEY, BODY], [], keys.length)) {
+      if (entryIn(row, hot.space.types).stamp >= firstStamps.get(row[KEY] as string)!)
+        return { result, isOvertaken: true };
+    }
+  }
+  return { result, isOvertaken: false };
+}
