@@ -7,6 +7,7 @@ import {
   SpaceFullError,
 } from '../space/errors.js';
 import { MemoryStore } from '../space/memory/memory-store.js';
+import { NOTE } from '../space/note-type.js';
 import { SpaceDocument } from '../space/space-document.js';
 import type { Space } from '../space/space.js';
 import type { SpaceStore } from '../space/store.js';
@@ -15,9 +16,6 @@ import type { SpaceType } from '../space/types/space-type.js';
 import { TypeRegistry } from '../space/types/type-registry.js';
 import { LOOK, transact } from './hot-tier.js';
 
-/** The number in the name is the version of the format. */
-const NOTE = { typeName: 'spaceunit:rollover:1', idProperty: 'id', optimisticLock: true, persist: false } as const;
-
 const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError, EntryLockedError];
 
 /** Like a container's writes, these may exceed the capacity, or a full space could not be rolled. */
@@ -25,7 +23,7 @@ const MAKING_ROOM = { timeout: 5 };
 
 const shelves = new WeakMap<Space, { type: SpaceType; store: () => SpaceStore }>();
 
-/** A space that is not durable has its notes beside it, where they do not count as entries that it would drop. */
+/** A space that is not durable has its notes beside it, where they take none of its capacity. */
 function shelfOf(space: Space) {
   if (!shelves.has(space)) {
     const types = space.durable ? space.types : new TypeRegistry(space.logger, false);

@@ -112,9 +112,10 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
   });
 
   it('makes room in a space that is full', async () => {
-    const { gigaSpace } = await openSpace({ capacity: 20 });
+    const { gigaSpace, space } = await openSpace({ capacity: 20 });
     await gigaSpace.writeMultiple(tradesOf([101, 102], 10));
     expect(await newRollover(gigaSpace).roll(101)).to.eql({ date: 101, entries: 10 });
+    if (kind !== 'on Valkey') expect(space.size).to.equal(10);
     await gigaSpace.write(trade('next', 103), { timeout: 0 });
   });
 

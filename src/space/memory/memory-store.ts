@@ -1,6 +1,7 @@
 import { SpaceUnitError } from '../../common/errors.js';
 import { keyOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
+import { NOTE } from '../note-type.js';
 import { OUTBOX, type OutboxRule } from '../outbox.js';
 import { type Soon, whenReady } from '../soon.js';
 import {
@@ -73,7 +74,8 @@ export class MemoryStore implements SpaceStore {
 
   get size(): number {
     const { tables, parkings } = this.#ledger;
-    return [...tables.all()].reduce((sum, { committed }) => sum + committed.size, parkings.size);
+    const counted = [...tables.all()].filter(({ type }) => type.name !== NOTE.typeName);
+    return counted.reduce((sum, { committed }) => sum + committed.size, parkings.size);
   }
 
   async open(): Promise<void> {
