@@ -8,7 +8,7 @@ export interface ErrorBody {
   readonly error: { readonly code: string; readonly message: string };
 }
 
-/** `degraded`: a partition has no primary. */
+/** `degraded`: the grid does not answer, or a partition has no primary. */
 export type UnitState = 'starting' | 'ready' | 'degraded' | 'stopping';
 
 /** GET /api/status. While the unit starts, its lists may be empty. */

@@ -27,7 +27,8 @@ export class Fleet {
   }
 
   stateBy(survey: Survey): UnitState {
-    return this.phase === 'ready' && this.site.isWhole && !survey.hasAllPrimaries ? 'degraded' : this.phase;
+    if (this.phase !== 'ready') return this.phase;
+    return survey.reachesGrid && (survey.hasAllPrimaries || !this.site.isWhole) ? 'ready' : 'degraded';
   }
 
   async status(): Promise<Status> {
@@ -58,7 +59,11 @@ export class Fleet {
     this.checkReady();
     const survey = await this.survey({ withBacklogs: false });
     const readings = survey.containerReadings.get(container);
-    if (this.stateBy(survey) === 'degraded') throw new ApiError('unavailable', 'A partition has no primary just now.');
+    if (this.stateBy(survey) === 'degraded')
+      throw new ApiError(
+        'unavailable',
+        survey.reachesGrid ? 'A partition has no primary just now.' : 'The grid does not answer.',
+      );
     if (!readings) throw notFound('container', container, survey.containerReadings.keys());
     return readings.filter(({ counts }) => counts);
   }

@@ -37,6 +37,10 @@ export class Survey {
     }));
   }
 
+  get reachesGrid(): boolean {
+    return this.all.every(({ snapshot }) => snapshot?.reachesGrid ?? true);
+  }
+
   get hasAllPrimaries(): boolean {
     const led = new Set(
       this.all.filter(({ snapshot }) => snapshot?.role === 'primary').map(({ member }) => member.partition),

@@ -7,6 +7,7 @@ import { kindOf } from '../kernel/kinds.js';
 import { listNames } from '../kernel/linker.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
 import type { Made } from '../kernel/make-bean.js';
+import { type Plan, prerequisites } from '../kernel/plan.js';
 import { didYouMean, type Registry } from '../kernel/registry.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
 import type { ClusterInfo } from '../namespaces/settings.js';
@@ -22,6 +23,7 @@ export class ProcessingUnit implements AsyncDisposable {
   readonly clusterInfo: ClusterInfo;
 
   readonly #registry: Registry;
+  readonly #plan: Plan;
   readonly #container: Container;
   #stopping?: Promise<void>;
 
@@ -55,6 +57,7 @@ export class ProcessingUnit implements AsyncDisposable {
 
   private constructor(planned: unknown, container: unknown, instances?: readonly ProcessingUnit[]) {
     this.#registry = (planned as PlannedUnit).registry;
+    this.#plan = (planned as PlannedUnit).plan;
     this.#container = container as Container;
     this.clusterInfo = (planned as PlannedUnit).settings.clusterInfo;
     this.instances = instances ?? [this];
@@ -87,6 +90,14 @@ export class ProcessingUnit implements AsyncDisposable {
   /** @internal The beans that `idle` waits for. */
   workers(): WorkingBean[] {
     return this.instances.flatMap((one) => one.#container.live.workers());
+  }
+
+  /** @internal The singletons that a singleton of the first instance was given. */
+  needsOf(bean: object): unknown[] {
+    const { singletons } = this.#container.live;
+    const step = this.#plan.get(singletons.find(({ instance }) => instance === bean)!.definition)!;
+    const needed = new Set(prerequisites(step).map(({ definition }) => definition));
+    return singletons.filter(({ definition }) => needed.has(definition)).map(({ instance }) => instance);
   }
 
   /** Resolves when no container has matching work left. */

@@ -4,7 +4,7 @@ import { expect } from 'chai';
 import { eventually } from '../grid/launching.ts';
 import { serverOrSkip } from '../support/servers/index.ts';
 import { startBrowser } from './browser.ts';
-import { serveTweets, stopServing, tweets } from './rig.ts';
+import { serveTrades, serveTweets, stopServing, tweets } from './rig.ts';
 
 const WRITE = '/api/documents/Tweet';
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
@@ -113,6 +113,15 @@ describe('the console page, in Chromium', function () {
     await page.keyboard.press('Enter');
     await eventually(async () => (await container()).processed === 7);
     expect([page.url(), faults]).to.eql([`${url}/`, []]);
+  });
+
+  it('shows a roll-over and its cold dates', async () => {
+    const { url, rollover } = await serveTrades();
+    await rollover.roll(101);
+    await page.goto(url);
+    await section('Roll-overs').getByText('Trade · 1 date in the database, up to 101').waitFor();
+    await section('Wiring').getByText('trades.db').waitFor();
+    expect(faults).to.eql([]);
   });
 
   it('cannot be read, changed or framed by another site in the same browser', async () => {

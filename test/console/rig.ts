@@ -82,6 +82,18 @@ export async function serveTweets({ token, space = '', more = '', files = {} } =
   return { ...(await serve(unit, token)), handler: unit.getBean('handler'), gigaSpace: unit.getBean('gigaSpace') };
 }
 
+/** A unit whose trades roll over to SQLite by their `AsOf`, with two trades on each of the dates 101 and 102. */
+export async function serveTrades() {
+  const unit = await startUnit(`
+    <os-core:embedded-space id="space" space-name="trades"/>
+    <os-core:giga-space id="gigaSpace" space="space"/>
+    <os-core:sql-data-source id="db" url="sqlite:trades.db"/>
+    <os-archive:date-rollover id="rollover" giga-space="gigaSpace" data-source="db" type-name="Trade" date-property="AsOf"/>`);
+  const served = await serve(unit);
+  await served.post('/api/documents/Trade', [...tweets(2, { AsOf: 101 }), ...tweets(2, { AsOf: 102 }, 3)]);
+  return { ...served, gigaSpace: unit.getBean('gigaSpace'), rollover: unit.getBean('rollover') };
+}
+
 export async function stopServing() {
   await stopUnits();
   await Promise.all(servers.splice(0).map((server) => server.close()));

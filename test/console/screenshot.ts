@@ -62,7 +62,7 @@ const unit = launch(root, ['run', 'tweets', '--http', '0']);
 const browser = await startBrowser();
 try {
   const [url] = /http:\S+/.exec((await unit.shown('Started')).stderr);
-  const page = await browser.newPage({ viewport: { width: 1100, height: 875 } });
+  const page = await browser.newPage({ viewport: { width: 1100, height: 888 } });
   await page.goto(url);
   await feed(url);
   const [folder] = process.argv.slice(2);

@@ -15,6 +15,7 @@ import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../ap
 import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
 import { BacklogGauge } from './backlog-gauge.js';
+import { GridProbe } from './grid-probe.js';
 import { PlainCopier } from './plain.js';
 import {
   isInternal,
@@ -40,12 +41,14 @@ export class Agent {
   readonly #containers = new Map<string, EventContainer>();
   readonly #gauges = new Map<EventContainer, BacklogGauge>();
   readonly #rollovers: ReadonlyMap<string, DateRollover>;
+  readonly #probe: GridProbe;
 
   constructor(
     private readonly unit: ProcessingUnit,
     private readonly onGrid: boolean,
     private readonly logger: Logger,
   ) {
+    this.#probe = new GridProbe(spacesOf(unit));
     this.#rollovers = new Map(unit.beansOf(DateRollover).map(({ name, bean }) => [name, bean]));
     for (const { bean } of unit.beansOf(EventContainer)) {
       // A name is unique only within its space.
@@ -57,8 +60,11 @@ export class Agent {
 
   async snapshot(withBacklogs: boolean): Promise<Snapshot> {
     const containers = [...this.#containers];
-    const backlogs = withBacklogs ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
+    const reachesGrid = await this.#probe.answers();
+    const backlogs =
+      withBacklogs && reachesGrid ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
     return {
+      reachesGrid,
       role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
       spaces: spacesOf(this.unit).map((space) => snapshotOfSpace(space, this.onGrid)),
       containers: containers.map(([name, container], at) => snapshotOfContainer(name, container, backlogs[at])),

@@ -14,6 +14,8 @@ export type Scope = 'process' | 'partition' | 'unit';
 
 /** The state of one instance at one moment. */
 export interface Snapshot {
+  /** Also true if it needs none. */
+  readonly reachesGrid: boolean;
   readonly role: 'primary' | 'backup';
   readonly spaces: readonly SpaceSnapshot[];
   readonly containers: readonly ContainerSnapshot[];

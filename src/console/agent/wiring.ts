@@ -1,9 +1,11 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import type { EventContainer } from '../../events/container.js';
+import { DatabaseDataSource } from '../../persistency/database/database-data-source.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
+import { GigaSpace } from '../../space/giga-space.js';
 import { spacesOf } from '../../unit/feed/target.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { Wiring, WiringNode } from '../api-types.js';
@@ -53,8 +55,10 @@ export function wiringOf(
   for (const [name, rollover] of rollovers) {
     const { typeName, dateProperty } = rollover.stats();
     const id = add('rollover', name, `rolls ${typeName} by ${dateProperty}`);
-    const space = spacesOf(unit).find(({ types }) => types.find(typeName));
-    if (space) edges.push({ from: `space:${space.name}`, to: id });
+    for (const bean of unit.needsOf(rollover)) {
+      if (bean instanceof GigaSpace) edges.push({ from: `space:${bean.space.name}`, to: id });
+      if (bean instanceof DatabaseDataSource) edges.push({ from: id, to: addBean('target', bean) });
+    }
   }
   return { nodes: [...nodes.values()], edges };
 }

@@ -24,6 +24,7 @@ async function refresh(): Promise<void> {
   const status = (latest = await get<Status>('api/status'));
   history.add(status);
   byId('main').hidden = false;
+  byId('main').classList.toggle('no-containers', status.containers.length === 0);
   showOverview(status, history);
   showContainers(status, history);
   drawCharts();

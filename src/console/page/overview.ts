@@ -11,6 +11,7 @@ export function showOverview(status: Status, history: History): void {
   document.title = `${unit} · spaceunit`;
   setText(byId('unit'), unit);
   showState(byId('state'), state);
+  byId('degraded').hidden = state !== 'degraded';
   byId('access').hidden = access === 'enabled';
   setText(byId('about'), `up ${between(startedAt, time)} · spaceunit ${version}`);
 

@@ -1,0 +1,23 @@
+import type { Space } from '../../space/space.js';
+import { within } from '../within.js';
+
+/** A grid that takes longer than this over a trifle counts as down, in milliseconds. */
+const PATIENCE = 2000;
+
+/** Asks whether the grid answers. An instance keeps its role while it does not, so the role cannot tell. */
+export class GridProbe {
+  #verdict: Promise<boolean> | undefined;
+
+  constructor(private readonly spaces: readonly Space[]) {}
+
+  /** True if no space is on a grid. While one question is unanswered, no other is sent. */
+  answers(): Promise<boolean> {
+    if (this.#verdict) return this.#verdict;
+    const answers = Promise.allSettled(this.spaces.map(async (space) => space.storeFor(false).learnTypes?.()));
+    void answers.then(() => (this.#verdict = undefined));
+    this.#verdict = within(PATIENCE, answers).then(
+      (all) => all?.every(({ status }) => status === 'fulfilled') ?? false,
+    );
+    return this.#verdict;
+  }
+}

@@ -1,0 +1,63 @@
+import { expect } from 'chai';
+import { QueriesBlockedError } from 'spaceunit';
+import { eventually } from '../grid/launching.ts';
+import { serveTrades, stopServing } from './rig.ts';
+
+const ALL = { type: 'Trade', where: 'ORDER BY Id' };
+
+describe('a roll-over over HTTP', () => {
+  afterEach(stopServing);
+
+  it('rolls a date and restores it, and a query sees both tiers', async () => {
+    const { get, post, status, gigaSpace } = await serveTrades();
+    const before = (await post('/api/query', ALL)).body.entries;
+    expect((await post('/api/rollovers/rollover/roll', { date: 101 })).body).to.eql({ date: 101, entries: 2 });
+    expect([await gigaSpace.count('Trade'), before.length]).to.eql([2, 4]);
+    expect((await post('/api/query', ALL)).body.entries).to.eql(before);
+    expect((await status()).rollovers).to.eql([
+      { name: 'rollover', type: 'Trade', coldDates: [101], rolling: null, lastError: null },
+    ]);
+    expect((await get('/api/wiring')).body.edges).to.eql([
+      { from: 'space:trades', to: 'rollover:rollover' },
+      { from: 'rollover:rollover', to: 'target:1' },
+    ]);
+
+    expect((await post('/api/rollovers/rollover/restore', { date: 101 })).body).to.eql({ date: 101, entries: 2 });
+    expect(await gigaSpace.count('Trade')).to.equal(4);
+  });
+
+  it('moves nothing without a usable date or name', async () => {
+    const { post, gigaSpace } = await serveTrades();
+    const answers = [
+      await post('/api/rollovers/rollover/roll'),
+      await post('/api/rollovers/rollover/roll', { date: 'soon' }),
+      await post('/api/rollovers/rolover/roll', { date: 101 }),
+    ];
+    expect(answers.map(({ code }) => code)).to.eql(['bad-request', 'rollover-failed', 'not-found']);
+    expect(await gigaSpace.count('Trade')).to.equal(4);
+  });
+
+  it('blocks the queries of the bean too, once a running one has ended', async () => {
+    const { post, status, rollover } = await serveTrades();
+    const events = [];
+    let finish;
+    const read = rollover.readMultiple.bind(rollover);
+    rollover.readMultiple = async (...inputs) => {
+      await new Promise((resolve) => (finish = resolve));
+      return read(...inputs).finally(() => events.push('answered'));
+    };
+    const running = post('/api/query', ALL);
+    await eventually(() => finish);
+    const disabling = post('/access/disable').then(() => events.push('disabled'));
+    await eventually(async () => (await status()).access === 'disabled');
+    expect((await post('/api/query', ALL)).code).to.equal('queries-disabled');
+    finish();
+    await disabling;
+    expect([(await running).body.entries.length, events]).to.eql([4, ['answered', 'disabled']]);
+
+    expect(await rollover.count('Trade').catch((error) => error)).to.be.instanceOf(QueriesBlockedError);
+    expect((await post('/api/rollovers/rollover/roll', { date: 101 })).status).to.equal(200);
+    await post('/access/enable');
+    expect(await rollover.count('Trade')).to.equal(4);
+  });
+});
