@@ -84,9 +84,13 @@ export class Fleet {
     }
   }
 
+  get paused(): string[] {
+    return [...this.#paused.keys()].filter((container) => this.#paused.get(container));
+  }
+
   /** Undefined while a container is paused. Equal marks mean that none was in between. */
   get unpausedMark(): number | undefined {
-    return [...this.#paused.values()].includes(true) ? undefined : this.#orders;
+    return this.paused.length > 0 ? undefined : this.#orders;
   }
 
   async query(query: Required<Query>): Promise<QueryResult> {

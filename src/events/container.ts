@@ -3,6 +3,7 @@ import type { GigaSpace } from '../space/giga-space.js';
 import type { ParkedEntry } from '../space/inbox.js';
 import { namesInUse } from './container-names.js';
 import { flag, type ContainerOptions } from './container-options.js';
+import { heldBack } from './held-back.js';
 import type { BatchTimes } from './loop/batch-times.js';
 import { ConsumerLoop, type Work } from './loop/consumer-loop.js';
 import type { Backlog, Feed } from './loop/feed.js';
@@ -92,7 +93,7 @@ export abstract class EventContainer {
   /** Fails if the template is unusable. A started container keeps the process alive. */
   start(): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.#loop) return;
+      if (this.#loop || heldBack.has(this.name)) return;
       const loop = new ConsumerLoop(this.#feed, this.#triage, this.#settings, this.#work);
       this.#triage.recovery.succeeded();
       await loop.start();

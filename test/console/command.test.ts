@@ -100,7 +100,7 @@ describe('run --http', function () {
       grid = (await serverOrSkip(this, sharedValkey)).url;
     });
 
-    it('serves all partitions and backups from one address, and keeps a pause through a failover', async () => {
+    it('serves all partitions and backups from one address, and keeps a pause through a restart', async () => {
       const { root } = groupedUnit(
         '<os-sla:sla cluster-schema="partitioned" number-of-instances="2" number-of-backups="1"/>',
       );
@@ -126,10 +126,13 @@ describe('run --http', function () {
       expect((await post('/api/query', query)).body.entries).to.eql(steps.slice(0, 6));
       expect((await post('/api/query', { ...query, where: '=' })).code).to.equal('bad-query');
 
-      const { pid } = (await status()).instances.find(({ role }) => role === 'primary');
-      process.kill(pid, 'SIGKILL');
-      await eventually(async () => (await status()).instances.every((one) => one.pid !== pid));
+      // With both gone, a successor is the primary from its start, and has work at once.
+      const pids = (await status()).instances.filter(({ partition }) => partition === 1).map(({ pid }) => pid);
+      for (const pid of pids) process.kill(pid, 'SIGTERM');
+      await eventually(async () => (await get('/readyz')).body.state === 'degraded');
+      await eventually(async () => (await status()).instances.every(({ pid }) => !pids.includes(pid)));
       await allThere();
+      expect(archivedIn(root)).to.eql([]);
       const waiting = await eventually(() => container().then((one) => one.backlog === 66 && one));
       expect([waiting.state, archivedIn(root), typeof waiting.oldestWaitingAt]).to.eql(['paused', [], 'string']);
 

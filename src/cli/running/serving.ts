@@ -25,6 +25,10 @@ export class Serving {
     private readonly logger: Logger,
   ) {}
 
+  get paused(): string[] {
+    return this.server.fleet.paused;
+  }
+
   showUnit(unit: ProcessingUnit, onGrid: boolean): void {
     this.server.fleet.site = localSite(unit, onGrid, this.logger);
   }
@@ -40,7 +44,7 @@ export class Serving {
     this.server.fleet.site = { isWhole: true, members: () => posts.map(memberOf) };
   }
 
-  /** A process that replaces another has to be paused or blocked as that one was. */
+  /** A process that replaces another has to follow the orders given before, and while, it started. */
   welcome({ assignment, current }: Post): void {
     void this.server.fleet.brief(agentOf(assignment.label, current!));
   }

@@ -3,6 +3,7 @@ import { ConfigurationError } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { OptionError } from '../../common/options.js';
 import type { Call } from '../../console/agent/remote.js';
+import { heldBack } from '../../events/held-back.js';
 import { optionsOfGigaSpace } from '../../namespaces/os-core/giga-space.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { createLogger, isDiagnostic } from '../log.js';
@@ -31,13 +32,15 @@ process.on('message', (order: Order) => {
   else dismissed.abort();
 });
 
-async function serve({ path, label, start, log, fedTypes, hasConsole }: Assignment): Promise<boolean> {
+async function serve({ path, label, start, log, fedTypes, hasConsole, paused = [] }: Assignment): Promise<boolean> {
   const logger = withoutDiagnostics(createLogger(log, label));
   const stop = new StopRequests(logger, { signals: ['SIGTERM'], alsoOn: dismissed.signal });
   let unit: LocalUnit | undefined;
   try {
     stop.signal.throwIfAborted();
+    for (const container of paused) heldBack.add(container);
     const started = await ProcessingUnit.start(path, { ...start, logger });
+    heldBack.clear();
     unit = new LocalUnit(started, true, logger);
     if (hasConsole) await answerConsole(started, logger);
     await tell({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });

@@ -14,6 +14,8 @@ export interface Assignment {
   readonly fedTypes: readonly string[];
   /** Whether the supervisor serves a console, and so will ask questions. */
   readonly hasConsole: boolean;
+  /** The containers that are to start paused. */
+  readonly paused?: readonly string[];
 }
 
 /** How the unit itself would write a type. */

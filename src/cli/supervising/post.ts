@@ -14,6 +14,8 @@ export interface PostRules {
   readonly mostFailures: number;
   /** Aborts when no process is to be started any more. */
   readonly closing: AbortSignal;
+  /** The containers that an operator has paused. */
+  paused(): readonly string[];
   onFailure(messages: readonly string[]): void;
   onStarted(post: Post): void;
   onGivenUp(post: Post): void;
@@ -57,7 +59,10 @@ export class Post {
   async #keepFilled(onStarted: (targets: ReadonlyMap<string, FeedTarget>) => void): Promise<void> {
     const { logger, closing, longestSilence, mostFailures } = this.rules;
     for (let failures = 1; !closing.aborted; failures++) {
-      const child = (this.current = new InstanceProcess(this.assignment, longestSilence));
+      const child = (this.current = new InstanceProcess(
+        { ...this.assignment, paused: this.rules.paused() },
+        longestSilence,
+      ));
       const targets = await child.started;
       const startedAt = performance.now();
       if (targets) {

@@ -125,6 +125,7 @@ export class Supervisor implements Deployment {
       longestSilence: SILENT_LEASES * parseAddress(this.grid).primaryLease,
       mostFailures: options.exitWhenIdle ? MOST_FAILURES_UNTIL_IDLE : Infinity,
       closing: AbortSignal.any([this.#closing.signal, this.stopRequests.signal]),
+      paused: () => this.serving?.paused ?? [],
       onFailure: (messages) => this.#showOnce(messages),
       onStarted: (post) => this.serving?.welcome(post),
       onGivenUp: (post) => this.#lose(post),
