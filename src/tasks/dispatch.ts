@@ -2,7 +2,7 @@ import type { TaskResult } from '../space/space-task.js';
 import { BATCHES_UNDER_WAY, MOST_BYTES, nextBatchSize } from './batch-size.js';
 import type { Edition } from './code/edition.js';
 import { DeploymentError, JobLostError } from './errors.js';
-import type { Bundle, Done, Executor } from './executor.js';
+import type { Bundle, Done, Executor, Oversight } from './executor.js';
 import type { Merger } from './merger.js';
 import { isParcel, pack, type Parcel, unpack, unpackError } from './parcel.js';
 
@@ -11,15 +11,13 @@ export interface SurveyedJob {
   readonly instances: readonly object[];
 }
 
-export interface Terms {
+export interface Terms extends Oversight {
   readonly executor: Executor;
   readonly edition: Edition;
   readonly bundle: Bundle;
   /** Takes the batches, if they may share a message with those of other tasks. */
   readonly merger: Merger | undefined;
   readonly attempts: number;
-  readonly signal: AbortSignal;
-  readonly deadline: number;
 }
 
 /** Feeds one task's jobs to an executor, a few batches at a time, and gathers one result for each. */
@@ -67,11 +65,11 @@ export class Dispatch {
   }
 
   async #send(most: number): Promise<void> {
-    const { executor, edition, bundle, merger, signal, deadline } = this.terms;
+    const { executor, edition, bundle, merger, signal } = this.terms;
     signal.throwIfAborted();
     const { places, parcels } = this.#nextBatch(most);
     const mayMerge = merger && !this.#losses.has(places[0]!);
-    const answer = await (mayMerge ? merger.run(parcels) : executor.run(bundle, parcels, signal, deadline));
+    const answer = await (mayMerge ? merger.run(parcels, this.terms) : executor.run(bundle, parcels, this.terms));
     if (answer.kind === 'lost') return this.#lose(places, answer.reason);
     if (answer.kind === 'failed') {
       throw new DeploymentError(answer.message, answer.cause && { cause: unpackError(answer.cause, edition.classes) });

@@ -33,14 +33,24 @@ export type Answer =
 
 export const NOT_STARTED: Done = { kind: 'done', results: [], classes: [], took: 0 };
 
+/** Gets the results that a batch has so far. The next job is taking long, and those after it will not be started. */
+export type OnHeldUp = (sofar: Done) => void;
+
+export interface Oversight {
+  /** Stops the jobs. */
+  readonly signal: AbortSignal;
+  /** A time of `performance.now()`, at which they stop even if this process has died. */
+  readonly deadline: number;
+  readonly onHeldUp?: OnHeldUp;
+}
+
 /** Where jobs run: on threads of this process, or on the nodes of a grid. */
 export interface Executor {
   /** How many jobs can run at once, as last seen. */
   readonly size: number;
   /** Resolves once there is somewhere to run jobs. */
   ready(): Promise<void>;
-  /** `signal` stops the jobs. So does `deadline`, a time of `performance.now()`, even if this process has died. */
-  run(bundle: Bundle, jobs: readonly Parcel[], signal: AbortSignal, deadline: number): Promise<Answer>;
+  run(bundle: Bundle, jobs: readonly Parcel[], oversight: Oversight): Promise<Answer>;
   undeploy(name: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,17 +1,9 @@
 import { BATCHES_UNDER_WAY, MOST_BYTES, nextBatchSize } from './batch-size.js';
-import { type Answer, type Bundle, type Executor, NOT_STARTED } from './executor.js';
+import { type Answer, type Bundle, type Executor, NOT_STARTED, type Oversight } from './executor.js';
 import type { Parcel } from './parcel.js';
+import { type Request, SharedBatch } from './shared-batch.js';
 
-interface Request {
-  readonly jobs: readonly Parcel[];
-  resolve(answer: Answer): void;
-  reject(error: unknown): void;
-}
-
-/**
- * Joins the batches of several tasks while every thread is busy. Stopping one job ends its whole batch, so this is only
- * for tasks that nothing but the grid's own stop can end.
- */
+/** Joins the batches of several tasks while every thread is busy. */
 export class Merger {
   #waiting: Request[] = [];
   /** The place of the first that has not been sent. */
@@ -22,19 +14,25 @@ export class Merger {
   constructor(
     private readonly executor: Executor,
     private readonly bundle: Bundle,
-    private readonly signal: AbortSignal,
   ) {}
 
-  run(jobs: readonly Parcel[]): Promise<Answer> {
+  run(jobs: readonly Parcel[], { signal, deadline }: Oversight): Promise<Answer> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ jobs, resolve, reject });
+      this.#waiting.push({ jobs, signal, deadline, resolve, reject });
       this.#fill();
     });
   }
 
   #fill(): void {
     const most = BATCHES_UNDER_WAY * Math.max(1, this.executor.size);
-    while (this.#next < this.#waiting.length && this.#underWay < most) void this.#send(this.#take());
+    while (this.#next < this.#waiting.length && this.#underWay < most) {
+      const requests: Request[] = [];
+      for (const request of this.#take()) {
+        if (request.signal.aborted) request.reject(request.signal.reason);
+        else requests.push(request);
+      }
+      if (requests.length > 0) void this.#send(requests);
+    }
   }
 
   #take(): Request[] {
@@ -54,8 +52,10 @@ export class Merger {
   async #send(requests: readonly Request[]): Promise<void> {
     this.#underWay++;
     try {
-      const parcels = requests.flatMap(({ jobs }) => jobs);
-      this.#share(await this.executor.run(this.bundle, parcels, this.signal, Infinity), requests);
+      const answer = await (requests.length === 1
+        ? this.#runAlone(requests[0]!)
+        : new SharedBatch(requests).run(this.executor, this.bundle));
+      if (answer.kind === 'done') this.#batchSize = nextBatchSize(this.#batchSize, answer);
     } catch (error) {
       // There is no node, no server or no grid, which holds for those that wait too.
       for (const request of [...requests, ...this.#waiting.slice(this.#next)]) request.reject(error);
@@ -65,19 +65,12 @@ export class Merger {
     this.#fill();
   }
 
-  #share(answer: Answer, requests: readonly Request[]): void {
-    if (answer.kind !== 'done') {
-      // A thread reports a failure only for the first job of a batch.
-      return requests.forEach((one, index) =>
-        one.resolve(answer.kind === 'lost' || index === 0 ? answer : NOT_STARTED),
-      );
-    }
-    this.#batchSize = nextBatchSize(this.#batchSize, answer);
-    const timeOfEach = answer.took / Math.max(1, answer.results.length);
-    let at = 0;
-    for (const request of requests) {
-      const results = answer.results.slice(at, (at += request.jobs.length));
-      request.resolve({ kind: 'done', results, classes: answer.classes, took: timeOfEach * results.length });
-    }
+  async #runAlone(request: Request): Promise<Answer> {
+    const answer = await this.executor.run(this.bundle, request.jobs, request).catch((error: unknown) => {
+      if (request.signal.aborted) return NOT_STARTED;
+      throw error;
+    });
+    request.resolve(answer);
+    return answer;
   }
 }

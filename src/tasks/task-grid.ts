@@ -52,7 +52,8 @@ export class TaskGrid {
   readonly #running = new Map<Promise<unknown>, (reason: unknown) => void>();
   /** Serves all tasks that have neither a timeout nor a signal. */
   readonly #stop = newControl();
-  readonly #mergers = new WeakMap<Bundle, Merger>();
+  /** A batch lasts as long as any of its tasks may, so those with a timeout keep to themselves. */
+  readonly #mergers = { timed: new WeakMap<Bundle, Merger>(), untimed: new WeakMap<Bundle, Merger>() };
   #machinery: Promise<Machinery> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -136,16 +137,17 @@ export class TaskGrid {
     const edition = codebase.editionOf(task.constructor as Class);
     const bundle = await edition.bundleWith(classesIn(jobs));
     // With one attempt, a job that kills its thread would take those of other tasks with it for good.
-    const merger = signal === this.#stop.signal && this.#attempts > 1 ? this.#mergerFor(bundle, executor) : undefined;
+    const merger = this.#attempts > 1 ? this.#mergerFor(bundle, executor, deadline) : undefined;
     const terms = { executor, edition, bundle, merger, attempts: this.#attempts, signal, deadline };
     const results = await new Dispatch(jobs, terms).run();
     signal.throwIfAborted();
     return task.reduce(results);
   }
 
-  #mergerFor(bundle: Bundle, executor: Executor): Merger {
-    if (!this.#mergers.has(bundle)) this.#mergers.set(bundle, new Merger(executor, bundle, this.#stop.signal));
-    return this.#mergers.get(bundle)!;
+  #mergerFor(bundle: Bundle, executor: Executor, deadline: number): Merger {
+    const mergers = this.#mergers[deadline === Infinity ? 'untimed' : 'timed'];
+    if (!mergers.has(bundle)) mergers.set(bundle, new Merger(executor, bundle));
+    return mergers.get(bundle)!;
   }
 
   #open(): Promise<Machinery> {

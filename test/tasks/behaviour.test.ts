@@ -41,6 +41,14 @@ for (const place of ['threads', 'a grid']) {
     /** Writes a module and loads it afresh. */
     const write = (file, text) => (writeFileSync(join(root, file), text), load(`${file}?${loads++}`));
 
+    async function bothThreadsAreFree() {
+      const [meeting, gate] = [newJournal(), newJournal().file];
+      const met = run(range(2).map(() => job('gated', [meeting.file, gate])));
+      await until(() => meeting.lines().length === 2);
+      writeFileSync(gate, '');
+      await met;
+    }
+
     before(async function () {
       if (place === 'a grid') ({ url } = await serverOrSkip(this, sharedValkey));
       ({ grid, root, load } = await startTaskUnit(url));
@@ -149,6 +157,31 @@ for (const place of ['threads', 'a grid']) {
       expect(outcomes.filter((_, n) => !odd[n])).to.eql(range(300).flatMap((n) => (odd[n] ? [] : [[n]])));
     });
 
+    for (const options of [{}, { timeout: 50_000 }]) {
+      it(`runs each job once, and at once, beside one that takes long, with ${JSON.stringify(options)}`, async () => {
+        const [journal, slow, gate] = [newJournal(), newJournal(), newJournal().file];
+        const jobAt = (n) => (n === 150 ? job('gated', [slow.file, gate]) : job('note', journal.file));
+        const tasks = range(300).map((n) => run([jobAt(n)], options));
+        await Promise.all(tasks.toSpliced(150, 1));
+        writeFileSync(gate, '');
+        expect((await tasks[150])[0].data).to.be.a('number');
+        expect([journal.lines().length, slow.lines().length]).to.eql([299, 1]);
+      });
+    }
+
+    it('stops only the task that spins, of many that are sent together', async () => {
+      const [journal, spinner, control] = [newJournal(), newJournal(), new AbortController()];
+      const tasks = range(300).map((n) =>
+        n === 150 ? run([job('spin', spinner.file)], { signal: control.signal }) : run([job('note', journal.file)]),
+      );
+      await Promise.all(tasks.toSpliced(150, 1));
+      await until(() => spinner.lines().length === 1);
+      control.abort(new Error('enough'));
+      expect((await failureOf(tasks[150])).message).to.equal('enough');
+      await bothThreadsAreFree();
+      expect([journal.lines().length, spinner.lines().length]).to.eql([299, 1]);
+    });
+
     it('stops jobs that spin, on a signal and on a timeout', async () => {
       const journal = newJournal();
       const control = new AbortController();
@@ -162,12 +195,7 @@ for (const place of ['threads', 'a grid']) {
 
       const error = await failureOf(run(spinning(), { timeout: 700 }));
       expect(error).to.be.instanceOf(TaskTimeoutError).and.include({ message: 'Run did not finish within 700 ms' });
-      // These two meet only if both threads are free again.
-      const [meeting, gate] = [newJournal(), newJournal().file];
-      const met = run(range(2).map(() => job('gated', [meeting.file, gate])));
-      await until(() => meeting.lines().length === 2);
-      writeFileSync(gate, '');
-      await met;
+      await bothThreadsAreFree();
     });
 
     it('deploys a resource once on each thread, and undeploys it once', async () => {

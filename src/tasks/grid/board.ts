@@ -5,7 +5,7 @@ import type { GridAddress } from '../../space/valkey/address.js';
 import { Servers } from '../../space/valkey/servers.js';
 import type { Bundle } from '../executor.js';
 import { clientFor, LONGEST_BLOCK, ownerOf } from './connection.js';
-import { FORMAT, type Member, type Messages, type Reply, VALIDITY } from './protocol.js';
+import { FORMAT, type Member, type Messages, VALIDITY } from './protocol.js';
 import { Seal } from './seal.js';
 
 export interface BoardOptions {
@@ -109,14 +109,14 @@ export class Board {
     return 'forged';
   }
 
-  async reply(caller: string, reply: Reply): Promise<void> {
+  async reply(caller: string, reply: Messages['reply']): Promise<void> {
     const key = `${this.prefix}:replies:${caller}`;
     const script = "redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('PEXPIRE', KEYS[1], ARGV[2])";
     await this.client.eval(script, 1, key, this.seal.close('reply', reply), VALIDITY);
   }
 
   /** Waits a little for replies. Each that is not signed is `undefined`. */
-  async replies(caller: string): Promise<(Reply | undefined)[]> {
+  async replies(caller: string): Promise<(Messages['reply'] | undefined)[]> {
     this.#blocking ??= clientFor(this.prefix, this.servers);
     const request = [LONGEST_BLOCK, 1, `${this.prefix}:replies:${caller}`, 'LEFT', 'COUNT', 1000];
     const popped = (await this.#blocking.callBuffer('BLMPOP', request)) as [Buffer, Buffer[]] | null;

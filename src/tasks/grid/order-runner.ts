@@ -1,5 +1,5 @@
 import { startTimer } from '../../common/timer.js';
-import type { Answer } from '../executor.js';
+import type { Answer, Bundle, Done, Release } from '../executor.js';
 import type { Deployments } from '../threads/deployments.js';
 import { Recent } from './admission.js';
 import type { Board } from './board.js';
@@ -45,11 +45,13 @@ export class OrderRunner {
     for (const control of this.#running.keys()) control.abort(STOPPED);
   }
 
-  async #run({ release, jobs }: Order, signal: AbortSignal): Promise<Answer | Objection> {
-    if (this.deployments.has(release)) return this.deployments.run(release, jobs, signal);
+  async #run({ id, caller, release, jobs, isShared }: Order, signal: AbortSignal): Promise<Answer | Objection> {
+    const tell = (sofar: Done): void => void this.board.reply(caller, { order: id, sofar }).catch(() => {});
+    const run = (code: Release | Bundle) => this.deployments.run(code, jobs, signal, isShared ? tell : undefined);
+    if (this.deployments.has(release)) return run(release);
     const fetched = await this.board.fetch(release.hash);
     if (fetched === 'missing') return { kind: 'no-bundle' };
-    if (fetched !== 'forged') return this.deployments.run({ ...release, code: fetched.code }, jobs, signal);
+    if (fetched !== 'forged') return run({ ...release, code: fetched.code });
     const message = `The bundle of ${release.name} was refused by ${this.node}, as it is not signed with the grid's secret`;
     this.board.servers.warn(message);
     return { kind: 'failed', message };

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue } from 'bullmq';
+import type { OnHeldUp, Oversight } from '../executor.js';
 import { type Board, newId, QUEUE } from './board.js';
-import type { Order, Reply } from './protocol.js';
+import type { Messages, Order, Reply } from './protocol.js';
 import { LOOK_INTERVAL, type Roster } from './roster.js';
 
 /** How often orders that have not been answered are looked for on the server, in milliseconds. */
@@ -10,6 +11,7 @@ const AUDIT_INTERVAL = 1000;
 interface Pending {
   resolve(answer: Reply['answer']): void;
   reject(error: unknown): void;
+  onHeldUp: OnHeldUp | undefined;
   /** How many audits it has been through, and in how many of the latest it was gone. */
   audits: number;
   absences: number;
@@ -38,7 +40,7 @@ export class Orders {
 
   async place(
     contents: Omit<Order, 'id' | 'sentAt' | 'nodes' | 'caller'>,
-    signal: AbortSignal,
+    { signal, onHeldUp }: Oversight,
   ): Promise<Reply['answer']> {
     signal.throwIfAborted();
     const id = `o${newId()}`;
@@ -48,7 +50,7 @@ export class Orders {
     try {
       return await new Promise((resolve, reject) => {
         signal.addEventListener('abort', (abort = () => reject(signal.reason as Error)));
-        this.#pending.set(id, { resolve, reject, audits: 0, absences: 0 });
+        this.#pending.set(id, { resolve, reject, onHeldUp, audits: 0, absences: 0 });
         this.#queue.add('order', data, { jobId: id }).catch((error) => reject(this.board.servers.explain(error)));
         if (!this.#listening) void this.#listen();
         if (!this.#watching) void this.#watch();
@@ -74,14 +76,18 @@ export class Orders {
   async #listen(): Promise<void> {
     for (this.#listening = true; this.#isWaiting;) {
       const replies = await this.board.replies(this.#caller).catch(() => this.#pause().then(() => []));
-      for (const reply of replies) {
-        if (!reply)
-          this.board.servers.warnOnce(`Ignored a result on ${this.board.label} that is not signed with its secret`);
-        if (reply?.answer.kind === 'unaddressed') this.roster.add(reply.node);
-        if (reply) this.#pending.get(reply.order)?.resolve(reply.answer);
-      }
+      for (const reply of replies) this.#receive(reply);
     }
     this.#listening = false;
+  }
+
+  #receive(reply: Messages['reply'] | undefined): void {
+    const { servers, label } = this.board;
+    if (!reply) return servers.warnOnce(`Ignored a result on ${label} that is not signed with its secret`);
+    const pending = this.#pending.get(reply.order);
+    if ('sofar' in reply) return pending?.onHeldUp?.(reply.sofar);
+    if (reply.answer.kind === 'unaddressed') this.roster.add(reply.node);
+    pending?.resolve(reply.answer);
   }
 
   /** Keeps any order from waiting for ever. */

@@ -1,5 +1,5 @@
 // What callers and nodes say to each other. Each message is signed: see seal.ts.
-import type { Answer, Release } from '../executor.js';
+import type { Answer, Done, Release } from '../executor.js';
 import type { Parcel } from '../parcel.js';
 
 /** The version of the keys and the messages. */
@@ -23,6 +23,8 @@ export interface Order extends Pass {
   readonly timeLeft: number;
   readonly release: Release;
   readonly jobs: readonly Parcel[];
+  /** Whether the caller wants to hear of a job that holds up the others. */
+  readonly isShared: boolean;
 }
 
 /** Why a node has not run an order, which the caller can put right. */
@@ -32,6 +34,12 @@ export interface Reply {
   readonly order: string;
   readonly node: Member;
   readonly answer: Answer | Objection;
+}
+
+/** Comes before the reply to a shared order, if one of its jobs takes long. */
+export interface Interim {
+  readonly order: string;
+  readonly sofar: Done;
 }
 
 export interface Member {
@@ -45,7 +53,7 @@ export type Instruction = { readonly cancel: string } | { readonly undeploy: str
 
 export interface Messages {
   readonly order: Order;
-  readonly reply: Reply;
+  readonly reply: Reply | Interim;
   readonly bundle: { readonly hash: string; readonly code: string };
   readonly member: Member;
   readonly notice: Pass & Instruction;

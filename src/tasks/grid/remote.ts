@@ -1,5 +1,5 @@
 import { DeploymentError } from '../errors.js';
-import type { Answer, Bundle, Executor } from '../executor.js';
+import type { Answer, Bundle, Executor, Oversight } from '../executor.js';
 import type { Parcel } from '../parcel.js';
 import { atMost } from './at-most.js';
 import { Board, type BoardOptions, newId } from './board.js';
@@ -15,7 +15,7 @@ export class Remote implements Executor {
   readonly #roster: Roster;
   readonly #orders: Orders;
   readonly #stored = new WeakMap<Bundle, Promise<void>>();
-  /** The signal of a task stands for the task. */
+  /** A signal stands for the task, or the shared batch, that it stops. */
   readonly #tasks = new WeakMap<AbortSignal, string>();
 
   private constructor(
@@ -38,15 +38,16 @@ export class Remote implements Executor {
     return this.#roster.ready();
   }
 
-  async run(bundle: Bundle, jobs: readonly Parcel[], signal: AbortSignal, deadline: number): Promise<Answer> {
+  async run(bundle: Bundle, jobs: readonly Parcel[], oversight: Oversight): Promise<Answer> {
+    const { signal, deadline, onHeldUp } = oversight;
     const task = this.#tasks.get(signal) ?? this.#register(signal);
     const { name, hash, builtAt } = bundle;
     for (let bundleMisses = 0; ;) {
       // The order follows the bundle without waiting: a node that comes too early says so.
       const stored = this.#stored.get(bundle) ?? this.#store(bundle);
       const start = performance.now();
-      const order = { task, timeLeft: deadline - start, release: { name, hash, builtAt }, jobs };
-      const answer = await this.#orders.place(order, signal);
+      const order = { task, timeLeft: deadline - start, release: { name, hash, builtAt }, jobs, isShared: !!onHeldUp };
+      const answer = await this.#orders.place(order, oversight);
       switch (answer.kind) {
         case 'unaddressed':
           break;

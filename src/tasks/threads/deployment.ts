@@ -1,10 +1,11 @@
 import { Piscina } from 'piscina';
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import type { Answer, Bundle } from '../executor.js';
+import type { Answer, Bundle, OnHeldUp } from '../executor.js';
 import { SECRET_VARIABLE } from '../grid/secret.js';
 import type { Parcel } from '../parcel.js';
-import type { ThreadData } from './thread.js';
+import { watchProgress } from './progress.js';
+import type { Batch, ThreadData } from './thread.js';
 
 /** How long resources may take to end, in milliseconds. */
 const FAREWELL = 10_000;
@@ -46,12 +47,16 @@ export class Deployment {
   }
 
   /** Aborting ends the thread, which is the only way to stop a job that spins. */
-  async run(jobs: readonly Parcel[], signal: AbortSignal): Promise<Answer> {
+  async run(jobs: readonly Parcel[], signal: AbortSignal, onHeldUp?: OnHeldUp): Promise<Answer> {
+    const watch = onHeldUp && watchProgress(onHeldUp);
+    const batch: Batch = { jobs, progress: watch?.port };
     try {
-      return (await this.#pool.run(jobs, { signal })) as Answer;
+      return (await this.#pool.run(batch, { signal, transferList: watch && [watch.port] })) as Answer;
     } catch (error) {
       signal.throwIfAborted();
       return { kind: 'lost', reason: `its thread on ${this.site.node} died: ${messageOf(error)}` };
+    } finally {
+      watch?.stop();
     }
   }
 

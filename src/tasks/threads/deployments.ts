@@ -1,4 +1,4 @@
-import { type Answer, type Bundle, NOT_STARTED, type Release } from '../executor.js';
+import { type Answer, type Bundle, NOT_STARTED, type OnHeldUp, type Release } from '../executor.js';
 import type { Parcel } from '../parcel.js';
 import { Deployment, type Site } from './deployment.js';
 
@@ -32,13 +32,18 @@ export class Deployments {
   }
 
   /** A release that is not deployed yet has to come with its code. */
-  async run(release: Release | Bundle, jobs: readonly Parcel[], signal: AbortSignal): Promise<Answer> {
+  async run(
+    release: Release | Bundle,
+    jobs: readonly Parcel[],
+    signal: AbortSignal,
+    onHeldUp?: OnHeldUp,
+  ): Promise<Answer> {
     if (this.#closed) return NOT_STARTED;
     const entry = this.#entries.get(release.hash) ?? this.#deploy(release as Bundle);
     entry.builtAt = Math.max(entry.builtAt, release.builtAt);
     this.#entries.delete(entry.hash);
     this.#entries.set(entry.hash, entry);
-    const answer = entry.cleared.then(() => entry.deployment.run(jobs, signal));
+    const answer = entry.cleared.then(() => entry.deployment.run(jobs, signal, onHeldUp));
     entry.running.add(answer);
     try {
       return await answer;

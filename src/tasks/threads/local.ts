@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import type { Logger } from '../../common/logger.js';
-import type { Answer, Bundle, Executor } from '../executor.js';
+import type { Answer, Bundle, Executor, Oversight } from '../executor.js';
 import type { Parcel } from '../parcel.js';
 import { Deployments } from './deployments.js';
 
@@ -19,8 +19,8 @@ export class Local implements Executor {
 
   async ready(): Promise<void> {}
 
-  run(bundle: Bundle, jobs: readonly Parcel[], signal: AbortSignal): Promise<Answer> {
-    return this.#deployments.run(bundle, jobs, signal);
+  run(bundle: Bundle, jobs: readonly Parcel[], { signal, onHeldUp }: Oversight): Promise<Answer> {
+    return this.#deployments.run(bundle, jobs, signal, onHeldUp);
   }
 
   undeploy(name: string): Promise<void> {

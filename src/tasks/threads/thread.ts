@@ -1,5 +1,5 @@
 // What runs in each thread of a deployment.
-import { workerData } from 'node:worker_threads';
+import { type MessagePort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../common/errors.js';
 import { ClassTable } from '../class-table.js';
 import type { Answer } from '../executor.js';
@@ -7,6 +7,7 @@ import { type Classes, pack, type PackedError, packError, type Parcel, unpack } 
 import { survey } from '../survey.js';
 import type { GridJob } from '../task.js';
 import { load } from './load.js';
+import { type Step, TURN } from './progress.js';
 import { ResourceFailure, Resources } from './resources.js';
 
 export interface ThreadData {
@@ -16,8 +17,10 @@ export interface ThreadData {
   readonly node: string;
 }
 
-/** After this many milliseconds the rest of a batch is handed back, so that other threads can share it. */
-const TURN = 20;
+export interface Batch {
+  readonly jobs: readonly Parcel[];
+  readonly progress: MessagePort | undefined;
+}
 
 const { code, name, node } = workerData as ThreadData;
 const table = new ClassTable();
@@ -33,7 +36,7 @@ const classes: Classes = {
 };
 let loading: Promise<void> | undefined;
 
-export async function run(parcels: readonly Parcel[]): Promise<Answer> {
+export async function run({ jobs, progress }: Batch): Promise<Answer> {
   try {
     await (loading ??= load(code, table));
   } catch (error) {
@@ -42,7 +45,8 @@ export async function run(parcels: readonly Parcel[]): Promise<Answer> {
   named.clear();
   const results: (Parcel | PackedError)[] = [];
   const start = performance.now();
-  for (const parcel of parcels) {
+  progress?.postMessage('begun');
+  for (const parcel of jobs) {
     const job = unpack(parcel, classes) as GridJob;
     try {
       if (!resources.inject(job)) await resources.provide(job);
@@ -58,6 +62,7 @@ export async function run(parcels: readonly Parcel[]): Promise<Answer> {
       }
       results.push(packError(error, classes));
     }
+    progress?.postMessage([results.at(-1)!, [...named]] satisfies Step);
     if (performance.now() - start > TURN) break;
   }
   return { kind: 'done', results, classes: [...named], took: performance.now() - start };
