@@ -1,7 +1,11 @@
 // The work of the tasks benchmark, as a plain function for the peers and as a task.
 
-export default function add({ a, b }) {
+export function add({ a, b }) {
   return a + b;
+}
+
+export function addAll(jobs) {
+  return jobs.map(add);
 }
 
 class Add {
