@@ -27,6 +27,13 @@ export type OutcomeOf<Task> = Task extends { reduce(results: never): infer Resul
     ? Awaited<Data>
     : never;
 
+export interface GigaSpaceContextOptions {
+  /** The id of the GigaSpace bean. It may be left out when the unit has only one, or one with the member's name. */
+  readonly name?: string;
+}
+
+/** What `@GigaSpaceContext` marks, in beans and in tasks. */
+export const gigaSpaceMembers = new MemberMarks<GigaSpaceContextOptions | string>();
 const gigaSpaceFields = new MemberMarks<undefined>();
 
 /** Fills a field of a task for `gigaSpace.execute` with the GigaSpace of the partition that it runs on. */
@@ -74,8 +81,31 @@ async function runOn<View>(view: View, task: PartitionTask<View, unknown>): Prom
   const own = obstacleToCopying(task)
     ? task
     : (Object.create(Object.getPrototypeOf(task) as object, Object.getOwnPropertyDescriptors(task)) as typeof task);
-  for (const { member } of gigaSpaceFields.of((task.constructor ?? Object) as Class)) Reflect.set(own, member, view);
-  return own.execute(view);
+  const before = new Map<string | symbol, unknown>();
+  for (const member of membersToFill(task)) {
+    const value: unknown = Reflect.get(own, member);
+    if (typeof value === 'function') {
+      await value.call(own, view);
+    } else {
+      before.set(member, value);
+      Reflect.set(own, member, view);
+    }
+  }
+  try {
+    return await own.execute(view);
+  } finally {
+    if (own === task) for (const [member, value] of before) Reflect.set(own, member, value);
+  }
+}
+
+/** A task that is a bean keeps a GigaSpace that it has asked for by name, as that may be another space's. */
+function membersToFill(task: object): (string | symbol)[] {
+  const type = (task.constructor ?? Object) as Class;
+  const contexts = gigaSpaceMembers.of(type).filter(({ member, options }) => {
+    const name = typeof options === 'string' ? options : options.name;
+    return name === undefined || Reflect.get(task, member) === undefined;
+  });
+  return [...gigaSpaceFields.of(type), ...contexts].map(({ member }) => member);
 }
 
 function routingOf(task: object): unknown {

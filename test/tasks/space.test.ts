@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { SpaceDocument, SpaceRouting, TaskGigaSpace } from 'spaceunit';
+import { GigaSpaceContext, SpaceDocument, SpaceRouting, TaskGigaSpace } from 'spaceunit';
 import { useGrid } from '../grid/rig.ts';
 import { closeSpaces, openSpace } from '../support/spaces.ts';
 import { failureOf } from './rig.ts';
@@ -33,6 +33,22 @@ describe('gigaSpace.execute in memory', () => {
     expect(await gigaSpace.execute(new CountAll())).to.eql([6]);
   });
 
+  it('fills what @GigaSpaceContext marks, except a GigaSpace that was given by name', async () => {
+    const { gigaSpace } = await openSpace({ types });
+    class Marked {
+      @GigaSpaceContext bare;
+      @GigaSpaceContext('gigaSpace') named;
+      @GigaSpaceContext({ name: 'other' }) given = gigaSpace;
+      @GigaSpaceContext use(own) {
+        this.used = own;
+      }
+      execute(own) {
+        return [this.bare, this.named, this.used, this.given].map((one) => one === own);
+      }
+    }
+    expect(await gigaSpace.execute(new Marked())).to.eql([true, true, true, false]);
+  });
+
   it("joins the caller's transaction", async () => {
     const { gigaSpace, manager } = await openSpace({ types });
     const work = async () => {
@@ -64,16 +80,17 @@ describe('gigaSpace.execute on three partitions', () => {
         @SpaceRouting shop = 2;
       }
       class Private extends CountAll {
+        @GigaSpaceContext('gigaSpace') gigaSpaceByName;
         #bonus = 10;
         async execute() {
-          return (await super.execute()) + this.#bonus;
+          return (await super.execute()) + (await this.gigaSpaceByName.count('Sale')) * this.#bonus;
         }
       }
       expect(await gigaSpace.execute(new Count(), { routing: 4 })).to.equal(2);
       expect(await gigaSpace.execute(new Routed())).to.equal(3);
       expect(await gigaSpace.execute(new CountAll())).to.eql([1, 2, 3]);
       expect(await gigaSpace.execute(new CountAll(), { routing: [2, 0] })).to.eql([3, 1]);
-      expect(await gigaSpace.execute(new Private())).to.eql([11, 12, 13]);
+      expect(await gigaSpace.execute(new Private())).to.eql([11, 22, 33]);
       expect((await failureOf(gigaSpace.execute(new Count()))).message).to.include('needs reduce(results)');
 
       const write = {

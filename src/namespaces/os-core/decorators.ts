@@ -1,11 +1,7 @@
 import { MemberMarks, type AnyMemberDecorator } from '../../common/decorators.js';
+import { type GigaSpaceContextOptions, gigaSpaceMembers } from '../../space/space-task.js';
 
-export interface GigaSpaceContextOptions {
-  /** The id of the GigaSpace bean. It may be left out when the unit has only one, or one with the member's name. */
-  readonly name?: string;
-}
-
-export const gigaSpaceMembers = new MemberMarks<GigaSpaceContextOptions | string>();
+export { type GigaSpaceContextOptions, gigaSpaceMembers };
 export const clusterInfoMembers = new MemberMarks<undefined>();
 export const postPrimaries = new MemberMarks<undefined>();
 export const postBackups = new MemberMarks<undefined>();
