@@ -67,7 +67,8 @@ export class TaskGrid {
     this.#attempts = wholeNumber('attempts', options.attempts ?? 3, 1);
     this.#shutdownTimeout = duration('shutdownTimeout', options.shutdownTimeout ?? 10_000);
     this.#assemble = async () => {
-      const codebase = new (await import('./code/codebase.js')).Codebase(realpathSync(root), await compiler?.());
+      const { Codebase } = await import('./code/codebase.js');
+      const codebase = new Codebase({ root: realpathSync(root), compile: await compiler?.(), logger });
       if (!remote) return { codebase, executor: new (await import('./threads/local.js')).Local(threads, logger) };
       const { Remote } = await import('./grid/remote.js');
       return { codebase, executor: await Remote.connect({ ...remote, name, logger }, nodeTimeout) };

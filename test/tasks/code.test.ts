@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { DeploymentError } from 'spaceunit';
+import { importModule } from '#dist/kernel/loader/register.js';
 import { problemsOf, writeUnit } from '../support/unit.ts';
 import { job, Run } from './jobs.ts';
 import { failureOf, newGrid, newJournal, startTaskUnit, stopAll, until } from './rig.ts';
@@ -133,6 +134,32 @@ describe("a task's code", function () {
         await unit.stop();`,
     });
     expect(await node('main.mjs')).to.equal('ProcessingUnit,10,20 2 started\n');
+  });
+
+  it('gets a warning for each call of a program that sets up what a job uses, and for no other', async () => {
+    const root = writeUnit(undefined, {
+      'main.js': `import { TaskGrid } from 'spaceunit';
+        const rates = new Map(), names = [];
+        let factor;
+        const LIMIT = 3;
+        const others = [];
+        function init() { load(); }
+        const load = () => { factor = 2; };
+        const fill = (map) => map.set('eur', 1);
+        const show = (value) => others.push(value, names.length);
+        init();
+        await fill(rates);
+        show(LIMIT);
+        class Job { execute() { return [factor, rates.size, names, LIMIT]; } }
+        ${taskOf('new Job()')}
+        await new TaskGrid().destroy();`,
+    });
+    const grid = newGrid({ root });
+    await grid.execute((await importModule('./main.js', root)).Task);
+    const warnings = grid.log.filter(({ level }) => level === 'warn').map(({ message }) => message);
+    expect(warnings).to.have.length(2);
+    expect(warnings[0]).to.include('A job in main.js uses "factor", but "init();", which may set it up, does not run');
+    expect(warnings[1]).to.include('uses "rates", but "await fill(rates);"');
   });
 
   for (const [type, experimentalDecorators] of [

@@ -1,22 +1,18 @@
 import type { Class } from '../../common/decorators.js';
-import type { Compile } from './bundle.js';
-import { Edition } from './edition.js';
+import { Edition, type Workshop } from './edition.js';
 import { originOf } from './locate.js';
 
 /** The task modules of one caller. The tasks of one module share a deployment, and so their resources. */
 export class Codebase {
   readonly #editions = new Map<string, Edition>();
 
-  constructor(
-    private readonly root: string,
-    private readonly compile: Compile | undefined,
-  ) {}
+  constructor(private readonly workshop: Workshop) {}
 
   editionOf(task: Class): Edition {
     const origin = originOf(task);
     const key = origin?.url ?? task.name;
     let edition = this.#editions.get(key);
-    if (!edition) this.#editions.set(key, (edition = new Edition(origin ?? task.name, this.root, this.compile)));
+    if (!edition) this.#editions.set(key, (edition = new Edition(origin ?? task.name, this.workshop)));
     return edition;
   }
 

@@ -1,11 +1,19 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Class } from '../../common/decorators.js';
+import type { Logger } from '../../common/logger.js';
 import { ClassTable } from '../class-table.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
 import { type Build, build, type Compile, moduleName } from './bundle.js';
 import { neighboursOf, type Origin, originOf } from './locate.js';
+
+export interface Workshop {
+  /** The folder from which modules are named. */
+  readonly root: string;
+  readonly compile: Compile | undefined;
+  readonly logger: Logger;
+}
 
 /** One loaded task module, and the bundle that holds every class that its jobs have needed so far. */
 export class Edition {
@@ -23,10 +31,9 @@ export class Edition {
   /** `origin` is only a name for a task that no file declares. */
   constructor(
     origin: Origin | string,
-    private readonly root: string,
-    private readonly compile: Compile | undefined,
+    private readonly workshop: Workshop,
   ) {
-    this.name = typeof origin === 'string' ? origin : moduleName(origin.file, root);
+    this.name = typeof origin === 'string' ? origin : moduleName(origin.file, workshop.root);
     if (typeof origin === 'string') return;
     this.#taskFile = origin.file;
     this.#urls.set(this.name, origin.url);
@@ -49,11 +56,11 @@ export class Edition {
   }
 
   async #import(module: string): Promise<void> {
-    const isThere = (type: Class): boolean => originOf(type)?.file === resolve(this.root, module);
+    const isThere = (type: Class): boolean => originOf(type)?.file === resolve(this.workshop.root, module);
     const member = [...this.#deployed].find(isThere);
     if (member) this.classes.addAll(module, neighboursOf(member).filter(isThere));
     if (!this.#latest?.modules.get(module)?.isImportable) return;
-    const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.root, module)).href;
+    const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.workshop.root, module)).href;
     // A module that only a node can load leaves its instances plain objects.
     this.classes.addAll(module, (await import(url).catch(() => ({}))) as object);
   }
@@ -62,11 +69,13 @@ export class Edition {
     const wanted = [...new Set([...this.#deployed, ...types])].filter((type) => !BUILT_IN.has(type));
     const needs = wanted.map((type) => {
       const { file, url } = requiredOrigin(type);
-      return { type, file, url, name: type.name, module: moduleName(file, this.root) };
+      return { type, file, url, name: type.name, module: moduleName(file, this.workshop.root) };
     });
     let latest = this.#latest;
     if (!latest || needs.some(({ module, name }) => !latest!.modules.get(module)?.classes.has(name))) {
-      latest = await build({ name: this.name, taskFile: this.#taskFile, needs }, this.root, this.compile);
+      const { root, compile, logger } = this.workshop;
+      latest = await build({ name: this.name, taskFile: this.#taskFile, needs }, root, compile);
+      for (const { warnings } of latest.modules.values()) for (const warning of warnings) logger.warn({}, warning);
     }
     for (const { type, module, url } of needs) {
       this.classes.add(module, type);

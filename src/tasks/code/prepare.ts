@@ -4,6 +4,7 @@ import { type EcmaScriptModule, parseSync } from 'oxc-parser';
 import { DeploymentError } from '../errors.js';
 import { HOST } from '../threads/host.js';
 import * as decorators from '../decorators.js';
+import { type Omission, omissions } from './left-out.js';
 import { isClassStatement, isProgram, slice } from './slice.js';
 import { declarationIn, isClass, lastName, type Statement, statementsOf } from './statements.js';
 
@@ -17,6 +18,7 @@ export interface Prepared {
   readonly isImportable: boolean;
   /** Whether all it takes from spaceunit is decorators of tasks, which spares a thread from loading the rest. */
   readonly isFrugal: boolean;
+  readonly warnings: readonly string[];
 }
 
 /** Has a compiled module report its classes as it loads, exported or not. `needed` are those that jobs consist of. */
@@ -41,7 +43,16 @@ export function prepare(file: string, module: string, text: string, needed: read
     isProgram: program,
     isImportable: !program && !statements.some(({ eager }) => eager.some(({ type }) => type === 'AwaitExpression')),
     isFrugal: parsed.module.hasModuleSyntax && isFrugal(parsed.module, dropped),
+    warnings: omissions(statements, kept).map((omission) => describe(omission, module, text)),
   };
+}
+
+function describe({ statement: { node }, variable }: Omission, module: string, text: string): string {
+  const [firstLine] = text.slice(node.start, node.end).split(/\r?\n/);
+  return (
+    `A job in ${module} uses "${variable}", but "${firstLine}", which may set it up, does not run where jobs do. ` +
+    'Move the set-up to a @UserResource, or pass the job what it needs in its fields.'
+  );
 }
 
 function declarationOf(name: string, statements: readonly Statement[], module: string): Statement {

@@ -1,7 +1,7 @@
 // A module that is a program cannot be loaded on a node, where it would start again. Its classes are cut out of it.
 import { isBuiltin } from 'node:module';
 import type { Node } from 'oxc-parser';
-import { declarationIn, lastName, rootOf, type Statement } from './statements.js';
+import { callForEffect, declarationIn, lastName, rootOf, type Statement } from './statements.js';
 
 const TEST_FUNCTIONS = ['describe', 'suite', 'it', 'test'];
 
@@ -27,7 +27,8 @@ export function slice(statements: readonly Statement[], roots: readonly Statemen
     const { declares, mentions } = statement;
     const source = sourceOf(statement);
     // A call such as fs.rmSync() is the program's own work, and sets nothing up.
-    const preparations = source && isBuiltin(source) ? [] : statements.filter((other) => setsUp(other, declares));
+    const preparations =
+      source && isBuiltin(source) ? [] : statements.filter((other) => isBare(other) && setsUp(other.eager, declares));
     const isProgramMade =
       statement.all.some(startsProgram) || (!source && preparations.some((one) => starters.has(one)));
     if (isProgramMade) return declares[0] ?? 'its default export';
@@ -80,7 +81,7 @@ function classNames(statements: readonly Statement[]): string[] {
 }
 
 /** The module that a statement imports or requires. */
-function sourceOf({ node, eager }: Statement): string | undefined {
+export function sourceOf({ node, eager }: Statement): string | undefined {
   if (node.type === 'ImportDeclaration') return node.source.value;
   const call = eager.find((one) => one.type === 'CallExpression' && lastName(one.callee) === 'require');
   const specifier = call?.type === 'CallExpression' ? call.arguments[0] : undefined;
@@ -92,18 +93,20 @@ function isTest(node: Node): boolean {
   return call?.type === 'CallExpression' && TEST_FUNCTIONS.includes(rootOf(call.callee) ?? '');
 }
 
-/** Whether a statement assigns to one of the names, calls a method of it for its effect, or decorates it. */
-function setsUp({ node: statement, declares, eager }: Statement, names: readonly string[]): boolean {
-  if (declares.length > 0 || statement.type === 'ImportDeclaration' || isTest(statement)) return false;
+function isBare({ node, declares }: Statement): boolean {
+  return declares.length === 0 && node.type !== 'ImportDeclaration' && !isTest(node);
+}
+
+/** Whether some code assigns to one of the names, calls a method of it for its effect, or decorates it. */
+export function setsUp(nodes: readonly Node[], names: readonly string[]): boolean {
   const callee = (node: Node): string | undefined =>
     node.type === 'CallExpression' ? lastName(node.callee) : undefined;
   const isOne = (node: Node | undefined): boolean => names.includes(rootOf(node) ?? '');
-  return eager.some((node) => {
+  return nodes.some((node) => {
     if (node.type === 'AssignmentExpression') return isOne(node.left);
     if (node.type === 'UpdateExpression') return isOne(node.argument);
-    if (node.type !== 'ExpressionStatement') return false;
-    const call = node.expression.type === 'AwaitExpression' ? node.expression.argument : node.expression;
-    if (call.type !== 'CallExpression') return false;
+    const call = callForEffect(node);
+    if (!call) return false;
     if (['Object', 'Reflect'].includes(rootOf(call.callee) ?? '')) return isOne(call.arguments[0]);
     if (/decorat/i.test(callee(call) ?? '')) return call.arguments.some(isOne);
     const isMethodCall = call.callee.type === 'MemberExpression' && isOne(call.callee);

@@ -1,5 +1,5 @@
 // What the top level of a compiled module declares, mentions and does.
-import type { Node, Program } from 'oxc-parser';
+import type { CallExpression, Node, Program } from 'oxc-parser';
 
 export interface Statement {
   readonly node: Node;
@@ -25,6 +25,13 @@ export function declarationIn(node: Node): Node {
 
 export function isClass(node: Node): node is Node & { type: 'ClassDeclaration' | 'ClassExpression' } {
   return node.type === 'ClassDeclaration' || node.type === 'ClassExpression';
+}
+
+/** The call in `f();` or `await f();`. */
+export function callForEffect(node: Node): CallExpression | undefined {
+  if (node.type !== 'ExpressionStatement') return undefined;
+  const call = node.expression.type === 'AwaitExpression' ? node.expression.argument : node.expression;
+  return call.type === 'CallExpression' ? call : undefined;
 }
 
 /** The variable at the start of `a.b.c` or `a.b().c`. */
