@@ -3,14 +3,12 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { addInitCommand } from './init.js';
-import { followTerminal } from './log-format.js';
 import { addNodeCommand } from './node.js';
 import { addParkedCommand } from './parked.js';
 import { addRunCommand } from './run.js';
 import { addStatusCommand } from './status.js';
 import { flushOutput, printable, printError } from './terminal.js';
 import { addValidateCommand } from './validate.js';
-import { addWatchOption } from './watch.js';
 import { explain } from './wording.js';
 
 const WRONG_USAGE = 2;
@@ -38,9 +36,6 @@ addValidateCommand(program);
 addStatusCommand(program);
 addParkedCommand(program);
 addNodeCommand(program);
-
-addWatchOption(program.commands.find((command) => command.name() === 'run')!);
-program.commands.forEach(followTerminal);
 
 try {
   await program.parseAsync();

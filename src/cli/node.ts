@@ -1,6 +1,7 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { OptionError } from '../common/options.js';
 import { DEFAULT_NAME, readSecret, SECRET_VARIABLE } from '../tasks/grid/secret.js';
+import { addLogOptions, wholeNumberFrom } from './common-flags.js';
 import type { LogOptions } from './log.js';
 
 interface NodeFlags extends LogOptions {
@@ -22,11 +23,7 @@ export function addNodeCommand(program: Command): void {
     .option('--threads <count>', 'how many jobs to run at once', wholeNumberFrom(1), 1)
     .option('--secret-file <file>', `a file with the grid's secret; default: the variable ${SECRET_VARIABLE}`)
     .option('--shutdown-timeout <ms>', 'how long a stop waits for running jobs', wholeNumberFrom(0), 10_000);
-  const logLevel = new Option('--log-level <level>', 'the least severe log to show');
-  const logFormat = new Option('--log-format <format>', 'how logs are written to standard error');
-  command.addOption(logLevel.choices(['debug', 'info', 'warn', 'error']).default('info'));
-  command.addOption(logFormat.choices(['text', 'json']).default('text'));
-  command.action(async (flags: NodeFlags) => {
+  addLogOptions(command).action(async (flags: NodeFlags) => {
     if (!flags.grid || !flags.name) command.error('error: --grid and --name take a value, not an empty text');
     const secret = secretOf(flags);
     // Loaded here, so that --help and a usage error answer at once.
@@ -49,11 +46,4 @@ function secretOf(flags: NodeFlags): string {
     if (!(error instanceof OptionError)) throw error;
     throw new OptionError(error.option === 'secret' ? 'A secret' : 'The file of the secret', error.problem);
   }
-}
-
-function wholeNumberFrom(least: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`It takes a whole number from ${least}.`);
-  };
 }

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { addLogOptions, wholeNumberFrom } from './common-flags.js';
 import { type FeedSource, STANDARD_INPUT } from './feed/source.js';
 import type { LogOptions } from './log.js';
 import { addPlaceholderOptions, configurationOf, type PlaceholderFlags, repeated, splitPair } from './placeholders.js';
@@ -6,6 +7,7 @@ import { addPlaceholderOptions, configurationOf, type PlaceholderFlags, repeated
 interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
   readonly exitWhenIdle?: boolean;
+  readonly watch?: boolean;
   readonly dataDir?: string;
   readonly grid?: string;
   readonly partitions?: number;
@@ -14,6 +16,7 @@ interface RunFlags extends PlaceholderFlags, LogOptions {
 }
 
 export function addRunCommand(program: Command): void {
+  const count = wholeNumberFrom(1);
   const command = program
     .command('run')
     .description('check, wire and start a unit, and run it until SIGINT or SIGTERM')
@@ -36,30 +39,33 @@ export function addRunCommand(program: Command): void {
       'serve the console, the API and metrics; a host other than loopback needs SPACEUNIT_HTTP_TOKEN',
       address,
     )
-    .addOption(
-      choice('--log-level <level>', 'the least severe log to show', ['debug', 'info', 'warn', 'error'], 'info'),
-    )
-    .addOption(choice('--log-format <format>', 'how logs are written to standard error', ['text', 'json'], 'text'))
-    .action(async (path: string, flags: RunFlags) => {
-      if (flags.dataDir === '') command.error('error: --data-dir takes a folder, not an empty text');
-      checkPlacement(flags, command);
-      const { dataDir, grid, partitions, instance } = flags;
-      const options = {
-        start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance },
-        feeds: sourcesOf(flags.feed ?? [], command),
-        exitWhenIdle: flags.exitWhenIdle ?? false,
-        http: flags.http && { ...flags.http, token: process.env.SPACEUNIT_HTTP_TOKEN || undefined },
-        log: flags,
-      };
-      // Loaded here, so that --help and a usage error answer at once.
-      const { runUnit } = await import('./running/run-unit.js');
-      process.exitCode = (await runUnit(path, options)) ? 0 : 1;
-    });
+    .option('--watch', "restart in order when the unit's configuration or code changes");
+  addLogOptions(command).action(async (path: string, flags: RunFlags) => {
+    if (flags.dataDir === '') command.error('error: --data-dir takes a folder, not an empty text');
+    checkPlacement(flags, command);
+    const { dataDir, grid, partitions, instance } = flags;
+    const options = {
+      start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance },
+      feeds: sourcesOf(flags.feed ?? [], command),
+      exitWhenIdle: flags.exitWhenIdle ?? false,
+      http: flags.http && { ...flags.http, token: process.env.SPACEUNIT_HTTP_TOKEN || undefined },
+      log: flags,
+    };
+    if (flags.watch) return watch(path, flags, options.feeds, command);
+    // Loaded here, so that --help and a usage error answer at once.
+    const { runUnit } = await import('./running/run-unit.js');
+    process.exitCode = (await runUnit(path, options)) ? 0 : 1;
+  });
 }
 
-function count(text: string): number {
-  if (!/^0*[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It takes a whole number from 1.');
-  return Number(text);
+/** The command does not run the unit itself: it runs it in one process after another. */
+async function watch(path: string, flags: RunFlags, feeds: readonly FeedSource[], command: Command): Promise<void> {
+  if (feeds.some(({ file }) => file === STANDARD_INPUT)) {
+    command.error('error: --watch feeds again at each restart, which standard input does not allow');
+  }
+  const args = process.argv.slice(2).filter((arg) => arg !== '--watch');
+  const { watchUnit } = await import('./watch/watch-unit.js');
+  process.exitCode = await watchUnit(path, flags, args);
 }
 
 function address(text: string): { host: string; port: number } {
@@ -74,10 +80,6 @@ function checkPlacement({ grid, partitions, instance = 1 }: RunFlags, command: C
     command.error(`error: ${instance > 1 ? '--instance' : '--partitions'} above 1 needs --grid`);
   }
   if (instance > (partitions ?? Infinity)) command.error('error: --instance cannot be above --partitions');
-}
-
-function choice(flags: string, description: string, choices: string[], fallback: string): Option {
-  return new Option(flags, description).choices(choices).default(fallback);
 }
 
 function sourcesOf(feeds: readonly string[], command: Command): FeedSource[] {

@@ -29,6 +29,7 @@ export const resolve: ResolveHook = async (request, context, next) => {
   if (parentURL === undefined || !(entry || isAdopted(parentURL))) return next(request, context);
 
   if (specifier === 'spaceunit') return { url: runningCopy, shortCircuit: true };
+  if (specifier === 'spaceunit/testing') return { url: `${ownFolder}testing/index.js`, shortCircuit: true };
   // The helpers that compiled code calls are our dependency, not the unit's.
   if (specifier.startsWith('spaceunit-helper:')) {
     return next(specifier.replace('spaceunit-helper:', ''), { ...context, parentURL: runningCopy });
