@@ -27,14 +27,20 @@ describe('a roll-over over HTTP', () => {
   });
 
   it('moves nothing without a usable date or name', async () => {
-    const { post, gigaSpace } = await serveTrades();
-    const answers = [
-      await post('/api/rollovers/rollover/roll'),
-      await post('/api/rollovers/rollover/roll', { date: 'soon' }),
-      await post('/api/rollovers/rolover/roll', { date: 101 }),
-    ];
-    expect(answers.map(({ code }) => code)).to.eql(['bad-request', 'rollover-failed', 'not-found']);
-    expect(await gigaSpace.count('Trade')).to.equal(4);
+    const { post, status, gigaSpace } = await serveTrades();
+    for (const date of [undefined, null, 'soon', '2026-02-30', 1.5, [101]]) {
+      expect((await post('/api/rollovers/rollover/roll', { date })).status, String(date)).to.equal(400);
+    }
+    expect((await post('/api/rollovers/rolover/roll', { date: 101 })).code).to.equal('not-found');
+    expect([await gigaSpace.count('Trade'), (await status()).rollovers[0].lastError]).to.eql([4, null]);
+  });
+
+  it('takes a date in any of its forms', async () => {
+    const { post } = await serveTrades();
+    for (const date of ['2026-01-31', '2026-01-31T12:00:00+01:00', { $date: '2026-01-31' }, Date.UTC(2026, 0, 31)]) {
+      expect((await post('/api/rollovers/rollover/roll', { date })).body).to.eql({ date: '2026-01-31', entries: 0 });
+    }
+    expect((await post('/api/rollovers/rollover/roll', { date: '101' })).body).to.eql({ date: 101, entries: 2 });
   });
 
   it('blocks the queries of the bean too, once a running one has ended', async () => {

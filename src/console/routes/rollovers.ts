@@ -1,3 +1,5 @@
+import { Calendar } from '../../rollover/calendar.js';
+import type { DateLike } from '../../rollover/stats.js';
 import type { Move } from '../agent/agent.js';
 import { ApiError } from '../api-error.js';
 import type { Rolled } from '../api-types.js';
@@ -12,8 +14,16 @@ export const ROLLOVERS: readonly Route[] = [
 
 async function move(how: Move, request: Request, fleet: Fleet): Promise<Rolled> {
   const { date } = await request.members('date');
-  if (typeof date === 'string' || typeof date === 'number' || typeof date === 'bigint' || date instanceof Date) {
-    return fleet.anyAgent().move(request.name, how, date);
-  }
+  if (isDate(date)) return fleet.anyAgent().move(request.name, how, date);
   throw new ApiError('bad-request', `Say which date to ${how}: {"date": "2026-01-31"} or {"date": 101}.`);
+}
+
+/** Whether something is a date does not depend on the roll-over, which would keep the mistake as its last error. */
+function isDate(given: unknown): given is DateLike {
+  try {
+    new Calendar('date', 'UTC').parse(given, true);
+    return true;
+  } catch {
+    return false;
+  }
 }
