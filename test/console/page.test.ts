@@ -45,6 +45,14 @@ describe('the console page, in Chromium', function () {
     await section('Containers')
       .getByText(/Next retry in .*The archive is down/)
       .waitFor();
+    let endAttempt;
+    const attempt = new Promise((resolve) => (endAttempt = resolve));
+    const archive = handler.archive.bind(handler);
+    handler.archive = (documents) => attempt.then(() => archive(documents));
+    await section('Containers')
+      .getByText(/Retrying now.*The archive is down/)
+      .waitFor()
+      .finally(endAttempt);
     await section('Wiring').getByText('retrying').waitFor();
     expect(await page.locator('.node b').allTextContents()).to.eql(['tweets', 'archiver', 'handler']);
     await eventually(async () => (await page.locator('#wiring path').count()) === 2);

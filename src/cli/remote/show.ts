@@ -41,11 +41,11 @@ export function printStatus({
   containers.forEach(printLastError);
 }
 
-function printLastError({ name, lastError, nextRetryAt }: ContainerStatus): void {
+function printLastError({ name, state, inFlight, lastError, nextRetryAt }: ContainerStatus): void {
   if (!lastError) return;
-  print(
-    `${name} last failed at ${lastError.at}${nextRetryAt ? `, and retries at ${nextRetryAt}` : ''}:\n${lastError.message}`,
-  );
+  const isRetrying = inFlight > 0 && (state === 'retrying' || state === 'needs-setup');
+  const retry = nextRetryAt ? `, and retries at ${nextRetryAt}` : isRetrying ? ', and is retrying now' : '';
+  print(`${name} last failed at ${lastError.at}${retry}:\n${lastError.message}`);
 }
 
 export function printParked(container: string, { total, entries: listed }: ParkedList): void {

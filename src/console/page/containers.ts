@@ -44,7 +44,7 @@ function viewOf({ name, kind }: Row): View<Row> {
   );
 
   function show(row: Row, place: number): void {
-    const { state, now, lastError, nextRetryAt } = row;
+    const { state, now, lastError } = row;
     element.className = seriesOf(place);
     showState(badge, state);
     showOrder(state);
@@ -61,11 +61,14 @@ function viewOf({ name, kind }: Row): View<Row> {
     trouble.hidden = !lastError;
     if (!lastError) return;
     trouble.className = `trouble ${state === 'running' ? '' : toneOf(state)}`;
-    setText(
-      when,
-      `${nextRetryAt ? `Next retry in ${between(now, nextRetryAt)}. ` : ''}Last error, ${between(lastError.at, now)} ago:`,
-    );
+    setText(when, `${retryOf(row)}Last error, ${between(lastError.at, now)} ago:`);
     setText(message, lastError.message);
   }
   return { element, show };
+}
+
+/** An attempt on a server that is down can take far longer than the pause before it. */
+function retryOf({ state, now, inFlight, nextRetryAt }: Row): string {
+  if (nextRetryAt) return `Next retry in ${between(now, nextRetryAt)}. `;
+  return inFlight > 0 && (state === 'retrying' || state === 'needs-setup') ? 'Retrying now. ' : '';
 }
