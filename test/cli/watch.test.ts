@@ -70,10 +70,12 @@ describe('run --watch', function () {
     const { stderr } = await shown('first finds 1');
     expect(stderr.match(/(?<=info {2}).* changed/g)).to.eql([`${join('src', 'greeter.ts')} changed`, 'pu.xml changed']);
     expect(stderr).not.to.include('drops');
+    write(root, 'src/rules.json', '{}');
+    await shown('first finds 2');
 
     // The output closes only when the unit's process has ended too.
     child.kill('SIGKILL');
-    expect((await ended).stdout.match(/first leaves/g)).to.have.length(2);
+    expect((await ended).stdout.match(/first leaves/g)).to.have.length(3);
   });
 
   for (const [option, message] of [

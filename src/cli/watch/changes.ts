@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Stats } from 'node:fs';
-import { basename, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type FSWatcher, watch } from 'chokidar';
 import { messageOf } from '../../common/errors.js';
@@ -26,12 +26,13 @@ export class Changes {
   static async watch({ root, files, dataDir }: Watched, logger: Logger): Promise<Changes> {
     const named = [root, ...files.map((file) => resolve(file))];
     const data = dataDir && resolve(dataDir);
+    // Elsewhere a JSON file may be one that the unit writes, which would restart it for ever.
+    const isSource = (path: string): boolean =>
+      SOURCE.test(path) || (path.endsWith('.json') && path.startsWith(join(root, 'src', sep)));
     const ignored = (path: string, stats?: Stats): boolean => {
       if (named.some((wanted) => !relative(path, wanted).startsWith('..'))) return false;
       const name = basename(path);
-      return (
-        path === data || name === 'node_modules' || name.startsWith('.') || (!!stats?.isFile() && !SOURCE.test(name))
-      );
+      return path === data || name === 'node_modules' || name.startsWith('.') || (!!stats?.isFile() && !isSource(path));
     };
     const watcher = watch(named, { ignored, ignoreInitial: true, ignorePermissionErrors: true });
     watcher.on('error', (error) => logger.warn({}, `Some changes will go unnoticed: ${messageOf(error)}`));
