@@ -12,7 +12,7 @@ let childHasStatus = false;
 for (const stream of [stdout, stderr]) stream.on('error', () => {});
 
 /** Spells control characters as JSON does. */
-export function escapeControls(text: string): string {
+function escapeControls(text: string): string {
   return text.replace(CONTROL, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 

@@ -27,7 +27,7 @@ export const STATUS_OF = {
   unavailable: 503,
 } as const;
 
-export type ErrorCode = keyof typeof STATUS_OF;
+type ErrorCode = keyof typeof STATUS_OF;
 
 /** An error as plain data, which can cross from one process to another. */
 export interface Problem {

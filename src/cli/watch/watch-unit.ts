@@ -8,7 +8,7 @@ import { Changes } from './changes.js';
 import { ChildCommand } from './child-command.js';
 import { problemsOf } from './check.js';
 
-export interface WatchFlags extends PlaceholderFlags, LogOptions {
+interface WatchFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
   readonly dataDir?: string;
   readonly grid?: string;

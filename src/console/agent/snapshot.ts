@@ -22,7 +22,7 @@ export interface Snapshot {
   readonly rollovers: readonly RolloverStatus[];
 }
 
-export interface SpaceSnapshot extends SpaceStatus {
+interface SpaceSnapshot extends SpaceStatus {
   readonly scope: Scope;
 }
 
