@@ -22,7 +22,7 @@ export interface Snapshot {
   readonly rollovers: readonly RolloverStatus[];
 }
 
-interface SpaceSnapshot extends SpaceStatus {
+export interface SpaceSnapshot extends SpaceStatus {
   readonly scope: Scope;
 }
 
