@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect } from 'chai';
-import { InitialLoadError, SetupError, SqlDataSource } from 'spaceunit';
-import { serverOrSkip } from '../support/servers/index.ts';
+import { InitialLoadError, MongoDataSource, SetupError, SqlDataSource } from 'spaceunit';
+import { serverOrSkip, startMongo } from '../support/servers/index.ts';
 import { expectRejection, temporaryFolder } from '../support/spaces.ts';
 import { DATABASES } from './databases.ts';
 import { closeAll, open, person, until } from './rig.ts';
@@ -130,3 +130,40 @@ for (const [kind, { lock, unlock, endless, hangUp }] of Object.entries(FAULTS)) 
     });
   });
 }
+
+describe('write-behind to a frozen MongoDB', function () {
+  this.timeout(60_000);
+  let server;
+  before(async function () {
+    server = await serverOrSkip(this, startMongo);
+  });
+  after(() => server?.stop());
+  afterEach(() => {
+    server.thaw();
+    return closeAll();
+  });
+
+  // A write begins by reading the document, and a removal does not.
+  for (const [what, change, ids] of [
+    ['write', (gigaSpace) => gigaSpace.write(person(2)), [1, 2]],
+    ['removal', (gigaSpace) => gigaSpace.takeById('Person', 1), []],
+  ]) {
+    it(`gives a ${what} up after the request timeout, and makes it later`, async () => {
+      // The driver's own watch on the server would end the wait too.
+      const uri = `${server.uri}/${what}?heartbeatFrequencyMS=600000`;
+      const source = new MongoDataSource({ uri, mappings: MAPPINGS, requestTimeout: 500 });
+      const { space, gigaSpace, logged } = await open({ syncEndpoint: source, writeBehind: { txTimeout: 600 } });
+      await gigaSpace.write(person(1));
+      await space.writeBehind.idle();
+      const { failures } = space.writeBehind.stats();
+      server.freeze();
+      await change(gigaSpace);
+      await until(() => space.writeBehind.stats().failures > failures);
+      expect([...logged('warn'), ...logged('error')].join()).to.include('is unavailable: no answer in 500 ms');
+      server.thaw();
+      await space.writeBehind.idle();
+      const dataSource = new MongoDataSource({ uri, mappings: MAPPINGS });
+      expect(await (await open({ dataSource })).ids()).to.eql(ids);
+    });
+  }
+});

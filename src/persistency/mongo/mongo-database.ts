@@ -9,6 +9,7 @@ import {
   type WriteConcernSettings,
 } from 'mongodb';
 import { Connection } from '../../archive/database/connection.js';
+import { within } from '../../archive/mongo/mongo-deadline.js';
 import { explainMongoError, isEntryFault } from '../../archive/mongo/mongo-faults.js';
 import type { MongoSettings } from '../../archive/mongo/mongo-options.js';
 import { MongoSession } from '../../archive/mongo/mongo-session.js';
@@ -67,9 +68,11 @@ export class MongoDatabase implements Database {
   async write(runs: readonly Run[], signal: AbortSignal): Promise<void> {
     const session = await this.#writer.session();
     for (const run of runs) {
-      const collection = this.#db.collection(run.mapping.table, { timeoutMS: this.settings.requestTimeout });
+      const collection = this.#db.collection(run.mapping.table);
       const find = (filter: Document, projection: Document) =>
-        collection.find(filter, { projection, ...AS_STORED }).toArray();
+        within(this.settings.requestTimeout, (deadline) =>
+          collection.find(filter, { projection, ...AS_STORED, ...deadline }).toArray(),
+        );
       for (const command of await commandsOf(run, find)) {
         signal.throwIfAborted();
         const [error] = await session.write(command);
