@@ -1,7 +1,7 @@
 import type { Cron } from 'croner';
 import { messageOf } from '../common/errors.js';
 import type { Logger } from '../common/logger.js';
-import { OptionError, required, wholeNumber } from '../common/options.js';
+import { required, wholeNumber } from '../common/options.js';
 import { UnavailableError } from '../events/faults.js';
 import { PersistentSpace } from '../persistency/persistent-space.js';
 import { QueryError } from '../query/query-error.js';
@@ -11,6 +11,7 @@ import type { MaxOption, TakeOptions } from '../space/call-options.js';
 import { entryOf } from '../space/entry-forms.js';
 import { GridUnavailableError } from '../space/errors.js';
 import { projectionOf } from '../space/graph/projection.js';
+import { checkOptionNames } from '../space/space-task.js';
 import { bind, type BoundTemplate, type EntryOf, type Template } from '../space/template.js';
 import { ColdTier } from './cold/cold-tier.js';
 import { RolloverError } from './errors.js';
@@ -177,8 +178,7 @@ export class DateRollover {
   ) {
     return this.#gate.admit(async () => {
       const { hot, settings } = this.#tiers;
-      const unknown = Object.entries(options).find(([name, value]) => value !== undefined && !known.includes(name));
-      if (unknown) throw new OptionError(unknown[0], `is no option of this query. There are ${known.join(', ')}.`);
+      checkOptionNames(options, known);
       const bound = bind(template, hot.space.types);
       if (bound.type !== hot.type)
         throw new QueryError(`This roll-over holds ${settings.typeName}, not ${bound.type.name}`);

@@ -108,6 +108,7 @@ describe('a roll-over', () => {
     }
     await expectRejection(rollover.count('Person'), QueryError, /holds Trade, not Person/);
     await expectRejection(rollover.readMultiple('Trade', { limit: 1 }), SpaceUnitError, /limit is no option/);
+    await expectRejection(rollover.readMultiple('Trade', 1), SpaceUnitError, /options must be an object/);
     for (const options of [{ cron: 'nightly' }, { timeZone: 'Mars' }, { keep: 0 }]) {
       expect(() => newRollover(gigaSpace, undefined, options)).to.throw(SpaceUnitError, Object.keys(options)[0]);
     }
