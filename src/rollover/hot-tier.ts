@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
 import type { BoundQuery, Condition } from '../query/syntax.js';
 import type { EntryId } from '../space/entry-metadata.js';
@@ -65,6 +66,13 @@ export class HotTier {
     return this.selection(this.calendar.conditionFor(dates));
   }
 
+  /** Those of `entries` that still match, which are sought by their ids. */
+  narrowed(selection: Selection, entries: readonly StoredEntry[]): Selection {
+    const path = pathOfProperty(entries[0]!.type.idProperty!);
+    const byId = this.selection({ kind: 'in', path, values: entries.map(({ id }) => id), negated: false });
+    return { ...byId, test: selection.test };
+  }
+
   indexDates(): void {
     this.store.expect(this.ofDates(0));
   }
@@ -93,6 +101,12 @@ export class HotTier {
       await nextTurn();
     }
     if (batch.length > 0) yield batch;
+  }
+
+  /** As `batches`, but a few matches are read in one go, through an index. */
+  async *matches(selection: Selection, size = STRIDE): AsyncGenerator<readonly StoredEntry[], void> {
+    const found = await this.store.find(selection, { ...LOOK, max: this.store.walk ? STRIDE : Infinity });
+    yield* this.store.walk && found.length === STRIDE ? this.batches(selection, size) : slicesOf(found, size);
   }
 
   /** The dates that have entries. It leaps through the index, from the first entry of each to the next. */

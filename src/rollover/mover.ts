@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
-import type { StoredEntry } from '../space/store.js';
+import type { Selection, StoredEntry } from '../space/store.js';
 import { draftIn, rowKeyOf, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, DATE, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';
@@ -103,10 +103,16 @@ export class Mover {
     const { hot, settings } = this.tiers;
     const selection = hot.ofDates(this.date);
     let freed = 0;
+    // In the order of the copy, a batch rewrites neighbouring rows. In that of an index, each can be on another page.
+    for await (const entries of hot.store.walk ? hot.matches(selection, settings.batchSize) : []) {
+      freed += await this.#handOver(hot.narrowed(selection, entries), freed);
+      await this.#step('freeing', freed);
+    }
     let lastProgress = performance.now();
     // Counting a large date would hold up the event loop, so a pass is as long as batches come full.
     for (let passes = 0; passes < MOST_PASSES * hot.space.partitions;) {
-      const count = await this.#handOver(freed);
+      // As a consumer it gets a batch from one partition, which is all that a transaction can span.
+      const count = await this.#handOver({ ...selection, consumer: settings.table }, freed);
       await this.#step('freeing', (freed += count));
       if (count > 0) {
         lastProgress = performance.now();
@@ -119,10 +125,8 @@ export class Mover {
   }
 
   /** Nobody can change or take the entries between their last writing and their removal. */
-  #handOver(freed: number): Promise<number> {
+  #handOver(selection: Selection, freed: number): Promise<number> {
     const { hot, cold, settings } = this.tiers;
-    // As a consumer it gets a batch from one partition, which is all that a transaction can span.
-    const selection = { ...hot.ofDates(this.date), consumer: settings.table };
     return transact({ timeout: settings.timeout / 1000, unrecorded: true }, async (transaction) => {
       const entries = await hot.store.find(selection, {
         transaction,

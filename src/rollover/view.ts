@@ -111,7 +111,9 @@ export class View {
   async #split(selection: Selection, max: number, { owners, dates }: Reach) {
     const { hot: tier, settings } = this.tiers;
     const matches = await tier.store.find(selection, { ...LOOK, max });
-    const ofColdDates = await tier.store.find(tier.selection(settings.calendar.conditionOver(dates)), LOOK);
+    const ofColdDates: (readonly StoredEntry[])[] = [];
+    for await (const entries of tier.matches(tier.selection(settings.calendar.conditionOver(dates))))
+      ofColdDates.push(entries);
     const shadowIds = await this.#shadows.ids(owners.memory);
     const shadows = await tier.byIds([...shadowIds.values()]);
 
@@ -120,7 +122,7 @@ export class View {
     const met = new Set<string>();
     const byDate = new Map(dates.map((date): [RolloverDate | undefined, string[]] => [date, []]));
     const keys: string[] = [];
-    for (const entries of [matches, ofColdDates, shadows]) {
+    for (const entries of [matches, ([] as StoredEntry[]).concat(...ofColdDates), shadows]) {
       for await (const slice of slicesOf(entries)) {
         for (const entry of slice) {
           const ofDate = byDate.get(settings.calendar.dateOf(entry.properties));

@@ -111,6 +111,30 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     await Promise.all([move().finally(() => (state.isMoving = false)), rewrite(), ask(), ask()]);
   });
 
+  if (kind !== 'on Valkey') {
+    it('answers exactly while a date that is too large to read in one go is freed and rewritten', async () => {
+      const { gigaSpace } = await openSpace();
+      await gigaSpace.writeMultiple(tradesOf([101], 7000));
+      const rollover = newRollover(gigaSpace, undefined, { batchSize: 200 });
+      const state = { isOver: false };
+      const freeing = rollover.at('freeing', () => {});
+      const roll = rollover.roll(101).finally(() => (state.isOver = true));
+      await freeing;
+      // From both ends, so that some have been freed already, and some leave the date before their turn.
+      let edits = 0;
+      do {
+        await gigaSpace.write(trade(`101-${edits}`, 101, -1));
+        await gigaSpace.write(trade(`101-${6999 - edits++}`, 102, -1));
+        expect(await totalsOf(rollover, where('Amount < 0'))).to.eql({ n: 2 * edits, sum: -2 * edits });
+        expect(await rollover.count(where('Amount >= 0'))).to.equal(7000 - 2 * edits);
+      } while (!state.isOver && edits < 100);
+      await roll;
+      await rollover.roll(101);
+      expect(await gigaSpace.count('Trade')).to.equal(edits);
+      expect(await rollover.count('Trade')).to.equal(7000);
+    });
+  }
+
   it('makes room in a space that is full', async () => {
     const { gigaSpace, space } = await openSpace({ capacity: 20 });
     await gigaSpace.writeMultiple(tradesOf([101, 102], 10));

@@ -64,16 +64,9 @@ export class ColdShare {
 
   /** The other matches, a page at a time. The database narrows them down, and the space's evaluator decides. */
   async *rest(): AsyncGenerator<StoredEntry[]> {
-    const { cold } = this.tiers;
-    const table = await cold.table();
     for (const date of this.#dates) {
-      const isCrowded = this.hidden.crowded.has(date);
-      for await (const page of isCrowded ? cold.pages(date, all(), []) : cold.pages(date, this.#filter, [BODY])) {
-        let rows = page.filter((row) => !this.hidden.has(row[KEY] as string));
-        if (isCrowded && rows.length > 0) {
-          const keys = rows.map((row) => row[KEY]!);
-          rows = await table.select(all(among(KEY, keys), this.#filter), [BODY], [], keys.length);
-        }
+      for await (const page of this.tiers.cold.pages(date, this.#filter, [BODY])) {
+        const rows = page.filter((row) => !this.hidden.has(row[KEY] as string));
         yield this.#entriesIn(rows).filter(({ properties }) => this.selection.test(properties));
       }
     }
