@@ -7,9 +7,11 @@ import { DateRollover, EmbeddedSpace, GigaSpace, SpaceDocument, SqlDataSource, S
 import { recordingLogger } from '../support/unit.ts';
 import { report } from './harness.ts';
 
-const [STAYING, BOOKS, INTERVAL, IDLE_TIME] = [10_000, 500, 2, 3000];
+const [STAYING, BOOKS, INTERVAL, IDLE_TIME, LONGEST_PAUSE] = [10_000, 500, 2, 3000, 20];
 
 const p99 = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length * 0.99)];
+
+const longest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 
 async function fill(gigaSpace, AsOf, count) {
   for (let from = 0; from < count; from += 1000) {
@@ -26,7 +28,7 @@ async function fill(gigaSpace, AsOf, count) {
   }
 }
 
-/** The longest time between two turns of the event loop: as it was, and without the collector's share. */
+/** The times between two turns of the event loop: as they were, and without the collector's share. */
 async function pausesWhile(isOn) {
   const collections = [];
   const observer = new PerformanceObserver((list) => collections.push(...list.getEntries()));
@@ -44,10 +46,13 @@ async function pausesWhile(isOn) {
     collections
       .filter(({ startTime }) => startTime >= from && startTime < to)
       .reduce((sum, { duration }) => sum + duration, 0);
-  const longest = (lengthOf) => pauses.reduce((most, [from, to]) => Math.max(most, lengthOf(from, to)), 0);
+  const whole = pauses.map(([from, to]) => to - from);
+  const own = pauses.map(([from, to]) => to - from - collecting(from, to));
   return {
-    'longest pause ms': longest((from, to) => to - from),
-    'without GC ms': longest((from, to) => to - from - collecting(from, to)),
+    'longest pause ms': longest(whole),
+    'longest without GC ms': longest(own),
+    [`pauses over ${LONGEST_PAUSE} ms`]: whole.filter((length) => length > LONGEST_PAUSE).length,
+    'of them without GC': own.filter((length) => length > LONGEST_PAUSE).length,
   };
 }
 
@@ -85,7 +90,13 @@ await report(async (count, withTotals) => {
 
   const everything = { n: count + 3 * STAYING, sum: (count * (count - 1)) / 2 + (3 * STAYING * (STAYING - 1)) / 2 };
   async function totalsWhile(isOn) {
-    while (isOn()) await ask('totals', 'Trade', everything).then(() => setImmediate());
+    const latencies = [];
+    for (; isOn(); await setImmediate()) {
+      const asked = performance.now();
+      await ask('totals', 'Trade', everything);
+      latencies.push(performance.now() - asked);
+    }
+    return latencies;
   }
 
   gc();
@@ -94,13 +105,15 @@ await report(async (count, withTotals) => {
   const start = performance.now();
   let end;
   const isRolling = () => end === undefined;
-  const [{ entries }, latencies, pauses] = await Promise.all([
+  const [{ entries }, latencies, pauses, totals] = await Promise.all([
     rollover.roll(101).finally(() => (end = performance.now())),
     latenciesWhile(isRolling),
     pausesWhile(isRolling),
-    withTotals && totalsWhile(isRolling),
+    withTotals ? totalsWhile(isRolling) : [],
   ]);
+  const asked = performance.now();
   await ask('totals', 'Trade', everything);
+  const afterwards = performance.now() - asked;
   if (entries !== count || (await gigaSpace.count('Trade')) !== 3 * STAYING) tally.wrong++;
   await dataSource.destroy();
   rmSync(folder, { recursive: true });
@@ -110,6 +123,8 @@ await report(async (count, withTotals) => {
     ...tally,
     'idle p99 ms': p99(idle),
     'p99 ms': p99(latencies),
+    ...(withTotals && { 'slowest total ms': longest(totals) }),
+    'total afterwards ms': afterwards,
     ...pauses,
   };
 });

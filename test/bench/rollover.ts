@@ -14,12 +14,18 @@ const runs = {
 };
 
 console.log(`\nRolling a date to SQLite`);
-const rounded = (row) =>
-  Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Number(value.toFixed(1))]));
-console.table(Object.fromEntries(Object.entries(runs).map(([name, row]) => [name, rounded(row)])));
+const figures = {};
+for (const [run, row] of Object.entries(runs)) {
+  for (const [name, value] of Object.entries(row)) (figures[name] ??= {})[run] = Number(value.toFixed(1));
+}
+console.table(figures);
 
 const alone = runs['queries on memory'];
 printRatio('p99 of queries on memory, during the roll to idle', alone['p99 ms'] / alone['idle p99 ms']);
 printRatio('Longest time without a turn of the event loop, in ms', alone['longest pause ms'], { atMost: 20 });
-printRatio('The same without garbage collection', alone['without GC ms'], { atMost: 20 });
+printRatio('The same without garbage collection', alone['longest without GC ms'], { atMost: 20 });
+printRatio(
+  'The same beside totals, which read all of memory',
+  runs['and totals over both tiers']['longest without GC ms'],
+);
 if (Object.values(runs).some(({ refused, wrong }) => refused + wrong > 0)) process.exitCode = 1;
