@@ -11,6 +11,11 @@ export interface AnyMemberDecorator {
   (target: unknown, context: ClassMemberDecoratorContext): void;
 }
 
+type OptionalClassDecorator<Options> = AnyClassDecorator & ((options?: Options) => AnyClassDecorator);
+
+/** Works with and without parentheses. */
+export type OptionalMemberDecorator<Options> = AnyMemberDecorator & ((options?: Options) => AnyMemberDecorator);
+
 // Compiled standard decorators get `context.metadata` only where this symbol exists.
 (Symbol as { metadata?: symbol }).metadata ??= Symbol.for('Symbol.metadata');
 
@@ -23,11 +28,11 @@ export class ClassMarks<Options> {
   }
 
   /** The decorator for `@Name` and `@Name(options)` alike. */
-  optionalDecorator(fallback: Options): AnyClassDecorator & ((options?: Options) => AnyClassDecorator) {
+  optionalDecorator(fallback: Options): OptionalClassDecorator<Options> {
     return ((first?: Class | Options) =>
       typeof first === 'function'
         ? this.decorator(fallback)(first as Class)
-        : this.decorator(first ?? fallback)) as AnyClassDecorator & ((options?: Options) => AnyClassDecorator);
+        : this.decorator(first ?? fallback)) as OptionalClassDecorator<Options>;
   }
 
   own(type: Class): Options | undefined {
@@ -60,12 +65,11 @@ export class MemberMarks<Options> {
   }
 
   /** The decorator for `@Name` and `@Name(options)` alike. */
-  optionalDecorator(fallback: Options): AnyMemberDecorator & ((options?: Options) => AnyMemberDecorator) {
+  optionalDecorator(fallback: Options): OptionalMemberDecorator<Options> {
     return ((first?: unknown, second?: string) =>
       second === undefined
         ? this.decorator((first as Options | undefined) ?? fallback)
-        : this.decorator(fallback)(first as object, second)) as AnyMemberDecorator &
-      ((options?: Options) => AnyMemberDecorator);
+        : this.decorator(fallback)(first as object, second)) as OptionalMemberDecorator<Options>;
   }
 
   /** The marked members of a class, those of its ancestors first. A subclass's mark replaces an inherited one. */

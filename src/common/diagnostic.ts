@@ -20,10 +20,6 @@ export interface Diagnostic extends SourceLocation {
 export class Diagnostics {
   readonly all: Diagnostic[] = [];
 
-  get hasErrors(): boolean {
-    return this.all.some(({ severity }) => severity === 'error');
-  }
-
   error(at: SourceLocation, message: string, suggestion?: string): void {
     this.#add('error', at, message, suggestion);
   }

@@ -10,3 +10,9 @@ export function nearMiss(word: string, candidates: Iterable<string>): string | u
   }
   return best;
 }
+
+/** The near miss as a suggestion for a diagnostic. */
+export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
+  const meant = nearMiss(word, candidates);
+  return meant === undefined ? undefined : `Did you mean "${meant}"?`;
+}

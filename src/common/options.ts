@@ -37,3 +37,8 @@ export function required<T>(option: string, value: T | null | undefined): T {
   if (value == null || value === '') throw new OptionError(option, 'is required');
   return value;
 }
+
+export function flag(option: string, value: boolean): boolean {
+  if (typeof value === 'boolean') return value;
+  throw new OptionError(option, `must be true or false, not ${inspect(value)}`);
+}

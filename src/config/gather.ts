@@ -12,7 +12,7 @@ import type { Libxml } from './xml/libxml.js';
 import type { ElementNode } from './xml/node.js';
 import { readXml } from './xml/read-xml.js';
 
-export interface GatherContext {
+interface GatherContext {
   readonly libxml: typeof Libxml;
   readonly names: NameCheck;
   readonly diagnostics: Diagnostics;
@@ -21,7 +21,7 @@ export interface GatherContext {
   readonly unit?: { readonly placeholders: Placeholders; readonly profiles: readonly string[] };
 }
 
-export interface Gathered {
+interface Gathered {
   /** The top-level elements that apply, in order. Each `<beans>` is among them, emptied, as is each `<import>`. */
   readonly active: ElementNode[];
   /** Those of other profiles. */

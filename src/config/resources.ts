@@ -5,14 +5,14 @@ import { globSync, escapePath } from 'tinyglobby';
 import { nearMiss } from '../common/near-miss.js';
 import { Problem } from './problem.js';
 
-export interface Folders {
+interface Folders {
   /** Where a plain path starts. */
   readonly base: string;
   /** Where a `classpath:` path starts. */
   readonly root: string;
 }
 
-export interface Resources {
+interface Resources {
   /** Absolute paths of files that exist. */
   readonly files: string[];
   /** Whether finding none is no mistake, as with a pattern. */

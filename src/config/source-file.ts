@@ -43,7 +43,7 @@ export class SourceFile {
   }
 }
 
-export interface DecodedFile {
+interface DecodedFile {
   /** With `\n` for every line end. */
   readonly text: string;
   /** The character that stands in the text for bytes that did not fit the encoding. */

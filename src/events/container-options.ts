@@ -1,6 +1,5 @@
-import { inspect } from 'node:util';
 import { defaultLogger, type Logger } from '../common/logger.js';
-import { duration, OptionError, required, wholeNumber } from '../common/options.js';
+import { duration, flag, OptionError, required, wholeNumber } from '../common/options.js';
 import { GigaSpace } from '../space/giga-space.js';
 import { Inbox } from '../space/inbox.js';
 import {
@@ -79,11 +78,6 @@ export function loopSettings(options: ConsumerOptions, defaults: { name: string;
 
 export function inboxOf({ gigaSpace, activeWhenPrimary = true }: ContainerOptions, name: string): Inbox {
   return new Inbox(gigaSpace, name, flag('activeWhenPrimary', activeWhenPrimary));
-}
-
-export function flag(option: string, value: boolean): boolean {
-  if (typeof value === 'boolean') return value;
-  throw new OptionError(option, `must be true or false, not ${inspect(value)}`);
 }
 
 /** A wait for more entries, which happens under the batch's transaction. */

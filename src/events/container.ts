@@ -1,8 +1,9 @@
+import { flag } from '../common/options.js';
 import type { EntryId } from '../space/entry-metadata.js';
 import type { GigaSpace } from '../space/giga-space.js';
 import type { ParkedEntry } from '../space/inbox.js';
 import { namesInUse } from './container-names.js';
-import { flag, type ContainerOptions } from './container-options.js';
+import type { ContainerOptions } from './container-options.js';
 import { heldBack } from './held-back.js';
 import type { BatchTimes } from './loop/batch-times.js';
 import { ConsumerLoop, type Work } from './loop/consumer-loop.js';

@@ -20,7 +20,7 @@ export interface EventExceptionHandler {
 }
 
 /** Runs one call of user code under the container's exception handler, if it has one. */
-export type Guard = (call: () => unknown, data: object, transaction: Transaction, source: EventSource) => unknown;
+type Guard = (call: () => unknown, data: object, transaction: Transaction, source: EventSource) => unknown;
 
 export function guardOf({ exceptionHandler, gigaSpace }: ContainerOptions): Guard {
   if (exceptionHandler == null) return (call) => call();

@@ -1,9 +1,9 @@
 import { MemberMarks } from '../common/decorators.js';
 import { nearMiss } from '../common/near-miss.js';
-import { duration, OptionError, required } from '../common/options.js';
+import { duration, flag, OptionError, required } from '../common/options.js';
 import type { GigaSpace } from '../space/giga-space.js';
 import type { Transaction } from '../space/transaction.js';
-import { flag, type ContainerOptions } from './container-options.js';
+import type { ContainerOptions } from './container-options.js';
 import { guardOf } from './exception-handler.js';
 import type { Batch, Delivery } from './loop/feed.js';
 import { markedMembers } from './templates.js';

@@ -14,7 +14,7 @@ export interface Notification extends Delivery {
   readonly queuedAt: number;
 }
 
-export interface Subscription {
+interface Subscription {
   readonly template: TemplateSource;
   readonly kinds: ReadonlySet<NotificationKind>;
   readonly maxBacklog: number;

@@ -1,5 +1,5 @@
-import { OptionError, wholeNumber } from '../common/options.js';
-import { flag, loopSettings, waitWithinTransaction, type ContainerOptions } from './container-options.js';
+import { flag, OptionError, wholeNumber } from '../common/options.js';
+import { loopSettings, waitWithinTransaction, type ContainerOptions } from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
 import { listenerWork, type ListenerOptions, type NotificationKind } from './listener.js';
 import type { Delivery } from './loop/feed.js';

@@ -1,4 +1,4 @@
-export type Edges<Node> = (node: Node) => Iterable<Node>;
+type Edges<Node> = (node: Node) => Iterable<Node>;
 
 /**
  * Groups the nodes that `roots` lead to, so that those which reach each other share a group, and each group comes after

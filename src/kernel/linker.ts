@@ -1,7 +1,8 @@
 import type { Diagnostics } from '../common/diagnostic.js';
+import { didYouMean } from '../common/near-miss.js';
 import { nameOf, type BeanDefinition } from './definition.js';
 import { withArticle, type Kind } from './kinds.js';
-import { didYouMean, type Registry } from './registry.js';
+import type { Registry } from './registry.js';
 import type { Candidate, Link, Reference } from './values.js';
 
 const MOST_LISTED = 8;

@@ -13,7 +13,7 @@ export interface Made {
   readonly bean: unknown;
 }
 
-export interface Workshop {
+interface Workshop {
   readonly live: LiveBeans;
   readonly postProcessors: readonly BeanPostProcessor[];
 }

@@ -6,7 +6,7 @@ import { composite, type Value } from './values.js';
 type Member = string | symbol;
 
 /** A lifecycle hook that calls one of the bean's own methods. */
-export interface MethodHook extends Lifecycle {
+interface MethodHook extends Lifecycle {
   readonly method: Member;
 }
 

@@ -1,14 +1,8 @@
 import type { Class } from '../common/decorators.js';
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
-import { nearMiss } from '../common/near-miss.js';
 import type { BeanDefinition } from './definition.js';
 import type { Kind } from './kinds.js';
 import { linksOf } from './values.js';
-
-export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
-  const meant = nearMiss(word, candidates);
-  return meant === undefined ? undefined : `Did you mean "${meant}"?`;
-}
 
 /** A unit's definitions, by name and by kind. */
 export class Registry {

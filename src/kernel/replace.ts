@@ -1,6 +1,7 @@
 import { SpaceUnitError } from '../common/errors.js';
+import { didYouMean } from '../common/near-miss.js';
 import { listNames } from './linker.js';
-import { didYouMean, type Registry } from './registry.js';
+import type { Registry } from './registry.js';
 
 /**
  * Makes definitions yield given objects. Each keeps its names and its class, so that whatever would have received the

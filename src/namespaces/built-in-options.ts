@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { SourceLocation } from '../common/diagnostic.js';
+import { didYouMean } from '../common/near-miss.js';
 import { OptionError } from '../common/options.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
-import { didYouMean } from '../kernel/registry.js';
 import { candidate, composite, constant, reference, type Value } from '../kernel/values.js';
 import { readHolder } from './beans/values.js';
 import type { BuiltIn, OptionSpec } from './built-in.js';

@@ -4,7 +4,7 @@ import type { ElementParser } from './namespace.js';
 import type { ParserContext } from './parser-context.js';
 
 /** A decorator on the class of a bean. */
-export interface DecoratorUse {
+interface DecoratorUse {
   readonly decorator: string;
   readonly type: Class;
   readonly location: SourceLocation;

@@ -61,3 +61,7 @@ function member(parent: unknown, name: string): unknown {
 function own(object: object, name: string): unknown {
   return Object.hasOwn(object, name) ? (object as Properties)[name] : undefined;
 }
+
+export function indexName(paths: readonly Path[]): string {
+  return paths.map(({ text }) => text).join(', ');
+}

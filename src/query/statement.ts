@@ -19,7 +19,7 @@ type Binder<T> = (binding: Binding) => T;
 export const statementOf = memoize(500, (text) => new Statement(text));
 
 /** A parsed where clause. All the work that needs no parameter is done once, here. */
-export class Statement {
+class Statement {
   readonly #text: string;
   readonly #clause: Clause;
   readonly #condition: Binder<Condition>;

@@ -3,7 +3,7 @@ import { QueryError } from '../query/query-error.js';
 import { entryOf, metadataOf } from './entry-forms.js';
 import type { EntryId, EntryMetadata } from './entry-metadata.js';
 import type { GigaSpace } from './giga-space.js';
-import { type Change, selects, type SpaceStore, type StoredEntry } from './store.js';
+import { AS_COMMITTED, type Change, selects, type SpaceStore, type StoredEntry } from './store.js';
 import { bind, type BoundTemplate, isArranged } from './template.js';
 import { Transaction } from './transaction.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from './transaction-manager.js';
@@ -31,7 +31,7 @@ export interface ParkedEntry {
   readonly parkedAt: Date;
 }
 
-export type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
+type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
 
 export interface Parking<Claimed = Delivery> {
   readonly delivery: Claimed;
@@ -119,16 +119,18 @@ export class Inbox {
   /** How many entries match, claimed ones included, and when the oldest was written. It locks nothing. */
   async backlog(selection: Selection): Promise<{ entries: number; oldestAt: Date | undefined }> {
     const store = this.#store;
-    const call = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity } as const;
     const unordered = { ...selection, fifo: false };
     // In memory, write order would take an index that slows every write. A grid would have to send every match.
     const isRemote = store.learnTypes !== undefined;
     const found = await (isRemote
-      ? store.find({ ...selection, fifo: true }, { ...call, max: 1 })
-      : store.find(unordered, call));
+      ? store.find({ ...selection, fifo: true }, { ...AS_COMMITTED, max: 1 })
+      : store.find(unordered, AS_COMMITTED));
     const stamp = found.reduce((least, entry) => Math.min(least, entry.stamp), Infinity);
     if (found.length === 0) return { entries: 0, oldestAt: undefined };
-    return { entries: isRemote ? await store.count(unordered, call) : found.length, oldestAt: new Date(stamp / 1000) };
+    return {
+      entries: isRemote ? await store.count(unordered, AS_COMMITTED) : found.length,
+      oldestAt: new Date(stamp / 1000),
+    };
   }
 
   /** Commits, except that some of the claimed entries go back and some are parked. */

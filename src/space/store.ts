@@ -63,6 +63,9 @@ export interface FindCall extends Call {
   readonly max: number;
 }
 
+/** Sees each entry as it was last committed, whoever holds it, and locks nothing. */
+export const AS_COMMITTED: FindCall = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity };
+
 export interface WriteCall extends Call {
   readonly mode: WriteMode;
   /** In milliseconds. 0 keeps the expiry of the entry that is updated. */
@@ -174,3 +177,6 @@ export function locks({ access, transaction }: FindCall): boolean {
     access === 'take' || (transaction !== undefined && (access === 'exclusive-read' || access === 'repeatable-read'))
   );
 }
+
+/** Each index slows every write, so templates whose shape keeps changing cannot add them without end. */
+export const MOST_INDEXES = 24;

@@ -32,7 +32,7 @@ export interface BoundTemplate extends Selection {
   readonly projections: readonly string[] | undefined;
 }
 
-export interface OrderRequest {
+interface OrderRequest {
   readonly fifo?: boolean | undefined;
   readonly grouped?: boolean | undefined;
   readonly consumer?: string | undefined;

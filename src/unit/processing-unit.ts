@@ -1,6 +1,7 @@
 import type { Class } from '../common/decorators.js';
 import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
+import { didYouMean } from '../common/near-miss.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
@@ -8,7 +9,7 @@ import { listNames } from '../kernel/linker.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
 import type { Made } from '../kernel/make-bean.js';
 import { type Plan, prerequisites } from '../kernel/plan.js';
-import { didYouMean, type Registry } from '../kernel/registry.js';
+import type { Registry } from '../kernel/registry.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
 import type { ClusterInfo } from '../namespaces/settings.js';
 import { GigaSpace } from '../space/giga-space.js';

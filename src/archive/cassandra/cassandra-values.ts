@@ -5,7 +5,7 @@ import { isPlainObject, kindOf, toBuffer, validDate, wellFormed, type Fields } f
 import { decimalOf, fixedWidthOf, longOf, varintOf } from './cassandra-numbers.js';
 
 /** A column's type, as the driver describes it. */
-export interface CqlType {
+interface CqlType {
   readonly code: number;
   readonly info?: unknown;
 }

@@ -4,7 +4,7 @@ import { attempt, Problem } from '../problem.js';
 import { findResources, missingResource, spellLike } from '../resources.js';
 import { readText } from '../source-file.js';
 
-export interface PropertiesOptions {
+interface PropertiesOptions {
   readonly ignoreMissing?: boolean;
   readonly encoding?: string;
 }

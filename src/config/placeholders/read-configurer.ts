@@ -1,5 +1,5 @@
 import type { Diagnostics } from '../../common/diagnostic.js';
-import { nearMiss } from '../../common/near-miss.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, isElement, NAMESPACES } from '../element.js';
 import { attempt, Problem } from '../problem.js';
 import type { ElementNode } from '../xml/node.js';
@@ -14,7 +14,7 @@ export interface Configurer {
   readonly ignoresUnset: boolean;
 }
 
-export interface ConfigurerContext {
+interface ConfigurerContext {
   /** The unit's top-level elements, among which references are looked up. */
   readonly elements: readonly ElementNode[];
   /** For the placeholders in the configurer's own settings. */
@@ -85,12 +85,7 @@ export function readConfigurer(element: ElementNode, context: ConfigurerContext)
 
 function isUsable({ name, text = '', location }: Setting, diagnostics: Diagnostics): boolean {
   if (!SETTINGS.includes(name)) {
-    const meant = nearMiss(name, SETTINGS);
-    diagnostics.error(
-      location,
-      `a placeholder configurer has no property "${name}"`,
-      meant && `Did you mean "${meant}"?`,
-    );
+    diagnostics.error(location, `a placeholder configurer has no property "${name}"`, didYouMean(name, SETTINGS));
   } else if (FIXED.has(name) && FIXED.get(name) !== text) {
     diagnostics.error(location, `"${name}" is not implemented`, 'Remove it, and write placeholders as ${key:default}.');
   } else if (PRECEDENCE.get(name)?.test(text.trim()) === false) {
@@ -104,11 +99,8 @@ function itemsOf(setting: Setting, { elements }: ConfigurerContext): Setting[] {
   const ref = setting.ref?.trim();
   const element = ref === undefined ? setting.element : elements.find((each) => idOf(each) === ref);
   if (ref !== undefined && !element) {
-    const meant = nearMiss(
-      ref,
-      elements.flatMap((each) => idOf(each) ?? []),
-    );
-    throw new Problem(`no bean is named "${ref}"`, meant && `Did you mean "${meant}"?`);
+    const ids = elements.flatMap((each) => idOf(each) ?? []);
+    throw new Problem(`no bean is named "${ref}"`, didYouMean(ref, ids));
   }
   if (!element || !['list', 'array', 'set'].includes(element.name)) return [{ ...setting, element }];
   return element.children

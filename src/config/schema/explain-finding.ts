@@ -1,5 +1,5 @@
 import type { Diagnostics } from '../../common/diagnostic.js';
-import { nearMiss } from '../../common/near-miss.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { isSecretName, maskSecrets } from '../mask-secrets.js';
 import { anyOf } from '../problem.js';
 import { type AttributeNode, type ElementNode, qualifiedName } from '../xml/node.js';
@@ -7,7 +7,7 @@ import type { ElementDeclaration, Vocabulary } from './declaration.js';
 import { reportUnknownAttribute, reportUnknownElement, tagOf } from './unknown-names.js';
 
 /** What libxml2 said, and of which element. */
-export interface Finding {
+interface Finding {
   readonly message: string;
   readonly element: ElementNode;
   readonly parent?: ElementNode;
@@ -114,9 +114,9 @@ function explainValue(
 
   let message = description ? `"${tag}" must be ${description}, not ${shown}` : `"${tag}" cannot be ${shown}`;
   if (value.trim() === '') message = `"${tag}" must not be empty`;
-  const meant = nearMiss(value, description === 'true or false' ? ['true', 'false'] : choices);
+  const guess = didYouMean(value, description === 'true or false' ? ['true', 'false'] : choices);
   const hints = [
-    ...(meant ? [`Did you mean "${meant}"?`] : []),
+    ...(guess ? [guess] : []),
     ...(keys.length > 0 ? [`The value comes from ${keys.map((key) => `\${${key}}`).join(' and ')}.`] : []),
   ];
   diagnostics.error(

@@ -12,7 +12,7 @@ const CROWD_PATIENCE = 1000;
 const CROWD_RETRIES = 40;
 
 /** `on-trial`: there is evidence against the entry, and a few quick retries will settle it. */
-export type Finding = 'guilty' | 'on-trial' | 'unproven';
+type Finding = 'guilty' | 'on-trial' | 'unproven';
 
 /** Weighs the plain error that `suspect` has just had. `accused` are all entries with such errors against them. */
 export function judge(suspect: Suspect, accused: readonly Suspect[], evidence: Evidence, maxAttempts: number): Finding {

@@ -6,7 +6,7 @@ const TRIAL_STEP = 20;
 const LONGEST_TRIAL_REST = 250;
 
 /** One call that failed without saying why. */
-export interface Failure {
+interface Failure {
   readonly streak: Streak;
   readonly alone: boolean;
   /** How many of its entries have not gone through since. */

@@ -2,33 +2,14 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Class } from '../../common/decorators.js';
-import type { SourceLocation } from '../../common/diagnostic.js';
-import { SpaceUnitError } from '../../common/errors.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { importModule } from '../loader/register.js';
-import { didYouMean } from '../registry.js';
 import { hasUnknownName } from './convert.js';
 import { withLocalTypes, type DeclaredType } from './declared-type.js';
 import { describeLoadFailure } from './load-failure.js';
+import { ClassLookupError } from './lookup-error.js';
+import { exportOf, type Found, type ModuleExports, pick } from './module-exports.js';
 import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
-
-export class ClassLookupError extends SpaceUnitError {
-  constructor(
-    message: string,
-    readonly suggestion?: string,
-    /** Where the fault is, if that is in a module. */
-    readonly location?: SourceLocation,
-  ) {
-    super(message);
-  }
-}
-
-export type ModuleExports = Readonly<Record<string, unknown>>;
-
-/** An export, and the module that has it. */
-export interface Found {
-  readonly value: unknown;
-  readonly module: ModuleExports;
-}
 
 export const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
 
@@ -172,19 +153,4 @@ export class ClassFinder {
       throw new ClassLookupError(`${shown} cannot be loaded: ${message}`, undefined, location);
     }
   }
-}
-
-/** CommonJS may show its exports only as members of the default one. */
-function exportOf(module: ModuleExports, name: string): unknown {
-  const fallback = Object(module.default) as ModuleExports;
-  return module[name] ?? (Object.hasOwn(fallback, name) ? fallback[name] : undefined);
-}
-
-function pick(module: ModuleExports, name: string, shown: string): Found {
-  const value = exportOf(module, name);
-  if (value !== undefined) return { value, module };
-  const names = Object.keys(module).filter((key) => module[key] !== undefined);
-  const listed = names.length > 0 ? `It exports ${names.slice(0, 10).join(', ')}.` : undefined;
-  const missing = name === 'default' ? 'default export' : `export named "${name}"`;
-  throw new ClassLookupError(`${shown} has no ${missing}`, didYouMean(name, names) ?? listed);
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../common/errors.js';
 import { parse } from './parse.js';
 import { modulesUnder } from './unit-modules.js';
 
-export interface LoadFailure {
+interface LoadFailure {
   readonly message: string;
   readonly location?: SourceLocation;
 }

@@ -12,7 +12,7 @@ import {
 } from './shape.js';
 
 /** What a class and its ancestors declare, learnt without creating an instance. */
-export interface Members {
+interface Members {
   /** Whether a property that is not listed is a mistake. */
   readonly complete: boolean;
   /** The names of the class, its ancestors and their interfaces. */

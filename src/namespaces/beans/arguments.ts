@@ -1,7 +1,7 @@
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { isScalar } from '../../kernel/classes/convert.js';
 import type { Parameter } from '../../kernel/classes/shape.js';
-import { didYouMean } from '../../kernel/registry.js';
 import { constant, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { childrenNamed } from './bean-source.js';

@@ -1,6 +1,6 @@
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, beansDefault, isElement, NAMESPACES, SHORTCUT_NAMESPACES } from '../../config/element.js';
 import type { XmlAttribute, XmlElement } from '../../config/element.js';
-import { didYouMean } from '../../kernel/registry.js';
 import type { ParserContext } from '../parser-context.js';
 import { contentOf } from './values.js';
 

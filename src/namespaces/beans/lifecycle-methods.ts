@@ -1,8 +1,8 @@
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, beansDefault, type XmlElement } from '../../config/element.js';
 import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { callMethod, methodHook } from '../../kernel/member-hooks.js';
-import { didYouMean } from '../../kernel/registry.js';
 import type { ParserContext } from '../parser-context.js';
 
 type Phase = 'init' | 'destroy';

@@ -1,11 +1,11 @@
 import type { Class } from '../../common/decorators.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
 import { hasUnknownName } from '../../kernel/classes/convert.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { hasProperty, isWritable, propertyNames, propertyType, setProperty } from '../../kernel/classes/properties.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { errorAt } from '../../kernel/failure.js';
-import { didYouMean } from '../../kernel/registry.js';
 import type { Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { convertFor, type Target } from '../text-value.js';

@@ -1,8 +1,8 @@
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, NAMESPACES, type XmlAttribute, type XmlElement } from '../../config/element.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
 import { MIXED } from '../../kernel/classes/declared-type.js';
 import type { Kind } from '../../kernel/kinds.js';
-import { didYouMean } from '../../kernel/registry.js';
 import { composite, constant, inner, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { textValue, type Target } from '../text-value.js';

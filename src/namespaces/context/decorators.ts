@@ -33,7 +33,7 @@ export const Component: AnyClassDecorator & ((options?: ComponentOptions | strin
   components.optionalDecorator({});
 
 /** Decorates a member or, as a legacy decorator, a parameter. */
-export interface InjectionDecorator extends AnyMemberDecorator {
+interface InjectionDecorator extends AnyMemberDecorator {
   (target: object, method: string | symbol | undefined, index: number): void;
 }
 

@@ -1,12 +1,13 @@
 import type { Class } from '../../common/decorators.js';
 import { messageOf } from '../../common/errors.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
 import { membersOf } from '../../kernel/classes/members.js';
-import { didYouMean } from '../../kernel/registry.js';
+import { kindOf } from '../../kernel/kinds.js';
 import type { ParserContext } from '../parser-context.js';
 
 /** Judges a class, whose dotted name is such as `com.mycompany.Expired`. */
-export type ScanFilter = (type: Class, dottedName: string) => boolean;
+type ScanFilter = (type: Class, dottedName: string) => boolean;
 
 export function stereotypesOf({ namespaces }: ParserContext): Map<string, (type: Class) => boolean> {
   return new Map(namespaces.flatMap(({ stereotypes = {} }) => Object.entries(stereotypes)));
@@ -48,7 +49,7 @@ async function readFilter(
       // An interface cannot be loaded, but the classes that implement it know its name.
       const base = (await context.classes.find(value).catch(() => undefined))?.value;
       if (typeof base !== 'function') return (found) => membersOf(found).typeNames.has(simpleName);
-      return (found) => found === base || found.prototype instanceof base;
+      return (found) => kindOf(base as Class).accepts(found);
     }
     default:
       return context.unsupported(

@@ -4,13 +4,14 @@ import { fileURLToPath } from 'node:url';
 import type { Diagnostics } from '../../common/diagnostic.js';
 import { NAMESPACES, SHORTCUT_NAMESPACES } from '../../config/element.js';
 import type { SchemaFile } from '../../config/load-configuration.js';
-import { ClassFinder, ClassLookupError, EXTENSIONS } from '../../kernel/classes/class-finder.js';
+import { ClassFinder, EXTENSIONS } from '../../kernel/classes/class-finder.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
+import { ClassLookupError } from '../../kernel/classes/lookup-error.js';
 import type { Namespace } from '../namespace.js';
 import type { CustomNamespace } from './custom-namespace.js';
 import { recipeParser } from './recipe.js';
 
-export interface AddedNamespace extends Namespace {
+interface AddedNamespace extends Namespace {
   readonly schema: SchemaFile;
 }
 

@@ -1,6 +1,7 @@
 import type { Class } from '../../common/decorators.js';
 import type { SourceLocation } from '../../common/diagnostic.js';
-import { ClassLookupError, isClass, isPath } from '../../kernel/classes/class-finder.js';
+import { isClass, isPath } from '../../kernel/classes/class-finder.js';
+import { ClassLookupError } from '../../kernel/classes/lookup-error.js';
 import type { ParserContext } from '../parser-context.js';
 import { declaredTypes } from './space-type.js';
 

@@ -1,7 +1,7 @@
+import { didYouMean } from '../../common/near-miss.js';
 import { eventMethods } from '../../events/listener.js';
 import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { didYouMean } from '../../kernel/registry.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import { beanIn } from '../foresight.js';
 import { ListenerAdapter } from './listener.js';

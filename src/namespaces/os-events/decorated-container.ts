@@ -14,7 +14,7 @@ import { isSwitchedOn } from '../switches.js';
 import { providedBy } from './template.js';
 
 /** A class decorator that gives each bean of the class a container. */
-export interface ContainerDecorator {
+interface ContainerDecorator {
   readonly name: string;
   /** The element that turns it on. */
   readonly feature: string;

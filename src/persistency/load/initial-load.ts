@@ -12,7 +12,7 @@ import type { LoadTarget } from './load-target.js';
 /** A source has failed, or has given what the space cannot hold. The space does not serve. */
 export class InitialLoadError extends SpaceUnitError {}
 
-export interface LoadSettings {
+interface LoadSettings {
   readonly source: SpaceDataSource;
   readonly fetchSize: number;
   readonly concurrency: number;

@@ -2,13 +2,13 @@ import { type AnyMemberDecorator, type Class, MemberMarks } from '../../common/d
 import { SpaceUnitError } from '../../common/errors.js';
 import { nameOfClass } from '../../space/graph/classes.js';
 
-export interface SpaceInitialLoadQueryOptions {
+interface SpaceInitialLoadQueryOptions {
   /** The type whose rows it selects. By default, the class that has the method. */
   readonly type?: Class | string;
 }
 
 /** What a marked method is given. */
-export interface LoadPlace {
+interface LoadPlace {
   /** Counted from 1. */
   readonly instanceId: number;
   readonly numberOfInstances: number;

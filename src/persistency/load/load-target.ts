@@ -1,13 +1,13 @@
 import { draftOf } from '../../space/entry-forms.js';
 import { SpaceDocument } from '../../space/space-document.js';
-import type { Draft, FindCall, SpaceStore, Written } from '../../space/store.js';
+import { AS_COMMITTED, type Draft, type SpaceStore, type Written } from '../../space/store.js';
 import { bind } from '../../space/template.js';
 import { Transaction } from '../../space/transaction.js';
 import type { SpaceType } from '../../space/types/space-type.js';
 import type { TypeRegistry } from '../../space/types/type-registry.js';
 
 /** The number in the name is the version of the format. */
-export const MARKER = { typeName: 'spaceunit:load:1', idProperty: 'id', persist: false } as const;
+const MARKER = { typeName: 'spaceunit:load:1', idProperty: 'id', persist: false } as const;
 
 /** What a durable partition knows of its load. */
 interface Marker {
@@ -18,7 +18,6 @@ interface Marker {
   readonly since?: number;
 }
 
-const LOOK: FindCall = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity };
 const FENCED = { timeout: 600, setting: 'the initial load', manager: undefined, primaryOnly: true };
 const REMOVALS_AT_ONCE = 5000;
 
@@ -39,7 +38,7 @@ export class LoadTarget {
 
   async isFinished(): Promise<boolean> {
     if (!this.#type) return false;
-    const [stored] = await this.store.findByIds(this.#type, [this.place.partition], LOOK);
+    const [stored] = await this.store.findByIds(this.#type, [this.place.partition], AS_COMMITTED);
     if (stored) this.#marker = { since: stored.stamp, ...(stored.properties as unknown as Marker) };
     return this.#marker.finished;
   }
@@ -50,11 +49,11 @@ export class LoadTarget {
     const { typeNames, since = Infinity } = this.#marker;
     for (const name of typeNames) {
       const selection = bind(name, this.types);
-      const stale = (await this.store.find(selection, LOOK)).filter(({ stamp }) => stamp > since);
+      const stale = (await this.store.find(selection, AS_COMMITTED)).filter(({ stamp }) => stamp > since);
       for (let from = 0; from < stale.length; from += REMOVALS_AT_ONCE) {
         const ids = stale.slice(from, from + REMOVALS_AT_ONCE).map(({ id }) => id);
         await this.#asPrimary(async (transaction) =>
-          this.store.findByIds(selection.type, ids, { ...LOOK, transaction, access: 'take' }),
+          this.store.findByIds(selection.type, ids, { ...AS_COMMITTED, transaction, access: 'take' }),
         );
       }
     }

@@ -10,7 +10,7 @@ import { partitionOf, routingPropertyOf, spanningError } from './routing.js';
 const NOWHERE = -1;
 
 /** An entry, and the number of the partition that it was found in. */
-export type Located = ReadonlyMap<StoredEntry, number>;
+type Located = ReadonlyMap<StoredEntry, number>;
 
 /** Asks every partition for the matches of a query that names none, and merges their answers. It never waits. */
 export class Scatter {

@@ -1,8 +1,8 @@
 import { keyOf } from '../../query/values.js';
 import type { Change, StoredEntry } from '../store.js';
+import { WaitingRoom } from '../waiting.js';
 import type { Journal } from './journal.js';
 import { type Ledger, News, type Step } from './ledger.js';
-import { WaitingRoom } from './waiting.js';
 
 /** What a waiting read or take, or a watching container, is after. */
 export interface Interest {
@@ -10,7 +10,7 @@ export interface Interest {
   wants(entry: StoredEntry): boolean;
 }
 
-export interface Watcher extends Interest {
+interface Watcher extends Interest {
   wake(): void;
 }
 

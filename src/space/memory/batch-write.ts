@@ -1,8 +1,8 @@
 import type { Soon } from '../soon.js';
 import type { Draft, WriteCall, Written } from '../store.js';
+import type { WaitingRoom } from '../waiting.js';
 import type { Announcer } from './announcer.js';
 import type { Capacity } from './capacity.js';
-import type { WaitingRoom } from './waiting.js';
 import type { Obstacle, Writer } from './writer.js';
 
 /** One call's drafts, written in order, as far as locks and room allow and then as they come free. */

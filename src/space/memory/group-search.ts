@@ -7,7 +7,7 @@ import type { SortedIndex } from './sorted-index.js';
 import type { Table } from './table.js';
 
 /** For a group, the sequence number from which on its entries have to wait. */
-export type Barrier = (group: Key) => number;
+type Barrier = (group: Key) => number;
 
 /** The group that each index served last, so that a busy group cannot starve the others. */
 const lastServed = new WeakMap<SortedIndex, unknown>();

@@ -36,7 +36,7 @@ import { Tables } from './tables.js';
 import { unpark } from './unpark.js';
 import { Writer } from './writer.js';
 
-export interface MemoryStoreOptions {
+interface MemoryStoreOptions {
   readonly name: string;
   readonly types: TypeRegistry;
   readonly capacity: number;

@@ -1,12 +1,10 @@
+import { indexName } from '../../query/path.js';
 import { equalitiesOf, fittingIndexes, type Lookup, planOf, yieldsInOrder } from '../../query/plan.js';
 import type { Path } from '../../query/syntax.js';
 import { inWriteOrder } from '../arrange.js';
-import type { QueryPlan, Selection, StoredEntry } from '../store.js';
+import { MOST_INDEXES, type QueryPlan, type Selection, type StoredEntry } from '../store.js';
 import type { Searchable, SortedIndex, Visitor } from './sorted-index.js';
-import { indexName, type Table } from './table.js';
-
-/** Each index slows every write, so templates whose shape keeps changing cannot add them without end. */
-export const MOST_INDEXES = 24;
+import type { Table } from './table.js';
 
 /** Looks at no more than `budget` entries, and gives undefined if those were not enough. */
 export type Strategy = (budget: number) => StoredEntry[] | undefined;

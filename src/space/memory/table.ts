@@ -1,4 +1,4 @@
-import { isMultiValued, pathOfProperty } from '../../query/path.js';
+import { indexName, isMultiValued, pathOfProperty } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
 import { type Key, keyOf } from '../../query/values.js';
 import type { StoredEntry } from '../store.js';
@@ -10,10 +10,6 @@ import type { Leases } from './leases.js';
 import { SetMap } from './set-map.js';
 import { type Index, type Searchable, SortedIndex, type Visitor } from './sorted-index.js';
 import { UniqueValues } from './unique-values.js';
-
-export function indexName(paths: readonly Path[]): string {
-  return paths.map(({ text }) => text).join(', ');
-}
 
 /**
  * The entries of one type. Indexes list only the free ones, those that no transaction holds,

@@ -1,9 +1,7 @@
-import { inspect } from 'node:util';
-import { readerOf } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
 import { keyOf, valuesEqual } from '../../query/values.js';
-import { labelOf, UniqueConstraintError } from '../errors.js';
-import type { Draft, StoredEntry } from '../store.js';
+import type { StoredEntry } from '../store.js';
+import { uniqueViolation } from '../unique-violation.js';
 import { SortedIndex } from './sorted-index.js';
 
 /** Guards one unique index. It knows uncommitted and claimed versions too, as either may come to stand. */
@@ -33,14 +31,4 @@ export class UniqueValues {
       throw uniqueViolation(entry, rival, this.#versions.paths);
     });
   }
-}
-
-export function uniqueViolation(
-  entry: Pick<Draft, 'type' | 'id' | 'properties'>,
-  rival: Draft,
-  paths: readonly Path[],
-) {
-  const names = paths.map(({ text }) => text).join(', ');
-  const shown = paths.map((path) => inspect(readerOf(path)(entry.properties), { maxStringLength: 100 })).join(', ');
-  return new UniqueConstraintError(`${labelOf(entry)} has the same ${names} as ${labelOf(rival)}: ${shown}`);
 }

@@ -1,16 +1,16 @@
 import {
   type AnyClassDecorator,
-  type AnyMemberDecorator,
   type Class,
   ClassMarks,
   MemberMarks,
+  type OptionalMemberDecorator,
 } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import { pathOfProperty } from '../../query/path.js';
 import { nameClass, nameOfClass } from '../graph/classes.js';
 import type { FifoSupport, IndexOptions, SpaceTypeOptions } from './type-options.js';
 
-export interface SpaceClassOptions {
+interface SpaceClassOptions {
   /** The type's name in queries, on disk and in archives. By default, the class's name. */
   readonly name?: string;
   readonly fifo?: FifoSupport;
@@ -20,7 +20,7 @@ export interface SpaceClassOptions {
   readonly indexes?: readonly IndexOptions[];
 }
 
-export interface SpaceIndexOptions {
+interface SpaceIndexOptions {
   /** A path inside the property, such as `city` or `[*]`. */
   readonly path?: string;
   readonly unique?: boolean;
@@ -43,13 +43,12 @@ export function SpaceClass(first: Class | SpaceClassOptions = {}): AnyClassDecor
   };
 }
 
-type Optional<Options> = AnyMemberDecorator & ((options?: Options) => AnyMemberDecorator);
-
-export const SpaceId: Optional<{ readonly autoGenerate?: boolean }> = ids.optionalDecorator({});
-export const SpaceRouting: Optional<never> = routings.optionalDecorator({});
-export const SpaceIndex: Optional<SpaceIndexOptions> = indexes.optionalDecorator({});
-export const SpaceVersion: Optional<never> = versions.optionalDecorator({});
-export const SpaceFifoGroupingProperty: Optional<{ readonly path?: string }> = groupings.optionalDecorator({});
+export const SpaceId: OptionalMemberDecorator<{ readonly autoGenerate?: boolean }> = ids.optionalDecorator({});
+export const SpaceRouting: OptionalMemberDecorator<never> = routings.optionalDecorator({});
+export const SpaceIndex: OptionalMemberDecorator<SpaceIndexOptions> = indexes.optionalDecorator({});
+export const SpaceVersion: OptionalMemberDecorator<never> = versions.optionalDecorator({});
+export const SpaceFifoGroupingProperty: OptionalMemberDecorator<{ readonly path?: string }> =
+  groupings.optionalDecorator({});
 
 export function routingPropertyOfClass(type: Class): string | symbol | undefined {
   return routings.of(type)[0]?.member;

@@ -13,7 +13,7 @@ const USUAL_IDS = ['id', 'Id', 'ID', '_id'];
 const LARGE_COLLECTION = 10_000;
 const FIFO_SUPPORT: readonly FifoSupport[] = ['off', 'operation', 'all'];
 
-export interface IndexDeclaration {
+interface IndexDeclaration {
   readonly paths: readonly Path[];
   readonly unique: boolean;
 }

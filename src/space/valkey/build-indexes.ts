@@ -1,11 +1,11 @@
 import { parsePath } from '../../query/path.js';
-import { uniqueViolation } from '../memory/unique-values.js';
 import type { StoredEntry } from '../store.js';
+import { uniqueViolation } from '../unique-violation.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
 import type { Table } from './table.js';
 
-export interface Breach {
+interface Breach {
   /** The number of the unique index. */
   readonly index: number;
   readonly error: Error;

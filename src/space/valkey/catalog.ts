@@ -1,34 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { SpaceUnitError } from '../../common/errors.js';
+import { indexName } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
 import { routingPropertyOf } from '../cluster/routing.js';
-import { MOST_INDEXES } from '../memory/search.js';
-import { indexName } from '../memory/table.js';
 import type { Soon } from '../soon.js';
+import { MOST_INDEXES } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
 import { buildIndexes } from './build-indexes.js';
 import { pairsOf, type Partition, Stale } from './partition.js';
+import { Schema } from './schema.js';
 import { escaped } from './sort-key.js';
 import { type IndexDescription, Table } from './table.js';
 import { describeType, learnType, type TypeDescription, withIndex } from './type-description.js';
-
-/** One revision of a partition's types. */
-export class Schema {
-  constructor(
-    readonly revision: string,
-    readonly tables: ReadonlyMap<string, Table>,
-  ) {}
-
-  of(type: SpaceType): Table | undefined {
-    return this.tables.get(escaped(type.name));
-  }
-
-  /** The tables of a type and of its subtypes. */
-  familyOf({ name }: SpaceType): Table[] {
-    return [...this.tables.values()].filter(({ type }) => type.lineage.includes(name));
-  }
-}
 
 /** Keeps the types of this process and those of a partition in agreement: each side learns what the other declares. */
 export class Catalog {

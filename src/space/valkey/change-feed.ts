@@ -1,8 +1,9 @@
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import type { Change } from '../store.js';
-import type { Catalog, Schema } from './catalog.js';
+import type { Catalog } from './catalog.js';
 import { decodeRecord } from './record.js';
+import type { Schema } from './schema.js';
 
 /** Turns a partition's messages into changes for its subscribers, in order. */
 export class ChangeFeed {

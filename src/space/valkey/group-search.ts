@@ -9,7 +9,7 @@ import type { Table } from './table.js';
 
 type Survey = [since: string, groups: string[], holds: [string, number, string, string][], parkings: string[]];
 
-export interface GroupedMatches {
+interface GroupedMatches {
   readonly found: StoredEntry[];
   /** The tick at which the search began. What it found in a group stands if nothing has touched the group since. */
   readonly since: number;

@@ -1,5 +1,5 @@
-import { WaitingRoom } from '../memory/waiting.js';
 import type { Call } from '../store.js';
+import { WaitingRoom } from '../waiting.js';
 
 /** A message can be lost with its connection, so whoever waits looks again after this many milliseconds. */
 const RECHECK = 5000;

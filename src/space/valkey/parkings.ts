@@ -2,9 +2,9 @@ import { keyOf } from '../../query/values.js';
 import { decodeParking, encodeParking } from '../disk/entry-codec.js';
 import type { EntryId } from '../entry-metadata.js';
 import type { Exceptions, Parking } from '../store.js';
-import type { Schema } from './catalog.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
+import type { Schema } from './schema.js';
 import { escaped, idKeyOf } from './sort-key.js';
 
 /** What `commit.lua` is told. A stamp names a version, as no two of a partition share one. */

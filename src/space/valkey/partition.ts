@@ -11,7 +11,7 @@ import type { Servers } from './servers.js';
 export class Stale extends Error {}
 
 /** What this process knows of one transaction on the partition. */
-export interface Session {
+interface Session {
   readonly id: string;
   /** The primary's token, without which it can neither hold nor commit. */
   readonly fence: string | undefined;
@@ -22,13 +22,13 @@ export interface Session {
   seesOwn: boolean;
 }
 
-export interface RunOptions {
+interface RunOptions {
   readonly records?: readonly string[];
   readonly durable?: boolean;
   readonly transaction?: Transaction | undefined;
 }
 
-export interface PartitionOptions {
+interface PartitionOptions {
   readonly servers: Servers;
   readonly prefix: string;
   /** From 0. */

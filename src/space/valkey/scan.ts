@@ -4,9 +4,9 @@ import { type Key, keyOf, Kind, kindOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
 import type { Access, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../transaction.js';
-import type { Schema } from './catalog.js';
 import type { Partition } from './partition.js';
 import { decodeRecord } from './record.js';
+import type { Schema } from './schema.js';
 import { idKeyOf, type LexRange, lexRangeOf } from './sort-key.js';
 import type { Index, Table } from './table.js';
 

@@ -1,6 +1,6 @@
+import { indexName } from '../../query/path.js';
 import { yieldsInOrder } from '../../query/plan.js';
 import { arrange, inWriteOrder } from '../arrange.js';
-import { indexName } from '../memory/table.js';
 import type { QueryPlan, Selection, StoredEntry } from '../store.js';
 import { isArranged } from '../template.js';
 import { collect, type Harvest, plannedProbe, type Probe, readPage, type Viewer, writeOrderProbe } from './scan.js';

@@ -1,6 +1,6 @@
 import { type Client, nameOf, type Servers } from './servers.js';
 
-export interface Hearer {
+interface Hearer {
   /** Without topics, messages may have been missed. */
   news(topics?: readonly string[], from?: string): void;
   /** For each change: type, cause, record before, record after. */

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
 import { inspect } from 'node:util';
-import { isMultiValued, parsePath, pathOfProperty, readerOf, valuesAt } from '../../query/path.js';
+import { indexName, isMultiValued, parsePath, pathOfProperty, readerOf, valuesAt } from '../../query/path.js';
 import type { IndexShape } from '../../query/plan.js';
 import type { Path, Properties } from '../../query/syntax.js';
 import { Kind, kindOf } from '../../query/values.js';
-import { indexName } from '../memory/table.js';
 import type { SpaceType } from '../types/space-type.js';
 import { escaped, sortKeyOf } from './sort-key.js';
 

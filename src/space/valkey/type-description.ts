@@ -1,5 +1,5 @@
+import { indexName } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
-import { indexName } from '../memory/table.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { SpaceTypeOptions } from '../types/type-options.js';
 import type { TypeRegistry } from '../types/type-registry.js';

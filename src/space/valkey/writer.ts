@@ -1,11 +1,12 @@
 import { runsOfOneType } from '../arrange.js';
 import { EntryLockedError, labelOf, SpaceFullError } from '../errors.js';
 import type { Draft, Selection, StoredEntry, WriteCall, Written } from '../store.js';
-import type { Catalog, Schema } from './catalog.js';
+import type { Catalog } from './catalog.js';
 import type { Finder } from './finder.js';
 import { OutOfMemory } from './link.js';
 import type { News } from './news.js';
 import type { Partition } from './partition.js';
+import type { Schema } from './schema.js';
 import { matches } from './search.js';
 import { escaped } from './sort-key.js';
 import { WriteJob } from './write-job.js';

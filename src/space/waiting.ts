@@ -1,5 +1,5 @@
-import { startTimer } from '../../common/timer.js';
-import type { Call } from '../store.js';
+import { startTimer } from '../common/timer.js';
+import type { Call } from './store.js';
 
 /** Calls that wait for something, in the order in which they came. */
 export class WaitingRoom<Topic> {
@@ -52,7 +52,7 @@ export class WaitingRoom<Topic> {
   }
 }
 
-export interface Waiter<Topic> {
+interface Waiter<Topic> {
   readonly topic: Topic;
   /** Returns whether the call has stopped waiting. */
   retry(): boolean;

@@ -1,0 +1,20 @@
+import type { SpaceType } from '../types/space-type.js';
+import { escaped } from './sort-key.js';
+import type { Table } from './table.js';
+
+/** One revision of a partition's types. */
+export class Schema {
+  constructor(
+    readonly revision: string,
+    readonly tables: ReadonlyMap<string, Table>,
+  ) {}
+
+  of(type: SpaceType): Table | undefined {
+    return this.tables.get(escaped(type.name));
+  }
+
+  /** The tables of a type and of its subtypes. */
+  familyOf({ name }: SpaceType): Table[] {
+    return [...this.tables.values()].filter(({ type }) => type.lineage.includes(name));
+  }
+}
