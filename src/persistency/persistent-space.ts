@@ -100,7 +100,7 @@ export class PersistentSpace extends EmbeddedSpace {
     try {
       const store = super.storeFor(false);
       await store.applyTypes();
-      if (source) await this.#load(source, store);
+      if (source) await this.#load(source, store).finally(() => this.markLoaded());
       await store.serve?.(endpoint && { typeNames: endpoint.typeNames });
       this.#isServing = true;
       await this.writeBehind?.start();

@@ -2,6 +2,7 @@ import { OptionError, required, wholeNumber } from '../common/options.js';
 import { DiskJournal } from './disk/disk-journal.js';
 import { MemoryStore } from './memory/memory-store.js';
 import { Space, type SpaceMode, type SpaceOptions } from './space.js';
+import { nextStamp } from './stamp.js';
 import type { SpaceStore } from './store.js';
 import { Grid } from './valkey/grid.js';
 
@@ -37,6 +38,7 @@ export class EmbeddedSpace extends Space {
   readonly #home: MemoryStore | Grid;
   readonly #load: () => Promise<SpaceStore>;
   #store: SpaceStore | undefined;
+  #loadedAt: number | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -92,6 +94,11 @@ export class EmbeddedSpace extends Space {
     return clustered && this.#home instanceof Grid ? this.#home.clustered : this.#store;
   }
 
+  /** @internal Says that the entries so far are copies from a data source, which a stop does not lose. */
+  protected markLoaded(): void {
+    this.#loadedAt = nextStamp();
+  }
+
   async #open(): Promise<void> {
     try {
       this.#store = await this.#load();
@@ -101,15 +108,16 @@ export class EmbeddedSpace extends Space {
     }
     if (this.#home instanceof Grid) {
       if (this.mode === 'backup') this.#reportMode('info');
-    } else if (this.size > 0 && this.durable) this.#report('info', `has loaded ${this.#entries()} from disk`);
+    } else if (this.size > 0 && this.durable) this.#report('info', `has loaded ${counted(this.size)} from disk`);
   }
 
   async #close(): Promise<void> {
     await this.#opening?.catch(() => {});
     await this.#home.close();
-    if (this.size > 0 && !this.durable) {
-      this.#report('warn', `is not durable and is dropping ${this.#entries()}. A data directory would keep them.`);
-    }
+    if (this.durable || this.#home instanceof Grid) return;
+    const lost = this.size - (this.#loadedAt === undefined ? 0 : this.#home.countUnchangedSince(this.#loadedAt));
+    if (lost === 0) return;
+    this.#report('warn', `is not durable and is dropping ${counted(lost)}. A data directory would keep them.`, lost);
   }
 
   #turn(mode: SpaceMode): void {
@@ -122,13 +130,13 @@ export class EmbeddedSpace extends Space {
     this.#report(level, `is ${role} of partition ${this.instance} of ${this.partitions}`);
   }
 
-  #entries(): string {
-    return this.size === 1 ? '1 entry' : `${this.size} entries`;
+  #report(level: 'info' | 'warn', what: string, entries = this.size): void {
+    this.logger[level]({ space: this.name, entries }, `The space "${this.name}" ${what}`);
   }
+}
 
-  #report(level: 'info' | 'warn', what: string): void {
-    this.logger[level]({ space: this.name, entries: this.size }, `The space "${this.name}" ${what}`);
-  }
+function counted(entries: number): string {
+  return entries === 1 ? '1 entry' : `${entries} entries`;
 }
 
 function checkPlacement({ grid, dataDir, partitions, instance = 1 }: EmbeddedSpaceOptions): void {

@@ -186,6 +186,18 @@ for (const [kind, newPlace] of Object.entries(PLACES)) {
     });
 
     if (kind === 'in memory') {
+      it('does not count loaded entries that are unchanged among those that a stop drops', async () => {
+        const untouched = await open({ dataSource: sourceOf(1, 2, 3) });
+        await untouched.space.destroy();
+        expect(untouched.logged('warn')).to.eql([]);
+
+        const changed = await open({ dataSource: sourceOf(1, 2, 3, 4) });
+        await changed.gigaSpace.writeMultiple([person(1, { v: 1 }), person(5)]);
+        await changed.gigaSpace.takeById('Person', 2);
+        await changed.space.destroy();
+        expect(changed.logged('warn').join()).to.include('is dropping 2 entries');
+      });
+
       it('stores what waits before it stops, or says how much is lost', async () => {
         const syncEndpoint = recorder();
         const first = await open({ syncEndpoint, writeBehind: { batchSize: 1, shutdownTimeout: 50_000 } });

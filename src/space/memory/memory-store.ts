@@ -78,6 +78,15 @@ export class MemoryStore implements SpaceStore {
     return counted.reduce((sum, { committed }) => sum + committed.size, parkings.size);
   }
 
+  /** How many entries, parked ones aside, have not been written since that stamp. */
+  countUnchangedSince(stamp: number): number {
+    let count = 0;
+    for (const { committed } of this.#ledger.tables.all()) {
+      for (const entry of committed.values()) if (entry.stamp < stamp) count++;
+    }
+    return count;
+  }
+
   async open(): Promise<void> {
     await this.#journal?.open(
       (step) => {
