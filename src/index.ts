@@ -1,5 +1,5 @@
 /// <reference types="node" preserve="true" />
-// Each layer's index lists its share of the public API.
+// Each layer's index lists its share of the public API, and test/unit/exports.test.ts pins the whole.
 export * from './unit/index.js';
 export * from './namespaces/index.js';
 export * from './kernel/index.js';

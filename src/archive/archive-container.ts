@@ -20,6 +20,7 @@ export interface ArchiveStats extends ContainerStats {
 
 /** Moves matching entries from a space to an archive. An entry leaves the space only after the handler has returned. */
 export class ArchivePollingContainer extends EventContainer {
+  /** @internal */
   readonly archiveHandler: ArchiveOperationHandler;
 
   constructor(options: ArchiveContainerOptions) {

@@ -1,3 +1,3 @@
-export { ConfigurationError, type Diagnostic, type SourceLocation } from './diagnostic.js';
+export { ConfigurationError, type Diagnostic } from './diagnostic.js';
 export { SpaceUnitError } from './errors.js';
 export type { Logger } from './logger.js';

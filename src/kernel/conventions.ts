@@ -7,11 +7,6 @@ export interface FactoryBean<Product = unknown> {
   isSingleton?(): boolean;
 }
 
-/** Any bean with this method has it awaited once its properties are set. */
-export interface InitializingBean {
-  afterPropertiesSet(): unknown;
-}
-
 /** `destroy` can mean much else, so it is called only where a class says that it implements this. */
 export interface DisposableBean {
   destroy(): unknown;

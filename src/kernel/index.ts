@@ -1,2 +1,2 @@
-export type { DisposableBean, FactoryBean, InitializingBean } from './conventions.js';
+export type { DisposableBean, FactoryBean } from './conventions.js';
 export type { BeanPostProcessor } from './post-processor.js';

@@ -17,6 +17,7 @@ export type WriteBehindOptions = Pick<
 
 /** Hands a space's recorded changes to its endpoint. A change leaves the space only after the endpoint has returned. */
 export class WriteBehindContainer extends EventContainer {
+  /** @internal */
   readonly endpoint: SpaceSynchronizationEndpoint;
   readonly #changeOf: (entry: object) => DataChange;
 

@@ -1,5 +1,5 @@
 export type { Aggregated, Aggregation, Aggregations } from './aggregate.js';
-export type { ReadOptions, TakeOptions, WaitOptions, WriteOptions, WriteResult } from './call-options.js';
+export type { ReadOptions, TakeOptions, WriteOptions, WriteResult } from './call-options.js';
 export { ChangeSet } from './change-set.js';
 export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './configurers.js';
 export { EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';

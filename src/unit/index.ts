@@ -1,3 +1,3 @@
-export type { ConfigurationOptions, StartOptions } from './options.js';
+export type { StartOptions } from './options.js';
 export { ProcessingUnit } from './processing-unit.js';
 export { validate, type ValidateOptions } from './validate.js';

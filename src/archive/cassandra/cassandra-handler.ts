@@ -5,6 +5,7 @@ import { cassandraSettings, type CassandraArchiveOptions, type CassandraSettings
 
 /** Archives to Cassandra: a table for each type, a column for each property. */
 export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHandler {
+  /** @internal */
   readonly location: string;
   readonly #settings: CassandraSettings;
 

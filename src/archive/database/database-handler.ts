@@ -15,7 +15,7 @@ export interface DatabaseHandlerOptions {
 
 /** What the handlers share. Neither a driver nor a connection exists before the first entry arrives. */
 export abstract class DatabaseArchiveOperationHandler implements ArchiveOperationHandler {
-  /** Where the entries go. It holds no password. */
+  /** @internal Where the entries go. It holds no password. */
   abstract readonly location: string;
   readonly #options: DatabaseHandlerOptions;
   #store: Promise<ArchiveStore> | undefined;

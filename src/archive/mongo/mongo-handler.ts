@@ -4,6 +4,7 @@ import { mongoSettings, type MongoArchiveOptions, type MongoSettings } from './m
 
 /** Archives to MongoDB: a collection for each type, a document for each id. */
 export class MongoArchiveOperationHandler extends DatabaseArchiveOperationHandler {
+  /** @internal */
   readonly location: string;
   readonly #settings: MongoSettings;
 

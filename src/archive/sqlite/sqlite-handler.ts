@@ -11,7 +11,7 @@ export interface SqliteArchiveOptions extends DatabaseHandlerOptions {
 
 /** Archives to a SQLite file: a table for each type, a column for each property. */
 export class SqliteArchiveOperationHandler extends DatabaseArchiveOperationHandler {
-  /** The absolute path of the file. */
+  /** @internal The absolute path of the file. */
   readonly location: string;
 
   constructor(options: SqliteArchiveOptions) {
