@@ -46,10 +46,10 @@ export function aggregate(entries: readonly StoredEntry[], aggregations: Aggrega
   const paths = list('groupBy', groupBy ?? []).map(parsePath);
   const rowOf = (group: readonly StoredEntry[]): object =>
     Object.fromEntries([
-      ...paths.map((path, index) => [
-        groupBy![index],
-        copyOfValue(readerOf(path)(group[0]!.properties) ?? null, path.text),
-      ]),
+      ...paths.map((path, index) => {
+        const value = readerOf(path)(group[0]!.properties);
+        return [groupBy![index], kindOf(value) === Kind.absent ? null : copyOfValue(value, path.text)];
+      }),
       ...columns.map(([name, compute]) => [name, compute(group)]),
     ]) as object;
   return groupBy ? groupEntries(entries, paths).map(rowOf) : rowOf(entries);
