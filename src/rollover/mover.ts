@@ -12,6 +12,7 @@ import type { Checkpoint } from './turn.js';
 /** Entries that keep arriving for a date are left to the next roll after this many passes. */
 const MOST_PASSES = 3;
 const HOLD_POLL = 20;
+const MOST_REWRITES = 3;
 
 export interface Supervisor {
   readonly checkpoint: Checkpoint;
@@ -84,11 +85,20 @@ export class Mover {
   }
 
   /** Reads rows back. One that an earlier roll has handed over is rightly not replaced yet. */
-  async #check(rows: readonly Row[], entries: readonly StoredEntry[]): Promise<void> {
+  async #check(rows: readonly Row[], entries: readonly StoredEntry[], rewrites = 0): Promise<void> {
     const { cold } = this.tiers;
+    const table = await cold.table();
     const filter = among(KEY, keysOf(rows));
-    const found = await (await cold.table()).select(filter, [KEY, DATE, PENDING, BODY], [], rows.length);
+    const found = await table.select(filter, [KEY, DATE, PENDING, BODY], [], rows.length);
     const byKey = new Map(found.map((row) => [row[KEY], row]));
+    // A process with a memory of its own that begins to roll this date takes pending rows for leftovers.
+    if (found.length < rows.length && rewrites < MOST_REWRITES) {
+      await table.write(
+        rows.filter((row) => !byKey.has(row[KEY])),
+        true,
+      );
+      return this.#check(rows, entries, rewrites + 1);
+    }
     const faulty = rows.findIndex((row) => {
       const copy = byKey.get(row[KEY]);
       return !copy || (copy[PENDING] === row[PENDING] && copy[DATE] === row[DATE] && copy[BODY] !== row[BODY]);

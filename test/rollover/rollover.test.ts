@@ -192,6 +192,33 @@ describe('a roll-over', () => {
     expect(await rollover.readMultiple('Trade')).to.have.length(3);
   });
 
+  it('lets two spaces with the same entries roll one date into one table at once', async () => {
+    const source = newSqlite();
+    const { rollover: first } = await filled(tradesOf([101], 40), {}, source);
+    const { rollover: second } = await filled(tradesOf([101], 40), {}, source);
+    const later = first.at('checking', () => second.roll(101));
+    expect(await Promise.all([first.roll(101), later])).to.eql([0, 1].map(() => ({ date: 101, entries: 40 })));
+    expect([await first.count('Trade'), await second.count('Trade')]).to.eql([40, 40]);
+  });
+
+  it('copies a row again that another roll has swept away before the check', async () => {
+    const db = await DATABASES.SQLite.open();
+    owned(db, () => db.close());
+    const { rollover } = await filled(tradesOf([101], 3), {}, owned(db.source([])));
+    void rollover.at('checking', () => db.run(`delete from Trade_cold where _id = 's:101-1'`));
+    const copied = rollover.at('switching', () => db.run('select _id from Trade_cold'));
+    expect(await rollover.roll(101)).to.eql({ date: 101, entries: 3 });
+    expect(await copied).to.have.length(3);
+  });
+
+  it('names the group of absent values null in either tier, also if they are NaN', async () => {
+    const { rollover } = await filled([trade(1, 101, NaN)]);
+    const groups = () => rollover.aggregate('Trade', { n: { count: '*' } }, { groupBy: ['Amount'] });
+    const before = await groups();
+    await rollover.roll(101);
+    expect([before, await groups()]).to.eql([0, 1].map(() => [{ Amount: null, n: 1 }]));
+  });
+
   for (const [kind, database] of Object.entries(DATABASES)) {
     describe(`on ${kind}`, () => {
       let server, db;
