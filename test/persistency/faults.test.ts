@@ -144,9 +144,9 @@ describe('write-behind to a frozen MongoDB', function () {
   });
 
   // A write begins by reading the document, and a removal does not.
-  for (const [what, change, ids] of [
-    ['write', (gigaSpace) => gigaSpace.write(person(2)), [1, 2]],
-    ['removal', (gigaSpace) => gigaSpace.takeById('Person', 1), []],
+  for (const { what, change, ids } of [
+    { what: 'write', change: (gigaSpace) => gigaSpace.write(person(2)), ids: [1, 2] },
+    { what: 'removal', change: (gigaSpace) => gigaSpace.takeById('Person', 1), ids: [] },
   ]) {
     it(`gives a ${what} up after the request timeout, and makes it later`, async () => {
       // The driver's own watch on the server would end the wait too.
