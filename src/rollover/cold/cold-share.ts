@@ -11,6 +11,8 @@ export const MOST_KEYS = 2000;
 const MOST_DATES = 10_000;
 /** A longer result is read in pages. */
 const MOST_ROWS = 10_000;
+/** With pages as long as batches, a query would follow the freeing of a date to its end. */
+const BATCHES_IN_A_PAGE = 4;
 
 /** The rows for which memory has a newer word. */
 export interface Hidden {
@@ -64,8 +66,10 @@ export class ColdShare {
 
   /** The other matches, a page at a time. The database narrows them down, and the space's evaluator decides. */
   async *rest(): AsyncGenerator<StoredEntry[]> {
+    const { cold, settings } = this.tiers;
     for (const date of this.#dates) {
-      for await (const page of this.tiers.cold.pages(date, this.#filter, [BODY])) {
+      const size = this.hidden.crowded.has(date) ? BATCHES_IN_A_PAGE * settings.batchSize : undefined;
+      for await (const page of cold.pages(date, this.#filter, [BODY], size)) {
         const rows = page.filter((row) => !this.hidden.has(row[KEY] as string));
         yield this.#entriesIn(rows).filter(({ properties }) => this.selection.test(properties));
       }

@@ -70,13 +70,18 @@ export class ColdTier {
   }
 
   /** The rows of a date, a page to a turn of the event loop. They may be changed on the way. */
-  async *pages(date: RolloverDate, filter: Filter, columns: readonly string[]): AsyncGenerator<Row[]> {
+  async *pages(
+    date: RolloverDate,
+    filter: Filter,
+    columns: readonly string[],
+    size = PAGE_SIZE,
+  ): AsyncGenerator<Row[]> {
     const table = await this.table();
     for (let last = ''; ; await nextTurn()) {
       const rest = all(compare(DATE, '=', String(date)), compare(KEY, '>', last), filter);
-      const rows = await table.select(rest, [KEY, ...columns], [{ column: KEY }], PAGE_SIZE);
+      const rows = await table.select(rest, [KEY, ...columns], [{ column: KEY }], size);
       if (rows.length > 0) yield rows;
-      if (rows.length < PAGE_SIZE) return;
+      if (rows.length < size) return;
       last = rows.at(-1)![KEY] as string;
     }
   }
