@@ -16,6 +16,9 @@ type OptionalClassDecorator<Options> = AnyClassDecorator & ((options?: Options) 
 /** Works with and without parentheses. */
 export type OptionalMemberDecorator<Options> = AnyMemberDecorator & ((options?: Options) => AnyMemberDecorator);
 
+/** Has no options, and works with and without parentheses. */
+export type BareDecorator = AnyMemberDecorator & (() => AnyMemberDecorator);
+
 // Compiled standard decorators get `context.metadata` only where this symbol exists.
 (Symbol as { metadata?: symbol }).metadata ??= Symbol.for('Symbol.metadata');
 

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { type AnyMemberDecorator, type Class, MemberMarks } from '../common/decorators.js';
+import { type BareDecorator, type Class, MemberMarks } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
 import { OptionError } from '../common/options.js';
 import { partitionOf } from './cluster/routing.js';
@@ -37,8 +37,7 @@ export const gigaSpaceMembers = new MemberMarks<GigaSpaceContextOptions | string
 const gigaSpaceFields = new MemberMarks<undefined>();
 
 /** Fills a field of a task for `gigaSpace.execute` with the GigaSpace of the partition that it runs on. */
-export const TaskGigaSpace: AnyMemberDecorator & (() => AnyMemberDecorator) =
-  gigaSpaceFields.optionalDecorator(undefined);
+export const TaskGigaSpace: BareDecorator = gigaSpaceFields.optionalDecorator(undefined);
 
 export function checkOptionNames(options: object, names: readonly string[]): void {
   if (typeof options !== 'object' || options === null) {

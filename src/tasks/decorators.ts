@@ -1,4 +1,4 @@
-import { type AnyMemberDecorator, MemberMarks } from '../common/decorators.js';
+import { type AnyMemberDecorator, type BareDecorator, MemberMarks } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
 
 export type ResourceClass = new () => object;
@@ -7,8 +7,6 @@ export const resourceFields = new MemberMarks<ResourceClass>();
 export const onDeployed = new MemberMarks<undefined>();
 export const onUndeployed = new MemberMarks<undefined>();
 
-type Bare = AnyMemberDecorator & (() => AnyMemberDecorator);
-
 /** Fills a job's field with the one instance of a class that the job's thread has. */
 export function UserResource(type: new () => object): AnyMemberDecorator {
   if (typeof type === 'function') return resourceFields.decorator(type);
@@ -16,7 +14,7 @@ export function UserResource(type: new () => object): AnyMemberDecorator {
 }
 
 /** Calls a resource's method, and awaits it, before the first job gets the resource. */
-export const OnDeployed: Bare = onDeployed.optionalDecorator(undefined);
+export const OnDeployed: BareDecorator = onDeployed.optionalDecorator(undefined);
 
 /** Calls a resource's method, and awaits it, when its code is replaced or undeployed, or its node stops. */
-export const OnUndeployed: Bare = onUndeployed.optionalDecorator(undefined);
+export const OnUndeployed: BareDecorator = onUndeployed.optionalDecorator(undefined);

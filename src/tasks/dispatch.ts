@@ -11,7 +11,7 @@ export interface SurveyedJob {
   readonly instances: readonly object[];
 }
 
-export interface Terms extends Oversight {
+interface Terms extends Oversight {
   readonly executor: Executor;
   readonly edition: Edition;
   readonly bundle: Bundle;

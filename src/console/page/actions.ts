@@ -4,7 +4,7 @@ const TOAST_TIME = 6000;
 
 let toastTimer: number | undefined;
 
-export function tell(message: string): void {
+function tell(message: string): void {
   byId('toast').textContent = message;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (byId('toast').textContent = ''), TOAST_TIME);

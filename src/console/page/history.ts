@@ -3,7 +3,7 @@ import type { ContainerStatus, Status } from '../api-types.js';
 /** How much the charts show at most, in milliseconds. */
 export const LONGEST_SPAN = 300_000;
 
-export interface Point {
+interface Point {
   readonly time: number;
   readonly rate: number | null;
   readonly backlog: number | null;

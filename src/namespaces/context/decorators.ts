@@ -1,4 +1,10 @@
-import { ClassMarks, MemberMarks, type AnyClassDecorator, type AnyMemberDecorator } from '../../common/decorators.js';
+import {
+  ClassMarks,
+  MemberMarks,
+  type AnyClassDecorator,
+  type AnyMemberDecorator,
+  type BareDecorator,
+} from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import { markParameter, type ParameterMark } from './parameter-marks.js';
 
@@ -52,11 +58,10 @@ export function Value(text: string): InjectionDecorator {
 }
 
 /** Calls a method, and awaits it, once the bean has its dependencies. */
-export const PostConstruct: AnyMemberDecorator & (() => AnyMemberDecorator) =
-  postConstructs.optionalDecorator(undefined);
+export const PostConstruct: BareDecorator = postConstructs.optionalDecorator(undefined);
 
 /** Calls a method, and awaits it, when the unit stops, before the bean's dependencies are destroyed. */
-export const PreDestroy: AnyMemberDecorator & (() => AnyMemberDecorator) = preDestroys.optionalDecorator(undefined);
+export const PreDestroy: BareDecorator = preDestroys.optionalDecorator(undefined);
 
 function injectionDecorator(onMember: AnyMemberDecorator, onParameter: ParameterMark): InjectionDecorator {
   return ((target: object, member: string, index?: unknown) =>

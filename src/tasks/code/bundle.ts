@@ -11,7 +11,7 @@ import { type Compile, moduleName, type Need, Sources } from './sources.js';
 
 export { type Compile, moduleName };
 
-export interface Contents {
+interface Contents {
   readonly name: string;
   readonly taskFile: string | undefined;
   readonly needs: readonly Need[];

@@ -10,7 +10,7 @@ import { LONGEST_BLOCK } from './connection.js';
 import { OrderRunner } from './order-runner.js';
 import type { Member, Order, Reply } from './protocol.js';
 
-export interface TaskNodeOptions extends BoardOptions {
+interface TaskNodeOptions extends BoardOptions {
   readonly threads: number;
   /** How long a stop waits for running jobs, in milliseconds. */
   readonly shutdownTimeout: number;
