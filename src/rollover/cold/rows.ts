@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import { keyOf } from '../../query/values.js';
 import { decodeEntry, encodeEntry } from '../../space/disk/entry-codec.js';
 import type { EntryId } from '../../space/entry-metadata.js';
 import { classNamed } from '../../space/graph/classes.js';
@@ -15,7 +14,8 @@ const KEY_AS_IT_IS = /^[ -~]{0,200}$/;
 
 /** Equal for two ids exactly if the space holds them equal, and short enough for any index. */
 export function rowKeyOf(id: EntryId): string {
-  if (typeof id !== 'string') return `n:${String(keyOf(id))}`;
+  // A large number prints rounded, as the digits of another integer.
+  if (typeof id !== 'string') return `n:${Number.isInteger(id) ? BigInt(id) : id}`;
   return KEY_AS_IT_IS.test(id) ? `s:${id}` : `h:${createHash('sha256').update(id, 'utf16le').digest('hex')}`;
 }
 
