@@ -14,7 +14,7 @@ const MOST_PASSES = 3;
 const HOLD_POLL = 20;
 const MOST_REWRITES = 3;
 
-export interface Supervisor {
+interface Supervisor {
   readonly checkpoint: Checkpoint;
   report(step: RollStep, entries: number): void;
   /** Resolves once the queries that this process is running have ended. */

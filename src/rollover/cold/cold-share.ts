@@ -15,7 +15,7 @@ const MOST_ROWS = 10_000;
 const BATCHES_IN_A_PAGE = 4;
 
 /** The rows for which memory has a newer word. */
-export interface Hidden {
+interface Hidden {
   has(key: string): boolean;
   /** Dates that are mostly in memory too, as one that is being freed. */
   readonly crowded: ReadonlySet<RolloverDate>;
