@@ -16,7 +16,7 @@ export const LOOK: FindCall = { transaction: undefined, timeout: 0, access: 'rea
 export const EVERYTHING: Condition = { kind: 'and', conditions: [] };
 
 /** How many entries are looked at in one turn of the event loop. */
-const STRIDE = 5000;
+const STRIDE = 2500;
 
 /** Hands out a long list in parts, with a turn of the event loop between them. */
 export async function* slicesOf<T>(items: readonly T[], size = STRIDE): AsyncGenerator<T[], void> {

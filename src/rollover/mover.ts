@@ -4,7 +4,7 @@ import type { Selection, StoredEntry } from '../space/store.js';
 import { draftIn, rowKeyOf, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, DATE, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';
-import { transact } from './hot-tier.js';
+import { slicesOf, transact } from './hot-tier.js';
 import type { RolloverDate, RollStep } from './stats.js';
 import type { Tiers } from './tiers.js';
 import type { Checkpoint } from './turn.js';
@@ -13,6 +13,8 @@ import type { Checkpoint } from './turn.js';
 const MOST_PASSES = 3;
 const HOLD_POLL = 20;
 const MOST_REWRITES = 3;
+/** A take searches every index for each entry, so only this many are taken in one turn of the event loop. */
+const TAKEN_IN_A_TURN = 125;
 
 interface Supervisor {
   readonly checkpoint: Checkpoint;
@@ -115,14 +117,16 @@ export class Mover {
     let freed = 0;
     // In the order of the copy, a batch rewrites neighbouring rows. In that of an index, each can be on another page.
     for await (const entries of hot.store.walk ? hot.matches(selection, settings.batchSize) : []) {
-      freed += await this.#handOver(hot.narrowed(selection, entries), freed);
+      const parts: Selection[] = [];
+      for await (const slice of slicesOf(entries, TAKEN_IN_A_TURN)) parts.push(hot.narrowed(selection, slice));
+      freed += await this.#handOver(parts, freed);
       await this.#step('freeing', freed);
     }
     let lastProgress = performance.now();
     // Counting a large date would hold up the event loop, so a pass is as long as batches come full.
     for (let passes = 0; passes < MOST_PASSES * hot.space.partitions;) {
       // As a consumer it gets a batch from one partition, which is all that a transaction can span.
-      const count = await this.#handOver({ ...selection, consumer: settings.table }, freed);
+      const count = await this.#handOver([{ ...selection, consumer: settings.table }], freed);
       await this.#step('freeing', (freed += count));
       if (count > 0) {
         lastProgress = performance.now();
@@ -135,15 +139,15 @@ export class Mover {
   }
 
   /** Nobody can change or take the entries between their last writing and their removal. */
-  #handOver(selection: Selection, freed: number): Promise<number> {
+  #handOver(parts: readonly Selection[], freed: number): Promise<number> {
     const { hot, cold, settings } = this.tiers;
     return transact({ timeout: settings.timeout / 1000, unrecorded: true }, async (transaction) => {
-      const entries = await hot.store.find(selection, {
-        transaction,
-        timeout: 0,
-        access: 'take',
-        max: settings.batchSize,
-      });
+      const take = { transaction, timeout: 0, access: 'take', max: settings.batchSize } as const;
+      const entries: StoredEntry[] = [];
+      for (const part of parts) {
+        for (const entry of await hot.store.find(part, take)) entries.push(entry);
+        await nextTurn();
+      }
       if (entries.length === 0) return 0;
       const rows = await this.#rowsOf(entries, '');
       await this.supervisor.checkpoint();
