@@ -156,8 +156,12 @@ describeEachEngine('archive container under faults', (open, kind) => {
         it(`parks poison ${where} with ${concurrentConsumers} consumers`, async () => {
           await rig.write(range(count));
           const { container, stored } = await rig.archive(failOn(bad), { concurrentConsumers, recoveryInterval: 5000 });
+          const idle = container.idle().then(() => true);
+          let written = count;
+          // With several consumers all good entries may overtake the poison, and parking then waits for another success.
+          while (!(await Promise.race([idle, sleep(2000)]))) if (concurrentConsumers > 1) await rig.write([written++]);
           await container.idle();
-          expect(sorted(stored)).to.eql(except(range(count), bad));
+          expect(sorted(stored)).to.eql(except(range(written), bad));
           expect(await parkedIds(container)).to.eql(bad);
           expect((await container.parked())[0].attempts).to.equal(3);
         }).timeout(120_000);
