@@ -5,7 +5,6 @@ import type { BoundQuery, Condition } from '../query/syntax.js';
 import type { EntryId } from '../space/entry-metadata.js';
 import type { Space } from '../space/space.js';
 import type { FindCall, Selection, SpaceStore, StoredEntry } from '../space/store.js';
-import { Transaction, type TransactionTerms } from '../space/transaction.js';
 import type { SpaceType } from '../space/types/space-type.js';
 import type { Calendar } from './calendar.js';
 import type { RolloverDate } from './stats.js';
@@ -23,21 +22,6 @@ export async function* slicesOf<T>(items: readonly T[], size = STRIDE): AsyncGen
   for (let start = 0; start < items.length; start += size) {
     if (start > 0) await nextTurn();
     yield items.slice(start, start + size);
-  }
-}
-
-/** Runs `work` in a transaction that is nobody else's. */
-export async function transact<T>(
-  terms: Omit<TransactionTerms, 'setting' | 'manager'>,
-  work: (transaction: Transaction) => Promise<T>,
-) {
-  const transaction = new Transaction({ ...terms, setting: 'the roll-over', manager: undefined });
-  try {
-    const result = await work(transaction);
-    await transaction.commit();
-    return result;
-  } finally {
-    await transaction.rollback();
   }
 }
 

@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
 import type { Selection, StoredEntry } from '../space/store.js';
+import { transact } from '../space/transaction.js';
 import { draftIn, rowKeyOf, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, DATE, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';
-import { slicesOf, transact } from './hot-tier.js';
+import { slicesOf } from './hot-tier.js';
 import type { RolloverDate, RollStep } from './stats.js';
 import type { Tiers } from './tiers.js';
 import type { Checkpoint } from './turn.js';
@@ -141,7 +142,8 @@ export class Mover {
   /** Nobody can change or take the entries between their last writing and their removal. */
   #handOver(parts: readonly Selection[], freed: number): Promise<number> {
     const { hot, cold, settings } = this.tiers;
-    return transact({ timeout: settings.timeout / 1000, unrecorded: true }, async (transaction) => {
+    const terms = { timeout: settings.timeout / 1000, setting: 'the roll-over', unrecorded: true };
+    return transact(terms, async (transaction) => {
       const take = { transaction, timeout: 0, access: 'take', max: settings.batchSize } as const;
       const entries: StoredEntry[] = [];
       for (const part of parts) {

@@ -11,15 +11,15 @@ import { NOTE } from '../space/note-type.js';
 import { SpaceDocument } from '../space/space-document.js';
 import type { Space } from '../space/space.js';
 import type { SpaceStore } from '../space/store.js';
-import type { Transaction } from '../space/transaction.js';
+import { transact, type Transaction } from '../space/transaction.js';
 import type { SpaceType } from '../space/types/space-type.js';
 import { TypeRegistry } from '../space/types/type-registry.js';
-import { LOOK, transact } from './hot-tier.js';
+import { LOOK } from './hot-tier.js';
 
 const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError, EntryLockedError];
 
 /** Like a container's writes, these may exceed the capacity, or a full space could not be rolled. */
-const MAKING_ROOM = { timeout: 5 };
+const MAKING_ROOM = { timeout: 5, setting: 'the roll-over' };
 
 const shelves = new WeakMap<Space, { type: SpaceType; store: () => SpaceStore }>();
 

@@ -148,3 +148,18 @@ export class Transaction {
     void this.rollback(new TransactionTimeoutError(message));
   }
 }
+
+/** Runs `work` in a transaction that no GigaSpace joins, and commits unless it fails. */
+export async function transact<T>(
+  terms: Omit<TransactionTerms, 'manager'>,
+  work: (transaction: Transaction) => Promise<T>,
+): Promise<T> {
+  const transaction = new Transaction({ ...terms, manager: undefined });
+  try {
+    const result = await work(transaction);
+    await transaction.commit();
+    return result;
+  } finally {
+    await transaction.rollback();
+  }
+}

@@ -2,7 +2,7 @@ import { draftOf } from '../../space/entry-forms.js';
 import { SpaceDocument } from '../../space/space-document.js';
 import { AS_COMMITTED, type Draft, type SpaceStore, type Written } from '../../space/store.js';
 import { bind } from '../../space/template.js';
-import { Transaction } from '../../space/transaction.js';
+import { transact, type Transaction } from '../../space/transaction.js';
 import type { SpaceType } from '../../space/types/space-type.js';
 import type { TypeRegistry } from '../../space/types/type-registry.js';
 
@@ -18,7 +18,7 @@ interface Marker {
   readonly since?: number;
 }
 
-const FENCED = { timeout: 600, setting: 'the initial load', manager: undefined, primaryOnly: true };
+const FENCED = { timeout: 600, setting: 'the initial load', primaryOnly: true };
 const REMOVALS_AT_ONCE = 5000;
 
 /** Where a load writes. In a durable space it keeps a marker entry, by which a load cut short is undone and redone. */
@@ -97,16 +97,7 @@ export class LoadTarget {
   /** A transaction keeps a deposed primary from writing into its successor's partition. One runs at a time. */
   #asPrimary<T>(work: (transaction: Transaction | undefined) => Promise<T>): Promise<T> {
     if (!this.place.shared) return work(undefined);
-    const done = this.#turn.then(async () => {
-      const transaction = new Transaction(FENCED);
-      try {
-        const result = await work(transaction);
-        await transaction.commit();
-        return result;
-      } finally {
-        await transaction.rollback();
-      }
-    });
+    const done = this.#turn.then(() => transact(FENCED, work));
     this.#turn = done.catch(() => {});
     return done;
   }
