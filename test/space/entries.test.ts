@@ -36,6 +36,28 @@ class Account {
 
 class Savings extends Account {}
 
+describeEachStore(
+  'A type of many entries',
+  (open) => {
+    it('finds each kind of id, by id and by scan, as it grows and empties', async () => {
+      const { gigaSpace } = await open();
+      const kinds = [(n) => n, (n) => -n - 0.5, (n) => `id-${n}`, (n) => 2n ** 63n + 1n + 2n * BigInt(n)];
+      const ids = Array.from({ length: 40_000 }, (_, n) => kinds[n % kinds.length](n));
+      await gigaSpace.writeMultiple(ids.map((id) => item(id, { round: 1 })));
+      await gigaSpace.writeMultiple(ids.map((id, n) => item(id, { round: 2, first: n < 30_000 })));
+      expect(await gigaSpace.count('Item')).to.equal(40_000);
+      expect(await gigaSpace.count(new SQLQuery('Item', 'round = 2'))).to.equal(40_000);
+      expect(idsOf(await gigaSpace.readByIds('Item', ids))).to.deep.equal(ids);
+      expect((await gigaSpace.readById('Item', 39_996n)).properties.id).to.equal(39_996);
+
+      expect(await gigaSpace.clear(new SQLQuery('Item', 'first = true'))).to.equal(30_000);
+      expect(await gigaSpace.count('Item')).to.equal(10_000);
+      expect(idsOf((await gigaSpace.readByIds('Item', ids)).filter(Boolean))).to.deep.equal(ids.slice(30_000));
+    });
+  },
+  ['in memory'],
+);
+
 describeEachStore('Entries', (open) => {
   it('are written, read, counted, taken and cleared', async () => {
     const { gigaSpace } = await open();

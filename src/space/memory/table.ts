@@ -6,6 +6,7 @@ import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
 import { ElementIndex } from './element-index.js';
 import { Hold } from './hold.js';
+import { IdMap } from './id-map.js';
 import type { Leases } from './leases.js';
 import { SetMap } from './set-map.js';
 import { type Index, type Searchable, SortedIndex, type Visitor } from './sorted-index.js';
@@ -17,7 +18,7 @@ import { UniqueValues } from './unique-values.js';
  */
 export class Table {
   /** The committed version of each id, free or held. */
-  readonly committed = new Map<Key, StoredEntry>();
+  readonly committed = new IdMap();
   readonly holds = new Map<Key, Hold>();
   /** The holds that only readers share, whose entries everybody may still read. */
   readonly shared = new Set<Hold>();
@@ -65,8 +66,7 @@ export class Table {
   }
 
   scanAll(visit: Visitor): boolean {
-    for (const entry of this.committed.values()) if (!this.holdOn(entry) && visit(entry)) return true;
-    return false;
+    return this.committed.some((entry) => !this.holdOn(entry) && visit(entry));
   }
 
   holdOn({ id }: Pick<StoredEntry, 'id'>): Hold | undefined {
