@@ -4,7 +4,9 @@ export class Ledger {
   readonly sent = new Map();
   readonly acknowledged = new Map();
   /** Versions, by what became of their write. One with no answer may or may not have been stored. */
-  readonly writes = { acknowledged: 0, refused: 0, unanswered: 0 };
+  readonly writes = { acknowledged: 0, unanswered: 0 };
+  /** The name of the error of each write that was refused. */
+  readonly refusals = [];
 
   /** The next version of an id, as `[id, revision]`. */
   issue(id) {

@@ -20,6 +20,8 @@ if (!(entries > 0 && faults > 0)) throw new RangeError('--entries and --faults m
 const began = performance.now();
 const seconds = () => Math.round((performance.now() - began) / 1000);
 const sum = (items, count) => Object.values(items).reduce((total, item) => total + count(item), 0);
+const tallies = (title, names: string[]) =>
+  [...new Set(names)].toSorted().map((name) => [`${title}: ${name}`, names.filter((other) => other === name).length]);
 const onFault = (name, number, written) =>
   console.error(`${seconds()} s, ${written} entries: fault ${number}, ${name}`);
 
@@ -32,14 +34,15 @@ try {
   } = await runChaos(rig, { seed: values.seed, entries, faults, onFault });
   const { rows, findings } = await audit(rig, ledgers, leftovers);
   const waiting = sum(leftovers, (left) => left.waiting);
-  const tally = (name) => [`Faults: ${name}`, inflicted.filter((other) => other === name).length];
+  const refusals = Object.values(ledgers).flatMap((ledger) => ledger.refusals);
   const figures = [
     ['Entries acknowledged', sum(ledgers, ({ acknowledged }) => acknowledged.size)],
     ['Writes acknowledged, newer versions included', sum(ledgers, ({ writes }) => writes.acknowledged)],
-    ['Writes refused', sum(ledgers, ({ writes }) => writes.refused)],
+    ['Writes refused', refusals.length],
+    ...tallies('Writes refused', refusals),
     ['Writes with no answer, as the unit was killed', sum(ledgers, ({ writes }) => writes.unanswered)],
     ['Faults', inflicted.length],
-    ...[...new Set<string>(inflicted)].toSorted().map(tally),
+    ...tallies('Faults', inflicted),
     ['Rows in the archives', rows],
     ['Parked', sum(leftovers, ({ parked }) => parked.length)],
     ['Still waiting in the space', waiting],

@@ -26,8 +26,8 @@ export async function keepWriting({ rig, type, ledger, number, load, random }) {
     const versions = Array.from({ length }, (_, place) => ledger.issue(chooseId(place)));
     const refused = await rig.call('write', { type, versions });
     if (refused) {
-      ledger.writes.refused += refused.length;
-      for (const version of versions.filter((_, place) => !refused.includes(place))) {
+      ledger.refusals.push(...refused.map(({ reason }) => reason));
+      for (const version of versions.filter((_, place) => !refused.some(({ index }) => index === place))) {
         const [id, revision] = version;
         ledger.acknowledge(version);
         if (revision === 1 && !isPoison(id)) stored.push(id);

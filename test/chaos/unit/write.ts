@@ -1,7 +1,7 @@
 import { SpaceDocument, WriteMultipleError } from 'spaceunit';
 import { propertiesOf } from '../entries.js';
 
-/** Answers with the places of the versions that were refused. The answer acknowledges all the others. */
+/** Answers with the place and the reason of each version that was refused. The answer acknowledges all the others. */
 export async function writeVersions(gigaSpace, { type, versions }) {
   try {
     await gigaSpace.writeMultiple(
@@ -10,6 +10,6 @@ export async function writeVersions(gigaSpace, { type, versions }) {
     return [];
   } catch (error) {
     if (!(error instanceof WriteMultipleError)) throw error;
-    return error.failures.map(({ index }) => index);
+    return error.failures.map(({ index, error }) => ({ index, reason: error.name }));
   }
 }
