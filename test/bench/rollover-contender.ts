@@ -100,8 +100,10 @@ await report(async (count, withTotals) => {
   }
 
   gc();
-  const idleUntil = performance.now() + IDLE_TIME;
-  const idle = await latenciesWhile(() => performance.now() < idleUntil);
+  const until = (end) => () => performance.now() < end;
+  // The first queries meet cold code and the sweeping after that collection, which would flatter the roll.
+  await latenciesWhile(until(performance.now() + IDLE_TIME));
+  const idle = await latenciesWhile(until(performance.now() + IDLE_TIME));
   const start = performance.now();
   let end;
   const isRolling = () => end === undefined;
