@@ -4,6 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const GRACE = 30_000;
 const WATCHED = new Set(['TCPSocketWrap', 'TCPServerWrap', 'ProcessWrap', 'FSEventWrap']);
 
+// Mocha ends its workers with this signal, which would skip the exit listeners that remove temporary folders.
+if (process.env.MOCHA_WORKER_ID) process.once('SIGTERM', () => process.exit());
+
 const leftOpen = () => process.getActiveResourcesInfo().filter((kind) => WATCHED.has(kind));
 
 export const mochaHooks = {
