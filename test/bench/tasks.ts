@@ -18,7 +18,7 @@ const SHAPES = [
   { shape: 'a task each', title: 'as a task each, 200 at once' },
   { shape: 'a task each, with a timeout', title: 'as a task each with a timeout, 200 at once', peersOf: 'a task each' },
   // Nothing can be batched here, so this is the time of a round trip.
-  { shape: 'in turn', title: 'as a task each, one after the other', share: 1 / 8 },
+  { shape: 'in turn', title: 'as a task each, one after the other' },
 ];
 
 const server = await startValkey();
@@ -26,8 +26,8 @@ for (const { place, peer, jobs } of PLACES) {
   const url = peer === 'BullMQ' ? server.url : null;
   const batched = `${peer}, batched`;
   const measured = {};
-  for (const { shape, title, peersOf, share = 1 } of SHAPES) {
-    const count = Math.ceil(jobs * share * SCALE);
+  for (const { shape, title, peersOf } of SHAPES) {
+    const count = Math.ceil(jobs * SCALE);
     const contender = (name) => async () => {
       await server.command('FLUSHALL');
       return measureIn(new URL('tasks-contender.ts', import.meta.url), name, shape, count, url);
