@@ -14,7 +14,7 @@ interface LoadFailure {
 /** Says why a module did not load and, where that can be told, at which line of which of the unit's files. */
 export function describeLoadFailure(error: unknown, specifier: string, root: string): LoadFailure {
   const message = messageOf(error).replace(/\nRequire stack:.*/s, '');
-  // The module hooks run on another thread, so their message is all that carries the place.
+  // The module hooks may run on another thread, so their message is all that carries the place.
   const [, file, line, column, problem = message] = /^(.+?):(\d+):(\d+): (.*)/s.exec(message) ?? [];
   if (file !== undefined && existsSync(file)) return { message: problem, location: place(file, line, column) };
 

@@ -1,49 +1,52 @@
-// Module hooks. Node runs them on a thread of their own.
-import { statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+// Module hooks, for both of Node's ways to run them: see register.ts. Each returns a promise only if `next` does.
+import { readFileSync, statSync } from 'node:fs';
 import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { compile } from './compile.js';
+import { isOwnModule, ownEntryPoint, RUNNING_COPY } from './running-copy.js';
 
 export interface HookData {
   readonly everything: boolean;
 }
 
-const runningCopy = new URL('../../index.js', import.meta.url).href;
-const ownFolder = new URL('.', runningCopy).href;
-
 /** The modules of units, and all that they import. A host application's other modules are none of our business. */
 const adopted = new Set<string>();
 let everything = false;
 
-const isAdopted = (url: string): boolean => !url.startsWith(ownFolder) && (everything || adopted.has(url));
+const isAdopted = (url: string): boolean => !isOwnModule(url) && (everything || adopted.has(url));
 
-export const initialize: InitializeHook<HookData> = (data) => {
+function adopt<Resolved extends { url: string }>(resolved: Resolved): Resolved {
+  adopted.add(resolved.url);
+  return resolved;
+}
+
+export const initialize = ((data) => {
   ({ everything } = data);
-};
+}) satisfies InitializeHook<HookData>;
 
-export const resolve: ResolveHook = async (request, context, next) => {
+export const resolve: ResolveHook = (request, context, next) => {
   const entry = request.startsWith('spaceunit-module:') ? new URL(request).searchParams : undefined;
   const specifier = entry?.get('specifier') ?? request;
   const parentURL = entry?.get('parentURL') ?? context.parentURL;
   if (parentURL === undefined || !(entry || isAdopted(parentURL))) return next(request, context);
 
-  if (specifier === 'spaceunit') return { url: runningCopy, shortCircuit: true };
-  if (specifier === 'spaceunit/testing') return { url: `${ownFolder}testing/index.js`, shortCircuit: true };
+  const own = ownEntryPoint(specifier);
+  if (own) return { url: own, shortCircuit: true };
   // The helpers that compiled code calls are our dependency, not the unit's.
   if (specifier.startsWith('spaceunit-helper:')) {
-    return next(specifier.replace('spaceunit-helper:', ''), { ...context, parentURL: runningCopy });
+    return next(specifier.replace('spaceunit-helper:', ''), { ...context, parentURL: RUNNING_COPY });
   }
-  const resolved = await next(sourceFile(specifier, parentURL) ?? specifier, { ...context, parentURL });
-  adopted.add(resolved.url);
-  return resolved;
+  // `require` has rules of its own for endings and folders, which installed packages rely on.
+  const file = context.conditions.includes('require') ? undefined : sourceFile(specifier, parentURL);
+  const resolved = next(file ?? specifier, { ...context, parentURL });
+  return 'then' in resolved ? resolved.then(adopt) : adopt(resolved);
 };
 
-export const load: LoadHook = async (url, context, next) => {
+export const load: LoadHook = (url, context, next) => {
   if (!url.startsWith('file:') || !isAdopted(url)) return next(url, context);
   const file = fileURLToPath(url);
   const mayNeedCompiling = /\.m?ts$/.test(file) || (/\.m?js$/.test(file) && !url.includes('/node_modules/'));
-  const source = mayNeedCompiling ? compile(file, await readFile(file, 'utf8')) : undefined;
+  const source = mayNeedCompiling ? compile(file, readFileSync(file, 'utf8')) : undefined;
   return source === undefined ? next(url, context) : { format: 'module', source, shortCircuit: true };
 };
 

@@ -1,9 +1,24 @@
 import 'reflect-metadata';
-import { register } from 'node:module';
+import Module from 'node:module';
 import { pathToFileURL } from 'node:url';
-import type { HookData } from './hooks.js';
+import { type HookData, initialize, load, resolve } from './hooks.js';
+import { importTypeScriptForMocha, requireRunningCopy } from './patch-require.js';
+
+/** The types of Node 20 lack it. */
+interface InThreadHooks {
+  registerHooks(hooks: { resolve: typeof resolve; load: typeof load }): unknown;
+}
 
 let registered = false;
+
+/**
+ * `module.registerHooks` succeeds `module.register`, at which Node 26 warns. Its early releases fail on CommonJS as
+ * soon as anyone else, such as a tracing agent, has called `register` (nodejs/node#57327).
+ */
+function hasSoundRegisterHooks(): boolean {
+  const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+  return major >= 26 || (major === 24 && minor >= 12);
+}
 
 /**
  * Lets this thread import TypeScript and decorated JavaScript. The hooks touch only what `importModule` loads and
@@ -13,7 +28,14 @@ export function registerLoader({ everything = false } = {}): void {
   if (registered) return;
   registered = true;
   process.setSourceMapsEnabled(true);
-  register<HookData>('./hooks.js', import.meta.url, { data: { everything } });
+  if (hasSoundRegisterHooks()) {
+    initialize({ everything });
+    (Module as unknown as InThreadHooks).registerHooks({ resolve, load });
+    return;
+  }
+  Module.register<HookData>('./hooks.js', import.meta.url, { data: { everything } });
+  requireRunningCopy();
+  if (everything) importTypeScriptForMocha();
 }
 
 /** Imports a user's module, as a file in `folder` would. */
