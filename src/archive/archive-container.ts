@@ -1,5 +1,5 @@
 import { OptionError, required } from '../common/options.js';
-import { loopSettings, type ConsumerOptions } from '../events/container-options.js';
+import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/container-options.js';
 import { EventContainer, type ContainerStats } from '../events/container.js';
 import { guardOf } from '../events/exception-handler.js';
 import type { Batch } from '../events/loop/feed.js';
@@ -24,13 +24,18 @@ export class ArchivePollingContainer extends EventContainer {
   readonly archiveHandler: ArchiveOperationHandler;
 
   constructor(options: ArchiveContainerOptions) {
-    const requested = loopSettings(options, { name: 'archive-container', batchSize: 50 });
+    const requested = loopSettings(options, {
+      name: 'archive-container',
+      batchSize: 50,
+      known: [...CONSUMER_OPTIONS, 'archiveHandler'],
+    });
     const handler = required('archiveHandler', options.archiveHandler);
     if (typeof handler.archive !== 'function' || typeof handler.supportsBatchArchiving !== 'function') {
       throw new OptionError('archiveHandler', 'must have the methods archive() and supportsBatchArchiving()');
     }
     const settings = {
       ...requested,
+      archives: true,
       batchSize: handler.supportsBatchArchiving() ? requested.batchSize : 1,
       detached: handler.archive === DatabaseArchiveOperationHandler.prototype.archive && !options.exceptionHandler,
     };
@@ -38,14 +43,14 @@ export class ArchivePollingContainer extends EventContainer {
     const source = { container: settings.name };
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), (batch) => {
       const entries = batch.deliveries.map(({ entry }) => entry);
-      return guard(() => handler.archive(entries, contextOf(batch)), entries, batch.transaction, source);
+      return guard(() => handler.archive(entries, contextOf(batch)), entries, batch, batch.deliveries, source);
     });
     this.archiveHandler = handler;
   }
 
   override stats(): ArchiveStats {
     const stats = super.stats();
-    return { ...stats, archived: stats.processed };
+    return { ...stats, archived: stats.processed - stats.letGo };
   }
 }
 

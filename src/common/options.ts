@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { SpaceUnitError } from './errors.js';
+import { didYouMean } from './near-miss.js';
 
 /** An option has a value that its class cannot work with. */
 export class OptionError extends SpaceUnitError {
@@ -10,6 +11,23 @@ export class OptionError extends SpaceUnitError {
   ) {
     super(`${option} ${problem}`);
   }
+}
+
+/** Plain JavaScript has no compiler to catch a misspelt name, which would leave the default in force. */
+export function checkOptionNames<Options extends object>(options: Options, names: readonly string[]): Options {
+  if (typeof options !== 'object' || options === null) {
+    throw new OptionError('options', `must be an object, such as { ${names[0]}: … }, not ${inspect(options)}`);
+  }
+  for (const name in options) {
+    if (names.includes(name) || options[name] === undefined) continue;
+    throw new OptionError(name, `is no option. ${didYouMean(name, names) ?? `There are ${names.join(', ')}.`}`);
+  }
+  return options;
+}
+
+/** Of a wider set of options, those that one class takes. */
+export function pickOptions<Options extends object>(options: Options, names: readonly string[]): Options {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => names.includes(name))) as Options;
 }
 
 export function wholeNumber(option: string, value: number, least: number): number {

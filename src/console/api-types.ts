@@ -1,7 +1,7 @@
 // The JSON of the HTTP API, as docs/console.md describes it. Times are ISO 8601 text. An integer beyond 2^53 is written
 // with all its digits, so read and write these with a parser that keeps them.
 
-export type Id = string | number | bigint;
+export type Id = string | number | bigint | readonly (string | number | bigint)[];
 
 /** The body of every answer whose status is 400 or above. */
 export interface ErrorBody {

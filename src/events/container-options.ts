@@ -1,5 +1,5 @@
 import { defaultLogger, type Logger } from '../common/logger.js';
-import { duration, flag, OptionError, required, wholeNumber } from '../common/options.js';
+import { checkOptionNames, duration, flag, OptionError, required, wholeNumber } from '../common/options.js';
 import { GigaSpace } from '../space/giga-space.js';
 import { Inbox } from '../space/inbox.js';
 import {
@@ -52,7 +52,37 @@ export interface ConsumerOptions extends ContainerOptions, TemplateOptions {
   receiveTimeout?: number;
 }
 
-export function loopSettings(options: ConsumerOptions, defaults: { name: string; batchSize: number }): LoopSettings {
+export const CONTAINER_OPTIONS: readonly (keyof ContainerOptions)[] = [
+  'gigaSpace',
+  'name',
+  'transactionManager',
+  'txTimeout',
+  'exceptionHandler',
+  'maxAttempts',
+  'recoveryInterval',
+  'shutdownTimeout',
+  'autoStart',
+  'activeWhenPrimary',
+  'logger',
+];
+
+export const CONSUMER_OPTIONS: readonly (keyof ConsumerOptions)[] = [
+  ...CONTAINER_OPTIONS,
+  'template',
+  'dynamicTemplate',
+  'batchSize',
+  'concurrentConsumers',
+  'maxConcurrentConsumers',
+  'useFifoGrouping',
+  'lingerTime',
+  'receiveTimeout',
+];
+
+export function loopSettings(
+  options: ConsumerOptions,
+  defaults: { name: string; batchSize: number; known: readonly string[] },
+): LoopSettings {
+  checkOptionNames(options, defaults.known);
   if (!(required('gigaSpace', options.gigaSpace) instanceof GigaSpace)) {
     throw new OptionError('gigaSpace', 'must be a GigaSpace');
   }

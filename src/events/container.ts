@@ -21,6 +21,8 @@ export interface ContainerStats {
   readonly state: ContainerState;
   /** Entries handled and committed. */
   readonly processed: number;
+  /** Those of them whose call failed, and that an exception handler let go. */
+  readonly letGo: number;
   /** Entries parked now. */
   readonly parked: number;
   /** Entries that were in a failed call, and have neither gone through nor been parked yet. */
@@ -87,6 +89,11 @@ export abstract class EventContainer {
   }
 
   /** @internal */
+  get shutdownTimeout(): number {
+    return this.#settings.shutdownTimeout;
+  }
+
+  /** @internal */
   get batchTimes(): BatchTimes {
     return this.#triage.batchTimes;
   }
@@ -127,13 +134,14 @@ export abstract class EventContainer {
   }
 
   stats(): ContainerStats {
-    const { handled, failures, lastError, lastErrorAt, suspects, recovery } = this.#triage;
+    const { handled, letGo, failures, lastError, lastErrorAt, suspects, recovery } = this.#triage;
     const batches = [...(this.#loop?.inFlight ?? [])];
     const now = performance.now();
     const resumeAt = recovery.resumeAt > now ? recovery.resumeAt : suspects.nextDueAt;
     return {
       state: this.#state(),
       processed: handled,
+      letGo,
       parked: this.#feed.parkedCount(),
       suspects: suspects.accused.length,
       inFlight: batches.reduce((sum, { deliveries }) => sum + deliveries.length, 0),
@@ -184,5 +192,5 @@ export abstract class EventContainer {
 }
 
 function listOf(ids: EntryId | readonly EntryId[] | undefined): readonly EntryId[] | undefined {
-  return ids === undefined ? undefined : [ids].flat();
+  return typeof ids === 'object' || ids === undefined ? ids : [ids];
 }

@@ -3,7 +3,8 @@ import type { GigaSpace } from '../space/giga-space.js';
 import type { Transaction } from '../space/transaction.js';
 import type { ContainerOptions } from './container-options.js';
 import type { EventSource } from './listener.js';
-import { reportable, RollbackRequest } from './loop/fault-kind.js';
+import { namedRejections, reportable, RollbackRequest } from './loop/fault-kind.js';
+import type { Batch, Delivery } from './loop/feed.js';
 
 /** `data` is what the listener or archive handler was given: one event, or an array. */
 export interface EventExceptionHandler {
@@ -20,7 +21,13 @@ export interface EventExceptionHandler {
 }
 
 /** Runs one call of user code under the container's exception handler, if it has one. */
-type Guard = (call: () => unknown, data: object, transaction: Transaction, source: EventSource) => unknown;
+type Guard = (
+  call: () => unknown,
+  data: object,
+  batch: Batch,
+  deliveries: readonly Delivery[],
+  source: EventSource,
+) => unknown;
 
 export function guardOf({ exceptionHandler, gigaSpace }: ContainerOptions): Guard {
   if (exceptionHandler == null) return (call) => call();
@@ -28,13 +35,18 @@ export function guardOf({ exceptionHandler, gigaSpace }: ContainerOptions): Guar
   if (typeof handler.onException !== 'function') {
     throw new OptionError('exceptionHandler', 'must be a function, or have a method onException()');
   }
-  return async (call, data, transaction, source) => {
+  return async (call, data, batch, deliveries, source) => {
+    const { transaction } = batch;
     try {
       try {
         await call();
       } catch (error) {
         // After a timeout the entries are back in the space, and nothing is left to decide.
         transaction.signal.throwIfAborted();
+        const rejections = namedRejections(deliveries, error);
+        for (const delivery of deliveries) {
+          if (rejections?.has(delivery.entry) ?? true) (batch.letGo ??= []).push(delivery);
+        }
         return await handler.onException(reportable(error), data, gigaSpace, transaction, source);
       }
       return await handler.onSuccess?.(data, gigaSpace, transaction, source);

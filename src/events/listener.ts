@@ -38,9 +38,18 @@ export interface ListenerOptions<Event = never> {
   writeLease?: number;
   /** Whether a result may replace an entry with its id. Default true. */
   updateOrWrite?: boolean;
-  /** How long a result waits for an entry that another transaction holds, in milliseconds. Default 0. */
+  /** How long a result waits for an entry that another transaction holds, in milliseconds. Default: that of any write. */
   updateTimeout?: number;
 }
+
+export const LISTENER_OPTIONS: readonly (keyof ListenerOptions)[] = [
+  'listener',
+  'methodName',
+  'passArrayAsIs',
+  'writeLease',
+  'updateOrWrite',
+  'updateTimeout',
+];
 
 export const eventMethods = new MemberMarks<undefined>();
 
@@ -58,20 +67,21 @@ export function listenerWork(
   const writeBack = resultWriter(options);
   const guard = guardOf(options);
 
-  async function deliver(offered: readonly Delivery[], transaction: Transaction): Promise<void> {
+  async function deliver(offered: readonly Delivery[], batch: Batch): Promise<void> {
     const deliveries = admit ? await admitted(offered, admit) : offered;
     if (deliveries.length === 0) return;
     const data = asArray ? deliveries.map(({ entry }) => entry) : deliveries[0]!.entry;
     const source = sourceOf(deliveries);
-    await guard(async () => writeBack(await listener(data, gigaSpace, transaction, source)), data, transaction, source);
+    const call = async () => writeBack(await listener(data, gigaSpace, batch.transaction, source));
+    await guard(call, data, batch, deliveries, source);
   }
 
   return async (batch) => {
-    if (asArray) return deliver(batch.deliveries, batch.transaction);
+    if (asArray) return deliver(batch.deliveries, batch);
     for (const [position, delivery] of batch.deliveries.entries()) {
       batch.transaction.signal.throwIfAborted();
       batch.position = position;
-      await deliver([delivery], batch.transaction);
+      await deliver([delivery], batch);
     }
   };
 }
@@ -83,11 +93,11 @@ async function admitted(offered: readonly Delivery[], admit: (delivery: Delivery
 }
 
 function resultWriter(options: ListenerOptions & ContainerOptions): (result: unknown) => unknown {
-  const { gigaSpace, writeLease, updateOrWrite = true, updateTimeout = 0 } = options;
+  const { gigaSpace, writeLease, updateOrWrite = true, updateTimeout } = options;
   const terms = {
     lease: writeLease === undefined ? undefined : duration('writeLease', writeLease),
     mode: flag('updateOrWrite', updateOrWrite) ? 'update-or-write' : 'write-only',
-    timeout: duration('updateTimeout', updateTimeout),
+    timeout: updateTimeout === undefined ? undefined : duration('updateTimeout', updateTimeout),
   } as const;
   // An arrow function often returns a number or a boolean by the way, and neither can be an entry.
   const isEntry = (value: unknown): value is object => typeof value === 'object' && value !== null;

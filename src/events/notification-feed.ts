@@ -1,5 +1,6 @@
-import type { EntryId, EntryMetadata } from '../space/entry-metadata.js';
-import type { Inbox, ParkedEntry } from '../space/inbox.js';
+import type { EntryId } from '../space/entry-metadata.js';
+import { keyOfId } from '../space/identity.js';
+import type { Inbox, ParkedEntry, Selection, SpaceEvent } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
 import { type ContainerOptions, inboxOf } from './container-options.js';
 import type { NotificationKind } from './listener.js';
@@ -25,6 +26,7 @@ export class NotificationFeed implements Feed {
   readonly volatile = true;
   readonly longestWait = Infinity;
   readonly begin: Feed['begin'];
+  /** Changes that never arrived, as over a broken connection to the grid. */
   dropped = 0;
   readonly #inbox: Inbox;
   readonly #settings: LoopSettings;
@@ -35,7 +37,9 @@ export class NotificationFeed implements Feed {
   readonly #claims = new Map<Transaction, Notification[]>();
   readonly #parked = new Map<Notification, ParkedEntry>();
   #sequence = 0;
-  #overflowing = false;
+  #selection: Selection | undefined;
+  /** Set while the backlog is full. */
+  #resumeWriters: (() => void) | undefined;
   #wake = (): void => {};
   #unsubscribe: (() => void) | undefined;
 
@@ -43,7 +47,7 @@ export class NotificationFeed implements Feed {
     this.#inbox = inboxOf(options, settings.name);
     this.#settings = settings;
     this.#subscription = subscription;
-    this.begin = transactionStarter(this.#inbox, options);
+    this.begin = transactionStarter(this.#inbox, options, { unpausable: true });
   }
 
   get backlog(): number {
@@ -60,15 +64,22 @@ export class NotificationFeed implements Feed {
     this.#wake = wake;
     // On a grid, earlier changes may still be on their way.
     await this.#inbox.caughtUp();
-    this.#unsubscribe = this.#inbox.subscribe(selection, (kind, entry, metadata) => {
-      if (kinds.has(kind) && !this.standingBy) this.#enqueue(kind, entry, metadata);
-    });
+    this.#unsubscribe = this.#inbox.subscribe(
+      selection,
+      (event) => {
+        if (kinds.has(event.kind) && !this.standingBy) this.#enqueue(event);
+      },
+      (changes) => this.#miss(changes),
+    );
+    this.#selection = selection;
+    this.#regulateWriters();
     await this.#inbox.caughtUp();
   }
 
   close(): void {
     this.#unsubscribe?.();
-    this.#unsubscribe = undefined;
+    this.#unsubscribe = this.#selection = undefined;
+    this.#regulateWriters();
   }
 
   async refresh(): Promise<void> {}
@@ -122,40 +133,43 @@ export class NotificationFeed implements Feed {
   }
 
   async discard(ids?: readonly EntryId[]): Promise<number> {
-    return this.#unpark(ids).length;
+    const { length } = this.#unpark(ids);
+    this.#regulateWriters();
+    return length;
   }
 
-  #enqueue(kind: NotificationKind, entry: object, metadata: EntryMetadata): void {
-    const { name, logger } = this.#settings;
+  #enqueue(event: SpaceEvent): void {
+    // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
+    const metadata = { ...event.metadata, stamp: ++this.#sequence };
+    this.#arriving.push({ ...event, metadata, redelivered: false, group: undefined, queuedAt: Date.now() });
+    if (!this.#resumeWriters) this.#regulateWriters();
+    this.#wake();
+  }
+
+  /** Writers wait exactly while the container listens and its backlog is full. */
+  #regulateWriters(): void {
     const { maxBacklog } = this.#subscription;
-    if (this.backlog + this.#parked.size >= maxBacklog) {
-      this.dropped++;
-      if (this.#overflowing) return;
-      this.#overflowing = true;
-      const advice = 'Raise it, or use a polling container, which leaves its work in the space.';
-      logger.error(
-        { container: name },
-        `${name} is dropping events: its max-backlog of ${maxBacklog} is full. ${advice}`,
-      );
+    if (this.#selection && this.backlog + this.#parked.size >= maxBacklog) {
+      const reason = `${this.#settings.name} has its max-backlog of ${maxBacklog} events waiting or parked`;
+      this.#resumeWriters ??= this.#inbox.pauseWriters(this.#selection, reason);
       return;
     }
-    if (this.backlog === 0) this.#overflowing = false;
-    // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
-    const numbered = { ...metadata, stamp: ++this.#sequence };
-    this.#arriving.push({
-      kind,
-      entry,
-      metadata: numbered,
-      redelivered: false,
-      group: undefined,
-      queuedAt: Date.now(),
-    });
-    this.#wake();
+    const resume = this.#resumeWriters;
+    this.#resumeWriters = undefined;
+    resume?.();
+  }
+
+  #miss(changes: number): void {
+    if (this.standingBy) return;
+    const { name, logger } = this.#settings;
+    this.dropped += changes;
+    logger.error({ container: name, changes }, `${name} has missed ${changes} changes of its space`);
   }
 
   #end(transaction: Transaction, returned = this.#claims.get(transaction) ?? []): void {
     this.#claims.delete(transaction);
     this.#putBack(returned);
+    this.#regulateWriters();
   }
 
   /** Restores the order of arrival. Only the front of the queue can be older than what comes back. */
@@ -169,8 +183,8 @@ export class NotificationFeed implements Feed {
   }
 
   #unpark(ids?: readonly EntryId[]): Notification[] {
-    const wanted = ids && new Set(ids);
-    const found = [...this.#parked.keys()].filter(({ metadata }) => wanted?.has(metadata.id) ?? true);
+    const wanted = ids && new Set(ids.map(keyOfId));
+    const found = [...this.#parked.keys()].filter(({ metadata }) => wanted?.has(keyOfId(metadata.id)) ?? true);
     for (const notification of found) this.#parked.delete(notification);
     return found;
   }

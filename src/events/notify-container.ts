@@ -1,7 +1,7 @@
 import { flag, OptionError, wholeNumber } from '../common/options.js';
-import { loopSettings, waitWithinTransaction, type ContainerOptions } from './container-options.js';
+import { CONTAINER_OPTIONS, loopSettings, waitWithinTransaction, type ContainerOptions } from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
-import { listenerWork, type ListenerOptions, type NotificationKind } from './listener.js';
+import { LISTENER_OPTIONS, listenerWork, type ListenerOptions, type NotificationKind } from './listener.js';
 import type { Delivery } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { NotificationFeed, type Notification } from './notification-feed.js';
@@ -35,14 +35,28 @@ export interface NotifyContainerOptions<Event = never> extends ContainerOptions,
   performTakeOnNotify?: boolean;
   /** Skips the event when that take finds nothing. */
   ignoreEventOnNullTake?: boolean;
-  /** The most events that may wait or be parked. Further ones are dropped and counted. Default 100000. */
+  /** With this many events waiting or parked, writers of the template's type wait. Default 100000. */
   maxBacklog?: number;
 }
 
 export interface NotifyStats extends ContainerStats {
   readonly backlog: number;
+  /** Changes of the space that never reached the container, whether or not they would have matched. */
   readonly dropped: number;
 }
+
+const NOTIFY_OPTIONS: readonly (keyof NotifyContainerOptions)[] = [
+  ...CONTAINER_OPTIONS,
+  ...LISTENER_OPTIONS,
+  'template',
+  'notify',
+  'batchSize',
+  'batchTime',
+  'fifo',
+  'performTakeOnNotify',
+  'ignoreEventOnNullTake',
+  'maxBacklog',
+];
 
 const KINDS: Record<keyof NotifyFlags, readonly NotificationKind[]> = {
   write: ['write'],
@@ -61,7 +75,7 @@ export class NotifyContainer<Event = never> extends EventContainer {
 
   constructor(options: NotifyContainerOptions<Event>) {
     const settings = {
-      ...loopSettings(options, { name: 'notify-container', batchSize: 1 }),
+      ...loopSettings(options, { name: 'notify-container', batchSize: 1, known: NOTIFY_OPTIONS }),
       lingerTime: waitWithinTransaction('batchTime', options.batchTime ?? 0, options),
       grouped: flag('fifo', options.fifo ?? false),
     };

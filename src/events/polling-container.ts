@@ -1,7 +1,7 @@
 import { oneOf } from '../common/options.js';
-import { loopSettings, type ConsumerOptions } from './container-options.js';
+import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from './container-options.js';
 import { EventContainer } from './container.js';
-import { listenerWork, type ListenerOptions } from './listener.js';
+import { LISTENER_OPTIONS, listenerWork, type ListenerOptions } from './listener.js';
 import { SpaceFeed, type ReceiveMode } from './space-feed.js';
 import { templateSource } from './templates.js';
 
@@ -15,7 +15,11 @@ export interface PollingContainerOptions<Event = never> extends ConsumerOptions,
 /** Hands each matching entry to a listener, under a transaction. */
 export class PollingContainer<Event = never> extends EventContainer {
   constructor(options: PollingContainerOptions<Event>) {
-    const settings = loopSettings(options, { name: 'polling-container', batchSize: 1 });
+    const settings = loopSettings(options, {
+      name: 'polling-container',
+      batchSize: 1,
+      known: [...CONSUMER_OPTIONS, ...LISTENER_OPTIONS, 'receive'],
+    });
     const receive = oneOf('receive', options.receive ?? 'take', RECEIVE_MODES);
     const source = { container: settings.name };
     const work = listenerWork(options, () => source);

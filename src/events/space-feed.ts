@@ -44,6 +44,9 @@ export class SpaceFeed implements Feed {
     this.discard = inbox.discard.bind(inbox);
   }
 
+  /** Is shown each selection before it is used, and throws to refuse it. */
+  approve: ((selection: Selection) => void) | undefined;
+
   get standingBy(): boolean {
     return this.#inbox.standingBy;
   }
@@ -89,9 +92,11 @@ export class SpaceFeed implements Feed {
     return fresh;
   }
 
-  #select(): Promise<Selection> {
+  async #select(): Promise<Selection> {
     const { name, grouped } = this.#settings;
-    return select(this.#inbox, this.#template, name, { grouped });
+    const selection = await select(this.#inbox, this.#template, name, { grouped });
+    this.approve?.(selection);
+    return selection;
   }
 
   #watch(selection: Selection): void {
@@ -101,8 +106,12 @@ export class SpaceFeed implements Feed {
   }
 }
 
-export function transactionStarter(inbox: Inbox, options: ContainerOptions): () => Transaction {
-  const terms = { manager: options.transactionManager, timeout: options.txTimeout, setting: 'tx-timeout' };
+export function transactionStarter(
+  inbox: Inbox,
+  options: ContainerOptions,
+  { unpausable = false } = {},
+): () => Transaction {
+  const terms = { unpausable, manager: options.transactionManager, timeout: options.txTimeout, setting: 'tx-timeout' };
   return () => inbox.begin(terms);
 }
 

@@ -1,4 +1,4 @@
-import { loopSettings, type ConsumerOptions } from '../events/container-options.js';
+import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/container-options.js';
 import { EventContainer } from '../events/container.js';
 import { EntryRejectedError } from '../events/faults.js';
 import { SpaceFeed } from '../events/space-feed.js';
@@ -32,7 +32,7 @@ export class WriteBehindContainer extends EventContainer {
       template: OUTBOX.typeName,
       useFifoGrouping: true,
     };
-    const settings = loopSettings(options, { name: options.name, batchSize: 500 });
+    const settings = loopSettings(options, { name: options.name, batchSize: 500, known: CONSUMER_OPTIONS });
     const changeOf = (entry: object): DataChange => changeIn((entry as SpaceDocument).properties, types);
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), async (batch) => {
       const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));

@@ -1,7 +1,7 @@
 import type { Cron } from 'croner';
 import { messageOf } from '../common/errors.js';
 import type { Logger } from '../common/logger.js';
-import { required, wholeNumber } from '../common/options.js';
+import { checkOptionNames, required, wholeNumber } from '../common/options.js';
 import { UnavailableError } from '../events/faults.js';
 import { PersistentSpace } from '../persistency/persistent-space.js';
 import { QueryError } from '../query/query-error.js';
@@ -11,7 +11,6 @@ import type { MaxOption, TakeOptions } from '../space/call-options.js';
 import { entryOf } from '../space/entry-forms.js';
 import { GridUnavailableError } from '../space/errors.js';
 import { projectionOf } from '../space/graph/projection.js';
-import { checkOptionNames } from '../space/space-task.js';
 import { bind, type BoundTemplate, type EntryOf, type Template } from '../space/template.js';
 import { ColdTier } from './cold/cold-tier.js';
 import { RolloverError } from './errors.js';

@@ -3,6 +3,7 @@ import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
 import type { BoundQuery, Condition } from '../query/syntax.js';
 import type { EntryId } from '../space/entry-metadata.js';
+import { idPropertyIn } from '../space/identity.js';
 import type { Space } from '../space/space.js';
 import type { FindCall, Selection, SpaceStore, StoredEntry } from '../space/store.js';
 import type { SpaceType } from '../space/types/space-type.js';
@@ -52,7 +53,7 @@ export class HotTier {
 
   /** Those of `entries` that still match, which are sought by their ids. */
   narrowed(selection: Selection, entries: readonly StoredEntry[]): Selection {
-    const path = pathOfProperty(entries[0]!.type.idProperty!);
+    const path = pathOfProperty(idPropertyIn(entries[0]!.properties, entries[0]!.type.declaredId));
     const byId = this.selection({ kind: 'in', path, values: entries.map(({ id }) => id), negated: false });
     return { ...byId, test: selection.test };
   }

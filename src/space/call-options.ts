@@ -1,4 +1,4 @@
-import { duration, oneOf, OptionError, wholeNumber } from '../common/options.js';
+import { checkOptionNames, duration, oneOf, wholeNumber } from '../common/options.js';
 import type { EntryId } from './entry-metadata.js';
 import { TransactionError } from './errors.js';
 import type { Access, FindCall, Isolation, WriteCall, WriteMode } from './store.js';
@@ -17,6 +17,13 @@ export interface WriteOptions extends WaitOptions {
   readonly mode?: WriteMode;
   /** Hands back the version that was replaced. */
   readonly returnPrevious?: boolean;
+}
+
+export interface ChangeOptions extends WaitOptions {
+  /** A new lease, in milliseconds. Without it, entries keep theirs. */
+  readonly lease?: number;
+  /** If nothing matches, creates the entry from the values that the template fixes, its id among them, and changes that. */
+  readonly upsert?: boolean;
 }
 
 export interface WriteResult<T> {
@@ -60,20 +67,22 @@ export interface CallDefaults {
   readonly defaultIsolation?: Isolation;
 }
 
-const OPTION_NAMES: ReadonlySet<string> = new Set<keyof (ReadOptions & WriteOptions & MaxOption) | 'groupBy'>([
-  'timeout',
-  'signal',
-  'max',
-  'lease',
-  'mode',
-  'returnPrevious',
-  'projections',
-  'fifo',
-  'fifoGrouping',
-  'isolation',
-  'exclusive',
-  'groupBy',
-]);
+const WAIT = ['timeout', 'signal'];
+const READ = [...WAIT, 'max', 'projections', 'fifo', 'fifoGrouping', 'isolation', 'exclusive'];
+const OPTION_NAMES = {
+  write: [...WAIT, 'lease', 'mode', 'returnPrevious'],
+  change: [...WAIT, 'lease', 'upsert'],
+  take: READ,
+  read: READ,
+  look: [...READ, 'groupBy'],
+};
+export const CALL_DEFAULTS: readonly (keyof CallDefaults)[] = [
+  'defaultReadTimeout',
+  'defaultTakeTimeout',
+  'defaultWriteTimeout',
+  'defaultWriteLease',
+  'defaultIsolation',
+];
 const ISOLATIONS: readonly Isolation[] = ['repeatable-read', 'read-committed', 'dirty-read'];
 const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-only', 'partial-update'];
 
@@ -94,7 +103,12 @@ export class Calls {
   }
 
   write(options: WriteOptions, transaction: Transaction | undefined): WriteCall {
-    const { signal, timeout = this.#writeTimeout, lease = this.#lease, mode = 'update-or-write' } = checked(options);
+    const {
+      signal,
+      timeout = this.#writeTimeout,
+      lease = this.#lease,
+      mode = 'update-or-write',
+    } = checked(options, 'write');
     return {
       transaction,
       timeout: duration('timeout', timeout),
@@ -105,43 +119,52 @@ export class Calls {
     };
   }
 
+  change(options: ChangeOptions, transaction: Transaction | undefined): WriteCall {
+    const { timeout, signal, lease = 0 } = checked(options, 'change');
+    return this.write({ timeout, signal, lease, mode: 'update-only' }, transaction);
+  }
+
   /** `look` reads without locking. `single` is for a call that returns one entry, and so has a default timeout. */
   find(
     verb: 'read' | 'look' | 'take',
     single: boolean,
     options: ReadOptions & MaxOption,
     transaction: Transaction | undefined,
+    byId = false,
   ): FindCall {
-    const { signal, max = Infinity, exclusive, fifoGrouping } = checked(options);
+    const { signal, max = Infinity, exclusive, fifoGrouping } = checked(options, verb);
     const timeout = options.timeout ?? (!single ? 0 : verb === 'take' ? this.#takeTimeout : this.#readTimeout);
     if ((exclusive || fifoGrouping) && !transaction) {
       throw new TransactionError(`${exclusive ? 'An exclusive read' : 'FIFO grouping'} needs a transaction`);
     }
+    const access = verb === 'take' ? 'take' : this.#readAccess(verb, options, transaction);
+    // An exclusive query shares out work, so it passes over what others have. Any other read would report it missing.
+    const sharesOut = fifoGrouping || (exclusive && !byId);
+    const waitsForLocks =
+      (access === 'repeatable-read' || access === 'exclusive-read') && !sharesOut && options.timeout === undefined;
     return {
       transaction,
       timeout: duration('timeout', timeout),
       signal,
-      access: verb === 'take' ? 'take' : this.#readAccess(verb, options),
+      access,
+      lockTimeout: waitsForLocks ? this.#writeTimeout : 0,
       max: single ? 1 : max === Infinity ? max : wholeNumber('max', max, 0),
     };
   }
 
-  #readAccess(verb: 'read' | 'look', { exclusive, fifoGrouping, isolation = this.#isolation }: ReadOptions): Access {
+  #readAccess(
+    verb: 'read' | 'look',
+    { exclusive, fifoGrouping, isolation = this.#isolation }: ReadOptions,
+    transaction: Transaction | undefined,
+  ): Access {
     if (verb === 'read' && (exclusive || fifoGrouping)) return 'exclusive-read';
-    return oneOf('isolation', isolation, ISOLATIONS) === 'repeatable-read' && verb === 'look' ? 'look' : isolation;
+    if (oneOf('isolation', isolation, ISOLATIONS) !== 'repeatable-read') return isolation;
+    if (verb === 'look' || !transaction) return 'look';
+    return transaction.isRetry ? 'exclusive-read' : isolation;
   }
 }
 
-function checked<Options extends WaitOptions>(options: Options): Options {
-  // The original takes a timeout or a lease in this place, which would be passed over in silence.
-  if (typeof options !== 'object' || options === null) {
-    throw new OptionError('options', `must be an object, such as { timeout: 1000 }, not ${String(options)}`);
-  }
-  // A take with { limit: 1 } must not take everything.
-  for (const name in options) {
-    if (!OPTION_NAMES.has(name))
-      throw new OptionError(name, `is no option. There are ${[...OPTION_NAMES].join(', ')}.`);
-  }
-  options.signal?.throwIfAborted();
+function checked<Options extends WaitOptions>(options: Options, verb: keyof typeof OPTION_NAMES): Options {
+  checkOptionNames(options, OPTION_NAMES[verb]).signal?.throwIfAborted();
   return options;
 }

@@ -1,4 +1,4 @@
-import { OptionError, required, wholeNumber } from '../common/options.js';
+import { checkOptionNames, OptionError, required, wholeNumber } from '../common/options.js';
 import { DiskJournal } from './disk/disk-journal.js';
 import { MemoryStore } from './memory/memory-store.js';
 import { Space, type SpaceMode, type SpaceOptions } from './space.js';
@@ -28,6 +28,19 @@ export interface EmbeddedSpaceOptions extends SpaceOptions {
   readonly loads?: boolean;
 }
 
+export const EMBEDDED_SPACE_OPTIONS: readonly (keyof EmbeddedSpaceOptions)[] = [
+  'name',
+  'types',
+  'logger',
+  'dataDir',
+  'grid',
+  'partitions',
+  'instance',
+  'capacity',
+  'capacityBytes',
+  'versioned',
+];
+
 /** A space that lives in this process, or the partition of one on a grid that this process serves. */
 export class EmbeddedSpace extends Space {
   /** The partition that it serves, from 1. */
@@ -43,6 +56,8 @@ export class EmbeddedSpace extends Space {
   #closing: Promise<void> | undefined;
 
   constructor(options: EmbeddedSpaceOptions) {
+    // A subclass knows more options, and checks them all.
+    if (new.target === EmbeddedSpace) checkOptionNames(options, EMBEDDED_SPACE_OPTIONS);
     super(options, options.grid === undefined ? 'primary' : 'backup');
     const { name, types, logger } = this;
     const { dataDir, grid: url, loads = false } = options;

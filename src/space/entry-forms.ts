@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { inspect } from 'node:util';
 import type { Class } from '../common/decorators.js';
 import type { Properties } from '../query/syntax.js';
-import { checkedId, propertiesOf } from './describe-entry.js';
+import { propertiesOf } from './describe-entry.js';
 import type { EntryMetadata } from './entry-metadata.js';
 import { InvalidEntryError } from './errors.js';
 import { classNamed, obstacleToCopying } from './graph/classes.js';
 import { GraphCopy, instanceWith } from './graph/copy.js';
 import type { Projection } from './graph/projection.js';
+import { checkedIdIn, idPropertyIn } from './identity.js';
 import { SpaceDocument } from './space-document.js';
 import type { Draft, StoredEntry } from './store.js';
 import type { SpaceType } from './types/space-type.js';
@@ -32,9 +33,9 @@ export function draftOf(entry: object, type: SpaceType, newId: () => string = ra
 
   const properties = { ...source };
   const copy = new GraphCopy(source, properties);
-  const idProperty = type.idPropertyFor(properties);
-  if (type.idGeneration) properties[idProperty] ??= newId();
-  const id = checkedId(properties[idProperty], type.name, idProperty);
+  const { declaredId } = type;
+  if (!declaredId || type.autoGenerateId) properties[idPropertyIn(properties, declaredId)] ??= newId();
+  const id = checkedIdIn(properties, declaredId, type.name);
   type.inspect(properties, copy);
   const version = type.optimisticLock ? versionOf(entry, type) : 0;
   const { isFlat, bytes } = measure(copy);
@@ -46,8 +47,8 @@ export function measure({ isFlat, bytes }: GraphCopy): Pick<Draft, 'isFlat' | 'b
 }
 
 /** Tells the object that was written what the space decided: its generated id and its new version. */
-export function acknowledge(written: object, { type, id, version }: StoredEntry): void {
-  if (type.idGeneration === 'declared') Reflect.set(propertiesOf(written), type.idProperty!, id);
+export function acknowledge(written: object, { type, id, version, properties }: StoredEntry): void {
+  if (type.autoGenerateId) Reflect.set(propertiesOf(written), idPropertyIn(properties, type.declaredId), id);
   if (type.versionProperty !== undefined) Reflect.set(propertiesOf(written), type.versionProperty, version);
   else if (type.optimisticLock && written instanceof SpaceDocument) Reflect.set(written, 'version', version);
 }
@@ -68,8 +69,9 @@ export function entryOf(stored: StoredEntry, form: Form, projection?: Projection
   return document;
 }
 
-export function metadataOf({ type, id, stamp }: StoredEntry): EntryMetadata {
-  return { typeName: type.name, idProperty: type.idProperty!, id, stamp };
+export function metadataOf({ type, id, stamp, properties }: StoredEntry): EntryMetadata {
+  const { name: typeName, declaredId } = type;
+  return { typeName, idProperty: idPropertyIn(properties, declaredId), declaredId, id, stamp };
 }
 
 function classOf({ type, isInstance }: StoredEntry, form: Form): Class | undefined {

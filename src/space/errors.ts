@@ -35,6 +35,12 @@ export class TransactionError extends SpaceUnitError {}
 /** A transaction outlived its timeout and was rolled back. */
 export class TransactionTimeoutError extends TransactionError {}
 
+/**
+ * A transaction was rolled back as it could not go on beside another: they waited for each other, or it would have
+ * overwritten an entry that it had found missing. Containers and `TransactionManager.execute` run the work again.
+ */
+export class TransactionConflictError extends TransactionError {}
+
 export interface WriteFailure {
   /** The entry's place in the batch, from 0. */
   readonly index: number;

@@ -1,31 +1,35 @@
 import type { Class } from '../common/decorators.js';
-import { list, required } from '../common/options.js';
-import { keyOf } from '../query/values.js';
+import { checkOptionNames, flag, list, required } from '../common/options.js';
 import { aggregate, type Aggregated, type Aggregations } from './aggregate.js';
 import {
+  CALL_DEFAULTS,
   type CallDefaults,
   Calls,
+  type ChangeOptions,
   type MaxOption,
   type ReadOptions,
   type TakeOptions,
-  type WaitOptions,
   type WriteOptions,
   type WriteResult,
 } from './call-options.js';
+import { changeMatches, upsert } from './change.js';
 import { ChangeSet } from './change-set.js';
-import { checkedId, hasNewType, propertiesOf, typeOfEntry } from './describe-entry.js';
-import { draftOf, entryOf } from './entry-forms.js';
-import type { EntryId } from './entry-metadata.js';
-import { InvalidEntryError, labelOf, type WriteFailure, WriteMultipleError } from './errors.js';
+import { typeOfEntry } from './describe-entry.js';
+import { draftOf } from './entry-forms.js';
+import type { EntryId, IdValue } from './entry-metadata.js';
+import { InvalidEntryError, type WriteFailure, WriteMultipleError } from './errors.js';
 import { copierOf, resultOf } from './hand-out.js';
+import { checkedId } from './identity.js';
+import { Misses } from './misses.js';
 import { type Soon, whenReady } from './soon.js';
 import { SpaceDocument } from './space-document.js';
 import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
 import type { Space } from './space.js';
-import type { Draft, QueryPlan, SpaceStore, StoredEntry, WriteCall } from './store.js';
-import { bind, type EntryOf, formOf, type Template } from './template.js';
+import { type Draft, locks, type QueryPlan, type SpaceStore, type WriteCall, type Written } from './store.js';
+import { bind, type EntryOf, formOf, isArranged, type Template } from './template.js';
 import { currentTransaction, type Transaction } from './transaction.js';
 import type { TransactionManager } from './transaction-manager.js';
+import type { SpaceType } from './types/space-type.js';
 import type { SpaceTypeOptions } from './types/type-options.js';
 
 export interface GigaSpaceOptions extends CallDefaults {
@@ -36,8 +40,12 @@ export interface GigaSpaceOptions extends CallDefaults {
   readonly transactionManager?: TransactionManager;
 }
 
+export const GIGA_SPACE_OPTIONS = ['space', 'clustered', 'transactionManager', ...CALL_DEFAULTS];
+
 type AnyTemplate = Template<object>;
 type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
+/** A compound id may also be an object with its properties. */
+type IdLike = EntryId | Readonly<Record<string, IdValue>>;
 type LookOptions = Pick<ReadOptions, 'isolation'>;
 
 /** Reads and writes a space. Entries are copied on the way in and on the way out. */
@@ -53,6 +61,7 @@ export class GigaSpace {
   #warnedOfManager = false;
 
   constructor(options: GigaSpaceOptions) {
+    checkOptionNames(options, GIGA_SPACE_OPTIONS);
     this.space = required('space', options.space);
     this.clustered = options.clustered ?? false;
     this.transactionManager = options.transactionManager;
@@ -76,8 +85,8 @@ export class GigaSpace {
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.learnTypes && hasNewType([entry], this.space.types)) await store.learnTypes();
-    return whenReady(store.write([this.#draftOf(entry, store, call)], call), ([outcome]) => {
+    if (store.learnTypes) await this.#learn(this.#documentTypesOf([entry]));
+    return whenReady(this.#write([this.#draftOf(entry, store, call)], store, call), ([outcome]) => {
       if (outcome instanceof Error) throw outcome;
       return resultOf(entry, outcome!, options);
     });
@@ -87,7 +96,7 @@ export class GigaSpace {
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.learnTypes && hasNewType(list('entries', entries), this.space.types)) await store.learnTypes();
+    if (store.learnTypes) await this.#learn(this.#documentTypesOf(list('entries', entries)));
     const failures: WriteFailure[] = [];
     const accepted: { entry: T; index: number }[] = [];
     const drafts: Draft[] = [];
@@ -101,7 +110,7 @@ export class GigaSpace {
       }
     }
     const total = accepted.length + failures.length;
-    const outcomes = await store.write(drafts, call);
+    const outcomes = await this.#write(drafts, store, call);
     const results: WriteResult<T>[] = [];
     accepted.forEach(({ entry, index }, place) => {
       const outcome = outcomes[place]!;
@@ -126,7 +135,7 @@ export class GigaSpace {
 
   async readById<T extends object = SpaceDocument>(
     type: Class<T> | string,
-    id: EntryId,
+    id: IdLike,
     options: ByIdOptions<ReadOptions> = {},
   ): Promise<T | undefined> {
     return whenReady(this.#findByIds<T>('read', true, type, [id], options), first);
@@ -135,7 +144,7 @@ export class GigaSpace {
   /** One result for each id, in their order: its entry, or undefined. */
   async readByIds<T extends object = SpaceDocument>(
     type: Class<T> | string,
-    ids: readonly EntryId[],
+    ids: readonly IdLike[],
     options: ByIdOptions<ReadOptions> = {},
   ): Promise<(T | undefined)[]> {
     return this.#findByIds('read', false, type, ids, options);
@@ -152,7 +161,7 @@ export class GigaSpace {
 
   async takeById<T extends object = SpaceDocument>(
     type: Class<T> | string,
-    id: EntryId,
+    id: IdLike,
     options: ByIdOptions<TakeOptions> = {},
   ): Promise<T | undefined> {
     return whenReady(this.#findByIds<T>('take', true, type, [id], options), first);
@@ -169,18 +178,14 @@ export class GigaSpace {
   }
 
   /** Edits every match, all or none, and resolves to their number. Entries keep their leases unless one is given. */
-  async change(template: AnyTemplate, changes: ChangeSet, options: WaitOptions & { lease?: number } = {}) {
+  async change(template: AnyTemplate, changes: ChangeSet, options: ChangeOptions = {}): Promise<number> {
     if (!(changes instanceof ChangeSet)) throw new InvalidEntryError('A change needs a ChangeSet');
-    const call = this.#calls.write({ ...options, lease: options.lease ?? 0, mode: 'update-only' }, this.#transaction());
-    const revision = (stored: StoredEntry): Draft => {
-      const entry = entryOf(stored, 'as-written');
-      changes.applyTo(entry);
-      if (keyOf(propertiesOf(entry)[stored.type.idProperty!]) !== keyOf(stored.id)) {
-        throw new InvalidEntryError(`The id of ${labelOf(stored)} cannot be changed`);
-      }
-      return { ...draftOf(entry, stored.type), isInstance: stored.isInstance, version: 0 };
-    };
-    return this.store.revise(bind(template, this.space.types), revision, call);
+    const call = this.#calls.change(options, this.#transaction());
+    const bound = bind(template, this.space.types);
+    if (!flag('upsert', options.upsert ?? false)) return changeMatches(this.store, bound, changes, call);
+    await this.#learn([bound.type]);
+    const { lease } = this.#calls.write({ lease: options.lease || undefined }, undefined);
+    return upsert(this.store, bound, changes, call, lease);
   }
 
   /** Computes figures over the matches, such as `{ total: { sum: 'amount' } }`: one row, or one for each group. */
@@ -238,6 +243,26 @@ export class GigaSpace {
     return (await this.store.find({ ...template, fifo: true }, call)).map(({ id }) => id);
   }
 
+  #documentTypesOf(entries: readonly object[]): SpaceType[] {
+    const names = entries.flatMap((entry) => (entry instanceof SpaceDocument && entry.typeName ? entry.typeName : []));
+    return [...new Set(names)].flatMap((name) => (typeof name === 'string' ? this.space.types.of(name) : []));
+  }
+
+  /** Another process may have declared the id of a type that this one has yet to write. */
+  #learn(types: readonly SpaceType[]): Soon<void> {
+    if (types.some(({ declaredId, keyedBy }) => !declaredId && keyedBy.size === 0)) return this.store.learnTypes?.();
+  }
+
+  #write(drafts: readonly Draft[], store: SpaceStore, call: WriteCall): Soon<(Written | Error)[]> {
+    const misses = Misses.of(call.transaction);
+    if (!misses) return store.write(drafts, call);
+    const returnPrevious = call.returnPrevious || drafts.some((draft) => misses.concerns(draft));
+    return whenReady(
+      store.write(drafts, { ...call, returnPrevious }),
+      (outcomes) => (misses.check(outcomes), outcomes),
+    );
+  }
+
   #draftOf(entry: object, store: SpaceStore, { transaction }: WriteCall): Draft {
     return draftOf(entry, this.space.types.of(typeOfEntry(entry)), store.newId?.bind(store, transaction));
   }
@@ -253,23 +278,31 @@ export class GigaSpace {
     const call = this.#calls.find(verb, single, options, this.#transaction());
     const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
     const copy = copierOf(bound.form, options.projections ?? bound.projections);
-    return whenReady(this.store.find(bound, call), (found) => ({ found, copy }));
+    return whenReady(this.store.find(bound, call), (found) => {
+      // These can find nothing although a match is there for the taking.
+      const isPartial = call.max === 0 || bound.grouped || isArranged(bound.query);
+      if (locks(call) && call.transaction && !(isPartial && found.length === 0)) {
+        Misses.noteQuery(call.transaction, bound, found);
+      }
+      return { found, copy };
+    });
   }
 
   #findByIds<T extends object>(
     verb: 'read' | 'take',
     single: boolean,
     named: Class<T> | string,
-    ids: readonly EntryId[],
+    given: readonly IdLike[],
     options: ReadOptions,
   ): Soon<(T | undefined)[]> {
-    const call = this.#calls.find(verb, single, options, this.#transaction());
+    const call = this.#calls.find(verb, single, options, this.#transaction(), true);
     const type = this.space.types.of(named);
-    for (const id of list('ids', ids)) checkedId(id, type.name, type.idProperty ?? 'id');
+    const ids = list('ids', given).map((id) => checkedId(id, type.declaredId, type.name));
     const copy = copierOf(formOf(named), options.projections);
-    return whenReady(this.store.findByIds(type, ids, call), (found) =>
-      found.map((stored) => stored && (copy(stored) as T)),
-    );
+    return whenReady(this.store.findByIds(type, ids, call), (found) => {
+      if (call.transaction && locks(call)) Misses.noteIds(call.transaction, type, ids, found);
+      return found.map((stored) => stored && (copy(stored) as T));
+    });
   }
 
   #transaction(): Transaction | undefined {

@@ -18,6 +18,8 @@ export interface Delivery {
   readonly redelivered: boolean;
   /** Its FIFO group, as a Map key. Undefined if the type has no groups. */
   readonly group: unknown;
+  /** Set if the container's template cannot be compared with the entry. */
+  readonly fault: Error | undefined;
   readonly stored: StoredEntry;
 }
 
@@ -33,16 +35,22 @@ export interface ParkedEntry {
 
 type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
 
+export interface SpaceEvent extends Pick<Delivery, 'entry' | 'metadata' | 'fault'> {
+  readonly kind: EventKind;
+}
+
 export interface Parking<Claimed = Delivery> {
   readonly delivery: Claimed;
   readonly error: unknown;
   readonly attempts: number;
 }
 
-/** What stays behind when a batch commits. */
+/** What becomes of a batch's entries when it commits. Those that are not listed count as taken. */
 export interface Settlement<Claimed = Delivery> {
   readonly release?: readonly Claimed[];
   readonly park?: readonly Parking<Claimed>[];
+  readonly archived?: readonly Claimed[];
+  readonly letGo?: readonly Claimed[];
 }
 
 const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclusive-read' } as const;
@@ -79,7 +87,12 @@ export class Inbox {
   }
 
   /** A transaction that the container's GigaSpace joins, with or without a manager. `timeout` is in seconds. */
-  begin(options: { manager?: TransactionManager; timeout?: number; setting?: string }): Transaction {
+  begin(options: {
+    manager?: TransactionManager;
+    timeout?: number;
+    setting?: string;
+    unpausable?: boolean;
+  }): Transaction {
     const manager = options.manager ?? this.gigaSpace.transactionManager;
     return new Transaction({
       timeout: options.timeout ?? manager?.defaultTimeout ?? DEFAULT_TRANSACTION_TIMEOUT,
@@ -87,6 +100,7 @@ export class Inbox {
       manager,
       host: this.gigaSpace,
       primaryOnly: this.#primaryOnly,
+      unpausable: options.unpausable,
     });
   }
 
@@ -103,6 +117,7 @@ export class Inbox {
       metadata: metadataOf(stored),
       redelivered: stored.redelivered,
       group: stored.type.groupOf(stored.properties),
+      fault: selection.faultIn?.(stored.properties),
       stored,
     }));
   }
@@ -134,10 +149,12 @@ export class Inbox {
   }
 
   /** Commits, except that some of the claimed entries go back and some are parked. */
-  settle(transaction: Transaction, { release = [], park = [] }: Settlement): Promise<void> {
+  settle(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: Settlement): Promise<void> {
     return transaction.settle({
       concerns: (store) => store === this.#store || (this.#store.includes?.(store) ?? false),
       release: release.map(({ stored }) => stored),
+      archived: archived.map(({ stored }) => stored),
+      letGo: letGo.map(({ stored }) => stored),
       park: park.map(({ delivery, error, attempts }) => ({
         entry: delivery.stored,
         lot: this.name,
@@ -176,13 +193,19 @@ export class Inbox {
     await this.#store.caughtUp?.();
   }
 
-  /** Hears of committed changes, in order. The listener must not throw. */
-  subscribe(selection: Selection, listener: (kind: EventKind, entry: object, metadata: EntryMetadata) => void) {
+  /** Hears of committed changes, in order. The listeners must not throw. */
+  subscribe(selection: Selection, listener: (event: SpaceEvent) => void, onMissed: (changes: number) => void) {
     return this.#store.subscribe((change) => {
       const kind = kindOf(change, selection);
+      if (!kind) return;
       const stored = (change.after ?? change.before)!;
-      if (kind) listener(kind, entryOf(stored, selection.form), metadataOf(stored));
-    });
+      const fault = kind === 'unmatched' ? undefined : selection.faultIn?.(stored.properties);
+      listener({ kind, entry: entryOf(stored, selection.form), metadata: metadataOf(stored), fault });
+    }, onMissed);
+  }
+
+  pauseWriters({ type }: Selection, reason: string): () => void {
+    return this.#store.pauseWriters(type, reason);
   }
 }
 

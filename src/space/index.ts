@@ -1,5 +1,5 @@
 export type { Aggregated, Aggregation, Aggregations } from './aggregate.js';
-export type { ReadOptions, TakeOptions, WriteOptions, WriteResult } from './call-options.js';
+export type { ChangeOptions, ReadOptions, TakeOptions, WriteOptions, WriteResult } from './call-options.js';
 export { ChangeSet } from './change-set.js';
 export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './configurers.js';
 export { EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
@@ -13,6 +13,7 @@ export {
   OptimisticLockError,
   SpaceFullError,
   StorageError,
+  TransactionConflictError,
   TransactionError,
   TransactionTimeoutError,
   UniqueConstraintError,
@@ -21,6 +22,7 @@ export {
 export { GigaSpace, type GigaSpaceOptions } from './giga-space.js';
 export { Reference, ReferenceList } from './graph/reference.js';
 export type { ParkedEntry } from './inbox.js';
+export type { LedgerLine } from './ledger.js';
 export { SpaceDocument } from './space-document.js';
 export { SpaceProxy, type SpaceProxyOptions } from './space-proxy.js';
 export { type ExecuteOptions, TaskGigaSpace, type TaskResult } from './space-task.js';

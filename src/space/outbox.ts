@@ -1,5 +1,6 @@
 import type { Properties } from '../query/syntax.js';
 import type { EntryId } from './entry-metadata.js';
+import { idPropertyIn } from './identity.js';
 import type { StoredEntry } from './store.js';
 import type { SpaceType } from './types/space-type.js';
 import type { SpaceTypeOptions } from './types/type-options.js';
@@ -40,5 +41,12 @@ export function changeBetween(before: StoredEntry | undefined, after: StoredEntr
   const { type, id, properties } = (after ?? before)!;
   const unset = before && after ? Object.keys(before.properties).filter((name) => properties[name] === undefined) : [];
   const operation = !after ? 'remove' : before ? 'update' : 'write';
-  return { operation, typeName: type.name, idProperty: type.idProperty!, id, properties, unset };
+  return {
+    operation,
+    typeName: type.name,
+    idProperty: idPropertyIn(properties, type.declaredId),
+    id,
+    properties,
+    unset,
+  };
 }

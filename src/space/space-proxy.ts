@@ -1,4 +1,4 @@
-import { duration, required } from '../common/options.js';
+import { checkOptionNames, duration, required } from '../common/options.js';
 import { Space, type SpaceOptions } from './space.js';
 import type { SpaceStore } from './store.js';
 import { Grid } from './valkey/grid.js';
@@ -9,6 +9,8 @@ export interface SpaceProxyOptions extends SpaceOptions {
   /** How long `open()` waits for the space to appear, in milliseconds. 5000 by default. */
   readonly lookupTimeout?: number;
 }
+
+export const SPACE_PROXY_OPTIONS = ['name', 'grid', 'types', 'logger', 'lookupTimeout', 'versioned'];
 
 /** Reaches all partitions of a space that other processes serve, and learns its types from the grid. */
 export class SpaceProxy extends Space {
@@ -22,7 +24,7 @@ export class SpaceProxy extends Space {
   #closing: Promise<void> | undefined;
 
   constructor(options: SpaceProxyOptions) {
-    super(options, 'primary');
+    super(checkOptionNames(options, SPACE_PROXY_OPTIONS), 'primary');
     this.#grid = new Grid(this.name, required('grid', options.grid), this.types, this.logger);
     this.#lookupTimeout = duration('lookupTimeout', options.lookupTimeout ?? 5000);
   }

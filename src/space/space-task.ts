@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { type BareDecorator, type Class, MemberMarks } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
-import { OptionError } from '../common/options.js';
+import { checkOptionNames, OptionError } from '../common/options.js';
 import { partitionOf } from './cluster/routing.js';
 import { obstacleToCopying } from './graph/classes.js';
 import { routingPropertyOfClass } from './types/decorators.js';
@@ -38,15 +38,6 @@ const gigaSpaceFields = new MemberMarks<undefined>();
 
 /** Fills a field of a task for `gigaSpace.execute` with the GigaSpace of the partition that it runs on. */
 export const TaskGigaSpace: BareDecorator = gigaSpaceFields.optionalDecorator(undefined);
-
-export function checkOptionNames(options: object, names: readonly string[]): void {
-  if (typeof options !== 'object' || options === null) {
-    throw new OptionError('options', `must be an object, such as { ${names[0]}: … }, not ${inspect(options)}`);
-  }
-  for (const name in options) {
-    if (!names.includes(name)) throw new OptionError(name, `is no option here. Use ${names.join(' or ')}.`);
-  }
-}
 
 /** Runs a task with the views of some partitions. */
 export async function executeTask<View>(

@@ -1,9 +1,10 @@
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { required } from '../common/options.js';
+import { addLedgers, type LedgerLine } from './ledger.js';
 import type { SpaceStore } from './store.js';
 import type { SpaceTypeOptions } from './types/type-options.js';
-import { TypeRegistry } from './types/type-registry.js';
+import { isInternalType, TypeRegistry } from './types/type-registry.js';
 
 /** Of the processes that serve a partition on a grid, one is its primary. Any other space is always primary. */
 export type SpaceMode = 'primary' | 'backup';
@@ -51,6 +52,12 @@ export abstract class Space {
     const entry = { listener };
     this.#modeListeners.add(entry);
     return () => void this.#modeListeners.delete(entry);
+  }
+
+  /** Accounts for the entries of each type that was ever written. An embedded space answers for its own partition. */
+  async ledger(): Promise<LedgerLine[]> {
+    const lines = await this.storeFor(false).ledger();
+    return addLedgers(lines.filter(({ typeName, written }) => written > 0 && !isInternalType(typeName)));
   }
 
   abstract open(): Promise<void>;

@@ -1,6 +1,8 @@
 import type { Predicate } from '../query/predicate.js';
+import type { QueryError } from '../query/query-error.js';
 import type { BoundQuery, Properties } from '../query/syntax.js';
 import type { EntryId } from './entry-metadata.js';
+import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
 import type { Soon } from './soon.js';
 import type { Transaction } from './transaction.js';
@@ -34,7 +36,10 @@ export interface StoredEntry extends Draft {
 export interface Selection {
   readonly type: SpaceType;
   readonly query: BoundQuery;
+  /** True for a match, and for an entry that the query cannot be decided for. */
   readonly test: Predicate;
+  /** Says why the query cannot be decided for an entry that passes `test`, if it cannot. */
+  readonly faultIn?: ((properties: Properties) => QueryError | undefined) | undefined;
   /** Asks for write order. */
   readonly fifo: boolean;
   /** Asks for write order within each group, and holds the groups found. */
@@ -45,7 +50,10 @@ export interface Selection {
 
 export type Isolation = 'repeatable-read' | 'read-committed' | 'dirty-read';
 
-/** What a call does to the entries that it finds. `look` sees what `repeatable-read` sees, and locks nothing. */
+/**
+ * What a call does to the entries that it finds. `look` locks nothing, and sees the committed version of every entry
+ * but those that another transaction has taken and not written again. `repeatable-read` comes only with a transaction.
+ */
 export type Access = Isolation | 'look' | 'exclusive-read' | 'take';
 
 export type WriteMode = 'update-or-write' | 'write-only' | 'update-only' | 'partial-update';
@@ -61,6 +69,11 @@ export interface Call {
 export interface FindCall extends Call {
   readonly access: Access;
   readonly max: number;
+  /**
+   * For a read that locks: how many milliseconds to wait while it has fewer than `max` entries and another transaction
+   * keeps it from a committed match that is not taken. It then throws an EntryLockedError. Absent or 0 passes them over.
+   */
+  readonly lockTimeout?: number;
 }
 
 /** Sees each entry as it was last committed, whoever holds it, and locks nothing. */
@@ -88,10 +101,14 @@ export interface Parking {
   readonly parkedAt: Date;
 }
 
-/** Claimed entries that a commit does not remove after all. */
+/** Claimed entries that a commit does not simply count as taken. */
 export interface Exceptions {
+  /** They go back. */
   readonly release?: readonly StoredEntry[];
   readonly park?: readonly Parking[];
+  /** They leave, and the ledger counts them under these names. */
+  readonly archived?: readonly StoredEntry[];
+  readonly letGo?: readonly StoredEntry[];
 }
 
 /** A committed write (no `before`), update, or removal (no `after`). */
@@ -113,7 +130,8 @@ export interface QueryPlan {
 
 /**
  * Where a space keeps its entries. Every call works on a batch. Under a transaction a take is a claim:
- * the entries are hidden until `commit` removes them or `rollback` puts them back.
+ * the entries are hidden until `commit` removes them or `rollback` puts them back. A call whose wait for a lock would
+ * close a circle of waiting transactions dooms its own at once, with a TransactionConflictError.
  */
 export interface SpaceStore {
   /** Writes in order. A draft that is refused has its error in its place, and does not stop the others. */
@@ -138,11 +156,25 @@ export interface SpaceStore {
   watch(selection: Selection, wake: () => void): () => void;
   /** Whether any match is free or held, other than behind a parked entry of its group. */
   hasWork(selection: Selection): Promise<boolean>;
-  subscribe(listener: (change: Change) => void): () => void;
+  /** `onMissed` is told how many changes could not be passed on, as over a broken connection. */
+  subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void;
+  /**
+   * Makes writes and changes of a type and its subtypes wait as they do for room, and end in a SpaceFullError that
+   * gives the reason. Those of an `unpausable` transaction go on. Returns the way to resume.
+   */
+  pauseWriters(type: SpaceType, reason: string): () => void;
+
+  /** A line for each type, all as of one moment in each partition. */
+  ledger(): Promise<LedgerLine[]>;
 
   parked(lot: string): Promise<Parking[]>;
   parkedCount(lot: string): number;
-  /** Puts parked entries back, or drops them, and resolves to their number. */
+  /** How many entries are parked under each container's name. */
+  parkedCounts(): Promise<Map<string, number>>;
+  /**
+   * Puts parked entries back, without their leases, or drops them, and resolves to their number. A version that a
+   * newer one in the space supersedes is not put back and not in that number: it leaves as replaced.
+   */
   unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
 
   /** In the store of one partition: says that it is loaded, and which changes to record from now on. */
@@ -169,6 +201,15 @@ export interface SpaceStore {
 
 export function selects({ type, test }: Selection, entry: StoredEntry): boolean {
   return (entry.type === type || entry.type.lineage.includes(type.name)) && test(entry.properties);
+}
+
+/** Comes before found entries are taken or locked. A container is given such an entry, and parks it. */
+export function assertComparable({ faultIn, consumer }: Selection, found: readonly StoredEntry[]): void {
+  if (!faultIn || consumer !== undefined) return;
+  for (const { properties } of found) {
+    const fault = faultIn(properties);
+    if (fault) throw fault;
+  }
 }
 
 /** Whether a call takes or locks what it finds. */

@@ -1,4 +1,4 @@
-import { duration, oneOf, OptionError } from '../common/options.js';
+import { checkOptionNames, duration, oneOf, OptionError } from '../common/options.js';
 import { currentTransaction, Transaction } from './transaction.js';
 
 export const DEFAULT_TRANSACTION_TIMEOUT = 90;
@@ -19,12 +19,14 @@ export class TransactionManager {
   readonly defaultTimeout: number;
   readonly #open = new Set<Transaction>();
 
-  constructor({ defaultTimeout = DEFAULT_TRANSACTION_TIMEOUT }: TransactionManagerOptions = {}) {
+  constructor(options: TransactionManagerOptions = {}) {
+    const { defaultTimeout = DEFAULT_TRANSACTION_TIMEOUT } = checkOptionNames(options, ['defaultTimeout']);
     this.defaultTimeout = transactionTimeout('defaultTimeout', defaultTimeout);
   }
 
   /** Starts a transaction for the caller to commit or roll back. */
-  begin({ timeout }: Pick<TransactionOptions, 'timeout'> = {}): Transaction {
+  begin(options: Pick<TransactionOptions, 'timeout'> = {}): Transaction {
+    const { timeout } = checkOptionNames(options, ['timeout']);
     return new Transaction({
       timeout: transactionTimeout('timeout', timeout ?? this.defaultTimeout),
       setting: timeout === undefined ? 'default-timeout' : 'its timeout option',
@@ -33,20 +35,28 @@ export class TransactionManager {
     });
   }
 
-  /** Runs `work` in a transaction, which commits when `work` resolves and rolls back when it fails. */
+  /**
+   * Runs `work` in a transaction, which commits when `work` resolves and rolls back when it fails. After a conflict
+   * with another transaction it runs `work` again, for as long as the timeout allows.
+   */
   async execute<T>(work: (transaction: Transaction) => T | Promise<T>, options: TransactionOptions = {}): Promise<T> {
-    const propagation = oneOf('propagation', options.propagation ?? 'required', ['required', 'requires-new']);
+    const { timeout, propagation = 'required' } = checkOptionNames(options, ['timeout', 'propagation']);
     const outer = currentTransaction();
-    const joins = outer?.terms.manager === this && propagation === 'required';
-    const transaction = joins ? outer : this.begin(options);
-    try {
-      const result = await transaction.run(() => work(transaction));
-      if (!joins) await transaction.commit();
-      return result;
-    } catch (error) {
-      // Also one that was joined, or a caller that catches the error would commit half of this work.
-      await transaction.rollback(error);
-      throw error;
+    const joins =
+      oneOf('propagation', propagation, ['required', 'requires-new']) === 'required' && outer?.terms.manager === this;
+    const first = joins ? outer : this.begin({ timeout });
+    for (let transaction = first; ;) {
+      try {
+        const result = await transaction.run(() => work(transaction));
+        if (!joins) await transaction.commit();
+        return result;
+      } catch (error) {
+        // Also one that was joined, or a caller that catches the error would commit half of this work.
+        await transaction.rollback(error);
+        if (joins || !transaction.conflicted || first.timeLeft <= 0) throw error;
+      }
+      transaction = this.begin({ timeout });
+      transaction.isRetry = true;
     }
   }
 

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setMaxListeners } from 'node:events';
 import { startTimer } from '../common/timer.js';
-import { TransactionError, TransactionTimeoutError } from './errors.js';
+import { TransactionConflictError, TransactionError, TransactionTimeoutError } from './errors.js';
 import type { Exceptions, SpaceStore } from './store.js';
 
 const ambient = new AsyncLocalStorage<Transaction>();
@@ -25,6 +25,8 @@ export interface TransactionTerms {
   readonly primaryOnly?: boolean | undefined;
   /** Its changes are not written behind. */
   readonly unrecorded?: boolean;
+  /** It writes even while a notify container makes writers wait, as its commit is what lets them go on. */
+  readonly unpausable?: boolean | undefined;
   /** Holds it for as long as its timer runs. */
   readonly open?: Set<Transaction>;
 }
@@ -33,6 +35,9 @@ export interface TransactionTerms {
 export class Transaction {
   /** @internal */
   readonly terms: TransactionTerms;
+
+  /** @internal Set for work that is run again after a conflict: what it reads, it locks exclusively. */
+  isRetry = false;
 
   /** Each store that takes part, and whether it was written to. */
   readonly #stores = new Map<SpaceStore, boolean>();
@@ -62,6 +67,11 @@ export class Transaction {
   /** @internal */
   get committed(): boolean {
     return this.#state === 'committed';
+  }
+
+  /** @internal Whether it was rolled back to let another transaction go on, so that its work is worth running again. */
+  get conflicted(): boolean {
+    return this.#failure instanceof TransactionConflictError;
   }
 
   /** @internal In milliseconds. */

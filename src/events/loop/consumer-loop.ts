@@ -28,6 +28,8 @@ export class ConsumerLoop {
   #idlers: (() => void)[] = [];
   #phase: 'running' | 'stopping' | 'stopped' = 'running';
   #backlog = false;
+  /** How many batches were rolled back over a conflict, and have not been begun again. */
+  #conflicts = 0;
   #sliceEnd = 0;
 
   constructor(feed: Feed, triage: Triage, settings: LoopSettings, work: Work) {
@@ -149,7 +151,7 @@ export class ConsumerLoop {
     void this.#consume(batch);
   }
 
-  async #linger(batch: Pick<Batch, 'transaction'> & { deliveries: Batch['deliveries'] }): Promise<void> {
+  async #linger(batch: { -readonly [Name in keyof Batch]: Batch[Name] }): Promise<void> {
     const { batchSize, lingerTime } = this.#settings;
     const deadline = performance.now() + lingerTime;
     while (batch.deliveries.length < batchSize && performance.now() < deadline && !this.stopping) {
@@ -158,20 +160,24 @@ export class ConsumerLoop {
       if (this.stopping || !this.#triage.suspects.none) return;
       await this.#feed.refresh();
       const more = await this.#feed.claim(batch.transaction, batchSize - batch.deliveries.length);
-      batch.deliveries = batch.deliveries.concat(more);
+      batch.deliveries = batch.deliveries.concat(more.filter(({ fault }) => !fault));
+      batch.passedOver = batch.passedOver.concat(more.filter(({ fault }) => fault));
     }
   }
 
   async #consume(batch: Batch): Promise<void> {
     const { transaction } = batch;
     const { mark } = this.#triage.suspects.evidence;
+    transaction.isRetry = this.#conflicts > 0;
+    if (transaction.isRetry) this.#conflicts--;
     const startedAt = performance.now();
     try {
       const failure = await this.#attempt(batch);
       transaction.signal.throwIfAborted();
       await (failure ? this.#triage.failed(batch, failure.error, mark) : this.#triage.succeeded(batch, mark));
     } catch (error) {
-      if (this.#phase !== 'stopped') this.#triage.aborted(batch, error);
+      if (transaction.conflicted) this.#conflicts++;
+      else if (this.#phase !== 'stopped') this.#triage.aborted(batch, error);
       await transaction.rollback(error);
     } finally {
       this.#triage.batchTimes.record(performance.now() - startedAt);

@@ -1,6 +1,7 @@
 import { messageOf } from '../../common/errors.js';
-import { GridUnavailableError } from '../../space/errors.js';
+import { GridUnavailableError, SpaceFullError } from '../../space/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../faults.js';
+import type { Delivery } from './feed.js';
 
 /** `unexplained` is a plain error from user code: either the entry or the target may be at fault. */
 export type Trouble = 'outage' | 'setup' | 'unexplained';
@@ -42,7 +43,16 @@ function isConnectionFault(error: unknown): boolean {
   return (
     error instanceof Error &&
     (error instanceof GridUnavailableError ||
+      error instanceof SpaceFullError ||
       error.name.endsWith('TimeoutError') ||
       NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
   );
+}
+
+/** A list that is empty, or names a stranger, cannot be trusted to mean that the other entries were handled. */
+export function namedRejections(deliveries: readonly Delivery[], error: unknown): Map<object, Error> | undefined {
+  if (!(error instanceof EntryRejectedError) || !error.rejections?.length) return undefined;
+  const entries = new Set(deliveries.map(({ entry }) => entry));
+  if (!error.rejections.every(({ entry }) => entries.has(entry))) return undefined;
+  return new Map(error.rejections.map((rejection) => [rejection.entry, reportable(rejection.error ?? error)]));
 }

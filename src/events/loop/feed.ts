@@ -49,4 +49,6 @@ export interface Batch {
   readonly probeDepth?: number;
   /** Work that goes entry by entry keeps its position here, which saves halving when it fails. */
   position?: number;
+  /** The entries whose call failed, and whose exception handler then returned. */
+  letGo?: Delivery[];
 }

@@ -15,6 +15,8 @@ export interface LoopSettings {
   /** False when a user's exception handler has the last word. */
   readonly parks: boolean;
   readonly shutdownTimeout: number;
+  /** What its work has handled counts as archived, rather than as taken. */
+  readonly archives?: boolean;
   /** The work never calls the space, so it needs no ambient transaction, which slows every promise in the process. */
   readonly detached?: boolean;
 }

@@ -40,7 +40,7 @@ export class Receiver {
         const reach = turn === 'probe' ? recovery.probeDepth : size;
         const claimed = await this.#feed.claim(transaction, suspects.none ? size : reach + suspects.isolated.length);
         if (claimed.length === 0) return undefined;
-        if (suspects.none && claimed.length <= size) {
+        if (suspects.none && claimed.length <= size && !claimed.some(({ fault }) => fault)) {
           holders.delete(transaction);
           return { transaction, deliveries: claimed, passedOver: [] };
         }

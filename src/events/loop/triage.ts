@@ -1,8 +1,7 @@
 import { TransactionTimeoutError } from '../../space/errors.js';
-import { EntryRejectedError } from '../faults.js';
 import { BatchTimes } from './batch-times.js';
 import { without } from './choose.js';
-import { kindOf, reportable, type Trouble } from './fault-kind.js';
+import { kindOf, namedRejections, reportable, type Trouble } from './fault-kind.js';
 import { FaultLog } from './fault-log.js';
 import type { Batch, Delivery, Feed, Parking } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
@@ -14,6 +13,8 @@ export class Triage {
   readonly suspects: Suspects;
   readonly recovery: Recovery;
   handled = 0;
+  /** Those of the handled entries that an exception handler let go. */
+  letGo = 0;
   failures = 0;
   lastError: Error | undefined;
   lastErrorAt: Date | undefined;
@@ -32,14 +33,17 @@ export class Triage {
 
   /** Throws only when the transaction cannot commit. */
   async succeeded(batch: Batch, mark: number): Promise<void> {
-    await this.#feed.settle(batch.transaction, { release: batch.passedOver });
+    const { deliveries, passedOver: release, letGo = [] } = batch;
+    const archived = this.#archivedOf(letGo.length > 0 ? without(deliveries, letGo) : deliveries);
+    await this.#feed.settle(batch.transaction, { release, archived, letGo });
+    this.letGo += letGo.length;
     this.#committed(batch, batch.deliveries, mark);
   }
 
   /** Throws only when the transaction cannot commit. */
   async failed(batch: Batch, error: unknown, mark: number): Promise<void> {
     const kind = kindOf(error);
-    const rejections = batch.position === undefined ? namedRejections(batch, error) : undefined;
+    const rejections = batch.position === undefined ? namedRejections(batch.deliveries, error) : undefined;
     if (rejections) return this.#commitTheRest(batch, rejections, mark);
 
     // Everything is noted first, since the rollback lets the entries be claimed again.
@@ -64,7 +68,7 @@ export class Triage {
 
   /** Parks those of the claimed entries that have had their last attempt, if any, and releases the others. */
   async parkCondemned(transaction: Batch['transaction'], claimed: readonly Delivery[]): Promise<boolean> {
-    const condemned = claimed.filter((delivery) => this.suspects.of(delivery)?.verdict);
+    const condemned = claimed.filter((delivery) => delivery.fault ?? this.suspects.of(delivery)?.verdict);
     if (condemned.length > 0) await this.#settle(transaction, claimed);
     return condemned.length > 0;
   }
@@ -99,24 +103,33 @@ export class Triage {
     });
     this.failures++;
     this.lastErrorAt = new Date();
-    await this.#settle(batch.transaction, [...unhandled, ...batch.passedOver]);
     const handled = without(batch.deliveries, unhandled);
+    await this.#settle(batch.transaction, [...unhandled, ...batch.passedOver], handled);
     if (handled.length > 0) this.#committed(batch, handled, mark);
   }
 
-  async #settle(transaction: Batch['transaction'], unhandled: readonly Delivery[]): Promise<void> {
+  async #settle(
+    transaction: Batch['transaction'],
+    unhandled: readonly Delivery[],
+    handled: readonly Delivery[] = [],
+  ): Promise<void> {
     const release: Delivery[] = [];
     const park: Parking[] = [];
     for (const delivery of unhandled) {
       const verdict = this.suspects.of(delivery)?.verdict;
-      if (verdict) park.push({ delivery, error: verdict.error, attempts: this.#settings.maxAttempts });
+      if (delivery.fault) park.push({ delivery, error: delivery.fault, attempts: 1 });
+      else if (verdict) park.push({ delivery, error: verdict.error, attempts: this.#settings.maxAttempts });
       else release.push(delivery);
     }
-    await this.#feed.settle(transaction, { release, park });
+    await this.#feed.settle(transaction, { release, park, archived: this.#archivedOf(handled) });
     for (const parking of park) {
       this.suspects.forget(parking.delivery);
       this.#log.parked(parking, this.#feed.parkedCount());
     }
+  }
+
+  #archivedOf(stored: readonly Delivery[]): readonly Delivery[] {
+    return this.#settings.archives ? stored : [];
   }
 
   #committed(batch: Batch, handled: readonly Delivery[], mark: number): void {
@@ -135,12 +148,4 @@ export class Triage {
     this.lastErrorAt = new Date();
     return (this.lastError = reportable(error));
   }
-}
-
-/** A list that is empty, or names a stranger, cannot be trusted to mean that the other entries were handled. */
-function namedRejections({ deliveries }: Batch, error: unknown): Map<object, Error> | undefined {
-  if (!(error instanceof EntryRejectedError) || !error.rejections?.length) return undefined;
-  const entries = new Set(deliveries.map(({ entry }) => entry));
-  if (!error.rejections.every(({ entry }) => entries.has(entry))) return undefined;
-  return new Map(error.rejections.map((rejection) => [rejection.entry, reportable(rejection.error ?? error)]));
 }

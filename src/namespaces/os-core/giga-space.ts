@@ -1,6 +1,7 @@
+import { pickOptions } from '../../common/options.js';
 import { kindOf } from '../../kernel/kinds.js';
 import { Calls } from '../../space/call-options.js';
-import { GigaSpace, type GigaSpaceOptions } from '../../space/giga-space.js';
+import { GIGA_SPACE_OPTIONS, GigaSpace, type GigaSpaceOptions } from '../../space/giga-space.js';
 import type { Isolation } from '../../space/store.js';
 import { transactionTimeout } from '../../space/transaction-manager.js';
 import type { SpaceTypeOptions } from '../../space/types/type-options.js';
@@ -80,8 +81,9 @@ export const gigaSpace = builtIn({
   },
   checkWiring: (options) => checkTimeoutUnit(options, 'txTimeout'),
   async create(options: Options) {
-    const bean = new GigaSpace(withIsolation(options));
-    sources.set(bean, withIsolation(options));
+    const own = pickOptions(withIsolation(options), GIGA_SPACE_OPTIONS);
+    const bean = new GigaSpace(own);
+    sources.set(bean, own);
     for (const type of options.types ?? []) await bean.registerType(type);
     if (options.txTimeout !== undefined) containerTimeouts.set(bean, options.txTimeout);
     return bean;

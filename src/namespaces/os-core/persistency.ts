@@ -1,5 +1,5 @@
 // What a space's data source and endpoint add to its element.
-import { OptionError } from '../../common/options.js';
+import { OptionError, pickOptions } from '../../common/options.js';
 import type { XmlElement } from '../../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { kindWithMethod } from '../../kernel/kinds.js';
@@ -9,7 +9,7 @@ import { loadQueries } from '../../persistency/load/load-query.js';
 import { type PersistencyOptions, persistencySettings } from '../../persistency/persistency-options.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WriteBehindContainer, type WriteBehindOptions } from '../../persistency/write-behind.js';
-import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/embedded-space.js';
+import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/embedded-space.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import type { OptionSpec } from '../built-in.js';
 import { NUMBER, TEXT } from '../option-specs.js';
@@ -34,7 +34,8 @@ export const PERSISTENCY_OPTIONS: Readonly<Record<string, OptionSpec>> = {
 type FlatOptions = EmbeddedSpaceOptions & PersistencyOptions & WriteBehindOptions;
 
 export function createSpace(options: FlatOptions): EmbeddedSpace {
-  if (!options.dataSource && !options.syncEndpoint) return new EmbeddedSpace(options);
+  if (!options.dataSource && !options.syncEndpoint)
+    return new EmbeddedSpace(pickOptions(options, EMBEDDED_SPACE_OPTIONS));
   return new PersistentSpace({
     ...options,
     writeBehind: Object.fromEntries(TUNING.map((name) => [name, options[name]])),

@@ -1,6 +1,6 @@
-import { duration, OptionError, required } from '../../common/options.js';
+import { duration, OptionError, required, pickOptions } from '../../common/options.js';
 import { constant, reference } from '../../kernel/values.js';
-import { SpaceProxy, type SpaceProxyOptions } from '../../space/space-proxy.js';
+import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/space-proxy.js';
 import type { Space } from '../../space/space.js';
 import type { SpaceTypeOptions } from '../../space/types/type-options.js';
 import { builtInElement } from '../built-in-element.js';
@@ -50,7 +50,7 @@ export function checkProxy(options: BuiltInOptions): void {
 }
 
 export function createProxy(options: Omit<SpaceProxyOptions, 'grid'>, { grid }: UnitSettings): SpaceProxy {
-  if (grid !== undefined) return new SpaceProxy({ ...options, grid });
+  if (grid !== undefined) return new SpaceProxy({ ...pickOptions(options, SPACE_PROXY_OPTIONS), grid });
   throw new OptionError(
     'name',
     `names the space "${options.name}", which this unit does not have. ` +

@@ -28,6 +28,7 @@ export const transactionManager = builtIn({
   },
   check: (options) => checkWith(TransactionManager, options.constants()),
   checkWiring: (options) => checkTimeoutUnit(options, 'defaultTimeout'),
+  create: ({ defaultTimeout }: { defaultTimeout?: number }) => new TransactionManager({ defaultTimeout }),
   lifecycle: { destroy: (manager) => manager.destroy() },
 });
 

@@ -77,7 +77,10 @@ export function containerBuiltIn<Options extends ContainerOptions>(kind: Contain
     },
     check(options) {
       claimName(options, kind.defaultName);
-      withStandIns((beans) => kind.create({ ...options.constants(), ...beans } as unknown as Options));
+      withStandIns((beans) => {
+        const own = Object.entries(beans).filter(([name]) => name in CONTAINER_OPTIONS || name in kind.options);
+        kind.create({ ...options.constants(), ...Object.fromEntries(own) } as unknown as Options);
+      });
     },
     create: (options: Options) => kind.create({ txTimeout: containerTimeouts.get(options.gigaSpace), ...options }),
     lifecycle: {

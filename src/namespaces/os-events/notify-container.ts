@@ -47,7 +47,10 @@ export const notifyContainer = containerBuiltIn({
     replicateNotifyTemplate: ignored(GRID_REPLICATES),
     notifyFilter: unsupported('Narrow the template, or test the event in the listener.'),
   },
-  create: (options: Options) => new NotifyContainer({ ...withListener(options), notify: flagsOf(options) }),
+  create(options: Options) {
+    const others = Object.entries(options).filter(([name]) => name !== 'notifyAll' && !(name in FLAGS));
+    return new NotifyContainer({ ...withListener(Object.fromEntries(others) as Options), notify: flagsOf(options) });
+  },
 });
 
 /** `<batch size>` is the option `batchSize`, and `<notify lease-expire>` is `notifyLeaseExpire`. */

@@ -16,8 +16,11 @@ export const pollingContainer = containerBuiltIn({
     receiveOperationHandler: { type: RECEIVE_HANDLER },
     triggerOperationHandler: unsupported(),
   },
-  create: (options: PollingContainerOptions & { receiveOperationHandler?: ReceiveOperationHandler }) =>
-    new PollingContainer({ ...options.receiveOperationHandler?.options, ...withListener(options) }),
+  create: ({
+    receiveOperationHandler,
+    ...options
+  }: PollingContainerOptions & { receiveOperationHandler?: ReceiveOperationHandler }) =>
+    new PollingContainer({ ...receiveOperationHandler?.options, ...withListener(options) }),
 });
 
 export const parsePollingContainer = builtInElement(pollingContainer, {

@@ -42,12 +42,12 @@ export class Intake {
     const { space, tally } = this;
     const { partitions } = space;
     const properties = propertiesOf(entry);
-    const idProperty = (type.idProperty ??= usualIdAmong(Object.keys(properties)));
+    const idProperty = type.idProperty ?? usualIdAmong(Object.keys(properties));
     const hasId = idProperty !== undefined && properties[idProperty] != null;
     const here = space.instance - 1;
     const routing = partitions === 1 ? here : partitionOf(properties[type.routingProperty ?? idProperty!], partitions);
     if (routing !== undefined && routing !== here) tally.elsewhere++;
-    else if (!hasId && !(type.idGeneration === 'declared' && routing === here)) tally.lose(type.name, 'withoutId');
+    else if (!hasId && !(type.autoGenerateId && routing === here)) tally.lose(type.name, 'withoutId');
     else if (routing === undefined) tally.lose(type.name, 'withoutRouting');
     else return true;
     return false;

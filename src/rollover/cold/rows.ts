@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { decodeEntry, encodeEntry } from '../../space/disk/entry-codec.js';
 import type { EntryId } from '../../space/entry-metadata.js';
 import { classNamed } from '../../space/graph/classes.js';
+import { idIn } from '../../space/identity.js';
 import type { Draft, StoredEntry } from '../../space/store.js';
-import { usualIdPropertyOf } from '../../space/types/space-type.js';
 import type { TypeRegistry } from '../../space/types/type-registry.js';
 import { RolloverError } from '../errors.js';
 import type { RolloverDate } from '../stats.js';
@@ -15,7 +15,7 @@ const KEY_AS_IT_IS = /^[ -~]{0,200}$/;
 /** Equal for two ids exactly if the space holds them equal, and short enough for any index. */
 export function rowKeyOf(id: EntryId): string {
   // A large number prints rounded, as the digits of another integer.
-  if (typeof id !== 'string') return `n:${Number.isInteger(id) ? BigInt(id) : id}`;
+  if (typeof id !== 'string') return `n:${Number.isInteger(id) ? BigInt(id as number) : String(id)}`;
   return KEY_AS_IT_IS.test(id) ? `s:${id}` : `h:${createHash('sha256').update(id, 'utf16le').digest('hex')}`;
 }
 
@@ -45,13 +45,10 @@ export function draftIn(row: Row, types: TypeRegistry): Draft {
   const { type, properties, isInstance, isFlat, bytes, version } = entryIn(row, types);
   const entryClass = isInstance && !type.class ? classNamed(type.name) : undefined;
   if (entryClass) types.of(entryClass);
-  const idProperty = type.idProperty ?? usualIdPropertyOf(properties) ?? '';
-  const id = properties[idProperty] as EntryId;
+  const id = idIn(properties, type.declaredId);
   if (rowKeyOf(id) !== row[KEY]) {
     throw new RolloverError(`${type.name} was rolled with another id property than it has now. Declare that one.`);
   }
-  if (type.idProperty === undefined && idProperty === '_id') type.idGeneration ??= 'implied';
-  type.idProperty = idProperty;
   // A write counts the version up.
   return { type, id, properties, isInstance, isFlat, bytes, version: type.optimisticLock ? version - 1 : 0 };
 }

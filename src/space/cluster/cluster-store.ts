@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { QueryError } from '../../query/query-error.js';
 import type { EntryId } from '../entry-metadata.js';
+import { addLedgers, type LedgerLine } from '../ledger.js';
 import {
   type Change,
   type Draft,
@@ -141,9 +142,26 @@ export class ClusterStore implements SpaceStore {
     return (await Promise.all(this.#targets(selection).map((store) => store.hasWork(selection)))).includes(true);
   }
 
-  subscribe(listener: (change: Change) => void): () => void {
-    const stops = this.stores.map((store) => store.subscribe(listener));
+  subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {
+    const stops = this.stores.map((store) => store.subscribe(listener, onMissed));
     return () => stops.forEach((stop) => stop());
+  }
+
+  pauseWriters(type: SpaceType, reason: string): () => void {
+    const resumes = this.stores.map((store) => store.pauseWriters(type, reason));
+    return () => resumes.forEach((resume) => resume());
+  }
+
+  async ledger(): Promise<LedgerLine[]> {
+    return addLedgers((await this.#each((store) => store.ledger())).flat());
+  }
+
+  async parkedCounts(): Promise<Map<string, number>> {
+    const totals = new Map<string, number>();
+    for (const counts of await this.#each((store) => store.parkedCounts())) {
+      for (const [lot, count] of counts) totals.set(lot, (totals.get(lot) ?? 0) + count);
+    }
+    return totals;
   }
 
   async parked(lot: string) {

@@ -29,7 +29,7 @@ export function routingPropertyOf(type: SpaceType): string | undefined {
 export function partitionOfDraft(draft: Draft, partitions: number): number | Error {
   const property = routingPropertyOf(draft.type)!;
   return (
-    partitionOf(draft.properties[property], partitions) ??
+    partitionOf(draft.type.routingProperty ? draft.properties[property] : draft.id, partitions) ??
     new InvalidEntryError(`${labelOf(draft)} has no partition: its routing property "${property}" needs a plain value`)
   );
 }

@@ -1,4 +1,4 @@
-import type { Step } from '../memory/ledger.js';
+import type { Step } from '../memory/state.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
@@ -6,7 +6,11 @@ import { encodeEntry, encodeParking } from './entry-codec.js';
 import type { Body, Commit } from './protocol.js';
 
 /** What it takes to read a type's entries back before anybody has declared it. */
-type TypeDescription = Pick<SpaceType, 'idProperty' | 'idGeneration' | 'lineage'>;
+interface TypeDescription {
+  readonly idProperty: string | undefined;
+  readonly idGeneration?: string;
+  readonly lineage: readonly string[];
+}
 
 /** The net effect of some steps on the file. */
 export function commitOf(
@@ -22,11 +26,11 @@ export function commitOf(
     if (parked) parkings.set(parked.entry.sequence, encodeParking(parked));
     else if (before && before.sequence !== after?.sequence) rows.set(before.sequence, null);
     if (unparked) {
-      // A parked entry keeps its row, so replaying it writes none.
       parkings.set(unparked.entry.sequence, null);
-      if (!after) rows.set(unparked.entry.sequence, null);
-    } else if (after) {
-      // The record of a change comes unprepared.
+      rows.set(unparked.entry.sequence, null);
+    }
+    if (after) {
+      // The record of a change and a replayed entry come unprepared.
       rows.set(after.sequence, bodies.get(after) ?? encodeEntry(after));
       bodies.delete(after);
       written.add(after.type);
@@ -45,16 +49,15 @@ export function commitOf(
 
 export function restoreType(types: TypeRegistry, typeName: string, json: string): SpaceType {
   const { idProperty, idGeneration, lineage } = JSON.parse(json) as TypeDescription;
-  const declared = types.find(typeName)?.idProperty;
-  if (declared !== undefined && declared !== idProperty) {
+  const declared = types.find(typeName)?.declaredId?.join(', ');
+  if (declared !== undefined && idProperty !== undefined && declared !== idProperty) {
     throw new Error(`its ${typeName} entries have the id property "${idProperty}", but "${declared}" is declared`);
   }
-  const type = types.declare({ typeName, idProperty });
-  if (idGeneration === 'implied') type.idGeneration ??= idGeneration;
+  const type = types.declare({ typeName, idProperty: idGeneration === 'implied' ? undefined : idProperty });
   if (!type.class) type.lineage = lineage;
   return type;
 }
 
-function describe({ idProperty, idGeneration, lineage }: SpaceType): string {
-  return JSON.stringify({ idProperty, idGeneration, lineage } satisfies TypeDescription);
+function describe({ declaredId, lineage }: SpaceType): string {
+  return JSON.stringify({ idProperty: declaredId?.join(', '), lineage } satisfies TypeDescription);
 }

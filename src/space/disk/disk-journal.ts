@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../common/errors.js';
 import { StorageError } from '../errors.js';
 import type { Journal } from '../memory/journal.js';
-import type { Step } from '../memory/ledger.js';
+import type { Step } from '../memory/state.js';
 import { advanceStampsPast } from '../stamp.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';

@@ -3,10 +3,10 @@ import type { Class } from '../../common/decorators.js';
 import { messageOf } from '../../common/errors.js';
 import type { Properties } from '../../query/syntax.js';
 import { measure } from '../entry-forms.js';
-import type { EntryId } from '../entry-metadata.js';
 import { InvalidEntryError, labelOf } from '../errors.js';
 import { classNamed, nameOfClass } from '../graph/classes.js';
 import { GraphCopy } from '../graph/copy.js';
+import { idIn } from '../identity.js';
 import type { Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import { Version } from '../version.js';
@@ -50,7 +50,7 @@ export function decodeEntry(sequence: number, body: Body, typeNamed: (name: stri
   // The copy measures the entry, and frees its bytes from the page that they were read with.
   const properties = { ...source };
   const measures = measure(new GraphCopy(source, properties));
-  const id = properties[type.idProperty!] as EntryId;
+  const id = idIn(properties, type.declaredId);
   type.names.noteStored(properties);
   return new Version(
     { type, id, properties, isInstance, ...measures },

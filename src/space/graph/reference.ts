@@ -1,9 +1,10 @@
 import type { Class } from '../../common/decorators.js';
 import { wholeNumber } from '../../common/options.js';
 import { keyOf } from '../../query/values.js';
-import { checkedId, propertiesOf } from '../describe-entry.js';
-import type { EntryId } from '../entry-metadata.js';
+import { propertiesOf } from '../describe-entry.js';
+import type { EntryId, IdValue } from '../entry-metadata.js';
 import type { GigaSpace } from '../giga-space.js';
+import { checkedIdValue } from '../identity.js';
 import type { SpaceDocument } from '../space-document.js';
 import { nameClass, nameOfClass } from './classes.js';
 
@@ -52,11 +53,11 @@ export class ReferenceList<T extends object = SpaceDocument> {
   constructor(
     type: Class<T> | string,
     readonly ownerProperty: string,
-    readonly ownerId: EntryId,
+    readonly ownerId: IdValue,
   ) {
     this.typeName = typeof type === 'string' ? type : nameOfClass(type);
     // In a template a missing id is a wildcard, and would list the children of every owner.
-    checkedId(ownerId, this.typeName, ownerProperty);
+    checkedIdValue(ownerId, this.typeName, ownerProperty);
   }
 
   /** Sets the owner of each child and writes it. Neither the owner nor any other child is touched. */
@@ -83,7 +84,7 @@ export class ReferenceList<T extends object = SpaceDocument> {
     }
   }
 
-  toJSON(): { typeName: string; ownerProperty: string; ownerId: EntryId } {
+  toJSON(): { typeName: string; ownerProperty: string; ownerId: IdValue } {
     return { typeName: this.typeName, ownerProperty: this.ownerProperty, ownerId: this.ownerId };
   }
 }

@@ -1,8 +1,9 @@
-import { keyOf } from '../../query/values.js';
-import type { Change, StoredEntry } from '../store.js';
+import { keyOfId } from '../identity.js';
+import type { Call, Change, StoredEntry } from '../store.js';
 import { WaitingRoom } from '../waiting.js';
+import { type Blockers, watchingForDeadlock } from './deadlocks.js';
 import type { Journal } from './journal.js';
-import { type Ledger, News, type Step } from './ledger.js';
+import { type State, News, type Step } from './state.js';
 
 /** What a waiting read or take, or a watching container, is after. */
 export interface Interest {
@@ -14,11 +15,12 @@ interface Watcher extends Interest {
   wake(): void;
 }
 
-/** Passes the ledger's news on: to the disk, to subscribers, and to the calls that wait. */
+/** Passes the state's news on: to the disk, to subscribers, and to the calls that wait. */
 export class Announcer {
   readonly finders = new WaitingRoom<Interest>();
   readonly waitingForLock = new WaitingRoom<undefined>();
   readonly waitingForRoom = new WaitingRoom<undefined>();
+  readonly waitingForListener = new WaitingRoom<undefined>();
   readonly watchers = new Set<Watcher>();
   readonly subscribers = new Set<(change: Change) => void>();
   /** Resolves once subscribers have heard of every step so far. The disk stores steps in order. */
@@ -27,14 +29,14 @@ export class Announcer {
   readonly #untold: News[] = [];
 
   constructor(
-    private readonly ledger: Ledger,
+    private readonly state: State,
     private readonly journal: Journal | undefined,
   ) {}
 
   /** Ends an operation. On a durable space it returns the promise that the operation's steps are on disk. */
   announce(): Promise<void> | undefined {
-    const { news } = this.ledger;
-    this.ledger.news = new News();
+    const { news } = this.state;
+    this.state.news = new News();
     const stored = news.steps.length > 0 ? this.journal?.append(news.steps) : undefined;
     // The caller hears of a failure. Subscribers hear nothing, as the steps are undone.
     const notified = stored?.then(
@@ -54,12 +56,30 @@ export class Announcer {
     return stored;
   }
 
+  /** Makes `attempt` whenever a lock has ended, until it has a result. Resolves to undefined at the timeout. */
+  waitForLocks<T>(call: Call, blockers: Blockers, attempt: () => T | undefined): Promise<T | undefined> {
+    let isOver = false;
+    return watchingForDeadlock(
+      call.transaction,
+      () => (isOver ? [] : blockers()),
+      (check) => {
+        check();
+        return this.waitingForLock.wait(undefined, call, () => {
+          const result = attempt();
+          isOver = result !== undefined;
+          return result ?? check();
+        });
+      },
+    );
+  }
+
   serveWriters(): void {
     for (const waiter of this.waitingForRoom) if (!waiter.retry()) break;
   }
 
   failAll(error: Error): void {
-    for (const room of [this.finders, this.waitingForLock, this.waitingForRoom]) room.failAll(error);
+    for (const room of [this.finders, this.waitingForLock, this.waitingForRoom, this.waitingForListener])
+      room.failAll(error);
   }
 
   #hasAudience({ holdEnded, roomFreed }: News): boolean {
@@ -77,7 +97,7 @@ export class Announcer {
       if (concerns(waiter.topic) && waiter.retry()) entries = entries.filter((entry) => this.#isStillThere(entry));
     }
     for (const watcher of this.watchers) if (concerns(watcher)) watcher.wake();
-    if (news.roomFreed) this.ledger.capacity.announceRoom();
+    if (news.roomFreed) this.state.capacity.announceRoom();
   }
 
   #notify(steps: readonly Step[]): void {
@@ -85,8 +105,8 @@ export class Announcer {
   }
 
   #isStillThere(entry: StoredEntry): boolean {
-    const table = this.ledger.tables.of(entry.type);
+    const table = this.state.tables.of(entry.type);
     const hold = table.holdOn(entry);
-    return hold ? hold.pending === entry || hold.committed === entry : table.committed.get(keyOf(entry.id)) === entry;
+    return hold ? hold.pending === entry || hold.committed === entry : table.committed.get(keyOfId(entry.id)) === entry;
   }
 }

@@ -1,6 +1,5 @@
 import type { Soon } from '../soon.js';
 import type { Draft, WriteCall, Written } from '../store.js';
-import type { WaitingRoom } from '../waiting.js';
 import type { Announcer } from './announcer.js';
 import type { Capacity } from './capacity.js';
 import type { Obstacle, Writer } from './writer.js';
@@ -38,21 +37,33 @@ export class BatchWrite {
     let state: Obstacle | 'done' | undefined = first;
     try {
       while (mayWait && state !== undefined && state !== 'done') {
-        const obstacle: Obstacle = state;
-        const room: WaitingRoom<undefined> = obstacle === 'lock' ? announcer.waitingForLock : announcer.waitingForRoom;
-        const timeout = Math.max(0, deadline - performance.now());
-        state = await room.wait(undefined, { ...call, timeout }, () => {
-          const next = this.#advance(obstacle === 'room');
-          return next === obstacle ? undefined : next;
-        });
+        state = await this.#waitOut(state, Math.max(0, deadline - performance.now()));
         // The obstacle may have gone in the moment between two rooms.
-        if (state === 'lock' || state === 'room') state = this.#advance(false);
+        if (state !== undefined && state !== 'done') state = this.#advance(false);
       }
       if (state !== 'done') this.#advance(false, mayWait ? call.timeout : 0);
     } finally {
       if (mayWait) capacity.queue(-bytes);
       announcer.serveWriters();
     }
+  }
+
+  /** Resolves to what comes after this kind of obstacle, or to undefined at the timeout. */
+  #waitOut(obstacle: Obstacle, timeout: number): Promise<Obstacle | 'done' | undefined> {
+    const { announcer, writer, drafts } = this;
+    const call = { ...this.call, timeout };
+    const attempt = () => {
+      const next = this.#advance(obstacle === 'room');
+      return next === obstacle ? undefined : next;
+    };
+    if (obstacle === 'lock') {
+      return announcer.waitForLocks(call, () => writer.blockersOf(drafts[this.#outcomes.length], call), attempt);
+    }
+    return (obstacle === 'room' ? announcer.waitingForRoom : announcer.waitingForListener).wait(
+      undefined,
+      call,
+      attempt,
+    );
   }
 
   /** Writes on until something is in the way. Once it has `waited`, it refuses such a draft and goes on. */

@@ -2,13 +2,13 @@ import { runsOfOneType } from '../arrange.js';
 import type { Access, Exceptions, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { Hold } from './hold.js';
-import type { Ledger } from './ledger.js';
+import type { State } from './state.js';
 
 /** The holds of open transactions, from their first read, take or write to their end. */
 export class Claims {
   readonly #holds = new Map<Transaction, Hold[]>();
 
-  constructor(private readonly ledger: Ledger) {}
+  constructor(private readonly state: State) {}
 
   transactions(): Transaction[] {
     return [...this.#holds.keys()];
@@ -22,11 +22,11 @@ export class Claims {
   acquire(entries: readonly StoredEntry[], access: Access, transaction: Transaction | undefined, by?: Selection): void {
     if (access !== 'take' && !(transaction && (access === 'exclusive-read' || access === 'repeatable-read'))) return;
     for (const run of runsOfOneType(entries)) {
-      const table = this.ledger.tables.of(run[0]!.type);
+      const table = this.state.tables.of(run[0]!.type);
       const holds = run.map((entry) => table.holdOn(entry));
       table.unlist(holds.some(Boolean) ? run.filter((_, place) => !holds[place]) : run);
       run.forEach((entry, place) => {
-        if (!transaction) this.ledger.commit({ before: entry, after: undefined });
+        if (!transaction) this.state.commit({ before: entry, after: undefined });
         else this.#lock(holds[place] ?? table.hold(entry, entry), access, transaction, by);
       });
     }
@@ -34,7 +34,7 @@ export class Claims {
 
   /** Makes `entry` what stands if the transaction commits. `previous` is the version that it saw. */
   stage(entry: StoredEntry, previous: StoredEntry | undefined, transaction: Transaction): void {
-    const table = this.ledger.tables.of(entry.type);
+    const table = this.state.tables.of(entry.type);
     let hold = table.holdOn(entry);
     if (!hold) {
       if (previous) table.unlist([previous]);
@@ -42,26 +42,27 @@ export class Claims {
     }
     this.#own(hold, transaction);
     this.#dropPending(hold);
-    this.ledger.admit((hold.pending = entry));
-    this.ledger.news.entries.push(entry);
+    this.state.admit((hold.pending = entry));
+    this.state.news.entries.push(entry);
   }
 
-  commit(transaction: Transaction, { release = [], park = [] }: Exceptions = {}): void {
-    const released = new Set(release);
+  commit(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: Exceptions = {}): void {
+    const [released, stored, given] = [new Set(release), new Set(archived), new Set(letGo)];
+    const exitOf = (entry: StoredEntry) => (stored.has(entry) ? 'archived' : given.has(entry) ? 'letGo' : 'taken');
     const parkings = new Map(park.map((parking) => [parking.entry, parking]));
     this.#end(transaction, (hold) => {
       const { committed, pending } = hold;
       const parked = committed && parkings.get(committed);
       if (parked) {
         this.#dropPending(hold);
-        this.ledger.commit({ before: committed, after: undefined, parked });
+        this.state.commit({ before: committed, after: undefined, parked });
       } else if (pending === committed || (!pending && released.has(committed!))) {
         this.#undo(hold);
-      } else if (hold.taken && pending) {
-        this.ledger.commit({ before: committed, after: undefined });
-        this.ledger.commit({ before: undefined, after: pending });
+      } else if (hold.taken) {
+        this.state.commit({ before: committed, after: undefined, exit: exitOf(committed!) });
+        if (pending) this.state.commit({ before: undefined, after: pending });
       } else {
-        this.ledger.commit({ before: committed, after: pending });
+        this.state.commit({ before: committed, after: pending });
       }
     });
   }
@@ -71,7 +72,7 @@ export class Claims {
   }
 
   #end(transaction: Transaction, settle: (hold: Hold) => void): void {
-    const { news } = this.ledger;
+    const { news } = this.state;
     for (const hold of this.holdsOf(transaction)) {
       news.holdEnded = true;
       news.groupFreed ||= hold.group !== undefined;
@@ -90,7 +91,7 @@ export class Claims {
     this.#dropPending(hold);
     if (!hold.committed) return;
     if (hold.taken) hold.committed.markRedelivered();
-    this.ledger.free(hold.committed);
+    this.state.free(hold.committed);
   }
 
   #lock(hold: Hold, access: Access, transaction: Transaction, by: Selection | undefined): void {
@@ -123,6 +124,6 @@ export class Claims {
   }
 
   #dropPending({ pending, committed }: Hold): void {
-    if (pending && pending !== committed) this.ledger.drop(pending);
+    if (pending && pending !== committed) this.state.drop(pending);
   }
 }

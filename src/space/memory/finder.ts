@@ -1,19 +1,19 @@
-import { keyOf } from '../../query/values.js';
 import { arrange } from '../arrange.js';
 import type { EntryId } from '../entry-metadata.js';
-import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
+import { keyOfId } from '../identity.js';
+import { assertComparable, type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { Claims } from './claims.js';
 import { groupedMatches, holdBarrier, parkingBarrier } from './group-search.js';
 import { type Hold, isExclusive } from './hold.js';
-import type { Ledger } from './ledger.js';
+import type { State } from './state.js';
 import { anyMatches, matchesToSort, oldestMatches } from './search.js';
 import type { Table } from './table.js';
 
 /** Finds what a call may have. It changes nothing. */
 export class Finder {
   constructor(
-    private readonly ledger: Ledger,
+    private readonly state: State,
     private readonly claims: Claims,
   ) {}
 
@@ -21,16 +21,17 @@ export class Finder {
     const { query, grouped } = selection;
     const end = query.offset + Math.min(call.max, query.limit);
     if (end === query.offset) return [];
-    const tables = this.ledger.tables.familyOf(selection.type);
+    const tables = this.state.tables.familyOf(selection.type);
     const found = grouped
       ? this.#grouped(tables, selection, call, end)
       : this.#visible(tables, selection, call, query.groupBy.length > 0 ? Infinity : end);
+    assertComparable(selection, found);
     return arrange(found, selection, end);
   }
 
   count(selection: Selection, call: FindCall): number {
     const { condition, groupBy, offset, limit } = selection.query;
-    const tables = this.ledger.tables.familyOf(selection.type);
+    const tables = this.state.tables.familyOf(selection.type);
     const isWhole = condition.kind === 'and' && condition.conditions.length === 0 && groupBy.length === 0;
     if (!isWhole || offset > 0 || limit < Infinity) return this.matches(selection, call).length;
     let count = 0;
@@ -45,8 +46,8 @@ export class Finder {
   }
 
   byId(type: SpaceType, id: EntryId, { transaction, access }: FindCall): StoredEntry | undefined {
-    const key = keyOf(id);
-    for (const table of this.ledger.tables.familyOf(type)) {
+    const key = keyOfId(id);
+    for (const table of this.state.tables.familyOf(type)) {
       const hold = table.holds.get(key);
       const entry = hold ? hold.versionFor(transaction, access) : table.committed.get(key);
       if (entry) return entry;
@@ -54,9 +55,13 @@ export class Finder {
     return undefined;
   }
 
+  holdsOnIds(type: SpaceType, ids: readonly EntryId[]): Hold[] {
+    return this.state.tables.familyOf(type).flatMap((table) => ids.flatMap((id) => table.holdOn({ id }) ?? []));
+  }
+
   /** The holds on entries that match now, or will if their owner commits. */
   *holdsOn(selection: Selection): Generator<Hold> {
-    for (const table of this.ledger.tables.familyOf(selection.type)) {
+    for (const table of this.state.tables.familyOf(selection.type)) {
       for (const hold of table.holds.values()) {
         if ([hold.committed, hold.pending].some((version) => version && selects(selection, version))) yield hold;
       }
@@ -65,15 +70,15 @@ export class Finder {
 
   hasWork(selection: Selection): boolean {
     if (!this.holdsOn(selection).next().done) return true;
-    const tables = this.ledger.tables.familyOf(selection.type);
-    return selection.grouped && this.ledger.parkings.size > 0
-      ? groupedMatches(tables, selection, 1, parkingBarrier(this.ledger.parkings, selection)).length > 0
+    const tables = this.state.tables.familyOf(selection.type);
+    return selection.grouped && this.state.parkings.size > 0
+      ? groupedMatches(tables, selection, 1, parkingBarrier(this.state.parkings, selection)).length > 0
       : tables.some((table) => anyMatches(table, selection, 1, true).length > 0);
   }
 
   #grouped(tables: readonly Table[], selection: Selection, { transaction }: FindCall, max: number): StoredEntry[] {
     const held = holdBarrier(tables, selection, transaction);
-    const parked = parkingBarrier(this.ledger.parkings, selection);
+    const parked = parkingBarrier(this.state.parkings, selection);
     return groupedMatches(tables, selection, max, (group) => Math.min(held(group), parked(group)));
   }
 
@@ -94,8 +99,7 @@ export class Finder {
   }
 
   #holdsWorthALook(tables: readonly Table[], { transaction, access }: FindCall): readonly Hold[] {
-    if (access === 'read-committed' || access === 'dirty-read')
-      return tables.flatMap(({ holds }) => [...holds.values()]);
+    if (access !== 'repeatable-read' && !isExclusive(access)) return tables.flatMap(({ holds }) => [...holds.values()]);
     const own = this.claims.holdsOf(transaction);
     if (isExclusive(access) || tables.every(({ shared }) => shared.size === 0)) return own;
     return [...own.filter(({ owner }) => owner), ...tables.flatMap(({ shared }) => [...shared])];

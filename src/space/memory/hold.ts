@@ -1,5 +1,5 @@
 import type { Key } from '../../query/values.js';
-import type { Access, Selection, StoredEntry } from '../store.js';
+import type { Access, FindCall, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { Table } from './table.js';
 
@@ -33,6 +33,16 @@ export class Hold {
     return transaction !== undefined && this.readers?.size === 1 && this.readers.has(transaction);
   }
 
+  /** The other transactions that have a lock on the entry. */
+  holdersBeside(transaction: Transaction | undefined): Transaction[] {
+    return (this.owner ? [this.owner] : [...(this.readers ?? [])]).filter((holder) => holder !== transaction);
+  }
+
+  /** Whether a read that locks has to wait: the entry exists and is not taken, and yet the read cannot have it. */
+  delays({ transaction, access }: FindCall): boolean {
+    return !!this.committed && !!this.pending && !this.yieldsTo(transaction) && (!!this.owner || isExclusive(access));
+  }
+
   /** The version that a call sees, or undefined if the entry is hidden from it. */
   versionFor(transaction: Transaction | undefined, access: Access): StoredEntry | undefined {
     const version = this.#versionFor(transaction, access);
@@ -42,6 +52,7 @@ export class Hold {
   #versionFor(transaction: Transaction | undefined, access: Access): StoredEntry | undefined {
     if (this.yieldsTo(transaction) || access === 'dirty-read') return this.pending;
     if (isExclusive(access)) return undefined;
+    if (access === 'look') return this.pending && this.committed;
     return access === 'read-committed' || !this.owner ? this.committed : undefined;
   }
 }

@@ -1,5 +1,5 @@
 import type { StoredEntry } from '../store.js';
-import type { Step } from './ledger.js';
+import type { Step } from './state.js';
 
 /** Keeps committed steps beyond the life of the process. */
 export interface Journal {

@@ -1,10 +1,12 @@
 import { SpaceUnitError } from '../../common/errors.js';
-import { keyOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
+import { keyOfId } from '../identity.js';
+import type { LedgerLine } from '../ledger.js';
 import { NOTE } from '../note-type.js';
 import { OUTBOX, type OutboxRule } from '../outbox.js';
 import { type Soon, whenReady } from '../soon.js';
 import {
+  type Call,
   type Change,
   type Draft,
   type Exceptions,
@@ -18,6 +20,7 @@ import {
   type WriteCall,
   type Written,
 } from '../store.js';
+import { isArranged } from '../template.js';
 import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
@@ -26,9 +29,11 @@ import { BatchWrite } from './batch-write.js';
 import { Capacity } from './capacity.js';
 import { Claims } from './claims.js';
 import { Finder } from './finder.js';
+import type { Blockers } from './deadlocks.js';
+import type { Hold } from './hold.js';
 import type { Journal } from './journal.js';
 import { Leases } from './leases.js';
-import { Ledger, News, type Step } from './ledger.js';
+import { State, News, type Step } from './state.js';
 import { Outbox } from './outbox.js';
 import { Parkings } from './parkings.js';
 import { addFittingIndexes, explain } from './search.js';
@@ -53,7 +58,7 @@ export class MemoryStore implements SpaceStore {
   readonly #types: TypeRegistry;
   readonly #journal: Journal | undefined;
   readonly #leases = new Leases(() => this.#catchUp());
-  readonly #ledger: Ledger;
+  readonly #state: State;
   readonly #claims: Claims;
   readonly #finder: Finder;
   readonly #writer: Writer;
@@ -65,15 +70,15 @@ export class MemoryStore implements SpaceStore {
     this.#name = name;
     this.#types = types;
     this.#journal = journal;
-    this.#ledger = new Ledger(new Tables(types, this.#leases), new Parkings(), room);
-    this.#claims = new Claims(this.#ledger);
-    this.#finder = new Finder(this.#ledger, this.#claims);
-    this.#writer = new Writer(name, this.#ledger, this.#claims, journal);
-    this.#announcer = new Announcer(this.#ledger, journal);
+    this.#state = new State(new Tables(types, this.#leases), new Parkings(), room);
+    this.#claims = new Claims(this.#state);
+    this.#finder = new Finder(this.#state, this.#claims);
+    this.#writer = new Writer(name, this.#state, this.#claims, journal);
+    this.#announcer = new Announcer(this.#state, journal);
   }
 
   get size(): number {
-    const { tables, parkings } = this.#ledger;
+    const { tables, parkings } = this.#state;
     const counted = [...tables.all()].filter(({ type }) => type.name !== NOTE.typeName);
     return counted.reduce((sum, { committed }) => sum + committed.size, parkings.size);
   }
@@ -81,7 +86,7 @@ export class MemoryStore implements SpaceStore {
   /** How many entries, parked ones aside, have not been written since that stamp. */
   countUnchangedSince(stamp: number): number {
     let count = 0;
-    for (const { committed } of this.#ledger.tables.all()) {
+    for (const { committed } of this.#state.tables.all()) {
       for (const entry of committed.values()) if (entry.stamp < stamp) count++;
     }
     return count;
@@ -90,42 +95,57 @@ export class MemoryStore implements SpaceStore {
   async open(): Promise<void> {
     await this.#journal?.open(
       (step) => {
-        this.#ledger.restore(step);
+        this.#state.restore(step);
         this.#writer.lastSequence = (step.after ?? step.parked!.entry).sequence;
       },
       (steps, error) => this.#undo(steps, error),
     );
-    this.#ledger.news = new News();
+    this.#state.news = new News();
     this.#catchUp();
   }
 
   async serve(rule: OutboxRule | undefined): Promise<void> {
-    if (rule) this.#writer.recordIn(new Outbox(rule, this.#ledger.tables.of(this.#types.of(OUTBOX.typeName))));
+    if (rule) this.#writer.recordIn(new Outbox(rule, this.#state.tables.of(this.#types.of(OUTBOX.typeName))));
   }
 
   write(drafts: readonly Draft[], call: WriteCall): Soon<(Written | Error)[]> {
     this.#enter(call.transaction, true);
-    return new BatchWrite(drafts, call, this.#writer, this.#announcer, this.#ledger.capacity).run();
+    return new BatchWrite(drafts, call, this.#writer, this.#announcer, this.#state.capacity).run();
   }
 
   find(selection: Selection, call: FindCall): Soon<readonly StoredEntry[]> {
     const interest = { grouped: selection.grouped, wants: (entry: StoredEntry) => selects(selection, entry) };
-    return this.#obtain(interest, call, () => this.#finder.matches(selection, call), selection);
+    const obtain = () => this.#obtain(interest, call, () => this.#finder.matches(selection, call), selection);
+    if (!call.lockTimeout) return obtain();
+    return this.#afterLocks(call, obtain, () => {
+      const holds = [...this.#finder.holdsOn(selection)].filter(
+        (hold) => hold.delays(call) && selects(selection, hold.committed!),
+      );
+      const anyWillDo = holds.length > 0 && call.max < Infinity && !selection.fifo && !isArranged(selection.query);
+      return anyWillDo && this.#finder.matches(selection, call).length >= call.max ? [] : holds;
+    });
   }
 
   findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Soon<(StoredEntry | undefined)[]> {
     let found: (StoredEntry | undefined)[] = [];
-    const interest = { grouped: false, wants: ({ id }: StoredEntry) => ids.some((one) => keyOf(one) === keyOf(id)) };
-    const obtained = this.#obtain(interest, call, () => {
-      found = ids.map((id) => this.#finder.byId(type, id, call));
-      return (found.length > 1 ? [...new Set(found)] : found).filter((entry) => entry !== undefined);
-    });
+    const interest = {
+      grouped: false,
+      wants: ({ id }: StoredEntry) => ids.some((one) => keyOfId(one) === keyOfId(id)),
+    };
+    const obtain = () =>
+      this.#obtain(interest, call, () => {
+        found = ids.map((id) => this.#finder.byId(type, id, call));
+        return (found.length > 1 ? [...new Set(found)] : found).filter((entry) => entry !== undefined);
+      });
+    const obtained = call.lockTimeout
+      ? this.#afterLocks(call, obtain, () => this.#finder.holdsOnIds(type, ids).filter((hold) => hold.delays(call)))
+      : obtain();
     return whenReady(obtained, () => found);
   }
 
   *walk(type: SpaceType): Generator<StoredEntry> {
     this.#enter(undefined, false);
-    for (const table of this.#ledger.tables.familyOf(type)) yield* table.committed.values();
+    for (const table of this.#state.tables.familyOf(type)) yield* table.committed.values();
   }
 
   async count(selection: Selection, call: FindCall): Promise<number> {
@@ -136,22 +156,20 @@ export class MemoryStore implements SpaceStore {
   async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
     this.#enter(call.transaction, true);
     const { transaction } = call;
+    const mayGo = () => !this.#writer.isPaused(selection.type, call) || undefined;
+    if (!mayGo() && call.timeout > 0) await this.#announcer.waitingForListener.wait(undefined, call, mayGo);
     // Only these, or a busy container could keep the call waiting for ever.
-    const blocking = [...this.#finder.holdsOn(selection)];
-    const blocker = () => blocking.find(({ table, key }) => table.holds.get(key)?.yieldsTo(transaction) === false);
-    const attempt = () => (blocker() && call.timeout > 0 ? undefined : this.#reviseNow(selection, revision, call));
-    const outcome = attempt() ?? (await this.#announcer.waitingForLock.wait(undefined, call, attempt));
-    if (!outcome) {
-      const { committed, pending } = blocker() ?? blocking[0]!;
-      throw this.#writer.refusal((committed ?? pending)!, 'lock', call.timeout);
-    }
-    await outcome.stored;
-    return outcome.count;
+    const blocking = call.timeout > 0 ? [...this.#finder.holdsOn(selection)] : [];
+    const blockers = () =>
+      blocking.flatMap(({ table, key }) => table.holds.get(key) ?? []).filter((hold) => !hold.yieldsTo(transaction));
+    const { count, stored } = await this.#afterLocks(call, () => this.#reviseNow(selection, revision, call), blockers);
+    await stored;
+    return count;
   }
 
   async commit(transaction: Transaction, exceptions?: Exceptions): Promise<void> {
     if (this.#closed) throw this.#closed;
-    if (transaction.terms.unrecorded) this.#ledger.unobserved(() => this.#claims.commit(transaction, exceptions));
+    if (transaction.terms.unrecorded) this.#state.unobserved(() => this.#claims.commit(transaction, exceptions));
     else this.#claims.commit(transaction, exceptions);
     return this.#announcer.announce();
   }
@@ -167,12 +185,12 @@ export class MemoryStore implements SpaceStore {
 
   expect(selection: Selection): void {
     this.#enter(undefined, false);
-    for (const table of this.#ledger.tables.familyOf(selection.type)) addFittingIndexes(table, selection);
+    for (const table of this.#state.tables.familyOf(selection.type)) addFittingIndexes(table, selection);
   }
 
   async explain(selection: Selection): Promise<QueryPlan[]> {
     this.#enter(undefined, false);
-    return this.#ledger.tables.familyOf(selection.type).map((table) => explain(table, selection));
+    return this.#state.tables.familyOf(selection.type).map((table) => explain(table, selection));
   }
 
   watch(selection: Selection, wake: () => void): () => void {
@@ -195,17 +213,35 @@ export class MemoryStore implements SpaceStore {
     return this.#announcer.notified;
   }
 
+  pauseWriters(type: SpaceType, reason: string): () => void {
+    const pause = { type, reason };
+    this.#writer.pauses.add(pause);
+    return () => {
+      this.#writer.pauses.delete(pause);
+      for (const waiter of this.#announcer.waitingForListener) waiter.retry();
+    };
+  }
+
+  async ledger(): Promise<LedgerLine[]> {
+    this.#catchUp();
+    return [...this.#state.tables.all()].map((table) => table.ledgerLine);
+  }
+
+  async parkedCounts(): Promise<Map<string, number>> {
+    return this.#state.parkings.countsByLot();
+  }
+
   async parked(lot: string): Promise<Parking[]> {
-    return [...this.#ledger.parkings.inLot(lot)];
+    return [...this.#state.parkings.inLot(lot)];
   }
 
   parkedCount(lot: string): number {
-    return this.#ledger.parkings.inLot(lot).size;
+    return this.#state.parkings.inLot(lot).size;
   }
 
   async unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
     this.#enter(undefined, false);
-    const count = unpark(this.#ledger, lot, ids, fate);
+    const count = unpark(this.#state, lot, ids, fate);
     await this.#announcer.announce();
     return count;
   }
@@ -217,7 +253,7 @@ export class MemoryStore implements SpaceStore {
     for (const transaction of this.#claims.transactions()) transaction.doom(this.#closed);
     await this.#journal?.close();
     this.#leases.stop();
-    this.#ledger.capacity.close();
+    this.#state.capacity.close();
   }
 
   #enter(transaction: Transaction | undefined, writes: boolean): void {
@@ -229,11 +265,25 @@ export class MemoryStore implements SpaceStore {
   /** Follows new declarations, and removes the entries whose lease is over. */
   #catchUp(): void {
     if (this.#closed) return;
-    if (this.#ledger.tables.catchUp()) this.#ledger.parkings.regroup();
+    if (this.#state.tables.catchUp()) this.#state.parkings.regroup();
     for (let due; (due = this.#leases.firstDue());) {
-      this.#ledger.commitAtOnce({ before: due, after: undefined, expired: true });
+      this.#state.commitAtOnce({ before: due, after: undefined, expired: true });
     }
-    if (this.#ledger.news.steps.length > 0) void this.#announcer.announce();
+    if (this.#state.news.steps.length > 0) void this.#announcer.announce();
+  }
+
+  /** Does `work` as soon as nothing blocks it, which is at once if it can be. */
+  #afterLocks<T>(call: Call & { lockTimeout?: number }, work: () => Soon<T>, blockers: Blockers): Soon<T> {
+    this.#enter(call.transaction, false);
+    const attempt = () => (blockers().length > 0 ? undefined : { result: work() });
+    const timeout = call.lockTimeout ?? call.timeout;
+    const atOnce = attempt();
+    if (atOnce) return atOnce.result;
+    const [{ committed, pending }] = blockers() as [Hold];
+    return this.#announcer.waitForLocks({ ...call, timeout }, blockers, attempt).then((late) => {
+      if (late) return late.result;
+      throw this.#writer.refusal((committed ?? pending)!, 'lock', timeout);
+    });
   }
 
   /** Acquires what `search` finds, waiting as long as the call allows while that is nothing. */
@@ -243,7 +293,7 @@ export class MemoryStore implements SpaceStore {
       const found = search();
       if (found.length === 0) return undefined;
       this.#claims.acquire(found, call.access, call.transaction, by);
-      const stored = this.#ledger.news.steps.length > 0 ? this.#announcer.announce() : undefined;
+      const stored = this.#state.news.steps.length > 0 ? this.#announcer.announce() : undefined;
       return stored ? stored.then(() => found) : found;
     };
     const found = attempt();
@@ -262,12 +312,10 @@ export class MemoryStore implements SpaceStore {
   /** Reverses steps that the disk refused, the latest first, and with them the transactions that build on them. */
   #undo(steps: readonly Step[], error: Error): void {
     const entries = steps.flatMap(({ before, after }) => after ?? before ?? []);
-    const holds = entries.flatMap((entry) => this.#ledger.tables.of(entry.type).holdOn(entry) ?? []);
+    const holds = entries.flatMap((entry) => this.#state.tables.of(entry.type).holdOn(entry) ?? []);
     const holders = new Set(holds.flatMap(({ owner, readers }) => owner ?? [...readers!]));
     for (const transaction of holders) this.#claims.rollback(transaction);
-    for (const { before, after, parked, unparked } of steps.toReversed()) {
-      this.#ledger.restore({ before: after, after: before, parked: unparked, unparked: parked });
-    }
+    for (const step of steps.toReversed()) this.#state.reverse(step);
     void this.#announcer.announce();
     for (const transaction of holders) transaction.doom(error);
   }

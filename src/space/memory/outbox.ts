@@ -1,10 +1,10 @@
-import { keyOf } from '../../query/values.js';
+import { keyOfId } from '../identity.js';
 import { changeBetween, isRecorded, type OutboxRule } from '../outbox.js';
 import { nextStamp } from '../stamp.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import { Version } from '../version.js';
-import type { Step } from './ledger.js';
+import type { Step } from './state.js';
 import type { Table } from './table.js';
 
 const BYTES_PER_CHANGE = 512;
@@ -26,7 +26,7 @@ export class Outbox {
     const changed = after ?? before;
     if (!changed || expired || parked || !isRecorded(changed.type, this.rule)) return undefined;
     const stamp = nextStamp();
-    const key = `${changed.type.name}:${String(keyOf(changed.id))}`;
+    const key = `${changed.type.name}:${String(keyOfId(changed.id))}`;
     const properties = { stamp, key, change: changeBetween(before, after) };
     const bytes = changed.bytes + BYTES_PER_CHANGE;
     const draft = { type: this.table.type, id: stamp, properties, isInstance: false, isFlat: false, bytes };

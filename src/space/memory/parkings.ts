@@ -23,6 +23,10 @@ export class Parkings {
     return this.#byLot.get(lot);
   }
 
+  countsByLot(): Map<string, number> {
+    return this.#byLot.sizes();
+  }
+
   inGroup(group: Key): ReadonlySet<Parking> {
     if (!this.#byGroup) {
       this.#byGroup = new SetMap();

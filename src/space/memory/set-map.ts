@@ -8,6 +8,10 @@ export class SetMap<K, V> {
     return this.#sets.get(key) ?? NONE;
   }
 
+  sizes(): Map<K, number> {
+    return new Map([...this.#sets].map(([key, set]) => [key, set.size]));
+  }
+
   add(key: K, value: V): void {
     const set = this.#sets.get(key);
     if (set) set.add(value);

@@ -1,6 +1,8 @@
 import { indexName, isMultiValued, pathOfProperty } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
 import { type Key, keyOf } from '../../query/values.js';
+import { keyOfId } from '../identity.js';
+import { type LedgerLine, noCounts } from '../ledger.js';
 import type { StoredEntry } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
@@ -24,9 +26,15 @@ export class Table {
   readonly shared = new Set<Hold>();
   readonly holdsByGroup = new SetMap<Key, Hold>();
 
+  readonly counts = noCounts();
+  /** How many entries of this type are parked. */
+  parked = 0;
+
   readonly #indexes = new Map<string, Index>();
   readonly #uniques = new Map<string, UniqueValues>();
   #searchable: readonly Searchable[] | undefined;
+  /** The one property that holds the id of every entry, if there is one. */
+  #keyProperty: string | undefined;
   #declarationsApplied = 0;
 
   constructor(
@@ -34,15 +42,24 @@ export class Table {
     private readonly leases: Leases,
   ) {}
 
+  get ledgerLine(): LedgerLine {
+    const { type, counts, committed, holds, parked } = this;
+    const inFlight = [...holds.values()].filter(({ taken }) => taken).length;
+    return { typeName: type.name, ...counts, waiting: committed.size - inFlight, inFlight, parked };
+  }
+
   get indexCount(): number {
     return this.#indexes.size;
   }
 
   /** Everything that the planner may choose from. */
   get searchable(): readonly Searchable[] {
-    const { idProperty } = this.type;
-    if (idProperty === undefined) return [...this.#indexes.values()];
-    return (this.#searchable ??= [this.#idIndex(idProperty), ...this.#indexes.values()]);
+    const { declaredId, keyedBy, idProperty } = this.type;
+    const key = declaredId ? idProperty : keyedBy.size === 1 ? keyedBy.values().next().value : undefined;
+    if (this.#searchable && key === this.#keyProperty) return this.#searchable;
+    this.#keyProperty = key;
+    const byId = key === undefined ? [] : [this.#idIndex(key)];
+    return (this.#searchable = [...byId, ...this.#indexes.values()]);
   }
 
   /** The index on these paths, which is built if there is none. */
@@ -70,7 +87,7 @@ export class Table {
   }
 
   holdOn({ id }: Pick<StoredEntry, 'id'>): Hold | undefined {
-    return this.holds.size === 0 ? undefined : this.holds.get(keyOf(id));
+    return this.holds.size === 0 ? undefined : this.holds.get(keyOfId(id));
   }
 
   /** Makes a committed entry free. */
@@ -86,7 +103,7 @@ export class Table {
 
   /** Starts a hold on an id. `committed` is its version, already unlisted, and `sample` tells its group. */
   hold(committed: StoredEntry | undefined, sample: StoredEntry): Hold {
-    const hold = new Hold(this, keyOf(sample.id), committed);
+    const hold = new Hold(this, keyOfId(sample.id), committed);
     this.holds.set(hold.key, hold);
     hold.group = this.type.groupOf(sample.properties);
     if (hold.group !== undefined) this.holdsByGroup.add(hold.group, hold);

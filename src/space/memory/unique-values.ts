@@ -1,5 +1,6 @@
 import type { Path } from '../../query/syntax.js';
 import { keyOf, valuesEqual } from '../../query/values.js';
+import { keyOfId } from '../identity.js';
 import type { StoredEntry } from '../store.js';
 import { uniqueViolation } from '../unique-violation.js';
 import { SortedIndex } from './sorted-index.js';
@@ -26,7 +27,7 @@ export class UniqueValues {
     // As in SQL, null equals nothing.
     if (values.some((value) => keyOf(value) === null)) return;
     this.#versions.scan({ prefix: values }, (rival) => {
-      if (keyOf(rival.id) === keyOf(entry.id) || isLeaving(rival)) return false;
+      if (keyOfId(rival.id) === keyOfId(entry.id) || isLeaving(rival)) return false;
       if (!valuesEqual(this.#versions.valuesOf(rival), values)) return false;
       throw uniqueViolation(entry, rival, this.#versions.paths);
     });

@@ -1,19 +1,20 @@
-import { keyOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
 import { UniqueConstraintError } from '../errors.js';
+import { keyOfId } from '../identity.js';
 import type { Parking } from '../store.js';
-import type { Ledger, Step } from './ledger.js';
+import { Version } from '../version.js';
+import type { State, Step } from './state.js';
 
 /** Replays or discards the entries of a lot, or those with some ids, and returns their number. */
-export function unpark(ledger: Ledger, lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard') {
-  const keys = ids && new Set(ids.map(keyOf));
+export function unpark(state: State, lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard') {
+  const keys = ids && new Set(ids.map(keyOfId));
   let count = 0;
-  for (const parking of ledger.parkings.inLot(lot)) {
-    if (keys && !keys.has(keyOf(parking.entry.id))) continue;
-    const step = fate === 'replay' ? replayOf(ledger, parking) : discardOf(parking);
+  for (const parking of state.parkings.inLot(lot)) {
+    if (keys && !keys.has(keyOfId(parking.entry.id))) continue;
+    const step = fate === 'replay' ? replayOf(state, parking) : discardOf(parking);
     if (!step) continue;
-    ledger.commitAtOnce(step);
-    count++;
+    state.commitAtOnce(step);
+    if (fate === 'discard' || step.after) count++;
   }
   return count;
 }
@@ -23,11 +24,11 @@ function discardOf(unparked: Parking): Step {
 }
 
 /** Undefined while the entry cannot come back: its id is held, or another entry has its unique values. */
-function replayOf(ledger: Ledger, unparked: Parking): Step | undefined {
+function replayOf(state: State, unparked: Parking): Step | undefined {
   const { entry } = unparked;
-  const table = ledger.tables.of(entry.type);
-  const live = table.committed.get(keyOf(entry.id));
-  if (live && live.stamp > entry.stamp) return discardOf(unparked);
+  const table = state.tables.of(entry.type);
+  const live = table.committed.get(keyOfId(entry.id));
+  if (live && live.stamp > entry.stamp) return { ...discardOf(unparked), exit: 'replaced' };
   if (table.holdOn(entry)) return undefined;
   try {
     table.checkUnique(entry, undefined);
@@ -35,6 +36,8 @@ function replayOf(ledger: Ledger, unparked: Parking): Step | undefined {
     if (error instanceof UniqueConstraintError) return undefined;
     throw error;
   }
-  entry.markRedelivered();
-  return { before: live, after: entry, unparked };
+  // Its lease may have run out while it was parked.
+  const after = new Version(entry, entry.version, entry.stamp, entry.sequence, undefined);
+  after.markRedelivered();
+  return { before: live, after, unparked };
 }

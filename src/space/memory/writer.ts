@@ -1,26 +1,30 @@
-import { keyOf } from '../../query/values.js';
 import { EntryLockedError, labelOf, SpaceFullError } from '../errors.js';
+import { keyOfId } from '../identity.js';
 import { nextVersion } from '../next-version.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
 import { Transaction } from '../transaction.js';
+import type { SpaceType } from '../types/space-type.js';
 import type { Claims } from './claims.js';
+import type { Hold } from './hold.js';
 import type { Journal } from './journal.js';
-import type { Ledger } from './ledger.js';
+import type { State } from './state.js';
 import type { Outbox } from './outbox.js';
 
 /** What a write has to wait for. */
-export type Obstacle = 'lock' | 'room';
+export type Obstacle = 'lock' | 'room' | 'listener';
 
 const SCRATCH = { timeout: Infinity, setting: '', manager: undefined };
 
 /** Writes one draft at a time, if it can be written now. */
 export class Writer {
   lastSequence = 0;
+  /** The types whose writers wait for a notify container to catch up. */
+  readonly pauses = new Set<{ readonly type: SpaceType; readonly reason: string }>();
   #outbox: Outbox | undefined;
 
   constructor(
     private readonly spaceName: string,
-    private readonly ledger: Ledger,
+    private readonly state: State,
     private readonly claims: Claims,
     private readonly journal: Journal | undefined,
   ) {}
@@ -28,11 +32,12 @@ export class Writer {
   /** `behindOthers` says that earlier writes are waiting for room, which this one may not take from them. */
   tryWrite(draft: Draft, call: WriteCall, behindOthers: boolean): Written | Obstacle | Error {
     const { transaction } = call;
-    const { capacity, tables } = this.ledger;
+    const { capacity, tables } = this.state;
     const table = tables.of(draft.type);
     const hold = table.holdOn(draft);
     if (hold && !hold.yieldsTo(transaction)) return 'lock';
-    const previous = hold ? hold.pending : table.committed.get(keyOf(draft.id));
+    if (this.isPaused(draft.type, call)) return 'listener';
+    const previous = hold ? hold.pending : table.committed.get(keyOfId(draft.id));
     let entry: StoredEntry;
     try {
       entry = nextVersion(draft, previous, call, this.lastSequence + 1);
@@ -48,8 +53,18 @@ export class Writer {
     }
     this.lastSequence++;
     if (transaction) this.claims.stage(entry, previous, transaction);
-    else this.ledger.commitAtOnce({ before: previous, after: entry });
+    else this.state.commitAtOnce({ before: previous, after: entry });
     return { entry, previous };
+  }
+
+  isPaused(type: SpaceType, { transaction }: WriteCall): boolean {
+    return this.pauses.size > 0 && !transaction?.terms.unpausable && this.#pauseOf(type) !== undefined;
+  }
+
+  /** The hold that keeps a draft from being written, if any. */
+  blockersOf(draft: Draft | undefined, { transaction }: WriteCall): Hold[] {
+    const hold = draft && this.state.tables.of(draft.type).holdOn(draft);
+    return hold && !hold.yieldsTo(transaction) ? [hold] : [];
   }
 
   /** Returns the first failure. One that comes midway rolls the caller's transaction back, as there are no savepoints. */
@@ -75,21 +90,24 @@ export class Writer {
   /** From now on, each committed change is followed by the entry that records it, for which there is always room. */
   recordIn(outbox: Outbox): void {
     this.#outbox = outbox;
-    this.ledger.afterCommit = (step) => {
+    this.state.afterCommit = (step) => {
       const entry = outbox.entryFor(step, this.lastSequence + 1);
       if (!entry) return;
       this.lastSequence++;
-      this.ledger.commitAtOnce({ before: undefined, after: entry });
+      this.state.commitAtOnce({ before: undefined, after: entry });
     };
   }
 
   refusal(draft: Pick<Draft, 'type' | 'id'>, obstacle: Obstacle, waited: number): Error {
     const wait = waited > 0 ? ` after waiting ${waited} ms` : '';
     if (obstacle === 'lock') return new EntryLockedError(`${labelOf(draft)} is held by a transaction${wait}`);
-    const { capacity, parkings } = this.ledger;
+    const { capacity, parkings } = this.state;
     const parked = parkings.size > 0 ? `, and ${parkings.size} parked entries count` : '';
-    return new SpaceFullError(
-      `The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${capacity.describe()}${parked}`,
-    );
+    const reason = obstacle === 'room' ? capacity.describe() + parked : this.#pauseOf(draft.type)?.reason;
+    return new SpaceFullError(`The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${reason}`);
+  }
+
+  #pauseOf({ lineage }: SpaceType) {
+    return [...this.pauses].find(({ type }) => lineage.includes(type.name));
   }
 }

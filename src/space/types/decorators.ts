@@ -6,6 +6,7 @@ import {
   type OptionalMemberDecorator,
 } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
+import { checkOptionNames } from '../../common/options.js';
 import { pathOfProperty } from '../../query/path.js';
 import { nameClass, nameOfClass } from '../graph/classes.js';
 import type { FifoSupport, IndexOptions, SpaceTypeOptions } from './type-options.js';
@@ -37,6 +38,7 @@ export function SpaceClass(target: Class, context?: ClassDecoratorContext): void
 export function SpaceClass(options?: SpaceClassOptions): AnyClassDecorator;
 export function SpaceClass(first: Class | SpaceClassOptions = {}): AnyClassDecorator | void {
   if (typeof first === 'function') return SpaceClass({})(first);
+  checkOptionNames(first, ['name', 'fifo', 'persist', 'indexes']);
   return (target) => {
     classes.decorator(first)(target);
     nameClass(target, first.name ?? target.name);
@@ -62,13 +64,16 @@ export function typeOptionsOf(type: Class): SpaceTypeOptions {
     if (all.length <= 1) return all[0];
     throw new SpaceUnitError(`${typeName} has @${decorator} on ${all.map(({ name }) => name).join(' and ')}: keep one`);
   };
-  const id = only('SpaceId', ids);
+  const id = ids.of(type);
   const grouping = only('SpaceFifoGroupingProperty', groupings);
+  for (const mark of id) checkOptionNames(mark.options, ['autoGenerate']);
+  for (const mark of indexes.of(type)) checkOptionNames(mark.options, ['path', 'unique']);
+  if (grouping) checkOptionNames(grouping.options, ['path']);
   const options = classes.inherited(type);
   return {
     typeName,
-    idProperty: id?.name,
-    autoGenerateId: id?.options.autoGenerate,
+    idProperty: id.length > 0 ? id.map(({ member }) => String(member)) : undefined,
+    autoGenerateId: id.some(({ options }) => options.autoGenerate),
     routingProperty: only('SpaceRouting', routings)?.name,
     versionProperty: only('SpaceVersion', versions)?.name,
     fifo: options?.fifo,

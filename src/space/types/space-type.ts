@@ -1,15 +1,15 @@
 import type { Class } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { OptionError, required } from '../../common/options.js';
+import { checkOptionNames, OptionError, required } from '../../common/options.js';
 import { isMultiValued, parsePath, readerOf } from '../../query/path.js';
 import type { Path, Properties } from '../../query/syntax.js';
 import { type Key, keyOf } from '../../query/values.js';
 import type { GraphCopy } from '../graph/copy.js';
+import { type DeclaredId, declaredIdOf } from '../identity.js';
 import { PropertyNames } from './property-names.js';
-import type { FifoSupport, IndexOptions, SpaceTypeOptions } from './type-options.js';
+import { type FifoSupport, type IndexOptions, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
 
-const USUAL_IDS = ['id', 'Id', 'ID', '_id'];
 const LARGE_COLLECTION = 10_000;
 const FIFO_SUPPORT: readonly FifoSupport[] = ['off', 'operation', 'all'];
 
@@ -18,16 +18,13 @@ interface IndexDeclaration {
   readonly unique: boolean;
 }
 
-export function usualIdPropertyOf(properties: Properties): string | undefined {
-  return USUAL_IDS.find((name) => properties[name] != null);
-}
-
 /** One type in one space. What is not declared yet may be declared later, but nothing is declared twice over. */
 export class SpaceType {
-  /** Undefined until it is declared or the first entry is written. */
-  idProperty: string | undefined;
-  /** `declared`: the writer asked for ids, and gets them back. `implied`: the entries simply have none. */
-  idGeneration: 'declared' | 'implied' | undefined;
+  declaredId: DeclaredId;
+  /** Whether an entry without a value for its declared id gets one. Where no id is declared, it always does. */
+  autoGenerateId = false;
+  /** While no id is declared: the properties by which stored entries have been keyed. */
+  readonly keyedBy = new Set<string>();
   routingProperty: string | undefined;
   versionProperty: string | undefined;
   optimisticLock = false;
@@ -52,6 +49,7 @@ export class SpaceType {
   }
 
   declare(options: SpaceTypeOptions): void {
+    checkOptionNames(options, TYPE_OPTIONS);
     if (options.fifo !== undefined && !FIFO_SUPPORT.includes(options.fifo)) {
       throw new OptionError('fifo', `must be one of ${FIFO_SUPPORT.join(', ')}, not "${options.fifo}"`);
     }
@@ -59,26 +57,27 @@ export class SpaceType {
     const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
     if (groupPath && isMultiValued(groupPath)) throw new OptionError('fifoGroupingProperty', 'cannot have [*]');
     this.#agreed('FIFO grouping property', this.groupPath?.text, groupPath?.text);
-    [this.idProperty, this.routingProperty, this.versionProperty, this.fifo] = [
-      this.#agreed('id property', this.idProperty, options.idProperty),
+    const declaredId = this.#agreedId(declaredIdOf(options.idProperty));
+    if ((options.autoGenerateId || this.autoGenerateId) && declaredId && declaredId.length > 1) {
+      throw new OptionError('autoGenerateId', `cannot be combined with a compound id, which ${this.name} has`);
+    }
+    [this.routingProperty, this.versionProperty, this.fifo] = [
       this.#agreed('routing property', this.routingProperty, options.routingProperty),
       this.#agreed('version property', this.versionProperty, options.versionProperty),
       this.#agreed('FIFO setting', this.fifo, options.fifo),
     ];
+    this.declaredId = declaredId;
     this.groupPath ??= groupPath;
     this.#readGroup = this.groupPath && readerOf(this.groupPath);
-    if (options.autoGenerateId) this.idGeneration = 'declared';
+    if (options.autoGenerateId) this.autoGenerateId = true;
     if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
     if (options.persist === false) this.persist = false;
     this.indexes.push(...indexes);
   }
 
-  /** The id property, which the first entry of an undeclared type decides. */
-  idPropertyFor(properties: Properties): string {
-    if (this.idProperty !== undefined) return this.idProperty;
-    const usual = usualIdPropertyOf(properties);
-    if (usual === undefined) this.idGeneration ??= 'implied';
-    return (this.idProperty = usual ?? '_id');
+  /** The declared id property, unless the id is compound. */
+  get idProperty(): string | undefined {
+    return this.declaredId?.length === 1 ? this.declaredId[0] : undefined;
   }
 
   /** Warns of traps in an entry that is being written. */
@@ -98,6 +97,13 @@ export class SpaceType {
     return this.#readGroup && keyOf(this.#readGroup(properties));
   }
 
+  #agreedId(declared: DeclaredId): DeclaredId {
+    if (!declared) return this.declaredId;
+    const known = this.declaredId ? [this.declaredId.join(', ')] : this.keyedBy;
+    for (const name of known) this.#agreed('id property', name, declared.join(', '));
+    return declared;
+  }
+
   #agreed<T extends string>(what: string, known: T | undefined, declared: T | undefined): T | undefined {
     if (known === undefined || declared === undefined || known === declared) return known ?? declared;
     throw new SpaceUnitError(
@@ -107,7 +113,7 @@ export class SpaceType {
 }
 
 function indexDeclarationOf(options: IndexOptions): IndexDeclaration {
-  const paths = required('paths', options.paths).map(parsePath);
+  const paths = required('paths', checkOptionNames(options, ['paths', 'unique']).paths).map(parsePath);
   const unique = options.unique ?? false;
   if (paths.length === 0) throw new OptionError('paths', 'must name at least one path');
   if (paths.some(isMultiValued) && (unique || paths.length > 1)) {

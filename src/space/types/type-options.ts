@@ -10,8 +10,11 @@ export interface IndexOptions {
 /** What `space-type` and the class decorators both declare. */
 export interface SpaceTypeOptions {
   readonly typeName: string;
-  /** By default `id`, `Id`, `ID` or `_id`, whichever the first entry has, or else a generated `_id`. */
-  readonly idProperty?: string;
+  /**
+   * Several names, in an array or with commas between them, make a compound id. Without this option each entry is
+   * keyed by the first of its `_id`, `id`, `Id` and `ID` that has a value, or else gets a generated `_id`.
+   */
+  readonly idProperty?: string | readonly string[];
   /** Gives an entry without an id a UUID, and sets it on the object that was written. */
   readonly autoGenerateId?: boolean;
   readonly routingProperty?: string;
@@ -25,3 +28,16 @@ export interface SpaceTypeOptions {
   readonly fifoGroupingProperty?: string;
   readonly indexes?: readonly IndexOptions[];
 }
+
+export const TYPE_OPTIONS: readonly (keyof SpaceTypeOptions)[] = [
+  'typeName',
+  'idProperty',
+  'autoGenerateId',
+  'routingProperty',
+  'versionProperty',
+  'optimisticLock',
+  'persist',
+  'fifo',
+  'fifoGroupingProperty',
+  'indexes',
+];

@@ -7,6 +7,11 @@ import { typeOptionsOf } from './decorators.js';
 import { SpaceType } from './space-type.js';
 import type { SpaceTypeOptions } from './type-options.js';
 
+/** Whether a type is one in which spaceunit keeps records of its own. */
+export function isInternalType(name: string): boolean {
+  return name.startsWith('spaceunit:');
+}
+
 /** The types of one space. A type exists from its first mention. */
 export class TypeRegistry {
   /** Rises whenever a type is added or declared, so that others know when to look again. */

@@ -23,6 +23,7 @@ export class Catalog {
   readonly #expected = new Map<SpaceType, Map<string, readonly Path[]>>();
   /** The unique indexes that the entries broke, by type and name. */
   readonly #broken = new Set<string>();
+  readonly #written = new Set<SpaceType>();
   #isStale = true;
   #localRevision = -1;
   #syncing: Promise<void> | undefined;
@@ -63,9 +64,11 @@ export class Catalog {
     if (revision !== this.#schema.revision) this.reload().catch(() => {});
   }
 
-  /** Comes ahead of a write, as a type's first entry may just have decided its id property. */
+  /** Comes ahead of a write, which needs its type recorded. */
   introduce(type: SpaceType): void {
-    if (this.#stored.get(type)?.idProperty !== type.idProperty) this.#localRevision = -1;
+    if (this.#stored.has(type)) return;
+    this.#written.add(type);
+    this.#localRevision = -1;
   }
 
   expect(type: SpaceType, paths: readonly Path[]): void {
@@ -103,7 +106,14 @@ export class Catalog {
     const changes = new Map<SpaceType, TypeDescription>();
     for (const [type, indexes] of wanted) {
       const stored = this.#stored.get(type);
-      if (!stored && type.idProperty === undefined && !type.class && !type.routingProperty && indexes.length === 0)
+      if (
+        !stored &&
+        !this.#written.has(type) &&
+        !type.declaredId &&
+        !type.class &&
+        !type.routingProperty &&
+        indexes.length === 0
+      )
         continue;
       let description = describeType(type, stored);
       for (const { paths, unique, optional } of indexes) {

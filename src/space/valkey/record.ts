@@ -1,6 +1,6 @@
 import type { Properties } from '../../query/syntax.js';
 import { decodeEntry, encodeEntry } from '../disk/entry-codec.js';
-import type { EntryId } from '../entry-metadata.js';
+import { idIn } from '../identity.js';
 import type { Draft, StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import { Version } from '../version.js';
@@ -39,7 +39,7 @@ export function decodeRecord(record: string, type: SpaceType): StoredEntry {
       : (JSON.parse(payload) as Properties);
   return withHeader(record, {
     type,
-    id: properties[type.idProperty!] as EntryId,
+    id: idIn(properties, type.declaredId),
     properties,
     isInstance: (flags & INSTANCE) !== 0,
     isFlat: (flags & FLAT) !== 0,

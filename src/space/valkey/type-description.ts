@@ -6,22 +6,24 @@ import type { TypeRegistry } from '../types/type-registry.js';
 import type { IndexDescription } from './table.js';
 
 /** A type as the grid records it. Indexes are only ever appended, since their places are in the keys. */
-export interface TypeDescription extends SpaceTypeOptions, Pick<SpaceType, 'idGeneration' | 'lineage'> {
+export interface TypeDescription extends SpaceTypeOptions, Pick<SpaceType, 'lineage'> {
+  readonly idProperty?: string;
+  readonly idGeneration: 'declared' | 'implied' | undefined;
   readonly indexes: readonly IndexDescription[];
 }
 
 const WRITE_ORDER: IndexDescription = { paths: [], unique: false, ready: true };
 
 export function describeType(type: SpaceType, stored: TypeDescription | undefined): TypeDescription {
-  const { name: typeName, idProperty, idGeneration, routingProperty, versionProperty, optimisticLock, fifo } = type;
+  const { name: typeName, declaredId, autoGenerateId, routingProperty, versionProperty, optimisticLock, fifo } = type;
   const fifoGroupingProperty = type.groupPath?.text;
   // Records learn their group while its index is built.
   const regrouped = (index: IndexDescription): boolean =>
     fifoGroupingProperty !== stored?.fifoGroupingProperty && index.paths.join(', ') === fifoGroupingProperty;
   return {
     typeName,
-    idProperty,
-    idGeneration: stored?.idGeneration === 'declared' ? 'declared' : idGeneration,
+    idProperty: declaredId?.join(', '),
+    idGeneration: stored?.idGeneration === 'declared' || autoGenerateId ? 'declared' : undefined,
     routingProperty,
     versionProperty,
     optimisticLock,
@@ -44,6 +46,5 @@ export function withIndex(description: TypeDescription, paths: readonly Path[], 
 /** Throws if this process has declared the type otherwise. */
 export function learnType(types: TypeRegistry, { idGeneration, lineage, ...options }: TypeDescription): void {
   const type = types.declare({ ...options, indexes: [], autoGenerateId: idGeneration === 'declared' });
-  type.idGeneration ??= idGeneration;
   if (!type.class && lineage.length > type.lineage.length) type.lineage = lineage;
 }

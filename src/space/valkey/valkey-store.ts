@@ -223,6 +223,18 @@ export class ValkeyStore implements PartitionStore {
     await this.#changes.delivered;
   }
 
+  pauseWriters(): () => void {
+    return () => {};
+  }
+
+  async ledger(): Promise<never[]> {
+    return [];
+  }
+
+  async parkedCounts(): Promise<Map<string, number>> {
+    return new Map();
+  }
+
   parked(lot: string) {
     return this.#catalog.use((schema) => parkedIn(this.#partition, schema, lot));
   }

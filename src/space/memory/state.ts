@@ -1,5 +1,7 @@
-import { keyOf } from '../../query/values.js';
+import { idPropertyIn, keyOfId } from '../identity.js';
+import type { Counts, Exit } from '../ledger.js';
 import type { Change, Parking, StoredEntry } from '../store.js';
+import type { SpaceType } from '../types/space-type.js';
 import type { Capacity } from './capacity.js';
 import type { Parkings } from './parkings.js';
 import type { Tables } from './tables.js';
@@ -8,6 +10,19 @@ import type { Tables } from './tables.js';
 export interface Step extends Change {
   readonly parked?: Parking;
   readonly unparked?: Parking;
+  /** How `before`, or an unparked entry that does not come back, leaves. By default as taken or as discarded. */
+  readonly exit?: Exit | undefined;
+}
+
+/** Enters a step in the counts of its type, or with a sign of -1 takes it out again. */
+export function countStep(counts: Counts, { before, after, parked, unparked, expired, exit }: Step, sign = 1): void {
+  if (after && !unparked) counts.written += sign;
+  if (before && !parked) counts[after ? 'replaced' : expired ? 'expired' : (exit ?? 'taken')] += sign;
+  if (unparked && !after) counts[exit ?? 'discarded'] += sign;
+}
+
+export function typeOfStep({ before, after, parked, unparked }: Step): SpaceType {
+  return (after ?? before ?? (parked ?? unparked)!.entry).type;
 }
 
 /** What has happened since the store last told anybody. */
@@ -21,7 +36,7 @@ export class News {
 }
 
 /** Makes every change to the committed state, keeps the accounts, and notes the news. */
-export class Ledger {
+export class State {
   news = new News();
   /** May commit a step of its own, which then reaches the disk together with this one. */
   afterCommit: ((step: Step) => void) | undefined;
@@ -34,7 +49,9 @@ export class Ledger {
 
   /** Starts to account for a version, committed or not. */
   admit(entry: StoredEntry): void {
-    this.tables.of(entry.type).reserve(entry);
+    const { type } = entry;
+    if (!type.declaredId) type.keyedBy.add(idPropertyIn(entry.properties, undefined));
+    this.tables.of(type).reserve(entry);
     this.capacity.charge(1, entry.bytes);
   }
 
@@ -53,6 +70,7 @@ export class Ledger {
   /** Commits a step whose `before` is unlisted and whose `after` is admitted. */
   commit(step: Step): void {
     this.#apply(step);
+    countStep(this.tables.of(typeOfStep(step)).counts, step);
     this.news.steps.push(step);
     this.afterCommit?.(step);
   }
@@ -74,7 +92,14 @@ export class Ledger {
     this.commit(step);
   }
 
-  /** Takes a step that is already on disk, or reverses one that never got there, and tells no subscriber. */
+  /** Takes back a step that never reached the disk. */
+  reverse(step: Step): void {
+    const { before, after, parked, unparked } = step;
+    this.restore({ before: after, after: before, parked: unparked, unparked: parked });
+    countStep(this.tables.of(typeOfStep(step)).counts, step, -1);
+  }
+
+  /** Takes a step that is already on disk and counted, and tells no subscriber. */
   restore(step: Step): void {
     this.#prepare(step);
     this.#apply(step);
@@ -87,15 +112,19 @@ export class Ledger {
 
   #apply({ before, after, parked, unparked }: Step): void {
     if (before) {
-      if (!after) this.tables.of(before.type).committed.delete(keyOf(before.id));
+      if (!after) this.tables.of(before.type).committed.delete(keyOfId(before.id));
       this.drop(before);
     }
     if (after) {
-      this.tables.of(after.type).committed.set(keyOf(after.id), after);
+      this.tables.of(after.type).committed.set(keyOfId(after.id), after);
       this.free(after);
     }
-    if (parked) this.capacity.charge(1, this.parkings.add(parked));
+    if (parked) {
+      this.tables.of(parked.entry.type).parked++;
+      this.capacity.charge(1, this.parkings.add(parked));
+    }
     if (unparked) {
+      this.tables.of(unparked.entry.type).parked--;
       this.capacity.charge(-1, -this.parkings.delete(unparked));
       this.news.groupFreed = this.news.roomFreed = true;
     }
