@@ -16,7 +16,7 @@ db.exec(`
   INSERT INTO person SELECT n, 'Person ' || n, 20 + n % 40, n % 10 = 0, n % 7 - 3, 1000 FROM ids`);
 
 const properties = { 'db.url': `sqlite:${join(folder, 'company.db')}`, 'archive.file': join(folder, 'visits.db') };
-const places = grid ? [1, 2, 3].map((instance) => ({ grid, instance })) : [{}];
+const places = grid ? [1, 2, 3].map((instance) => ({ grid, instance })) : [{ dataDir: join(folder, 'space') }];
 const units = await Promise.all(
   places.map((place) => ProcessingUnit.start(import.meta.dirname, { properties, ...place })),
 );

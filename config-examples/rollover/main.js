@@ -6,7 +6,11 @@ import { setImmediate } from 'node:timers/promises';
 import { ProcessingUnit, SpaceDocument, SQLQuery } from 'spaceunit';
 
 const file = resolve(process.argv[2] ?? join(mkdtempSync(join(tmpdir(), 'rollover-')), 'trades.db'));
-const unit = await ProcessingUnit.start(import.meta.dirname, { properties: { 'db.url': `sqlite:${file}` } });
+// Each run has a database of its own, so the space starts empty too.
+const unit = await ProcessingUnit.start(import.meta.dirname, {
+  properties: { 'db.url': `sqlite:${file}` },
+  dataDir: false,
+});
 const gigaSpace = unit.getBean('gigaSpace');
 const rollover = unit.getBean('rollover');
 

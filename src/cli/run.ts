@@ -9,6 +9,7 @@ interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly exitWhenIdle?: boolean;
   readonly watch?: boolean;
   readonly dataDir?: string;
+  readonly inMemory?: boolean;
   readonly grid?: string;
   readonly partitions?: number;
   readonly instance?: number;
@@ -24,7 +25,10 @@ export function addRunCommand(program: Command): void {
   addPlaceholderOptions(command)
     .option('--feed <TYPE=FILE>', 'write JSON Lines into the space; - is standard input; may be repeated', repeated)
     .option('--exit-when-idle', 'stop once the feeds have ended and no container has matching work')
-    .option('--data-dir <folder>', 'keep the embedded spaces on disk')
+    .option('--data-dir <folder>', "where the embedded spaces are kept; default: .spaceunit in the unit's root")
+    .addOption(
+      new Option('--in-memory', 'keep nothing on disk: a crash loses the entries').conflicts(['dataDir', 'grid']),
+    )
     .addOption(
       new Option('--grid <url>', 'keep the spaces on Valkey or Redis').env('SPACEUNIT_GRID').conflicts('dataDir'),
     )
@@ -43,7 +47,8 @@ export function addRunCommand(program: Command): void {
   addLogOptions(command).action(async (path: string, flags: RunFlags) => {
     if (flags.dataDir === '') command.error('error: --data-dir takes a folder, not an empty text');
     checkPlacement(flags, command);
-    const { dataDir, grid, partitions, instance } = flags;
+    const { grid, partitions, instance } = flags;
+    const dataDir = flags.inMemory ? (false as const) : flags.dataDir;
     const options = {
       start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance },
       feeds: sourcesOf(flags.feed ?? [], command),

@@ -1,4 +1,5 @@
 import type { ArchiveContext, ArchiveOperationHandler } from '../archive/handler.js';
+import { checkOptionNames } from '../common/options.js';
 import type { SpaceDocument } from '../space/index.js';
 
 export interface RecordingOptions<Entry> {
@@ -15,7 +16,7 @@ export class RecordingHandler<Entry extends object = SpaceDocument> implements A
   readonly #options: RecordingOptions<Entry>;
 
   constructor(options: RecordingOptions<Entry> = {}) {
-    this.#options = options;
+    this.#options = checkOptionNames(options, ['batching', 'onArchive']);
   }
 
   /** The entries of all those batches. */

@@ -7,7 +7,11 @@ export interface TestOptions extends StartOptions {
   readonly replace?: Readonly<Record<string, unknown>>;
 }
 
-/** Starts the unit at a `pu.xml` or in a folder as `ProcessingUnit.start` does, with some of its beans replaced. */
+/**
+ * Starts the unit at a `pu.xml` or in a folder as `ProcessingUnit.start` does, with some of its beans replaced. Its
+ * spaces are in memory, unless it is given a `dataDir` or a `grid`.
+ */
 export function startUnit(path: string | URL, options: TestOptions = {}): Promise<ProcessingUnit> {
-  return ProcessingUnit.start(path instanceof URL ? fileURLToPath(path) : path, options);
+  const { dataDir = false } = options;
+  return ProcessingUnit.start(path instanceof URL ? fileURLToPath(path) : path, { ...options, dataDir });
 }

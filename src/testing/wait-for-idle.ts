@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
-import { duration } from '../common/options.js';
+import { checkOptionNames, duration } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
 import { EventContainer } from '../events/container.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
@@ -13,10 +13,8 @@ const OBSERVATION = 250;
  * Resolves when no container has matching work left. After `timeout` milliseconds it rejects instead, and says what is
  * still busy and why.
  */
-export async function waitForIdle(
-  unit: ProcessingUnit,
-  { timeout = 10_000 }: { timeout?: number } = {},
-): Promise<void> {
+export async function waitForIdle(unit: ProcessingUnit, options: { timeout?: number } = {}): Promise<void> {
+  const { timeout = 10_000 } = checkOptionNames(options, ['timeout']);
   duration('timeout', timeout);
   if (await endsWithin(timeout, unit.idle())) return;
   const busy = (await Promise.all(unit.workers().map(describeIfBusy))).flat();

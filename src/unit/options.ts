@@ -1,4 +1,5 @@
-import { basename, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
+import { inspect } from 'node:util';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { OptionError, required, wholeNumber } from '../common/options.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
@@ -6,6 +7,7 @@ import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
 import { MOST_PARTITIONS } from '../space/embedded-space.js';
 import { parseAddress } from '../space/valkey/address.js';
+import { DEFAULT_DATA_FOLDER } from './data-folder.js';
 
 /** What decides how a unit's configuration reads. */
 export interface ConfigurationOptions {
@@ -20,8 +22,8 @@ export interface ConfigurationOptions {
 }
 
 export interface StartOptions extends ConfigurationOptions {
-  /** A folder that makes the embedded spaces durable. */
-  readonly dataDir?: string;
+  /** The folder that keeps the embedded spaces. Default: `.spaceunit` in the unit's root. `false` is memory alone. */
+  readonly dataDir?: string | false;
   /** Default: warnings and errors go to standard error. */
   readonly logger?: Logger;
   /** The URL of the Valkey or Redis that keeps the spaces. */
@@ -36,26 +38,45 @@ export interface StartOptions extends ConfigurationOptions {
   readonly replace?: Readonly<Record<string, unknown>>;
 }
 
+export const CONFIGURATION_OPTIONS = ['properties', 'propertiesFile', 'profiles', 'namespaces'] as const;
+
+export const START_OPTIONS: readonly (keyof StartOptions)[] = [
+  ...CONFIGURATION_OPTIONS,
+  'dataDir',
+  'logger',
+  'grid',
+  'partitions',
+  'instance',
+  'backupId',
+  'replace',
+];
+
 /** Refuses what is wrong whatever the unit's files say. */
 export function checkPlacement({ grid, dataDir, partitions = 1, instance = 1 }: StartOptions): void {
   for (const [option, value] of Object.entries({ partitions, instance })) {
     if (wholeNumber(option, value, 1) > 1 && grid === undefined) throw new OptionError(option, 'above 1 needs a grid');
     if (value > MOST_PARTITIONS) throw new OptionError(option, `must be at most ${MOST_PARTITIONS}`);
   }
+  if (dataDir !== undefined && dataDir !== false && (typeof dataDir !== 'string' || dataDir === '')) {
+    throw new OptionError('dataDir', `must be a folder, or false for memory alone, not ${inspect(dataDir)}`);
+  }
   if (grid === undefined) return;
   parseAddress(required('grid', grid));
-  if (dataDir !== undefined) {
+  if (dataDir) {
     throw new OptionError('grid', 'cannot be combined with a data directory: the grid keeps the entries');
   }
 }
 
 export function settingsOf(root: string, options: StartOptions, sla: ServiceLevel): UnitSettings {
-  const { grid, dataDir, logger = defaultLogger() } = options;
+  const { grid, logger = defaultLogger() } = options;
+  const hasDefaultDataDir = options.dataDir === undefined && grid === undefined;
+  const dataDir = hasDefaultDataDir ? join(root, DEFAULT_DATA_FOLDER) : options.dataDir;
   return {
     root,
     logger,
     grid,
-    dataDir: dataDir === undefined ? undefined : resolve(dataDir),
+    dataDir: dataDir ? resolve(dataDir) : undefined,
+    hasDefaultDataDir,
     clusterInfo: Object.freeze(clusterInfoOf(basename(root), options, sla)),
   };
 }

@@ -7,6 +7,7 @@ import { planWiring, type Plan } from '../kernel/plan.js';
 import type { Registry } from '../kernel/registry.js';
 import { replaceBeans } from '../kernel/replace.js';
 import { customNamespaces } from '../namespaces/custom/load-namespaces.js';
+import { spacesByName } from '../namespaces/os-core/space-proxy.js';
 import { agreement } from '../namespaces/os-sla/namespace.js';
 import { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import { ParserContext } from '../namespaces/parser-context.js';
@@ -18,6 +19,8 @@ import { checkPlacement, settingsOf, type StartOptions } from './options.js';
 export interface PlannedUnit {
   readonly settings: UnitSettings;
   readonly sla: ServiceLevel;
+  /** The names of its embedded spaces. */
+  readonly spaceNames: readonly string[];
   readonly registry: Registry;
   readonly plan: Plan;
   readonly diagnostics: Diagnostic[];
@@ -71,6 +74,7 @@ async function planWith(
   return {
     settings,
     sla: agreement(context).sla,
+    spaceNames: [...spacesByName(context).keys()],
     registry: context.registry,
     plan,
     diagnostics: inReadingOrder(diagnostics.all).map(withoutSecrets),

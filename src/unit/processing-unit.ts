@@ -2,6 +2,7 @@ import type { Class } from '../common/decorators.js';
 import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { didYouMean } from '../common/near-miss.js';
+import { checkOptionNames } from '../common/options.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
@@ -13,7 +14,8 @@ import type { Registry } from '../kernel/registry.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
 import type { ClusterInfo } from '../namespaces/settings.js';
 import { GigaSpace } from '../space/giga-space.js';
-import type { StartOptions } from './options.js';
+import { makeDefaultDataFolder } from './data-folder.js';
+import { START_OPTIONS, type StartOptions } from './options.js';
 import { planToStart, type PlannedUnit } from './plan-unit.js';
 
 /** A running unit: the beans of one `pu.xml`, once for each partition that this process serves. */
@@ -33,8 +35,8 @@ export class ProcessingUnit implements AsyncDisposable {
    * again, and the error is a ConfigurationError that points at the cause.
    */
   static async start(path: string, options: StartOptions = {}): Promise<ProcessingUnit> {
-    const first = await planToStart(path, options);
-    const { logger, grid, clusterInfo } = first.settings;
+    const first = await planToStart(path, checkOptionNames(options, START_OPTIONS));
+    const { logger, grid, clusterInfo, dataDir, hasDefaultDataDir } = first.settings;
     for (const warning of first.diagnostics) logger.warn({}, formatDiagnostic(warning));
     const { numberOfInstances, numberOfBackups } = first.sla;
     if (grid === undefined && options.partitions === undefined && numberOfInstances + numberOfBackups > 1) {
@@ -46,6 +48,7 @@ export class ProcessingUnit implements AsyncDisposable {
     while (options.instance === undefined && plans.length < clusterInfo.numberOfInstances) {
       plans.push(await planToStart(path, { ...options, instance: plans.length + 1 }));
     }
+    if (hasDefaultDataDir && first.spaceNames.length > 0) makeDefaultDataFolder(dataDir!);
     const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan)));
     const unit = plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, instances) : instances[0]!;
     // Together, as a bean of one instance may wait for the work of another.

@@ -2,8 +2,9 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { SpaceUnitError } from '../common/errors.js';
+import { checkOptionNames } from '../common/options.js';
 import { UNIT_FILES } from '../config/find-unit.js';
-import type { ConfigurationOptions } from './options.js';
+import { CONFIGURATION_OPTIONS, type ConfigurationOptions } from './options.js';
 import { planUnit } from './plan-unit.js';
 
 export interface ValidateOptions extends ConfigurationOptions {
@@ -19,6 +20,7 @@ export async function validate(
   paths: string | readonly string[],
   options: ValidateOptions = {},
 ): Promise<Diagnostic[]> {
+  checkOptionNames(options, [...CONFIGURATION_OPTIONS, 'schemaOnly']);
   const diagnostics: Diagnostic[][] = [];
   for (const file of filesToValidate([paths].flat(), options)) {
     try {

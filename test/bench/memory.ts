@@ -64,7 +64,9 @@ function* chunks() {
 }
 
 const root = writeUnit(XML, { 'slow-archive.ts': HANDLER });
-const { child, ended } = launch(root, ['run', '.', '--feed', 'Tweet=-', '--exit-when-idle'], { node: ['--expose-gc'] });
+const { child, ended } = launch(root, ['run', '.', '--feed', 'Tweet=-', '--exit-when-idle', '--in-memory'], {
+  node: ['--expose-gc'],
+});
 // If the command ends early, its own message says more than the broken pipe.
 await pipeline(chunks, child.stdin).finally(async () => expectStatus(await ended, 0));
 

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
@@ -14,6 +14,8 @@ const EXAMPLES = join(REPOSITORY, 'config-examples');
 const XML_STYLES = ['decorators', 'namespace', 'plain-beans'];
 
 const newFile = () => join(writeUnit(undefined), 'tweets.db');
+/** Keeps a run's files out of the checkout. */
+const placesBeside = (file) => ['-D', `archive.file=${file}`, '--data-dir', dirname(file)];
 
 function rowsOf(file) {
   const database = new Database(file);
@@ -49,7 +51,7 @@ describe('config-examples', function () {
     const [, , ...args] = scripts.start.split(' ');
     const file = newFile();
     for (let run = 0; run < 2; run++) {
-      const result = await spaceunit(REPOSITORY, [...args, '-D', `archive.file=${file}`]);
+      const result = await spaceunit(REPOSITORY, [...args, ...placesBeside(file)]);
       expectStatus(result, 0);
       expect(result.stdout).to.include(`archived 9 entries to ${file}`).and.include('3 entries remain');
       expect(idsIn(file)).to.eql(['1001', '1002', '1003', '1004', '1005', '1006', '1007', '1008', '1009']);
@@ -61,7 +63,7 @@ describe('config-examples', function () {
     it(`archives the processed tweets in the ${style} style`, async () => {
       const file = newFile();
       const args = ['run', style, '--feed', 'Tweet=processed-tweets.jsonl', '--exit-when-idle'];
-      expectStatus(await spaceunit(EXAMPLES, [...args, '-D', `archive.file=${file}`]), 0);
+      expectStatus(await spaceunit(EXAMPLES, [...args, ...placesBeside(file)]), 0);
       expect(idsIn(file)).to.eql(['1001', '1002', '1003']);
     });
   }

@@ -37,11 +37,14 @@ export function recordingLogger() {
   return { lines, debug: record('debug'), info: record('info'), warn: record('warn'), error: record('error') };
 }
 
-/** Writes and starts a unit, which is also given its `root` and its `log` lines. Use with `afterEach(stopUnits)`. */
+/**
+ * Writes and starts a unit, in memory unless `options` say otherwise. It is also given its `root` and its `log` lines.
+ * Use with `afterEach(stopUnits)`.
+ */
 export async function startUnit(xml, files = {}, options = {}) {
   const root = writeUnit(xml, files);
   const logger = recordingLogger();
-  const unit = await ProcessingUnit.start(root, { logger, ...options });
+  const unit = await ProcessingUnit.start(root, { logger, dataDir: false, ...options });
   running.push(unit);
   return Object.assign(unit, { root, log: logger.lines });
 }

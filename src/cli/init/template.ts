@@ -90,6 +90,6 @@ export function projectFiles(origin: string): Record<string, string> {
         noEmit: true,
       },
     }),
-    '.gitignore': 'node_modules/\ndata/\n*.db\n*.db-shm\n*.db-wal\n',
+    '.gitignore': 'node_modules/\n.spaceunit/\n*.db\n*.db-shm\n*.db-wal\n',
   };
 }

@@ -11,7 +11,7 @@ import { problemsOf } from './check.js';
 interface WatchFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
   readonly dataDir?: string;
-  readonly grid?: string;
+  readonly inMemory?: boolean;
 }
 
 const WRONG_USAGE = 2;
@@ -57,9 +57,7 @@ export async function watchUnit(path: string, flags: WatchFlags, args: readonly 
   return run.stop();
 }
 
-function explainRestarts({ dataDir, grid, feed }: WatchFlags, logger: Logger): void {
-  if (dataDir === undefined && grid === undefined) {
-    logger.warn({}, 'A restart drops the entries that are in memory, and says how many. Add --data-dir to keep them.');
-  }
+function explainRestarts({ inMemory, feed }: WatchFlags, logger: Logger): void {
+  if (inMemory) logger.warn({}, 'With --in-memory, a restart drops the entries that remain, and says how many.');
   if (feed) logger.info({}, 'Each restart feeds the files again, from their first line.');
 }

@@ -105,10 +105,6 @@ function claimName(options: BuiltInOptions, defaultName: string): void {
   const stem = options.id ?? defaultName;
   let name = stem;
   for (let count = 2; used.has(name); count++) name = `${stem}#${count}`;
-  if (name !== stem && (context.settings.dataDir ?? context.settings.grid) !== undefined) {
-    const message = `this container is named "${name}" by its position, and would lose its parked entries if it moved`;
-    context.diagnostics.warning(location, message, 'Give it an id of its own.');
-  }
   used.add(name);
   options.set('name', constant(name, location));
 }
