@@ -37,6 +37,20 @@ export interface TaskGridOptions extends SecretOptions {
   readonly compiler?: () => Promise<Compile>;
 }
 
+const OPTIONS = [
+  'grid',
+  'name',
+  'threads',
+  'attempts',
+  'nodeTimeout',
+  'shutdownTimeout',
+  'logger',
+  'secret',
+  'secretFile',
+  'root',
+  'compiler',
+];
+
 interface Machinery {
   readonly executor: Executor;
   readonly codebase: Codebase;
@@ -58,6 +72,7 @@ export class TaskGrid {
 
   /** Starts nothing: threads and connections come with the first task. */
   constructor(options: TaskGridOptions = {}) {
+    checkOptionNames(options, OPTIONS);
     const { grid, root = process.cwd(), compiler, logger = defaultLogger() } = options;
     const name = required('name', options.name ?? DEFAULT_NAME);
     const threads = wholeNumber('threads', options.threads ?? availableParallelism(), 1);

@@ -96,6 +96,18 @@ describe('components', () => {
       expect(problems.join()).to.include('duplicate bean name "tuned"');
     });
 
+    for (const [source, problem] of [
+      ['@Component({ lasy: true }) export class A {}', 'lasy is no option. Did you mean "lazy"?'],
+      ['@Component export class A { @Autowired({ require: false }) b; }', 'Did you mean "required"?'],
+    ]) {
+      it(`refuses the misspelt option of ${source}`, async () => {
+        const [first] = await problemsOf(scan(), app(source));
+        expect(first)
+          .to.match(/^2: error: /)
+          .and.include(problem);
+      });
+    }
+
     it('takes scope, lazy and dependsOn from the decorator', async () => {
       const unit = await startUnit(
         scan(),

@@ -54,12 +54,14 @@ describe('@Transactional', () => {
 
   it('reports a missing switch, an unknown manager and an unknown option', async () => {
     expect(await problemsOf(XML, service('', '@Transactional'))).to.eql([
-      '2: warning: Service uses @Transactional, which has no effect in this unit | Add <tx:annotation-driven/>.',
+      '2: error: Service uses @Transactional, but would run without a transaction in this unit | Add <tx:annotation-driven/>.',
     ]);
     expect(await problemsOf(`${CORE}<tx:annotation-driven transaction-manager="txx"/>`)).to.eql([
       '2: error: there is no bean named "txx" | Did you mean "tx"?',
     ]);
     const [problem] = await problemsOf(DRIVEN, service('', '@Transactional({ readOnly: true })'));
     expect(problem).to.include('error: @Transactional on Service.save has no option "readOnly"');
+    const [misspelt] = await problemsOf(DRIVEN, service('', '@Transactional({ timeOut: 5 })'));
+    expect(misspelt).to.include('Did you mean "timeout"?');
   });
 });

@@ -221,7 +221,8 @@ describe('a task grid', () => {
       [() => grid.execute(Run, 5), 'Run.split() must return an array of jobs, not 5'],
       [() => grid.execute(Run, [5]), 'Run.split() returned 5, which has no execute()'],
       [() => grid.execute(Run, [], 5000), 'options must be an object'],
-      [() => grid.execute(Run, [], { timeOut: 1 }), 'timeOut is no option here. Use timeout or signal.'],
+      [() => grid.execute(Run, [], { timeOut: 1 }), 'timeOut is no option. Did you mean "timeout"?'],
+      [async () => newGrid({ thread: 1 }), 'thread is no option. Did you mean "threads"?'],
       [() => grid.execute(Run, [], { signal: AbortSignal.abort(new Error('too late')) }), 'too late'],
     ];
     for (const [call, message] of calls) expect((await failureOf(call())).message).to.include(message);

@@ -94,6 +94,13 @@ describe('a custom namespace', () => {
       }
     });
 
+    it('has a misspelt part of a recipe refused', async () => {
+      const parser = () => ({ type: Thing, initmethod: 'open' });
+      expect(await problemsOf(xml('<t:thing id="a"/>'), files, parsing(parser))).to.eql([
+        '2: error: <t:thing>: initmethod is no option. Did you mean "initMethod"?',
+      ]);
+    });
+
     it('must be complete, new, and have a schema that exists', async () => {
       const problem = async (namespace) => (await problemsOf('', {}, { namespaces: [namespace] })).join();
       expect(await problem({ uri })).to.include('uri, schema and elements');

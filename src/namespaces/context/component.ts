@@ -26,14 +26,7 @@ export function addComponents(
 }
 
 function addComponent(type: Class, location: SourceLocation, scan: XmlElement, context: ParserContext): void {
-  const mark = components.own(type) ?? {};
-  const {
-    name = defaultName(type),
-    scope,
-    lazy,
-    primary,
-    dependsOn = [],
-  } = typeof mark === 'string' ? { name: mark } : mark;
+  const { name = defaultName(type), scope, lazy, primary, dependsOn = [] } = components.own(type) ?? {};
   if (scope !== undefined && !['singleton', 'prototype'].includes(scope)) {
     context.diagnostics.error(location, `the scope of ${type.name} must be singleton or prototype, not "${scope}"`);
   }

@@ -4,8 +4,10 @@ import {
   type AnyClassDecorator,
   type AnyMemberDecorator,
   type BareDecorator,
+  type Class,
 } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
+import { checkOptionNames } from '../../common/options.js';
 import { markParameter, type ParameterMark } from './parameter-marks.js';
 
 export interface ComponentOptions {
@@ -28,15 +30,18 @@ export interface AutowiredOptions {
   readonly required?: boolean;
 }
 
-export const components = new ClassMarks<ComponentOptions | string>();
+export const components = new ClassMarks<ComponentOptions>();
 export const autowired = new MemberMarks<AutowiredOptions>();
 export const values = new MemberMarks<string>();
 export const postConstructs = new MemberMarks<undefined>();
 export const preDestroys = new MemberMarks<undefined>();
 
 /** Makes a class that `context:component-scan` finds a bean. A string is the bean's name. */
-export const Component: AnyClassDecorator & ((options?: ComponentOptions | string) => AnyClassDecorator) =
-  components.optionalDecorator({});
+export const Component = ((first?: Class | ComponentOptions | string) =>
+  typeof first === 'function'
+    ? components.decorator({})(first)
+    : components.decorator(optionsOf(first, ['name', 'scope', 'lazy', 'primary', 'dependsOn']))) as AnyClassDecorator &
+  ((options?: ComponentOptions | string) => AnyClassDecorator);
 
 /** Decorates a member or, as a legacy decorator, a parameter. */
 interface InjectionDecorator extends AnyMemberDecorator {
@@ -48,7 +53,7 @@ export const Autowired = ((first?: AutowiredOptions | string, ...rest: [] | [str
   const decorator = (options: AutowiredOptions): InjectionDecorator =>
     injectionDecorator(autowired.decorator(options), { bean: options });
   if (rest.length > 0) return decorator({})(first as object, ...(rest as [string]));
-  return decorator(typeof first === 'string' ? { name: first } : (first ?? {}));
+  return decorator(optionsOf(first, ['name', 'required']));
 }) as InjectionDecorator & ((options?: AutowiredOptions | string) => InjectionDecorator);
 
 /** Fills a field or a parameter, or calls a method, with a text such as `'${size:50}'`, converted to its type. */
@@ -62,6 +67,10 @@ export const PostConstruct: BareDecorator = postConstructs.optionalDecorator(und
 
 /** Calls a method, and awaits it, when the unit stops, before the bean's dependencies are destroyed. */
 export const PreDestroy: BareDecorator = preDestroys.optionalDecorator(undefined);
+
+function optionsOf<Options extends object>(given: Options | string | undefined, names: readonly string[]) {
+  return typeof given === 'string' ? { name: given } : checkOptionNames(given ?? {}, names);
+}
 
 function injectionDecorator(onMember: AnyMemberDecorator, onParameter: ParameterMark): InjectionDecorator {
   return ((target: object, member: string, index?: unknown) =>

@@ -1,4 +1,5 @@
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import { checkOptionNames } from '../../common/options.js';
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { isClass } from '../../kernel/classes/class-finder.js';
 import { hasMethod, membersOf } from '../../kernel/classes/members.js';
@@ -57,6 +58,7 @@ function viewOf(element: XmlElement, context: ParserContext): CustomElement {
 function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserContext): BeanDefinition {
   const { type, args = [], properties = {} } = recipe;
   if (!isClass(type)) throw new SpaceUnitError('its parser must return a recipe whose type is a class');
+  checkOptionNames(recipe, ['type', 'args', 'properties', 'initMethod', 'destroyMethod']);
   const valueOf = (given: unknown, target?: Target): Value => {
     if (given instanceof StandIn) return given.value ?? constant(undefined, location);
     if (Array.isArray(given))

@@ -1,5 +1,6 @@
 import { isAsyncFunction } from 'node:util/types';
 import type { Class, MemberMark } from '../../common/decorators.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { descriptorOf, methodNames } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { candidate, reference, type Reference } from '../../kernel/values.js';
@@ -7,10 +8,12 @@ import type { TransactionManager } from '../../space/transaction-manager.js';
 import { perUnit } from '../foresight.js';
 import { TRANSACTION_MANAGER, warnOfMilliseconds } from '../os-core/transaction-manager.js';
 import type { ParserContext } from '../parser-context.js';
-import { isSwitchedOn, reachable } from '../switches.js';
+import { reachable } from '../switches.js';
 import { transactionalMethods, transactionalTypes, type TransactionalOptions } from './decorators.js';
 
 export const ANNOTATION_DRIVEN = 'tx:annotation-driven';
+
+const OPTIONS = ['timeout', 'propagation', 'transactionManager'];
 
 /** What `tx:annotation-driven` states. */
 export const defaults = perUnit((): { manager?: Reference } => ({}));
@@ -19,7 +22,13 @@ export function applyTransactional(definition: BeanDefinition, type: Class, cont
   const { location } = definition;
   const use = { decorator: 'Transactional', type, location };
   const marks = markedMethods(type);
-  if (marks.length === 0 || !isSwitchedOn(ANNOTATION_DRIVEN, use, context)) return;
+  if (marks.length === 0) return;
+  if (!context.isEnabled(ANNOTATION_DRIVEN)) {
+    // Other decorators only get a warning. A method that counts on a rollback would lose what it has taken.
+    const message = `${type.name} uses @Transactional, but would run without a transaction in this unit`;
+    context.diagnostics.error(location, message, `Add <${ANNOTATION_DRIVEN}/>.`);
+    return;
+  }
   for (const { member, options } of reachable(marks, use, context)) {
     const target = `@Transactional on ${type.name}.${String(member)}`;
     const problem = problemOf(options);
@@ -49,8 +58,10 @@ function markedMethods(type: Class): MemberMark<TransactionalOptions>[] {
 
 function problemOf(options: TransactionalOptions): string | undefined {
   const { timeout, propagation } = options;
-  const unknown = Object.keys(options).find((name) => !['timeout', 'propagation', 'transactionManager'].includes(name));
-  if (unknown !== undefined) return `has no option "${unknown}": it has timeout, propagation and transactionManager`;
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (unknown !== undefined) {
+    return `has no option "${unknown}". ${didYouMean(unknown, OPTIONS) ?? `It has ${OPTIONS.join(', ')}.`}`;
+  }
   if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) return 'needs a timeout above 0 seconds';
   const isKnown = [undefined, 'required', 'requires-new'].includes(propagation);
   return isKnown ? undefined : `needs the propagation "required" or "requires-new", not "${propagation}"`;
@@ -61,8 +72,9 @@ function intercept(
   bean: object,
   member: string | symbol,
   manager: TransactionManager,
-  options: TransactionalOptions,
+  { timeout, propagation }: TransactionalOptions,
 ): void {
+  const options = { timeout, propagation };
   const method = Reflect.get(bean, member) as (...args: unknown[]) => unknown;
   const value = (...args: unknown[]): Promise<unknown> => manager.execute(() => method.apply(bean, args), options);
   Object.defineProperty(value, 'length', { value: method.length });
