@@ -1,6 +1,8 @@
+import { type Constraint, constraintsOf } from './constraints.js';
+import type { Interval } from './intervals.js';
 import { isMultiValued } from './path.js';
-import { type Constraint, constraintsOf, type Interval } from './plan-intervals.js';
-import type { Condition, Ordering, Path } from './syntax.js';
+import type { Condition, Path } from './syntax.js';
+import { timeOrValue } from './time.js';
 import { compareValues, Kind, kindOf } from './values.js';
 
 /** What the planner needs to know of an index. */
@@ -35,7 +37,7 @@ const MOST_COMBINATIONS = 10_000;
 /** Keeps the work of planning in proportion to the length of a clause. */
 const MOST_SHARED_TESTS = 8;
 
-/** Lookups that together yield every match, some perhaps twice, or undefined if only a full scan does. */
+/** Lookups that together yield every match and every mismatch, some perhaps twice, or undefined if only a full scan does. */
 export function planOf<Index extends IndexShape>(
   condition: Condition,
   indexes: readonly Index[],
@@ -50,7 +52,7 @@ export function fittingIndexes(condition: Condition): Path[][] {
   const constraints = [...constraintsOf(parts).values()];
   const scalar = constraints.filter(({ path }) => !isMultiValued(path));
   const paths = [...scalar.filter(({ points }) => points), ...scalar.filter(({ points }) => !points).slice(0, 1)];
-  const element = constraints.find(({ path, points }) => points && isMultiValued(path));
+  const element = constraints.find(({ path, isPinned }) => isPinned && isMultiValued(path));
   const choice = parts.find(({ kind }) => kind === 'or');
   return [
     ...branchesOf(choice, parts).flatMap(fittingIndexes),
@@ -59,41 +61,24 @@ export function fittingIndexes(condition: Condition): Path[][] {
   ];
 }
 
-/** The paths that a condition pins to one value each, with those values. */
+/** The paths that a condition pins to one value each, with those values. A time, which has many spellings, pins none. */
 export function equalitiesOf(condition: Condition): { paths: Path[]; values: unknown[] } {
   const pinned = [...constraintsOf(partsOf(condition)).values()].filter(
-    ({ path, points }) => points?.length === 1 && !isMultiValued(path),
+    ({ path, points, isPinned }) => isPinned && points?.length === 1 && !isMultiValued(path),
   );
   return { paths: pinned.map(({ path }) => path), values: pinned.map(({ points }) => points![0]) };
 }
 
-/** Whether lookups yield their entries as an ORDER BY wants them. */
-export function yieldsInOrder(
-  lookups: readonly Lookup<IndexShape>[] | undefined,
-  orderBy: readonly Ordering[],
-): boolean {
-  const [ordering, ...others] = orderBy;
-  const { index, range } = (lookups?.length === 1 && lookups[0]) || {};
-  return (
-    index?.ordered === true &&
-    range !== undefined &&
-    // An index has absent values first, and an interval has none.
-    (range.interval !== undefined || ordering?.nullsFirst === true) &&
-    index.paths[range.prefix.length]?.text === ordering?.path.text &&
-    !ordering?.descending &&
-    others.length === 0
-  );
-}
-
 /** Whether a lookup that was planned for a condition yields nothing but matches. */
 export function isExact({ index, range }: Lookup<IndexShape>, condition: Condition): boolean {
-  const parts = partsOf(condition);
-  return parts.every((part) => {
+  if (range.interval?.auxiliary) return false;
+  return partsOf(condition).every((part) => {
     if (part.kind !== 'compare' || part.operator === '<>' || isMultiValued(part.path)) return false;
     if (kindOf(part.value) === Kind.absent || kindOf(part.value) === Kind.other) return false;
     const column = index.paths.findIndex(({ text }) => text === part.path.text);
     if (part.operator !== '=') return column === range.prefix.length && range.interval !== undefined;
-    return column >= 0 && column < range.prefix.length && compareValues(range.prefix[column], part.value) === 0;
+    const sought = part.coerce ? timeOrValue(part.value) : part.value;
+    return column >= 0 && column < range.prefix.length && compareValues(range.prefix[column], sought) === 0;
   });
 }
 
@@ -139,26 +124,28 @@ function candidateOf<Index extends IndexShape>(
   index: Index,
   constraints: ReadonlyMap<string, Constraint>,
 ): Candidate<Index> | undefined {
+  const ranges: KeyRange[] = [];
   let prefixes: unknown[][] = [[]];
   let share = 1;
   let pinned = 0;
   for (const path of index.paths) {
     const constraint = constraints.get(path.text);
-    if (!constraint) break;
-    if (!constraint.points) {
-      if (!index.ordered) break;
-      const lookups = prefixes.flatMap((prefix) =>
-        constraint.intervals.map((interval) => ({ index, range: { prefix, interval } })),
-      );
-      return { lookups, share: share * Math.min(0.9, 0.3 * constraint.intervals.length) };
+    if (!constraint || !(index.ordered || constraint.isPinned)) break;
+    const { points, intervals } = constraint;
+    if (points && prefixes.length > 1 && prefixes.length * (points.length + intervals.length) > MOST_COMBINATIONS)
+      break;
+    if (index.ordered)
+      for (const prefix of prefixes) for (const interval of intervals) ranges.push({ prefix, interval });
+    if (!points) {
+      const main = intervals.filter(({ auxiliary }) => !auxiliary).length || Math.min(1, intervals.length);
+      return { lookups: ranges.map((range) => ({ index, range })), share: share * Math.min(0.9, 0.3 * main) };
     }
-    const { points } = constraint;
-    if (prefixes.length > 1 && prefixes.length * points.length > MOST_COMBINATIONS) break;
     prefixes = prefixes.flatMap((prefix) => points.map((point) => [...prefix, point]));
     share *= Math.min(0.9, points.length * (typeof points[0] === 'boolean' || points[0] == null ? 0.5 : 0.01));
     pinned++;
   }
   if (pinned === 0) return undefined;
   const findsOne = index.unique && pinned === index.paths.length && prefixes[0]?.every((value) => value != null);
-  return { lookups: prefixes.map((prefix) => ({ index, range: { prefix } })), share: findsOne ? 0 : share };
+  const lookups = [...prefixes.map((prefix) => ({ prefix })), ...ranges].map((range) => ({ index, range }));
+  return { lookups, share: findsOne ? 0 : share };
 }

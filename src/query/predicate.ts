@@ -1,29 +1,37 @@
+import {
+  anyOf,
+  canMismatch,
+  comparison,
+  isAbsent,
+  membership,
+  negation,
+  never,
+  type ValueTest,
+  type Verdict,
+} from './comparison.js';
 import { isMultiValued, readerOf, valuesAt } from './path.js';
 import { matcherOf } from './patterns.js';
-import type { Condition, Operator, Path, Properties } from './syntax.js';
-import { compareValues, type Key, keyOf, Kind, kindOf, OTHER_KEY, valuesEqual } from './values.js';
+import type { QueryError } from './query-error.js';
+import type { Condition, Path, Properties, Test } from './syntax.js';
 
 export type Predicate = (properties: Properties) => boolean;
 
-type ValueTest = (value: unknown) => boolean;
-
-const never = (): boolean => false;
-
+/** Never throws. It is true for a match, and for an entry that the condition cannot decide. */
 export function predicateOf(condition: Condition): Predicate {
-  if ('conditions' in condition) {
-    const predicates = condition.conditions.map(predicateOf);
-    // One false part decides an AND, and one true part an OR.
-    const decisive = condition.kind === 'or';
-    return (properties) => {
-      for (const predicate of predicates) if (predicate(properties) === decisive) return decisive;
-      return !decisive;
-    };
-  }
-  const { path } = condition;
-  const test = testOf(condition);
-  if (isMultiValued(path)) return (properties) => valuesAt(path, properties).some(test);
-  const read = readerOf(path);
-  return (properties) => test(read(properties));
+  return testsOf(condition).test;
+}
+
+/** The predicate, and what tells its matches from the entries that it cannot decide, if there can be any. */
+export function testsOf(condition: Condition): {
+  test: Predicate;
+  faultIn: ((properties: Properties) => QueryError | undefined) | undefined;
+} {
+  const verdictOf = evaluatorOf(condition);
+  const faultIn = (properties: Properties): QueryError | undefined => {
+    const verdict = verdictOf(properties);
+    return typeof verdict === 'boolean' ? undefined : verdict.toError();
+  };
+  return { test: (properties) => verdictOf(properties) !== false, faultIn: canFail(condition) ? faultIn : undefined };
 }
 
 /** The paths that a condition looks at, each once. */
@@ -32,20 +40,45 @@ export function pathsOf(condition: Condition): Path[] {
   return [...new Map(condition.conditions.flatMap(pathsOf).map((path) => [path.text, path])).values()];
 }
 
-function testOf(condition: Extract<Condition, { path: Path }>): ValueTest {
+function evaluatorOf(condition: Condition): (properties: Properties) => Verdict {
+  if ('conditions' in condition) {
+    const parts = condition.conditions.map(evaluatorOf);
+    // One false part decides an AND, and one true part an OR, even beside a mismatch.
+    const decisive = condition.kind === 'or';
+    return (properties) => {
+      let outcome: Verdict = !decisive;
+      for (const part of parts) {
+        const verdict = part(properties);
+        if (verdict === decisive) return decisive;
+        if (typeof outcome === 'boolean') outcome = verdict;
+      }
+      return outcome;
+    };
+  }
+  const { path } = condition;
+  const test = testOf(condition);
+  if (isMultiValued(path)) return (properties) => anyOf(valuesAt(path, properties), test);
+  const read = readerOf(path);
+  return (properties) => test(read(properties));
+}
+
+function testOf(condition: Test): ValueTest {
   switch (condition.kind) {
     case 'compare':
-      return comparison(condition.operator, condition.value);
+      return comparison(condition, condition.operator, condition.value);
     case 'between': {
-      const fromLow = comparison('>=', condition.low);
-      const toHigh = comparison('<=', condition.high);
-      return (value) => fromLow(value) && toHigh(value);
+      const fromLow = comparison(condition, '>=', condition.low);
+      const toHigh = comparison(condition, '<=', condition.high);
+      return (value) => {
+        const [low, high] = [fromLow(value), toHigh(value)];
+        return high === true ? low : low && high;
+      };
     }
     case 'in':
-      if (!condition.negated) return membership(condition.values);
+      if (!condition.negated) return membership(condition, condition.values);
       // As in SQL, even null is outside an empty list, and nothing is known to differ from a null in the list.
       if (condition.values.length === 0) return () => true;
-      return condition.values.some(isAbsent) ? never : negation(membership(condition.values));
+      return condition.values.some(isAbsent) ? never : negation(membership(condition, condition.values));
     case 'like':
     case 'rlike': {
       if (condition.pattern === null) return never;
@@ -58,42 +91,9 @@ function testOf(condition: Extract<Condition, { path: Path }>): ValueTest {
   }
 }
 
-function comparison(operator: Operator, operand: unknown): ValueTest {
-  const kind = kindOf(operand);
-  if (kind === Kind.absent) return never;
-  if (operator === '<>') return negation(comparison('=', operand));
-  if (operator === '=') {
-    if (kind === Kind.text || kind === Kind.boolean) return (value) => value === operand;
-    return (value) => valuesEqual(value, operand);
-  }
-  if (kind === Kind.other) return never;
-  switch (operator) {
-    case '<':
-      return (value) => kindOf(value) === kind && compareValues(value, operand) < 0;
-    case '<=':
-      return (value) => kindOf(value) === kind && compareValues(value, operand) <= 0;
-    case '>':
-      return (value) => kindOf(value) === kind && compareValues(value, operand) > 0;
-    case '>=':
-      return (value) => kindOf(value) === kind && compareValues(value, operand) >= 0;
-  }
-}
-
-function membership(values: readonly unknown[]): ValueTest {
-  const keys = new Set<Key>(values.map(keyOf));
-  keys.delete(null);
-  const others = keys.has(OTHER_KEY) ? values.filter((value) => kindOf(value) === Kind.other) : [];
-  return (value) => {
-    const key = keyOf(value);
-    return key === OTHER_KEY ? others.some((other) => valuesEqual(value, other)) : keys.has(key);
-  };
-}
-
-/** An absent value passes neither a test nor its negation. */
-function negation(test: ValueTest): ValueTest {
-  return (value) => !isAbsent(value) && !test(value);
-}
-
-function isAbsent(value: unknown): boolean {
-  return kindOf(value) === Kind.absent;
+function canFail(condition: Condition): boolean {
+  if ('conditions' in condition) return condition.conditions.some(canFail);
+  if (!('coerce' in condition && condition.coerce)) return false;
+  if (condition.kind === 'in') return condition.values.some((value) => canMismatch('=', value));
+  return condition.kind === 'between' || canMismatch(condition.operator, condition.value);
 }

@@ -6,11 +6,12 @@ import { parse } from './parse.js';
 import { isCollection, isMultiValued } from './path.js';
 import { matcherOf } from './patterns.js';
 import { QueryError } from './query-error.js';
-import type { BoundQuery, Condition, Operator } from './syntax.js';
+import type { BoundQuery, Condition, Operator, Ordering, Path } from './syntax.js';
 
 /** What differs from one run of a statement to the next. */
 interface Binding {
   readonly parameters: readonly unknown[];
+  readonly idProperties: readonly string[];
   now?: Date;
 }
 
@@ -18,11 +19,19 @@ type Binder<T> = (binding: Binding) => T;
 
 export const statementOf = memoize(500, (text) => new Statement(text));
 
+/** An id is sought as it is spelt, as `readById` does. No id is a Date, so that stands for all spellings of its time. */
+export function seeksId({ steps }: Path, values: readonly unknown[], idProperties: readonly string[]): boolean {
+  return (
+    steps.length === 1 && idProperties.includes(steps[0] as string) && !values.some((value) => value instanceof Date)
+  );
+}
+
 /** A parsed where clause. All the work that needs no parameter is done once, here. */
 class Statement {
   readonly #text: string;
   readonly #clause: Clause;
   readonly #condition: Binder<Condition>;
+  readonly #orderBy: readonly Ordering[];
   readonly #rowBounds: { operator: Operator; row: Binder<number> }[] = [];
 
   constructor(text: string) {
@@ -32,6 +41,7 @@ class Statement {
     const terms = where.kind === 'and' ? where.terms : [where];
     const rowNumber = terms.find((term) => term.kind === 'rownum');
     this.#condition = this.#junction('and', rowNumber ? terms.filter((term) => term !== rowNumber) : terms);
+    this.#orderBy = this.#clause.orderBy.map((ordering) => ({ ...ordering, coerce: true }));
     if (rowNumber) this.#rowBounds = this.#boundsOf(rowNumber);
   }
 
@@ -39,9 +49,9 @@ class Statement {
     return this.#clause.parameterOffsets.length;
   }
 
-  bind(parameters: readonly unknown[]): BoundQuery {
+  bind(parameters: readonly unknown[], idProperties: readonly string[]): BoundQuery {
     this.#checkCount(parameters);
-    const binding: Binding = { parameters, now: undefined };
+    const binding: Binding = { parameters, idProperties, now: undefined };
     let offset = 0;
     let last = Infinity;
     for (const { operator, row } of this.#rowBounds) {
@@ -49,7 +59,7 @@ class Statement {
       if (operator !== '<' && operator !== '<=') offset = Math.max(0, operator === '>' ? number : number - 1);
       if (operator !== '>' && operator !== '>=') last = operator === '<' ? number - 1 : number;
     }
-    const { groupBy, orderBy } = this.#clause;
+    const [{ groupBy }, orderBy] = [this.#clause, this.#orderBy];
     return { condition: this.#condition(binding), groupBy, orderBy, offset, limit: Math.max(0, last - offset) };
   }
 
@@ -70,16 +80,23 @@ class Statement {
       case 'or':
         return this.#junction(term.kind, term.terms);
       case 'compare': {
-        const { kind, path, operator, value } = term;
-        return (binding) => ({ kind, path, operator, value: valueOf(value, binding) });
+        const { kind, path, operator } = term;
+        const isEquality = operator === '=' || operator === '<>';
+        return (binding) => {
+          const value = valueOf(term.value, binding);
+          return { kind, path, operator, value, coerce: !(isEquality && seeksId(path, [value], binding.idProperties)) };
+        };
       }
       case 'between': {
         const { kind, path, low, high } = term;
-        return (binding) => ({ kind, path, low: valueOf(low, binding), high: valueOf(high, binding) });
+        return (binding) => ({ kind, path, low: valueOf(low, binding), high: valueOf(high, binding), coerce: true });
       }
       case 'in': {
-        const { kind, path, values, negated } = term;
-        return (binding) => ({ kind, path, values: listOf(values, binding), negated });
+        const { kind, path, negated } = term;
+        return (binding) => {
+          const values = listOf(term.values, binding);
+          return { kind, path, values, negated, coerce: !seeksId(path, values, binding.idProperties) };
+        };
       }
       case 'like':
       case 'rlike': {
@@ -120,7 +137,7 @@ class Statement {
       }
     };
     if (operand.kind === 'parameter') return binder;
-    const constant = binder({ parameters: [] });
+    const constant = binder({ parameters: [], idProperties: [] });
     return () => constant;
   }
 

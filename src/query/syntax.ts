@@ -17,16 +17,25 @@ export type Operator = '=' | '<>' | '<' | '<=' | '>' | '>=';
  * BETWEEN is two comparisons, except over `[*]`, where one element has to meet both ends.
  * An `and` never holds another `and`, and an empty one matches everything.
  */
-export type Condition =
-  | { readonly kind: 'and' | 'or'; readonly conditions: readonly Condition[] }
-  | { readonly kind: 'compare'; readonly path: Path; readonly operator: Operator; readonly value: unknown }
-  | { readonly kind: 'between'; readonly path: Path; readonly low: unknown; readonly high: unknown }
-  | { readonly kind: 'in'; readonly path: Path; readonly values: readonly unknown[]; readonly negated: boolean }
+export type Condition = { readonly kind: 'and' | 'or'; readonly conditions: readonly Condition[] } | Test;
+
+export type Test =
+  | (Comparing & { readonly kind: 'compare'; readonly operator: Operator; readonly value: unknown })
+  | (Comparing & { readonly kind: 'between'; readonly low: unknown; readonly high: unknown })
+  | (Comparing & { readonly kind: 'in'; readonly values: readonly unknown[]; readonly negated: boolean })
   | { readonly kind: 'like' | 'rlike'; readonly path: Path; readonly pattern: string | null; readonly negated: boolean }
   | { readonly kind: 'null'; readonly path: Path; readonly negated: boolean };
 
-export interface Ordering {
+export interface Comparing {
   readonly path: Path;
+  /**
+   * Set for what a user asks: ISO text is a time, and kinds that cannot be compared are a mismatch.
+   * Without it, text is text, and a value of another kind just fails.
+   */
+  readonly coerce?: boolean | undefined;
+}
+
+export interface Ordering extends Comparing {
   readonly descending: boolean;
   readonly nullsFirst: boolean;
 }

@@ -1,10 +1,13 @@
 import { inspect } from 'node:util';
 import { OptionError } from '../common/options.js';
+import { constraintOf } from '../query/constraints.js';
+import { at, intersection, intervalOf } from '../query/intervals.js';
 import { memoize } from '../query/memoize.js';
 import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
 import type { Condition, Operator, Path, Properties } from '../query/syntax.js';
-import { compareValues, kindOf } from '../query/values.js';
+import { leadingDayOf, LEAST_INSTANT, type Span, textAfter } from '../query/time.js';
+import type { Column } from './cold/columns.js';
 import { RolloverError } from './errors.js';
 import type { RolloverDate } from './stats.js';
 
@@ -12,11 +15,6 @@ const DAY = /^\d{4}-\d\d-\d\d/;
 const ZONED_TIME = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/;
 const FEW_DATES = 16;
 const DAY_LENGTH = 86_400_000;
-/** From here on a number is milliseconds since 1970, and no longer a date of its own. */
-const LEAST_INSTANT = 1e11;
-
-/** From `low`, up to but without `high`. */
-type Span<T> = readonly [low: T, high: T];
 
 /** Says which date an entry has, and which dates a query can match. */
 export class Calendar {
@@ -45,6 +43,7 @@ export class Calendar {
     if (value instanceof Date) return this.#dayAt(value.getTime());
     const number = typeof value === 'bigint' ? Number(value) : value;
     if (typeof number !== 'number') return undefined;
+    // A smaller number is a date of its own.
     return number >= LEAST_INSTANT ? this.#dayAt(number) : Number.isSafeInteger(number) ? number : undefined;
   }
 
@@ -89,18 +88,28 @@ export class Calendar {
     return { kind: 'compare', path: this.path, operator, value };
   }
 
-  /** Gives a test that is false only for dates of which no entry can meet the condition. */
-  reachOf(condition: Condition): (date: RolloverDate) => boolean {
+  /** Gives a test that is false only for dates of which no entry can meet the condition, or be a mismatch. */
+  reachOf(condition: Condition, columns: readonly Column[] = []): (date: RolloverDate) => boolean {
     if ('conditions' in condition) {
-      const parts = condition.conditions.map((part) => this.reachOf(part));
+      const parts = condition.conditions.map((part) => this.reachOf(part, columns));
       return (date) => parts[condition.kind === 'and' ? 'every' : 'some']((part) => part(date));
     }
     if (condition.path.text !== this.path.text) return () => true;
     const test = predicateOf(condition);
-    return (date) =>
-      typeof date === 'number'
-        ? test({ [this.property]: date })
-        : this.#spansOf(date).some((span) => touches(condition, span));
+    const constraint = constraintOf(condition);
+    const intervals = constraint && [
+      ...(constraint.points ?? []).map((point) => ({ low: at(point), high: at(point) })),
+      ...constraint.intervals,
+    ];
+    const content = columns.find(({ name }) => name === this.property)?.content ?? 'mixed';
+    return (date) => {
+      if (typeof date === 'number') return test({ [this.property]: date });
+      if (!intervals) return true;
+      const [texts, instants] = this.#spansOf(date).map((span) => intersection(intervals, [intervalOf(span)]));
+      const meetsText = texts!.some(({ skipsDays }) => !skipsDays || leadingDayOf(date) === undefined);
+      if (content === 'text') return meetsText;
+      return instants!.length > 0 || (content === 'mixed' && meetsText);
+    };
   }
 
   #within([low, high]: Span<unknown>): Condition {
@@ -108,7 +117,7 @@ export class Calendar {
   }
 
   #spansOf(day: string): Span<unknown>[] {
-    return [[day, day.slice(0, -1) + String.fromCharCode(day.charCodeAt(9) + 1)], this.#instantsOf(day)];
+    return [[day, textAfter(day)], this.#instantsOf(day)];
   }
 
   #dayAt(time: number): string | undefined {
@@ -133,17 +142,4 @@ export class Calendar {
     }
     return high;
   }
-}
-
-function touches(condition: Condition, [low, high]: Span<unknown>): boolean {
-  const meets = (operator: Operator, value: unknown): boolean => {
-    if (operator === '<>') return true;
-    if (kindOf(value) !== kindOf(low)) return false;
-    if (operator === '<') return compareValues(low, value) < 0;
-    const [startsInTime, endsLater] = [compareValues(low, value) <= 0, compareValues(value, high) < 0];
-    return operator === '=' ? startsInTime && endsLater : operator === '<=' ? startsInTime : endsLater;
-  };
-  if (condition.kind === 'compare') return meets(condition.operator, condition.value);
-  if (condition.kind === 'in' && !condition.negated) return condition.values.some((value) => meets('=', value));
-  return condition.kind !== 'null' || condition.negated;
 }

@@ -1,7 +1,7 @@
 import { type Key, keyOf } from '../query/values.js';
 import type { Aggregations } from '../space/aggregate.js';
 import { arrange } from '../space/arrange.js';
-import type { Selection, StoredEntry } from '../space/store.js';
+import { assertComparable, type Selection, type StoredEntry } from '../space/store.js';
 import { isArranged } from '../space/template.js';
 import { ColdShare, MOST_KEYS } from './cold/cold-share.js';
 import { rowKeyOf } from './cold/rows.js';
@@ -56,8 +56,8 @@ export class View {
   /** An answer stands if the state was the same before and after it, and no write overtook it. Else it is sought again. */
   async #consistently<T>(selection: Selection, answer: (reach: Reach) => Promise<T>): Promise<T> {
     const { ownership, settings } = this.tiers;
-    const canMatch = settings.calendar.reachOf(selection.query.condition);
     for (let owners = await ownership.current(); ;) {
+      const canMatch = settings.calendar.reachOf(selection.query.condition, owners.state.columns);
       const dates = [...owners.cold].filter(canMatch);
       const reach = { owners, dates };
       const { result, isOvertaken } =
@@ -137,6 +137,7 @@ export class View {
     }
     if (further.size > 0)
       for await (const slice of slicesOf(matches)) for (const { id } of slice) further.delete(keyOf(id));
+    assertComparable(selection, [...further.values()]);
     if (this.gate.running === 1) this.#shadows.forget([...shadowIds.keys()].filter((key) => !met.has(key)));
 
     const crowded = new Set(dates.filter((date) => byDate.get(date)!.length > MOST_KEYS / 2));

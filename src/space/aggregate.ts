@@ -2,7 +2,8 @@ import { inspect } from 'node:util';
 import { list, required } from '../common/options.js';
 import { parsePath, readerOf, valuesAt } from '../query/path.js';
 import { QueryError } from '../query/query-error.js';
-import { compareValues, Kind, kindOf } from '../query/values.js';
+import { compareInTime } from '../query/time.js';
+import { Kind, kindOf } from '../query/values.js';
 import { copyOfValue } from './graph/copy.js';
 import { groupEntries } from './group-entries.js';
 import type { StoredEntry } from './store.js';
@@ -88,7 +89,7 @@ function extreme(values: readonly unknown[], path: string, direction: 1 | -1): u
   let best: unknown = null;
   for (const value of values) {
     if (kindOf(value) === Kind.other) throw unfit(value, path, 'put in order');
-    if (best === null || compareValues(value, best) * direction > 0) best = value;
+    if (best === null || compareInTime(value, best) * direction > 0) best = value;
   }
   return copyOfValue(best, path);
 }

@@ -1,6 +1,7 @@
 import { readerOf } from '../query/path.js';
 import { QueryError } from '../query/query-error.js';
 import type { Path } from '../query/syntax.js';
+import { finerDigitsOf, parseTime } from '../query/time.js';
 import { type Key, keyOf, OTHER_KEY } from '../query/values.js';
 import type { StoredEntry } from './store.js';
 
@@ -16,7 +17,7 @@ export function groupEntries(entries: readonly StoredEntry[], paths: readonly Pa
   for (const entry of entries) {
     let node = root;
     for (const { path, read } of columns) {
-      const key = keyOf(read(entry.properties));
+      const key = groupKeyOf(read(entry.properties));
       if (key === OTHER_KEY) throw new QueryError(`${path.text} holds an object, which cannot be grouped by`);
       const children = (node.children ??= new Map<Key, Node>());
       if (!children.has(key)) children.set(key, {});
@@ -26,4 +27,11 @@ export function groupEntries(entries: readonly StoredEntry[], paths: readonly Pa
     node.members.push(entry);
   }
   return groups;
+}
+
+/** All spellings of a time share a key. No key of `keyOf` starts as that of a time finer than milliseconds does. */
+function groupKeyOf(value: unknown): Key {
+  const time = parseTime(value);
+  if (time === undefined) return keyOf(value);
+  return Number.isInteger(time) ? time : `\0f${Math.floor(time)}.${finerDigitsOf(value)}`;
 }

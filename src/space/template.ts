@@ -1,12 +1,13 @@
 import { inspect } from 'node:util';
 import type { Class } from '../common/decorators.js';
 import { bindQuery, bindTemplate } from '../query/bind.js';
-import { pathsOf, predicateOf } from '../query/predicate.js';
+import { pathsOf, testsOf } from '../query/predicate.js';
 import { QueryError } from '../query/query-error.js';
 import { SQLQuery } from '../query/sql-query.js';
 import type { BoundQuery } from '../query/syntax.js';
 import { propertiesOf, typeOfEntry } from './describe-entry.js';
 import type { Form } from './entry-forms.js';
+import { USUAL_IDS } from './identity.js';
 import { SpaceDocument } from './space-document.js';
 import type { Selection } from './store.js';
 import type { SpaceType } from './types/space-type.js';
@@ -56,8 +57,8 @@ export function bind(template: unknown, types: TypeRegistry, request: OrderReque
   }
   if (grouped && isArranged(query)) throw new QueryError('FIFO grouping excludes ORDER BY, GROUP BY and ROWNUM');
   const projections = template instanceof SQLQuery ? template.projections : undefined;
-  const test = predicateOf(query.condition);
-  return { type, query, test, fifo: fifo || type.fifo === 'all', grouped, consumer, form, projections };
+  const { test, faultIn } = testsOf(query.condition);
+  return { type, query, test, faultIn, fifo: fifo || type.fifo === 'all', grouped, consumer, form, projections };
 }
 
 export function isArranged({ groupBy, orderBy, offset, limit }: BoundQuery): boolean {
@@ -67,7 +68,8 @@ export function isArranged({ groupBy, orderBy, offset, limit }: BoundQuery): boo
 function parse(template: unknown, types: TypeRegistry): { type: SpaceType; query: BoundQuery; form: Form } {
   if (template instanceof SQLQuery) {
     const query = template as SQLQuery<object>;
-    return { type: types.of(query.type), query: bindQuery(query), form: formOf(query.type) };
+    const type = types.of(query.type);
+    return { type, query: bindQuery(query, idPropertiesOf(type)), form: formOf(query.type) };
   }
   if (typeof template === 'string' || typeof template === 'function') {
     const type = template as Class | string;
@@ -77,7 +79,16 @@ function parse(template: unknown, types: TypeRegistry): { type: SpaceType; query
   const type = types.of(named);
   const example = { ...propertiesOf(template as object) };
   if (type.versionProperty !== undefined) delete example[type.versionProperty];
-  return { type, query: bindTemplate(example), form: template instanceof SpaceDocument ? 'document' : formOf(named) };
+  return {
+    type,
+    query: bindTemplate(example, idPropertiesOf(type)),
+    form: template instanceof SpaceDocument ? 'document' : formOf(named),
+  };
+}
+
+/** The properties that can hold a whole id. */
+function idPropertiesOf({ declaredId }: SpaceType): readonly string[] {
+  return !declaredId ? USUAL_IDS : declaredId.length === 1 ? declaredId : [];
 }
 
 function typeOfExample(template: unknown): Class | string {

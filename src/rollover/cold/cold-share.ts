@@ -1,8 +1,8 @@
-import type { Selection, StoredEntry } from '../../space/store.js';
+import { assertComparable, type Selection, type StoredEntry } from '../../space/store.js';
 import type { Owners } from '../ownership.js';
 import type { RolloverDate } from '../stats.js';
 import type { Tiers } from '../tiers.js';
-import { filterOf, sortingOf } from './push-down.js';
+import { filterOf, mayHoldTimeText, sortingOf } from './push-down.js';
 import { entryIn } from './rows.js';
 import { all, among, BODY, compare, DATE, type Filter, KEY, PENDING, type Row } from './table.js';
 
@@ -58,10 +58,15 @@ export class ColdShare {
 
   /** The first `count` matches in the query's order, of the dates for which the database can tell. */
   async first(count: number): Promise<StoredEntry[]> {
-    const order = sortingOf(this.selection.query.orderBy, this.owners.state.columns);
+    const { columns } = this.owners.state;
+    const order = sortingOf(this.selection.query.orderBy, columns);
     if (!order || count > MOST_ROWS) return [];
     const table = await this.tiers.cold.table();
-    return this.#entriesIn((await this.pushDown((filter) => table.select(filter, [BODY], order, count))) ?? []);
+    const names = order.map(({ column }) => column);
+    const rows = await this.pushDown(async (filter) =>
+      (await mayHoldTimeText(table, filter, names, columns)) ? undefined : table.select(filter, [BODY], order, count),
+    );
+    return this.#entriesIn(rows ?? []);
   }
 
   /** The other matches, a page at a time. The database narrows them down, and the space's evaluator decides. */
@@ -71,7 +76,9 @@ export class ColdShare {
       const size = this.hidden.crowded.has(date) ? BATCHES_IN_A_PAGE * settings.batchSize : undefined;
       for await (const page of cold.pages(date, this.#filter, [BODY], size)) {
         const rows = page.filter((row) => !this.hidden.has(row[KEY] as string));
-        yield this.#entriesIn(rows).filter(({ properties }) => this.selection.test(properties));
+        const found = this.#entriesIn(rows).filter(({ properties }) => this.selection.test(properties));
+        assertComparable(this.selection, found);
+        yield found;
       }
     }
   }

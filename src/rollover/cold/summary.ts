@@ -1,7 +1,7 @@
 import { parsePath } from '../../query/path.js';
 import type { Measure, Subtotal } from '../totals.js';
 import { type Column, valueIn } from './columns.js';
-import { columnAt } from './push-down.js';
+import { columnAt, mayHoldTimeText } from './push-down.js';
 import { type Cell, type ColdTable, type Figure, type Filter, KEY } from './table.js';
 
 const ADDABLE = ['integer', 'number', 'bigint'];
@@ -30,6 +30,9 @@ export async function summarize(
     const kinds = kind === 'sum' ? (['sum', 'magnitude'] as const) : [kind];
     figures.push(...kinds.map((one) => ({ kind: one, column: column.name })));
   }
+
+  const ordered = figures.filter(({ kind }) => kind === 'min' || kind === 'max').map(({ column }) => column);
+  if (await mayHoldTimeText(table, filter, ordered, columns)) return undefined;
 
   const rows = (await table.summarize(filter, groups, figures)).filter((cells) => Number(cells[groups.length]) > 0);
   const mayBeRounded = (cells: Cell[]): boolean =>

@@ -1,5 +1,6 @@
 import { indexName } from '../../query/path.js';
-import { equalitiesOf, fittingIndexes, type Lookup, planOf, yieldsInOrder } from '../../query/plan.js';
+import { orderedPlanOf } from '../../query/plan-order.js';
+import { equalitiesOf, fittingIndexes, type Lookup, planOf } from '../../query/plan.js';
 import type { Path } from '../../query/syntax.js';
 import { inWriteOrder } from '../arrange.js';
 import { MOST_INDEXES, type QueryPlan, type Selection, type StoredEntry } from '../store.js';
@@ -22,8 +23,11 @@ export function anyMatches(table: Table, selection: Selection, max: number, cons
 /** Free matches among which are the first `max` by the query's ORDER BY. */
 export function matchesToSort(table: Table, selection: Selection, max: number): StoredEntry[] {
   const lookups = planOf(selection.query.condition, table.searchable);
-  const isSorted = yieldsInOrder(lookups, selection.query.orderBy);
-  return collect(table, lookups, filterOf(selection), isSorted ? max : Infinity, Infinity)!;
+  const ordered = max < Infinity ? orderedPlanOf(lookups, selection.query.orderBy) : undefined;
+  const filter = filterOf(selection);
+  if (!ordered) return collect(table, lookups, filter, Infinity, Infinity)!;
+  const first = collect(table, ordered.first, filter, max, Infinity)!;
+  return [...new Set([...first, ...collect(table, ordered.rivalsOf(first), filter, Infinity, Infinity)!])];
 }
 
 /** The first `max` free entries in write order that pass `filter`, which lets only matches pass. */
@@ -102,8 +106,11 @@ function collect(table: Table, lookups: Lookups, filter: Filter, max: number, bu
 function scan(table: Table, lookups: Lookups, visit: Visitor): boolean {
   if (!lookups) return table.scanAll(visit);
   if (lookups.length === 1) return lookups[0]!.index.scan(lookups[0]!.range, visit);
-  const seen = new Set<StoredEntry>();
-  return lookups.some(({ index, range }) =>
-    index.scan(range, (entry) => seen.size < seen.add(entry).size && visit(entry)),
-  );
+  // Most often one lookup has all the entries, so the set that finds repeats waits until a second one has any.
+  const visited: StoredEntry[] = [];
+  let seen: Set<StoredEntry> | undefined;
+  return lookups.some(({ index, range }) => {
+    if (visited.length === 0) return index.scan(range, (entry) => visited.push(entry) > 0 && visit(entry));
+    return index.scan(range, (entry) => (seen ??= new Set(visited)).size < seen.add(entry).size && visit(entry));
+  });
 }

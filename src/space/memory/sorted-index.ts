@@ -2,8 +2,10 @@ import sortedBtree from 'sorted-btree';
 import { readerOf } from '../../query/path.js';
 import type { IndexShape, KeyRange } from '../../query/plan.js';
 import type { Path, Properties } from '../../query/syntax.js';
+import { leadingDayOf, textAfter } from '../../query/time.js';
 import { compareValues } from '../../query/values.js';
 import type { StoredEntry } from '../store.js';
+import { ZoneSpread } from './zone-spread.js';
 
 export const BTree = sortedBtree.default;
 
@@ -35,6 +37,7 @@ const DELETE = { delete: true };
 export class SortedIndex implements Index {
   readonly ordered = true;
   readonly #readers: readonly ((properties: Properties) => unknown)[];
+  readonly #zones: readonly ZoneSpread[];
   /** The entry being added meets twenty others on its way, so its values are read once. */
   #adding: StoredEntry | undefined;
   #addingValues: readonly unknown[] = [];
@@ -46,6 +49,7 @@ export class SortedIndex implements Index {
     readonly unique = false,
   ) {
     this.#readers = paths.map(readerOf);
+    this.#zones = paths.map(() => new ZoneSpread());
   }
 
   valuesOf(entry: StoredEntry): unknown[] {
@@ -55,6 +59,7 @@ export class SortedIndex implements Index {
   add(entry: StoredEntry): void {
     this.#adding = entry;
     this.#addingValues = this.valuesOf(entry);
+    this.#addingValues.forEach((value, column) => this.#zones[column]!.note(value));
     this.#tree.set(entry, undefined);
     this.#adding = undefined;
   }
@@ -73,20 +78,36 @@ export class SortedIndex implements Index {
   }
 
   scan({ prefix, interval }: KeyRange, visit: Visitor): boolean {
-    const from = interval ? new Edge([...prefix, interval.low.value], interval.low.inclusive ? -1 : 1) : undefined;
-    const to = interval ? new Edge([...prefix, interval.high.value], interval.high.inclusive ? 1 : -1) : undefined;
-    const outcome: unknown = this.#tree.forRange(
-      from ?? new Edge(prefix, -1),
-      to ?? new Edge(prefix, 1),
-      true,
-      (entry) => (visit(entry as StoredEntry) ? STOP : undefined),
-    );
-    return outcome === true;
+    if (!interval) return this.#between(new Edge(prefix, -1), new Edge(prefix, 1), visit);
+    const { low, high, skipsDays, times } = interval;
+    let from = new Edge([...prefix, low.value], low.inclusive ? -1 : 1);
+    const to = new Edge([...prefix, high.value], high.inclusive ? 1 : -1);
+    if (!skipsDays && !times) return this.#between(from, to, visit);
+    const [read, zones] = [this.#readers[prefix.length]!, this.#zones[prefix.length]!];
+    let next: string | undefined;
+    const visitOrLeap: Visitor = (entry) => {
+      const value = read(entry.properties);
+      const day = skipsDays ? leadingDayOf(value) : undefined;
+      next = day === undefined ? times && zones.leapFrom(value, times) : textAfter(day);
+      return next !== undefined || visit(entry);
+    };
+    while (this.#between(from, to, visitOrLeap)) {
+      if (next === undefined) return true;
+      from = new Edge([...prefix, next], -1);
+    }
+    return false;
   }
 
   /** The first entry that starts with `values`, or else comes after them; with `past`, only one that comes after. */
   firstFrom(values: readonly unknown[], past: boolean): StoredEntry | undefined {
     return this.#tree.nextHigherKey(new Edge(values, past ? 1 : -1)) as StoredEntry | undefined;
+  }
+
+  #between(from: Edge, to: Edge, visit: Visitor): boolean {
+    const outcome: unknown = this.#tree.forRange(from, to, true, (entry) =>
+      visit(entry as StoredEntry) ? STOP : undefined,
+    );
+    return outcome === true;
   }
 
   #compare(a: StoredEntry | Edge, b: StoredEntry | Edge): number {

@@ -7,8 +7,8 @@ import type { Catalog } from './catalog.js';
 import { GroupSearch } from './group-search.js';
 import type { Partition } from './partition.js';
 import { decodeRecord } from './record.js';
-import { type Probe, readPage, type Viewer } from './scan.js';
-import { exactProbe, matches } from './search.js';
+import { readPage, type Viewer } from './scan.js';
+import { type ExactProbe, exactProbe, matches } from './search.js';
 import { escaped, idKeyOf } from './sort-key.js';
 import { Turns } from './turns.js';
 
@@ -40,11 +40,12 @@ export class Finder {
   }
 
   find(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
-    return this.view(selection.type, call, (viewer) => {
+    return this.view(selection.type, call, async (viewer) => {
       if (!locks(call)) return matches(viewer, selection, call.max);
       const seesOwn = call.transaction && this.partition.sessions.get(call.transaction)?.seesOwn;
       const probe = call.access === 'take' && !seesOwn && exactProbe(viewer, selection);
-      if (probe) return this.#claim(viewer, probe, call.max);
+      const claimed = probe && (await this.#claim(viewer, probe, call.max));
+      if (claimed) return claimed;
       return this.turns.run(selection.type, () => this.#compareAndClaim(viewer, selection, call));
     });
   }
@@ -81,14 +82,17 @@ export class Finder {
     return this.view(selection.type, { transaction: undefined, access: 'take' }, async (free) => {
       let isHeld = false;
       const viewer = { ...free, onForeign: ({ properties }: StoredEntry) => (isHeld ||= selection.test(properties)) };
+      // An entry that cannot be decided is work too.
+      const any = { ...selection, faultIn: undefined };
       const found = selection.grouped
-        ? (await this.#groups.find(viewer, selection, 1, true)).found
-        : await matches(viewer, { ...selection, fifo: false }, 1);
+        ? (await this.#groups.find(viewer, any, 1, true)).found
+        : await matches(viewer, { ...any, fifo: false }, 1);
       return found.length > 0 || isHeld;
     });
   }
 
-  async #claim({ schema, transaction }: Viewer, { table, ranges }: Probe, max: number): Promise<StoredEntry[]> {
+  /** Takes nothing, and gives undefined, if the other ranges have entries, which only the predicate can judge. */
+  async #claim({ schema, transaction }: Viewer, { table, range, others }: ExactProbe, max: number) {
     const found: StoredEntry[] = [];
     while (found.length < max) {
       // Later parts name no schema: a refusal would lose what the first has taken, and no index ever goes.
@@ -96,10 +100,12 @@ export class Finder {
       const json = {
         schema: revision,
         type: table.key,
-        range: ranges[0],
+        range,
+        unless: found.length === 0 ? others : undefined,
         max: Math.min(LARGEST_CLAIM, max - found.length),
       };
       const records = await this.partition.run<string[]>('claim', json, { transaction, durable: true });
+      if (records[0] === '') return undefined;
       for (const record of records) found.push(decodeRecord(record, table.type));
       if (records.length < json.max) break;
     }

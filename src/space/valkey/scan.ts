@@ -1,7 +1,8 @@
 import { equalitiesOf, isExact, type Lookup, planOf } from '../../query/plan.js';
 import type { Path } from '../../query/syntax.js';
-import { type Key, keyOf, Kind, kindOf } from '../../query/values.js';
+import { type Key, Kind, kindOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
+import { keyOfId } from '../identity.js';
 import type { Access, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { Partition } from './partition.js';
@@ -29,8 +30,8 @@ export interface Probe {
   readonly table: Table;
   readonly ranges: readonly LexRange[];
   readonly ids: readonly string[];
-  /** Whether it is one range that has nothing but matches. */
-  readonly exact: boolean;
+  /** Set if one range has nothing but matches, and the others are auxiliary, so most often empty. */
+  readonly exact: { readonly range: LexRange; readonly others: readonly LexRange[] } | undefined;
   /** Undefined for a scan of the whole table. */
   readonly lookups: readonly Lookup<Index>[] | undefined;
 }
@@ -48,13 +49,16 @@ export function writeOrderProbe(table: Table, selection: Selection, further: rea
   return probeOf(table, selection, [lookup]);
 }
 
-function probeOf(table: Table, { query }: Selection, lookups: readonly Lookup<Index>[]): Probe {
+export function probeOf(table: Table, { query }: Selection, lookups: readonly Lookup<Index>[]): Probe {
   const ranges = lookups.flatMap(({ index, range }) => (index.prefix ? [lexRangeOf(index.prefix, range)] : []));
   const ids = lookups
     .flatMap(({ index, range }) => (index.prefix ? [] : range.prefix))
     .filter((id) => kindOf(id) === Kind.text || kindOf(id) === Kind.numeric)
     .map((id) => idKeyOf(id as EntryId));
-  const exact = lookups.length === 1 && ranges.length === 1 && isExact(lookups[0]!, query.condition);
+  const [main, ...further] = lookups.filter(({ range }) => !range.interval?.auxiliary);
+  const isSole = main && further.length === 0 && ranges.length === lookups.length;
+  const place = isSole && isExact(main, query.condition) ? lookups.indexOf(main) : -1;
+  const exact = place < 0 ? undefined : { range: ranges[place]!, others: ranges.toSpliced(place, 1) };
   return { table, ranges, ids, exact, lookups };
 }
 
@@ -102,12 +106,12 @@ export async function collect(viewer: Viewer, probe: Probe, { filter, max, budge
     if (budget <= 0) return undefined;
     const page = { table: probe.table, ranges: ranges.slice(0, LARGEST_PAGE), ids };
     const { free, held, through, last } = await readPage(viewer, page, Math.min(size, budget, LARGEST_PAGE));
-    for (const entry of free) if (found.size < max && filter(entry)) found.set(keyOf(entry.id), entry);
-    for (const entry of held) if (filter(entry)) alsoHeld.set(keyOf(entry.id), entry);
+    for (const entry of free) if (found.size < max && filter(entry)) found.set(keyOfId(entry.id), entry);
+    for (const entry of held) if (filter(entry)) alsoHeld.set(keyOfId(entry.id), entry);
     ranges = ranges.slice(through);
     if (through < page.ranges.length) {
       const lastInRange = ids.length === 0 ? free.at(-1) : undefined;
-      ranges = ranges.with(0, [(lastInRange && leap?.(lastInRange)) ?? `(${last}`, ranges[0]![1]]);
+      ranges = ranges.with(0, ranges[0]!.with(0, (lastInRange && leap?.(lastInRange)) ?? `(${last}`) as LexRange);
     }
     [ids, budget, size] = [[], budget - free.length, 2 * size];
   }

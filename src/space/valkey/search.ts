@@ -1,9 +1,19 @@
 import { indexName } from '../../query/path.js';
-import { yieldsInOrder } from '../../query/plan.js';
+import { orderedPlanOf } from '../../query/plan-order.js';
 import { arrange, inWriteOrder } from '../arrange.js';
-import type { QueryPlan, Selection, StoredEntry } from '../store.js';
+import { keyOfId } from '../identity.js';
+import { assertComparable, type QueryPlan, type Selection, type StoredEntry } from '../store.js';
 import { isArranged } from '../template.js';
-import { collect, type Harvest, plannedProbe, type Probe, readPage, type Viewer, writeOrderProbe } from './scan.js';
+import {
+  collect,
+  type Harvest,
+  plannedProbe,
+  type Probe,
+  probeOf,
+  readPage,
+  type Viewer,
+  writeOrderProbe,
+} from './scan.js';
 import type { Table } from './table.js';
 
 type Filter = Harvest['filter'];
@@ -25,9 +35,21 @@ export async function count(viewer: Viewer, selection: Selection): Promise<numbe
   const filter = filterOf(selection);
   const counts = viewer.schema.familyOf(selection.type).map(async (table) => {
     const probe = plannedProbe(table, selection);
-    if (!probe.exact) return (await collect(viewer, probe, { filter, max: Infinity }))!.length;
-    const page = await readPage(viewer, probe);
-    return page.count + new Set(page.held.filter(filter).map(({ stamp }) => stamp)).size;
+    const { exact } = probe;
+    const read = async (one: Viewer, ranges: Probe['ranges']): Promise<StoredEntry[]> => {
+      const found = (await collect(one, { ...probe, ranges }, { filter, max: Infinity }))!;
+      assertComparable(selection, found);
+      return found;
+    };
+    if (!exact) return (await read(viewer, probe.ranges)).length;
+    // The page has the held entries of all ranges.
+    const [page, others] = await Promise.all([
+      readPage(viewer, { ...probe, ranges: [exact.range] }),
+      read({ ...viewer, freeOnly: true }, exact.others),
+    ]);
+    const held = page.held.filter(filter);
+    assertComparable(selection, held);
+    return page.count + others.length + new Set(held.map(({ stamp }) => stamp)).size;
   });
   return (await Promise.all(counts)).reduce((sum, one) => sum + one, 0);
 }
@@ -40,12 +62,14 @@ export async function explain(viewer: Viewer, table: Table, selection: Selection
   return { typeName: table.type.name, indexes, examined: examined.length, matched };
 }
 
+export type ExactProbe = NonNullable<Probe['exact']> & { readonly table: Table };
+
 /** The range from which the server can claim by itself, if there is one. */
-export function exactProbe({ schema }: Viewer, selection: Selection): Probe | undefined {
+export function exactProbe({ schema }: Viewer, selection: Selection): ExactProbe | undefined {
   const [table, ...others] = schema.familyOf(selection.type);
   if (!table || others.length > 0 || selection.grouped || isArranged(selection.query)) return undefined;
   const probe = selection.fifo ? writeOrderProbe(table, selection, []) : plannedProbe(table, selection);
-  return probe.exact ? probe : undefined;
+  return probe.exact && { table, ...probe.exact };
 }
 
 /**
@@ -71,8 +95,11 @@ async function matchesIn(viewer: Viewer, table: Table, selection: Selection, max
     return firstInOrder(viewer, writeOrderProbe(table, selection, []), selection, { filter, max });
   }
   const probe = plannedProbe(table, selection);
-  const needsAll = orderBy.length > 0 && !yieldsInOrder(probe.lookups, orderBy);
-  return (await collect(viewer, probe, { filter, max: needsAll ? Infinity : max }))!;
+  const ordered = max < Infinity ? orderedPlanOf(probe.lookups, orderBy) : undefined;
+  if (!ordered) return (await collect(viewer, probe, { filter, max: orderBy.length > 0 ? Infinity : max }))!;
+  const first = (await collect(viewer, probeOf(table, selection, ordered.first), { filter, max }))!;
+  const rivals = await collect(viewer, probeOf(table, selection, ordered.rivalsOf(first)), { filter, max: Infinity });
+  return [...new Map([...first, ...rivals!].map((entry) => [keyOfId(entry.id), entry])).values()];
 }
 
 function filterOf({ test }: Selection): Filter {

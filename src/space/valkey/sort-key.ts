@@ -2,8 +2,8 @@ import type { KeyRange } from '../../query/plan.js';
 import { keyOf, Kind, kindOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
 
-/** The ends of a lexicographic range, as ZRANGEBYLEX takes them. */
-export type LexRange = [min: string, max: string];
+/** The ends of a lexicographic range, as ZRANGEBYLEX takes them. Members that go on with a day after `skipDaysAfter` are not wanted. */
+export type LexRange = [min: string, max: string, skipDaysAfter?: string];
 
 /** Sorts after whatever can follow a whole value. */
 export const BEYOND = '~';
@@ -46,11 +46,10 @@ export function idKeyOf(id: EntryId): string {
 export function lexRangeOf(indexPrefix: string, { prefix, interval }: KeyRange): LexRange {
   const start = indexPrefix + prefix.map(sortKeyOf).join('');
   if (!interval) return [`[${start}`, `(${start}${BEYOND}`];
-  const { low, high } = interval;
-  return [
-    `[${start}${sortKeyOf(low.value)}${low.inclusive ? '' : BEYOND}`,
-    `(${start}${sortKeyOf(high.value)}${high.inclusive ? BEYOND : ''}`,
-  ];
+  const { low, high, skipsDays } = interval;
+  const min = `[${start}${sortKeyOf(low.value)}${low.inclusive ? '' : BEYOND}`;
+  const max = `(${start}${sortKeyOf(high.value)}${high.inclusive ? BEYOND : ''}`;
+  return skipsDays ? [min, max, `${start}${Kind.text}`] : [min, max];
 }
 
 function ofDouble(value: number): string {

@@ -1,9 +1,9 @@
 --[[
   Takes the first free entries in a range of an index, for a template that the range answers exactly.
 
-  JSON     type; range: [min, max]; max
+  JSON     type; range: [min, max]; max; unless: ranges whose entries only the caller can judge
 
-  Result: the records.
+  Result: the records, or one empty text if an `unless` range has an entry.
   Guarantee: each entry goes to one caller. Under a transaction it is hidden until that ends; else it is removed.
 ]]
 
@@ -36,6 +36,9 @@ end
 
 function steps.claim()
   local t = tableOf(call.type)
+  for _, range in ipairs(call.unless or {}) do
+    if redis.call('ZRANGEBYLEX', prefix .. 'index:' .. t.name, range[1], range[2], 'LIMIT', 0, 1)[1] then return { '' } end
+  end
   local members = redis.call('ZRANGEBYLEX', prefix .. 'index:' .. t.name, call.range[1], call.range[2], 'LIMIT', 0, call.max)
   if #members == 0 then return end
   local ids = idsOfMembers(members)

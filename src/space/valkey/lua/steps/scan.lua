@@ -1,7 +1,8 @@
 --[[
   Reads one page of candidates, for the caller to test.
 
-  JSON     type; ranges: [[min, max], …]; limit (none: only count the ranges); ids, to look up beside the ranges;
+  JSON     type; ranges: [[min, max, start?], …], which leave out the members that go on with a day after `start`;
+           limit (none: only count the ranges); ids, to look up beside the ranges;
            access, for which held entries are added, unless freeOnly;
            own (the caller may see holds of its own); foreign (list the holds of others)
 
@@ -43,17 +44,38 @@ local function foreignRecords(t)
   return records
 end
 
+-- The rule of `leadingDayOf`.
+local function dayAfter(start, member)
+  if string.sub(member, 1, #start) ~= start then return end
+  local date, month, day = string.match(member, '^(%d%d%d%d%-(%d%d)%-(%d%d))', #start + 1)
+  month, day = tonumber(month or 0), tonumber(day or 0)
+  if month >= 1 and month <= 12 and day >= 1 and day <= 31 then return date end
+end
+
+-- One seek passes over all members of a day.
+local function addWithoutDays(members, index, min, max, start)
+  while #members < call.limit do
+    local member = redis.call('ZRANGEBYLEX', index, min, max, 'LIMIT', 0, 1)[1]
+    if not member then return end
+    local day = dayAfter(start, member)
+    if not day then push(members, member) end
+    min = '(' .. (day and start .. day .. '\255' or member)
+  end
+end
+
 function steps.scan()
   local t, members, through, count = tableOf(call.type), {}, 0, 0
   local index = prefix .. 'index:' .. t.name
   for _, range in ipairs(call.ranges) do
-    if call.limit then
+    if not call.limit then
+      count = count + redis.call('ZLEXCOUNT', index, range[1], range[2])
+    elseif range[3] then
+      addWithoutDays(members, index, range[1], range[2], range[3])
+    else
       local found = redis.call('ZRANGEBYLEX', index, range[1], range[2], 'LIMIT', 0, call.limit - #members)
       for _, member in ipairs(found) do push(members, member) end
-      if #members == call.limit then break end
-    else
-      count = count + redis.call('ZLEXCOUNT', index, range[1], range[2])
     end
+    if #members == call.limit then break end
     through = through + 1
   end
   local free = addVisible(fetch('entries:' .. t.name, idsOfMembers(members)), slotsOf(t, call.ids))
