@@ -1,9 +1,11 @@
 import { expect } from 'chai';
 import {
+  ChangeSet,
   EntryRejectedError,
   NotifyContainer,
   SimpleNotifyContainerConfigurer,
   SpaceDocument,
+  SpaceFullError,
   SQLQuery,
   UnavailableError,
 } from 'spaceunit';
@@ -112,13 +114,42 @@ describeEachEngine('notify container', (open) => {
     expect(heard).to.eql(range(12));
   });
 
-  it('bounds its backlog, and says once that it drops events', async () => {
-    const { heard, container } = await listen({ maxBacklog: 5 });
+  it('makes the writers of its type wait while its backlog is full, and loses no event', async () => {
+    const slow = gate();
+    const { heard, container } = await listen({ maxBacklog: 5 }, () => slow.opened);
     await rig.write(range(20));
+    let [next, refusal] = [20, undefined];
+    // A grid hears of the full backlog a moment later.
+    while (!refusal)
+      await rig.gigaSpace.write(job(next), { timeout: 20 }).then(
+        () => next++,
+        (error) => (refusal = error),
+      );
+    expect(refusal).to.be.instanceOf(SpaceFullError);
+    expect(refusal.message).to.include('notify-container has its max-backlog of 5');
+    await rig.gigaSpace.write(new SpaceDocument('Result', { id: 1 }), { timeout: 0 });
+
+    const waiting = [rig.gigaSpace.write(job(next)), rig.gigaSpace.change(job(0), new ChangeSet().set('seen', true))];
+    slow.open();
+    await Promise.all(waiting);
     await container.idle();
-    expect(heard).to.eql(range(5));
-    expect(container.stats()).to.include({ dropped: 15, backlog: 0 });
-    expect(rig.logged('error')).to.have.length(1);
+    expect(heard).to.eql(range(next + 1));
+    expect(container.stats()).to.include({ dropped: 0, backlog: 0 });
+  });
+
+  it('lets its own listener write while its backlog is full', async () => {
+    const { heard, container } = await listen({ maxBacklog: 2 }, (id) => id < 10 && rig.gigaSpace.write(job(id + 10)));
+    await rig.write(range(10));
+    await container.idle();
+    expect(heard).to.eql(range(20));
+  });
+
+  it('lets writers go on when it stops', async () => {
+    const { container } = await listen({ maxBacklog: 1, shutdownTimeout: 20 }, () => gate().opened);
+    await rig.write(range(5));
+    const waiting = rig.write([5]);
+    await container.stop();
+    expect(await waiting).to.have.length(1);
   });
 
   it('delivers its backlog when it stops, and hears nothing afterwards', async () => {

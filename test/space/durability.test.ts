@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
@@ -99,7 +99,7 @@ describe('A data directory', () => {
     try {
       for await (const line of createInterface(child.stdout)) {
         if (acknowledged.push(Number(line)) !== 200) continue;
-        await expectRejection(openSpace({ dataDir }), StorageError, /another running unit/);
+        await expectRejection(openSpace({ dataDir }), StorageError, /another running unit.*Stop that one.*--data-dir/);
         child.kill('SIGKILL');
       }
     } finally {
@@ -146,15 +146,77 @@ describe('A data directory', () => {
     expect((await openSpace({ dataDir })).space.size).to.equal(count);
   });
 
-  it('opens format version 1', async () => {
+  for (const format of [1, 2]) {
+    it(`opens format version ${format}, and again after writing to it`, async () => {
+      const dataDir = temporaryFolder();
+      cpSync(new URL(`format-${format}`, import.meta.url), dataDir, { recursive: true });
+      const first = await openSpace({ dataDir });
+      await first.gigaSpace.write(new SpaceDocument('Plain', { note: 'without an id' }));
+      await first.space.destroy();
+
+      const { gigaSpace, space } = await openSpace({ dataDir });
+      const { properties } = await gigaSpace.readById('Item', 2n ** 60n);
+      expect(properties).to.deep.include({ at: new Date(5), bytes: Buffer.from('ab'), left: { n: 1.5 } });
+      expect(properties.right).to.equal(properties.left);
+      expect((await gigaSpace.readById('Plain', 1)).properties).to.deep.equal({ id: 1, tags: ['a', { n: 1.5 }] });
+      const [items, plain] = await space.ledger();
+      expect(items).to.include({ typeName: 'Item', written: 2, waiting: 1, parked: 1 });
+      expect(plain).to.include({ typeName: 'Plain', written: 2, waiting: 2 });
+    });
+  }
+
+  describe('that is damaged', () => {
+    const replacing = (from, to) => (file) =>
+      writeFileSync(file, readFileSync(file, 'latin1').replaceAll(from, to), 'latin1');
+    const running = (sql) => (file) => {
+      const database = new Database(file);
+      database.exec(sql);
+      database.close();
+    };
+    const damages = {
+      'cut to no length': [(file) => writeFileSync(file, ''), /it is empty/],
+      'cut in half': [
+        (file) => writeFileSync(file, readFileSync(file).subarray(0, statSync(file).size / 2)),
+        /malformed/,
+      ],
+      'filled with zeros': [(file) => writeFileSync(file, Buffer.alloc(statSync(file).size)), /not a database/],
+      'with a digit changed': [replacing('account-250', 'account-950'), /entry 251 does not match its checksum/],
+      'with bytes that are no UTF-8': [replacing('account-250', 'account-\xff\xfe0'), /checksum/],
+      'with its ledger changed': [replacing('"written":500', '"written":600'), /type Item does not match/],
+      'with a row gone': [running('DELETE FROM entries WHERE sequence = 7'), /499 entries .* ledger says 500/],
+      'with its types gone': [running('DELETE FROM types'), /type Item is missing/],
+      'of which only the log is left': [(file) => (rmSync(file), writeFileSync(`${file}-wal`, 'x')), /only its log/],
+    };
+    for (const [name, [damage, message]] of Object.entries(damages)) {
+      it(`is refused: a file ${name}`, async () => {
+        const dataDir = temporaryFolder();
+        const { gigaSpace, space } = await openSpace({ dataDir });
+        await gigaSpace.writeMultiple(Array.from({ length: 500 }, (_, id) => item(id, { account: `account-${id}` })));
+        await space.destroy();
+        damage(join(dataDir, 'test.space'));
+        for (const _attempt of [1, 2]) {
+          const error = await expectRejection(
+            openSpace({ dataDir }),
+            StorageError,
+            /test.space: it is damaged.*Restore/,
+          );
+          expect(error.message).to.match(message);
+        }
+      });
+    }
+  });
+
+  it('starts afresh after a crash while its file was being created', async () => {
     const dataDir = temporaryFolder();
-    cpSync(new URL('format-1', import.meta.url), dataDir, { recursive: true });
-    const { gigaSpace, space } = await openSpace({ dataDir });
-    const { properties } = await gigaSpace.readById('Item', 2n ** 60n);
-    expect(properties).to.deep.include({ at: new Date(5), bytes: Buffer.from('ab'), left: { n: 1.5 } });
-    expect(properties.right).to.equal(properties.left);
-    expect([await gigaSpace.count('Item'), space.size]).to.deep.equal([1, 3]);
-    expect((await gigaSpace.readById('Plain', 1)).properties).to.deep.equal({ id: 1, tags: ['a', { n: 1.5 }] });
+    for (const name of ['test.space-new', 'test.space']) writeFileSync(join(dataDir, name), '');
+    await (await openSpace({ dataDir })).gigaSpace.write(item(1));
+    expect(readdirSync(dataDir)).to.not.include('test.space-new');
+  });
+
+  it('says what to do if it cannot be written', async () => {
+    const file = join(temporaryFolder(), 'file');
+    writeFileSync(file, '');
+    await expectRejection(openSpace({ dataDir: join(file, 'data') }), StorageError, /--data-dir.*--in-memory/);
   });
 
   it('refuses a later format, a foreign file and another id property, and leaves them as they are', async () => {
@@ -165,9 +227,9 @@ describe('A data directory', () => {
     const types = [{ typeName: 'Item', idProperty: 'key' }];
     await expectRejection(openSpace({ dataDir, types }), StorageError, /id property "id", but "key" is declared/);
     const database = new Database(join(dataDir, 'test.space'));
-    database.exec('PRAGMA user_version = 2');
+    database.exec('PRAGMA user_version = 3');
     database.close();
-    await expectRejection(openSpace({ dataDir }), StorageError, /format version 2/);
+    await expectRejection(openSpace({ dataDir }), StorageError, /format version 3/);
     writeFileSync(join(dataDir, 'junk.space'), 'not a database, but long enough to be taken for one');
     await expectRejection(openSpace({ dataDir, name: 'junk' }), StorageError, /junk.space: .*not a database/);
   });

@@ -104,8 +104,7 @@ describeEachStore('Entries', (open) => {
   });
 
   it('are refused without a type or a usable id', async () => {
-    const { gigaSpace } = await open();
-    await gigaSpace.write(item(1));
+    const { gigaSpace } = await open({ types: [{ typeName: 'Item', idProperty: 'id' }] });
     await expectRejection(gigaSpace.write({ id: 1 }), InvalidEntryError, /has no type/);
     await expectRejection(gigaSpace.write(item(undefined)), InvalidEntryError, /"id" of a Item has no value/);
     await expectRejection(gigaSpace.write(item({ $gt: 0 })), InvalidEntryError, /text, a number or a bigint/);
@@ -125,7 +124,7 @@ describeEachStore('Entries', (open) => {
   it('are written beside the refused ones of their batch', async () => {
     const { gigaSpace } = await open();
     await gigaSpace.write(item(3));
-    const batch = [item(1), item(null), item(3), item(4)];
+    const batch = [item(1), item({}), item(3), item(4)];
     const error = await expectRejection(gigaSpace.writeMultiple(batch, { mode: 'write-only' }), WriteMultipleError);
     expect(error.failures.map(({ index, error }) => [index, error.name])).to.deep.equal([
       [1, 'InvalidEntryError'],

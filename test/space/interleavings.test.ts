@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { EntryLockedError, SQLQuery } from 'spaceunit';
+import { EntryLockedError, SQLQuery, TransactionConflictError } from 'spaceunit';
 import { describeEachStore, item } from '../support/spaces.js';
 
 /** The visibility table at its plainest. A caller is a transaction's number, or undefined outside one. */
@@ -9,6 +9,20 @@ class Model {
   /** By id: the transaction that holds it alone, and the value if that commits (undefined once taken). */
   owned = new Map();
   readers = new Map();
+  /** By caller: the least value that it has sought in vain, and the ids that it has met since its first miss. */
+  misses = new Map();
+
+  note(caller, least, found) {
+    const earlier = this.misses.get(caller);
+    for (const [id] of found) earlier?.known.add(id);
+    if (found.length > 0) return;
+    this.misses.set(caller, { least: Math.min(least, earlier?.least ?? least), known: earlier?.known ?? new Set() });
+  }
+
+  overwritesUnseen(id, caller) {
+    const misses = this.misses.get(caller);
+    return misses !== undefined && !misses.known.has(id) && this.sees(id, caller, 'take') >= misses.least;
+  }
 
   mayOwn(id, caller) {
     if (this.owned.has(id)) return this.owned.get(id).owner === caller;
@@ -20,6 +34,9 @@ class Model {
     if (owned && (owned.owner === caller || access === 'dirty-read')) return owned.value;
     if (access === 'take' || access === 'exclusive')
       return this.mayOwn(id, caller) ? this.committed.get(id) : undefined;
+    if (access === 'repeatable-read' && caller === undefined) {
+      return owned && owned.value === undefined ? undefined : this.committed.get(id);
+    }
     return owned && access !== 'read-committed' ? undefined : this.committed.get(id);
   }
 
@@ -38,6 +55,7 @@ class Model {
   }
 
   end(caller, commits) {
+    this.misses.delete(caller);
     for (const readers of this.readers.values()) readers.delete(caller);
     for (const [id, { owner, value }] of this.owned) {
       if (owner !== caller) continue;
@@ -78,19 +96,26 @@ describeEachStore('Interleaved transactions', (open) => {
         const found = pairsOf(
           await (access === 'take'
             ? gigaSpace.takeMultiple(query, { max })
-            : gigaSpace.readMultiple(query, { max, ...options })),
+            : gigaSpace.readMultiple(query, { max, timeout: 0, ...options })),
         );
         const visible = IDS.map((id) => [id, model.sees(id, caller, access)]).filter(([, seen]) => seen >= least);
         expect(found).to.have.length(Math.min(max, visible.length));
         expect(new Map(found).size).to.equal(found.length);
         expect(visible).to.include.deep.members(found);
         for (const [id, seen] of found) model.acquire(id, seen, caller, access);
+        if (caller !== undefined && !['read-committed', 'dirty-read'].includes(access))
+          model.note(caller, least, found);
       }
 
       async function write(model, { caller, id, value }) {
         const outcome = await gigaSpace.write(item(id, { value }), { timeout: 0 }).catch((error) => error);
         expect(outcome instanceof EntryLockedError).to.equal(!model.mayOwn(id, caller));
-        if (model.mayOwn(id, caller)) model.put(id, value, caller);
+        if (!model.mayOwn(id, caller)) return;
+        const overwritesUnseen = model.overwritesUnseen(id, caller);
+        expect(outcome instanceof TransactionConflictError).to.equal(overwritesUnseen);
+        if (overwritesUnseen) return 'conflict';
+        model.put(id, value, caller);
+        model.misses.get(caller)?.known.add(id);
       }
 
       const property = fc.asyncProperty(fc.array(step, { maxLength: 40, size: 'max' }), async (steps) => {
@@ -105,7 +130,11 @@ describeEachStore('Interleaved transactions', (open) => {
               transactions[next.caller] = manager.begin();
             } else if (transaction || next.access !== 'exclusive') {
               const act = () => (next.deed === 'write' ? write(model, next) : find(model, next));
-              await (transaction ? transaction.run(act) : act());
+              if ((await (transaction ? transaction.run(act) : act())) === 'conflict') {
+                await transaction.rollback();
+                model.end(next.caller, false);
+                transactions[next.caller] = manager.begin();
+              }
             }
             const countable = IDS.filter((id) => model.sees(id, undefined, 'repeatable-read') !== undefined);
             expect(await gigaSpace.count('Item')).to.equal(countable.length);

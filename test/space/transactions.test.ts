@@ -14,10 +14,10 @@ describeEachStore('A transaction', (open) => {
   // What a default, a read-committed and a dirty read see, and what the transaction itself does.
   const visibility = {
     'written new': [undefined, undefined, 'new', 'new'],
-    updated: [undefined, 'old', 'new', 'new'],
+    updated: ['old', 'old', 'new', 'new'],
     taken: [undefined, 'old', undefined, undefined],
     read: ['old', 'old', 'old', 'old'],
-    'read exclusively': [undefined, 'old', 'old', 'old'],
+    'read exclusively': ['old', 'old', 'old', 'old'],
   };
 
   it('refuses an unknown propagation', async () => {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
+import { DamageError } from './checksum.js';
 import type { Reply, Request, SpaceFileApi } from './protocol.js';
 
 /** Calls the thread that owns a space's file, one request at a time. */
@@ -21,7 +22,7 @@ export class FileClient {
     const replied = once(this.#thread, 'message') as Promise<[Reply]>;
     this.#thread.ref();
     const [reply] = await replied.finally(() => this.#thread.unref());
-    if ('failure' in reply) throw new Error(reply.failure);
+    if ('failure' in reply) throw new (reply.isDamage ? DamageError : Error)(reply.failure);
     return reply.result as ReturnType<SpaceFileApi[Method]>;
   }
 

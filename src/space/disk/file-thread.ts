@@ -1,6 +1,7 @@
 // Owns a space's file, so that waiting for the disk never blocks the unit's event loop.
 import { parentPort } from 'node:worker_threads';
 import { messageOf } from '../../common/errors.js';
+import { DamageError } from './checksum.js';
 import type { Reply, Request } from './protocol.js';
 import { SpaceFile } from './space-file.js';
 
@@ -10,8 +11,7 @@ function answer({ method, argument }: Request): Reply {
   try {
     return { result: file[method](argument as never) };
   } catch (error) {
-    const failure = messageOf(error);
-    return { failure: /database is locked/.test(failure) ? 'another running unit is using it' : failure };
+    return { failure: messageOf(error), isDamage: error instanceof DamageError };
   }
 }
 

@@ -1,5 +1,17 @@
+import type { Counts } from '../ledger.js';
+
 /** An entry as JSON text, or in V8's format if JSON would alter it. */
 export type Body = string | Uint8Array;
+
+/** What the file keeps about a type: what it takes to read its entries before anybody has declared it, and its ledger. */
+export interface TypeRecord {
+  /** Absent unless it is declared. */
+  readonly idProperty?: string | undefined;
+  readonly lineage: readonly string[];
+  readonly counts: Counts;
+  /** The highest stamp that an entry of the type has had. */
+  readonly lastStamp: number;
+}
 
 /** What one group commit changes. Entries and parkings are both keyed by the entry's sequence number. */
 export interface Commit {
@@ -8,15 +20,13 @@ export interface Commit {
   readonly removed: number[];
   /** JSON for an entry that is parked, and null for one that no longer is. */
   readonly parkings: Map<number, string | null>;
-  /** JSON by type name. */
-  readonly types: Map<string, string>;
-  readonly lastStamp: number;
+  readonly types: Map<string, TypeRecord>;
 }
 
 export interface Opened {
+  /** Each TypeRecord as JSON. */
   readonly types: Map<string, string>;
   readonly parkings: Map<number, string>;
-  readonly lastStamp: number;
 }
 
 /** What the journal asks of the thread that owns the file. */
@@ -33,4 +43,4 @@ export interface Request {
   readonly argument: unknown;
 }
 
-export type Reply = { readonly result: unknown } | { readonly failure: string };
+export type Reply = { readonly result: unknown } | { readonly failure: string; readonly isDamage: boolean };

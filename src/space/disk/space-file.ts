@@ -1,10 +1,12 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Database from 'libsql';
+import { checksumOf, DamageError } from './checksum.js';
 import type { Body, Commit, Opened, SpaceFileApi } from './protocol.js';
+import { Statements } from './statements.js';
+import { upgradeFormat1 } from './upgrade.js';
 
 /** Goes into SQLite's `user_version`. docs/durability.md describes the format. */
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 /** "SpcU", which tells a space's file from any other SQLite database. */
 const APPLICATION_ID = 0x53706355;
 
@@ -14,16 +16,13 @@ const PAGE_BYTES = 4 * 2 ** 20;
 const SPARE_PAGES = 256;
 
 const SCHEMA = `
-  CREATE TABLE entries (sequence INTEGER PRIMARY KEY, body BLOB NOT NULL);
-  CREATE TABLE parkings (sequence INTEGER PRIMARY KEY, parking TEXT NOT NULL);
-  CREATE TABLE types (name TEXT PRIMARY KEY, description TEXT NOT NULL);
-  CREATE TABLE clock (last_stamp REAL NOT NULL);
-  INSERT INTO clock VALUES (0);
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};`;
+  CREATE TABLE entries (sequence INTEGER PRIMARY KEY, body BLOB NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE parkings (sequence INTEGER PRIMARY KEY, parking TEXT NOT NULL, checksum INTEGER NOT NULL);
+  CREATE TABLE types (name TEXT PRIMARY KEY, description TEXT NOT NULL, checksum INTEGER NOT NULL);
+  PRAGMA application_id = ${APPLICATION_ID};`;
 
-const INSERT_ONE = 'INSERT OR REPLACE INTO entries VALUES (?, ?)';
-const INSERT_MANY = INSERT_ONE + ', (?, ?)'.repeat(ROWS_PER_INSERT - 1);
+const INSERT_ONE = 'REPLACE INTO entries VALUES (?, ?, ?)';
+const INSERT_MANY = INSERT_ONE + ', (?, ?, ?)'.repeat(ROWS_PER_INSERT - 1);
 
 /** libsql binds a Buffer, which arrives from another thread as a plain Uint8Array. */
 const bufferOver = ({ buffer, byteOffset, byteLength }: Uint8Array): Buffer =>
@@ -31,108 +30,121 @@ const bufferOver = ({ buffer, byteOffset, byteLength }: Uint8Array): Buffer =>
 
 /** One space's SQLite database. */
 export class SpaceFile implements SpaceFileApi {
-  #database!: Database.Database;
-  readonly #statements = new Map<string, Database.Statement>();
+  #sql!: Statements;
 
   open(file: string): Opened {
+    // SQLite takes an empty file for a new one. This marker tells a crash during creation from a file that was emptied.
+    const marker = `${file}-new`;
     mkdirSync(dirname(file), { recursive: true });
-    const database = (this.#database = new Database(file, { timeout: 0 }));
+    if (!existsSync(file) && !existsSync(`${file}-wal`)) writeFileSync(marker, '', { flush: true });
+    const isEmpty = !statSync(file, { throwIfNoEntry: false })?.size;
+    // Before SQLite sees it, as it would delete the log.
+    if (isEmpty && !existsSync(marker))
+      throw new DamageError(existsSync(file) ? 'it is empty' : 'only its log is left');
+
+    const sql = (this.#sql = new Statements(file));
     // The lock lasts as long as the connection, and the system drops it when the process dies.
-    database.exec('PRAGMA locking_mode = EXCLUSIVE');
-    const isNew = this.#number('SELECT count(*) FROM sqlite_schema') === 0;
-    if (!isNew) this.#checkFormat();
-    database.exec(`
+    sql.exec('PRAGMA locking_mode = EXCLUSIVE');
+    const isNew = sql.number('SELECT count(*) FROM sqlite_schema') === 0;
+    if (isNew && !existsSync(marker)) throw new DamageError('it has no tables');
+    const version = isNew ? 0 : this.#formatVersion();
+    sql.exec(`
       PRAGMA auto_vacuum = INCREMENTAL;
       PRAGMA journal_mode = WAL;
       PRAGMA journal_size_limit = ${2 ** 22};
-      PRAGMA synchronous = FULL;
-      BEGIN EXCLUSIVE; ${isNew ? SCHEMA : ''} COMMIT;`);
+      PRAGMA synchronous = FULL;`);
+    sql.transaction(() => {
+      if (isNew) sql.exec(SCHEMA);
+      if (version === 1) upgradeFormat1(sql);
+      if (version < FORMAT_VERSION) sql.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
+    });
+    rmSync(marker, { force: true });
+    const text = <Key>([key, value]: [Key, Buffer]) => [key, value.toString()] as const;
     return {
-      types: new Map(this.#rows<[string, string]>('SELECT name, description FROM types')),
-      parkings: new Map(this.#rows<[number, string]>('SELECT sequence, parking FROM parkings')),
-      lastStamp: this.#number('SELECT last_stamp FROM clock'),
+      types: new Map(
+        this.#checked<string>('type', 'CAST(name AS BLOB), CAST(description AS BLOB), checksum FROM types').map(text),
+      ),
+      parkings: new Map(
+        this.#checked<number>('parked entry', 'sequence, CAST(parking AS BLOB), checksum FROM parkings').map(text),
+      ),
     };
   }
 
   page(after: number): [number, Body][] {
     // By size as well as by count, since entries may be large.
-    const sql = `
-      SELECT sequence, body FROM entries WHERE sequence IN (
+    const query = `
+      sequence, CAST(body AS BLOB), checksum FROM entries WHERE sequence IN (
         SELECT sequence FROM (
           SELECT sequence, sum(size) OVER (ORDER BY sequence) - size AS offset
           FROM (SELECT sequence, length(body) AS size FROM entries WHERE sequence > ? ORDER BY sequence LIMIT 5000))
         WHERE offset < ${PAGE_BYTES})
       ORDER BY sequence`;
-    const rows = this.#rows<[number, string | ArrayBuffer]>(sql, [after]);
-    return rows.map(([sequence, body]) => [sequence, typeof body === 'string' ? body : new Uint8Array(body)]);
+    return this.#checked<number>('entry', query, [after]).map(([sequence, body]) => [
+      sequence,
+      body[0] === '['.charCodeAt(0) ? body.toString() : body,
+    ]);
   }
 
   commit(commit: Commit): void {
-    this.#database.exec('BEGIN');
-    try {
-      this.#apply(commit);
-      this.#database.exec('COMMIT');
-    } catch (error) {
-      if (this.#database.inTransaction) this.#database.exec('ROLLBACK');
-      throw error;
-    }
+    this.#sql.transaction(() => this.#apply(commit));
     if (commit.removed.length > 0) this.#shrink();
   }
 
   close(): void {
-    this.#database?.close();
+    this.#sql?.close();
   }
 
-  #apply({ stored, removed, parkings, types, lastStamp }: Commit): void {
+  /** Values are read as bytes, since damaged text need not be UTF-8. */
+  #checked<Key extends number | string>(what: string, query: string, values: unknown[] = []): [Key, Buffer][] {
+    return this.#sql
+      .rows<[number | Buffer, Buffer | null, number]>(`SELECT ${query}`, values)
+      .map(([stored, value, checksum]) => {
+        const key = (typeof stored === 'number' ? stored : String(stored)) as Key;
+        if (value && checksumOf(key, value) === checksum) return [key, value];
+        throw new DamageError(`${what} ${key} does not match its checksum`);
+      });
+  }
+
+  #apply({ stored, removed, parkings, types }: Commit): void {
+    const sql = this.#sql;
     if (removed.length > 0) {
-      this.#run('DELETE FROM entries WHERE sequence IN (SELECT value FROM json_each(?))', [JSON.stringify(removed)]);
+      sql.run('DELETE FROM entries WHERE sequence IN (SELECT value FROM json_each(?))', [JSON.stringify(removed)]);
     }
-    const values = stored.map((value) => (value instanceof Uint8Array ? bufferOver(value) : value));
-    for (let next = 0; next < values.length;) {
-      const isFull = values.length - next >= 2 * ROWS_PER_INSERT;
-      this.#run(isFull ? INSERT_MANY : INSERT_ONE, values.slice(next, (next += isFull ? 2 * ROWS_PER_INSERT : 2)));
+    for (let next = 0; next < stored.length;) {
+      const rows = stored.length - next >= 2 * ROWS_PER_INSERT ? ROWS_PER_INSERT : 1;
+      const values: unknown[] = [];
+      while (values.length < 3 * rows) {
+        const [sequence, body] = [stored[next++] as number, stored[next++] as Body];
+        values.push(sequence, typeof body === 'string' ? body : bufferOver(body), checksumOf(sequence, body));
+      }
+      sql.run(rows > 1 ? INSERT_MANY : INSERT_ONE, values);
     }
     for (const [sequence, parking] of parkings) {
-      if (parking === null) this.#run('DELETE FROM parkings WHERE sequence = ?', [sequence]);
-      else this.#run('INSERT OR REPLACE INTO parkings VALUES (?, ?)', [sequence, parking]);
+      if (parking === null) sql.run('DELETE FROM parkings WHERE sequence = ?', [sequence]);
+      else sql.run('REPLACE INTO parkings VALUES (?, ?, ?)', [sequence, parking, checksumOf(sequence, parking)]);
     }
-    for (const type of types) this.#run('INSERT OR REPLACE INTO types VALUES (?, ?)', type);
-    if (lastStamp > 0) this.#run('UPDATE clock SET last_stamp = max(last_stamp, ?)', [lastStamp]);
+    for (const [name, record] of types) {
+      const json = JSON.stringify(record);
+      sql.run('REPLACE INTO types VALUES (?, ?, ?)', [name, json, checksumOf(name, json)]);
+    }
   }
 
   #shrink(): void {
+    const sql = this.#sql;
     try {
-      const free = this.#number('PRAGMA freelist_count');
-      if (free < SPARE_PAGES || free < this.#number('PRAGMA page_count') / 2) return;
-      this.#rows('PRAGMA incremental_vacuum');
-      this.#rows('PRAGMA wal_checkpoint(TRUNCATE)');
+      const free = sql.number('PRAGMA freelist_count');
+      if (free < SPARE_PAGES || free < sql.number('PRAGMA page_count') / 2) return;
+      sql.rows('PRAGMA incremental_vacuum');
+      sql.rows('PRAGMA wal_checkpoint(TRUNCATE)');
     } catch {
       // The commit stands. Shrinking needs a little room itself, and is tried again after the next removal.
     }
   }
 
-  #checkFormat(): void {
-    if (this.#number('PRAGMA application_id') !== APPLICATION_ID) throw new Error('it is not the file of a space');
-    const version = this.#number('PRAGMA user_version');
-    if (version !== FORMAT_VERSION) {
-      throw new Error(`it has format version ${version}, and this spaceunit reads version ${FORMAT_VERSION}`);
-    }
-  }
-
-  #statement(sql: string): Database.Statement {
-    if (!this.#statements.has(sql)) this.#statements.set(sql, this.#database.prepare(sql));
-    return this.#statements.get(sql)!;
-  }
-
-  #run(sql: string, values: readonly unknown[]): void {
-    this.#statement(sql).run(values);
-  }
-
-  #rows<Row extends unknown[]>(sql: string, values: readonly unknown[] = []): Row[] {
-    return (this.#statement(sql).all(values) as object[]).map((row) => Object.values(row) as Row);
-  }
-
-  #number(sql: string): number {
-    return this.#rows<[number]>(sql)[0]![0];
+  #formatVersion(): number {
+    if (this.#sql.number('PRAGMA application_id') !== APPLICATION_ID) throw new Error('it is not the file of a space');
+    const version = this.#sql.number('PRAGMA user_version');
+    if (version >= 1 && version <= FORMAT_VERSION) return version;
+    throw new Error(`it has format version ${version}, and this spaceunit reads versions 1 to ${FORMAT_VERSION}`);
   }
 }

@@ -94,9 +94,12 @@ export class MemoryStore implements SpaceStore {
 
   async open(): Promise<void> {
     await this.#journal?.open(
-      (step) => {
-        this.#state.restore(step);
-        this.#writer.lastSequence = (step.after ?? step.parked!.entry).sequence;
+      {
+        step: (step) => {
+          this.#state.restore(step);
+          this.#writer.lastSequence = (step.after ?? step.parked!.entry).sequence;
+        },
+        counts: (type, counts) => void Object.assign(this.#state.tables.of(type).counts, counts),
       },
       (steps, error) => this.#undo(steps, error),
     );
