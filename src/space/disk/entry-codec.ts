@@ -3,7 +3,7 @@ import type { Class } from '../../common/decorators.js';
 import { messageOf } from '../../common/errors.js';
 import type { Properties } from '../../query/syntax.js';
 import { measure } from '../entry-forms.js';
-import { InvalidEntryError, labelOf } from '../errors.js';
+import { InvalidEntryError, labelOf, StorageError } from '../errors.js';
 import { classNamed, nameOfClass } from '../graph/classes.js';
 import { GraphCopy } from '../graph/copy.js';
 import { idIn } from '../identity.js';
@@ -41,7 +41,7 @@ export function encodeEntry(entry: StoredEntry): Body {
 }
 
 export function decodeEntry(sequence: number, body: Body, typeNamed: (name: string) => SpaceType): StoredEntry {
-  const fields = (typeof body === 'string' ? JSON.parse(body) : deserialize(body)) as Fields;
+  const fields = (typeof body === 'string' ? JSON.parse(body) : readBlob(sequence, body)) as Fields;
   const [typeName, stamp, version, expiresAt, isInstance, source, instances] = fields;
   for (const [instance, name] of instances) {
     Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
@@ -59,6 +59,15 @@ export function decodeEntry(sequence: number, body: Body, typeNamed: (name: stri
     sequence,
     expiresAt ?? undefined,
   );
+}
+
+function readBlob(sequence: number, body: Uint8Array): unknown {
+  try {
+    return deserialize(body);
+  } catch (cause) {
+    const problem = `Node.js ${process.versions.node} cannot read entry ${sequence}, which a newer one may have written`;
+    throw new StorageError(`${problem}: ${messageOf(cause)}`, { cause });
+  }
 }
 
 type ParkingRecord = Pick<Parking, 'lot' | 'attempts'> & { name: string; message: string; parkedAt: number };

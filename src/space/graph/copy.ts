@@ -83,6 +83,8 @@ export class GraphCopy {
     if (value instanceof Set) return this.#fillLater(new Set(value));
     if (value instanceof RegExp) return new RegExp(value);
     if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
+      // A data directory that held one would not open on Node.js 20 or 22.
+      if (value.constructor.name === 'Float16Array') throw this.#refusal('a Float16Array');
       this.bytes += 2 * BYTES_PER_OBJECT + value.byteLength;
       return copyBytes(value);
     }
