@@ -75,9 +75,9 @@ describe('A partitioned space', () => {
     );
     await expectRejection(rig.serve({ instance: 3 }), SpaceUnitError, /no instance 3/);
     expect((await rig.serve({ instance: 2 })).space).to.include({ partitions: 2, instance: 2 });
-    await rig.server.command('HSET', `spaceunit:{${rig.name}}`, 'format', 2);
-    await expectRejection(rig.serve(), StorageError, /format 2, and this release reads only format 1/);
-    await expectRejection(rig.proxy(), StorageError, /format 2/);
+    await rig.server.command('HSET', `spaceunit:{${rig.name}}`, 'format', 3);
+    await expectRejection(rig.serve(), StorageError, /format 3, and this release reads only formats 1 and 2/);
+    await expectRejection(rig.proxy(), StorageError, /format 3/);
   });
 
   it('needs a grid, which excludes a data directory', () => {

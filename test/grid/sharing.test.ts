@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { ChangeSet, SQLQuery, TransactionError, UniqueConstraintError } from 'spaceunit';
+import { ChangeSet, SpaceDocument, SQLQuery, TransactionError, UniqueConstraintError } from 'spaceunit';
 import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
 import { expectRejection, idsOf, item, openSpace } from '../support/spaces.js';
 import { range, sorted, until, useGrid } from './rig.ts';
@@ -49,27 +49,32 @@ describe('A partition that processes share', function () {
   });
 
   it('answers from an index exactly as memory does, for any numbers and text', async () => {
-    const types = [{ typeName: 'Item', indexes: [{ paths: ['v'] }] }];
-    const spaces = [await rig.serve({ types }), await openSpace({ types })].map(({ gigaSpace }) => gigaSpace);
     const near = (base) => fc.bigInt(-300n, 300n).map((offset) => base + offset);
-    const value = fc.oneof(
-      fc.double(),
-      ...[2n ** 53n, 2n ** 63n, -(2n ** 63n), 2n ** 1030n, -(2n ** 1030n)].map(near),
-      fc.constantFrom(2 ** 53, 2 ** 63, -0, 0n, Infinity, null, true, false, new Date(0)),
-      fc.string({
+    const kinds = {
+      number: fc.oneof(
+        fc.double(),
+        ...[2n ** 53n, 2n ** 63n, -(2n ** 63n), 2n ** 1030n, -(2n ** 1030n)].map(near),
+        fc.constantFrom(2 ** 53, 2 ** 63, -0, 0n, Infinity, null, new Date(0)),
+      ),
+      text: fc.string({
         unit: fc.constantFrom(...Array.from('\0\x01\x02\x03\x04\x05a~\uff5e😀'), '\ud83d', '\ude00'),
         maxLength: 3,
       }),
-      fc.uint8Array({ maxLength: 2 }),
-    );
-    const values = fc.sample(value, { seed: 6, numRuns: 150 });
-    for (const space of spaces) await space.writeMultiple(values.map((v, id) => item(id, { v })));
-    for (const [place, bound] of values.entries()) {
-      const query = new SQLQuery('Item', `v ${['<', '<=', '=', '>=', '>'][place % 5]} ?`, bound);
-      const [onGrid, inMemory] = await Promise.all(
-        spaces.map(async (space) => sorted(idsOf(await space.readMultiple(query)))),
-      );
-      expect([onGrid, await spaces[0].count(query)]).to.eql([inMemory, inMemory.length]);
+      bytes: fc.uint8Array({ maxLength: 2 }),
+      flag: fc.boolean(),
+    };
+    const types = Object.keys(kinds).map((typeName) => ({ typeName, indexes: [{ paths: ['v'] }] }));
+    const spaces = [await rig.serve({ types }), await openSpace({ types })].map(({ gigaSpace }) => gigaSpace);
+    for (const [type, numRuns] of Object.entries({ number: 120, text: 30, bytes: 15, flag: 5 })) {
+      const values = fc.sample(kinds[type], { seed: 6, numRuns });
+      for (const space of spaces) await space.writeMultiple(values.map((v, id) => new SpaceDocument(type, { id, v })));
+      for (const [place, bound] of values.entries()) {
+        const query = new SQLQuery(type, `v ${['<', '<=', '=', '>=', '>'][place % 5]} ?`, bound);
+        const [onGrid, inMemory] = await Promise.all(
+          spaces.map(async (space) => sorted(idsOf(await space.readMultiple(query)))),
+        );
+        expect([onGrid, await spaces[0].count(query)]).to.eql([inMemory, inMemory.length]);
+      }
     }
   });
 
@@ -85,7 +90,7 @@ describe('A partition that processes share', function () {
     expect(await manager.execute(() => gigaSpace.takeMultiple(new SQLQuery('Item', 'n <> -1')))).to.have.length(12_000);
     expect(space.size).to.equal(0);
     const keys = await rig.server.command('KEYS', `spaceunit:1:{${rig.name}:*`);
-    expect(keys.filter((key) => !/:(state|types|receipts:.*)$/.test(key))).to.eql([]);
+    expect(keys.filter((key) => !/:(state|types|ledger|receipts:.*)$/.test(key))).to.eql([]);
   });
 
   it('gives rising stamps whatever the clocks of its writers say', async () => {

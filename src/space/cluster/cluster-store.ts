@@ -30,7 +30,7 @@ export class ClusterStore implements SpaceStore {
     readonly stores: readonly PartitionStore[],
     private readonly cluster: Cluster,
   ) {
-    this.#scatter = new Scatter(stores, cluster.pins);
+    this.#scatter = new Scatter(stores, cluster);
   }
 
   get size(): number {

@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { pathOfProperty } from '../../query/path.js';
 import { equalitiesOf } from '../../query/plan.js';
 import { keyOf } from '../../query/values.js';
+import type { EntryId, IdValue } from '../entry-metadata.js';
 import { InvalidEntryError, labelOf, TransactionError } from '../errors.js';
+import { idPropertyIn, textOfId } from '../identity.js';
 import type { Draft, Selection } from '../store.js';
 import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
@@ -22,24 +24,36 @@ export function partitionOf(value: unknown, partitions: number): number | undefi
   return Number((isLeast ? -hash - 1n : hash < 0n ? -hash : hash) % BigInt(partitions));
 }
 
-export function routingPropertyOf(type: SpaceType): string | undefined {
-  return type.routingProperty ?? type.idProperty;
+/** A compound id has the hash of its text. */
+export function partitionOfId(id: EntryId, partitions: number): number {
+  return partitionOf(typeof id === 'object' ? textOfId(id) : id, partitions)!;
+}
+
+export function isRoutedById({ routingProperty, idProperty }: SpaceType): boolean {
+  return routingProperty === undefined || routingProperty === idProperty;
 }
 
 export function partitionOfDraft(draft: Draft, partitions: number): number | Error {
-  const property = routingPropertyOf(draft.type)!;
+  const property = draft.type.routingProperty;
+  if (property === undefined) return partitionOfId(draft.id, partitions);
   return (
-    partitionOf(draft.type.routingProperty ? draft.properties[property] : draft.id, partitions) ??
+    partitionOf(draft.properties[property], partitions) ??
     new InvalidEntryError(`${labelOf(draft)} has no partition: its routing property "${property}" needs a plain value`)
   );
 }
 
-/** The one partition that has all matches, if the query pins the routing property. */
+/**
+ * The one partition that has all matches, if the query pins the routing property, or else every part of the
+ * declared id. Where no id is declared, an entry with `id = 5` may be keyed, and so routed, by its `_id`.
+ */
 export function partitionOfQuery({ type, query }: Selection, partitions: number): number | undefined {
-  const property = routingPropertyOf(type);
-  if (property === undefined) return undefined;
+  const properties = type.routingProperty === undefined ? type.declaredId : [type.routingProperty];
+  if (!properties) return undefined;
   const { paths, values } = equalitiesOf(query.condition);
-  return partitionOf(values[paths.findIndex(({ text }) => text === pathOfProperty(property).text)], partitions);
+  const pinned = properties.map((name) => values[paths.findIndex(({ text }) => text === pathOfProperty(name).text)]);
+  if (pinned.length === 1) return partitionOf(pinned[0], partitions);
+  const isId = pinned.every((value) => ['string', 'number', 'bigint'].includes(typeof value));
+  return isId ? partitionOfId(pinned as IdValue[], partitions) : undefined;
 }
 
 /** Why an entry cannot be in a partition, if it cannot. */
@@ -47,8 +61,9 @@ export function misrouted(draft: Draft, here: number, partitions: number, by: ke
   const partition = partitionOfDraft(draft, partitions);
   if (partition instanceof Error) return partition;
   if (partition === here) return undefined;
+  const property = draft.type.routingProperty ?? idPropertyIn(draft.properties, draft.type.declaredId);
   return new InvalidEntryError(
-    `${labelOf(draft)} belongs in partition ${partition + 1} by its "${routingPropertyOf(draft.type)}", not in ` +
+    `${labelOf(draft)} belongs in partition ${partition + 1} by its "${property}", not in ` +
       `partition ${here + 1}. ${ADVICE[by]}`,
   );
 }

@@ -5,28 +5,32 @@ import { isArranged } from '../template.js';
 import type { Transaction } from '../transaction.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { Cluster, PartitionStore } from './partition-store.js';
-import { partitionOf, routingPropertyOf, spanningError } from './routing.js';
+import { isRoutedById, partitionOfId, spanningError } from './routing.js';
+import { anyWillDo, type Sighting, waitingRead } from './waiting-read.js';
 
 const NOWHERE = -1;
 
 /** An entry, and the number of the partition that it was found in. */
 type Located = ReadonlyMap<StoredEntry, number>;
 
-/** Asks every partition for the matches of a query that names none, and merges their answers. It never waits. */
+/** Asks every partition for the matches of a query that names none, and merges their answers. It waits only for locks. */
 export class Scatter {
   #turn = 0;
 
   constructor(
     private readonly stores: readonly PartitionStore[],
-    private readonly pins: Cluster['pins'],
+    private readonly cluster: Cluster,
   ) {}
 
   async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
     if (!locks(call)) return [...(await this.peek(selection, call)).keys()];
+    if (call.lockTimeout) return this.#read(selection, call);
     const { transaction } = call;
     // A container's batch, or a grouped one, is whatever one partition has.
     const isBatch = selection.consumer !== undefined || selection.grouped;
-    if (isBatch || (!transaction && !isArranged(selection.query))) return this.#inTurn(selection, call);
+    // A query that can meet a mismatch looks everywhere before it takes anything.
+    if (isBatch || (!transaction && !isArranged(selection.query) && !selection.faultIn))
+      return this.#inTurn(selection, call);
     for (;;) {
       const found = await this.peek(selection, call);
       const obtained = await this.acquire(found, call);
@@ -50,11 +54,11 @@ export class Scatter {
       await Promise.all(parts);
       return found;
     };
-    const isRoutedById = type.idProperty !== undefined && routingPropertyOf(type) === type.idProperty;
-    let homes = ids.map((id) => (isRoutedById ? partitionOf(id, this.stores.length) : undefined));
-    if (locks(call) && (call.transaction || !isRoutedById)) {
+    const isRouted = isRoutedById(type);
+    let homes = ids.map((id) => (isRouted ? partitionOfId(id, this.stores.length) : undefined));
+    if (locks(call) && (call.transaction || !isRouted)) {
       // Looks first, so that one id takes one entry, and a transaction locks nothing if it would span partitions.
-      homes = (await ask(homes, { ...call, access: 'look' })).map((found) => found?.number ?? NOWHERE);
+      homes = (await ask(homes, { ...call, access: 'look', lockTimeout: 0 })).map((found) => found?.number ?? NOWHERE);
       this.assertOnePartition(call.transaction, homes.filter((home) => home !== NOWHERE) as number[]);
     }
     return (await ask(homes, call)).map((found) => found?.entry);
@@ -92,24 +96,47 @@ export class Scatter {
   assertOnePartition(transaction: Transaction | undefined, partitions: Iterable<number>): number[] {
     const numbers = [...new Set(partitions)];
     if (!transaction || numbers.length === 0) return numbers;
-    const all = new Set([this.pins.get(transaction) ?? numbers[0]!, ...numbers]);
+    const all = new Set([this.cluster.pins.get(transaction) ?? numbers[0]!, ...numbers]);
     if (all.size > 1) throw spanningError(transaction, all);
     return numbers;
+  }
+
+  #read(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    const look = async (): Promise<Sighting | undefined> => {
+      const found = await this.peek(selection, { ...call, access: 'look' });
+      const [number] = this.assertOnePartition(call.transaction, found.values());
+      return number === undefined ? undefined : { store: this.stores[number]!, entries: [...found.keys()] };
+    };
+    const instead = async (): Promise<Sighting | undefined> => {
+      const pinned = this.cluster.pins.get(call.transaction!);
+      const stores = pinned === undefined ? this.stores : [this.stores[pinned]!];
+      const parts = await Promise.all(
+        stores.map(async (store) => ({ store, entries: await store.peek(selection, call) })),
+      );
+      return parts.find(({ entries }) => entries.length >= call.max);
+    };
+    return waitingRead(this.cluster, call, { look, instead: anyWillDo(selection, call) ? instead : undefined });
   }
 
   async #inTurn(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
     const { transaction } = call;
     let found: readonly StoredEntry[] = [];
     for (const number of this.#order(transaction)) {
-      found = found.concat(await this.stores[number]!.find(selection, { ...call, max: call.max - found.length }));
-      if (found.length >= call.max || (transaction && this.pins.has(transaction))) break;
+      try {
+        found = found.concat(await this.stores[number]!.find(selection, { ...call, max: call.max - found.length }));
+      } catch (error) {
+        if (transaction || found.length === 0) throw error;
+        // What has been taken must reach the caller, whose next call meets the error.
+        break;
+      }
+      if (found.length >= call.max || (transaction && this.cluster.pins.has(transaction))) break;
     }
     return found;
   }
 
   /** All partitions, starting with the transaction's, or else with each in turn. */
   #order(transaction: Transaction | undefined): number[] {
-    const first = (transaction && this.pins.get(transaction)) ?? this.#turn++;
+    const first = (transaction && this.cluster.pins.get(transaction)) ?? this.#turn++;
     return this.stores.map((_, place) => (first + place) % this.stores.length);
   }
 }

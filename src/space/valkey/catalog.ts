@@ -1,23 +1,32 @@
 import { randomBytes } from 'node:crypto';
 import { SpaceUnitError } from '../../common/errors.js';
-import { indexName } from '../../query/path.js';
+import { indexName, pathOfProperty } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
-import { routingPropertyOf } from '../cluster/routing.js';
 import type { Soon } from '../soon.js';
 import { MOST_INDEXES } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
 import { buildIndexes } from './build-indexes.js';
+import { reportKeyedBy } from './keyed-by.js';
 import { pairsOf, type Partition, Stale } from './partition.js';
 import { Schema } from './schema.js';
 import { escaped } from './sort-key.js';
 import { type IndexDescription, Table } from './table.js';
-import { describeType, learnType, type TypeDescription, withIndex } from './type-description.js';
+import {
+  describeType,
+  learnType,
+  objectionTo,
+  parseDescription,
+  type TypeDescription,
+  withIndex,
+} from './type-description.js';
 
 /** Keeps the types of this process and those of a partition in agreement: each side learns what the other declares. */
 export class Catalog {
   #schema = new Schema('', new Map());
   #stored = new Map<SpaceType, TypeDescription>();
+  /** For each type without a recorded id, the properties by which the partition has ever keyed an entry. */
+  readonly #keyedBy = new Map<SpaceType, readonly string[]>();
   readonly #learned = new Set<string>();
   /** The indexes that containers' templates ask for, by type and name. */
   readonly #expected = new Map<SpaceType, Map<string, readonly Path[]>>();
@@ -51,7 +60,7 @@ export class Catalog {
 
   async check(): Promise<void> {
     await this.#exchange(new Map());
-    await this.#ask({ empty: this.#rerouted(this.types.all()) }, false);
+    await this.#ask({}, this.types.all(), false);
   }
 
   reload(): Promise<void> {
@@ -97,6 +106,8 @@ export class Catalog {
     );
     return [
       ...type.indexes.map(({ paths, unique }) => ({ paths, unique: unique && !this.#broken.has(nameOf(type, paths)) })),
+      // The planner finds the entry of a compound id through its parts.
+      ...(type.declaredId && !type.idProperty ? [{ paths: type.declaredId.map(pathOfProperty), unique: false }] : []),
       ...(type.groupPath ? [{ paths: [type.groupPath], unique: false }] : []),
       ...expected.map((paths) => ({ paths, unique: false, optional: true })),
     ];
@@ -106,15 +117,9 @@ export class Catalog {
     const changes = new Map<SpaceType, TypeDescription>();
     for (const [type, indexes] of wanted) {
       const stored = this.#stored.get(type);
-      if (
-        !stored &&
-        !this.#written.has(type) &&
-        !type.declaredId &&
-        !type.class &&
-        !type.routingProperty &&
-        indexes.length === 0
-      )
-        continue;
+      const isDeclared = type.declaredId || type.class || type.routingProperty || indexes.length > 0;
+      // A type that was merely named in a query is not worth recording.
+      if (!stored && !isDeclared && !this.#written.has(type)) continue;
       let description = describeType(type, stored);
       for (const { paths, unique, optional } of indexes) {
         if (!optional || description.indexes.length <= MOST_INDEXES)
@@ -139,22 +144,18 @@ export class Catalog {
     throw breach.error;
   }
 
-  async #ask(json: object, durable: boolean): Promise<[revision: string, types: string[]]> {
-    const [revision, types, occupied] = await this.partition.run<[string, string[], string]>('types', json, {
-      durable,
-    });
-    if (occupied) throw new SpaceUnitError(`The routing property of ${occupied} cannot change while it has entries`);
-    return [revision, types];
-  }
-
-  /** The keys of those types whose entries would be in the wrong partition under what this process declares. */
-  #rerouted(types: Iterable<SpaceType>): string[] {
-    if (!this.partition.isOneOfMany) return [];
-    const moves = (type: SpaceType): boolean => {
+  /** Throws, having changed nothing, if one of the types has entries that its declaration would put out of place. */
+  async #ask(json: object, types: Iterable<SpaceType>, durable: boolean): Promise<Answer> {
+    const objections = new Map<string, string>();
+    for (const type of types) {
       const stored = this.#stored.get(type);
-      return stored !== undefined && (stored.routingProperty ?? stored.idProperty) !== routingPropertyOf(type);
-    };
-    return [...types].filter(moves).map(({ name }) => escaped(name));
+      const objection = stored && objectionTo(type, stored, this.#keyedBy.get(type)!, this.partition.isOneOfMany);
+      if (objection) objections.set(escaped(type.name), objection);
+    }
+    const answer = await this.partition.run<Answer>('types', { ...json, empty: [...objections.keys()] }, { durable });
+    const [, , occupied] = answer;
+    if (occupied) throw new SpaceUnitError(objections.get(occupied)!);
+    return answer;
   }
 
   async #exchange(changes: ReadonlyMap<SpaceType, TypeDescription>): Promise<void> {
@@ -162,22 +163,35 @@ export class Catalog {
       schema: this.#schema.revision,
       revision: randomBytes(9).toString('base64url'),
       types: Object.fromEntries([...changes].map(([type, next]) => [escaped(type.name), JSON.stringify(next)])),
-      empty: this.#rerouted(changes.keys()),
     };
     if (!change) this.#isStale = false;
-    const [revision, pairs] = await this.#ask(change || {}, changes.size > 0);
+    const [revision, pairs, , keyed] = await this.#ask(change || {}, changes.keys(), changes.size > 0);
     const stored = new Map<SpaceType, TypeDescription>();
-    for (const [, json] of pairsOf(pairs)) {
-      const description = JSON.parse(json) as TypeDescription;
+    const tables = new Map<string, Table>();
+    for (const [key, json] of pairsOf(pairs)) {
+      const description = parseDescription(json);
+      const type = this.types.of(description.typeName);
+      const [, properties, hasEntries] = (!description.idProperty && keyed.find(([name]) => name === key)) || [];
+      const keyedBy = properties?.split(',').slice(0, -1) ?? [];
+      this.#keyedBy.set(type, keyedBy);
+      reportKeyedBy(type, this.partition, hasEntries ? keyedBy : []);
       if (!this.#learned.has(json)) learnType(this.types, description);
       this.#learned.add(json);
-      stored.set(this.types.of(description.typeName), description);
+      stored.set(type, description);
+      const keyProperty = description.idProperty ? type.idProperty : keyedBy.length === 1 ? keyedBy[0] : undefined;
+      tables.set(key, new Table(type, description.indexes, keyProperty));
     }
-    const tables = [...stored].map(([type, { indexes }]) => new Table(type, indexes));
     this.#stored = stored;
-    this.#schema = new Schema(revision, new Map(tables.map((table) => [table.key, table])));
+    this.#schema = new Schema(revision, tables);
   }
 }
+
+type Answer = [
+  revision: string,
+  types: string[],
+  occupied: string,
+  keyed: [type: string, properties: string, hasEntries: number][],
+];
 
 interface Wanted {
   readonly paths: readonly Path[];

@@ -1,6 +1,7 @@
-import { keyOf } from '../../query/values.js';
 import { runsOfOneType } from '../arrange.js';
+import type { Locking } from '../cluster/partition-store.js';
 import type { EntryId } from '../entry-metadata.js';
+import { keyOfId } from '../identity.js';
 import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { Catalog } from './catalog.js';
@@ -56,26 +57,30 @@ export class Finder {
       const pages = await this.view(type, call, (viewer) =>
         Promise.all(viewer.schema.familyOf(type).map((table) => readPage(viewer, { table, ranges: [], ids: sought }))),
       );
-      const seen = new Map(pages.toReversed().flatMap(({ free }) => free.map((entry) => [keyOf(entry.id), entry])));
+      const seen = new Map(pages.toReversed().flatMap(({ free }) => free.map((entry) => [keyOfId(entry.id), entry])));
       const obtained = locks(call) ? await this.acquire([...seen.values()], call) : seen.values();
-      for (const entry of obtained) found.set(keyOf(entry.id), entry);
+      for (const entry of obtained) found.set(keyOfId(entry.id), entry);
       sought = [...seen].flatMap(([key, { id }]) => (found.has(key) ? [] : idKeyOf(id)));
     }
-    return ids.map((id) => found.get(keyOf(id)));
+    return ids.map((id) => found.get(keyOfId(id)));
   }
 
   /** Those of the entries that were still as they had been found. */
   async acquire(entries: readonly StoredEntry[], { access, transaction }: FindCall, grouping?: object) {
     if (entries.length === 0) return [];
-    const runs = [...runsOfOneType(entries)].map((run) => ({
-      type: escaped(run[0]!.type.name),
-      ids: run.map(({ id }) => idKeyOf(id)),
-      stamps: run.map(({ stamp }) => String(stamp)),
-    }));
     if (transaction && access !== 'take') this.partition.sessionOf(transaction).seesOwn = true;
-    const json = { access, runs, ...grouping };
+    const json = { access, runs: versionsOf(entries), ...grouping };
     const outcomes = await this.partition.run<number[]>('acquire', json, { transaction, durable: true });
     return entries.filter((_, place) => outcomes[place] === 1);
+  }
+
+  async lock(entries: readonly StoredEntry[], { access, transaction }: FindCall): Promise<Locking> {
+    this.partition.sessionOf(transaction!).seesOwn = true;
+    const json = { access, runs: versionsOf(entries) };
+    const verdicts = await this.partition.run<string[]>('lock', json, { transaction, durable: true });
+    const those = (verdict: string) => entries.filter((_, place) => verdicts[place] === verdict);
+    const held = those('H');
+    return { locked: held.length > 0 ? [] : those('S'), held, updated: those('U').length, gone: those('G').length };
   }
 
   hasWork(selection: Selection): Promise<boolean> {
@@ -121,4 +126,12 @@ export class Finder {
       if (obtained.length > 0 || found.length === 0) return obtained;
     }
   }
+}
+
+function versionsOf(entries: readonly StoredEntry[]): object[] {
+  return [...runsOfOneType(entries)].map((run) => ({
+    type: escaped(run[0]!.type.name),
+    ids: run.map(({ id }) => idKeyOf(id)),
+    stamps: run.map(({ stamp }) => String(stamp)),
+  }));
 }

@@ -11,9 +11,9 @@ import type { SpaceType } from '../types/space-type.js';
 import type { TypeRegistry } from '../types/type-registry.js';
 import { parseAddress } from './address.js';
 import type { Service } from './heartbeat.js';
-import { FORMAT, spaceKey } from './keys.js';
+import { FORMAT, OLDER_FORMAT, spaceKey } from './keys.js';
 import { Link } from './link.js';
-import { type Concern, News } from './news.js';
+import { type Concern, forWriters, News } from './news.js';
 import { Servers } from './servers.js';
 import { ValkeyStore } from './valkey-store.js';
 
@@ -34,6 +34,7 @@ export class Grid implements Cluster {
   readonly #stores: ValkeyStore[] = [];
   #clustered: SpaceStore | undefined;
   #closed: Error | undefined;
+  #isOlderFormat = false;
 
   constructor(
     readonly name: string,
@@ -60,6 +61,7 @@ export class Grid implements Cluster {
     const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
     const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
     await store.open();
+    await this.#upgrade();
     // The space has had a data source or an endpoint, and has none now.
     if (this.loads && !service.loads) await store.serve(undefined);
     return store;
@@ -79,11 +81,12 @@ export class Grid implements Cluster {
       if (performance.now() >= deadline) throw new SpaceUnitError(`${this.#label} did not appear within ${timeout} ms`);
       await sleep(LOOKUP_INTERVAL);
     }
-    this.#registry.close(new Error('The space has been found'));
     const stores = this.#addMissing();
     // All of them first, so that types which one partition refuses are recorded in none.
     await Promise.all(stores.map((store) => store.checkTypes()));
     await Promise.all(stores.map((store) => store.open()));
+    await this.#upgrade();
+    this.#registry.close(new Error('The space has been found'));
     return this.clustered;
   }
 
@@ -99,6 +102,10 @@ export class Grid implements Cluster {
 
   waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
     return this.news.until(this.#concernFor(type), call, attempt);
+  }
+
+  waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
+    return this.news.until(forWriters, call, attempt);
   }
 
   watch(type: SpaceType, wake: () => void): () => void {
@@ -137,10 +144,17 @@ export class Grid implements Cluster {
     const [, , , record] = await this.#registry.send({ step: 'register', json: create, durable: 'format' in create });
     const [format, partitions, loads] = record as string[];
     this.loads = loads === '1';
-    if (format === undefined || format === String(FORMAT)) return format === undefined ? undefined : Number(partitions);
+    this.#isOlderFormat = format === String(OLDER_FORMAT);
+    if (format === undefined) return undefined;
+    if (format === String(FORMAT) || this.#isOlderFormat) return Number(partitions);
     throw new StorageError(
-      `${this.#label} is stored in format ${format}, and this release reads only format ${FORMAT}`,
+      `${this.#label} is stored in format ${format}, and this release reads only formats ${OLDER_FORMAT} and ${FORMAT}`,
     );
+  }
+
+  /** Comes last, so that a process that is refused does not shut out the release that can still run the space. */
+  async #upgrade(): Promise<void> {
+    if (this.#isOlderFormat) await this.#register({ upgrade: [String(OLDER_FORMAT), String(FORMAT)] });
   }
 
   /** A type that is not known here yet may be a subtype. */

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { SpaceMode } from '../space.js';
 import { Link } from './link.js';
 import { deposedError, pairsOf, type Partition } from './partition.js';
+import type { Pauses } from './pauses.js';
 import type { Servers } from './servers.js';
 
 const BEATS_PER_LEASE = 6;
@@ -18,7 +19,7 @@ export interface Service {
   onBlank?(): void;
 }
 
-/** Keeps in touch with a partition: ends what is overdue there, and seeks or renews the primary's lease. */
+/** Keeps in touch with a partition: ends what is overdue there, renews this process's pauses, and seeks or renews the primary's lease. */
 export class Heartbeat {
   /** A server has a connection apart for it, where no batch and no WAIT can hold a renewal up. */
   readonly #link: Link;
@@ -27,12 +28,16 @@ export class Heartbeat {
   #timer: NodeJS.Timeout | undefined;
   #beating = false;
   #stopped = false;
+  /** The pauses that the last beat carried, as JSON. */
+  #told: string | undefined;
+  #hasPaused = false;
 
   constructor(
     private readonly partition: Partition,
     private readonly servers: Servers,
     prefix: string,
     private readonly service: Service | undefined,
+    private readonly pauses: Pauses,
     private readonly afterBeat: (revision: string, server: string | undefined) => void,
   ) {
     this.#link = service ? new Link(servers, prefix) : partition.link;
@@ -52,11 +57,17 @@ export class Heartbeat {
     if (!this.#stopped && !this.#beating) this.#beatAlone().catch(() => {});
   }
 
-  /** Hands the partition over. */
+  /** However often pauses come and go, one beat is under way, and the next carries how they stand by then. */
+  tellPauses(): void {
+    if (JSON.stringify(this.pauses.reasons) !== this.#told) this.beatSoon();
+  }
+
+  /** Hands the partition over, and lets writers go on. */
   async resign(): Promise<void> {
     this.#stopped = true;
     clearInterval(this.#timer);
-    if (this.service) await this.#link.send({ step: 'resign', json: { token: this.#token }, durable: false });
+    const json = { process: this.pauses.process, token: this.#token };
+    if (this.service || this.#hasPaused) await this.#link.send({ step: 'resign', json, durable: false });
   }
 
   close(reason: Error): void {
@@ -65,20 +76,26 @@ export class Heartbeat {
 
   #beatAlone(): Promise<void> {
     this.#beating = true;
-    return this.#beat().finally(() => (this.#beating = false));
+    return this.#beat().finally(() => {
+      this.#beating = false;
+      this.tellPauses();
+    });
   }
 
   async #beat(): Promise<void> {
     const { partition, service } = this;
     const { replies } = partition;
     const token = this.#token;
-    const json = service && {
+    const { process, reasons: pauses } = this.pauses;
+    this.#told = JSON.stringify(pauses);
+    this.#hasPaused ||= pauses !== undefined;
+    const serving = service && {
       token,
-      lease: this.servers.address.primaryLease,
       capacity: String(service.capacity ?? ''),
       capacityBytes: String(service.capacityBytes ?? ''),
     };
-    const [status, size, , result] = await this.#link.send({ step: 'beat', json: json ?? {}, durable: false });
+    const json = { process, lease: this.servers.address.primaryLease, pauses, ...serving };
+    const [status, size, , result] = await this.#link.send({ step: 'beat', json, durable: false });
     if (this.#stopped) return;
     if (status === 'again') return this.#beat();
     const [isPrimary, revision, lots, wasBlank] = result as [number, string, string[], number];

@@ -7,6 +7,8 @@ export type Step =
   | 'beat'
   | 'claim'
   | 'commit'
+  | 'ledger'
+  | 'lock'
   | 'overdraw'
   | 'parked'
   | 'register'
@@ -16,8 +18,10 @@ export type Step =
   | 'scan'
   | 'serve'
   | 'survey'
+  | 'tally'
   | 'types'
   | 'unpark'
+  | 'wait'
   | 'walk'
   | 'write';
 

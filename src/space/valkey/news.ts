@@ -7,6 +7,9 @@ const RECHECK = 5000;
 /** Topics are `:` and a type's key for its finders, `writers`, `types` and `vacancy`. */
 export type Concern = (topic: string) => boolean;
 
+/** A lock or a pause has ended, or there is room. */
+export const forWriters: Concern = (topic) => topic === 'writers';
+
 /** Wakes the calls and containers that wait on a space, whichever partition has news. */
 export class News {
   readonly #room = new WaitingRoom<Concern>();

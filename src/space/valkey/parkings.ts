@@ -1,15 +1,27 @@
-import { keyOf } from '../../query/values.js';
 import { decodeParking, encodeParking } from '../disk/entry-codec.js';
 import type { EntryId } from '../entry-metadata.js';
+import { keyOfId } from '../identity.js';
+import type { Exit } from '../ledger.js';
 import type { Exceptions, Parking } from '../store.js';
+import type { SpaceType } from '../types/space-type.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
 import type { Schema } from './schema.js';
 import { escaped, idKeyOf } from './sort-key.js';
 
 /** What `commit.lua` is told. A stamp names a version, as no two of a partition share one. */
-export function encodeExceptions({ release = [], park = [] }: Exceptions = {}): object {
+export function encodeExceptions(exceptions: Exceptions | undefined, onlyTakes: boolean): object {
+  const { release = [], park = [], archived = [], letGo = [] } = exceptions ?? {};
+  // Then every archived entry is sure to leave, and their number says enough.
+  const isPlain = onlyTakes && release.length + park.length + letGo.length === 0;
+  const numbers = new Map<SpaceType, number>();
+  if (isPlain) for (const { type } of archived) numbers.set(type, (numbers.get(type) ?? 0) + 1);
+  const exits: Record<number, Exit> = {};
+  for (const { stamp } of letGo) exits[stamp] = 'letGo';
+  if (!isPlain) for (const { stamp } of archived) exits[stamp] = 'archived';
   return {
+    exits,
+    archived: Object.fromEntries([...numbers].map(([{ name }, number]) => [escaped(name), number])),
     release: Object.fromEntries(release.map(({ stamp }) => [stamp, true])),
     park: Object.fromEntries(
       park.map((parking) => [parking.entry.stamp, [escaped(parking.lot), encodeParking(parking)]]),
@@ -36,8 +48,8 @@ export async function unpark(
   ids: readonly EntryId[] | undefined,
   fate: 'replay' | 'discard',
 ): Promise<number> {
-  const keys = ids && new Set(ids.map(keyOf));
-  const chosen = (await parkedIn(partition, schema, lot)).filter(({ entry }) => keys?.has(keyOf(entry.id)) ?? true);
+  const keys = ids && new Set(ids.map(keyOfId));
+  const chosen = (await parkedIn(partition, schema, lot)).filter(({ entry }) => keys?.has(keyOfId(entry.id)) ?? true);
   // An id may be parked in several versions, and a step takes each id once.
   const rounds: string[][] = [];
   const met = new Map<string, number>();

@@ -9,6 +9,11 @@ export class Schema {
     readonly tables: ReadonlyMap<string, Table>,
   ) {}
 
+  /** The part of the revision that no write changes. The rest counts the properties that entries are keyed by. */
+  get declarations(): string {
+    return this.revision.split('+')[0]!;
+  }
+
   of(type: SpaceType): Table | undefined {
     return this.tables.get(escaped(type.name));
   }

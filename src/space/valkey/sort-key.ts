@@ -1,6 +1,7 @@
 import type { KeyRange } from '../../query/plan.js';
 import { keyOf, Kind, kindOf } from '../../query/values.js';
 import type { EntryId } from '../entry-metadata.js';
+import { textOfId } from '../identity.js';
 
 /** The ends of a lexicographic range, as ZRANGEBYLEX takes them. Members that go on with a day after `skipDaysAfter` are not wanted. */
 export type LexRange = [min: string, max: string, skipDaysAfter?: string];
@@ -10,6 +11,8 @@ export const BEYOND = '~';
 
 // oxlint-disable-next-line no-control-regex
 const SPECIAL = /[\0-\x04\ud800-\udfff]/g;
+// oxlint-disable-next-line no-control-regex
+const ESCAPED = /\x04\d|[\u{1d800}-\u{1dfff}]/gu;
 const bits = Buffer.alloc(8);
 
 /** Text whose UTF-8 bytes sort as `compareValues` sorts the values, and which is the start of no other value's. */
@@ -37,7 +40,14 @@ export function escaped(text: string): string {
   });
 }
 
+export function unescaped(text: string): string {
+  return text.replace(ESCAPED, (sign) =>
+    String.fromCharCode(sign[0] === '\x04' ? Number(sign[1]) : sign.codePointAt(0)! - 0x10000),
+  );
+}
+
 export function idKeyOf(id: EntryId): string {
+  if (typeof id === 'object') return `c${escaped(textOfId(id))}`;
   if (typeof id === 'string') return `s${escaped(id)}`;
   const key = keyOf(id) as number | bigint;
   return `${typeof key === 'bigint' ? 'b' : 'n'}${key}`;

@@ -1,3 +1,4 @@
+import type { Tally } from './change-feed.js';
 import { type Client, nameOf, type Servers } from './servers.js';
 
 interface Hearer {
@@ -5,6 +6,11 @@ interface Hearer {
   news(topics?: readonly string[], from?: string): void;
   /** For each change: type, cause, record before, record after. */
   changes(fields: readonly string[]): void;
+  tally(tally: Tally): void;
+  /** Changes are about to arrive, for the first time or again. */
+  resuming(): void;
+  /** Has the server publish a tally. */
+  askForTally(): Promise<unknown>;
 }
 
 /** The connection on which a partition's messages arrive. Changes are sent only while somebody wants them. */
@@ -14,6 +20,7 @@ export class Subscription {
   lapses = 0;
   #client: Promise<Client> | undefined;
   #hasChanges = false;
+  #tallied: Promise<unknown> | undefined;
   #closed = false;
 
   constructor(
@@ -36,13 +43,25 @@ export class Subscription {
       const replies = [client.ssubscribe(`${this.prefix}news`)];
       if (this.wantsChanges) replies.push(client.ssubscribe(`${this.prefix}changes`));
       else if (this.#hasChanges) replies.push(client.sunsubscribe(`${this.prefix}changes`));
-      if (this.wantsChanges && !this.#hasChanges) this.lapses++;
+      if (this.wantsChanges && !this.#hasChanges) {
+        this.lapses++;
+        this.hearer.resuming();
+        this.#tallied = undefined;
+      }
       this.#hasChanges = this.wantsChanges;
       await Promise.all(replies);
       if (isNew) this.hearer.news();
+      // The second round trip ends behind the tally.
+      const askForTally = () => this.hearer.askForTally().then(() => client.ssubscribe(`${this.prefix}news`));
+      if (this.#hasChanges) await (this.#tallied ??= askForTally());
     } catch {
       this.#drop(connecting);
     }
+  }
+
+  /** Says that the first subscriber has come, whose count of missed changes needs a tally to start from. */
+  startAfresh(): void {
+    this.#tallied = undefined;
   }
 
   close(): void {
@@ -53,7 +72,10 @@ export class Subscription {
   async #connect(): Promise<Client> {
     const client = await this.servers.connect(this.prefix);
     return client.on('smessage', (channel: string, message: string) => {
-      if (channel.endsWith('changes')) return this.hearer.changes(JSON.parse(message) as string[]);
+      if (channel.endsWith('changes')) {
+        const content = JSON.parse(message) as string[] | Tally;
+        return Array.isArray(content) ? this.hearer.changes(content) : this.hearer.tally(content);
+      }
       const { topics, from } = JSON.parse(message) as { topics: string[]; from?: string };
       this.hearer.news(topics, from);
     });

@@ -32,6 +32,8 @@ export class Table {
   constructor(
     readonly type: SpaceType,
     readonly indexes: readonly IndexDescription[],
+    /** The one property that holds the id of every entry, if there is one. */
+    keyProperty: string | undefined,
   ) {
     this.key = escaped(type.name);
     this.#columns = indexes.map(({ paths: texts, unique, ready }, number) => {
@@ -39,7 +41,7 @@ export class Table {
       const ordered = !paths.some(isMultiValued);
       return { prefix: `${number}:`, paths, unique, ready, ordered, readers: ordered ? paths.map(readerOf) : [] };
     });
-    const ids = type.idProperty === undefined ? [] : [pathOfProperty(type.idProperty)];
+    const ids = keyProperty === undefined ? [] : [pathOfProperty(keyProperty)];
     const byId = ids.map((path) => ({ prefix: undefined, paths: [path], ordered: false, unique: true }));
     this.searchable = [...byId, ...this.#columns.filter(({ ready }) => ready)];
   }

@@ -7,12 +7,20 @@ import type { IndexDescription } from './table.js';
 
 /** A type as the grid records it. Indexes are only ever appended, since their places are in the keys. */
 export interface TypeDescription extends SpaceTypeOptions, Pick<SpaceType, 'lineage'> {
+  /** The declared one. The parts of a compound id have commas between them. */
   readonly idProperty?: string;
-  readonly idGeneration: 'declared' | 'implied' | undefined;
+  readonly idGeneration: 'declared' | undefined;
   readonly indexes: readonly IndexDescription[];
 }
 
 const WRITE_ORDER: IndexDescription = { paths: [], unique: false, ready: true };
+
+export function parseDescription(json: string): TypeDescription {
+  const description = JSON.parse(json) as TypeDescription;
+  // Format 1 says `implied` of a type that declares no id, and whose entries were given an `_id`.
+  const isImplied = (description.idGeneration as string) === 'implied';
+  return isImplied ? { ...description, idProperty: undefined, idGeneration: undefined } : description;
+}
 
 export function describeType(type: SpaceType, stored: TypeDescription | undefined): TypeDescription {
   const { name: typeName, declaredId, autoGenerateId, routingProperty, versionProperty, optimisticLock, fifo } = type;
@@ -41,6 +49,22 @@ export function withIndex(description: TypeDescription, paths: readonly Path[], 
   if (place >= 0 && (indexes[place]!.unique || !unique)) return description;
   const index = { paths: paths.map(({ text }) => text), unique, ready: false };
   return { ...description, indexes: place < 0 ? [...indexes, index] : indexes.with(place, index) };
+}
+
+/** Why the entries that a partition may have of a type would be out of place under this process's declaration. */
+export function objectionTo(
+  type: SpaceType,
+  stored: TypeDescription,
+  keyedBy: readonly string[],
+  isPartitioned: boolean,
+): string | undefined {
+  const { name, declaredId, routingProperty } = type;
+  const ids = stored.idProperty === undefined ? keyedBy : [stored.idProperty];
+  const declared = declaredId?.join(', ');
+  const other = declared && ids.find((id) => id !== declared);
+  if (other) return `The id property of ${name} is "${other}" in this space, and cannot become "${declared}"`;
+  const isRerouted = routingProperty && !stored.routingProperty && ids.some((id) => id !== routingProperty);
+  return isPartitioned && isRerouted ? `The routing property of ${name} cannot change while it has entries` : undefined;
 }
 
 /** Throws if this process has declared the type otherwise. */

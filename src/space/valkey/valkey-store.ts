@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { equalitiesOf, fittingIndexes } from '../../query/plan.js';
-import type { PartitionStore } from '../cluster/partition-store.js';
+import type { Locking, PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
+import { anyWillDo, waitingRead } from '../cluster/waiting-read.js';
 import type { EntryId } from '../entry-metadata.js';
+import { keyOfId } from '../identity.js';
+import type { LedgerLine } from '../ledger.js';
 import type { OutboxRule } from '../outbox.js';
 import type {
   Call,
@@ -24,11 +27,14 @@ import { Finder } from './finder.js';
 import type { Grid } from './grid.js';
 import { Heartbeat, type Service } from './heartbeat.js';
 import { partitionPrefix } from './keys.js';
+import { readLedger } from './ledger.js';
 import { encodeServing, LoadGate } from './load-gate.js';
+import { LockWaits } from './lock-waits.js';
 import { encodeExceptions, parkedIn, unpark } from './parkings.js';
 import { pairsOf, Partition } from './partition.js';
+import { Pauses } from './pauses.js';
 import { count, explain, matches } from './search.js';
-import { escaped } from './sort-key.js';
+import { escaped, unescaped } from './sort-key.js';
 import { Subscription } from './subscription.js';
 import { Writer } from './writer.js';
 
@@ -37,7 +43,10 @@ const ROLLBACK_PATIENCE = 5000;
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
 export class ValkeyStore implements PartitionStore {
+  readonly waits: LockWaits;
+
   readonly #id = randomUUID();
+  readonly #pauses = new Pauses();
   readonly #serves: boolean;
   readonly #partition: Partition;
   readonly #catalog: Catalog;
@@ -64,13 +73,17 @@ export class ValkeyStore implements PartitionStore {
     }
     this.#catalog = new Catalog(this.#partition, types);
     this.#finder = new Finder(this.#partition, this.#catalog);
-    this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, news);
+    this.waits = new LockWaits(this.#partition);
+    this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, news, this.#pauses, this.waits);
     this.#changes = new ChangeFeed(this.#catalog, grid.logger);
     this.#subscription = new Subscription(servers, prefix, {
       news: (topics, from) => this.#hear(topics, from),
       changes: (fields) => this.#changes.hear(fields),
+      tally: (tally) => this.#changes.compare(tally),
+      resuming: () => this.#changes.reconnected(),
+      askForTally: () => this.#partition.run('tally', {}),
     });
-    this.#heartbeat = new Heartbeat(this.#partition, servers, prefix, service, (revision, server) => {
+    this.#heartbeat = new Heartbeat(this.#partition, servers, prefix, service, this.#pauses, (revision, server) => {
       this.#catalog.notice(revision);
       void this.#subscription.ensure(server);
       for (const id of this.#abandoned.splice(0)) void this.#rollBack(id);
@@ -117,7 +130,7 @@ export class ValkeyStore implements PartitionStore {
   async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
     const attempt = async () => {
       this.#enter(call, false);
-      const found = await this.#finder.find(selection, call);
+      const found = await (call.lockTimeout ? this.#read(selection, call) : this.#finder.find(selection, call));
       return found.length > 0 ? found : undefined;
     };
     return (await this.grid.waitForMatch(selection.type, call, attempt)) ?? [];
@@ -126,7 +139,9 @@ export class ValkeyStore implements PartitionStore {
   async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
     const attempt = async () => {
       this.#enter(call, false);
-      const found = await this.#finder.findByIds(type, ids, call);
+      const found = await (call.lockTimeout
+        ? this.#readByIds(type, ids, call)
+        : this.#finder.findByIds(type, ids, call));
       return found.some(Boolean) ? found : undefined;
     };
     return (await this.grid.waitForMatch(type, call, attempt)) ?? ids.map(() => undefined);
@@ -140,6 +155,11 @@ export class ValkeyStore implements PartitionStore {
   async acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]> {
     this.#enter(call, false);
     return this.#finder.acquire(entries, call);
+  }
+
+  async lock(entries: readonly StoredEntry[], call: FindCall): Promise<Locking> {
+    this.#enter(call, false);
+    return this.#finder.lock(entries, call);
   }
 
   async count(selection: Selection, call: FindCall): Promise<number> {
@@ -163,7 +183,11 @@ export class ValkeyStore implements PartitionStore {
     const session = this.#partition.sessions.get(transaction);
     if (session && (session.holding || session.unanswered > 0)) {
       const options = { transaction, durable: true };
-      const json = { ...encodeExceptions(exceptions), own: session.seesOwn, unrecorded: transaction.terms.unrecorded };
+      const json = {
+        ...encodeExceptions(exceptions, !session.seesOwn),
+        own: session.seesOwn,
+        unrecorded: transaction.terms.unrecorded,
+      };
       const lots = await this.#partition.run<string[]>('commit', json, options);
       if (lots.length > 0) this.#partition.lots = new Map(pairsOf(lots));
     }
@@ -208,13 +232,13 @@ export class ValkeyStore implements PartitionStore {
     return this.#finder.hasWork(selection);
   }
 
-  subscribe(listener: (change: Change) => void): () => void {
-    const { listeners } = this.#changes;
-    listeners.add(listener);
+  subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {
+    if (!this.#subscription.wantsChanges) this.#subscription.startAfresh();
+    const stop = this.#changes.add({ listener, onMissed });
     this.#subscription.wantsChanges = true;
     return () => {
-      listeners.delete(listener);
-      this.#subscription.wantsChanges = listeners.size > 0;
+      stop();
+      this.#subscription.wantsChanges = this.#changes.subscribers.size > 0;
     };
   }
 
@@ -223,16 +247,23 @@ export class ValkeyStore implements PartitionStore {
     await this.#changes.delivered;
   }
 
-  pauseWriters(): () => void {
-    return () => {};
+  pauseWriters(type: SpaceType, reason: string): () => void {
+    const resume = this.#pauses.add(type, reason);
+    this.#heartbeat.tellPauses();
+    return () => {
+      resume();
+      this.#heartbeat.tellPauses();
+      this.grid.news.tell(['writers']);
+    };
   }
 
-  async ledger(): Promise<never[]> {
-    return [];
+  ledger(): Promise<LedgerLine[]> {
+    return this.#catalog.use((schema) => readLedger(this.#partition, schema));
   }
 
   async parkedCounts(): Promise<Map<string, number>> {
-    return new Map();
+    await this.ledger();
+    return new Map([...this.#partition.lots].map(([lot, count]) => [unescaped(lot), Number(count)]));
   }
 
   parked(lot: string) {
@@ -270,6 +301,23 @@ export class ValkeyStore implements PartitionStore {
   #enter({ transaction }: Call, writes: boolean): void {
     this.grid.assertOpen();
     transaction?.enlist(this, writes);
+  }
+
+  #read(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    const peek = async (terms: FindCall) => ({ store: this, entries: await this.peek(selection, terms) });
+    return waitingRead(this.grid, call, {
+      look: () => peek({ ...call, access: 'look' }),
+      instead: anyWillDo(selection, call) ? () => peek(call) : undefined,
+    });
+  }
+
+  async #readByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const look = async () => {
+      const seen = await this.#finder.findByIds(type, ids, { ...call, access: 'look' });
+      return { store: this, entries: [...new Set(seen)].filter((entry) => entry !== undefined) };
+    };
+    const found = new Map((await waitingRead(this.grid, call, { look })).map((entry) => [keyOfId(entry.id), entry]));
+    return ids.map((id) => found.get(keyOfId(id)));
   }
 
   async #rollBack(id: string, quiet?: string): Promise<void> {

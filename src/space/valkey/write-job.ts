@@ -1,3 +1,6 @@
+import { InvalidEntryError, labelOf } from '../errors.js';
+import { type DeclaredId, idIn, keyOfId, usualIdPropertyOf } from '../identity.js';
+import { Misses } from '../misses.js';
 import { nextVersion } from '../next-version.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
 import { Version } from '../version.js';
@@ -19,6 +22,7 @@ export class WriteJob {
   outcome: Written | Error | undefined;
   /** What was last in its way: a letter of `write.lua`, with its detail. */
   obstacle: string | undefined;
+  readonly #declaredId: DeclaredId;
   #basis: { previous: StoredEntry | undefined } | undefined;
   #prepared: { table: Table; next: Draft; expected: string; tail: string } | undefined;
 
@@ -28,6 +32,7 @@ export class WriteJob {
     previous?: StoredEntry,
   ) {
     this.id = idKeyOf(draft.id);
+    this.#declaredId = draft.type.declaredId;
     this.#basis = previous && { previous };
   }
 
@@ -35,11 +40,17 @@ export class WriteJob {
     return (this.#prepared?.next ?? this.draft).bytes;
   }
 
+  /** The property that holds its id, if its type declares none. */
+  get keyedBy(): string | undefined {
+    return this.draft.type.declaredId ? undefined : usualIdPropertyOf(this.draft.properties);
+  }
+
   /** Appends its arguments, or else has an outcome. */
   addTo(records: string[], table: Table): boolean {
     try {
       if (this.#prepared?.table !== table) this.#prepared = this.#prepare(table);
     } catch (error) {
+      this.call.transaction?.assertActive();
       this.outcome = error as Error;
       return false;
     }
@@ -55,7 +66,7 @@ export class WriteJob {
       return;
     }
     const letter = answer[0]!;
-    this.obstacle = 'LEBF'.includes(letter) ? answer : undefined;
+    this.obstacle = 'LPEBF'.includes(letter) ? answer : undefined;
     if (letter === 'C') {
       this.#basis = { previous: answer.length > 1 ? decodeRecord(answer.slice(1), table.type) : undefined };
       this.#prepared = undefined;
@@ -72,13 +83,24 @@ export class WriteJob {
 
   #prepare(table: Table) {
     const { draft, call } = this;
+    const { declaredId } = draft.type;
+    if (declaredId && !this.#declaredId && keyOfId(idIn(draft.properties, declaredId)) !== keyOfId(draft.id)) {
+      throw new InvalidEntryError(
+        `${labelOf(draft)} was not written, as the id of its type has just been declared as "${declaredId.join(', ')}". ` +
+          'Write it again.',
+      );
+    }
     const isPlain = call.mode === 'update-or-write' && draft.version === 0 && draft.type.versionProperty === undefined;
-    if (isPlain) return { table, next: draft, expected: ANYTHING, tail: tailOf(draft, table) };
+    const misses = Misses.of(call.transaction);
+    if (isPlain && !misses?.concerns(draft))
+      return { table, next: draft, expected: ANYTHING, tail: tailOf(draft, table) };
     if (!this.#basis && call.mode !== 'update-or-write' && call.mode !== 'write-only') {
       return { table, next: draft, expected: NOTHING_WILL_DO, tail: '' };
     }
     const previous = this.#basis?.previous;
     const next = nextVersion(draft, previous, call, 0);
+    // Ahead of the write: transactions that are bound to fail would pass the lock around, and keep all others out.
+    if (previous) misses?.check([{ entry: next, previous }]);
     return { table, next, expected: String(previous?.stamp ?? ''), tail: tailOf(next, table) };
   }
 }

@@ -10,7 +10,7 @@ local queues, tables, topics, changes, touched, changed, listeners
 -- `unpack` fails at about 8000 values. Even, so that no pair is split.
 local CHUNK = 2000
 local REMOVES = { HDEL = true, SREM = true, ZREM = true, ZREMRANGEBYLEX = true }
-local COUNTERS = { 'clock', 'size', 'versions', 'bytes' }
+local COUNTERS = { 'clock', 'size', 'versions', 'bytes', 'changes', 'since' }
 
 local function digits(number)
   return string.format('%d', number)
@@ -69,6 +69,19 @@ local function send(removals)
   end
 end
 
+local function sendCounts()
+  for name, t in pairs(tables) do
+    for figure, by in pairs(t.counts) do
+      if by ~= 0 then redis.call('HINCRBY', prefix .. 'ledger', name .. '\2' .. figure, digits(by)) end
+    end
+  end
+end
+
+-- Differs after every step that has written or removed an entry.
+local function fingerprint()
+  return digits(state.clock) .. ' ' .. digits(state.size) .. ' ' .. digits(state.versions)
+end
+
 local function announce()
   local names = {}
   for topic in pairs(topics) do push(names, topic) end
@@ -81,8 +94,10 @@ local function flush()
   for group in pairs(touched) do push(queue('ZADD', 'touched'), tick(), group) end
   send(true)
   send(false)
+  sendCounts()
   if changed then
-    local counters = {}
+    if state.since == 0 then state.since = now end
+    local counters = { 'counted', fingerprint() }
     for _, name in ipairs(COUNTERS) do push(counters, name, digits(state[name])) end
     redis.call('HSET', prefix .. 'state', unpack(counters))
   end

@@ -27,13 +27,27 @@ end
 
 local function tableOf(name)
   tables[name] = tables[name] or {
-    name = name,
+    name = name, isInternal = string.sub(name, 1, 10) == 'spaceunit:', counts = {},
     put = queue('HSET', 'entries:' .. name), delete = queue('HDEL', 'entries:' .. name),
     list = queue('ZADD', 'index:' .. name), unlist = queue('ZREM', 'index:' .. name),
     hold = queue('HSET', 'holds:' .. name), unhold = queue('HDEL', 'holds:' .. name),
     newlyHeld = {}, taken = { count = 0, bytes = 0, groups = {} }, rewritten = {}, reserved = {},
   }
   return tables[name]
+end
+
+-- The revision of the types, and of the properties by which the entries of those without a declared id are keyed.
+local function revision()
+  return (state.schema or '') .. (state.keyed and '+' .. state.keyed or '')
+end
+
+local function noteKeyedBy(t, property)
+  local field = 'keyed:' .. t.name
+  if string.find(',' .. (state[field] or ''), ',' .. property .. ',', 1, true) then return end
+  state[field], state.keyed = (state[field] or '') .. property .. ',', digits((state.keyed or 0) + 1)
+  push(queue('HSET', 'state'), field, state[field])
+  push(queue('HSET', 'state'), 'keyed', state.keyed)
+  topics.types = true
 end
 
 local function wakeFinders(t)
@@ -88,6 +102,7 @@ local function drop(t, record)
 end
 
 -- Commits a change whose `before` is unlisted and whose `after` is admitted. Subscribers are not told of `parked`.
+-- `cause` is `parked`, `replayed`, or the exit of an entry that is not simply taken.
 local function store(t, before, after, cause)
   if before then drop(t, before) end
   if after then
@@ -97,7 +112,11 @@ local function store(t, before, after, cause)
     push(t.delete, before.id)
   end
   state.size = state.size + (after and 1 or 0) - (before and 1 or 0)
-  if cause == 'parked' or not isHeard() then return end
+  if before then count(t, after and 'replaced' or cause or 'taken', 1) end
+  if after and cause ~= 'replayed' then count(t, 'written', 1) end
+  if cause == 'parked' then return end
+  number(t, 1)
+  if not isHeard() then return end
   push(changes, t.name, cause or '')
   push(changes, before and before.text or '', after and after.text or '')
 end

@@ -37,5 +37,6 @@ end
 local storeAlone = store
 function store(t, before, after, cause)
   storeAlone(t, before, after, cause)
-  if state.outbox and not cause and not call.unrecorded and isRecorded(t) then recordChange(t, before, after) end
+  if cause == 'expired' or cause == 'parked' then return end
+  if state.outbox and not call.unrecorded and isRecorded(t) then recordChange(t, before, after) end
 end

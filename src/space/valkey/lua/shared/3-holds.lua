@@ -2,6 +2,7 @@
   What open transactions have done to each id. A hold is a letter, its owner, and for a grouped claim \3 and the consumer.
     T taken    W written    R taken, then written    X read exclusively    S read, by all the transactions that it lists
   A transaction's id ends in a comma, so the only reader of an entry equals its owner.
+  The set `shared` has the held ids that are not taken, which are those that others may still read.
 ]]
 
 local EXCLUSIVE = { take = true, ['exclusive-read'] = true }
@@ -42,10 +43,21 @@ local function visible(slot, access)
   local record
   if yields(slot) or access == 'dirty-read' then
     record = slot.pending
+  elseif access == 'look' then
+    record = slot.pending and slot.committed
   elseif not EXCLUSIVE[access] and (access == 'read-committed' or slot.kind == 'S') then
     record = slot.committed
   end
   if record and (record.expires == '' or tonumber(record.expires) > now) then return record end
+end
+
+-- Whether the hold keeps a read of another transaction from an entry that exists and is not taken.
+local function delays(slot, access)
+  return slot.committed and slot.pending and (slot.kind ~= 'S' or EXCLUSIVE[access])
+end
+
+local function isShared(kind)
+  return kind ~= nil and kind ~= 'T'
 end
 
 local function dropPending(t, slot)
@@ -59,12 +71,11 @@ local function hold(t, slot, kind, grouping)
   if not isMine then push(t.newlyHeld, slot.id) end
   if not slot.kind and slot.committed then unlist(t, slot.committed) end
   touch(slot.committed)
+  if isShared(kind) ~= isShared(slot.kind) then push(queue(kind == 'T' and 'SREM' or 'SADD', 'shared:' .. t.name), slot.id) end
   if kind == 'S' then
     if isMine then return end
-    push(queue('SADD', 'shared:' .. t.name), slot.id)
     return push(t.hold, slot.id, 'S' .. (slot.owner or '') .. call.transaction)
   end
-  if slot.kind == 'S' then push(queue('SREM', 'shared:' .. t.name), slot.id) end
   push(t.hold, slot.id, kind .. call.transaction .. (grouping or slot.grouping or ''))
 end
 

@@ -52,7 +52,7 @@ local function finish(transaction, settle, settleBatch)
     for _, slot in ipairs(slotsOf(t, ids)) do
       if slot.owner == transaction then
         push(t.unhold, slot.id)
-        if slot.kind == 'S' then push(queue('SREM', 'shared:' .. name), slot.id) end
+        if isShared(slot.kind) then push(queue('SREM', 'shared:' .. name), slot.id) end
         settle(t, slot)
       else
         push(t.hold, slot.id, 'S' .. string.gsub(slot.owner, transaction, ''))
@@ -68,7 +68,7 @@ local function finish(transaction, settle, settleBatch)
   push(queue('ZREM', 'transactions'), transaction)
   push(queue('SREM', 'fenced'), transaction)
   flush()
-  redis.call('DEL', prefix .. 'journal:' .. transaction)
+  redis.call('DEL', prefix .. 'journal:' .. transaction, prefix .. 'waits:' .. transaction)
 end
 
 local function rollBackFenced()

@@ -5,6 +5,7 @@
   ARGV[1]  "<connection> <pipeline> <place> <ms to keep the receipt>" for a step that must apply once, else empty
   ARGV[2]  JSON: the step's own arguments, and
              schema       the revision of the types that the caller worked from
+             declarations the same, from a step that does not depend on what entries are keyed by
              transaction  its id, with `left` (ms until it expires) and `begun` (it is known to hold something)
              fence        the token under which the caller is primary
   ARGV[3…] records, for the steps that take some
@@ -17,10 +18,12 @@
 local steps = {}
 
 local function obstacle()
+  migrate()
   if not catchUp() then return 'again' end
   if call.fence and call.fence ~= state.primary then return 'deposed' end
   if call.begun and not redis.call('ZSCORE', prefix .. 'transactions', call.transaction) then return 'gone' end
-  if call.schema and call.schema ~= (state.schema or '') then return 'stale' end
+  if call.schema and call.schema ~= revision() then return 'stale' end
+  if call.declarations and call.declarations ~= (state.schema or '') then return 'stale' end
 end
 
 local function perform(step, args)

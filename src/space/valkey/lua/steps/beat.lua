@@ -1,7 +1,8 @@
 --[[
   The heartbeat of a process: renews or seeks the primary's lease, and reads the partition's figures.
 
-  JSON     token and lease (ms), from a process that serves the partition; capacity and capacityBytes, or empty
+  JSON     process; lease (ms); pauses: { type: reason }, or none;
+           from a process that serves the partition: token; capacity and capacityBytes, or empty
 
   Result: 1 if the token holds the lease; the revision of the types; each lot and its size;
           1 if no lease was recorded, as after a server has restarted empty.
@@ -19,7 +20,8 @@ function steps.beat()
     push(fields, 'capacity', call.capacity)
     push(fields, 'capacityBytes', call.capacityBytes)
   end
+  renewPauses(call.pauses)
   redis.call('ZREMRANGEBYSCORE', prefix .. 'touched', '-inf', digits(now * 1000 - TOUCH_MEMORY))
   local isPrimary = call.token and call.token == state.primary
-  return { isPrimary and 1 or 0, state.schema or '', redis.call('HGETALL', prefix .. 'lots'), isBlank and 1 or 0 }
+  return { isPrimary and 1 or 0, revision(), redis.call('HGETALL', prefix .. 'lots'), isBlank and 1 or 0 }
 end

@@ -2,6 +2,8 @@
   Commits a transaction.
 
   JSON     release: { stamp: true }, taken versions that go back; park: { stamp: [lot, details] }, those that are parked;
+           exits: { stamp: exit }, taken versions that the ledger counts under another name;
+           archived: { type: number }, the same for a transaction that only takes, whose records need not be read;
            own: the transaction has done more than take; unrecorded: its changes are not written behind
 
   Result: each lot and its size, if anything was parked.
@@ -19,12 +21,14 @@ local function removeBatch(t, ids, summary)
   local held, gone = #t.unhold, #t.delete
   for place, id in ipairs(ids) do t.unhold[held + place], t.delete[gone + place] = id, id end
   state.size, state.versions, state.bytes = state.size - #ids, state.versions - #ids, state.bytes - summary.bytes
+  count(t, 'taken', #ids)
+  number(t, #ids)
   for group in pairs(summary.groups) do touched[group] = true end
 end
 
 function steps.commit()
   local growth = {}
-  local removesAll = not (call.own or next(call.release) or next(call.park) or state.outbox or isHeard())
+  local removesAll = not (call.own or next(call.release) or next(call.park) or next(call.exits) or state.outbox or isHeard())
   finish(call.transaction, function(t, slot)
     local committed, pending = slot.committed, slot.pending
     local parking = committed and call.park[committed.stamp]
@@ -36,13 +40,17 @@ function steps.commit()
       undo(t, slot)
     else
       if pending then push(queue('HDEL', 'pending:' .. t.name), slot.id) end
-      if slot.kind == 'R' and committed then
-        store(t, committed, nil)
-        store(t, nil, pending)
+      if committed and (slot.kind == 'T' or slot.kind == 'R') then
+        store(t, committed, nil, call.exits[committed.stamp])
+        if pending then store(t, nil, pending) end
       else
         store(t, committed, pending)
       end
     end
   end, removesAll and removeBatch)
+  for name, archived in pairs(call.archived) do
+    count(tableOf(name), 'taken', -archived)
+    count(tableOf(name), 'archived', archived)
+  end
   return next(growth) and resizeLots(growth)
 end

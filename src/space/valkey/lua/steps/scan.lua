@@ -16,7 +16,8 @@ local SEES_ALL_HOLDS = { ['read-committed'] = true, ['dirty-read'] = true }
 local function idsWorthALook(t)
   if call.freeOnly then return {} end
   if SEES_ALL_HOLDS[call.access] then return redis.call('HKEYS', prefix .. 'holds:' .. t.name) end
-  local ids = EXCLUSIVE[call.access] and {} or redis.call('SMEMBERS', prefix .. 'shared:' .. t.name)
+  if not EXCLUSIVE[call.access] then return redis.call('SMEMBERS', prefix .. 'shared:' .. t.name) end
+  local ids = {}
   if not call.own then return ids end
   eachBatchOf(call.transaction, function(name, own)
     if name ~= t.name then return end
@@ -25,9 +26,9 @@ local function idsWorthALook(t)
   return ids
 end
 
-local function addVisible(records, slots)
+local function addVisible(records, slots, heldOnly)
   for _, slot in ipairs(slots) do
-    local record = visible(slot, call.access)
+    local record = (slot.kind or not heldOnly) and visible(slot, call.access)
     if record then push(records, record.text) end
   end
   return records
@@ -79,6 +80,6 @@ function steps.scan()
     through = through + 1
   end
   local free = addVisible(fetch('entries:' .. t.name, idsOfMembers(members)), slotsOf(t, call.ids))
-  local held = #call.ranges > 0 and addVisible({}, slotsOf(t, idsWorthALook(t))) or {}
+  local held = #call.ranges > 0 and addVisible({}, slotsOf(t, idsWorthALook(t)), true) or {}
   return { free, held, through, members[#members] or '', count, call.foreign and foreignRecords(t) or {} }
 end

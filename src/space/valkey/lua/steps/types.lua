@@ -3,20 +3,30 @@
 
   JSON     types: { name: description }, with `revision`, the new one; empty: types that must have no entries
 
-  Result: the revision; each name and its description; the first type of `empty` that has entries.
+  Result: the revision; each name and its description; the first type of `empty` that has entries;
+          for each type that was written without a declared id: its name, what it was keyed by, 1 if it has entries.
   Guarantee: a change applies only to the revision that it was made from (`schema`). From then on,
              every step that was prepared for the older one is refused, so no write can miss a new index.
 ]]
 
+local function hasEntries(name)
+  return redis.call('EXISTS', prefix .. 'entries:' .. name, prefix .. 'pending:' .. name) > 0 or figureOf(name, 'parked') > 0
+end
+
 function steps.types()
   for _, name in ipairs(call.empty or {}) do
-    if redis.call('EXISTS', prefix .. 'entries:' .. name, prefix .. 'pending:' .. name) > 0 then return { '', {}, name } end
+    if hasEntries(name) then return { '', {}, name, {} } end
   end
   if call.types then
     for name, description in pairs(call.types) do push(queue('HSET', 'types'), name, description) end
     push(queue('HSET', 'state'), 'schema', call.revision)
-    topics.types = true
+    state.schema, topics.types = call.revision, true
     flush()
   end
-  return { call.revision or state.schema or '', redis.call('HGETALL', prefix .. 'types'), '' }
+  local keyed = {}
+  for field, properties in pairs(state) do
+    local name = string.match(field, '^keyed:(.*)')
+    if name then push(keyed, { name, properties, hasEntries(name) and 1 or 0 }) end
+  end
+  return { revision(), redis.call('HGETALL', prefix .. 'types'), '', keyed }
 end

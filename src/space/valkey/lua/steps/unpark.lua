@@ -4,36 +4,43 @@
   JSON     replay
   Records  for each entry: stamp, id, tail
 
-  Result: how many have left their lot; each lot and its size.
-  Guarantee: a replay never replaces a newer version. It stays parked while its id is held or a unique value is in use.
+  Result: how many are back in the space, or discarded; each lot and its size.
+  Guarantee: a replayed entry has no lease. One that a newer version supersedes leaves as replaced.
+             It stays parked while its id is held or a unique value is in use.
 ]]
 
+-- What has become of the entry, or nothing if it stays parked.
 local function replay(t, record)
   local slot = slotsOf(t, { record.id })[1]
-  if slot.committed and slot.committed.stamp > record.stamp then return true end
-  if slot.kind or rivalOf(t, record) then return false end
+  if slot.committed and slot.committed.stamp > record.stamp then return 'replaced' end
+  if slot.kind or rivalOf(t, record) then return end
+  record = parse(record.id, (string.gsub(record.text, '\3%d*\3', '\3\3', 1)))
   markRedelivered(record)
   admit(t, record)
   if slot.committed then unlist(t, slot.committed) end
-  store(t, slot.committed, record)
-  return true
+  store(t, slot.committed, record, 'replayed')
+  return 'replayed'
 end
 
 function steps.unpark(args)
-  local count, growth = 0, {}
+  local done, growth = 0, {}
   for at = 3, #args, 3 do
     local parking = redis.call('HGET', prefix .. 'parked', args[at])
     if parking then
       local lot, name, text = string.match(parking, '^([^\3]*)\3([^\3]*)\3[^\3]*\3(.*)')
       local t, record = tableOf(name), withTail(parse(args[at + 1], text), args[at + 2])
-      if not call.replay or replay(t, record) then
+      local fate = not call.replay and 'discarded' or replay(t, record)
+      if fate then
         push(queue('HDEL', 'parked'), record.stamp)
         charge(record, -1)
         touch(record)
         wakeFinders(t)
-        state.size, growth[lot], count = state.size - 1, (growth[lot] or 0) - 1, count + 1
+        count(t, 'parked', -1)
+        if fate ~= 'replayed' then count(t, fate, 1) end
+        if fate ~= 'replaced' then done = done + 1 end
+        state.size, growth[lot] = state.size - 1, (growth[lot] or 0) - 1
       end
     end
   end
-  return { count, resizeLots(growth) }
+  return { done, resizeLots(growth) }
 end

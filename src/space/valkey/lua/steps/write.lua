@@ -1,15 +1,16 @@
 --[[
   Writes a batch in order, each id at most once. Under a transaction it stages the new versions.
 
-  JSON     runs: [{ type, length }, …]; bytes, of all together;
+  JSON     process; runs: [{ type, length, … }, …]; bytes, of all together;
+           in a run: keyedBy, if its type declares no id; lineage, if it can be paused; paused, the caller's own reason;
            lease (ms; 0 keeps the expiry; none for ever); previous (reply with the replaced records);
            unbounded (capacity does not apply); behind (earlier writers wait for room, so new entries may not have it);
-           onObstacle: `stop` at a lock or a lack of room, `pass` over it, or `abandon` all at any refusal
+           onObstacle: `stop` at a lock, a pause or a lack of room, `pass` over it, or `abandon` all at any refusal
   Records  for each entry: id; `*` to replace anything, else the stamp to replace (or none), a space and its version; tail
 
   Result: for each entry reached, the stamp of a first version without a lease, or its header and any previous
           record, or a letter:
-          L held; E or B + the limit on entries or bytes that is reached; F + the limit that it can never fit;
+          L held; P + the reason of a pause; E or B + the limit on entries or bytes that is reached; F + the limit that it can never fit;
           C + the record that is there instead; U + unique key + the rival's record
   Guarantee: an entry is written whole, with its index members, under a stamp above all earlier ones.
 ]]
@@ -27,9 +28,10 @@ local function lackOfRoom(record, replaced)
   if call.behind then return 'B' .. (state.capacityBytes or '') end
 end
 
-local function writeOne(t, slot, basis, tail)
+local function writeOne(t, slot, basis, tail, pause)
   local expected, version = string.match(basis, '^(%S*) ?(%d*)')
   if not yields(slot) then return 'L' end
+  if pause then return 'P' .. pause end
   local previous = slot.pending
   if expected ~= '*' and expected ~= (previous and previous.stamp or '') then
     return 'C' .. (previous and previous.text or '')
@@ -82,26 +84,38 @@ local function hasRoomForAll(count)
 end
 
 function steps.write(args)
-  local outcomes, at = {}, 3
+  local outcomes, at, isStopped = {}, 3, false
   local isSimple = not (call.transaction or call.lease or state.outbox or isHeard()) and hasRoomForAll((#args - 2) / 3)
   for _, run in ipairs(call.runs) do
     local t, ids = tableOf(run.type), {}
     for place = 1, run.length do ids[place] = args[at + 3 * place - 3] end
     local texts, holds = stored(t, ids)
-    if isSimple then wakeFinders(t) end
+    local pause = run.paused or state.pauses and run.lineage and foreignPauseOf(run.lineage)
+    local inserts, inserted, hasWritten = isSimple and not pause, 0, false
+    if inserts then wakeFinders(t) end
     for place, id in ipairs(ids) do
       local basis, tail = args[at + 1], args[at + 2]
       at = at + 3
-      local outcome = isSimple and basis == '*' and not (texts[place] or holds[place]) and insert(t, id, tail)
+      local outcome = inserts and basis == '*' and not (texts[place] or holds[place]) and insert(t, id, tail)
       local isWritten = outcome
-      if not outcome then outcome, isWritten = writeOne(t, slotOf(t, id, texts[place], holds[place]), basis, tail) end
+      if outcome then
+        inserted = inserted + 1
+      else
+        outcome, isWritten = writeOne(t, slotOf(t, id, texts[place], holds[place]), basis, tail, pause)
+      end
+      hasWritten = hasWritten or isWritten
       outcomes[at / 3 - 1] = outcome
       if not isWritten and call.onObstacle == 'abandon' then
         reset()
         return outcomes
       end
-      if not isWritten and call.onObstacle == 'stop' and string.find(outcome, '^[LEB]') then return outcomes end
+      isStopped = not isWritten and call.onObstacle == 'stop' and string.find(outcome, '^[LPEB]')
+      if isStopped then break end
     end
+    count(t, 'written', inserted)
+    number(t, inserted)
+    if hasWritten and run.keyedBy then noteKeyedBy(t, run.keyedBy) end
+    if isStopped then break end
   end
   return outcomes
 end

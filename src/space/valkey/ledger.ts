@@ -1,0 +1,19 @@
+import { type Counts, type LedgerLine, noCounts } from '../ledger.js';
+import { pairsOf, type Partition } from './partition.js';
+import type { Schema } from './schema.js';
+
+type Answer = [figures: string[], present: [type: string, entries: number, taken: number][], lots: string[]];
+
+/** Also brings the partition's sizes of lots up to date. */
+export async function readLedger(partition: Partition, schema: Schema): Promise<LedgerLine[]> {
+  const [fields, present, lots] = await partition.run<Answer>('ledger', { declarations: schema.declarations });
+  partition.lots = new Map(pairsOf(lots));
+  const figures = new Map(pairsOf(fields));
+  return present.map(([key, entries, inFlight]) => {
+    const counts = { ...noCounts(), parked: 0 };
+    for (const name of Object.keys(counts) as (keyof Counts)[]) {
+      counts[name] = Number(figures.get(`${key}\x02${name}`) ?? 0);
+    }
+    return { typeName: schema.tables.get(key)!.type.name, ...counts, waiting: entries - inFlight, inFlight };
+  });
+}
