@@ -1,12 +1,15 @@
 import Database from 'libsql';
 
+/** Another unit that shares the folder may have the file open for a moment, to look for stranded entries. */
+const LOCK_PATIENCE = 2000;
+
 /** A connection to a SQLite file that prepares each statement once. */
 export class Statements {
   readonly #database: Database.Database;
   readonly #prepared = new Map<string, Database.Statement>();
 
   constructor(file: string) {
-    this.#database = new Database(file, { timeout: 0 });
+    this.#database = new Database(file, { timeout: LOCK_PATIENCE });
   }
 
   exec(sql: string): void {
