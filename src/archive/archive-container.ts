@@ -3,9 +3,9 @@ import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/
 import { EventContainer, type ContainerStats } from '../events/container.js';
 import { guardOf } from '../events/exception-handler.js';
 import type { Batch } from '../events/loop/feed.js';
-import { SpaceFeed } from '../events/space-feed.js';
 import { templateSource } from '../events/templates.js';
 import type { EntryMetadata } from '../space/entry-metadata.js';
+import { ArchiveFeed } from './archive-feed.js';
 import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
 import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
 
@@ -22,6 +22,7 @@ export interface ArchiveStats extends ContainerStats {
 export class ArchivePollingContainer extends EventContainer {
   /** @internal */
   readonly archiveHandler: ArchiveOperationHandler;
+  readonly #feed: ArchiveFeed;
 
   constructor(options: ArchiveContainerOptions) {
     const requested = loopSettings(options, {
@@ -41,11 +42,26 @@ export class ArchivePollingContainer extends EventContainer {
     };
     const guard = guardOf(options);
     const source = { container: settings.name };
-    super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), (batch) => {
+    const feed = new ArchiveFeed(options, settings, templateSource(options));
+    super(options, settings, feed, (batch) => {
       const entries = batch.deliveries.map(({ entry }) => entry);
-      return guard(() => handler.archive(entries, contextOf(batch)), entries, batch, batch.deliveries, source);
+      return guard(
+        () => handler.archive(entries, contextOf(batch, feed.liftFor)),
+        entries,
+        batch,
+        batch.deliveries,
+        source,
+      );
     });
     this.archiveHandler = handler;
+    this.#feed = feed;
+    if (this.autoStart) feed.announce();
+  }
+
+  override async destroy(): Promise<void> {
+    await super.destroy();
+    // It may never have started.
+    this.#feed.close();
   }
 
   override stats(): ArchiveStats {
@@ -54,12 +70,13 @@ export class ArchivePollingContainer extends EventContainer {
   }
 }
 
-function contextOf({ deliveries, transaction }: Batch): ArchiveContext {
+function contextOf({ deliveries, transaction }: Batch, liftFor: ArchiveContext['liftFor']): ArchiveContext {
   let next = 0;
   let byEntry: Map<object, EntryMetadata> | undefined;
   return {
     signal: transaction.signal,
     redelivery: deliveries.some(({ redelivered }) => redelivered),
+    liftFor,
     metadataOf(entry) {
       // Handlers nearly always ask in order, which needs no map.
       if (deliveries[next]?.entry === entry) return deliveries[next++]!.metadata;

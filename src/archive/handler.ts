@@ -1,4 +1,5 @@
 import type { EntryMetadata } from '../space/entry-metadata.js';
+import type { Lift, StampedArchive } from './stamp-lift.js';
 
 export interface ArchiveContext {
   /** Aborts when the batch's transaction times out, or when a stop reaches its deadline. */
@@ -7,6 +8,8 @@ export interface ArchiveContext {
   readonly redelivery?: boolean;
   /** The type, id and version stamp of an entry of this batch. */
   metadataOf?(entry: object): EntryMetadata | undefined;
+  /** @internal It is here so that it also reaches a built-in handler that a user's handler calls. */
+  liftFor?(archive: StampedArchive): Promise<Lift>;
 }
 
 /** Stores entries for good. Delivery is at least once, so storing an entry twice must be harmless. */

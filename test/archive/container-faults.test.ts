@@ -118,7 +118,7 @@ describeEachEngine('archive container under faults', (open, kind) => {
       await rig.write([1]);
       const { container: first } = await rig.archive(failOn([1], EntryRejectedError));
       await first.idle();
-      const { container: second } = await rig.archive();
+      const { container: second } = await rig.archive(undefined, { template: 'Other' });
       expect(await second.discard()).to.equal(0);
       await first.destroy();
       const { container: successor } = await rig.archive();

@@ -33,6 +33,10 @@ export function isStaleSchema(error: unknown): boolean {
   return isInvalid(error, ABOUT_THE_SCHEMA);
 }
 
+export function isUnauthorized(error: unknown): boolean {
+  return error instanceof errors.ResponseError && error.code === codes.unauthorized && remedyFor(error) !== undefined;
+}
+
 export function isDisconnected(error: unknown): error is errors.NoHostAvailableError {
   return error instanceof errors.NoHostAvailableError;
 }

@@ -1,7 +1,12 @@
 import type { Logger } from '../../common/logger.js';
 import { DatabaseArchiveOperationHandler } from '../database/database-handler.js';
 import type { ArchiveStore } from '../database/store.js';
-import { cassandraSettings, type CassandraArchiveOptions, type CassandraSettings } from './cassandra-options.js';
+import {
+  CASSANDRA_OPTIONS,
+  cassandraSettings,
+  type CassandraArchiveOptions,
+  type CassandraSettings,
+} from './cassandra-options.js';
 
 /** Archives to Cassandra: a table for each type, a column for each property. */
 export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHandler {
@@ -10,7 +15,7 @@ export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHa
   readonly #settings: CassandraSettings;
 
   constructor(options: CassandraArchiveOptions) {
-    super(options);
+    super(options, CASSANDRA_OPTIONS);
     this.#settings = cassandraSettings(options);
     this.location = this.#settings.location;
   }

@@ -41,6 +41,20 @@ export interface CassandraArchiveOptions extends DatabaseHandlerOptions {
   requestTimeout?: number;
 }
 
+export const CASSANDRA_OPTIONS: readonly (keyof CassandraArchiveOptions)[] = [
+  'hosts',
+  'port',
+  'keyspace',
+  'localDataCenter',
+  'writeConsistency',
+  'username',
+  'password',
+  'tls',
+  'tlsCaFile',
+  'replication',
+  'requestTimeout',
+];
+
 export interface CassandraSettings {
   readonly hosts: string[];
   readonly port: number;

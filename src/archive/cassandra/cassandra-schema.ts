@@ -3,10 +3,11 @@ import type { Client, metadata } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
 import type { Logger } from '../../common/logger.js';
 import { SetupError, UnavailableError } from '../../events/faults.js';
-import { checkFormat, digest, FORMAT, quote } from '../database/layout.js';
+import { GENERATED_ID } from '../../space/identity.js';
+import { ANY_ID_FORMAT, checkFormat, digest, FORMAT, OWN_TABLE, quote } from '../database/layout.js';
 import type { Batch, Row } from '../database/store.js';
 import type { CassandraSettings } from './cassandra-options.js';
-import { CassandraTable } from './cassandra-table.js';
+import { CassandraTable, ID_KIND } from './cassandra-table.js';
 import { typeFor } from './cassandra-values.js';
 
 /** The comment of each table that a handler creates. */
@@ -59,26 +60,37 @@ export class CassandraSchema {
     }, batch.signal);
   }
 
-  async #load({ typeName, idProperty, rows }: Batch): Promise<CassandraTable> {
-    const name = /^\w{1,48}$/.test(typeName)
-      ? typeName
-      : `${typeName.replace(/\W/g, '_').slice(0, 39)}_${digest(typeName)}`;
+  async #load(batch: Batch): Promise<CassandraTable> {
+    const { typeName, declaredId } = batch;
+    const name =
+      /^\w{1,48}$/.test(typeName) && typeName !== OWN_TABLE
+        ? typeName
+        : `${typeName.replace(/\W/g, '_').slice(0, 39)}_${digest(typeName)}`;
     let schema = await this.#find(name);
     if (!schema) {
-      const { id } = rows[0]!;
-      const type = typeof id === 'bigint' || Number.isInteger(id) ? 'varint' : typeFor(id);
-      const definition = `${this.#qualified(name)} (${quote(idProperty)} ${type} PRIMARY KEY)`;
-      await this.#change(
-        `CREATE TABLE IF NOT EXISTS ${definition} WITH ID = '${tableIdOf(definition)}' AND comment = 'spaceunit format ${FORMAT}'`,
-      );
+      await this.#create(name, keyDefinitionOf(batch), declaredId ? FORMAT : ANY_ID_FORMAT);
       schema = await this.#find(name);
       if (!schema) throw new UnavailableError(`The new table ${this.#qualified(name)} is not visible yet`);
     }
     const format = formatOf(schema);
-    if (format) checkFormat(Number(format), `The Cassandra table ${this.#qualified(schema.name)}`);
-    const table = new CassandraTable(this.#qualified(schema.name), schema, idProperty, !format);
+    if (format !== undefined) checkFormat(format, `The Cassandra table ${this.#qualified(schema.name)}`);
+    const table = new CassandraTable(this.#qualified(schema.name), schema, declaredId, format);
     this.#tables.set(typeName, table);
     return table;
+  }
+
+  /** Makes the table for the archive's facts about itself. */
+  createOwnTable(): Promise<void> {
+    return this.#oneAtATime.execute(async () => {
+      if (!(await this.#find(OWN_TABLE))) await this.#create(OWN_TABLE, 'name text PRIMARY KEY, value bigint', FORMAT);
+    });
+  }
+
+  #create(name: string, columns: string, format: number): Promise<void> {
+    const definition = `${this.#qualified(name)} (${columns})`;
+    return this.#change(
+      `CREATE TABLE IF NOT EXISTS ${definition} WITH ID = '${tableIdOf(definition)}' AND comment = 'spaceunit format ${format}'`,
+    );
   }
 
   async #find(name: string): Promise<metadata.TableMetadata | undefined> {
@@ -122,12 +134,26 @@ export class CassandraSchema {
   }
 }
 
+function keyDefinitionOf({ declaredId, rows }: Batch): string {
+  const [id, kind] = [GENERATED_ID, ID_KIND].map(quote);
+  if (!declaredId) return `${id} text, ${kind} text, PRIMARY KEY (${id}, ${kind})`;
+  const columns = [rows[0]!.id].flat().map((value, place) => {
+    const type = typeof value === 'bigint' || Number.isInteger(value) ? 'varint' : typeFor(value);
+    return `${quote(declaredId[place]!)} ${type}`;
+  });
+  if (columns.length === 1) return `${columns[0]} PRIMARY KEY`;
+  // All of it is the partition key, as the entries that share a first part may be too many for one partition.
+  return `${columns.join(', ')}, PRIMARY KEY ((${declaredId.map(quote).join(', ')}))`;
+}
+
 /** Left to themselves, two nodes that create a table at the same moment give it two ids, and one table's rows are lost. */
 function tableIdOf(definition: string): string {
   const hex = createHash('sha256').update(definition).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
 }
 
-function formatOf(schema: metadata.TableMetadata): string | undefined {
-  return MARK.exec(schema.comment)?.[1];
+/** Undefined for a table that the user made. */
+export function formatOf({ comment }: Pick<metadata.TableMetadata, 'comment'>): number | undefined {
+  const format = MARK.exec(comment)?.[1];
+  return format === undefined ? undefined : Number(format);
 }

@@ -1,12 +1,21 @@
+import { types } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
 import type { Logger } from '../../common/logger.js';
 import { UnavailableError } from '../../events/faults.js';
 import { Connection } from '../database/connection.js';
 import { Refusal } from '../database/refusal.js';
+import { StampGrants } from '../database/stamp-grants.js';
 import type { ArchiveStore, Batch, Row } from '../database/store.js';
-import { explainCassandraError, isDisconnected, isEntryFault, isStaleSchema } from './cassandra-faults.js';
+import {
+  explainCassandraError,
+  isDisconnected,
+  isEntryFault,
+  isStaleSchema,
+  isUnauthorized,
+} from './cassandra-faults.js';
 import type { CassandraSettings } from './cassandra-options.js';
 import { CassandraSession } from './cassandra-session.js';
+import { highestStampIn, recordStampIn } from './cassandra-stamps.js';
 import type { CassandraTable } from './cassandra-table.js';
 
 /** Requests in flight, for all callers together. A connection takes 2048. */
@@ -24,23 +33,36 @@ interface Write {
 export class CassandraStore implements ArchiveStore {
   readonly #settings: CassandraSettings;
   readonly #connection: Connection<CassandraSession>;
+  readonly #grants: StampGrants;
   readonly #lanes = bulkhead(MAX_IN_FLIGHT, Infinity);
 
   constructor(settings: CassandraSettings, logger: Logger) {
     this.#settings = settings;
+    this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
     this.#connection = new Connection(() => new CassandraSession(settings, logger));
   }
 
-  async write(batch: Batch): Promise<void> {
-    const session = await this.#connection.session();
-    try {
-      await this.#send(session, await writesOf(session, batch), batch);
-    } catch (error) {
-      if (isStaleSchema(error)) session.schema.forget(batch.typeName);
-      // A new client tries at once, where this one would wait out its own back-off.
-      if (isDisconnected(error)) this.#connection.discard(session);
-      throw error;
-    }
+  write(batch: Batch): Promise<void> {
+    return this.#withSession(async (session) => {
+      try {
+        await this.#send(session, await writesOf(session, batch), batch);
+      } catch (error) {
+        if (isStaleSchema(error)) session.schema.forget(batch.typeName);
+        throw error;
+      }
+    });
+  }
+
+  async highestStamp(): Promise<number> {
+    const { keyspace, consistency } = this.#settings;
+    const read = (session: CassandraSession): Promise<number> =>
+      highestStampIn(session, keyspace, types.consistencies[consistency]);
+    return (await this.#grants.attempt('read', () => this.#withSession(read))) ?? 0;
+  }
+
+  async recordStamp(stamp: number): Promise<void> {
+    const { keyspace } = this.#settings;
+    await this.#grants.attempt('write', () => this.#withSession((session) => recordStampIn(session, keyspace, stamp)));
   }
 
   explain(error: unknown): Error {
@@ -49,6 +71,17 @@ export class CassandraStore implements ArchiveStore {
 
   close(): Promise<void> {
     return this.#connection.close();
+  }
+
+  async #withSession<T>(work: (session: CassandraSession) => Promise<T>): Promise<T> {
+    const session = await this.#connection.session();
+    try {
+      return await work(session);
+    } catch (error) {
+      // A new client tries at once, where this one would wait out its own back-off.
+      if (isDisconnected(error)) this.#connection.discard(session);
+      throw error;
+    }
   }
 
   /** One request a row, as a batch across partitions burdens its coordinator. None is in flight when this settles. */

@@ -1,6 +1,8 @@
 import { types, type metadata } from 'cassandra-driver';
 import { SetupError } from '../../events/faults.js';
-import { quote } from '../database/layout.js';
+import { type DeclaredId, textOfId, USUAL_IDS, usualIdPropertyOf } from '../../space/identity.js';
+import { keyIn, keyValueOf, possibleKeys } from '../database/keys.js';
+import { ANY_ID_FORMAT, quote } from '../database/layout.js';
 import { Refusal } from '../database/refusal.js';
 import type { Row } from '../database/store.js';
 import { checkName } from '../database/values.js';
@@ -14,6 +16,9 @@ interface Column {
   readonly encode: Encoder;
 }
 
+/** Ids of any kind are kept as text, and this second key column tells `1` from `'1'`. */
+export const ID_KIND = '_spaceunit_id_kind';
+
 const MAX_COLUMNS = 2000;
 const MAX_NAME_LENGTH = 1000;
 const MAX_KEY_BYTES = 65_535;
@@ -26,31 +31,36 @@ export class CassandraTable {
   /** Quoted, and with its keyspace. */
   readonly name: string;
   readonly statement: string;
-  readonly #idProperty: string;
+  readonly #idNames: readonly string[];
+  readonly #takesAnyId: boolean;
   readonly #byName: Map<string, Column>;
   readonly #foldsCase: boolean;
-  readonly #id: Column;
+  readonly #ids: Column[];
   readonly #keys: Column[];
   readonly #blank: unknown[];
 
   /** In a table that the user made, a name written without quotes has become lower case, and still matches. */
-  constructor(name: string, schema: metadata.TableMetadata, idProperty: string, madeByUser: boolean) {
+  constructor(name: string, schema: metadata.TableMetadata, declaredId: DeclaredId, format: number | undefined) {
+    this.#takesAnyId = format === ANY_ID_FORMAT;
     const keyNames = [...schema.partitionKeys, ...schema.clusteringKeys].map((column) => column.name);
     const columns = schema.columns.map(({ name, type }, at) => ({
       name,
       slot: 1 + keyNames.length + at,
-      encode: encoderFor(type),
+      encode: this.#isIdText(name) ? asIdText(encoderFor(type)) : encoderFor(type),
     }));
     this.name = name;
-    this.#idProperty = idProperty;
-    this.#foldsCase = madeByUser;
+    this.#foldsCase = format === undefined;
     this.#byName = new Map(columns.map((column) => [column.name, column]));
     this.#keys = keyNames.map((key) => this.#byName.get(key)!);
-    const id = this.#columnOf(idProperty);
-    if (!id || !this.#keys.includes(id)) {
-      throw new SetupError(`The Cassandra table ${name} needs the id, ${quote(idProperty)}, in its PRIMARY KEY`);
+    const idNames = possibleKeys(declaredId, this.#takesAnyId).find((names) =>
+      names.every((property) => this.#keys.includes(this.#columnOf(property)!)),
+    );
+    if (!idNames) {
+      const wanted = declaredId ? declaredId.map(quote).join(', ') : `one of ${USUAL_IDS.map(quote).join(', ')}`;
+      throw new SetupError(`The Cassandra table ${name} needs the id, ${wanted}, in its PRIMARY KEY`);
     }
-    this.#id = id;
+    this.#idNames = idNames;
+    this.#ids = idNames.map((property) => this.#columnOf(property)!);
     this.#blank = Array<unknown>(keyNames.length + columns.length + 2).fill(unset);
 
     // Cassandra compares stamps cell by cell. Deleting the row just before the stamp hides every cell of an older
@@ -63,23 +73,30 @@ export class CassandraTable {
   }
 
   /** The parameters of the statement, or undefined if the row needs a column that the table lacks. */
-  bind({ id, stamp, properties }: Row): unknown[] | undefined {
+  bind(row: Row): unknown[] | undefined {
+    const { id, stamp, properties } = row;
     const parameters = this.#blank.slice();
-    let property = this.#idProperty;
+    let property = '';
     try {
-      parameters[this.#id.slot] = this.#id.encode(id);
+      for (const [place, column] of this.#ids.entries()) {
+        property = this.#idNames[place]!;
+        parameters[column.slot] = column.encode(keyIn(row, this.#idNames, place));
+      }
+      if (this.#takesAnyId) parameters[this.#byName.get(ID_KIND)!.slot] = typeof id === 'string' ? 'text' : 'number';
       for (property of Object.keys(properties)) {
         const value = properties[property];
-        if (value == null || property === this.#idProperty) continue;
+        if (value == null || this.#idNames.includes(property)) continue;
         const column = this.#columnOf(property);
         if (!column) return undefined;
+        // In a user's table, the key `id` is also the column of an id that is spelt `Id`.
+        if (column === this.#ids[0] && property === usualIdPropertyOf(properties) && keyValueOf(value) === id) continue;
         if (parameters[column.slot] !== unset)
           throw new Refusal(`shares the column ${quote(column.name)} with another`);
         parameters[column.slot] = column.encode(value);
       }
       for (let at = 0; at < this.#keys.length; at++) {
         const key = this.#keys[at]!;
-        property = key === this.#id ? this.#idProperty : key.name;
+        property = this.#idNames[this.#ids.indexOf(key)] ?? key.name;
         parameters[1 + at] = checkedKey(parameters[key.slot]);
       }
     } catch (error) {
@@ -91,11 +108,11 @@ export class CassandraTable {
     return parameters;
   }
 
-  /** Adds to `missing` the row's properties that have no column, each with its value. */
+  /** Adds to `missing` the row's properties that have no column, each with a value of the kind that its column is to have. */
   findMissing({ properties }: Row, missing: Map<string, unknown>): void {
-    const found = Object.entries(properties).filter(
-      ([property, value]) => value != null && !missing.has(property) && !this.#columnOf(property),
-    );
+    const found = Object.entries(properties)
+      .filter(([property, value]) => value != null && !missing.has(property) && !this.#columnOf(property))
+      .map(([property, value]) => [property, this.#isIdText(property) ? '' : value] as const);
     for (const [property, value] of found) {
       try {
         checkName(property);
@@ -112,9 +129,18 @@ export class CassandraTable {
     for (const [property, value] of found) missing.set(property, value);
   }
 
+  /** Whichever kind of id came first would otherwise decide the column's type, and shut out the other. */
+  #isIdText(property: string): boolean {
+    return this.#takesAnyId && USUAL_IDS.includes(property);
+  }
+
   #columnOf(property: string): Column | undefined {
     return this.#byName.get(property) ?? (this.#foldsCase ? this.#byName.get(property.toLowerCase()) : undefined);
   }
+}
+
+function asIdText(encode: Encoder): Encoder {
+  return (value) => encode(typeof value === 'number' || typeof value === 'bigint' ? textOfId(value) : value);
 }
 
 /** A request beyond the server's 16 MiB may get no answer at all, which would pass for an outage. */

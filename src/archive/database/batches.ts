@@ -4,10 +4,13 @@ import { EntryRejectedError, type Rejection } from '../../events/faults.js';
 import { describeEntry, propertiesOf } from '../../space/describe-entry.js';
 import type { EntryId, EntryMetadata } from '../../space/entry-metadata.js';
 import type { GigaSpace } from '../../space/giga-space.js';
+import type { DeclaredId } from '../../space/identity.js';
 import type { ArchiveContext } from '../handler.js';
+import type { Lift } from '../stamp-lift.js';
+import { keyValueOf } from './keys.js';
 import { Refusal } from './refusal.js';
 import type { Batch, Row } from './store.js';
-import { isStorableName, kindOf, wellFormed } from './values.js';
+import { isStorableName } from './values.js';
 
 /** The entries of one call, sorted by type, and what has been refused of them so far. */
 export class Batches {
@@ -31,6 +34,26 @@ export class Batches {
     for (const batch of this.#byType.values()) if (batch.rows.length > 0) yield batch;
   }
 
+  /** The least and the greatest stamp, or undefined if there is nothing to write. */
+  stamps(): { least: number; greatest: number } | undefined {
+    let least = Infinity;
+    let greatest = -Infinity;
+    for (const { rows } of this) {
+      for (const { stamp } of rows) {
+        least = Math.min(least, stamp);
+        greatest = Math.max(greatest, stamp);
+      }
+    }
+    return least <= greatest ? { least, greatest } : undefined;
+  }
+
+  lift({ offset, floor }: Lift): void {
+    if (floor === 0) return;
+    for (const batch of this.#byType.values()) {
+      batch.rows = batch.rows.map((row) => ({ ...row, stamp: Math.max(row.stamp + offset, floor) }));
+    }
+  }
+
   throwRejections(): void {
     const rejections = this.#rejections;
     if (!rejections[0]) return;
@@ -38,20 +61,23 @@ export class Batches {
     throw new EntryRejectedError(rejections[0].error.message + others, { rejections });
   }
 
-  #add(entry: object, { typeName, idProperty, id, stamp }: EntryMetadata): void {
-    const batch = this.#byType.get(typeName) ?? this.#begin(typeName, idProperty);
+  #add(entry: object, metadata: EntryMetadata): void {
+    const { typeName, idProperty, id, stamp } = metadata;
+    // A caller that makes its own metadata may just name the id property.
+    const declaredId = Object.hasOwn(metadata, 'declaredId') ? metadata.declaredId : [idProperty];
+    const batch = this.#byType.get(typeName) ?? this.#begin(typeName, declaredId);
     const properties = propertiesOf(entry);
     try {
-      batch.rows.push({ entry, id: keyOf(id), stamp, properties });
+      batch.rows.push({ entry, id: keyOf(id, declaredId), stamp, properties });
     } catch (error) {
       batch.refuse({ entry, id, stamp, properties }, Refusal.under(idProperty, error));
     }
   }
 
-  #begin(typeName: string, idProperty: string): Batch & { rows: Row[] } {
-    if (![typeName, idProperty].every((name) => name && isStorableName(name))) {
+  #begin(typeName: string, declaredId: DeclaredId): Batch & { rows: Row[] } {
+    if (![typeName, ...(declaredId ?? [])].every((name) => name && isStorableName(name))) {
       throw new SpaceUnitError(
-        `A type ${inspect(typeName)} with the id ${inspect(idProperty)} cannot name a table and key`,
+        `A type ${inspect(typeName)} with the id ${inspect(declaredId?.join(', '))} cannot name a table and key`,
       );
     }
     const refuse = ({ entry, id }: Row, error: unknown): void => {
@@ -60,15 +86,12 @@ export class Batches {
       this.#rejections.push({ entry, error: new EntryRejectedError(message) });
     };
     const { signal, redelivery = false } = this.#context;
-    const batch = { typeName, idProperty, rows: [], signal, redelivery, refuse };
+    const batch = { typeName, declaredId, rows: [], signal, redelivery, refuse };
     this.#byType.set(typeName, batch);
     return batch;
   }
 }
 
-function keyOf(id: unknown): EntryId {
-  if (typeof id === 'string') return wellFormed(id);
-  if (typeof id === 'number' && Number.isFinite(id)) return id === 0 ? 0 : id;
-  if (typeof id === 'bigint') return Number.isSafeInteger(Number(id)) ? Number(id) : id;
-  throw new Refusal(`is ${kindOf(id)}, and an id must be a string, a finite number or a bigint`);
+function keyOf(id: unknown, declaredId: DeclaredId): EntryId {
+  return declaredId && declaredId.length > 1 ? (id as unknown[]).map(keyValueOf) : keyValueOf(id);
 }

@@ -1,9 +1,11 @@
 import { addAbortListener } from 'node:events';
 import { SpaceUnitError } from '../../common/errors.js';
 import { defaultLogger, type Logger } from '../../common/logger.js';
+import { checkOptionNames } from '../../common/options.js';
 import { UnavailableError } from '../../events/faults.js';
 import type { GigaSpace } from '../../space/giga-space.js';
 import type { ArchiveContext, ArchiveOperationHandler } from '../handler.js';
+import { type Lift, NO_LIFT } from '../stamp-lift.js';
 import { Batches } from './batches.js';
 import type { ArchiveStore } from './store.js';
 
@@ -20,9 +22,12 @@ export abstract class DatabaseArchiveOperationHandler implements ArchiveOperatio
   readonly #options: DatabaseHandlerOptions;
   #store: Promise<ArchiveStore> | undefined;
   #destroyed = false;
+  #recordedStamp = 0;
+  #directLift: Promise<Lift> = Promise.resolve(NO_LIFT);
 
-  constructor(options: DatabaseHandlerOptions) {
-    this.#options = options;
+  /** `ownOptions` names those that the subclass adds. */
+  constructor(options: DatabaseHandlerOptions, ownOptions: readonly string[]) {
+    this.#options = checkOptionNames(options, [...ownOptions, 'gigaSpace', 'logger']);
   }
 
   supportsBatchArchiving(): boolean {
@@ -33,7 +38,7 @@ export abstract class DatabaseArchiveOperationHandler implements ArchiveOperatio
     const { signal } = context;
     signal?.throwIfAborted();
     const batches = new Batches(entries, context, this.#options.gigaSpace);
-    await untilAborted(this.#write(batches), signal);
+    await untilAborted(this.#write(batches, context), signal);
     batches.throwRejections();
   }
 
@@ -46,19 +51,50 @@ export abstract class DatabaseArchiveOperationHandler implements ArchiveOperatio
   }
 
   /** @internal */
+  highestStamp(): Promise<number> {
+    return this.#use((store) => store.highestStamp());
+  }
+
+  /** @internal */
   protected abstract createStore(logger: Logger): Promise<ArchiveStore>;
 
-  async #write(batches: Batches): Promise<void> {
-    for (const batch of batches) {
-      this.#checkAlive();
-      const store = await (this.#store ??= this.createStore(this.#options.logger ?? defaultLogger()));
-      this.#checkAlive();
-      batch.signal?.throwIfAborted();
-      try {
-        await store.write(batch);
-      } catch (error) {
-        throw error instanceof SpaceUnitError ? error : store.explain(error);
-      }
+  async #write(batches: Batches, context: Partial<ArchiveContext>): Promise<void> {
+    const { signal } = context;
+    const least = batches.stamps()?.least;
+    if (least === undefined) return;
+    if (!context.metadataOf) batches.lift(await this.#liftDirect(least));
+    else if (context.liftFor) batches.lift(await context.liftFor(this));
+
+    const { greatest } = batches.stamps()!;
+    if (greatest > this.#recordedStamp) {
+      // The present time also covers the entries that are waiting, so a backlog needs the record only once.
+      const stamp = Math.max(greatest, Date.now() * 1000);
+      await this.#use((store) => store.recordStamp(stamp), signal);
+      this.#recordedStamp = Math.max(this.#recordedStamp, stamp);
+    }
+    for (const batch of batches) await this.#use((store) => store.write(batch), signal);
+  }
+
+  /** Puts a call without a container above all that the archive has. The offset never falls, so calls keep their order. */
+  #liftDirect(least: number): Promise<Lift> {
+    const earlier = this.#directLift;
+    const lift = Promise.all([earlier, this.highestStamp()]).then(([{ offset }, highest]) => ({
+      offset: Math.max(offset, highest + 1 - least),
+      floor: highest + 1,
+    }));
+    this.#directLift = lift.catch(() => earlier);
+    return lift;
+  }
+
+  async #use<T>(work: (store: ArchiveStore) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    this.#checkAlive();
+    const store = await (this.#store ??= this.createStore(this.#options.logger ?? defaultLogger()));
+    this.#checkAlive();
+    signal?.throwIfAborted();
+    try {
+      return await work(store);
+    } catch (error) {
+      throw error instanceof SpaceUnitError ? error : store.explain(error);
     }
   }
 

@@ -32,12 +32,13 @@ export class DocumentEncoder {
   readonly #knownNames = new Set<string>();
   #bytes = 0;
 
-  encode(row: Row, idProperty: string): Encoded {
-    const { id, properties } = row;
+  /** `id` is what the document has as its `_id`. */
+  encode(row: Row, idProperty: string, id: unknown = row.id): Encoded {
+    const { properties } = row;
     if (properties[STAMP] !== undefined) {
       throw Refusal.under(STAMP, new Refusal('has the name of the field that holds the version stamp'));
     }
-    if (idProperty !== '_id' && properties._id !== undefined && properties._id !== properties[idProperty]) {
+    if (idProperty !== '_id' && properties._id != null && properties._id !== properties[idProperty]) {
       throw Refusal.under('_id', new Refusal(`differs from the id, which MongoDB keeps under that name`));
     }
     this.#bytes = 4 * ELEMENT_BYTES;

@@ -12,7 +12,7 @@ export interface WriteError {
 }
 
 export const DUPLICATE_KEY = 11_000;
-export const UNAUTHORIZED = 13;
+const UNAUTHORIZED = 13;
 
 /** The codes that blame one document: its values, names, depth, size or keys, or a validator's verdict on it. */
 const ENTRY_FAULTS = new Set([
@@ -34,6 +34,10 @@ const REMEDIES = new Map<unknown, string>([
   [8000, LOGIN],
   [13_297, 'Spell the name of the database in the case that it already has'],
 ]);
+
+export function isUnauthorized(error: unknown): boolean {
+  return error instanceof MongoServerError && error.code === UNAUTHORIZED;
+}
 
 export function isEntryFault({ code }: WriteError): boolean {
   return ENTRY_FAULTS.has(code);

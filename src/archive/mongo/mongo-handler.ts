@@ -1,3 +1,4 @@
+import type { Logger } from '../../common/logger.js';
 import { DatabaseArchiveOperationHandler } from '../database/database-handler.js';
 import type { ArchiveStore } from '../database/store.js';
 import { mongoSettings, type MongoArchiveOptions, type MongoSettings } from './mongo-options.js';
@@ -9,14 +10,14 @@ export class MongoArchiveOperationHandler extends DatabaseArchiveOperationHandle
   readonly #settings: MongoSettings;
 
   constructor(options: MongoArchiveOptions) {
-    super(options);
+    super(options, ['uri', 'config', 'db', 'writeConcern', 'requestTimeout']);
     this.#settings = mongoSettings(options);
     this.location = this.#settings.location;
   }
 
   /** @internal */
-  protected override async createStore(): Promise<ArchiveStore> {
+  protected override async createStore(logger: Logger): Promise<ArchiveStore> {
     const { MongoStore } = await import('./mongo-store.js');
-    return new MongoStore(this.#settings);
+    return new MongoStore(this.#settings, logger);
   }
 }

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { inspect } from 'node:util';
 import type { MongoClient } from 'mongodb';
-import { OptionError } from '../../common/options.js';
+import { checkOptionNames, OptionError } from '../../common/options.js';
 import type { DatabaseHandlerOptions } from '../database/database-handler.js';
 import { requestTimeout, text } from '../database/options.js';
 
@@ -94,7 +94,10 @@ function fromClient({ config, uri }: MongoArchiveOptions): Source {
 }
 
 function writeConcernOf(given: MongoWriteConcern | number | string): MongoWriteConcern {
-  const { w, journal } = typeof given === 'object' ? given : (NAMED_CONCERNS.get(String(given)) ?? { w: given });
+  const { w, journal } =
+    typeof given === 'object'
+      ? checkOptionNames(given, ['w', 'journal'])
+      : (NAMED_CONCERNS.get(String(given)) ?? { w: given });
   if (w === undefined) return { journal };
   if (/^\d+$/.test(String(w))) return { w: Number(w), journal };
   if (typeof w === 'string' && /^[a-z]/i.test(w)) return { w, journal };

@@ -1,12 +1,9 @@
-import { MongoClient, MongoServerError, type Db, type Document } from 'mongodb';
+import { MongoClient, MongoServerError, type Collection, type Db, type Document } from 'mongodb';
 import type { Session } from '../database/connection.js';
-import { checkFormat, FORMAT } from '../database/layout.js';
+import { checkFormat, FORMAT, OWN_TABLE, SAMPLE_ROWS, STAMP } from '../database/layout.js';
 import { within } from './mongo-deadline.js';
-import { UNAUTHORIZED, type WriteError } from './mongo-faults.js';
+import { isUnauthorized, type WriteError } from './mongo-faults.js';
 import type { MongoSettings } from './mongo-options.js';
-
-/** Holds one document, which records the format. */
-export const FORMAT_COLLECTION = '_spaceunit';
 
 export class MongoSession implements Session {
   readonly #settings: MongoSettings;
@@ -38,16 +35,51 @@ export class MongoSession implements Session {
 
   async #recordFormat(): Promise<void> {
     try {
-      const formats = this.#db.collection<{ _id: string; version: unknown }>(FORMAT_COLLECTION);
+      const formats = this.#db.collection<{ _id: string; version: unknown }>(OWN_TABLE);
       const options = { upsert: true, writeConcern: { w: 1 } };
       const found = await within(this.#settings.requestTimeout, (deadline) =>
         formats.findOneAndUpdate({ _id: 'format' }, { $setOnInsert: { version: FORMAT } }, { ...options, ...deadline }),
       );
-      if (found) checkFormat(found.version, this.#settings.location);
+      if (found) checkFormat(found.version, this.#settings.location, FORMAT);
     } catch (error) {
       // A login may be confined to the collections that were made for it.
-      if (!(error instanceof MongoServerError && error.code === UNAUTHORIZED)) throw error;
+      if (!isUnauthorized(error)) throw error;
     }
+  }
+
+  async highestStamp(): Promise<number> {
+    const { requestTimeout } = this.#settings;
+    const record = await within(requestTimeout, (deadline) =>
+      this.#stamps().findOne({ _id: 'stamp' }, { ...deadline, readPreference: 'primary' }),
+    );
+    if (record) return Number(record.value);
+    const collections = await within(requestTimeout, (deadline) =>
+      this.#db.listCollections({ type: 'collection' }, { nameOnly: true, ...deadline }).toArray(),
+    );
+    let highest = 0;
+    for (const { name } of collections.filter((collection) => !collection.name.startsWith('system.'))) {
+      const newest = { sort: { $natural: -1 }, limit: SAMPLE_ROWS, projection: { _id: 0, [STAMP]: 1 } } as const;
+      const sample = await within(requestTimeout, (deadline) =>
+        this.#db
+          .collection(name)
+          .find({}, { ...newest, ...deadline })
+          .toArray(),
+      );
+      highest = Math.max(highest, ...sample.map((document) => Number(document[STAMP] ?? 0)));
+    }
+    return highest;
+  }
+
+  /** The journal and the replicas get it before any later write, so it need not wait for them. */
+  async recordStamp(stamp: number): Promise<void> {
+    const options = { upsert: true, writeConcern: { w: 1 } };
+    await within(this.#settings.requestTimeout, (deadline) =>
+      this.#stamps().updateOne({ _id: 'stamp' }, { $max: { value: stamp } }, { ...options, ...deadline }),
+    );
+  }
+
+  #stamps(): Collection<{ _id: string; value: number }> {
+    return this.#db.collection(OWN_TABLE);
   }
 
   /**

@@ -1,12 +1,15 @@
 import { MongoServerError, type Document } from 'mongodb';
+import type { Logger } from '../../common/logger.js';
+import { idPropertyIn } from '../../space/identity.js';
 import { Connection } from '../database/connection.js';
-import { digest, STAMP } from '../database/layout.js';
+import { digest, OWN_TABLE, STAMP } from '../database/layout.js';
 import { Refusal } from '../database/refusal.js';
-import type { ArchiveStore, Batch } from '../database/store.js';
+import { StampGrants } from '../database/stamp-grants.js';
+import type { ArchiveStore, Batch, Row } from '../database/store.js';
 import { DocumentEncoder, type Encoded } from './mongo-document.js';
-import { DUPLICATE_KEY, explainMongoError, isEntryFault, type WriteError } from './mongo-faults.js';
+import { DUPLICATE_KEY, explainMongoError, isEntryFault, isUnauthorized, type WriteError } from './mongo-faults.js';
 import type { MongoSettings } from './mongo-options.js';
-import { FORMAT_COLLECTION, MongoSession } from './mongo-session.js';
+import { MongoSession } from './mongo-session.js';
 
 // Well inside the 16 MiB and 100,000 documents that one command may have.
 const COMMAND_BYTES = 8 * 1024 * 1024;
@@ -15,9 +18,11 @@ const COMMAND_DOCUMENTS = 10_000;
 export class MongoStore implements ArchiveStore {
   readonly #settings: MongoSettings;
   readonly #connection: Connection<MongoSession>;
+  readonly #grants: StampGrants;
   readonly #encoder = new DocumentEncoder();
 
-  constructor(settings: MongoSettings) {
+  constructor(settings: MongoSettings, logger: Logger) {
+    this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
     this.#settings = settings;
     this.#connection = new Connection(() => new MongoSession(settings));
   }
@@ -46,6 +51,16 @@ export class MongoStore implements ArchiveStore {
     }
   }
 
+  async highestStamp(): Promise<number> {
+    const session = await this.#connection.session();
+    return (await this.#grants.attempt('read', () => session.highestStamp())) ?? 0;
+  }
+
+  async recordStamp(stamp: number): Promise<void> {
+    const session = await this.#connection.session();
+    await this.#grants.attempt('write', () => session.recordStamp(stamp));
+  }
+
   explain(error: unknown): Error {
     return explainMongoError(error, this.#settings);
   }
@@ -60,7 +75,7 @@ export class MongoStore implements ArchiveStore {
     let bytes = Infinity;
     for (const row of batch.rows) {
       try {
-        const encoded = this.#encoder.encode(row, batch.idProperty);
+        const encoded = this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch));
         if (bytes + encoded.bytes > COMMAND_BYTES || chunk.length === COMMAND_DOCUMENTS) {
           chunks.push((chunk = []));
           bytes = 0;
@@ -75,10 +90,15 @@ export class MongoStore implements ArchiveStore {
   }
 }
 
+/** A compound id is a subdocument, with its fields in their declared order. */
+function keyOf({ id }: Row, { declaredId }: Batch): unknown {
+  return typeof id === 'object' ? Object.fromEntries(declaredId!.map((name, place) => [name, id[place]])) : id;
+}
+
 /** The filter is the id alone, which makes the server settle a race between two upserts by itself. */
 function replaceIfNewer({ row, document }: Encoded): Document {
   const newer = { $cond: [{ $gte: [`$${STAMP}`, row.stamp] }, '$$ROOT', { $literal: document }] };
-  return { q: { _id: row.id }, u: [{ $replaceWith: newer }], upsert: true };
+  return { q: { _id: { $eq: document._id } }, u: [{ $replaceWith: newer }], upsert: true };
 }
 
 function refuse(batch: Batch, sent: readonly Encoded[], error: WriteError): void {
@@ -90,6 +110,6 @@ function refuse(batch: Batch, sent: readonly Encoded[], error: WriteError): void
 
 function collectionNameOf(typeName: string): string {
   const allowed = !/\$|^\.|^system\./.test(typeName) && Buffer.byteLength(typeName) <= 170;
-  if (allowed && typeName !== FORMAT_COLLECTION) return typeName;
+  if (allowed && typeName !== OWN_TABLE) return typeName;
   return `${typeName.replace(/\W/g, '_').slice(0, 160)}_${digest(typeName)}`;
 }

@@ -15,7 +15,7 @@ export class SqliteArchiveOperationHandler extends DatabaseArchiveOperationHandl
   readonly location: string;
 
   constructor(options: SqliteArchiveOptions) {
-    super(options);
+    super(options, ['file']);
     if (options.file === ':memory:') throw new OptionError('file', 'must name a file: an archive in memory is lost');
     this.location = resolve(text('file', options.file));
   }

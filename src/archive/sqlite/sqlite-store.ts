@@ -1,10 +1,11 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
 import Database from 'libsql';
 import { UnavailableError } from '../../events/faults.js';
 import type { ArchiveStore, Batch } from '../database/store.js';
 import { explainSqliteError, isBusy } from './sqlite-faults.js';
+import { highestStampIn, recordStampIn } from './sqlite-stamps.js';
 import { SqliteWriter } from './sqlite-writer.js';
 
 /** SQLite's own wait for another writer would block the event loop. */
@@ -15,6 +16,7 @@ export class SqliteStore implements ArchiveStore {
   readonly #writers = new Map<string, SqliteWriter>();
   #connection: { db: Database.Database; schemaVersion: () => unknown } | undefined;
   #knownSchemaVersion: unknown;
+  #stampToRecord = 0;
   #closed = false;
 
   constructor(file: string) {
@@ -23,6 +25,15 @@ export class SqliteStore implements ArchiveStore {
 
   async write(batch: Batch): Promise<void> {
     await whileBusy.execute(() => this.#transact(batch), batch.signal);
+  }
+
+  async highestStamp(): Promise<number> {
+    return existsSync(this.#file) ? whileBusy.execute(() => highestStampIn(this.#open().db)) : 0;
+  }
+
+  /** It goes into the transaction of the next write, which saves a wait for the disk. */
+  async recordStamp(stamp: number): Promise<void> {
+    this.#stampToRecord = Math.max(this.#stampToRecord, stamp);
   }
 
   explain(error: unknown): Error {
@@ -42,10 +53,14 @@ export class SqliteStore implements ArchiveStore {
     }
   }
 
+  #open(): ReturnType<typeof open> {
+    if (this.#closed) throw new UnavailableError(`${this.#file} has been closed`);
+    return (this.#connection ??= open(this.#file));
+  }
+
   #transact(batch: Batch): void {
     batch.signal?.throwIfAborted();
-    if (this.#closed) throw new UnavailableError(`${this.#file} has been closed`);
-    const { db, schemaVersion } = (this.#connection ??= open(this.#file));
+    const { db, schemaVersion } = this.#open();
     db.exec('BEGIN IMMEDIATE');
     try {
       // Someone else may have altered or dropped a table.
@@ -53,8 +68,10 @@ export class SqliteStore implements ArchiveStore {
       const writer = this.#writers.get(batch.typeName) ?? new SqliteWriter(db, batch);
       this.#writers.set(batch.typeName, writer);
       writer.write(batch);
+      if (this.#stampToRecord > 0) recordStampIn(db, this.#stampToRecord);
       this.#knownSchemaVersion = schemaVersion();
       db.exec('COMMIT');
+      this.#stampToRecord = 0;
     } catch (error) {
       this.#writers.clear();
       if (db.inTransaction) db.exec('ROLLBACK');

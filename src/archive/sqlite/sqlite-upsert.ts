@@ -1,9 +1,10 @@
 import type Database from 'libsql';
+import { keyIn } from '../database/keys.js';
 import { quote, STAMP } from '../database/layout.js';
 import { Refusal } from '../database/refusal.js';
 import type { Batch, Row } from '../database/store.js';
 import { isEntryFault } from './sqlite-faults.js';
-import type { Column, SqliteTable } from './sqlite-table.js';
+import { type Column, fold, type SqliteTable } from './sqlite-table.js';
 import type { SqlValue } from './sqlite-values.js';
 
 const MAX_ROWS = 50;
@@ -13,20 +14,26 @@ const MAX_PARAMETERS = 2000;
 export class SqliteUpsert {
   readonly #db: Database.Database;
   readonly #table: SqliteTable;
-  readonly #idProperty: string;
   readonly #properties: readonly string[];
   readonly #columns: Column[] = [];
   readonly #statements = new Map<number, Database.Statement>();
   #preparedForColumns = 0;
 
-  constructor(db: Database.Database, table: SqliteTable, idProperty: string, properties: readonly string[]) {
+  /** `idProperty` holds the id of these rows, if their type declares none. */
+  constructor(
+    db: Database.Database,
+    table: SqliteTable,
+    idProperty: string | undefined,
+    properties: readonly string[],
+  ) {
     this.#db = db;
     this.#table = table;
-    this.#idProperty = idProperty;
-    this.#properties = properties.filter((property) => property !== idProperty);
+    const isKey = (property: string): boolean =>
+      table.keyNames.some((key) => key === property || (property === idProperty && fold(key) === fold(property)));
+    this.#properties = properties.filter((property) => !isKey(property));
     for (const property of this.#properties) {
       try {
-        const column = table.columnOf(property);
+        const column = table.columnOf(property, properties);
         if (this.#columns.includes(column)) throw new Refusal(`shares the column ${quote(column.name)} with another`);
         this.#columns.push(column);
       } catch (error) {
@@ -37,7 +44,8 @@ export class SqliteUpsert {
 
   /** Many rows to a statement, as a call into libsql costs more than a row does. */
   write(rows: readonly Row[], batch: Batch): void {
-    const size = Math.max(1, Math.min(MAX_ROWS, Math.floor(MAX_PARAMETERS / (this.#columns.length + 2))));
+    const width = this.#table.key.length + 1 + this.#columns.length;
+    const size = Math.max(1, Math.min(MAX_ROWS, Math.floor(MAX_PARAMETERS / width)));
     let next = 0;
     for (; next + size <= rows.length; next += size) this.#run(rows.slice(next, next + size), batch);
     for (; next < rows.length; next++) this.#run(rows.slice(next, next + 1), batch);
@@ -56,13 +64,18 @@ export class SqliteUpsert {
     }
   }
 
-  #encode({ id, stamp, properties }: Row, values: SqlValue[]): void {
-    let property = this.#idProperty;
+  #encode(row: Row, values: SqlValue[]): void {
+    const { key, keyNames } = this.#table;
+    let property = '';
     try {
-      values.push(this.#table.key.encode(id), stamp);
+      for (let at = 0; at < key.length; at++) {
+        property = keyNames[at]!;
+        values.push(key[at]!.encode(keyIn(row, keyNames, at)));
+      }
+      values.push(row.stamp);
       for (let at = 0; at < this.#columns.length; at++) {
         property = this.#properties[at]!;
-        values.push(this.#columns[at]!.encode(properties[property]));
+        values.push(this.#columns[at]!.encode(row.properties[property]));
       }
     } catch (error) {
       throw Refusal.under(property, error);
@@ -79,14 +92,17 @@ export class SqliteUpsert {
 
   #sqlFor(rows: number): string {
     const { name, key, columns } = this.#table;
-    const given = [key.name, STAMP, ...this.#columns.map((column) => column.name)].map(quote);
+    const keys = key.map((column) => quote(column.name));
+    const given = [...keys, STAMP, ...this.#columns.map((column) => quote(column.name))];
     const tuples = Array<string>(rows).fill(`(${given.map(() => '?').join()})`);
     // Every column is set, so that nothing is left of an older version that had more properties.
-    const replaced = columns.filter((column) => column !== key && (!column.primary || this.#columns.includes(column)));
+    const replaced = columns.filter(
+      (column) => !key.includes(column) && (!column.primary || this.#columns.includes(column)),
+    );
     const assignments = replaced.map((column) => `${quote(column.name)} = excluded.${quote(column.name)}`);
     // OR ABORT overrules a constraint that would skip this row, or delete another, in silence.
     return `INSERT OR ABORT INTO ${quote(name)} AS stored (${given.join()}) VALUES ${tuples.join()}
-      ON CONFLICT (${quote(key.name)}) DO UPDATE SET ${assignments.join()}
+      ON CONFLICT (${keys.join()}) DO UPDATE SET ${assignments.join()}
       WHERE stored.${STAMP} IS NULL OR stored.${STAMP} < excluded.${STAMP}`;
   }
 }

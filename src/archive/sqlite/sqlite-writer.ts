@@ -1,4 +1,5 @@
 import type Database from 'libsql';
+import { usualIdPropertyOf } from '../../space/identity.js';
 import type { Batch, Row } from '../database/store.js';
 import { SqliteTable } from './sqlite-table.js';
 import { SqliteUpsert } from './sqlite-upsert.js';
@@ -6,6 +7,7 @@ import { SqliteUpsert } from './sqlite-upsert.js';
 const MAX_SHAPES = 500;
 
 interface Shape {
+  readonly idProperty: string | undefined;
   readonly properties: readonly string[];
   readonly rows: Row[];
 }
@@ -16,16 +18,16 @@ export class SqliteWriter {
   readonly #table: SqliteTable;
   readonly #upserts = new Map<string, SqliteUpsert>();
 
-  constructor(db: Database.Database, { typeName, idProperty }: Batch) {
+  constructor(db: Database.Database, { typeName, declaredId }: Batch) {
     this.#db = db;
-    this.#table = new SqliteTable(db, typeName, idProperty);
+    this.#table = new SqliteTable(db, typeName, declaredId);
   }
 
   write(batch: Batch): void {
-    for (const [signature, { properties, rows }] of byShape(batch.rows)) {
+    for (const [signature, { idProperty, properties, rows }] of byShape(batch)) {
       let upsert = this.#upserts.get(signature);
       try {
-        upsert ??= new SqliteUpsert(this.#db, this.#table, batch.idProperty, properties);
+        upsert ??= new SqliteUpsert(this.#db, this.#table, idProperty, properties);
       } catch (error) {
         for (const row of rows) batch.refuse(row, error);
         continue;
@@ -37,14 +39,15 @@ export class SqliteWriter {
   }
 }
 
-function byShape(rows: readonly Row[]): Map<string, Shape> {
+function byShape({ rows, declaredId }: Batch): Map<string, Shape> {
   const shapes = new Map<string, Shape>();
   let shape: Shape | undefined;
   for (const row of rows) {
     const properties = Object.keys(row.properties);
-    if (!shape || !areEqual(properties, shape.properties)) {
-      const signature = JSON.stringify(properties);
-      shape = shapes.get(signature) ?? { properties, rows: [] };
+    const idProperty = declaredId ? undefined : usualIdPropertyOf(row.properties);
+    if (!shape || idProperty !== shape.idProperty || !areEqual(properties, shape.properties)) {
+      const signature = JSON.stringify([idProperty, properties]);
+      shape = shapes.get(signature) ?? { idProperty, properties, rows: [] };
       shapes.set(signature, shape);
     }
     shape.rows.push(row);

@@ -6,12 +6,22 @@ import { containerDecorators } from '../os-events/decorated-container.js';
 import { switchOn } from '../switches.js';
 import { archiveContainer, parseArchiveContainer } from './archive-container.js';
 import { cassandraHandler } from './cassandra-handler.js';
+import { checkOverlap } from './check-overlap.js';
 import { dateRollover, parseDateRollover } from './date-rollover.js';
 import { parseMongoClient } from './mongo-client.js';
 import { mongoHandler } from './mongo-handler.js';
 import { sqliteHandler } from './sqlite-handler.js';
 
 const feature = 'os-archive:annotation-support';
+
+const decorators = containerDecorators({
+  name: 'Archive',
+  feature,
+  container: archiveContainer,
+  role: 'template',
+  referencesOf: archiveReferences,
+  optionsOf: archiveOptionsOf,
+});
 
 export const archiveNamespace: Namespace = {
   uri: NAMESPACES['os-archive'],
@@ -25,14 +35,11 @@ export const archiveNamespace: Namespace = {
     'annotation-support': switchOn(feature),
   },
   beanClasses: { 'com.mongodb.MongoClient': parseMongoClient },
-  ...containerDecorators({
-    name: 'Archive',
-    feature,
-    container: archiveContainer,
-    role: 'template',
-    referencesOf: archiveReferences,
-    optionsOf: archiveOptionsOf,
-  }),
+  stereotypes: decorators.stereotypes,
+  prepare(context) {
+    decorators.prepare?.(context);
+    context.beforeLinking(() => checkOverlap(context));
+  },
 };
 
 /** The second home of the Cassandra handler. */

@@ -1,11 +1,13 @@
+import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Client, types } from 'cassandra-driver';
 import { expect } from 'chai';
-import { CassandraArchiveOperationHandler, SetupError, UnavailableError } from 'spaceunit';
+import { CassandraArchiveOperationHandler, SetupError, SpaceDocument, UnavailableError } from 'spaceunit';
 import { serverOrSkip, sharedCassandra, startCassandra } from '../../support/servers/index.ts';
+import { continuesFormat1 } from './format-1.ts';
 import { archiveEventually, survivesOutages } from './outage-suite.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
-import { archive, failureOf, narrowed, propertiesIn, rejectionOf, uniqueName, version } from './support.ts';
+import { archive, failureOf, narrowed, propertiesIn, quiet, rejectionOf, uniqueName, version } from './support.ts';
 
 function plain(value) {
   if (![types.BigDecimal, types.Integer, types.Long].some((type) => value instanceof type)) return value;
@@ -42,9 +44,18 @@ describe('The Cassandra handler', function () {
       read,
       async tables() {
         const query = `SELECT table_name FROM system_schema.tables WHERE keyspace_name = '${keyspace}'`;
-        return (await client.execute(query)).rows.map((row) => row.table_name);
+        return (await client.execute(query)).rows.map((row) => row.table_name).filter((name) => name !== '_spaceunit');
       },
       json: true,
+      undeclared(row, id) {
+        const ids = Object.entries({ ...row, _id: id }).filter(([name]) => /^_?id$/i.test(name));
+        const texts = Object.fromEntries(ids.map(([name, value]) => [name, String(value)]));
+        return { ...row, ...texts, _spaceunit_id_kind: typeof id === 'string' ? 'text' : 'number' };
+      },
+      createTable(table, key) {
+        const columns = key.map((name) => `"${name}" ${name === 'n' ? 'int' : 'text'}`);
+        return client.execute(`CREATE TABLE "${table}" (${columns.join()}, PRIMARY KEY ("${key.join('", "')}"))`);
+      },
     }));
 
   describe('in particular', () => {
@@ -165,9 +176,17 @@ describe('The Cassandra handler', function () {
       await handler.destroy();
       const { rows } = await client.execute(`DESCRIBE TABLE "${type}"`);
       expect(rows[0].create_statement).to.include('spaceunit format 1');
-      await client.execute(`ALTER TABLE "${type}" WITH comment = 'spaceunit format 2'`);
+      await client.execute(`ALTER TABLE "${type}" WITH comment = 'spaceunit format 3'`);
       handler = create();
-      expect(await setupFault()).to.include('format 2');
+      expect(await setupFault()).to.include('format 3');
+    });
+
+    it('goes on with an archive of format 1, whose clock was ahead', async () => {
+      const old = uniqueName('old');
+      const sample = readFileSync(new URL('../format-1/cassandra.cql', import.meta.url), 'utf8');
+      for (const statement of sample.replaceAll('sample', old).trim().split('\n')) await client.execute(statement);
+      handler = create({ keyspace: old });
+      await continuesFormat1(handler, (table) => readFrom(client, old, table));
     });
 
     it('shows the statement that creates a missing keyspace, and goes on once it has been run', async () => {
@@ -234,6 +253,29 @@ describe('The Cassandra handler, on a server that fails', function () {
       expect((await failureOf(archive(wary, version('Secure', { Id: 2 })), SetupError)).message).to.include('TLS');
     } finally {
       await Promise.all([trusting.destroy(), wary.destroy()]);
+    }
+  });
+
+  it('archives with a login that may only write to its table, and says once what that costs', async () => {
+    const warnings = [];
+    const logger = { ...quiet, warn: (_, message) => warnings.push(message) };
+    const handler = create({ keyspace: 'narrow', username: 'writer', password: 'word', logger });
+    const admin = new Client(server.clientOptions);
+    try {
+      for (const statement of [
+        "CREATE KEYSPACE narrow WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
+        'CREATE TABLE narrow.event (id int PRIMARY KEY, v int)',
+        "CREATE ROLE writer WITH LOGIN = true AND PASSWORD = 'word'",
+        'GRANT MODIFY ON narrow.event TO writer',
+      ]) {
+        await admin.execute(statement);
+      }
+      for (const v of [1, 2]) await handler.archive([new SpaceDocument('Event', { id: 1, v })]);
+      expect(await readFrom(admin, 'narrow', 'event')).to.eql([{ id: 1, v: 2 }]);
+      expect(warnings).to.have.length(1);
+      expect(warnings[0]).to.include('the clock alone');
+    } finally {
+      await Promise.all([admin.shutdown(), handler.destroy()]);
     }
   });
 

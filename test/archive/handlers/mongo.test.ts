@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { expect } from 'chai';
 import { MongoClient, ObjectId } from 'mongodb';
 import { MongoArchiveOperationHandler, SetupError, UnavailableError } from 'spaceunit';
 import { serverOrSkip, sharedMongo, startMongo } from '../../support/servers/index.ts';
+import { continuesFormat1 } from './format-1.ts';
 import { archiveEventually, survivesOutages } from './outage-suite.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
 import { archive, delivery, failureOf, nested, propertiesIn, rejectionOf, uniqueName, version } from './support.ts';
@@ -38,6 +40,7 @@ describe('The MongoDB handler', function () {
       read,
       tables: async () => (await db.collections()).map((c) => c.collectionName).filter((name) => name !== '_spaceunit'),
       json: false,
+      undeclared: ({ _id, ...row }) => row,
     }));
 
   describe('in particular', () => {
@@ -130,10 +133,24 @@ describe('The MongoDB handler', function () {
       expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('view');
     });
 
+    it('keeps a compound id as a subdocument, in its declared order', async () => {
+      const metadataOf = () => ({ typeName: 'Tweet', declaredId: ['source', 'n'], id: ['a', 1], stamp: 1 });
+      await handler.archive([tweet({ n: 1, source: 'a' })], { metadataOf });
+      expect(await db.collection('Tweet').countDocuments({ _id: { source: 'a', n: 1 } })).to.equal(1);
+    });
+
+    it('goes on with an archive of format 1, whose clock was ahead', async () => {
+      const sample = JSON.parse(readFileSync(new URL('../format-1/mongo.json', import.meta.url), 'utf8'));
+      for (const [name, documents] of Object.entries(sample)) await db.collection(name).insertMany(documents);
+      await continuesFormat1(handler, read);
+    });
+
     it('records its format, and leaves a database of a later one alone', async () => {
       await archive(handler, tweet({ Id: 1 }));
       await handler.destroy();
-      expect(await db.collection('_spaceunit').findOneAndUpdate({}, { $inc: { version: 1 } })).to.include({
+      expect(
+        await db.collection('_spaceunit').findOneAndUpdate({ _id: 'format' }, { $inc: { version: 1 } }),
+      ).to.include({
         version: 1,
       });
       handler = create();

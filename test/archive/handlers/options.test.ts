@@ -16,6 +16,10 @@ describe("The handlers' options", () => {
   for (const [Handler, options, message] of [
     [Sqlite, {}, 'file is required'],
     [Sqlite, { file: ':memory:' }, 'file must name a file'],
+    [Sqlite, { fiel: 'a.db' }, 'fiel is no option. Did you mean "file"'],
+    [Mongo, { ...mongo, requestTimout: 1 }, 'Did you mean "requestTimeout"'],
+    [Mongo, { ...mongo, writeConcern: { jornal: true } }, 'Did you mean "journal"'],
+    [Cassandra, { ...cassandra, writeConsistancy: 'ALL' }, 'Did you mean "writeConsistency"'],
     [Mongo, {}, 'uri is required'],
     [Mongo, { uri: 'mongodb://127.0.0.1' }, 'db is required'],
     [Mongo, { uri: 'mongodb://a:b@c@127.0.0.1/archive' }, 'percent-encoded'],

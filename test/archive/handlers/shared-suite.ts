@@ -10,7 +10,8 @@ import {
   SpaceId,
   SpaceUnitError,
 } from 'spaceunit';
-import { archive, delivery, failureOf, nested, rejectionOf, uniqueName, version } from './support.ts';
+import { keysEntries } from './identity-suite.ts';
+import { archive, delivery, failureOf, nested, quiet, rejectionOf, uniqueName, version } from './support.ts';
 
 export interface Target {
   /** A new handler on the same database. */
@@ -23,6 +24,10 @@ export interface Target {
   json: boolean;
   /** What the driver reads where the database has no type of its own for a value. */
   native?(value: unknown): unknown;
+  /** What `read` gives for an entry of a type that declares no id. */
+  undeclared(properties: object, id: unknown): object;
+  /** Creates a table as a user would, with these columns as its key: `n` holds numbers, and any other text. */
+  createTable?(table: string, key: string[]): unknown;
 }
 
 const TWEET_ID = 1_234_567_890_123_456_789n;
@@ -32,6 +37,7 @@ cyclic.self = cyclic;
 
 export function behavesLikeAHandler(target: Target): void {
   const native = (value) => (target.native ? target.native(value) : value);
+  const undeclared = (row) => target.undeclared(row, row.id ?? row.Id);
   let handler;
   let type: string;
   const entry = (properties) => version(type, properties);
@@ -300,7 +306,7 @@ export function behavesLikeAHandler(target: Target): void {
       await handler.archive([new Invoice('a', 2), new SpaceDocument(type, { id: 1 })]);
       await handler.archive([new Invoice('a', 1)]);
       expect(await target.read('Invoice')).to.deep.equal([{ code: 'a', total: 1 }]);
-      await expectRows({ id: 1 });
+      await expectRows(undeclared({ id: 1 }));
     });
 
     it('serves a container, which parks the one entry that is refused', async () => {
@@ -308,7 +314,6 @@ export function behavesLikeAHandler(target: Target): void {
       const gigaSpace = await new GigaSpaceConfigurer(space).create();
       const rows = [1, TWEET_ID, 3].map((Id) => ({ Id, n: Id }));
       await gigaSpace.writeMultiple([{ Id: 2, n: '\ud800' }, ...rows].map((row) => new SpaceDocument(type, row)));
-      const quiet = { debug() {}, info() {}, warn() {}, error() {} };
       const configurer = new ArchivePollingContainerConfigurer(gigaSpace).archiveHandler(handler).template(type);
       const container = await configurer.logger(quiet).create();
       try {
@@ -316,7 +321,7 @@ export function behavesLikeAHandler(target: Target): void {
         await gigaSpace.write(new SpaceDocument(type, { Id: 3 }));
         await container.idle();
         expect((await container.parked()).map(({ id }) => id)).to.deep.equal([2]);
-        await expectRows(rows[0], rows[1], { Id: 3 });
+        await expectRows(...[rows[0], rows[1], { Id: 3 }].map(undeclared));
       } finally {
         await container.discard();
         await container.destroy();
@@ -328,7 +333,7 @@ export function behavesLikeAHandler(target: Target): void {
       const bad = [new SpaceDocument(type, { text: 'x' }), { id: 2 }];
       const call = handler.archive([...bad, new SpaceDocument(type, { id: 1 })]);
       expect((await failureOf(call, EntryRejectedError)).rejections.map(({ entry }) => entry)).to.deep.equal(bad);
-      await expectRows({ id: 1 });
+      await expectRows(undeclared({ id: 1 }));
     });
 
     it('does not change the entries', async () => {
@@ -349,4 +354,6 @@ export function behavesLikeAHandler(target: Target): void {
       expect((await failureOf(store({ Id: 1 }), SpaceUnitError)).message).to.include('destroyed');
     });
   });
+
+  describe('ids and runs', () => keysEntries(target));
 }

@@ -1,9 +1,10 @@
-import { copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import Database from 'libsql';
 import { EntryRejectedError, SetupError, SqliteArchiveOperationHandler, UnavailableError } from 'spaceunit';
+import { continuesFormat1 } from './format-1.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
 import { archive, failureOf, narrowed, propertiesIn, rejectionOf, version } from './support.ts';
 
@@ -30,8 +31,11 @@ describe('The SQLite handler', () => {
     behavesLikeAHandler({
       handler: () => new SqliteArchiveOperationHandler({ file }),
       read,
-      tables: async () => all("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => name),
+      tables: async () =>
+        all("SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> '_spaceunit'").map(({ name }) => name),
       json: true,
+      undeclared: (row, _id) => ({ ...row, _id }),
+      createTable: (table, key) => db.exec(`CREATE TABLE ${table} (${key.join()}, PRIMARY KEY (${key.join()}))`),
       native: (value) => (typeof value === 'boolean' ? +value : value instanceof Date ? value.toISOString() : value),
     }));
 
@@ -126,8 +130,13 @@ describe('The SQLite handler', () => {
     it('records its format, and leaves a table of a later one alone', async () => {
       await archive(handler, tweet({ Id: 1 }));
       const [{ sql }] = all("SELECT sql FROM sqlite_schema WHERE name = 'Tweet'");
-      db.exec(`DROP TABLE Tweet; ${sql.replace('spaceunit format 1', 'spaceunit format 2')}`);
-      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('format 2');
+      db.exec(`DROP TABLE Tweet; ${sql.replace('spaceunit format 1', 'spaceunit format 3')}`);
+      expect((await failureOf(archive(handler, tweet({ Id: 1 })), SetupError)).message).to.include('format 3');
+    });
+
+    it('goes on with an archive of format 1, whose clock was ahead', async () => {
+      db.exec(readFileSync(new URL('../format-1/sqlite.sql', import.meta.url), 'utf8'));
+      await continuesFormat1(handler, read);
     });
 
     it('reports a lock as an outage, and waits out a short one', async () => {

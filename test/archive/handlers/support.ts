@@ -5,6 +5,8 @@ const stamps = new WeakMap<object, number>();
 let lastStamp = Date.now() * 1000;
 let lastName = 0;
 
+export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
+
 export const uniqueName = (prefix: string) => `${prefix}_${process.pid}_${++lastName}`;
 
 /** A version of a document, newer than all that were made before it. Its id is its first property. */
@@ -20,7 +22,7 @@ export function delivery(overrides = {}) {
     signal: new AbortController().signal,
     metadataOf(entry) {
       const [idProperty, id] = Object.entries(entry.properties)[0];
-      return { typeName: entry.typeName, idProperty, id, stamp: stamps.get(entry) };
+      return { typeName: entry.typeName, idProperty, declaredId: [idProperty], id, stamp: stamps.get(entry) };
     },
     ...overrides,
   };

@@ -1,0 +1,115 @@
+import { inboxOf } from '../events/container-options.js';
+import { SetupError } from '../events/faults.js';
+import type { LoopSettings } from '../events/loop/loop-settings.js';
+import { select, SpaceFeed } from '../events/space-feed.js';
+import type { TemplateSource } from '../events/templates.js';
+import type { Inbox, Selection } from '../space/inbox.js';
+import type { Space } from '../space/space.js';
+import type { ArchiveContainerOptions } from './archive-container.js';
+import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
+import type { ArchiveOperationHandler } from './handler.js';
+import { type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
+import { archiveGuards } from './space-guard.js';
+import { type Lift, liftOf, type StampedArchive } from './stamp-lift.js';
+
+const feedsBySpace = new WeakMap<Space, Set<ArchiveFeed>>();
+
+/** The work of an archive container. It refuses a template whose entries another would put into another archive. */
+export class ArchiveFeed extends SpaceFeed {
+  readonly #name: string;
+  readonly #space: Space;
+  readonly #inbox: Inbox;
+  readonly #template: TemplateSource;
+  readonly #handler: ArchiveOperationHandler;
+  /** Equal for containers that store in the same place. */
+  readonly #archive: unknown;
+  /** The feeds of the space that are open, or about to be. */
+  readonly #active: Set<ArchiveFeed>;
+  #scope: Scope | undefined;
+  #firstOpenedAt: number | undefined;
+  #stopWaiting: (() => void) | undefined;
+
+  constructor(options: ArchiveContainerOptions, settings: LoopSettings, template: TemplateSource) {
+    super(options, settings, template, 'take');
+    const { archiveHandler: handler } = options;
+    this.#name = settings.name;
+    this.#space = options.gigaSpace.space;
+    this.#inbox = inboxOf(options, settings.name);
+    this.#template = template;
+    this.#handler = handler;
+    this.#archive = handler instanceof DatabaseArchiveOperationHandler ? handler.location : handler;
+    this.#active = feedsBySpace.get(this.#space) ?? new Set();
+    feedsBySpace.set(this.#space, this.#active);
+    this.approve = (selection) => {
+      archiveGuards.get(this.#space)?.(this.#name, selection.type, handler);
+      this.#refuseSplit(scopeOf(selection));
+    };
+  }
+
+  readonly liftFor = (archive: StampedArchive): Promise<Lift> => liftOf(this.#space, archive, this.#firstOpenedAt!);
+
+  /** Says that it is going to be opened, so that a rival which opens first is refused before it takes anything. */
+  announce(): void {
+    this.#active.add(this);
+  }
+
+  override async open(wake: () => void): Promise<void> {
+    this.#firstOpenedAt ??= performance.now();
+    this.announce();
+    try {
+      for (const rival of this.#rivals()) if (!rival.#scope) await rival.#previewScope();
+      await super.open(wake);
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+    if (this.#handler instanceof DatabaseArchiveOperationHandler) this.#liftAtFirstEntry(this.#handler);
+  }
+
+  override close(): void {
+    super.close();
+    this.#stopWaiting?.();
+    this.#active.delete(this);
+    this.#scope = this.#stopWaiting = undefined;
+  }
+
+  /** An entry may be held for long before it matches, and by then the archive no longer shows whose clock was ahead. */
+  #liftAtFirstEntry(archive: StampedArchive): void {
+    const ofType = this.#inbox.select(this.#scope!.lineage.at(-1), { index: false });
+    const lift = async (): Promise<void> => {
+      const hasEntry = await this.#inbox.hasWork(ofType);
+      if (!hasEntry || !this.#stopWaiting) return;
+      this.#stopWaiting();
+      this.#stopWaiting = undefined;
+      await this.liftFor(archive);
+    };
+    // The first batch asks again, and reports an archive that is down.
+    const look = (): void => queueMicrotask(() => void lift().catch(() => {}));
+    this.#stopWaiting = this.#inbox.watch(ofType, look);
+    look();
+  }
+
+  async #previewScope(): Promise<void> {
+    // A template that cannot be used fails the start of its own container.
+    const selection = await select(this.#inbox, this.#template, this.#name, { index: false }).catch(() => undefined);
+    this.#scope ??= selection && scopeOf(selection);
+  }
+
+  #refuseSplit(scope: Scope): void {
+    // A container that is refused takes nothing, so it is in nobody's way.
+    this.#scope = undefined;
+    for (const rival of this.#rivals()) {
+      const split = rival.#scope && splitBetween([this.#name, rival.#name], scope, rival.#scope);
+      if (split) throw new SetupError(`${this.#name} is refused: ${split}. ${SPLIT_REMEDY}`);
+    }
+    this.#scope = scope;
+  }
+
+  #rivals(): ArchiveFeed[] {
+    return [...this.#active].filter((feed) => feed.#archive !== this.#archive);
+  }
+}
+
+function scopeOf({ type, query }: Selection): Scope {
+  return { lineage: type.lineage, condition: query.condition };
+}

@@ -1,0 +1,77 @@
+import { randomUUID } from 'node:crypto';
+import { UnavailableError } from '../events/faults.js';
+import { Note } from '../rollover/note.js';
+import { NOTE } from '../space/note-type.js';
+import type { Space } from '../space/space.js';
+import { nextStamp } from '../space/stamp.js';
+import { AS_COMMITTED } from '../space/store.js';
+
+/** A space's stamp is archived as `max(stamp + offset, floor)`. */
+export interface Lift {
+  readonly offset: number;
+  /** Takes in what the space held when the lift was fixed: one version of each id, however old. */
+  readonly floor: number;
+}
+
+export const NO_LIFT: Lift = { offset: 0, floor: 0 };
+
+export interface StampedArchive {
+  readonly location: string;
+  highestStamp(): Promise<number>;
+}
+
+/** How far the clock of one partition may be behind that of another, in microseconds. */
+const PARTITION_SKEW = 1_000_000;
+const PROBE_LEASE = 10_000;
+
+const liftsBySpace = new WeakMap<Space, Map<string, Promise<Lift>>>();
+
+/**
+ * What puts the stamps of a space above those that earlier runs left in an archive. It is fixed once for all containers
+ * of the space. `startedAt` is when this run began, by `performance.now()`.
+ */
+export function liftOf(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
+  const lifts = liftsBySpace.get(space) ?? new Map<string, Promise<Lift>>();
+  liftsBySpace.set(space, lifts);
+  let lift = lifts.get(archive.location);
+  if (!lift) {
+    lifts.set(archive.location, (lift = fixLift(space, archive, startedAt)));
+    lift.catch(() => lifts.delete(archive.location));
+  }
+  return lift;
+}
+
+async function fixLift(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
+  const note = new Note<Lift>(space, `archive-lift:${archive.location}`);
+  const kept = await note.read();
+  const isOnGrid = space.storeFor(true).learnTypes !== undefined;
+  // Other processes may be archiving with it.
+  if (kept && isOnGrid) return kept.content;
+
+  const highest = await archive.highestStamp();
+  const now = isOnGrid ? await gridTime(space) : nextStamp();
+  const { offset, floor } = kept?.content ?? NO_LIFT;
+  // Entries may have been written while this run waited for the archive.
+  const since = now - (performance.now() - startedAt) * 1000;
+  const isAhead = highest > Math.max(since + offset, floor);
+  // On a grid, that there is no lift has to be agreed too.
+  if (!isAhead && !isOnGrid) return { offset, floor };
+
+  const leastNextStamp = space.partitions > 1 ? now - PARTITION_SKEW : now;
+  const lift = isAhead ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1 } : NO_LIFT;
+  if (await note.replace(kept?.version ?? 0, lift)) return lift;
+  const winner = await note.read();
+  if (!winner) throw new UnavailableError(`Another process is recording the stamps for ${archive.location}`);
+  return winner.content;
+}
+
+/** A grid stamps by its own clock, which only a write shows. */
+async function gridTime(space: Space): Promise<number> {
+  const id = `clock:${randomUUID()}`;
+  await new Note(space, id).replace(0, {}, PROBE_LEASE);
+  const [probe] = await space
+    .storeFor(true)
+    .findByIds(space.types.declare(NOTE), [id], { ...AS_COMMITTED, access: 'take' });
+  if (!probe) throw new UnavailableError(`The grid of "${space.name}" did not tell its time`);
+  return probe.stamp;
+}

@@ -1,0 +1,92 @@
+import { ArchivePollingContainer } from '../../archive/archive-container.js';
+import { DatabaseArchiveOperationHandler } from '../../archive/database/database-handler.js';
+import { type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js';
+import { type Class, lineage } from '../../common/decorators.js';
+import { SpaceUnitError } from '../../common/errors.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import type { Kind } from '../../kernel/kinds.js';
+import { bindQuery, bindTemplate } from '../../query/bind.js';
+import { SQLQuery } from '../../query/sql-query.js';
+import type { BoundQuery, Properties } from '../../query/syntax.js';
+import { SpaceDocument } from '../../space/space-document.js';
+import { typeOptionsOf } from '../../space/types/decorators.js';
+import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
+import { beanIn, knownValue } from '../foresight.js';
+import type { ParserContext } from '../parser-context.js';
+import { knownOptions } from './handler.js';
+
+interface Archiver {
+  readonly name: string;
+  readonly container: BuiltInOptions;
+  readonly space: BeanDefinition;
+  /** Equal for containers that store in the same place. */
+  readonly archive: unknown;
+  readonly scope: Scope;
+}
+
+/** Reports containers that would split entries between two archives. What only a bean can tell is left to the start. */
+export function checkOverlap(context: ParserContext): void {
+  const archivers = [...context.registry.withInnerBeans()]
+    .filter(({ type }) => type === ArchivePollingContainer)
+    .flatMap((definition) => optionsOf(definition) ?? [])
+    .flatMap((container) => archiverOf(container) ?? []);
+  for (const [at, later] of archivers.entries()) {
+    for (const earlier of archivers.slice(0, at)) {
+      if (earlier.space !== later.space || earlier.archive === later.archive) continue;
+      const split = splitBetween([earlier.name, later.name], earlier.scope, later.scope);
+      if (split) context.diagnostics.error(later.container.location, split, SPLIT_REMEDY);
+    }
+  }
+}
+
+function archiverOf(container: BuiltInOptions): Archiver | undefined {
+  const { name, autoStart } = container.constants();
+  const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
+  const space = gigaSpace && beanIn(gigaSpace, 'space');
+  if (!space || typeof name !== 'string' || autoStart === false) return undefined;
+  try {
+    const archive = archiveOf(wiredBean(container, 'archiveHandler'));
+    const scope = scopeOf(container);
+    return archive && scope ? { name, container, space, archive, scope } : undefined;
+  } catch (error) {
+    // The handler or the query reports its own fault.
+    if (error instanceof SpaceUnitError) return undefined;
+    throw error;
+  }
+}
+
+/** The bean that an option names, or else the only one that could be wired into it. */
+function wiredBean(options: BuiltInOptions, option: string): BeanDefinition | undefined {
+  if (options.given(option)?.value?.form !== 'candidate') return beanIn(options, option);
+  const candidates = options.context.registry.candidates(options.builtIn.options[option]!.type as Kind);
+  return candidates.length === 1 ? candidates[0] : undefined;
+}
+
+function archiveOf(handler: BeanDefinition | undefined): unknown {
+  const options = optionsOf(handler);
+  if (!options) return handler?.type && !(handler.type.prototype instanceof DatabaseArchiveOperationHandler) && handler;
+  const known = knownOptions(options);
+  // The constructor of a built-in handler starts nothing.
+  return known && (Reflect.construct(options.builtIn.type, [known]) as DatabaseArchiveOperationHandler).location;
+}
+
+function scopeOf(container: BuiltInOptions): Scope | undefined {
+  const template = optionsOf(beanIn(container, 'template'));
+  const known = (option: string, fallback?: unknown): unknown =>
+    template?.given(option) ? knownValue(template.given(option)?.value) : fallback;
+  const scope = (type: unknown, { condition }: BoundQuery): Scope | undefined => {
+    if (typeof type === 'string') return { lineage: [type], condition };
+    if (typeof type !== 'function') return undefined;
+    return { lineage: lineage(type as Class).map((ancestor) => typeOptionsOf(ancestor).typeName), condition };
+  };
+  if (template?.builtIn.type === SQLQuery) {
+    const [where, parameters] = [known('where', ''), known('parameters', [])];
+    if (typeof where !== 'string' || parameters === undefined) return undefined;
+    return scope(known('entryType'), bindQuery(new SQLQuery('Entry', where, ...[parameters].flat())));
+  }
+  if (template?.builtIn.type === SpaceDocument) {
+    const properties = known('properties', {});
+    return properties === undefined ? undefined : scope(known('typeName'), bindTemplate(properties as Properties));
+  }
+  return scope(knownValue(container.given('template')?.value), bindTemplate({}));
+}
