@@ -3,7 +3,7 @@ import type { Class } from '../common/decorators.js';
 /** What a space knows of a type before its rows arrive. */
 export interface LoadedType {
   readonly typeName: string;
-  /** Undefined if the first row is to decide. */
+  /** Undefined if the type declares none. For a compound id it is all the names, as in `source, id`. */
   readonly idProperty: string | undefined;
   /** The id property, unless another is declared. */
   readonly routingProperty: string | undefined;
@@ -34,5 +34,7 @@ export interface EntryStream extends AsyncIterable<object | readonly object[]> {
 export interface SpaceDataSource {
   /** Where the entries come from, for messages. It must hold no password. */
   readonly location?: string;
+  /** The types that it gives. By default, those that it has ever given. */
+  readonly typeNames?: readonly string[];
   initialLoad(context: InitialLoadContext): EntryStream | EntryStream[] | Promise<EntryStream | EntryStream[]>;
 }

@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
-import { OptionError, wholeNumber } from '../common/options.js';
+import { checkOptionNames, OptionError, wholeNumber } from '../common/options.js';
 import type { SpaceDataSource } from './data-source.js';
 import type { LoadFilter } from './load/load-filter.js';
 import type { SpaceSynchronizationEndpoint } from './sync-endpoint.js';
-import type { WriteBehindOptions } from './write-behind.js';
+import { WRITE_BEHIND_OPTIONS, type WriteBehindOptions } from './write-behind.js';
 
 export interface PersistencyOptions {
   /** Fills the space before it serves. */
@@ -23,6 +23,17 @@ export interface PersistencyOptions {
   readonly writeBehind?: WriteBehindOptions;
 }
 
+export const PERSISTENCY_OPTION_NAMES: readonly (keyof PersistencyOptions)[] = [
+  'dataSource',
+  'fetchSize',
+  'loadConcurrency',
+  'loadQueries',
+  'loadFilters',
+  'syncEndpoint',
+  'usage',
+  'writeBehind',
+];
+
 export function persistencySettings(options: PersistencyOptions) {
   const { dataSource, syncEndpoint, usage = 'read-write' } = options;
   if (dataSource && typeof dataSource.initialLoad !== 'function') {
@@ -35,6 +46,7 @@ export function persistencySettings(options: PersistencyOptions) {
     throw new OptionError('usage', `must be read-write or read-only, not ${inspect(usage)}`);
   }
   return {
+    tuning: checkOptionNames(options.writeBehind ?? {}, WRITE_BEHIND_OPTIONS),
     source: dataSource,
     endpoint: usage === 'read-only' ? undefined : syncEndpoint,
     fetchSize: wholeNumber('fetchSize', options.fetchSize ?? 1000, 1),

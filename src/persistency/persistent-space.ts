@@ -1,24 +1,44 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
+import { checkOptionNames } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
-import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../space/embedded-space.js';
+import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../space/embedded-space.js';
 import { GigaSpace } from '../space/giga-space.js';
 import { isRecorded, OUTBOX } from '../space/outbox.js';
 import type { Draft, SpaceStore } from '../space/store.js';
 import type { SpaceType } from '../space/types/space-type.js';
 import type { SpaceDataSource } from './data-source.js';
 import { DatabaseDataSource } from './database/database-data-source.js';
+import { Copies } from './load/copies.js';
+import { DiskTarget } from './load/disk-target.js';
+import { GridTarget } from './load/grid-target.js';
 import { initialLoad } from './load/initial-load.js';
 import type { LoadFilter } from './load/load-filter.js';
 import type { LoadReport } from './load/load-report.js';
-import { LoadTarget } from './load/load-target.js';
-import { type PersistencyOptions, persistencySettings } from './persistency-options.js';
+import { type LoadTarget, memoryTarget } from './load/load-target.js';
+import { PERSISTENCY_OPTION_NAMES, type PersistencyOptions, persistencySettings } from './persistency-options.js';
 import { WriteBehindContainer } from './write-behind.js';
 
 export interface PersistentSpaceOptions extends EmbeddedSpaceOptions, PersistencyOptions {}
 
+export const PERSISTENT_SPACE_OPTIONS = [...EMBEDDED_SPACE_OPTIONS, ...PERSISTENCY_OPTION_NAMES];
+
 /** How often a backup looks whether its primary has loaded, in milliseconds. */
 const WATCH_INTERVAL = 100;
+
+/** Reaches the store before the space serves, so that waiting changes can be stored ahead of the load. */
+class EarlyGigaSpace extends GigaSpace {
+  constructor(
+    space: EmbeddedSpace,
+    private readonly storeOf: () => SpaceStore,
+  ) {
+    super({ space });
+  }
+
+  override get store(): SpaceStore {
+    return this.storeOf();
+  }
+}
 
 /** An embedded space that `open()` fills from a data source, and whose changes are written behind to an endpoint. */
 export class PersistentSpace extends EmbeddedSpace {
@@ -29,17 +49,19 @@ export class PersistentSpace extends EmbeddedSpace {
   readonly #isOnGrid: boolean;
   readonly #patience: number;
   readonly #stop = new AbortController();
+  /** Only a data directory has them. */
+  #copies: Copies | undefined;
   #loadReport: LoadReport | undefined;
   #isServing = false;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(options: PersistentSpaceOptions) {
-    const settings = persistencySettings(options);
+    const settings = persistencySettings(checkOptionNames(options, PERSISTENT_SPACE_OPTIONS));
     super({ ...options, loads: true });
-    const { endpoint } = (this.#settings = settings);
+    const { endpoint, tuning } = (this.#settings = settings);
     this.#isOnGrid = options.grid !== undefined;
-    this.#patience = options.writeBehind?.shutdownTimeout ?? 10_000;
+    this.#patience = tuning.shutdownTimeout ?? 10_000;
     // Also after a restart that loads nothing, entries are to be instances of their classes.
     for (const database of new Set([settings.source, endpoint])) {
       if (!(database instanceof DatabaseDataSource)) continue;
@@ -50,7 +72,10 @@ export class PersistentSpace extends EmbeddedSpace {
     }
     if (!endpoint) return;
     this.types.declare(OUTBOX);
-    this.writeBehind = new WriteBehindContainer(new GigaSpace({ space: this }), endpoint, options.writeBehind ?? {});
+    const gigaSpace = new EarlyGigaSpace(this, () => super.storeFor(false));
+    this.writeBehind = new WriteBehindContainer(gigaSpace, endpoint, tuning, (changes) =>
+      this.#copies?.extendTo(changes),
+    );
   }
 
   /** Undefined unless this process has loaded the space. */
@@ -65,7 +90,7 @@ export class PersistentSpace extends EmbeddedSpace {
 
   /** Changes that wait to be written behind count too. */
   override get size(): number {
-    return Math.max(0, super.size - (this.durable && this.#settings.source ? 1 : 0));
+    return Math.max(0, super.size - ((this.#isOnGrid ? this.#settings.source : this.#copies?.isStored) ? 1 : 0));
   }
 
   /** Resolves once the space is loaded, by this process or by another. @throws InitialLoadError */
@@ -100,38 +125,60 @@ export class PersistentSpace extends EmbeddedSpace {
     try {
       const store = super.storeFor(false);
       await store.applyTypes();
+      if (this.durable && !this.#isOnGrid) await (this.#copies = new Copies(store, this.types)).open();
       if (source) await this.#load(source, store).finally(() => this.markLoaded());
       await store.serve?.(endpoint && { typeNames: endpoint.typeNames });
       this.#isServing = true;
       await this.writeBehind?.start();
     } catch (error) {
+      this.#isServing = false;
       await super.destroy();
       throw error;
     }
   }
 
   async #load(source: SpaceDataSource, store: SpaceStore): Promise<void> {
-    const { signal } = this.#stop;
-    const place = { partition: this.instance - 1, durable: this.durable, shared: this.#isOnGrid };
-    const target = new LoadTarget(store, this.types, place);
+    const target = await this.#loadTarget(source, store);
+    if (!target) return;
+    const admit = (drafts: readonly Draft[]) => this.#admit(drafts, store);
+    this.#loadReport = await initialLoad(this, target, { ...this.#settings, source, signal: this.#stop.signal, admit });
+  }
+
+  /** Waits until the load may begin. Undefined if the grid has been loaded. */
+  async #loadTarget(source: SpaceDataSource, store: SpaceStore): Promise<LoadTarget | undefined> {
+    if (this.#copies) {
+      await this.#storeWaitingChanges(this.#copies);
+      return new DiskTarget(store, this.types, this.#copies, source.typeNames);
+    }
+    if (!this.#isOnGrid) return memoryTarget(store);
+    const target = new GridTarget(store, this.types, this.instance - 1);
     for (;;) {
       // Read first, as a primary may finish and leave between the two.
       const { mode } = this;
-      if (await target.isFinished()) return;
-      if (mode === 'primary') break;
+      if (await target.isFinished()) return undefined;
+      if (mode === 'primary') return target;
       await sleep(WATCH_INTERVAL);
-      signal.throwIfAborted();
+      this.#stop.signal.throwIfAborted();
     }
-    const admit = (drafts: readonly Draft[]) => this.#admit(drafts);
-    this.#loadReport = await initialLoad(this, target, { ...this.#settings, source, signal, admit });
   }
 
-  async #admit(drafts: readonly Draft[]): Promise<readonly Draft[]> {
+  async #storeWaitingChanges(copies: Copies): Promise<void> {
+    if (this.writeBehind && (await copies.unstored()).length > 0) {
+      await this.writeBehind.start();
+      await this.#drain(this.writeBehind);
+    }
+    const changes = (await copies.unstored()).length;
+    if (changes === 0) return;
+    const message = `The space "${this.name}" has changes that are not stored yet: ${changes}`;
+    this.logger.warn({ space: this.name, changes }, `${message}. The load leaves their ids as the space has them.`);
+  }
+
+  async #admit(drafts: readonly Draft[], store: SpaceStore): Promise<readonly Draft[]> {
     const { filters, endpoint } = this.#settings;
     const isWrittenBehind = (type: SpaceType) => !!endpoint && isRecorded(type, { typeNames: endpoint.typeNames });
+    const space = { types: this.types, isWrittenBehind, restored: this.#copies && store };
     let admitted = drafts;
-    for (const filter of filters.values())
-      admitted = await filter.admit(admitted, { types: this.types, isWrittenBehind });
+    for (const filter of filters.values()) admitted = await filter.admit(admitted, space);
     return admitted;
   }
 
@@ -142,10 +189,15 @@ export class PersistentSpace extends EmbeddedSpace {
     await super.destroy();
   }
 
-  async #flush(container: WriteBehindContainer): Promise<void> {
+  async #drain(container: WriteBehindContainer): Promise<void> {
     const stopTimer = startTimer(this.#patience, () => void container.stop());
     await container.idle().catch(() => {});
     stopTimer();
+    await container.stop();
+  }
+
+  async #flush(container: WriteBehindContainer): Promise<void> {
+    await this.#drain(container);
     await container.destroy();
     if (this.durable) return;
     const changes = container.stats().parked + (await new GigaSpace({ space: this }).count(OUTBOX.typeName));

@@ -8,12 +8,19 @@ import type { ParkedEntry } from '../space/inbox.js';
 import { OUTBOX } from '../space/outbox.js';
 import type { SpaceDocument } from '../space/space-document.js';
 import { changeIn } from '../space/valkey/outbox.js';
+import type { UnstoredChange } from './load/copies.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 
-export type WriteBehindOptions = Pick<
-  ConsumerOptions,
-  'batchSize' | 'lingerTime' | 'txTimeout' | 'maxAttempts' | 'recoveryInterval' | 'shutdownTimeout'
->;
+export const WRITE_BEHIND_OPTIONS = [
+  'batchSize',
+  'lingerTime',
+  'txTimeout',
+  'maxAttempts',
+  'recoveryInterval',
+  'shutdownTimeout',
+] as const;
+
+export type WriteBehindOptions = Pick<ConsumerOptions, (typeof WRITE_BEHIND_OPTIONS)[number]>;
 
 /** Hands a space's recorded changes to its endpoint. A change leaves the space only after the endpoint has returned. */
 export class WriteBehindContainer extends EventContainer {
@@ -22,7 +29,12 @@ export class WriteBehindContainer extends EventContainer {
   readonly #changeOf: (entry: object) => DataChange;
 
   /** @internal */
-  constructor(gigaSpace: GigaSpace, endpoint: SpaceSynchronizationEndpoint, tuning: WriteBehindOptions) {
+  constructor(
+    gigaSpace: GigaSpace,
+    endpoint: SpaceSynchronizationEndpoint,
+    tuning: WriteBehindOptions,
+    beforeBatch: (changes: readonly Pick<UnstoredChange, 'typeName' | 'stamp'>[]) => Promise<void> | undefined,
+  ) {
     const { name, logger, types } = gigaSpace.space;
     const options = {
       ...tuning,
@@ -36,8 +48,10 @@ export class WriteBehindContainer extends EventContainer {
     const changeOf = (entry: object): DataChange => changeIn((entry as SpaceDocument).properties, types);
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), async (batch) => {
       const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));
+      const changes = [...entries.keys()] as DataChange[];
+      await beforeBatch(changes.map(({ typeName }, at) => ({ typeName, stamp: batch.deliveries[at]!.metadata.stamp })));
       try {
-        await endpoint.synchronize([...entries.keys()] as DataChange[], { signal: batch.transaction.signal });
+        await endpoint.synchronize(changes, { signal: batch.transaction.signal });
       } catch (cause) {
         if (!(cause instanceof EntryRejectedError) || !cause.rejections) throw cause;
         const rejections = cause.rejections.map(({ entry, error }) => ({ entry: entries.get(entry) ?? entry, error }));

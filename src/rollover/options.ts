@@ -1,6 +1,6 @@
 import { text } from '../archive/database/options.js';
 import type { Logger } from '../common/logger.js';
-import { OptionError, wholeNumber } from '../common/options.js';
+import { checkOptionNames, OptionError, wholeNumber } from '../common/options.js';
 import type { MongoDataSource } from '../persistency/mongo/mongo-data-source.js';
 import type { SqlDataSource } from '../persistency/sql/sql-data-source.js';
 import type { GigaSpace } from '../space/giga-space.js';
@@ -29,12 +29,15 @@ export interface DateRolloverOptions {
   readonly logger?: Logger;
 }
 
+const OPTIONS: readonly (keyof DateRolloverOptions)[] = ['gigaSpace', 'dataSource', 'typeName', 'dateProperty', 'keep', 'cron', 'timeZone', 'table', 'batchSize', 'timeout', 'logger'];
+
 export type RolloverSettings = ReturnType<typeof rolloverSettings>;
 
 /** PostgreSQL cuts names at 63 bytes, and that of the index is longer than the table's. */
 const LONGEST_TABLE_NAME = 58;
 
 export function rolloverSettings(options: Omit<DateRolloverOptions, 'gigaSpace' | 'dataSource'>) {
+  checkOptionNames(options, OPTIONS);
   const typeName = text('typeName', options.typeName);
   const table = text('table', options.table ?? `${typeName}_cold`);
   if (Buffer.byteLength(table) > LONGEST_TABLE_NAME || /[?$]/.test(table)) {

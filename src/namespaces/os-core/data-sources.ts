@@ -13,6 +13,9 @@ import { NUMBER, TEXT } from '../option-specs.js';
 import { knownOptions } from '../os-archive/handler.js';
 import { findEntryType } from './entry-type.js';
 
+/** Every built-in bean is offered the unit's logger, and a data source logs nothing. */
+type WithLogger = { readonly logger: unknown };
+
 export const sqlDataSource = builtIn({
   classNames: ['spaceunit#SqlDataSource'],
   type: SqlDataSource,
@@ -21,7 +24,7 @@ export const sqlDataSource = builtIn({
     const known = knownOptions(options);
     if (known) checkWith(SqlDataSource, known);
   },
-  create(options: SqlDataSourceOptions, { root }) {
+  create({ logger: _, ...options }: SqlDataSourceOptions & WithLogger, { root }) {
     const { kind, target } = sqlAddress(options.url, root);
     return new SqlDataSource({ ...options, url: kind === 'sqlite' ? `sqlite:${target}` : target });
   },
@@ -43,7 +46,7 @@ export const mongoDataSource = builtIn({
     const known = knownOptions(options);
     if (known) checkWith(MongoDataSource, known);
   },
-  create: (options: MongoDataSourceOptions) => new MongoDataSource(options),
+  create: ({ logger: _, ...options }: MongoDataSourceOptions & WithLogger) => new MongoDataSource(options),
   lifecycle: { destroy: (bean) => bean.destroy() },
 });
 

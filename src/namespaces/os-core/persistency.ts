@@ -7,15 +7,14 @@ import { constant, reference } from '../../kernel/values.js';
 import type { LoadFilter } from '../../persistency/load/load-filter.js';
 import { loadQueries } from '../../persistency/load/load-query.js';
 import { type PersistencyOptions, persistencySettings } from '../../persistency/persistency-options.js';
-import { PersistentSpace } from '../../persistency/persistent-space.js';
-import { WriteBehindContainer, type WriteBehindOptions } from '../../persistency/write-behind.js';
+import { PERSISTENT_SPACE_OPTIONS, PersistentSpace } from '../../persistency/persistent-space.js';
+import { WRITE_BEHIND_OPTIONS, WriteBehindContainer, type WriteBehindOptions } from '../../persistency/write-behind.js';
 import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/embedded-space.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import type { OptionSpec } from '../built-in.js';
 import { NUMBER, TEXT } from '../option-specs.js';
 import { warnOfDoubleStorage } from './double-storage.js';
 
-const TUNING = ['batchSize', 'lingerTime', 'txTimeout', 'maxAttempts', 'recoveryInterval', 'shutdownTimeout'] as const;
 const LOADING = ['fetchSize', 'loadConcurrency'] as const;
 
 export const PERSISTENCY_OPTIONS: Readonly<Record<string, OptionSpec>> = {
@@ -28,7 +27,7 @@ export const PERSISTENCY_OPTIONS: Readonly<Record<string, OptionSpec>> = {
     aliases: ['spaceSyncEndpoint', 'spaceSynchronizationEndpoint'],
   },
   usage: TEXT,
-  ...Object.fromEntries([...LOADING, ...TUNING].map((name) => [name, NUMBER])),
+  ...Object.fromEntries([...LOADING, ...WRITE_BEHIND_OPTIONS].map((name) => [name, NUMBER])),
 };
 
 type FlatOptions = EmbeddedSpaceOptions & PersistencyOptions & WriteBehindOptions;
@@ -37,8 +36,8 @@ export function createSpace(options: FlatOptions): EmbeddedSpace {
   if (!options.dataSource && !options.syncEndpoint)
     return new EmbeddedSpace(pickOptions(options, EMBEDDED_SPACE_OPTIONS));
   return new PersistentSpace({
-    ...options,
-    writeBehind: Object.fromEntries(TUNING.map((name) => [name, options[name]])),
+    ...pickOptions(options, PERSISTENT_SPACE_OPTIONS),
+    writeBehind: pickOptions(options, WRITE_BEHIND_OPTIONS),
   });
 }
 
@@ -65,7 +64,7 @@ export function preparePersistency(options: BuiltInOptions): void {
   const { context, location } = options;
   for (const [names, needed, spelling] of [
     [LOADING, 'dataSource', 'space-data-source'],
-    [TUNING, 'syncEndpoint', 'space-sync-endpoint'],
+    [WRITE_BEHIND_OPTIONS, 'syncEndpoint', 'space-sync-endpoint'],
   ] as const) {
     const stray = names.find((name) => options.given(name));
     if (stray && !options.given(needed)) throw new OptionError(stray, `needs a ${spelling}`);

@@ -16,7 +16,8 @@ import { isRemoteUrl, readSpaceUrl } from './space-url.js';
 
 export const SPACE = kindOf(Space, 'a space');
 
-const DURABLE_INSTEAD = 'To keep entries across restarts, give the unit a data directory.';
+const DURABLE_INSTEAD =
+  'A unit keeps its entries on disk as it is. To write them to a database, use space-sync-endpoint.';
 
 /** What a jini: URL, which only finds a space, can come with. */
 const OF_A_PROXY = new Set(['name', 'url', 'types', 'versioned', 'properties', 'lookupTimeout']);

@@ -1,6 +1,6 @@
 import { Refusal } from '../../archive/database/refusal.js';
 import { SpaceUnitError } from '../../common/errors.js';
-import { OptionError } from '../../common/options.js';
+import { checkOptionNames, list, OptionError } from '../../common/options.js';
 import { SetupError, UnavailableError } from '../../events/faults.js';
 import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from '../sync-endpoint.js';
@@ -23,8 +23,9 @@ export abstract class DatabaseDataSource implements SpaceDataSource, SpaceSynchr
   #database: Promise<Database> | undefined;
   #destroyed = false;
 
-  constructor({ mappings = [] }: DatabaseDataSourceOptions) {
-    this.mappings = mappings.map((options) => new Mapping(options));
+  constructor(given: DatabaseDataSourceOptions, ownOptions: readonly string[]) {
+    const { mappings = [] } = checkOptionNames(given, [...ownOptions, 'mappings']);
+    this.mappings = list('mappings', mappings).map((options) => new Mapping(options));
     this.typeNames = [...new Set(this.mappings.map(({ typeName }) => typeName))];
     const stray = this.mappings.find(({ typeName, table }) => this.#mappingOf(typeName).table !== table);
     if (stray)

@@ -2,7 +2,7 @@ import type { InitialLoadContext } from '../data-source.js';
 import type { DataChange } from '../sync-endpoint.js';
 import type { Mapping } from './mapping.js';
 
-/** Changes of one table that are all removals or all not, each of another id. */
+/** Changes of one table and id property that are all removals or all not, each of another id. */
 export interface Run {
   readonly mapping: Mapping;
   readonly changes: readonly DataChange[];

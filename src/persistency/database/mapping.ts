@@ -1,7 +1,7 @@
 import { Refusal } from '../../archive/database/refusal.js';
 import { text } from '../../archive/database/options.js';
 import type { Class } from '../../common/decorators.js';
-import { OptionError, required } from '../../common/options.js';
+import { checkOptionNames, list, OptionError, required } from '../../common/options.js';
 import type { Properties } from '../../query/syntax.js';
 import { nameOfClass } from '../../space/graph/classes.js';
 import { instanceWith } from '../../space/graph/copy.js';
@@ -29,6 +29,8 @@ export interface MappingOptions {
   readonly columns?: readonly ColumnOptions[];
 }
 
+const MAPPING_OPTIONS: readonly (keyof MappingOptions)[] = ['type', 'table', 'where', 'query', 'columns'];
+
 /** How the entries of one type correspond to the rows of one table. */
 export class Mapping {
   readonly type: Class | string;
@@ -40,14 +42,15 @@ export class Mapping {
   readonly #byProperty = new Map<string, ColumnOptions>();
   readonly #renames: boolean;
 
-  constructor({ type, table, where, query, columns = [] }: MappingOptions) {
+  constructor(options: MappingOptions) {
+    const { type, table, where, query, columns = [] } = checkOptionNames(options, MAPPING_OPTIONS);
     this.type = required('type', type);
     this.typeName = typeof type === 'function' ? nameOfClass(type) : text('type', type);
     this.table = text('table', table ?? this.typeName);
     this.where = where?.trim() || undefined;
     this.query = query?.trim() || undefined;
-    for (const column of columns) {
-      const { name, property = name } = column;
+    for (const column of list('columns', columns)) {
+      const { name, property = name } = checkOptionNames(column, ['name', 'property', 'type']);
       if (this.#byColumn.has(text('name', name)) || this.#byProperty.has(property)) {
         throw new OptionError('columns', `of ${this.typeName} map "${name}" or "${property}" twice`);
       }

@@ -1,30 +1,32 @@
 import { Refusal } from '../../archive/database/refusal.js';
 import { EntryRejectedError } from '../../events/faults.js';
-import { keyOf } from '../../query/values.js';
 import { labelOf } from '../../space/errors.js';
+import { keyOfId } from '../../space/identity.js';
 import type { DataChange } from '../sync-endpoint.js';
 
-/** One change for each id, with the effect of all of that id's changes. They come in runs of one type and kind. */
+/** One change for each id, with the effect of all of that id's changes. They come in runs of one type, id property and kind. */
 export function netChanges(changes: readonly DataChange[]): DataChange[][] {
   const byType = new Map<string, Map<unknown, number>>();
   const net: (DataChange | undefined)[] = [];
   for (const change of changes) {
     const places = byType.get(change.typeName) ?? new Map<unknown, number>();
     byType.set(change.typeName, places);
-    const place = places.get(keyOf(change.id));
-    if (place === undefined) places.set(keyOf(change.id), net.push(change) - 1);
+    const place = places.get(keyOfId(change.id));
+    if (place === undefined) places.set(keyOfId(change.id), net.push(change) - 1);
     else if (change.operation !== 'remove') net[place] = after(net[place]!, change);
     else {
       // A row is written at its first change and deleted at its last, which suits foreign keys.
       net[place] = undefined;
-      places.set(keyOf(change.id), net.push(change) - 1);
+      places.set(keyOfId(change.id), net.push(change) - 1);
     }
   }
   const runs: DataChange[][] = [];
   for (const change of net.filter((one) => one !== undefined)) {
     const last = runs.at(-1)?.[0];
     const isAlike =
-      last?.typeName === change.typeName && (last.operation === 'remove') === (change.operation === 'remove');
+      last?.typeName === change.typeName &&
+      last.idProperty === change.idProperty &&
+      (last.operation === 'remove') === (change.operation === 'remove');
     if (isAlike) runs.at(-1)!.push(change);
     else runs.push([change]);
   }
@@ -45,4 +47,9 @@ export function encoding<T>({ typeName, id }: DataChange, encode: () => T): T {
     if (!(error instanceof Refusal)) throw error;
     throw new EntryRejectedError(`${labelOf({ type: { name: typeName }, id })} cannot be stored: ${error.explanation}`);
   }
+}
+
+/** The properties that hold a change's id. */
+export function idPropertiesOf({ id, idProperty }: DataChange): string[] {
+  return typeof id === 'object' ? idProperty.split(', ') : [idProperty];
 }

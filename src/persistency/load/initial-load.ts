@@ -88,7 +88,9 @@ function contextOf(space: EmbeddedSpace, settings: LoadSettings, signal: AbortSi
     fetchSize: settings.fetchSize,
     signal,
     describe(type) {
-      const { name: typeName, idProperty, routingProperty = idProperty } = space.types.of(type);
+      const { name: typeName, declaredId, routingProperty: declaredRouting } = space.types.of(type);
+      const idProperty = declaredId?.join(', ');
+      const routingProperty = declaredRouting ?? idProperty;
       const where = clauseFor(type, settings.queryProviders, { instanceId: instance, numberOfInstances: partitions });
       return { typeName, idProperty, routingProperty, where };
     },

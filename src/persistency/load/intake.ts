@@ -1,13 +1,13 @@
-import { partitionOf } from '../../space/cluster/routing.js';
+import { partitionOfDraft } from '../../space/cluster/routing.js';
 import { propertiesOf, typeOfEntry } from '../../space/describe-entry.js';
 import type { EmbeddedSpace } from '../../space/embedded-space.js';
 import { draftOf } from '../../space/entry-forms.js';
 import { EntryAlreadyInSpaceError } from '../../space/errors.js';
+import { idIn } from '../../space/identity.js';
 import type { Draft } from '../../space/store.js';
 import type { SpaceType } from '../../space/types/space-type.js';
 import type { Tally } from './load-report.js';
 import type { LoadTarget } from './load-target.js';
-import { usualIdAmong } from './usual-id.js';
 
 /** Writes the entries that belong in this partition, and accounts for all the others. */
 export class Intake {
@@ -19,7 +19,6 @@ export class Intake {
   ) {}
 
   async take(entries: readonly object[]): Promise<void> {
-    const types = new Set<SpaceType>();
     const own: Draft[] = [];
     for (const entry of entries) {
       const type = this.space.types.of(typeOfEntry(entry));
@@ -27,12 +26,12 @@ export class Intake {
       const draft = draftOf(entry, type);
       // A write counts the version up, and a row keeps its own.
       own.push(draft.version > 0 ? { ...draft, version: draft.version - 1 } : draft);
-      types.add(type);
     }
     const drafts = await this.admit(own);
     if (drafts.length === 0) return;
-    (await this.target.write(drafts, types)).forEach((outcome, place) => {
-      if (outcome instanceof EntryAlreadyInSpaceError) this.tally.lose(drafts[place]!.type.name, 'duplicates');
+    (await this.target.write(drafts)).forEach((outcome, place) => {
+      if (!outcome) this.tally.kept++;
+      else if (outcome instanceof EntryAlreadyInSpaceError) this.tally.lose(drafts[place]!.type.name, 'duplicates');
       else if (outcome instanceof Error) throw outcome;
       else this.tally.loaded++;
     });
@@ -42,13 +41,15 @@ export class Intake {
     const { space, tally } = this;
     const { partitions } = space;
     const properties = propertiesOf(entry);
-    const idProperty = type.idProperty ?? usualIdAmong(Object.keys(properties));
-    const hasId = idProperty !== undefined && properties[idProperty] != null;
+    const id = idIn(properties, type.declaredId);
+    const hasId = Array.isArray(id) ? id.every((part) => part != null) : id != null;
     const here = space.instance - 1;
-    const routing = partitions === 1 ? here : partitionOf(properties[type.routingProperty ?? idProperty!], partitions);
-    if (routing !== undefined && routing !== here) tally.elsewhere++;
-    else if (!hasId && !(type.autoGenerateId && routing === here)) tally.lose(type.name, 'withoutId');
-    else if (routing === undefined) tally.lose(type.name, 'withoutRouting');
+    const isRouted = partitions > 1 && (hasId || type.routingProperty !== undefined);
+    const routing = isRouted ? partitionOfDraft({ type, id, properties } as Draft, partitions) : undefined;
+    if (typeof routing === 'number' && routing !== here) tally.elsewhere++;
+    else if (!hasId && !(type.autoGenerateId && (partitions === 1 || routing === here)))
+      tally.lose(type.name, 'withoutId');
+    else if (routing instanceof Error) tally.lose(type.name, 'withoutRouting');
     else return true;
     return false;
   }

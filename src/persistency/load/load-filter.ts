@@ -1,10 +1,12 @@
-import type { Draft } from '../../space/store.js';
+import type { Draft, SpaceStore } from '../../space/store.js';
 import type { SpaceType } from '../../space/types/space-type.js';
 import type { TypeRegistry } from '../../space/types/type-registry.js';
 
 export interface LoadingSpace {
   readonly types: TypeRegistry;
   readonly isWrittenBehind: (type: SpaceType) => boolean;
+  /** In a data directory: the store, with what earlier runs have left. */
+  readonly restored: SpaceStore | undefined;
 }
 
 /** Keeps entries that live elsewhere now out of an initial load. */

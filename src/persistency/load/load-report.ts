@@ -16,6 +16,8 @@ export interface LoadReport extends Readonly<Record<Loss, number>> {
   readonly loaded: number;
   /** Rows that arrived, and belong to other partitions. */
   readonly elsewhere: number;
+  /** Rows in whose place a data directory has kept an entry of the application's, or a parked one. */
+  readonly kept: number;
   readonly milliseconds: number;
 }
 
@@ -25,6 +27,7 @@ const rows = (count: number): string => `${count.toLocaleString('en-US')} ${coun
 export class Tally {
   loaded = 0;
   elsewhere = 0;
+  kept = 0;
   readonly #losses = new Map<string, Record<Loss, number>>();
   readonly #start = performance.now();
   readonly #timer = setInterval(() => this.#log('is loading:'), PROGRESS_INTERVAL).unref();
@@ -54,7 +57,9 @@ export class Tally {
       logger.warn({ space: name, type, ...counts }, `The space "${name}" has left out rows of ${type}: ${list}`);
     }
     this.#log('has loaded');
-    return { loaded: this.loaded, elsewhere: this.elsewhere, ...total, milliseconds: performance.now() - this.#start };
+    const { loaded, elsewhere, kept } = this;
+    if (kept > 0) logger.info({ space: name, kept }, `The space "${name}" keeps its own version of ${rows(kept)}`);
+    return { loaded, elsewhere, kept, ...total, milliseconds: performance.now() - this.#start };
   }
 
   #log(what: string): void {

@@ -1,6 +1,6 @@
 import { usualIdPropertyOf } from '../../space/identity.js';
 
-/** The id of a type that declares none. It goes by names, as the first row may be one whose id is null. */
+/** Of these properties, the one that keys an entry of an undeclared type whenever it has a value. */
 export function usualIdAmong(properties: readonly string[]): string | undefined {
   return usualIdPropertyOf(Object.fromEntries(properties.map((name) => [name, true])));
 }

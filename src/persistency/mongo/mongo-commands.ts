@@ -2,12 +2,13 @@ import type { Document } from 'mongodb';
 import { STAMP } from '../../archive/database/layout.js';
 import { Refusal } from '../../archive/database/refusal.js';
 import { DocumentEncoder } from '../../archive/mongo/mongo-document.js';
-import { keyOf } from '../../query/values.js';
+import { keyOfId } from '../../space/identity.js';
 import type { Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';
 import { encoding } from '../database/net-changes.js';
 import type { DataChange } from '../sync-endpoint.js';
-import { keyFieldOf, nativeOf, plain, stored, typedLike } from './mongo-values.js';
+import { type MongoKey, mongoKey } from './mongo-key.js';
+import { stored, typedLike } from './mongo-values.js';
 
 // Well inside the 16 MiB and 100,000 statements that one command may have.
 const COMMAND_BYTES = 8 * 2 ** 20;
@@ -22,18 +23,18 @@ type Find = (filter: Document, projection: Document) => Promise<Document[]>;
 
 /** The commands that make a run's changes. */
 export async function commandsOf({ mapping, changes }: Run, find: Find): Promise<Document[]> {
-  const { idProperty, operation } = changes[0]!;
-  const key = keyFieldOf(mapping, idProperty);
+  const { operation } = changes[0]!;
+  const key = mongoKey(mapping, changes[0]!);
   const found = await documentsOf({ mapping, changes }, key, find);
 
   const chunks: Document[][] = [];
   let bytes = Infinity;
   for (const change of changes) {
     encoding(change, () => {
-      const old = found.get(keyOf(change.id)) ?? {};
-      const q = { [key]: (old[key] as unknown) ?? stored(change.id, mapping.typeOf(key)) };
+      const old = found.get(keyOfId(change.id)) ?? {};
+      const q = { [key.field]: (old[key.field] as unknown) ?? key.stored(change) };
       const { size, ...statement } =
-        operation === 'remove' ? { limit: 1, size: 1024 } : upsertOf(change, mapping, key, old);
+        operation === 'remove' ? { limit: 1, size: 1024 } : upsertOf(change, mapping, key.field, old);
       if (bytes + size > COMMAND_BYTES || chunks.at(-1)!.length === COMMAND_STATEMENTS) {
         chunks.push([]);
         bytes = 0;
@@ -49,18 +50,20 @@ export async function commandsOf({ mapping, changes }: Run, find: Find): Promise
 }
 
 /** The documents as they are now, by id. Only they know which text was an ObjectId, a UUID or a decimal. */
-async function documentsOf({ mapping, changes }: Run, key: string, find: Find): Promise<Map<unknown, Document>> {
-  const written = changes.filter(({ operation }) => operation !== 'remove');
-  const ids = [
-    ...changes.flatMap(({ id }) => nativeOf(id) ?? []),
-    ...written.map((change) => encoding(change, () => stored(change.id, mapping.typeOf(key)))),
-  ];
-  if (ids.length === 0) return new Map();
-  const fields = [...new Set(written.flatMap(({ properties }) => Object.keys(properties)))]
+async function documentsOf({ mapping, changes }: Run, key: MongoKey, find: Find): Promise<Map<unknown, Document>> {
+  const fields = [
+    ...new Set(changes.flatMap(({ operation, properties }) => (operation === 'remove' ? [] : Object.keys(properties)))),
+  ]
     .map((name) => mapping.columnOf(name))
     .filter((name) => !NO_PLAIN_NAME.test(name));
-  const documents = await find({ [key]: { $in: ids } }, Object.fromEntries([key, ...fields].map((name) => [name, 1])));
-  return new Map(documents.map((document) => [keyOf(plain(document[key])), document]));
+  const projection = Object.fromEntries([...key.fields, ...fields].map((name) => [name, 1]));
+  const found = new Map<unknown, Document>();
+  for (const filterFor of key.filters) {
+    const missing = changes.filter(({ id }) => !found.has(keyOfId(id)));
+    const filter = missing.length > 0 && filterFor(missing);
+    if (filter) for (const document of await find(filter, projection)) found.set(keyOfId(key.idIn(document)), document);
+  }
+  return found;
 }
 
 /** A field that the entry never had a property for is left alone. */
@@ -80,8 +83,10 @@ function upsertOf({ id, idProperty, properties, unset }: DataChange, mapping: Ma
     key,
   );
   const { _id, [STAMP]: _stamp, ...$set } = document;
-  const $unset = Object.fromEntries(unset.map((property) => [mapping.columnOf(property), true]));
+  const gone = unset.map((property) => mapping.columnOf(property));
+  const $unset = Object.fromEntries(gone.filter((field) => field !== '_id').map((field) => [field, true]));
   // As in an archive, a new document also has the id under its own name, by which an undeclared type finds it again.
-  const $setOnInsert = mapping.columnOf(idProperty) === key ? {} : { [idProperty]: id };
-  return { u: { $set, $unset, $setOnInsert }, upsert: true, size: bytes + 1024 };
+  const ownId = typeof id === 'object' || mapping.columnOf(idProperty) === key ? {} : { [idProperty]: id };
+  const u = gone.includes('_id') ? { $set: { ...$set, ...ownId }, $unset } : { $set, $unset, $setOnInsert: ownId };
+  return { u, upsert: true, size: bytes + 1024 };
 }

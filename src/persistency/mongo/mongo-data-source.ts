@@ -11,7 +11,7 @@ export class MongoDataSource extends DatabaseDataSource {
   readonly #settings: MongoSettings;
 
   constructor(options: MongoDataSourceOptions) {
-    super(options);
+    super(options, ['uri', 'config', 'db', 'writeConcern', 'requestTimeout']);
     this.#settings = mongoSettings(options);
     this.location = this.#settings.location;
   }

@@ -13,7 +13,7 @@ export function pipelineOf(mapping: Mapping, type: LoadedType, context: InitialL
 
 function sliceOf(mapping: Mapping, { idProperty, routingProperty }: LoadedType, context: InitialLoadContext) {
   const { numberOfPartitions, partitionNumber } = context;
-  if (numberOfPartitions === 1 || routingProperty === undefined) return undefined;
+  if (numberOfPartitions === 1 || routingProperty === undefined || routingProperty.includes(', ')) return undefined;
   const field = routingProperty === idProperty ? keyFieldOf(mapping, idProperty) : mapping.columnOf(routingProperty);
   if (!mapping.keepsIntegers(field)) return undefined;
   const conditions = [

@@ -5,10 +5,10 @@ import { Refusal } from '../../archive/database/refusal.js';
 import { isPlainObject } from '../../archive/database/values.js';
 import { messageOf } from '../../common/errors.js';
 import { keyOf } from '../../query/values.js';
+import { USUAL_IDS, usualIdPropertyOf } from '../../space/identity.js';
 import type { LoadedType } from '../data-source.js';
 import { type ColumnType, integerOf } from '../database/column-types.js';
 import type { Mapping } from '../database/mapping.js';
-import { usualIdAmong } from '../load/usual-id.js';
 
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
@@ -17,13 +17,26 @@ export function keyFieldOf(mapping: Mapping, idProperty: string): string {
   return mapping.statedColumnOf(idProperty)?.name ?? '_id';
 }
 
+/** The id that a compound `_id` stands for: it has exactly these fields, in their order. */
+export function partsOf(_id: unknown, fields: readonly string[]): Record<string, unknown> | undefined {
+  return isFields(_id) && isDeepStrictEqual(Object.keys(_id), fields) ? _id : undefined;
+}
+
+/** Each document is judged by itself. `_id` becomes a property only where no other holds the id. */
 export function entryMaker(mapping: Mapping, type: LoadedType): (document: Document) => object {
   const entryOf = mapping.entryMaker();
-  let { idProperty } = type;
+  const keepsId = mapping.columns.some(({ name }) => name === '_id');
+  const idProperty = type.idProperty ?? USUAL_IDS.find((name) => mapping.statedColumnOf(name));
+  const parts = idProperty?.split(', ').map((name) => mapping.columnOf(name)) ?? [];
   return (document) => {
     const { _id, [STAMP]: _stamp, ...fields } = plain(document) as Record<string, unknown>;
-    idProperty ??= usualIdAmong(Object.keys(document).map((name) => mapping.propertyOf(name))) ?? '_id';
-    if (idProperty === '_id' || mapping.columns.some(({ name }) => name === '_id')) return entryOf({ _id, ...fields });
+    if (idProperty === '_id' || keepsId) return entryOf({ _id, ...fields });
+    if (parts.length > 1) return entryOf({ ...partsOf(_id, parts), ...fields });
+    if (idProperty === undefined) {
+      // As written behind or archived, a document has its entry's id twice.
+      const own = usualIdPropertyOf(fields);
+      return entryOf(own !== undefined && keyOf(fields[own]) === keyOf(_id) ? fields : { _id, ...fields });
+    }
     if (keyFieldOf(mapping, idProperty) !== '_id') return entryOf(fields);
     if (fields[idProperty] === undefined || keyOf(fields[idProperty]) === keyOf(_id)) {
       return entryOf({ [idProperty]: _id, ...fields });

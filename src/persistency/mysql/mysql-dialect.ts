@@ -20,7 +20,7 @@ export function mysqlDialect({ target, location }: SqlAddress, connectTimeout: n
         const column = sql.id(name);
         const given = sql`values(${column})`;
         // A clash on any unique key leads here. One with the row of another id must fail, and not overwrite that row.
-        if (name === key) return sql`${column} = if(${column} = ${given}, ${column}, null)`;
+        if (key.includes(name)) return sql`${column} = if(${column} = ${given}, ${column}, null)`;
         if (!isFinerThanDate) return sql`${column} = ${given}`;
         const asDate = sql`${column} - interval (microsecond(${column}) % 1000) microsecond`;
         return sql`${column} = if(${asDate} = ${given}, ${column}, ${given})`;

@@ -65,15 +65,23 @@ export class MysqlSession implements SqlSession {
 
   async columnsOf(table: string): Promise<TableColumn[]> {
     const rows = await this.run({ sql: `show columns from ${table}`, parameters: [] });
-    const columns = rows as Record<'Field' | 'Type' | 'Null' | 'Key' | 'Extra', string>[];
-    const isCompound = columns.filter(({ Key }) => Key === 'PRI').length > 1;
-    return columns.map(({ Field, Type, Null, Key, Extra }) => ({
+    const columns = rows as Record<'Field' | 'Type' | 'Extra', string>[];
+    return columns.map(({ Field, Type, Extra }) => ({
       name: Field,
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(Extra),
-      isKey: Null === 'NO' && (Key === 'UNI' || (Key === 'PRI' && !isCompound)),
       isFinerThanDate: /^(datetime|timestamp)\([456]\)/.test(Type),
       encode: encoderOf(Type),
     }));
+  }
+
+  /** Only keys without nulls, as the upsert fails a clash with another row by setting its key to null. */
+  async keysOf(table: string): Promise<string[][]> {
+    const rows = await this.run({ sql: `show index from ${table} where Non_unique = 0`, parameters: [] });
+    const parts = rows as Record<'Key_name' | 'Column_name' | 'Null', string>[];
+    return [...new Set(parts.map(({ Key_name }) => Key_name))]
+      .map((name) => parts.filter(({ Key_name }) => Key_name === name))
+      .filter((key) => key.every(({ Null }) => Null !== 'YES'))
+      .map((key) => key.map(({ Column_name }) => Column_name));
   }
 
   close(): void {

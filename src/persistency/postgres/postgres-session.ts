@@ -41,9 +41,13 @@ const PARSERS = new Map<number, Parser>([
 
 const COLUMNS = `
   select attname as name, attgenerated <> '' as "isGenerated", atttypid as type,
-    (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray",
-    exists (select from pg_index where indrelid = attrelid and indisunique and indnkeyatts = 1 and indkey[0] = attnum) as "isKey"
+    (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray"
   from pg_attribute where attrelid = $1::regclass and attnum > 0 and not attisdropped`;
+
+// `indkey` counts from 0, lists included columns last, and has 0 for an expression.
+const KEYS = `
+  select array(select attname::text from pg_attribute where attrelid = indrelid and attnum = any(indkey[0:indnkeyatts - 1])) as names
+  from pg_index where indrelid = $1::regclass and indisunique and indexprs is null and indpred is null`;
 
 export class PostgresSession implements SqlSession {
   readonly #client: pg.Client;
@@ -92,6 +96,10 @@ export class PostgresSession implements SqlSession {
       isFinerThanDate: [TIMESTAMP, TIMESTAMPTZ].includes(type),
       encode: [JSON_TEXT, JSONB].includes(type) ? toJson : isArray ? elementsOf : parameterOf,
     }));
+  }
+
+  async keysOf(table: string): Promise<string[][]> {
+    return (await this.#client.query<{ names: string[] }>(KEYS, [table])).rows.map(({ names }) => names);
   }
 
   close(): void {

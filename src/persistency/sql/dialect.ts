@@ -16,12 +16,15 @@ export interface TableColumn {
   readonly name: string;
   /** The database computes it, so it is never written. */
   readonly isGenerated: boolean;
-  /** Whether it is unique by itself. */
-  readonly isKey: boolean;
   /** Whether a Date may say less than it holds: digits after the millisecond, or in SQLite how the time is spelt. */
   readonly isFinerThanDate: boolean;
   /** Gives the parameter for a value, or throws a Refusal. */
   encode(value: unknown): unknown;
+}
+
+export interface SqlTable {
+  readonly columns: readonly TableColumn[];
+  readonly keys: readonly (readonly string[])[];
 }
 
 /** One connection, for one caller at a time. */
@@ -34,6 +37,8 @@ export interface SqlSession {
   stream(select: string, fetchSize: number): AsyncIterable<Properties[]>;
   /** `table` is quoted. */
   columnsOf(table: string): Promise<TableColumn[]>;
+  /** The columns of each key by which an upsert can find a row. */
+  keysOf(table: string): Promise<string[][]>;
   /** Does not wait for the server. What is under way fails, and an open transaction is rolled back. */
   close(): void;
 }
@@ -48,7 +53,7 @@ export interface SqlDialect {
    */
   upsert(
     table: RawBuilder<unknown>,
-    key: string,
+    key: readonly string[],
     columns: readonly TableColumn[],
     rows: RawBuilder<unknown>,
   ): RawBuilder<unknown>;

@@ -18,7 +18,7 @@ export class SqlDataSource extends DatabaseDataSource {
   readonly #connectTimeout: number;
 
   constructor(options: SqlDataSourceOptions) {
-    super(options);
+    super(options, ['url', 'connectTimeout']);
     this.#address = sqlAddress(options.url);
     this.#connectTimeout = requestTimeout(options.connectTimeout, 'connectTimeout');
     this.location = this.#address.location;

@@ -4,7 +4,7 @@ import { UnavailableError } from '../../events/faults.js';
 import type { InitialLoadContext } from '../data-source.js';
 import type { Database, Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';
-import type { SqlDialect, SqlSession, Statement, TableColumn } from './dialect.js';
+import type { SqlDialect, SqlSession, SqlTable, Statement } from './dialect.js';
 import { selectOf, sliceOf } from './sql-select.js';
 import { statementsOf } from './sql-statements.js';
 
@@ -43,11 +43,13 @@ export class SqlDatabase implements Database {
   write(runs: readonly Run[], signal: AbortSignal): Promise<void> {
     return this.transact(signal, async (session) => {
       // Asked anew for each batch, as a table may have been altered to let a parked change in.
-      const tables = new Map<Mapping, TableColumn[]>();
+      const tables = new Map<Mapping, SqlTable>();
       for (const run of runs) {
         const { mapping } = run;
-        if (!tables.has(mapping))
-          tables.set(mapping, await session.columnsOf(this.compile(sql.table(mapping.table)).sql));
+        if (!tables.has(mapping)) {
+          const name = this.compile(sql.table(mapping.table)).sql;
+          tables.set(mapping, { columns: await session.columnsOf(name), keys: await session.keysOf(name) });
+        }
         for (const statement of statementsOf(run, tables.get(mapping)!, this.dialect)) {
           await session.run(this.compile(statement));
         }

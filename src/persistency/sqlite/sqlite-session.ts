@@ -84,27 +84,23 @@ export class SqliteSession implements SqlSession {
   }
 
   async columnsOf(table: string): Promise<TableColumn[]> {
-    const pragma = (name: string, of: string) => this.run({ sql: `pragma ${name}(${of})`, parameters: [] });
-    const columns = (await pragma('table_xinfo', table)) as {
-      name: string;
-      type: string;
-      pk: number;
-      hidden: number;
-    }[];
+    const columns = (await this.#pragma('table_xinfo', table)) as { name: string; type: string; hidden: number }[];
     if (columns.length === 0) throw new SetupError(`${this.file} has no table ${table}`);
-    const keys = [columns.filter(({ pk }) => pk > 0).map(({ name }): unknown => name)];
-    for (const index of await pragma('index_list', table)) {
-      if (!index.unique || index.partial) continue;
-      const parts = await this.run({ sql: 'select name from pragma_index_info(?)', parameters: [index.name] });
-      keys.push(parts.map(({ name }) => name));
-    }
     return columns.map(({ name, type, hidden }) => ({
       name,
       isGenerated: hidden !== 0,
-      isKey: keys.some((key) => key.length === 1 && key[0] === name),
       isFinerThanDate: TIME.test(type),
       encode: /^JSON/i.test(type) ? toJson : encoderFor(type, false),
     }));
+  }
+
+  async keysOf(table: string): Promise<string[][]> {
+    const keys = [(await this.#pragma('table_xinfo', table)).filter(({ pk }) => pk)];
+    for (const index of await this.#pragma('index_list', table)) {
+      if (!index.unique || index.partial) continue;
+      keys.push(await this.run({ sql: 'select name from pragma_index_info(?)', parameters: [index.name] }));
+    }
+    return keys.map((key) => key.map(({ name }) => name as string));
   }
 
   close(): void {
@@ -118,6 +114,10 @@ export class SqliteSession implements SqlSession {
   /** Opening the file would create it. */
   protected assertExists(): void {
     if (!existsSync(this.file)) throw new SetupError(`There is no SQLite database at ${this.file}`);
+  }
+
+  #pragma(name: string, table: string): Promise<Properties[]> {
+    return this.run({ sql: `pragma ${name}(${table})`, parameters: [] });
   }
 }
 

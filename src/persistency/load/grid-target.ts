@@ -1,0 +1,91 @@
+import { draftOf } from '../../space/entry-forms.js';
+import { SpaceDocument } from '../../space/space-document.js';
+import { AS_COMMITTED, type Draft, type SpaceStore, type WriteMode, type Written } from '../../space/store.js';
+import { bind } from '../../space/template.js';
+import { transact, type Transaction } from '../../space/transaction.js';
+import type { SpaceType } from '../../space/types/space-type.js';
+import type { TypeRegistry } from '../../space/types/type-registry.js';
+import { LOAD_WRITE, type LoadTarget, removeAll, typeNamesOf } from './load-target.js';
+
+/** The number in the name is the version of the format. */
+export const MARKER = { typeName: 'spaceunit:load:1', idProperty: 'id', persist: false } as const;
+
+/** What a partition knows of its load. */
+export interface Marker {
+  readonly finished: boolean;
+  /** The types that it has begun to write. */
+  readonly typeNames: readonly string[];
+  /** Every entry that it wrote has a later stamp. */
+  readonly since?: number;
+}
+
+const FENCED = { timeout: 600, setting: 'the initial load', primaryOnly: true };
+
+/** A partition on a grid loads once. It keeps a marker entry, by which a load cut short is undone and redone. */
+export class GridTarget implements LoadTarget {
+  readonly #type: SpaceType;
+  #marker: Marker = { finished: false, typeNames: [] };
+  #saving: Promise<unknown> = Promise.resolve();
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly store: SpaceStore,
+    private readonly types: TypeRegistry,
+    private readonly partition: number,
+  ) {
+    this.#type = types.declare(MARKER);
+  }
+
+  async isFinished(): Promise<boolean> {
+    const [stored] = await this.store.findByIds(this.#type, [this.partition], AS_COMMITTED);
+    if (stored) this.#marker = { since: stored.stamp, ...(stored.properties as unknown as Marker) };
+    return this.#marker.finished;
+  }
+
+  /** Call `isFinished` first. */
+  async begin(): Promise<void> {
+    const { typeNames, since = Infinity } = this.#marker;
+    for (const name of typeNames) {
+      const found = await this.store.find(bind(name, this.types), AS_COMMITTED);
+      const stale = found.filter(({ type, stamp }) => type.name === name && stamp > since);
+      await removeAll(this.store, stale, (work) => this.#asPrimary(work));
+    }
+    const { entry } = await this.#save({ finished: false, typeNames: [] });
+    this.#marker = { ...this.#marker, since: entry.stamp };
+  }
+
+  async write(drafts: readonly Draft[]): Promise<(Written | Error)[]> {
+    const { typeNames } = this.#marker;
+    const fresh = typeNamesOf(drafts).filter((name) => !typeNames.includes(name));
+    if (fresh.length > 0) void this.#save({ ...this.#marker, typeNames: [...typeNames, ...fresh] }).catch(() => {});
+    await this.#saving;
+    return this.#write(drafts, 'write-only');
+  }
+
+  async finish(): Promise<void> {
+    await this.#save({ ...this.#marker, finished: true });
+  }
+
+  #save(marker: Marker): Promise<Written> {
+    this.#marker = marker;
+    // As a routing value, the number of a partition leads to that partition.
+    const document = new SpaceDocument(MARKER.typeName, { ...marker, id: this.partition });
+    const saved = this.#saving.then(async () => {
+      const [outcome] = await this.#write([{ ...draftOf(document, this.#type), version: 0 }], 'update-or-write');
+      if (outcome instanceof Error) throw outcome;
+      return outcome!;
+    });
+    return (this.#saving = saved);
+  }
+
+  #write(drafts: readonly Draft[], mode: WriteMode): Promise<(Written | Error)[]> {
+    return this.#asPrimary(async (transaction) => this.store.write(drafts, { ...LOAD_WRITE, mode, transaction }));
+  }
+
+  /** A transaction keeps a deposed primary from writing into its successor's partition. One runs at a time. */
+  #asPrimary<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    const done = this.#turn.then(() => transact(FENCED, work));
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+}
