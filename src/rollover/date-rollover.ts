@@ -49,7 +49,7 @@ export class DateRollover {
     this.#tiers = { hot, cold, settings, ownership: new Ownership(space, cold, settings) };
     this.#logger = options.logger ?? space.logger;
     this.#gate = new QueryGate(settings.typeName);
-    this.#view = new View(this.#tiers, this.#gate);
+    this.#view = new View(this.#tiers);
     this.#clock = settings.cron === undefined ? undefined : clockOf(settings.cron, settings.calendar.timeZone);
     if (space instanceof PersistentSpace) space.filterLoad(coldDatesFilter(cold, settings));
   }
@@ -83,7 +83,6 @@ export class DateRollover {
     this.#clock?.stop();
     this.#stop.abort(new RolloverError('The roll-over has been stopped'));
     await this.idle();
-    this.#view.close();
   }
 
   /** Resolves once this process is moving nothing. */

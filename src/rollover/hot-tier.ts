@@ -1,9 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
-import type { BoundQuery, Condition } from '../query/syntax.js';
+import type { BoundQuery, Condition, Path } from '../query/syntax.js';
 import type { EntryId } from '../space/entry-metadata.js';
-import { idPropertyIn } from '../space/identity.js';
 import type { Space } from '../space/space.js';
 import type { FindCall, Selection, SpaceStore, StoredEntry } from '../space/store.js';
 import type { SpaceType } from '../space/types/space-type.js';
@@ -51,9 +50,15 @@ export class HotTier {
     return this.selection(this.calendar.conditionFor(dates));
   }
 
+  /** The property by which a store in this process looks ids up in a query. Compound and mixed ids have none. */
+  get idPath(): Path | undefined {
+    const { declaredId, keyedBy } = this.type;
+    const [name, ...others] = declaredId ?? keyedBy;
+    return this.store.walk && name !== undefined && others.length === 0 ? pathOfProperty(name) : undefined;
+  }
+
   /** Those of `entries` that still match, which are sought by their ids. */
-  narrowed(selection: Selection, entries: readonly StoredEntry[]): Selection {
-    const path = pathOfProperty(idPropertyIn(entries[0]!.properties, entries[0]!.type.declaredId));
+  narrowed(selection: Selection, path: Path, entries: readonly StoredEntry[]): Selection {
     const byId = this.selection({ kind: 'in', path, values: entries.map(({ id }) => id), negated: false });
     return { ...byId, test: selection.test };
   }

@@ -1,35 +1,43 @@
-import type { LoadFilter } from '../persistency/load/load-filter.js';
+import type { LoadFilter, LoadingSpace } from '../persistency/load/load-filter.js';
 import { valuesEqual } from '../query/values.js';
 import type { Draft } from '../space/store.js';
 import type { ColdTier } from './cold/cold-tier.js';
-import { entryIn, rowKeyOf } from './cold/rows.js';
-import { among, BODY, KEY } from './cold/table.js';
+import { entryIn } from './cold/rows.js';
+import { among, BODY, KEY, PENDING } from './cold/table.js';
 import { slicesOf } from './hot-tier.js';
 import type { RolloverSettings } from './options.js';
-import type { RolloverDate } from './stats.js';
+import { memoryIn, type Owners, ownersOf } from './ownership.js';
+
+/** Stands for a memory that has no name yet, and so no pending row and no restored date. */
+const NEW_MEMORY = 'new';
 
 /** Keeps an initial load from bringing rolled dates back. */
 export function coldDatesFilter(cold: ColdTier, { typeName, table, calendar }: RolloverSettings): LoadFilter {
-  let reading: Promise<Set<RolloverDate | undefined>> | undefined;
+  let reading: Promise<Owners> | undefined;
+  const read = async ({ restored, types }: LoadingSpace) =>
+    ownersOf((restored && (await memoryIn(restored, types, table))) ?? NEW_MEMORY, await cold.state());
   return {
     name: table,
-    async admit(drafts, { types, isWrittenBehind }) {
+    async admit(drafts, space) {
       if (!drafts.some(({ type }) => type.lineage.includes(typeName))) return drafts;
-      const dates = await (reading ??= cold.state().then((state) => new Set(state.dates.map(({ date }) => date))));
+      const { types, isWrittenBehind } = space;
+      const { memory, state, cold: dates } = await (reading ??= read(space));
       const rolled = drafts.filter(
-        ({ type, properties }) => type.lineage.includes(typeName) && dates.has(calendar.dateOf(properties)),
+        ({ type, properties }) => type.lineage.includes(typeName) && dates.has(calendar.dateOf(properties)!),
       );
       const dropped = new Set<Draft>(rolled);
-      // A source that is written behind has the late writes too, which the cold tier lacks until the next roll.
-      for await (const slice of slicesOf(
-        rolled.filter(({ type }) => isWrittenBehind(type)),
-        500,
-      )) {
-        const keys = slice.map(({ id }) => rowKeyOf(id));
-        const rows = await (await cold.table()).select(among(KEY, keys), [KEY, BODY], [], keys.length);
-        const stored = new Map(rows.map((row) => [row[KEY], entryIn(row, types).properties]));
+      const doubtful = rolled.filter(({ type }) => memory !== NEW_MEMORY || isWrittenBehind(type));
+      for await (const slice of slicesOf(doubtful, 500)) {
+        const keys = await cold.keysOf(slice, state);
+        const rows = await (await cold.table()).select(among(KEY, keys), [KEY, PENDING, BODY], [], keys.length);
+        const byKey = new Map(rows.map((row) => [row[KEY], row]));
         slice.forEach((draft, place) => {
-          if (!valuesEqual(draft.properties, stored.get(keys[place]))) dropped.delete(draft);
+          const row = byKey.get(keys[place]);
+          // A source that is written behind has the late writes too, which the cold tier lacks until the next roll.
+          const isLate =
+            isWrittenBehind(draft.type) && !(row && valuesEqual(draft.properties, entryIn(row, types).properties));
+          // A roll that was cut short has not handed a pending row over, and this memory does not see it.
+          if (isLate || row?.[PENDING] === memory) dropped.delete(draft);
         });
       }
       return drafts.filter((draft) => !dropped.has(draft));

@@ -1,9 +1,12 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import type { Key } from '../query/values.js';
+import type { EntryId } from '../space/entry-metadata.js';
 import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
+import { keyOfId } from '../space/identity.js';
 import type { Selection, StoredEntry } from '../space/store.js';
 import { transact } from '../space/transaction.js';
-import { draftIn, rowKeyOf, rowOf } from './cold/rows.js';
-import { all, among, BODY, compare, DATE, KEY, PENDING, type Row } from './cold/table.js';
+import { draftIn, rowOf } from './cold/rows.js';
+import { all, among, BODY, compare, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';
 import { slicesOf } from './hot-tier.js';
 import type { RolloverDate, RollStep } from './stats.js';
@@ -71,12 +74,12 @@ export class Mover {
   async #copy(memory: string): Promise<number> {
     const { hot, cold, settings } = this.tiers;
     const table = await cold.table();
-    const keys = hot.space.partitions > 1 ? new Set<string>() : undefined;
+    const keys = hot.space.partitions > 1 ? new Set<Key>() : undefined;
     let copied = 0;
     for await (const found of hot.batches(hot.ofDates(this.date), settings.batchSize)) {
       await this.#step('copying', copied);
       // An entry that was taken and written anew can be met twice, but only partitions can have an id twice at once.
-      const entries = [...new Map(found.map((entry) => [rowKeyOf(entry.id), entry])).values()];
+      const entries = [...new Map(found.map((entry) => [keyOfId(entry.id), entry])).values()];
       if (keys) for (const entry of found) assertFirst(entry, keys);
       const rows = await this.#rowsOf(entries, memory);
       await table.write(rows, true);
@@ -92,7 +95,7 @@ export class Mover {
     const { cold } = this.tiers;
     const table = await cold.table();
     const filter = among(KEY, keysOf(rows));
-    const found = await table.select(filter, [KEY, DATE, PENDING, BODY], [], rows.length);
+    const found = await table.select(filter, [KEY, PENDING, BODY], [], rows.length);
     const byKey = new Map(found.map((row) => [row[KEY], row]));
     // A process with a memory of its own that begins to roll this date takes pending rows for leftovers.
     if (found.length < rows.length && rewrites < MOST_REWRITES) {
@@ -104,7 +107,7 @@ export class Mover {
     }
     const faulty = rows.findIndex((row) => {
       const copy = byKey.get(row[KEY]);
-      return !copy || (copy[PENDING] === row[PENDING] && copy[DATE] === row[DATE] && copy[BODY] !== row[BODY]);
+      return !copy || (copy[PENDING] === row[PENDING] && copy[BODY] !== row[BODY]);
     });
     if (faulty < 0) return;
     throw new RolloverError(
@@ -115,11 +118,12 @@ export class Mover {
   async #free(): Promise<number> {
     const { hot, settings } = this.tiers;
     const selection = hot.ofDates(this.date);
+    const { idPath } = hot;
     let freed = 0;
     // In the order of the copy, a batch rewrites neighbouring rows. In that of an index, each can be on another page.
-    for await (const entries of hot.store.walk ? hot.matches(selection, settings.batchSize) : []) {
+    for await (const entries of idPath ? hot.matches(selection, settings.batchSize) : []) {
       const parts: Selection[] = [];
-      for await (const slice of slicesOf(entries, TAKEN_IN_A_TURN)) parts.push(hot.narrowed(selection, slice));
+      for await (const slice of slicesOf(entries, TAKEN_IN_A_TURN)) parts.push(hot.narrowed(selection, idPath!, slice));
       freed += await this.#handOver(parts, freed);
       await this.#step('freeing', freed);
     }
@@ -164,9 +168,10 @@ export class Mover {
   async #bringBack(rows: readonly Row[]): Promise<number> {
     const { hot } = this.tiers;
     await hot.store.learnTypes?.();
-    const drafts = rows.map((row) => draftIn(row, hot.space.types));
-    const present = new Set((await hot.byIds(drafts.map(({ id }) => id))).map(({ id }) => rowKeyOf(id)));
-    const missing = drafts.filter(({ id }) => !present.has(rowKeyOf(id)));
+    const drafts = rows.map((row) => draftIn(row, this.date, hot.space.types));
+    const ids = drafts.map(({ id }) => id);
+    const present = new Set((await hot.byIds(ids)).map(({ id }) => keyOfId(id)));
+    const missing = drafts.filter(({ id }) => !present.has(keyOfId(id)));
     const call = {
       transaction: undefined,
       timeout: this.tiers.settings.timeout,
@@ -176,7 +181,27 @@ export class Mover {
     const outcomes = await hot.store.write(missing, call);
     const failure = outcomes.find((one) => one instanceof Error && !(one instanceof EntryAlreadyInSpaceError));
     if (failure) throw failure as Error;
-    return outcomes.filter((one) => !(one instanceof Error)).length;
+    const written = outcomes.filter((one) => !(one instanceof Error)).length;
+    if (written < rows.length) await this.#assertCovered(rows, ids);
+    return written;
+  }
+
+  /** A row whose id another entry has in memory cannot come back, and the date's next roll would delete it. */
+  async #assertCovered(rows: readonly Row[], ids: readonly EntryId[]): Promise<void> {
+    const { hot, settings } = this.tiers;
+    const entries = await hot.byIds(ids);
+    const keys = await this.#keysOf(entries);
+    const byId = new Map(entries.map((entry, place) => [keyOfId(entry.id), { entry, key: keys[place] }]));
+    rows.forEach((row, place) => {
+      const found = byId.get(keyOfId(ids[place]!));
+      if (!found || found.key === row[KEY]) return;
+      const date = settings.calendar.dateOf(found.entry.properties);
+      const [where, remedy] =
+        date === this.date
+          ? ['for another row of this date', 'Declare the id property that they were rolled with.']
+          : [`under ${date === undefined ? 'no date' : `date ${date}`}`, 'Roll that date or take that entry first.'];
+      throw new RolloverError(`Memory has ${labelOf(found.entry)} ${where}, and holds each id once. ${remedy}`);
+    });
   }
 
   async #rowsOf(entries: readonly StoredEntry[], pending: string): Promise<Row[]> {
@@ -184,9 +209,14 @@ export class Mover {
     const stray = entries.find(({ properties }) => settings.calendar.dateOf(properties) !== this.date);
     if (stray) throw new RolloverError(`The date of ${labelOf(stray)} is of another kind, but equals this one`);
     const columns = await cold.columnsFor(entries);
-    const rows = entries.map((entry) => rowOf(entry, this.date, pending, columns));
+    const keys = await this.#keysOf(entries);
+    const rows = entries.map((entry, place) => rowOf(entry, keys[place]!, this.date, pending, columns));
     await nextTurn();
     return rows;
+  }
+
+  #keysOf(entries: readonly StoredEntry[]): Promise<string[]> {
+    return this.tiers.cold.keysOf(entries, this.tiers.ownership.latest!.state);
   }
 
   async #hideRows(memory: string): Promise<void> {
@@ -218,7 +248,7 @@ export class Mover {
 
 const keysOf = (rows: readonly Row[]) => rows.map((row) => row[KEY]!);
 
-function assertFirst(entry: StoredEntry, keys: Set<string>): void {
-  if (keys.size < keys.add(rowKeyOf(entry.id)).size) return;
-  throw new RolloverError(`${labelOf(entry)} is in two partitions, and the database has one row for each id`);
+function assertFirst(entry: StoredEntry, keys: Set<Key>): void {
+  if (keys.size < keys.add(keyOfId(entry.id)).size) return;
+  throw new RolloverError(`${labelOf(entry)} is in two partitions, and the database has one row for each id of a date`);
 }

@@ -29,7 +29,19 @@ export interface DateRolloverOptions {
   readonly logger?: Logger;
 }
 
-const OPTIONS: readonly (keyof DateRolloverOptions)[] = ['gigaSpace', 'dataSource', 'typeName', 'dateProperty', 'keep', 'cron', 'timeZone', 'table', 'batchSize', 'timeout', 'logger'];
+const OPTIONS: readonly (keyof DateRolloverOptions)[] = [
+  'gigaSpace',
+  'dataSource',
+  'typeName',
+  'dateProperty',
+  'keep',
+  'cron',
+  'timeZone',
+  'table',
+  'batchSize',
+  'timeout',
+  'logger',
+];
 
 export type RolloverSettings = ReturnType<typeof rolloverSettings>;
 

@@ -1,5 +1,7 @@
 import { GridUnavailableError } from '../space/errors.js';
-import { entryIn, rowKeyOf } from './cold/rows.js';
+import type { StoredEntry } from '../space/store.js';
+import { rowKeyOf } from './cold/row-keys.js';
+import { entryIn } from './cold/rows.js';
 import { all, among, BODY, compare, KEY, PENDING } from './cold/table.js';
 import { slicesOf } from './hot-tier.js';
 import type { Owners } from './ownership.js';
@@ -13,12 +15,13 @@ const LOOKUP_SIZE = 500;
  */
 export async function watchingWrites<T>({ hot, cold, settings }: Tiers, owners: Owners, query: () => Promise<T>) {
   const { store } = hot;
-  const firstStamps = new Map<string, number>();
+  const firstWrites = new Map<string, StoredEntry>();
   const unsubscribe = store.subscribe(({ after }) => {
     if (!after?.type.lineage.includes(settings.typeName)) return;
-    if (!owners.cold.has(settings.calendar.dateOf(after.properties)!)) return;
-    const key = rowKeyOf(after.id);
-    if (!firstStamps.has(key)) firstStamps.set(key, after.stamp);
+    const date = settings.calendar.dateOf(after.properties)!;
+    if (!owners.cold.has(date)) return;
+    const key = rowKeyOf(date, after.id);
+    if (!firstWrites.has(key)) firstWrites.set(key, after);
   });
   let result: T;
   try {
@@ -30,7 +33,9 @@ export async function watchingWrites<T>({ hot, cold, settings }: Tiers, owners: 
   } finally {
     unsubscribe();
   }
-  for await (const keys of slicesOf([...firstStamps.keys()], LOOKUP_SIZE)) {
+  for await (const entries of slicesOf([...firstWrites.values()], LOOKUP_SIZE)) {
+    const keys = await cold.keysOf(entries, owners.state);
+    const firstStamps = new Map(keys.map((key, place) => [key, entries[place]!.stamp]));
     const visible = all(among(KEY, keys), compare(PENDING, '<>', owners.memory));
     for (const row of await (await cold.table()).select(visible, [KEY, BODY], [], keys.length)) {
       if (entryIn(row, hot.space.types).stamp >= firstStamps.get(row[KEY] as string)!)

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { compareValues } from '../query/values.js';
+import { NOTE } from '../space/note-type.js';
 import type { Space } from '../space/space.js';
+import { AS_COMMITTED, type SpaceStore } from '../space/store.js';
+import type { TypeRegistry } from '../space/types/type-registry.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { type State, stateOf, withOwner } from './cold/state.js';
 import { RolloverError } from './errors.js';
@@ -17,6 +20,8 @@ export interface Owners {
   readonly cold: ReadonlySet<RolloverDate>;
 }
 
+const noteIdOf = (table: string): string => `owners of ${table}`;
+
 /** Who owns each date. The database decides, and the space has a copy, so a query on memory needs no database. */
 export class Ownership {
   /** As last heard. */
@@ -28,7 +33,7 @@ export class Ownership {
     private readonly tier: ColdTier,
     private readonly settings: RolloverSettings,
   ) {
-    this.#note = new Note(space, `owners of ${settings.table}`);
+    this.#note = new Note(space, noteIdOf(settings.table));
   }
 
   /** The space's copy. Nothing leaves a tier before this shows that it may. */
@@ -64,7 +69,13 @@ export class Ownership {
   }
 }
 
-function ownersOf(memory: string, state: State): Owners {
+/** The name of the memory that a data directory holds, for a space that does not serve yet. */
+export async function memoryIn(store: SpaceStore, types: TypeRegistry, table: string): Promise<string | undefined> {
+  const [note] = await store.findByIds(types.declare(NOTE), [noteIdOf(table)], AS_COMMITTED);
+  return note?.properties.memory as string | undefined;
+}
+
+export function ownersOf(memory: string, state: State): Owners {
   const cold = state.dates.filter(({ restoredTo }) => restoredTo !== memory).map(({ date }) => date);
   return { memory, state, cold: new Set(cold.sort(compareValues)) };
 }

@@ -1,16 +1,14 @@
-import { type Key, keyOf } from '../query/values.js';
+import type { Key } from '../query/values.js';
 import type { Aggregations } from '../space/aggregate.js';
 import { arrange } from '../space/arrange.js';
+import { keyOfId } from '../space/identity.js';
 import { assertComparable, type Selection, type StoredEntry } from '../space/store.js';
 import { isArranged } from '../space/template.js';
 import { ColdShare, MOST_KEYS } from './cold/cold-share.js';
-import { rowKeyOf } from './cold/rows.js';
 import { summarize } from './cold/summary.js';
 import { LOOK, slicesOf } from './hot-tier.js';
 import { watchingWrites } from './overtaking.js';
 import type { Owners } from './ownership.js';
-import type { QueryGate } from './query-gate.js';
-import { Shadows } from './shadows.js';
 import type { RolloverDate } from './stats.js';
 import type { Tiers } from './tiers.js';
 import { Totals } from './totals.js';
@@ -23,16 +21,9 @@ interface Reach {
 
 const COUNT = { entries: { count: '*' } };
 
-/** Answers queries over both tiers: what is in memory, and each cold row whose id is not. It takes no lock. */
+/** Answers queries over both tiers: what is in memory, and each cold row that memory lacks under its date. It takes no lock. */
 export class View {
-  readonly #shadows: Shadows;
-
-  constructor(
-    private readonly tiers: Tiers,
-    private readonly gate: QueryGate,
-  ) {
-    this.#shadows = new Shadows(tiers);
-  }
+  constructor(private readonly tiers: Tiers) {}
 
   read(selection: Selection, max: number): Promise<readonly StoredEntry[]> {
     return this.#consistently(selection, (reach) => this.#read(selection, max, reach));
@@ -47,10 +38,6 @@ export class View {
 
   aggregate(selection: Selection, aggregations: Aggregations, groupBy: readonly string[] | undefined): Promise<object> {
     return this.#consistently(selection, (reach) => this.#total(selection, new Totals(aggregations, groupBy), reach));
-  }
-
-  close(): void {
-    this.#shadows.close();
   }
 
   /** An answer stands if the state was the same before and after it, and no write overtook it. Else it is sought again. */
@@ -109,39 +96,34 @@ export class View {
 
   /** Memory is read first, and an entry reaches the database before it leaves memory, so none is missed. */
   async #split(selection: Selection, max: number, { owners, dates }: Reach) {
-    const { hot: tier, settings } = this.tiers;
+    const { hot: tier, cold, settings } = this.tiers;
     const matches = await tier.store.find(selection, { ...LOOK, max });
     const ofColdDates: (readonly StoredEntry[])[] = [];
     for await (const entries of tier.matches(tier.selection(settings.calendar.conditionOver(dates))))
       ofColdDates.push(entries);
-    const shadowIds = await this.#shadows.ids(owners.memory);
-    const shadows = await tier.byIds([...shadowIds.values()]);
 
     /** Matches that are beyond `max`, or were written after the first reading. */
     const further = new Map<Key, StoredEntry>();
     const met = new Set<string>();
     const byDate = new Map(dates.map((date): [RolloverDate | undefined, string[]] => [date, []]));
-    const keys: string[] = [];
-    for (const entries of [matches, ([] as StoredEntry[]).concat(...ofColdDates), shadows]) {
+    const keysOfDate = ({ properties }: StoredEntry) => byDate.get(settings.calendar.dateOf(properties));
+    for (const entries of [matches, ...ofColdDates]) {
       for await (const slice of slicesOf(entries)) {
-        for (const entry of slice) {
-          const ofDate = byDate.get(settings.calendar.dateOf(entry.properties));
-          const key = ofDate || shadowIds.size > 0 ? rowKeyOf(entry.id) : '';
-          const list = shadowIds.has(key) ? keys : ofDate;
-          if (!list || met.has(key)) continue;
-          met.add(key);
-          list.push(key);
-          if (entries !== matches && selection.test(entry.properties)) further.set(keyOf(entry.id), entry);
-        }
+        const covering = slice.filter(keysOfDate);
+        (await cold.keysOf(covering, owners.state)).forEach((key, place) => {
+          const entry = covering[place]!;
+          if (met.size === met.add(key).size) return;
+          keysOfDate(entry)!.push(key);
+          if (entries !== matches && selection.test(entry.properties)) further.set(keyOfId(entry.id), entry);
+        });
       }
     }
     if (further.size > 0)
-      for await (const slice of slicesOf(matches)) for (const { id } of slice) further.delete(keyOf(id));
+      for await (const slice of slicesOf(matches)) for (const { id } of slice) further.delete(keyOfId(id));
     assertComparable(selection, [...further.values()]);
-    if (this.gate.running === 1) this.#shadows.forget([...shadowIds.keys()].filter((key) => !met.has(key)));
 
     const crowded = new Set(dates.filter((date) => byDate.get(date)!.length > MOST_KEYS / 2));
-    for (const date of dates) if (!crowded.has(date)) keys.push(...byDate.get(date)!);
+    const keys = dates.filter((date) => !crowded.has(date)).flatMap((date) => byDate.get(date)!);
     const hidden = { has: (key: string) => met.has(key), crowded, keys };
     return {
       hot: matches.concat([...further.values()]),

@@ -4,12 +4,15 @@ import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
 import type { MongoDatabase } from '../../persistency/mongo/mongo-database.js';
 import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
 import type { SqlDatabase } from '../../persistency/sql/sql-database.js';
-import type { StoredEntry } from '../../space/store.js';
+import { keyOfId } from '../../space/identity.js';
+import type { Draft, StoredEntry } from '../../space/store.js';
 import type { RolloverSettings } from '../options.js';
 import type { RolloverDate } from '../stats.js';
 import { type Column, widened } from './columns.js';
-import { type State, stateOf } from './state.js';
-import { all, type ColdTable, compare, DATE, type Filter, KEY, type Row } from './table.js';
+import { rowKeyOf, undatedKeysOf } from './row-keys.js';
+import { entryIn } from './rows.js';
+import { FORMAT, type State, stateOf } from './state.js';
+import { all, among, BODY, type ColdTable, compare, DATE, type Filter, KEY, type Row } from './table.js';
 
 const PAGE_SIZE = 500;
 
@@ -45,9 +48,9 @@ export class ColdTier {
     for (;;) {
       const state = await this.state();
       const changed = change(state);
-      if (changed === state) return state;
+      if (changed === state && state.format === FORMAT) return state;
       const revision = state.revision + 1;
-      await (await this.table()).offerState(JSON.stringify({ ...changed, revision }), revision);
+      await (await this.table()).offerState(JSON.stringify({ ...changed, format: FORMAT, revision }), revision);
     }
   }
 
@@ -67,6 +70,30 @@ export class ColdTier {
         : old,
     );
     return state.columns;
+  }
+
+  /** The key of each entry's row. A row of format 1 keeps the key that it has, which only the database can tell. */
+  async keysOf(entries: readonly Draft[], { dates }: State): Promise<string[]> {
+    const undated = new Set(dates.filter(({ undatedKeys }) => undatedKeys).map(({ date }) => date));
+    const keys: string[] = [];
+    for (let from = 0; from < entries.length; from += PAGE_SIZE) {
+      const page = entries.slice(from, from + PAGE_SIZE).map((entry) => {
+        const date = this.settings.calendar.dateOf(entry.properties)!;
+        return { entry, date, candidates: undated.has(date) ? undatedKeysOf(entry) : [] };
+      });
+      const asked = page.flatMap(({ candidates }) => candidates);
+      const rows =
+        asked.length > 0
+          ? await (await this.table()).select(among(KEY, asked), [KEY, DATE, BODY], [], asked.length)
+          : [];
+      const byKey = new Map(rows.map((row) => [row[KEY], row]));
+      for (const { entry, date, candidates } of page) {
+        const isOwn = (row: Row | undefined) =>
+          row?.[DATE] === String(date) && keyOfId(entryIn(row, { of: () => entry.type }).id) === keyOfId(entry.id);
+        keys.push(candidates.find((key) => isOwn(byKey.get(key))) ?? rowKeyOf(date, entry.id));
+      }
+    }
+    return keys;
   }
 
   /** The rows of a date, a page to a turn of the event loop. They may be changed on the way. */

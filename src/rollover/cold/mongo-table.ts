@@ -38,7 +38,7 @@ export class MongoTable implements ColdTable {
 
   write(rows: readonly Row[], tentative: boolean): Promise<void> {
     const replacements = rows.map((row) => ({
-      filter: { [KEY]: row[KEY], ...(tentative && { [DATE]: row[DATE], [PENDING]: { $ne: '' } }) },
+      filter: { [KEY]: row[KEY], ...(tentative && { [PENDING]: { $ne: '' } }) },
       replacement: Object.fromEntries(Object.entries(row).filter(([, cell]) => cell !== null)),
     }));
     return this.#replace(this.#rows, replacements, tentative);

@@ -89,8 +89,7 @@ class SqlTable implements ColdTable {
   async write(rows: readonly Row[], tentative: boolean): Promise<void> {
     const columns = Object.keys(rows[0] ?? {});
     const table = this.#table;
-    const given = this.kind === 'mysql' ? `values(${DATE})` : `excluded.${DATE}`;
-    const mayReplace = tentative ? `${table}.${PENDING} <> '' and ${table}.${DATE} = ${given}` : '1 = 1';
+    const mayReplace = tentative ? `${table}.${PENDING} <> ''` : '1 = 1';
     for (const chunk of chunksOf(rows, columns.length)) {
       await this.#run((sql) => {
         const values = chunk.map((row) => `(${columns.map((column) => sql.value(row[column]!)).join()})`);

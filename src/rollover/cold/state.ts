@@ -3,7 +3,14 @@ import type { RolloverSettings } from '../options.js';
 import type { RolloverDate } from '../stats.js';
 import type { Column } from './columns.js';
 
-const FORMAT = 1;
+export const FORMAT = 2;
+
+interface RolledDate {
+  readonly date: RolloverDate;
+  readonly restoredTo?: string;
+  /** It was rolled in format 1, so the keys of its rows may lack the date. */
+  readonly undatedKeys?: true;
+}
 
 /** All that the database knows of one roll-over. It changes in one step, as a whole. */
 export interface State {
@@ -13,7 +20,7 @@ export interface State {
   readonly dateProperty: string;
   readonly timeZone: string;
   /** Every date that was rolled. The database owns it, except in the eyes of the memory that it was restored to. */
-  readonly dates: readonly { readonly date: RolloverDate; readonly restoredTo?: string }[];
+  readonly dates: readonly RolledDate[];
   /** One for each property that any row has a value for. */
   readonly columns: readonly Column[];
 }
@@ -21,10 +28,11 @@ export interface State {
 export function stateOf(stored: string | undefined, { typeName, calendar, table }: RolloverSettings): State {
   const identity = { typeName, dateProperty: calendar.property, timeZone: calendar.timeZone };
   if (stored === undefined) return { format: FORMAT, revision: 0, ...identity, dates: [], columns: [] };
-  const state = JSON.parse(stored) as State;
-  if (state.format !== FORMAT) {
+  let state = JSON.parse(stored) as State;
+  if (state.format === 1) state = { ...state, dates: state.dates.map((one) => ({ ...one, undatedKeys: true })) };
+  else if (state.format !== FORMAT) {
     throw new RolloverError(
-      `The table "${table}" is in format ${state.format}, and this version of spaceunit reads format ${FORMAT}`,
+      `The table "${table}" is in format ${state.format}, and this version of spaceunit reads formats up to ${FORMAT}`,
     );
   }
   const [theirs, ours] = [state, identity].map((one) => `${one.typeName} by ${one.dateProperty} in ${one.timeZone}`);
@@ -33,6 +41,7 @@ export function stateOf(stored: string | undefined, { typeName, calendar, table 
 }
 
 export function withOwner(state: State, date: RolloverDate, restoredTo: string | undefined): State {
-  if (state.dates.some((one) => one.date === date && one.restoredTo === restoredTo)) return state;
-  return { ...state, dates: [...state.dates.filter((one) => one.date !== date), { date, restoredTo }] };
+  const known = state.dates.find((one) => one.date === date);
+  if (known && known.restoredTo === restoredTo) return state;
+  return { ...state, dates: [...state.dates.filter((one) => one !== known), { ...known, date, restoredTo }] };
 }

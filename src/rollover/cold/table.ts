@@ -51,7 +51,7 @@ export interface ColdTable {
   /** Does nothing unless the stored revision is the one before this. */
   offerState(state: string, revision: number): Promise<void>;
   addColumn(name: string, isText: boolean): Promise<void>;
-  /** All rows have the same columns. A `tentative` row replaces only a pending one of the same date. */
+  /** All rows have the same columns. A `tentative` row replaces only a pending one. */
   write(rows: readonly Row[], tentative: boolean): Promise<void>;
   select(filter: Filter, columns: readonly string[], order: readonly Sorting[], limit: number): Promise<Row[]>;
   /** For each group, its values and then its figures. Without groups there may be one row or none. */
