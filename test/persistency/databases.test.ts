@@ -4,6 +4,7 @@ import { expect } from 'chai';
 import { BSON } from 'mongodb';
 import {
   ChangeSet,
+  GigaSpace,
   InitialLoadError,
   SpaceClass,
   SpaceId,
@@ -270,6 +271,68 @@ for (const [kind, database] of Object.entries(DATABASES)) {
       if (isMongo) expect(await db.db.collections()).to.have.length(1);
     });
 
+    it('loads and writes behind by a compound id', async () => {
+      const rows = [
+        ['a', 1, 10],
+        ['b', 1, 20],
+        ['b', 2, 30],
+      ].map(([source, id, age]) => ({ source, id, age }));
+      if (isMongo) {
+        await db.create('person', {}, rows.slice(0, 2), '');
+        await db.db.collection('person').insertOne({ _id: { source: 'b', id: 2 }, age: 30 });
+      } else {
+        await db.create('person', { source: 'varchar(9) not null', id: 'integer not null', age: 'integer' }, rows, '');
+        await db.makeUnique('person', 'id, source');
+      }
+      const types = [{ typeName: 'Person', idProperty: 'source, id' }];
+      const { gigaSpace, space } = await persist({}, { types });
+      expect((await gigaSpace.readById('Person', ['b', 2])).properties).to.eql(rows[2]);
+      await gigaSpace.takeById('Person', ['a', 1]);
+      const many = range(10, 300).map((id) => person(id, { source: 'c', age: 0 }));
+      await gigaSpace.writeMultiple([...rows.slice(1).map((row) => person(row.id, { ...row, age: 7 })), ...many]);
+      await space.writeBehind.idle();
+      await gigaSpace.clear(new SQLQuery('Person', 'id > 10'));
+      await space.writeBehind.idle();
+
+      const expected = [{ ...rows[1], age: 7 }, { ...rows[2], age: 7 }, many[0].properties];
+      expect([await (await load({}, { types })).all(), (await db.rows('person')).length]).to.eql([expected, 3]);
+      const partitions = await loadPartitions({}, types[0]);
+      const clustered = new GigaSpace({ space: partitions[0].space, clustered: true });
+      expect(await clustered.count('Person')).to.equal(3);
+      for (const { source: from, id } of expected) expect(await clustered.readById('Person', [from, id])).to.exist;
+    });
+
+    it('keys each row of an undeclared type by its own properties, in any order', async () => {
+      const first = new BSON.ObjectId();
+      const entries = [
+        { _id: first.toHexString(), id: 1, age: 1 },
+        { id: 2, age: 2 },
+        { _id: 'c', age: 3 },
+      ];
+      for (const [table, order] of Object.entries({ forth: [0, 1, 2], back: [2, 1, 0] })) {
+        if (isMongo) {
+          const documents = [{ ...entries[0], _id: first }, { _id: 2, ...entries[1] }, entries[2]];
+          await db.db.collection(table).insertMany(order.map((at) => documents[at]));
+        } else {
+          const columns = { _id: 'varchar(40) unique', id: 'integer unique', age: 'integer' };
+          await db.create(
+            table,
+            columns,
+            order.map((at) => entries[at]),
+            '',
+          );
+        }
+        const { gigaSpace, space } = await persist({ table }, { types: [] });
+        const found = await gigaSpace.readByIds('Person', [entries[0]._id, 2, 'c']);
+        expect(found.map(({ properties }) => properties.age)).to.eql([1, 2, 3]);
+        // MySQL finds a row only by a key that cannot be null.
+        if (kind === 'MySQL') continue;
+        await gigaSpace.change('Person', new ChangeSet().increment('age', 10));
+        await space.writeBehind.idle();
+        expect((await db.rows(table)).map(({ age }) => age)).to.have.members([11, 12, 13]);
+      }
+    });
+
     it('warns of a source that has no mapping', async () => {
       const { logged } = await open({ dataSource: db.source([]) });
       expect(logged('warn').join()).to.include('has no mapping');
@@ -315,6 +378,15 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         expect(await db.rows('person')).to.eql([{ id: kept, age: 1 }]);
       });
     } else {
+      it('parks an entry that is keyed by another property than the table, and stores the others', async () => {
+        await db.create('person', PEOPLE);
+        const { gigaSpace, space } = await persist({}, { types: [] });
+        await gigaSpace.writeMultiple([person(1), person(undefined, { age: 1 }), person(2)]);
+        await space.writeBehind.idle();
+        expect((await db.rows('person')).map(({ id }) => id)).to.eql([1, 2]);
+        expect((await space.writeBehind.parked())[0].error.message).to.include('If the id is "id", declare that');
+      });
+
       it('keeps a 64-bit integer inside JSON, there and back', async () => {
         const columns = { id: 'integer', age: 'integer', tags: 'json' };
         await db.create('person', columns, [{ id: 1, tags: '{"big": [-9007199254740993], "small": 0.5}' }]);

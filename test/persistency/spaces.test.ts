@@ -231,7 +231,7 @@ for (const [kind, newPlace] of Object.entries(PLACES)) {
       return;
     }
 
-    it('does not repeat a finished load, and keeps waiting changes across a restart', async () => {
+    it('keeps waiting changes across a restart, and loads again unless it is on a grid', async () => {
       const [dataSource, syncEndpoint] = [sourceOf(1, 2), recorder()];
       syncEndpoint.fault = new UnavailableError('Down');
       const first = await open({ ...place, dataSource, syncEndpoint });
@@ -241,7 +241,9 @@ for (const [kind, newPlace] of Object.entries(PLACES)) {
       syncEndpoint.fault = undefined;
       const { space, ids } = await open({ ...place, dataSource, syncEndpoint });
       await space.writeBehind.idle();
-      expect([await ids(), dataSource.loads, syncEndpoint.changes]).to.eql([[2], 1, ['remove 1 0']]);
+      // This source does not follow the endpoint.
+      const expected = newPlace === onGrid ? [[2], 1] : [[1, 2], 2];
+      expect([await ids(), dataSource.loads, syncEndpoint.changes]).to.eql([...expected, ['remove 1 0']]);
     });
 
     it('undoes and redoes a load that was cut short, and keeps what it did not load', async () => {

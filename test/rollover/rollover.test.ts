@@ -109,7 +109,7 @@ describe('a roll-over', () => {
     await expectRejection(rollover.count('Person'), QueryError, /holds Trade, not Person/);
     await expectRejection(rollover.readMultiple('Trade', { limit: 1 }), SpaceUnitError, /limit is no option/);
     await expectRejection(rollover.readMultiple('Trade', 1), SpaceUnitError, /options must be an object/);
-    for (const options of [{ cron: 'nightly' }, { timeZone: 'Mars' }, { keep: 0 }]) {
+    for (const options of [{ cron: 'nightly' }, { timeZone: 'Mars' }, { keep: 0 }, { kep: 1 }]) {
       expect(() => newRollover(gigaSpace, undefined, options)).to.throw(SpaceUnitError, Object.keys(options)[0]);
     }
   });
@@ -163,8 +163,8 @@ describe('a roll-over', () => {
     );
     const other = await filled([], { timeZone: 'Asia/Tokyo' }, owned(db.source([])));
     await expectRejection(other.rollover.start(), RolloverError, /by AsOf in UTC, not Trade by AsOf in Asia/);
-    await db.run(`update spaceunit_rollover set state = replace(state, '"format":1', '"format":2')`);
-    await expectRejection(rollover.count('Trade'), RolloverError, /in format 2/);
+    await db.run(`update spaceunit_rollover set state = replace(state, '"format":2', '"format":3')`);
+    await expectRejection(rollover.count('Trade'), RolloverError, /in format 3/);
   });
 
   it('waits for another writer of its SQLite file, and commits afterwards', async () => {
@@ -185,7 +185,7 @@ describe('a roll-over', () => {
     const db = await DATABASES.SQLite.open();
     owned(db, () => db.close());
     const { gigaSpace, rollover } = await filled(tradesOf([101], 3), {}, owned(db.source([])));
-    void rollover.at('checking', () => db.run(`update Trade_cold set _entry = '[]' where _id = 's:101-1'`));
+    void rollover.at('checking', () => db.run(`update Trade_cold set _entry = '[]' where _id = '101/s:101-1'`));
     await expectRejection(rollover.roll(101), RolloverError, /does not give .*101-1.* back/);
     expect([rollover.stats().coldDates, await gigaSpace.count('Trade')]).to.eql([[], 3]);
     await rollover.roll(101);
@@ -205,7 +205,7 @@ describe('a roll-over', () => {
     const db = await DATABASES.SQLite.open();
     owned(db, () => db.close());
     const { rollover } = await filled(tradesOf([101], 3), {}, owned(db.source([])));
-    void rollover.at('checking', () => db.run(`delete from Trade_cold where _id = 's:101-1'`));
+    void rollover.at('checking', () => db.run(`delete from Trade_cold where _id = '101/s:101-1'`));
     const copied = rollover.at('switching', () => db.run('select _id from Trade_cold'));
     expect(await rollover.roll(101)).to.eql({ date: 101, entries: 3 });
     expect(await copied).to.have.length(3);

@@ -28,10 +28,13 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
       await rollover.roll(101);
       // Over a socket the take may come too late, and find nothing.
       const left = (await edits)[3] || kind !== 'on Valkey' ? 0 : 1;
-      const expected = { n: 29 + left, sum: 435 + 1000 + 100 - 2 - 3 + 3 * left };
+      // So may the new date, which then makes a second entry.
+      const twin =
+        step === 'freeing' && kind === 'on Valkey' ? await rollover.count(where("id = '101-2' AND AsOf = 101")) : 0;
+      const expected = { n: 29 + left + twin, sum: 435 + 1000 + 100 - 2 - 3 + 3 * left + 2 * twin };
       expect(await seen).to.eql(expected);
       expect(await totalsOf(rollover, where('AsOf = 101'))).to.eql(expected);
-      expect(await totalsOf(rollover)).to.eql({ n: 60 + left, sum: 870 + 1100 - 3 + 3 * left });
+      expect(await totalsOf(rollover)).to.eql({ n: 60 + left + twin, sum: 870 + 1100 - 3 + 3 * left + 2 * twin });
       expect(await gigaSpace.count(where('AsOf = 101'))).to.equal(0);
     });
   }
@@ -47,21 +50,33 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     }
   });
 
-  it('moves a cold entry that is written under another date', async () => {
+  it('keeps a cold entry whose id is written under another date', async () => {
     const { gigaSpace, rollover } = await filled();
     await rollover.roll(101);
     await gigaSpace.write(trade('101-5', 102, 5));
-    expect(await rollover.count(where('AsOf = 101'))).to.equal(29);
+    expect(await rollover.count(where('AsOf = 101'))).to.equal(30);
     await gigaSpace.write(trade('101-6', 101, 6));
     await gigaSpace.change(where("id = '101-6'"), new ChangeSet().set('AsOf', 102));
     for (const date of [102, 101, 102]) {
       const rows = await rollover.aggregate('Trade', { n: { count: '*' } }, { groupBy: ['AsOf'] });
       expect(rows).to.have.deep.members([
-        { AsOf: 101, n: 28 },
+        { AsOf: 101, n: 30 },
         { AsOf: 102, n: 32 },
       ]);
       await rollover.roll(date);
     }
+  });
+
+  it('restores no date while memory has one of its ids under another, and loses nothing by that', async () => {
+    const { gigaSpace, rollover } = await filled();
+    await rollover.roll(101);
+    await gigaSpace.write(trade('101-5', 102, 1000));
+    await expectRejection(rollover.restore(101), RolloverError, /101-5.* under date 102.*Roll that date/);
+    await rollover.roll(101);
+    expect(await totalsOf(rollover)).to.eql({ n: 61, sum: 1870 });
+    await rollover.roll(102);
+    expect(await rollover.restore(101)).to.eql({ date: 101, entries: 30 });
+    expect(await totalsOf(rollover)).to.eql({ n: 61, sum: 1870 });
   });
 
   it('counts a whole date once when it is written again', async () => {
@@ -88,7 +103,7 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     expect(rollover.stats()).to.include({ lastError: undefined, rolling: undefined });
   });
 
-  it('sees every id once while entries are rewritten under any date, and dates are rolled and restored', async () => {
+  it('sees every id once while entries are rewritten, and dates are rolled and restored', async () => {
     const { gigaSpace, rollover } = await filled({ batchSize: 4 });
     const state = { isMoving: true };
     const move = async () => {
@@ -97,7 +112,7 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     const rewrite = async () => {
       for (let turn = 0; state.isMoving; turn++) {
         const n = (turn * 7) % 30;
-        await gigaSpace.write(trade(`${101 + (turn % 2)}-${n}`, 101 + ((turn % 7) % 3), n));
+        await gigaSpace.write(trade(`${101 + (turn % 2)}-${n}`, 101 + (turn % 2), n));
         await setTimeout(3);
       }
     };
@@ -120,17 +135,17 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
       const freeing = rollover.at('freeing', () => {});
       const roll = rollover.roll(101).finally(() => (state.isOver = true));
       await freeing;
-      // From both ends, so that some have been freed already, and some leave the date before their turn.
+      // From both ends, so that some have been freed already, and some change before their turn.
       let edits = 0;
       do {
         await gigaSpace.write(trade(`101-${edits}`, 101, -1));
-        await gigaSpace.write(trade(`101-${6999 - edits++}`, 102, -1));
+        await gigaSpace.write(trade(`101-${6999 - edits++}`, 101, -1));
         expect(await totalsOf(rollover, where('Amount < 0'))).to.eql({ n: 2 * edits, sum: -2 * edits });
         expect(await rollover.count(where('Amount >= 0'))).to.equal(7000 - 2 * edits);
       } while (!state.isOver && edits < 100);
       await roll;
       await rollover.roll(101);
-      expect(await gigaSpace.count('Trade')).to.equal(edits);
+      expect(await gigaSpace.count('Trade')).to.equal(0);
       expect(await rollover.count('Trade')).to.equal(7000);
     });
   }
