@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { SpaceUnitError } from '../common/errors.js';
+import { parseJson } from '../common/exact-json.js';
 import type { Discarded, Id, ParkedChoice, ParkedList, Replayed, Status } from '../console/api-types.js';
+import { textOfId } from '../space/identity.js';
 import { addRemoteOptions, clientOf, type RemoteFlags } from './remote/options.js';
 import { print } from './terminal.js';
 import { entries } from './wording.js';
@@ -53,23 +55,40 @@ function namesIn({ state, containers }: Status): string[] {
 function addOrder(command: Command, { order, result, description }: (typeof ORDERS)[number]): void {
   addRemoteOptions(command.description(description))
     .argument('<container>', 'the container that parked them')
-    .argument('[ids...]', `as the list shows them: 7 is a number, and '"7"' is text`)
+    .argument('[ids...]', `as the list shows them: 7 is a number, '"7"' is text, and '["eu",7]' is a compound id`)
     .option('--all', 'all its parked entries')
     .action(async (address: string, container: string, texts: string[], flags: RemoteFlags & { all?: true }) => {
       if (texts.length > 0 === (flags.all ?? false)) command.error(`error: ${order} takes either ids or --all`);
       const client = await clientOf(address, command);
-      const ids = [...new Set(texts.map(idOf))];
+      const ids = [...new Map(texts.map(idOf).map((id) => [textOfId(id), id])).values()];
       const choice: ParkedChoice = flags.all ? { all: true } : { ids };
       const answer = await client.ask<Replayed & Discarded>(`${routeOf(container)}/${order}`, choice);
       const count = answer[result];
       print(flags.format === 'json' ? JSON.stringify(answer) : `${container} ${result} ${entries(count)}.`);
       if (count < ids.length) {
-        throw new SpaceUnitError(`not every id is parked there. Text that looks like a number needs its quotes: '"7"'`);
+        const or = order === 'replay' ? ', or a newer version has replaced it' : '';
+        throw new SpaceUnitError(
+          `not every id is parked there${or}. Text that looks like a number needs its quotes: '"7"'`,
+        );
       }
     });
 }
 
 function idOf(text: string): Id {
+  return compoundIdOf(text) ?? idValueOf(text);
+}
+
+function compoundIdOf(text: string): Id | undefined {
+  try {
+    const parts = parseJson(text);
+    const isValue = (part: unknown): boolean => ['string', 'number', 'bigint'].includes(typeof part);
+    return Array.isArray(parts) && parts.length > 1 && parts.every(isValue) ? (parts as Id) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function idValueOf(text: string): Id {
   if (/^-?(0|[1-9]\d*)$/.test(text)) return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
   if (/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?$/.test(text)) return Number(text);
   return /^"([^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*"$/u.test(text) ? (JSON.parse(text) as string) : text;

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { adoptionsOf } from '../unit/stranded/adoption.js';
 import { addLogOptions, wholeNumberFrom } from './common-flags.js';
 import { type FeedSource, STANDARD_INPUT } from './feed/source.js';
 import type { LogOptions } from './log.js';
@@ -10,6 +11,7 @@ interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly watch?: boolean;
   readonly dataDir?: string;
   readonly inMemory?: boolean;
+  readonly adopt?: readonly string[];
   readonly grid?: string;
   readonly partitions?: number;
   readonly instance?: number;
@@ -32,6 +34,11 @@ export function addRunCommand(program: Command): void {
     .addOption(
       new Option('--grid <url>', 'keep the spaces on Valkey or Redis').env('SPACEUNIT_GRID').conflicts('dataDir'),
     )
+    .option(
+      '--adopt <KIND:OLD[=NEW]>',
+      'take over what a rename has stranded: container:OLD, type:OLD=NEW or space:OLD=NEW; may be repeated',
+      adoption,
+    )
     .option('--partitions <count>', "how many partitions the spaces have on the grid; default: the SLA's", count)
     .option(
       '--instance <number>',
@@ -47,10 +54,10 @@ export function addRunCommand(program: Command): void {
   addLogOptions(command).action(async (path: string, flags: RunFlags) => {
     if (flags.dataDir === '') command.error('error: --data-dir takes a folder, not an empty text');
     checkPlacement(flags, command);
-    const { grid, partitions, instance } = flags;
+    const { grid, partitions, instance, adopt } = flags;
     const dataDir = flags.inMemory ? (false as const) : flags.dataDir;
     const options = {
-      start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance },
+      start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance, adopt },
       feeds: sourcesOf(flags.feed ?? [], command),
       exitWhenIdle: flags.exitWhenIdle ?? false,
       http: flags.http && { ...flags.http, token: process.env.SPACEUNIT_HTTP_TOKEN || undefined },
@@ -77,6 +84,15 @@ function address(text: string): { host: string; port: number } {
   const [, ipv6, name, port] = /^(?:\[([\da-f:.]+)\]:|([\w.-]+):)?(\d+)$/i.exec(text) ?? [];
   if (Number(port) <= 65_535) return { host: ipv6 ?? name ?? '127.0.0.1', port: Number(port) };
   throw new InvalidArgumentError('It takes a port, with or without a host: 8080, 0.0.0.0:8080 or [::1]:8080.');
+}
+
+function adoption(text: string, earlier?: readonly string[]): string[] {
+  try {
+    adoptionsOf([text]);
+  } catch {
+    throw new InvalidArgumentError('It takes container:OLD, type:OLD=NEW or space:OLD=NEW.');
+  }
+  return repeated(text, earlier);
 }
 
 function checkPlacement({ grid, partitions, instance = 1 }: RunFlags, command: Command): void {

@@ -1,6 +1,7 @@
 import { ConfigurationError, type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { maskSecrets } from '../config/mask-secrets.js';
+import { LEDGER_FIGURES, type LedgerLine } from '../space/ledger.js';
 
 const TOP_FRAME = /^ +at (?:.*\()?((?!.*node:)[^(\n]+:\d+:\d+)\)?$/m;
 
@@ -10,6 +11,22 @@ export function counted(count: number, one: string, many = `${one}s`): string {
 
 export function entries(count: number): string {
   return counted(count, 'entry', 'entries');
+}
+
+/** A line of a ledger as a sum, without the figures that are 0. */
+export function ledgerSum(typeName: string, line: Omit<LedgerLine, 'typeName'>): string {
+  const [written, ...parts] = LEDGER_FIGURES.filter((figure) => figure === 'written' || line[figure] !== 0).map(
+    (figure) => `${line[figure].toLocaleString('en-US')} ${figure.replace(/[A-Z]/, ' $&').toLowerCase()}`,
+  );
+  return `${typeName}, since the space began: ${written} = ${parts.join(' + ')}`;
+}
+
+/** What a container's count of entries does not show. */
+export function unseenBy({ letGo, missed }: { letGo: number; missed: number }): string[] {
+  return [
+    ...(letGo > 0 ? [`its exception handler let go of ${entries(letGo)} whose call had failed`] : []),
+    ...(missed > 0 ? [`it missed ${counted(missed, 'change')} of the space`] : []),
+  ];
 }
 
 /** An error's message, and for one that neither spaceunit nor the system has explained, where it was thrown. */

@@ -40,6 +40,23 @@ export interface SpaceStatus {
   readonly partitions: number;
   readonly entries: number;
   readonly types: readonly string[];
+  /** A line for each type that was ever written, since the space began. Null if a partition could not say. */
+  readonly ledger: readonly LedgerStatus[] | null;
+}
+
+/** Where the entries of one type are. `written` equals the sum of the other figures. */
+export interface LedgerStatus {
+  readonly type: string;
+  readonly written: number;
+  readonly waiting: number;
+  readonly inFlight: number;
+  readonly parked: number;
+  readonly archived: number;
+  readonly taken: number;
+  readonly replaced: number;
+  readonly expired: number;
+  readonly discarded: number;
+  readonly letGo: number;
 }
 
 /** A container, over all instances. Its state is the most troubled one among them. */
@@ -48,8 +65,14 @@ export interface ContainerStatus {
   readonly kind: 'archive' | 'polling' | 'notify' | 'write-behind';
   readonly space: string;
   readonly state: 'running' | 'paused' | 'pausing' | 'standing-by' | 'retrying' | 'needs-setup';
-  /** Entries handled and committed. For an archive container, entries archived. */
+  /** Entries handled and committed, since each process started. */
   readonly processed: number;
+  /** Those of them that an archive handler has stored. */
+  readonly archived: number;
+  /** Those of them whose call failed, and that an exception handler let go. */
+  readonly letGo: number;
+  /** Changes of the space that never reached a notify container. */
+  readonly missed: number;
   /** Calls that failed. */
   readonly failures: number;
   readonly parked: number;

@@ -21,7 +21,7 @@ export class Fleet {
 
   constructor(private readonly unitName: string) {}
 
-  /** Backlogs are the one figure that takes work. */
+  /** Backlogs take work, as do ledgers on a grid, which are left out with them. */
   survey({ withBacklogs = true } = {}): Promise<Survey> {
     return Survey.take(this.site.members(), withBacklogs);
   }

@@ -1,6 +1,7 @@
 import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client';
 import { BATCH_TIME_BOUNDS } from '../events/loop/batch-times.js';
-import type { ContainerSnapshot } from './agent/snapshot.js';
+import { EXITS, type LEDGER_FIGURES } from '../space/ledger.js';
+import type { ContainerSnapshot, SpaceSnapshot } from './agent/snapshot.js';
 import type { Fleet } from './fleet.js';
 import type { Member } from './site.js';
 import type { Reading } from './survey.js';
@@ -41,6 +42,24 @@ export async function metricsOf(fleet: Fleet): Promise<string> {
       spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: of.entries })),
     ),
     metric(
+      'counter',
+      'ledger_written_total',
+      'Versions of entries that were written since the space began.',
+      ledgerSamples(spaces, ['written']),
+    ),
+    metric(
+      'gauge',
+      'ledger_entries',
+      'Those of them that are in the space, by state.',
+      ledgerSamples(spaces, ['waiting', 'inFlight', 'parked'], 'state'),
+    ),
+    metric(
+      'counter',
+      'ledger_left_total',
+      'Those of them that have left the space, by the way they left.',
+      ledgerSamples(spaces, EXITS, 'way'),
+    ),
+    metric(
       'gauge',
       'backlog_entries',
       'Entries that a container has yet to finish.',
@@ -74,7 +93,22 @@ export async function metricsOf(fleet: Fleet): Promise<string> {
       'counter',
       'archived_total',
       'Entries that an archive container has stored.',
-      samples(archives, (of) => of.processed),
+      samples(archives, (of) => of.archived),
+    ),
+    metric(
+      'counter',
+      'let_go_total',
+      'Entries whose call failed, and that an exception handler let go.',
+      samples(containers, (of) => of.letGo),
+    ),
+    metric(
+      'counter',
+      'missed_changes_total',
+      'Changes of the space that never reached a notify container.',
+      samples(
+        containers.filter(({ of }) => of.kind === 'notify'),
+        (of) => of.missed,
+      ),
     ),
     metric(
       'counter',
@@ -104,6 +138,22 @@ function samples(readings: readonly Reading<ContainerSnapshot>[], figureOf: (of:
     const value = figureOf(reading.of);
     return value === null ? [] : [{ labels: labelsOf(reading), value }];
   });
+}
+
+/** `label` tells the figures apart, by their names in snake case. */
+function ledgerSamples(
+  readings: readonly Reading<SpaceSnapshot>[],
+  figures: readonly (typeof LEDGER_FIGURES)[number][],
+  label?: string,
+): Sample[] {
+  return readings.flatMap(({ member, of }) =>
+    (of.ledger ?? []).flatMap((line) =>
+      figures.map((figure) => {
+        const own = label ? { [label]: figure.replace(/[A-Z]/, '_$&').toLowerCase() } : {};
+        return { labels: { space: of.name, type: line.typeName, ...own, ...placeOf(member) }, value: line[figure] };
+      }),
+    ),
+  );
 }
 
 function histogramOf(reading: Reading<ContainerSnapshot>): Sample[] {

@@ -1,6 +1,7 @@
-import type { ContainerSnapshot, Scope, Snapshot } from './agent/snapshot.js';
+import { addLedgers } from '../space/ledger.js';
+import type { ContainerSnapshot, Scope, Snapshot, SpaceSnapshot } from './agent/snapshot.js';
 import type { AgentCalls } from './agent/remote.js';
-import type { ContainerStatus, InstanceStatus, RolloverStatus, SpaceStatus } from './api-types.js';
+import type { ContainerStatus, InstanceStatus, LedgerStatus, RolloverStatus, SpaceStatus } from './api-types.js';
 import type { Member } from './site.js';
 import { within } from './within.js';
 
@@ -69,12 +70,23 @@ export class Survey {
     return [...this.spaceReadings.values()].map((readings) => {
       const { name, storage, partitions } = readings[0]!.of;
       const entries = sum(readings, ({ of, counts }) => (counts ? of.entries : 0));
-      return { name, storage, partitions, entries, types: [...new Set(readings.flatMap(({ of }) => of.types))].sort() };
+      const types = [...new Set(readings.flatMap(({ of }) => of.types))].sort();
+      return { name, storage, partitions, entries, types, ledger: this.#ledgerOf(readings) };
     });
   }
 
   get containers(): ContainerStatus[] {
     return [...this.containerReadings.values()].map(combine);
+  }
+
+  /** A sum that lacked a partition would look like a loss. */
+  #ledgerOf(readings: readonly Reading<SpaceSnapshot>[]): LedgerStatus[] | null {
+    const distinct = readings.filter(({ counts }) => counts);
+    const isCovered = (partition: number): boolean =>
+      distinct.some(({ member, of }) => of.ledger && (of.scope === 'unit' || member.partition === partition));
+    if (!this.all.every(({ member }) => isCovered(member.partition))) return null;
+    const lines = addLedgers(distinct.flatMap(({ of }) => of.ledger ?? []));
+    return lines.map(({ typeName, ...figures }) => ({ type: typeName, ...figures }));
   }
 
   /** By name. Primaries come first, so that their figures are those that count. */
@@ -105,6 +117,9 @@ function combine(readings: readonly Reading<ContainerSnapshot>[]): ContainerStat
     space,
     state: MOST_TROUBLED_FIRST.find((state) => all.some((one) => one.state === state))!,
     processed: sum(all, (one) => one.processed),
+    archived: sum(all, (one) => one.archived),
+    letGo: sum(all, (one) => one.letGo),
+    missed: sum(all, (one) => one.missed),
     failures: sum(all, (one) => one.failures),
     parked: sum(distinct, (one) => one.parked),
     inFlight: sum(all, (one) => one.inFlight),

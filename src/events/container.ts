@@ -161,6 +161,11 @@ export abstract class EventContainer {
     return this.#feed.measure();
   }
 
+  /** @internal The type of its template, whether or not it runs. */
+  selectedTypeName(): Promise<string> {
+    return this.#feed.selectedTypeName();
+  }
+
   parked(): Promise<ParkedEntry[]> {
     return this.#feed.parked();
   }

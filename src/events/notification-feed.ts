@@ -118,6 +118,10 @@ export class NotificationFeed implements Feed {
     return { entries: this.backlog + claimed.length, oldestAt: oldest < Infinity ? new Date(oldest) : undefined };
   }
 
+  async selectedTypeName(): Promise<string> {
+    return (await select(this.#inbox, this.#subscription.template, this.#settings.name, { index: false })).type.name;
+  }
+
   async parked(): Promise<ParkedEntry[]> {
     return [...this.#parked.values()];
   }

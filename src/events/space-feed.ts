@@ -82,6 +82,10 @@ export class SpaceFeed implements Feed {
     return this.#inbox.backlog(selection);
   }
 
+  async selectedTypeName(): Promise<string> {
+    return (await select(this.#inbox, this.#template, this.#settings.name, { index: false })).type.name;
+  }
+
   /** A transaction finds again what it has only read. */
   async #readNew(transaction: Transaction, max: number): Promise<Delivery[]> {
     const known = this.#read.get(transaction) ?? new Set();

@@ -9,9 +9,13 @@ export interface TestOptions extends StartOptions {
 
 /**
  * Starts the unit at a `pu.xml` or in a folder as `ProcessingUnit.start` does, with some of its beans replaced. Its
- * spaces are in memory, unless it is given a `dataDir` or a `grid`.
+ * spaces are in memory, unless it is given a `dataDir` or a `grid`, and its stop does not wait for a failing handler.
  */
 export function startUnit(path: string | URL, options: TestOptions = {}): Promise<ProcessingUnit> {
   const { dataDir = false } = options;
-  return ProcessingUnit.start(path instanceof URL ? fileURLToPath(path) : path, { ...options, dataDir });
+  return ProcessingUnit.start(path instanceof URL ? fileURLToPath(path) : path, {
+    waitsForRetries: false,
+    ...options,
+    dataDir,
+  });
 }

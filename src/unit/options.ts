@@ -32,6 +32,10 @@ export interface StartOptions extends ConfigurationOptions {
   readonly partitions?: number;
   /** The one partition to serve, from 1. Default: all of them. */
   readonly instance?: number;
+  /** Takes over the entries that a rename has stranded: `container:OLD`, `type:OLD=NEW` or `space:OLD=NEW`. */
+  readonly adopt?: readonly string[];
+  /** @internal With `false`, a stop does not wait for a failing container to recover. */
+  readonly waitsForRetries?: boolean;
   /** @internal Which of a partition's backups a supervisor has started this process as, from 1. */
   readonly backupId?: number;
   /** @internal What `spaceunit/testing` puts in the place of beans, by their names. */
@@ -47,6 +51,8 @@ export const START_OPTIONS: readonly (keyof StartOptions)[] = [
   'grid',
   'partitions',
   'instance',
+  'adopt',
+  'waitsForRetries',
   'backupId',
   'replace',
 ];

@@ -8,6 +8,7 @@ import type { Registry } from '../kernel/registry.js';
 import { replaceBeans } from '../kernel/replace.js';
 import { customNamespaces } from '../namespaces/custom/load-namespaces.js';
 import { spacesByName } from '../namespaces/os-core/space-proxy.js';
+import { declaredTypes } from '../namespaces/os-core/space-type.js';
 import { agreement } from '../namespaces/os-sla/namespace.js';
 import { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import { ParserContext } from '../namespaces/parser-context.js';
@@ -15,12 +16,16 @@ import type { UnitSettings } from '../namespaces/settings.js';
 import { STANDARD_NAMESPACES } from '../namespaces/standard-namespaces.js';
 import { loadUnit } from './load-unit.js';
 import { checkPlacement, settingsOf, type StartOptions } from './options.js';
+import { checkAdoption } from './stranded/adopt.js';
+import { adoptionsOf } from './stranded/adoption.js';
 
 export interface PlannedUnit {
   readonly settings: UnitSettings;
   readonly sla: ServiceLevel;
   /** The names of its embedded spaces. */
   readonly spaceNames: readonly string[];
+  /** The names of its `space-type` elements. */
+  readonly declaredTypes: readonly string[];
   readonly registry: Registry;
   readonly plan: Plan;
   readonly diagnostics: Diagnostic[];
@@ -41,6 +46,7 @@ export async function planUnit(path: string, options: StartOptions, schemaOnly =
 export async function planToStart(path: string, options: StartOptions): Promise<PlannedUnit> {
   const planned = await planUnit(path, options);
   if (hasErrors(planned.diagnostics)) throw new ConfigurationError(planned.diagnostics);
+  for (const adoption of adoptionsOf(options.adopt)) checkAdoption(adoption, planned);
   const { instanceId, numberOfInstances } = planned.settings.clusterInfo;
   if (instanceId <= numberOfInstances) return planned;
   throw new OptionError(
@@ -75,6 +81,7 @@ async function planWith(
     settings,
     sla: agreement(context).sla,
     spaceNames: [...spacesByName(context).keys()],
+    declaredTypes: declaredTypes(context).map(({ typeName }) => typeName),
     registry: context.registry,
     plan,
     diagnostics: inReadingOrder(diagnostics.all).map(withoutSecrets),

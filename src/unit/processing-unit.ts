@@ -3,20 +3,26 @@ import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { didYouMean } from '../common/near-miss.js';
 import { checkOptionNames } from '../common/options.js';
+import { type ContainerStats, EventContainer } from '../events/container.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
 import { listNames } from '../kernel/linker.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
 import type { Made } from '../kernel/make-bean.js';
-import { type Plan, prerequisites } from '../kernel/plan.js';
-import type { Registry } from '../kernel/registry.js';
+import { prerequisites } from '../kernel/plan.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
 import type { ClusterInfo } from '../namespaces/settings.js';
+import { EmbeddedSpace } from '../space/embedded-space.js';
 import { GigaSpace } from '../space/giga-space.js';
 import { makeDefaultDataFolder } from './data-folder.js';
 import { START_OPTIONS, type StartOptions } from './options.js';
 import { planToStart, type PlannedUnit } from './plan-unit.js';
+import { adoptAll } from './stranded/adopt.js';
+import { adoptionsOf } from './stranded/adoption.js';
+import { findStranded } from './stranded/find-stranded.js';
+import { describeStranded, type Stranded } from './stranded/stranded.js';
+import { windDown } from './wind-down.js';
 
 /** A running unit: the beans of one `pu.xml`, once for each partition that this process serves. */
 export class ProcessingUnit implements AsyncDisposable {
@@ -24,10 +30,13 @@ export class ProcessingUnit implements AsyncDisposable {
   readonly instances: readonly ProcessingUnit[];
   /** @internal */
   readonly clusterInfo: ClusterInfo;
+  /** @internal What its start found under names that it does not have. */
+  stranded: readonly Stranded[] = [];
 
-  readonly #registry: Registry;
-  readonly #plan: Plan;
+  readonly #planned: PlannedUnit;
   readonly #container: Container;
+  #waitsForRetries = false;
+  #windingDown?: Promise<Map<EventContainer, ContainerStats>>;
   #stopping?: Promise<void>;
 
   /**
@@ -51,19 +60,22 @@ export class ProcessingUnit implements AsyncDisposable {
     if (hasDefaultDataDir && first.spaceNames.length > 0) makeDefaultDataFolder(dataDir!);
     const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan)));
     const unit = plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, instances) : instances[0]!;
-    // Together, as a bean of one instance may wait for the work of another.
-    const starts = await Promise.allSettled(instances.map((one) => one.#container.start(one.#registry.definitions)));
-    const failure = starts.find((start) => start.status === 'rejected');
-    if (!failure) return unit;
-    await unit.stop().catch((second: unknown) => logger.error({}, messageOf(second)));
-    throw failure.reason;
+    try {
+      // Together, as a bean of one instance may wait for the work of another.
+      await allOf(instances.map((one) => one.#container.start(one.#planned.registry.definitions)));
+      for (const one of instances) await one.#attendToStranded(options.adopt);
+    } catch (error) {
+      await unit.stop().catch((second: unknown) => logger.error({}, messageOf(second)));
+      throw error;
+    }
+    for (const one of [unit, ...instances]) one.#waitsForRetries = options.waitsForRetries ?? true;
+    return unit;
   }
 
   private constructor(planned: unknown, container: unknown, instances?: readonly ProcessingUnit[]) {
-    this.#registry = (planned as PlannedUnit).registry;
-    this.#plan = (planned as PlannedUnit).plan;
+    this.#planned = planned as PlannedUnit;
     this.#container = container as Container;
-    this.clusterInfo = (planned as PlannedUnit).settings.clusterInfo;
+    this.clusterInfo = this.#planned.settings.clusterInfo;
     this.instances = instances ?? [this];
   }
 
@@ -99,7 +111,7 @@ export class ProcessingUnit implements AsyncDisposable {
   /** @internal The singletons that a singleton of the first instance was given. */
   needsOf(bean: object): unknown[] {
     const { singletons } = this.#container.live;
-    const step = this.#plan.get(singletons.find(({ instance }) => instance === bean)!.definition)!;
+    const step = this.#planned.plan.get(singletons.find(({ instance }) => instance === bean)!.definition)!;
     const needed = new Set(prerequisites(step).map(({ definition }) => definition));
     return singletons.filter(({ definition }) => needed.has(definition)).map(({ instance }) => instance);
   }
@@ -110,19 +122,40 @@ export class ProcessingUnit implements AsyncDisposable {
     await (this.#stopping ? this.#stopping.catch(() => undefined) : this.#container.live.idle(others));
   }
 
-  /** Ends the work in progress, then destroys the beans in the reverse of the order they were made. */
+  /**
+   * Ends the work in progress, then destroys the beans in the reverse of the order they were made. The containers of a
+   * space that is only in memory first drain what matches, for up to their `shutdownTimeout`.
+   */
   stop(): Promise<void> {
-    return (this.#stopping ??= this.instances.length > 1 ? this.#stopInstances() : this.#container.stop());
+    return (this.#stopping ??= this.windDown().then(() =>
+      this.instances.length > 1 ? allOf(this.instances.map((one) => one.stop())) : this.#container.stop(),
+    ));
+  }
+
+  /** @internal The first half of a stop, after which the containers are stopped and the spaces are still open. */
+  windDown(): Promise<Map<EventContainer, ContainerStats>> {
+    const options = { onGrid: this.#planned.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries };
+    return (this.#windingDown ??= windDown(this.#all(EventContainer), options));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.stop();
   }
 
-  async #stopInstances(): Promise<void> {
-    const stops = this.instances.map((one) => one.stop());
-    await Promise.allSettled(stops);
-    await Promise.all(stops);
+  async #attendToStranded(adopt: StartOptions['adopt']): Promise<void> {
+    const { settings, spaceNames, declaredTypes } = this.#planned;
+    const spaces = this.#all(EmbeddedSpace).filter(({ durable, mode }) => durable && mode === 'primary');
+    if (spaces.length === 0) return;
+    const holdings = { settings, spaces, spaceNames, declaredTypes, containers: this.#all(EventContainer) };
+    await adoptAll(adoptionsOf(adopt), holdings);
+    this.stranded = await findStranded(holdings);
+    for (const one of this.stranded) {
+      settings.logger.warn({ [one.kind]: one.name, entries: one.entries }, describeStranded(one));
+    }
+  }
+
+  #all<Bean extends object>(type: Class<Bean>): Bean[] {
+    return [...new Set(this.beansOf(type).map(({ bean }) => bean))];
   }
 
   #handOut({ bean }: Made): unknown {
@@ -138,19 +171,25 @@ export class ProcessingUnit implements AsyncDisposable {
 
   #find(wanted: string | Class): BeanDefinition {
     if (typeof wanted !== 'string') return this.#ofClass(wanted);
-    const definition = this.#registry.find(wanted);
+    const definition = this.#planned.registry.find(wanted);
     if (definition?.state === 'abstract')
       throw new SpaceUnitError(`bean "${wanted}" is abstract: it can only be a parent`);
     if (definition) return definition;
-    const suggestion = didYouMean(wanted, this.#registry.names());
+    const suggestion = didYouMean(wanted, this.#planned.registry.names());
     throw new SpaceUnitError(`there is no bean named "${wanted}"${suggestion ? `. ${suggestion}` : ''}`);
   }
 
   #ofClass(type: Class): BeanDefinition {
-    const all = this.#registry.candidates(kindOf(type));
+    const all = this.#planned.registry.candidates(kindOf(type));
     const [only] = [all, all.filter(({ primary }) => primary)].find(({ length }) => length === 1) ?? [];
     if (only) return only;
     const problem = all.length === 0 ? 'there is no bean' : 'there are several beans';
     throw new SpaceUnitError(`${problem} of class ${type.name}${all.length === 0 ? '' : `: ${listNames(all)}`}`);
   }
+}
+
+/** Lets all the work end before it throws the first failure. */
+async function allOf(work: readonly Promise<unknown>[]): Promise<void> {
+  await Promise.allSettled(work);
+  await Promise.all(work);
 }

@@ -66,6 +66,17 @@ describe('init', function () {
     expect(await validate(folder)).to.eql([]);
   });
 
+  it('names the space after its folder, in a way that keeps odd names apart', async () => {
+    const parent = writeUnit(undefined);
+    const names = [];
+    for (const folder of ['my-orders', 'a "<b>" & ${c}', 'a b c']) {
+      expectStatus(await spaceunit(parent, ['init', folder]), 0);
+      names.push(/space-name="(.*?)"/.exec(readFileSync(join(parent, folder, 'pu.xml'), 'utf8'))[1]);
+    }
+    expect(names.join()).to.match(/^my-orders(,a-b-c-[\da-f]{6}){2}$/);
+    expect(names[1]).not.to.equal(names[2]);
+  });
+
   for (const [target, message] of [
     ['.', 'already has events.jsonl'],
     ['events.jsonl', 'is a file'],

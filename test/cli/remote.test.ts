@@ -33,7 +33,7 @@ describe('status and parked', function () {
     const text = await ask(['status', new URL(url).port]);
     expectStatus(text, 0);
     expect(text.stdout)
-      .to.include('has 4 entries, in memory only')
+      .to.include('has 4 entries, on disk.\n  Tweet, since the space began: 4 written = 4 parked\n')
       .and.match(/^archiver +running +0 +\S+ +4 /m);
     expect(text.stdout).not.to.include('\x1b');
     const { containers } = JSON.parse((await ask(['status', url, '--format', 'json'])).stdout);

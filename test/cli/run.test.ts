@@ -26,7 +26,8 @@ describe('spaceunit run', function () {
     expect(result.stdout.split('\n')).to.deep.equal([
       'Fed 1,202 entries of type Tweet from tweets.jsonl.',
       `archiver archived 1,201 entries to ${join(root, 'tweets.db')}; 0 parked.`,
-      '1 entry remains in the space "tweets", in memory only.',
+      '1 entry remains in the space "tweets", on disk.',
+      '  Tweet, since the space began: 1,202 written = 1 waiting + 1,201 archived',
       '',
     ]);
     const database = new Database(join(root, 'tweets.db'));

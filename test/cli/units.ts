@@ -17,13 +17,21 @@ export function spaceXml(name, attributes = '', typeName = 'Tweet', declarations
  * A unit that archives tweets, unless they have `Keep`. Its handler runs `before`, which sees the batch as `tweets`,
  * and then notes each tweet for `archived`.
  */
-export function archivingUnit({ tweets = '', before = '', space = '', handler = '', files = {}, groupedBy = '' } = {}) {
+export function archivingUnit({
+  tweets = '',
+  before = '',
+  space = '',
+  container = '',
+  handler = '',
+  files = {},
+  groupedBy = '',
+} = {}) {
   const grouping = groupedBy && `<os-core:fifo-grouping-property path="${groupedBy}"/>`;
   const batching = groupedBy ? 'batch-size="1" use-fifo-grouping="true"' : 'batch-size="100"';
   const xml = `${spaceXml('tweets', space, 'Tweet', grouping)}
     ${handler || '<bean id="handler" class="./handler.js#Handler"/>'}
     <os-archive:archive-container id="archiver" giga-space="tweetsAccess" archive-handler="handler"
-                                  ${batching} recovery-interval="100">
+                                  ${batching} ${container} recovery-interval="100">
       <os-core:sql-query class-name="Tweet" where="Keep IS NULL"/>
     </os-archive:archive-container>`;
   const source = `

@@ -35,7 +35,7 @@ describe('run --watch', function () {
 
   it('restarts in order, keeps running through a broken edit, and tells what it drops', async () => {
     const root = writeUnit(XML, { 'src/greeter.ts': greeter('first') });
-    const { child, shown, ended } = launch(root, ['run', '.', '--watch']);
+    const { child, shown, ended } = launch(root, ['run', '.', '--watch', '--in-memory']);
     await shown('first finds 0');
 
     write(root, 'src/greeter.ts', 'export class Greeter {');
@@ -49,8 +49,9 @@ describe('run --watch', function () {
     expectStatus(result, 0);
     expect(result.stderr)
       .to.match(/greeter\.ts:1:\d+: error: /)
-      .and.include('Add --data-dir to keep them');
-    const summary = '1 entry remains in the space "notes", in memory only.';
+      .and.include('a restart drops the entries that remain');
+    const summary =
+      '1 entry remains in the space "notes", in memory only.\n  Note, since the space began: 1 written = 1 waiting';
     expect(result.stdout).to.equal(
       `first finds 0\nfirst leaves\n${summary}\nsecond finds 0\nsecond leaves\n${summary}\n`,
     );
@@ -63,7 +64,14 @@ describe('run --watch', function () {
     write(root, 'src/greeter.ts', greeter('first'));
     await shown('first finds 0');
 
-    for (const name of ['out.db', 'out.json', 'data/a.xml', 'node_modules/a/b.js', '.cache/a.js', 'src/a.test.ts']) {
+    for (const name of [
+      'out.db',
+      'out.json',
+      'data/a.xml',
+      'node_modules/a/b.js',
+      '.spaceunit/a.js',
+      'src/a.test.ts',
+    ]) {
       write(root, name, '');
     }
     appendFileSync(join(root, 'pu.xml'), '\n');

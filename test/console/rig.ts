@@ -68,10 +68,10 @@ export async function serve(unit, token?) {
 }
 
 /** A unit that archives tweets unless they have `Keep`, and rejects those that have `Bad`. */
-export async function serveTweets({ token, space = '', more = '', files = {} } = {}) {
+export async function serveTweets({ token, id = 'Id', space = '', more = '', files = {} } = {}) {
   const xml = `
     <os-core:embedded-space id="space" space-name="tweets" ${space}>
-      <os-core:space-type type-name="Tweet"><os-core:id property="Id"/></os-core:space-type>
+      <os-core:space-type type-name="Tweet"><os-core:id property="${id}"/></os-core:space-type>
     </os-core:embedded-space>
     <os-core:giga-space id="gigaSpace" space="space"/>
     <bean id="handler" class="./handler.js#Handler"/>

@@ -37,6 +37,7 @@ describe('spaceunit run --grid', function () {
       'Fed 202 entries of type Step from stdin.',
       'archiver archived 200 entries; 0 parked.',
       `2 entries remain in the space "${name}", on the grid.`,
+      '  Step, since the space began: 202 written = 2 waiting + 200 archived',
       '',
     ]);
     const rows = archivedIn(root);

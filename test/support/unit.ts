@@ -44,7 +44,7 @@ export function recordingLogger() {
 export async function startUnit(xml, files = {}, options = {}) {
   const root = writeUnit(xml, files);
   const logger = recordingLogger();
-  const unit = await ProcessingUnit.start(root, { logger, dataDir: false, ...options });
+  const unit = await ProcessingUnit.start(root, { logger, dataDir: false, waitsForRetries: false, ...options });
   running.push(unit);
   return Object.assign(unit, { root, log: logger.lines });
 }

@@ -25,6 +25,7 @@ const PROMISED = [
   'SpaceUnitError',
   'StorageError',
   'TaskTimeoutError',
+  'TransactionConflictError',
   'TransactionError',
   'TransactionTimeoutError',
   'UnavailableError',

@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { SpaceUnitError } from '../../common/errors.js';
 import { UNIT_FILES } from '../../config/find-unit.js';
 import { print } from '../terminal.js';
@@ -10,7 +10,7 @@ import { type Database, projectFiles, TEST_SCRIPT, unitFiles } from './template.
 export function scaffold(folder: string, database: Database): void {
   if (existsSync(folder) && !existsSync(`${folder}/`)) throw new SpaceUnitError(`${folder} is a file, not a folder`);
   const isTaken = (name: string): boolean => lstatSync(join(folder, name), { throwIfNoEntry: false }) !== undefined;
-  const unit = unitFiles(database);
+  const unit = unitFiles(database, basename(resolve(folder)));
   const inTheWay = [...new Set([...UNIT_FILES, ...Object.keys(unit)])].filter(isTaken);
   if (inTheWay.length > 0) {
     throw new SpaceUnitError(`${folder} already has ${inTheWay.join(', ')}. Nothing was written: name another folder.`);

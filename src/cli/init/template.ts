@@ -1,3 +1,7 @@
+import { createHash } from 'node:crypto';
+
+const LONGEST_NAME = 64;
+
 export const HANDLERS = {
   sqlite: '<os-archive:sqlite-archive-handler id="handler" file="${archive.file:events.db}"/>',
   mongodb: '<os-archive:mongo-archive-handler id="handler" uri="${mongo.uri:mongodb://127.0.0.1:27017}" db="events"/>',
@@ -9,13 +13,16 @@ export type Database = keyof typeof HANDLERS;
 
 export const TEST_SCRIPT = 'node --import spaceunit/register --test test/*.test.ts';
 
-const configuration = (handler: string): string => `<beans xmlns="http://www.springframework.org/schema/beans"
+const configuration = (
+  spaceName: string,
+  handler: string,
+): string => `<beans xmlns="http://www.springframework.org/schema/beans"
        xmlns:context="http://www.springframework.org/schema/context"
        xmlns:os-core="http://www.openspaces.org/schema/core"
        xmlns:os-archive="http://www.openspaces.org/schema/archive">
   <context:component-scan base-package="./src"/>
   <os-archive:annotation-support/>
-  <os-core:embedded-space id="space" space-name="events"/>
+  <os-core:embedded-space id="space" space-name="${spaceName}"/>
   <os-core:giga-space id="gigaSpace" space="space"/>
   ${handler}
 </beans>
@@ -58,10 +65,23 @@ const EVENTS = `{"id":1,"kind":"signed-up","user":"ada"}
 {"id":3,"kind":"ordered","user":"lin","total":7,"holdUntil":1710400000000}
 `;
 
+/**
+ * A name that is safe in XML, in a placeholder and as a file. If that changes the folder's name, a digest of it keeps
+ * two folders apart.
+ */
+function spaceNameOf(folderName: string): string {
+  const safe = folderName
+    .replace(/[^\w.-]+/g, '-')
+    .replace(/^[.-]+|[.-]+$/g, '')
+    .slice(0, LONGEST_NAME);
+  if (safe !== '' && safe === folderName) return safe;
+  return `${safe || 'space'}-${createHash('sha256').update(folderName).digest('hex').slice(0, 6)}`;
+}
+
 /** The files that make the unit, by path. */
-export function unitFiles(database: Database): Record<string, string> {
+export function unitFiles(database: Database, folderName: string): Record<string, string> {
   return {
-    'pu.xml': configuration(HANDLERS[database]),
+    'pu.xml': configuration(spaceNameOf(folderName), HANDLERS[database]),
     'src/archiver.ts': ARCHIVER,
     'test/archiver.test.ts': TEST,
     'events.jsonl': EVENTS,

@@ -1,7 +1,7 @@
 import { stringify } from 'lossless-json';
 import type { ContainerStatus, ParkedList, Status } from '../../console/api-types.js';
 import { print } from '../terminal.js';
-import { counted, entries } from '../wording.js';
+import { counted, entries, ledgerSum, unseenBy } from '../wording.js';
 
 const HOMES = { memory: 'in memory only', disk: 'on disk', grid: 'on the grid' };
 
@@ -20,8 +20,10 @@ export function printStatus({
   rollovers,
 }: Status): void {
   print(`${unit} is ${state}, started ${startedAt}.${access === 'disabled' ? ' Queries are disabled.' : ''}`);
-  for (const { name, entries: size, storage } of spaces)
+  for (const { name, entries: size, storage, ledger } of spaces) {
     print(`The space "${name}" has ${entries(size)}, ${HOMES[storage]}.`);
+    for (const line of ledger ?? []) print(`  ${ledgerSum(line.type, line)}`);
+  }
   for (const { name, coldDates, rolling, lastError } of rollovers) {
     const now = rolling ? `, and is moving ${rolling.date} (${rolling.step})` : '';
     print(
@@ -38,6 +40,7 @@ export function printStatus({
     ['CONTAINER', 'STATE', 'PROCESSED', 'BACKLOG', 'PARKED', 'FAILURES'],
     containers.map((one) => [one.name, one.state, one.processed, one.backlog, one.parked, one.failures]),
   );
+  for (const one of containers) for (const line of unseenBy(one)) print(`${one.name}: ${line}.`);
   containers.forEach(printLastError);
 }
 

@@ -4,14 +4,20 @@ import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import type { EventContainer } from '../../events/container.js';
+import { NotifyContainer } from '../../events/notify-container.js';
+import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import { EmbeddedSpace } from '../../space/embedded-space.js';
+import { textOfId } from '../../space/identity.js';
 import type { ParkedEntry } from '../../space/inbox.js';
+import { type LedgerLine, remainderOf } from '../../space/ledger.js';
+import { OUTBOX } from '../../space/outbox.js';
 import type { Space } from '../../space/space.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { spacesOf } from '../../unit/feed/target.js';
+import type { Stranded } from '../../unit/stranded/stranded.js';
+import { isFailing } from '../../unit/wind-down.js';
 import { logFailure } from '../log.js';
 import { counted, entries } from '../wording.js';
-import { isFailing } from './workload.js';
 
 /** How long a grid that does not answer can hold up a report, in milliseconds. */
 const LONGEST_WAIT = 10_000;
@@ -22,23 +28,32 @@ export interface Report {
   readonly clean: boolean;
   readonly containers: readonly ContainerReport[];
   readonly spaces: readonly SpaceReport[];
+  /** As its start found them. */
+  readonly stranded: readonly (Stranded & { readonly partition: number })[];
 }
 
 export interface ContainerReport {
   readonly name: string;
   readonly verb: 'archived' | 'processed';
   readonly destination: string | undefined;
-  readonly processed: number;
+  /** How many entries the verb is true of. */
+  readonly done: number;
+  readonly letGo: number;
+  readonly missed: number;
   /** A line on each parked entry, by its type and id. */
   readonly parked: ReadonlyMap<string, string>;
   readonly trouble: string | undefined;
+  /** The unfinished work that has ended with the process, such as "3 parked entries". */
+  readonly dropped: readonly string[];
 }
 
 export interface SpaceReport {
   readonly name: string;
   readonly size: number;
+  /** Undefined if the grid did not answer. */
+  readonly ledger: readonly LedgerLine[] | undefined;
   readonly home: 'in memory only' | 'on disk' | 'on the grid';
-  /** The one partition that `size` is of, if there are several. */
+  /** The one partition that `size` and `ledger` are of, if there are several. */
   readonly partition: number | undefined;
   readonly partitions: number;
 }
@@ -50,9 +65,11 @@ export async function stopAndReport(
   logger: Logger,
 ): Promise<Report> {
   const spaces = spacesOf(unit);
+  const lastStats = await unit.windDown();
   // Stopping closes the spaces, so they are asked first. Any call to a grid brings the size up to date.
-  const [unfinished] = await Promise.all([
-    Promise.all(containers.map(unfinishedOf)),
+  const [unfinished, earlierLedgers] = await Promise.all([
+    Promise.all(containers.map((container) => unfinishedOf(container, lastStats.get(container)))),
+    Promise.all(spaces.map(ledgerOf)),
     Promise.allSettled(spaces.map(async (space) => promptly(space.storeFor(false).learnTypes?.()))),
   ]);
   let clean = true;
@@ -60,44 +77,89 @@ export async function stopAndReport(
     clean = false;
     logFailure(error, logger);
   });
+  // A space in this process still answers, and knows what the destroy methods did.
+  const ledgers = onGrid ? earlierLedgers : await Promise.all(spaces.map(ledgerOf));
   return {
     clean,
-    containers: containers.map((container, at) => ({ ...workOf(container), ...unfinished[at]! })),
-    spaces: spaces.map((space) => reportOf(space, onGrid)),
+    containers: await Promise.all(
+      containers.map(async (container, at) => {
+        const { matching, ...rest } = unfinished[at]!;
+        return { ...workOf(container), ...rest, dropped: await droppedBy(container, matching) };
+      }),
+    ),
+    spaces: spaces.map((space, at) => reportOf(space, onGrid, ledgers[at])),
+    stranded: unit.stranded.map((one) => ({ ...one, partition: unit.clusterInfo.instanceId })),
   };
 }
 
-async function unfinishedOf(container: EventContainer): Promise<Pick<ContainerReport, 'parked' | 'trouble'>> {
-  const stats = container.stats();
+async function unfinishedOf(container: EventContainer, stats = container.stats()) {
   const what = stats.suspects > 0 ? entries(stats.suspects) : 'it';
   const trouble = isFailing(stats) ? `${what} kept failing: ${stats.lastError?.message}` : undefined;
+  const matching = await matchingInMemory(container);
   try {
-    return { parked: new Map((await promptly(container.parked())).map(lineOf)), trouble };
+    return { parked: new Map((await promptly(container.parked())).map(lineOf)), trouble, matching };
   } catch (error) {
-    return { parked: new Map(), trouble: `its parked entries could not be listed: ${messageOf(error)}` };
+    const unlisted = `its parked entries could not be listed: ${messageOf(error)}`;
+    return { parked: new Map<string, string>(), trouble: unlisted, matching };
   }
 }
 
-function lineOf({ typeName, id, attempts, error }: ParkedEntry): [string, string] {
-  const label = `${typeName} ${typeof id === 'string' ? inspect(id, { maxStringLength: 100 }) : id}`;
-  return [`${typeName} ${typeof id} ${id}`, `${label}, after ${counted(attempts, 'attempt')}: ${error.message}`];
+/** If its template cannot be had, any entry of the space may match. */
+async function matchingInMemory(container: EventContainer): Promise<number> {
+  const { space } = container.gigaSpace;
+  if (space.durable) return 0;
+  return (await promptly(container.backlog()).catch(() => ({ entries: space.size }))).entries;
 }
 
-function workOf(container: EventContainer): Omit<ContainerReport, 'parked' | 'trouble'> {
+/** What a stopped container had yet to finish, and nothing keeps. */
+async function droppedBy(container: EventContainer, matching: number): Promise<string[]> {
+  const some = (count: number, one: string, many: string): string[] => (count > 0 ? [counted(count, one, many)] : []);
+  if (container instanceof NotifyContainer) {
+    const { backlog, parked } = container.stats();
+    return [
+      ...some(backlog, 'undelivered event', 'undelivered events'),
+      ...some(parked, 'parked event', 'parked events'),
+    ];
+  }
+  const { space, store } = container.gigaSpace;
+  if (space.durable) return [];
+  if (container instanceof WriteBehindContainer) {
+    const changes = (await store.ledger()).find(({ typeName }) => typeName === OUTBOX.typeName);
+    const count = changes ? remainderOf(changes) : 0;
+    return some(count, 'change that was not written behind', 'changes that were not written behind');
+  }
+  const { parked } = container.stats();
+  return [...some(matching, 'matching entry', 'matching entries'), ...some(parked, 'parked entry', 'parked entries')];
+}
+
+function lineOf({ typeName, id, attempts, error }: ParkedEntry): [string, string] {
+  const label = `${typeName} ${typeof id === 'string' ? inspect(id, { maxStringLength: 100 }) : textOfId(id)}`;
+  return [`${typeName} ${textOfId(id)}`, `${label}, after ${counted(attempts, 'attempt')}: ${error.message}`];
+}
+
+function workOf(container: EventContainer): Omit<ContainerReport, 'parked' | 'trouble' | 'dropped'> {
   const archives = container instanceof ArchivePollingContainer;
   const { location } = (archives ? container.archiveHandler : {}) as { location?: unknown };
+  const { processed, letGo } = container.stats();
   return {
     name: container.name,
     verb: archives ? 'archived' : 'processed',
     destination: typeof location === 'string' ? location : undefined,
-    processed: container.stats().processed,
+    done: archives ? container.stats().archived : processed,
+    letGo,
+    missed: container instanceof NotifyContainer ? container.stats().dropped : 0,
   };
 }
 
-function reportOf(space: Space, onGrid: boolean): SpaceReport {
+function ledgerOf(space: Space): Promise<LedgerLine[] | undefined> {
+  return promptly(space.ledger()).catch(() => undefined);
+}
+
+function reportOf(space: Space, onGrid: boolean, ledger: SpaceReport['ledger']): SpaceReport {
   const { name, size, durable, partitions } = space;
   const partition = space instanceof EmbeddedSpace && partitions > 1 ? space.instance : undefined;
-  return { name, size, partition, partitions, home: onGrid ? 'on the grid' : durable ? 'on disk' : 'in memory only' };
+  const home = onGrid ? 'on the grid' : durable ? 'on disk' : 'in memory only';
+  return { name, size, ledger, partition, partitions, home };
 }
 
 function promptly<T>(answer: Promise<T> | T): Promise<T> {

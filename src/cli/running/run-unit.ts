@@ -91,9 +91,13 @@ async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopR
   for (const line of summaryOf(feeds, reports)) print(line);
 
   const containers = reports.flatMap((report) => report.containers);
-  const unfinished = interrupted || containers.some(({ parked, trouble }) => parked.size > 0 || trouble !== undefined);
+  const unfinished =
+    interrupted ||
+    containers.some(({ parked, trouble, missed }) => parked.size > 0 || trouble !== undefined || missed > 0) ||
+    reports.some(({ stranded }) => stranded.some(({ kind }) => kind === 'container'));
+  const lostNothing = containers.every(({ dropped }) => dropped.length === 0);
   const fedAll = !feedFailed && feeds.every(({ badLines }) => badLines === 0);
-  return reports.every(({ clean }) => clean) && fedAll && !(exitWhenIdle && unfinished);
+  return reports.every(({ clean }) => clean) && fedAll && lostNothing && !(exitWhenIdle && unfinished);
 }
 
 function statusOf(feeds: readonly Feed[], { processed }: Deployment): string {

@@ -1,6 +1,8 @@
 import { maskSecrets } from '../../config/mask-secrets.js';
+import { addLedgers } from '../../space/ledger.js';
+import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
 import type { Feed } from '../feed/feed.js';
-import { counted, entries } from '../wording.js';
+import { counted, entries, ledgerSum, unseenBy } from '../wording.js';
 import type { ContainerReport, Report, SpaceReport } from './report.js';
 
 const MOST_LISTED = 20;
@@ -9,7 +11,19 @@ const MOST_LISTED = 20;
 export function summaryOf(feeds: readonly Feed[], reports: readonly Report[]): string[] {
   const containers = byName(reports.flatMap((report) => report.containers));
   const spaces = byName(reports.flatMap((report) => report.spaces));
-  return [...feeds.map(ofFeed), ...containers.flatMap(ofContainer), ...spaces.map(ofSpace)].map(maskSecrets);
+  const lines = [...feeds.map(ofFeed), ...containers.flatMap(ofContainer), ...spaces.flatMap(ofSpace)];
+  return [...lines, ...strandedIn(reports).map(describeStranded)].map(maskSecrets);
+}
+
+/** Added up over the partitions, each as its latest process found it. */
+function strandedIn(reports: readonly Report[]): Stranded[] {
+  const keyOf = ({ kind, name, space }: Stranded): string => JSON.stringify([kind, name, space]);
+  const all = reports.flatMap(({ stranded }) => stranded);
+  const totals = new Map<string, Stranded>();
+  for (const one of new Map(all.map((each) => [`${each.partition}${keyOf(each)}`, each])).values()) {
+    totals.set(keyOf(one), { ...one, entries: one.entries + (totals.get(keyOf(one))?.entries ?? 0) });
+  }
+  return [...totals.values()];
 }
 
 function byName<Named extends { name: string }>(all: readonly Named[]): Named[][] {
@@ -25,25 +39,34 @@ function ofFeed({ name, source, written, badLines, firstBadLine, lastLine, ended
 
 function ofContainer(reports: readonly ContainerReport[]): string[] {
   const { name, verb } = reports[0]!;
-  const done = entries(reports.reduce((sum, { processed }) => sum + processed, 0));
+  const total = (figure: 'done' | 'letGo' | 'missed'): number => reports.reduce((sum, one) => sum + one[figure], 0);
+  const done = entries(total('done'));
   const destinations = [...new Set(reports.flatMap(({ destination }) => destination ?? []))].join(', ');
   const parked = [...new Map(reports.flatMap((report) => [...report.parked])).values()];
   const details = parked.slice(0, MOST_LISTED);
   if (parked.length > MOST_LISTED) details.push(`and ${(parked.length - MOST_LISTED).toLocaleString('en-US')} more`);
   details.push(...new Set(reports.flatMap(({ trouble }) => trouble ?? [])));
+  details.push(...unseenBy({ letGo: total('letGo'), missed: total('missed') }));
+  const dropped = reports.flatMap((report) => report.dropped);
+  if (dropped.length > 0) details.push(`lost at the stop: ${dropped.join(', ')}`);
   return [
     `${name} ${verb} ${done}${destinations && ` to ${destinations}`}; ${parked.length.toLocaleString('en-US')} parked.`,
     ...details.map((line) => `  ${line}`),
   ];
 }
 
-function ofSpace(reports: readonly SpaceReport[]): string {
+function ofSpace(reports: readonly SpaceReport[]): string[] {
   const { name, home, partitions } = reports[0]!;
-  const latest = new Map(reports.map(({ partition, size }) => [partition, size]));
+  const latest = new Map(reports.map((report) => [report.partition, report]));
   // A partition's own figure is fresher than a proxy's of the whole space.
   if (latest.size > 1) latest.delete(undefined);
-  const size = [...latest.values()].reduce((sum, one) => sum + one, 0);
+  const size = [...latest.values()].reduce((sum, one) => sum + one.size, 0);
   const isWhole = latest.has(undefined) || latest.size === partitions;
   const part = isWhole ? '' : `partition ${[...latest.keys()].join(', ')} of `;
-  return `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in ${part}the space "${name}"${size === 0 ? '' : `, ${home}`}.`;
+  const ledgers = [...latest.values()].map(({ ledger }) => ledger);
+  const ledger = ledgers.includes(undefined)
+    ? ['its ledger could not be read']
+    : addLedgers(ledgers.flatMap((lines) => lines!)).map((line) => ledgerSum(line.typeName, line));
+  const remaining = `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in ${part}the space "${name}"${size === 0 ? '' : `, ${home}`}.`;
+  return [remaining, ...ledger.map((line) => `  ${line}`)];
 }

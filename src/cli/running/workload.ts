@@ -3,6 +3,7 @@ import type { Logger } from '../../common/logger.js';
 import { type ContainerStats, EventContainer } from '../../events/container.js';
 import { kindOf } from '../../events/loop/fault-kind.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import { isFailing } from '../../unit/wind-down.js';
 
 const CHECK_INTERVAL = 250;
 /** A wait for a failing container is explained once it has lasted this long, in milliseconds. */
@@ -59,10 +60,6 @@ export class Workload {
       this.logger.warn({ container: name }, `Waiting for ${name} (${stats.lastError?.message}). ${outlook}`);
     }
   }
-}
-
-export function isFailing({ state }: ContainerStats): boolean {
-  return state === 'retrying' || state === 'needs-setup';
 }
 
 function isBusy(stats: ContainerStats): boolean {

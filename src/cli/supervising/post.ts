@@ -53,7 +53,7 @@ export class Post {
     await this.#keeping;
     if (!current?.hasStarted || current.report) return current?.report ? [current.report] : [];
     this.rules.logger.error({}, `${this.#name(current)} ${await current.ended}, and did not stop in order`);
-    return [{ clean: false, containers: [], spaces: [] }];
+    return [{ clean: false, containers: [], spaces: [], stranded: [] }];
   }
 
   async #keepFilled(onStarted: (targets: ReadonlyMap<string, FeedTarget>) => void): Promise<void> {
@@ -94,7 +94,7 @@ export class Post {
     if (hasStarted && !report) this.earlier.unreported++;
     // What it left undone is for its successor to report.
     const containers = report?.containers.map((one) => ({ ...one, parked: new Map(), trouble: undefined }));
-    if (containers) this.earlier.reports.push({ clean: true, containers, spaces: [] });
+    if (containers) this.earlier.reports.push({ clean: true, containers, spaces: [], stranded: [] });
   }
 
   #name({ pid }: InstanceProcess): string {

@@ -14,6 +14,7 @@ import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
 import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
+import { within } from '../within.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { GridProbe } from './grid-probe.js';
 import { PlainCopier } from './plain.js';
@@ -26,6 +27,9 @@ import {
   typesOf,
 } from './snapshot.js';
 import { wiringOf } from './wiring.js';
+
+/** How long a status waits for a grid's ledger, in milliseconds. */
+const LEDGER_PATIENCE = 2000;
 
 export type Batch = readonly (Line | ParsedLine)[];
 
@@ -61,12 +65,14 @@ export class Agent {
   async snapshot(withBacklogs: boolean): Promise<Snapshot> {
     const containers = [...this.#containers];
     const reachesGrid = await this.#probe.answers();
-    const backlogs =
-      withBacklogs && reachesGrid ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
+    const spaces = spacesOf(this.unit);
+    const counts = withBacklogs && reachesGrid;
+    const backlogs = counts ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
+    const ledgers = counts ? await Promise.all(spaces.map((space) => within(LEDGER_PATIENCE, space.ledger()))) : [];
     return {
       reachesGrid,
       role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
-      spaces: spacesOf(this.unit).map((space) => snapshotOfSpace(space, this.onGrid)),
+      spaces: spaces.map((space, at) => snapshotOfSpace(space, this.onGrid, ledgers[at])),
       containers: containers.map(([name, container], at) => snapshotOfContainer(name, container, backlogs[at])),
       rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
     };

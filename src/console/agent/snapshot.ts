@@ -5,6 +5,7 @@ import { NotifyContainer } from '../../events/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/embedded-space.js';
+import type { LedgerLine } from '../../space/ledger.js';
 import type { Space } from '../../space/space.js';
 import { shownMessage } from '../api-error.js';
 import type { ContainerStatus, RolloverStatus, SpaceStatus } from '../api-types.js';
@@ -22,8 +23,9 @@ export interface Snapshot {
   readonly rollovers: readonly RolloverStatus[];
 }
 
-export interface SpaceSnapshot extends SpaceStatus {
+export interface SpaceSnapshot extends Omit<SpaceStatus, 'ledger'> {
   readonly scope: Scope;
+  readonly ledger: readonly LedgerLine[] | undefined;
 }
 
 export interface ContainerSnapshot extends ContainerStatus {
@@ -41,15 +43,16 @@ export function typesOf({ types }: Space): string[] {
   return [...types.all()].map(({ name }) => name).filter((name) => !isInternal(name));
 }
 
-export function snapshotOfSpace(space: Space, onGrid: boolean): SpaceSnapshot {
+export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly LedgerLine[]): SpaceSnapshot {
   const { name, partitions, size, durable } = space;
   const storage = !durable ? 'memory' : onGrid || !(space instanceof EmbeddedSpace) ? 'grid' : 'disk';
   const scope = space instanceof EmbeddedSpace ? 'partition' : 'unit';
-  return { name, storage, partitions, entries: size, types: typesOf(space), scope };
+  return { name, storage, partitions, entries: size, types: typesOf(space), scope, ledger };
 }
 
 export function snapshotOfContainer(name: string, container: EventContainer, backlog?: Backlog): ContainerSnapshot {
-  const { state, processed, failures, parked, inFlight, lastError, lastErrorAt, nextAttemptAt } = container.stats();
+  const { state, processed, letGo, failures, parked, inFlight, lastError, lastErrorAt, nextAttemptAt } =
+    container.stats();
   const { count, seconds, buckets } = container.batchTimes;
   return {
     name,
@@ -57,6 +60,9 @@ export function snapshotOfContainer(name: string, container: EventContainer, bac
     space: container.gigaSpace.space.name,
     state: state === 'stopped' ? 'paused' : state === 'stopping' ? 'pausing' : state,
     processed,
+    archived: container instanceof ArchivePollingContainer ? container.stats().archived : 0,
+    letGo,
+    missed: container instanceof NotifyContainer ? container.stats().dropped : 0,
     failures,
     parked,
     inFlight,

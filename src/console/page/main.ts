@@ -5,6 +5,7 @@ import { showContainers } from './containers.js';
 import { byId, setText } from './dom.js';
 import { showState } from './format.js';
 import { History } from './history.js';
+import { showLedger } from './ledger.js';
 import { showOverview } from './overview.js';
 import { showParked } from './parked.js';
 import { showPartitions } from './partitions.js';
@@ -28,7 +29,7 @@ async function refresh(): Promise<void> {
   showOverview(status, history);
   showContainers(status, history);
   drawCharts();
-  for (const show of [showParked, showPartitions, showRollovers, showTypes]) show(status);
+  for (const show of [showLedger, showParked, showPartitions, showRollovers, showTypes]) show(status);
   if (status.state === 'ready' && wiredRun !== status.startedAt) {
     picture.draw(await get<Wiring>('api/wiring'));
     wiredRun = status.startedAt;

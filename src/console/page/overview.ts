@@ -18,7 +18,9 @@ export function showOverview(status: Status, history: History): void {
   const parked = total(containers.map((one) => one.parked));
   const [oldest] = containers.flatMap((one) => one.oldestWaitingAt ?? []).sort();
   const archives = containers.filter(({ kind }) => kind === 'archive');
-  const done = total((archives.length > 0 ? archives : containers).map((one) => one.processed));
+  const done = total(
+    archives.length > 0 ? archives.map((one) => one.archived) : containers.map((one) => one.processed),
+  );
   const backlog = total(containers.map((one) => one.backlog));
   const tiles = {
     entries: figure(total(spaces.map((one) => one.entries))),

@@ -50,7 +50,8 @@ async function listParked(request: Request, fleet: Fleet): Promise<ParkedList> {
 async function unpark(fate: 'replay' | 'discard', request: Request, fleet: Fleet): Promise<number> {
   const { ids, all } = await request.members('ids', 'all');
   const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isId);
-  if (!isClear) throw new ApiError('bad-request', `Say what to ${fate}: {"ids": [7, "a"]} or {"all": true}.`);
+  if (!isClear)
+    throw new ApiError('bad-request', `Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
   const keepers = await fleet.keepersOf(request.name);
   const counts = await Promise.all(
     keepers.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
@@ -59,5 +60,9 @@ async function unpark(fate: 'replay' | 'discard', request: Request, fleet: Fleet
 }
 
 function isId(value: unknown): boolean {
+  return Array.isArray(value) ? value.length > 1 && value.every(isIdValue) : isIdValue(value);
+}
+
+function isIdValue(value: unknown): boolean {
   return ['string', 'number', 'bigint'].includes(typeof value);
 }

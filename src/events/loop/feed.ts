@@ -31,6 +31,7 @@ export interface Feed {
   settle(transaction: Transaction, leftovers: Leftovers): Promise<void>;
   hasWork(): Promise<boolean>;
   measure(): Promise<Backlog>;
+  selectedTypeName(): Promise<string>;
   parked(): Promise<ParkedEntry[]>;
   parkedCount(): number;
   /** Whether its space is a backup, on which the container claims nothing. */

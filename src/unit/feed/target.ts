@@ -10,7 +10,7 @@ import type { ProcessingUnit } from '../../unit/processing-unit.js';
 export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger): GigaSpace {
   const spaces = spacesOf(unit);
   const knowing = spaces.filter(({ types }) => types.find(typeName));
-  const declaring = knowing.filter(({ types }) => types.find(typeName)?.idProperty !== undefined);
+  const declaring = knowing.filter(({ types }) => types.find(typeName)?.declaredId !== undefined);
   const [space, ...others] = [declaring, knowing].find(({ length }) => length > 0) ?? spaces;
   if (!space) throw new SpaceUnitError(`${typeName} cannot be fed: the unit has no space`);
   if (others.length > 0) {
