@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { NotifyContainer } from 'spaceunit';
 import { startValkeyCluster } from '../support/servers/index.ts';
 import { item } from '../support/spaces.js';
-import { range, sorted, until, useGrid } from './rig.ts';
+import { figuresOf, range, sorted, until, useGrid } from './rig.ts';
 
 describe('A space on a cluster', function () {
   this.timeout(180_000);
@@ -41,7 +41,7 @@ describe('A space on a cluster', function () {
       const archive = (items) => items.forEach(({ lane, serial }) => archived[lane].add(serial));
       containers.push(await rig.archive(gigaSpace, archive, { useFifoGrouping: true, concurrentConsumers: 2 }));
     }
-    const { gigaSpace } = await rig.proxy({ grid: `${rig.server.url}?timeout=120000` });
+    const { gigaSpace, space } = await rig.proxy({ grid: `${rig.server.url}?timeout=120000` });
     const acknowledged = range(6).map(() => 0);
     // More than the sockets to a frozen replica hold, or it would have everything when it thaws.
     let filler = '';
@@ -75,5 +75,7 @@ describe('A space on a cluster', function () {
     expect(archived.map((serials) => [...serials])).to.eql(acknowledged.map((count) => range(count)));
     expect(sorted(containers.map((container) => container.stats().parked))).to.eql([0, 0, 0]);
     expect(await gigaSpace.count('Item')).to.equal(0);
+    const written = acknowledged.reduce((sum, count) => sum + count);
+    expect(await figuresOf(space)).to.eql({ Item: { written, archived: written } });
   });
 });

@@ -2,18 +2,27 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { SQLQuery } from 'spaceunit';
 import { expectRejection, idsOf, item } from '../support/spaces.js';
-import { useGrid } from './rig.ts';
+import { figuresOf, useGrid } from './rig.ts';
+
+const SECOND = 'spaceunit:1:{format-1:2:2}:';
 
 describe('The keys of a space on a grid', () => {
   const rig = useGrid();
 
-  it('open in format 1, with their values, indexes and parked entries', async () => {
-    // Each line is a command, and each character one byte.
-    for (const line of readFileSync(new URL('format-1.jsonl', import.meta.url), 'utf8').match(/.+/g)) {
+  /** Each line is a command, and each character one byte. */
+  async function load(sample, edit = (text) => text) {
+    const lines = readFileSync(new URL(`${sample}.jsonl`, import.meta.url), 'utf8');
+    for (const line of edit(lines).match(/.+/g)) {
       const [command, ...rest] = JSON.parse(line);
       await rig.server.command(command, ...rest.map((text) => Buffer.from(text, 'latin1')));
     }
-    rig.name = 'format-1';
+    rig.name = sample;
+    rig.own(sample, async () => rig.server.command('DEL', ...(await rig.server.command('KEYS', `*{${sample}[:}]*`))));
+  }
+  const recordedFormat = () => rig.server.command('HGET', `spaceunit:{${rig.name}}`, 'format');
+
+  it('open in format 1, with their values, indexes and parked entries', async () => {
+    await load('format-1');
     const { clustered, gigaSpace, space } = await rig.serve();
     await rig.serve({ instance: 2 });
     expect(space.partitions).to.equal(2);
@@ -29,5 +38,49 @@ describe('The keys of a space on a grid', () => {
     const container = await rig.archive(gigaSpace, () => {}, { template: item(4) });
     const [{ entry, error, attempts }] = await container.parked();
     expect([entry, error.message, attempts]).to.eql([item(4, { rank: 0, code: 'd', bad: true }), 'too bad', 3]);
+  });
+
+  it('go from format 1 to 2 with a ledger of what is there, and keep their id property', async () => {
+    await load('format-1');
+    await expectRejection(rig.proxy({ types: [{ typeName: 'Item', idProperty: 'code' }] }), Error, /id property/);
+    expect(await recordedFormat()).to.equal('1');
+    const { gigaSpace, space } = await rig.proxy();
+    expect(await recordedFormat()).to.equal('2');
+    expect(await figuresOf(space)).to.eql({ Item: { written: 4, waiting: 3, parked: 1 } });
+    expect(await gigaSpace.write(item(1, { _id: 'other' }))).to.include({ id: 1, version: 2 });
+    expect(await figuresOf(space)).to.eql({ Item: { written: 5, waiting: 3, parked: 1, replaced: 1 } });
+  });
+
+  it('balance the ledger after a process of format 1 that is still running has taken an entry', async () => {
+    await load('format-1');
+    const { space } = await rig.proxy();
+    await rig.server.command('DEL', ...['entries', 'index', 'uniques'].map((key) => `${SECOND}${key}:Item`));
+    await rig.server.command('HSET', `${SECOND}state`, 'size', 0, 'versions', 0, 'bytes', 0);
+    expect(await figuresOf(space)).to.eql({ Item: { written: 4, waiting: 2, parked: 1, taken: 1 } });
+  });
+
+  it('open a type of format 1 whose ids were generated as one that declares no id', async () => {
+    await load('format-1', (text) =>
+      text
+        .replaceAll('\\"idProperty\\":\\"id\\"', '\\"idProperty\\":\\"_id\\",\\"idGeneration\\":\\"implied\\"')
+        .replaceAll('{\\"id\\":', '{\\"_id\\":'),
+    );
+    const { gigaSpace } = await rig.proxy();
+    await expectRejection(gigaSpace.registerType({ typeName: 'Item', idProperty: 'id' }), Error, /is "_id"/);
+    expect(await gigaSpace.write(item(7))).to.include({ id: 7 });
+    expect((await gigaSpace.readById('Item', 1)).properties).to.eql({ _id: 1, rank: 30, code: 'a' });
+  });
+
+  it('open in format 2, with their ledger, their compound ids and what their entries are keyed by', async () => {
+    await load('format-2');
+    const { gigaSpace, space } = await rig.serve();
+    expect(await figuresOf(space)).to.eql({
+      Item: { written: 6, waiting: 2, parked: 1, archived: 1, taken: 1, replaced: 1 },
+      Reading: { written: 2, waiting: 2 },
+    });
+    expect(await gigaSpace.readById('Item', 2)).to.eql(item(2, { at: new Date(5) }));
+    expect(await gigaSpace.readMultiple(item(4))).to.eql([item(4, { _id: 'x' })]);
+    expect((await gigaSpace.readById('Reading', ['é', 2n ** 60n])).properties).to.eql({ source: 'é', n: 2n ** 60n });
+    await expectRejection(gigaSpace.registerType({ typeName: 'Item', idProperty: 'id' }), Error, /is "_id"/);
   });
 });

@@ -4,7 +4,16 @@ import { serverOrSkip, sharedValkey } from '../support/servers/index.ts';
 import { closeSpaces, openSpace } from '../support/spaces.js';
 import { recordingLogger } from '../support/unit.js';
 
-export { range, sorted, until } from '../events/rig.ts';
+export { gate, range, sorted, until } from '../events/rig.ts';
+
+/** The figures of the ledger that are not 0, by type. */
+export async function figuresOf(space) {
+  const lines = (await space.ledger()).map(({ typeName, ...figures }) => [
+    typeName,
+    Object.fromEntries(Object.entries(figures).filter(([, figure]) => figure !== 0)),
+  ]);
+  return Object.fromEntries(lines);
+}
 
 /** A space name for each test of the enclosing suite. Each `serve` or `proxy` stands for a process of its own. */
 export function useGrid(start: () => Promise<{ url: string }> = sharedValkey) {
