@@ -26,6 +26,11 @@ local function obstacle()
   if call.declarations and call.declarations ~= (state.schema or '') then return 'stale' end
 end
 
+-- Notes are records about entries, and not entries.
+local function entryCount()
+  return state.size - redis.call('HLEN', prefix .. 'entries:spaceunit:note:1')
+end
+
 local function perform(step, args)
   local time = redis.call('TIME')
   now = time[1] * 1000 + math.floor(time[2] / 1000)
@@ -33,11 +38,11 @@ local function perform(step, args)
   changed = false
   reset()
   local status = obstacle()
-  if status then return { status, state.size, 0, {} } end
+  if status then return { status, entryCount(), 0, {} } end
   local result, held = step(args)
   local holding = recordHolds()
   flush()
-  return { 'ok', state.size, holding and 1 or 0, result or {} }, held
+  return { 'ok', entryCount(), holding and 1 or 0, result or {} }, held
 end
 
 local function receiptOf(reply, held)
