@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { UnavailableError } from '../events/faults.js';
-import { Note } from '../rollover/note.js';
+import { Note } from '../space/note.js';
 import { NOTE } from '../space/note-type.js';
 import type { Space } from '../space/space.js';
 import { nextStamp } from '../space/stamp.js';

@@ -1,8 +1,13 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute } from 'node:path';
+import { DatabaseArchiveOperationHandler } from '../archive/database/database-handler.js';
+import { archiveGuards } from '../archive/space-guard.js';
+import { SetupError } from '../events/faults.js';
+import type { Space } from '../space/space.js';
+import type { DatabaseDataSource } from './database/database-data-source.js';
 
-/** A SQLite file by its absolute path, or a MongoDB database as `mongodb://hosts/db`. */
-type Location = string;
+/** A SQLite file by its absolute path, or a MongoDB database as `mongodb://hosts/db`. Undefined if it is not known. */
+type Location = string | undefined;
 
 interface Parties {
   readonly space: string;
@@ -19,8 +24,22 @@ export const CLASH_REMEDY = 'Archive to another database, map the type to anothe
 const MONGO = /^mongodb(?:\+srv)?:\/\/([^/]+)\/(.+)$/;
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(?=:)/;
 
+/** Has the space refuse each archive container whose rows its write-behind would delete. */
+export function refuseClashes(space: Space, { mappings, location: endpoint }: DatabaseDataSource): void {
+  archiveGuards.set(space, (container, archived, handler) => {
+    if (!(handler instanceof DatabaseArchiveOperationHandler)) return;
+    for (const { typeName, table } of mappings) {
+      const { persist, lineage } = space.types.of(typeName);
+      if (!persist || !lineage.includes(archived.name)) continue;
+      const clash = clashOf({ space: space.name, container, typeName, endpoint, table, archive: handler.location });
+      if (clash) throw new SetupError(`${clash}. ${CLASH_REMEDY}`);
+    }
+  });
+}
+
 /** Archiving takes an entry, and a take is written behind as a delete. Says so, if that would hit the archived row. */
 export function clashOf({ space, container, typeName, endpoint, table, archive }: Parties): string | undefined {
+  if (endpoint === undefined || archive === undefined) return undefined;
   const [ours, theirs] = [MONGO.exec(endpoint), MONGO.exec(archive)];
   // An archive names its table after the type.
   const isSame =

@@ -7,6 +7,7 @@ import { GigaSpace } from '../space/giga-space.js';
 import { isRecorded, OUTBOX } from '../space/outbox.js';
 import type { Draft, SpaceStore } from '../space/store.js';
 import type { SpaceType } from '../space/types/space-type.js';
+import { refuseClashes } from './archive-clash.js';
 import type { SpaceDataSource } from './data-source.js';
 import { DatabaseDataSource } from './database/database-data-source.js';
 import { Copies } from './load/copies.js';
@@ -62,7 +63,7 @@ export class PersistentSpace extends EmbeddedSpace {
     const { endpoint, tuning } = (this.#settings = settings);
     this.#isOnGrid = options.grid !== undefined;
     this.#patience = tuning.shutdownTimeout ?? 10_000;
-    // Also after a restart that loads nothing, entries are to be instances of their classes.
+    // Entries from an earlier run are to be instances of their classes too.
     for (const database of new Set([settings.source, endpoint])) {
       if (!(database instanceof DatabaseDataSource)) continue;
       for (const { type } of database.mappings) this.types.of(type);
@@ -71,6 +72,7 @@ export class PersistentSpace extends EmbeddedSpace {
       this.logger.warn({ space: this.name }, `${message}, as that data source has no mapping. Add one for each type.`);
     }
     if (!endpoint) return;
+    if (endpoint instanceof DatabaseDataSource) refuseClashes(this, endpoint);
     this.types.declare(OUTBOX);
     const gigaSpace = new EarlyGigaSpace(this, () => super.storeFor(false));
     this.writeBehind = new WriteBehindContainer(gigaSpace, endpoint, tuning, (changes) =>

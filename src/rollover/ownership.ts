@@ -7,7 +7,7 @@ import type { TypeRegistry } from '../space/types/type-registry.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { type State, stateOf, withOwner } from './cold/state.js';
 import { RolloverError } from './errors.js';
-import { Note } from './note.js';
+import { Note } from '../space/note.js';
 import type { RolloverSettings } from './options.js';
 import type { RolloverDate } from './stats.js';
 

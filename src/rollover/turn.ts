@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Space } from '../space/space.js';
 import { Turns } from '../space/valkey/turns.js';
 import { RolloverError } from './errors.js';
-import { Note } from './note.js';
+import { Note } from '../space/note.js';
 
 // In milliseconds.
 const LEASE = 10_000;

@@ -1,10 +1,12 @@
 import { execFile } from 'node:child_process';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import Database from 'libsql';
 import { ProcessingUnit } from 'spaceunit';
 import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
+import { expectRejection, temporaryFolder } from '../support/spaces.ts';
 import { problemsOf, recordingLogger, startFailure, writeUnit } from '../support/unit.ts';
 import { person } from './rig.ts';
 
@@ -98,31 +100,87 @@ describe('persistency in a unit', function () {
     expect(await problemsOf(source() + space(BOTH) + archiving('Tweet'))).to.eql([]);
   });
 
-  it('gives that warning for a template from code too', async () => {
-    const archiver = (member) => ({
-      'archiver.ts': `import { Archive, DynamicEventTemplate, EventTemplate, SpaceDocument, SQLQuery } from 'spaceunit';
-        @Archive export class Archiver { ${member} }`,
-    });
-    const xml = `${source()}${space(BOTH)}<os-archive:sqlite-archive-handler id="handler" file="a.db"/>
+  const archiverOf = (handler, type = 'Person') => `<os-archive:${handler} id="handler"/>
+    <os-archive:archive-container id="archiver" giga-space="gigaSpace" archive-handler="handler">
+      <os-core:sql-query class-name="${type}" where=""/></os-archive:archive-container>`;
+  const CLASH =
+    /archiver\S* archives Person to the (table|collection) "person" of .* write-behind of the space "space"/i;
+
+  it('refuses to write behind into the table of an archive, however its file is spelt', async () => {
+    const folder = temporaryFolder();
+    symlinkSync(folder, join(folder, 'link'));
+    const db = source().replace('company.db', join(folder, 'company.db'));
+    for (const file of [`${folder}/x/../company.db`, `${folder}/link/company.db`]) {
+      const problems = await problemsOf(db + space(BOTH) + archiverOf(`sqlite-archive-handler file="${file}"`));
+      expect(problems).to.have.length(1);
+      expect(problems[0]).to.match(CLASH).and.include('error:');
+    }
+    const archiver = archiverOf('sqlite-archive-handler file="company.db"');
+    for (const xml of [
+      source('<os-core:mapping type-name="Person" table="live"/>') + space(BOTH),
+      source() + space(`${BOTH} usage="read-only"`),
+    ]) {
+      expect((await problemsOf(xml + archiver)).join()).not.to.include('error:');
+    }
+  });
+
+  it('refuses the same of a collection, however its server is spelt', async () => {
+    const xml = `<os-core:mongo-data-source id="db" url="mongodb://localhost/shop"><os-core:mapping type-name="Person"/>
+      </os-core:mongo-data-source>${space('space-sync-endpoint="db"')}<bean id="client" class="com.mongodb.MongoClient"/>`;
+    for (const [place, isRefused] of Object.entries({
+      'uri="mongodb://me:pw@127.0.0.1:27017/?w=1" db="shop"': true,
+      'config-ref="client" db="shop"': true,
+      'uri="mongodb://localhost/other"': false,
+      'uri="mongodb://localhost:27018/shop"': false,
+    })) {
+      const problems = await problemsOf(xml + archiverOf(`mongo-archive-handler ${place}`));
+      expect(CLASH.test(problems.join()), place).to.equal(isRefused);
+    }
+  });
+
+  it('leaves a template from code to the start, which refuses it before anything is taken', async () => {
+    const xml = `${source()}${space(BOTH)}<os-archive:sqlite-archive-handler id="handler" file="company.db"/>
       <os-archive:annotation-support/><bean id="archiver" class="Archiver"/>`;
-    for (const member of [
-      `@EventTemplate all() { return new SpaceDocument('Person'); }`,
-      `@DynamicEventTemplate old() { return new SQLQuery('Person', 'age > ?', this.least); }`,
-    ]) {
-      expect((await problemsOf(xml, archiver(member))).join()).to.include('Person is both archived and written behind');
+    for (const mark of ['EventTemplate', 'DynamicEventTemplate']) {
+      const files = {
+        'archiver.ts': `import { Archive, ${mark} } from 'spaceunit';
+          @Archive export class Archiver { @${mark} all() { globalThis.templateCalls++; return 'Person'; } }`,
+      };
+      globalThis.templateCalls = 0;
+      expect([await problemsOf(xml, files), globalThis.templateCalls]).to.eql([[], 0]);
+      const { start, ids } = company(xml, files);
+      await expectRejection(start(), Error, CLASH);
+      expect(ids()).to.eql([1, 2, 3]);
     }
-    for (const member of [
-      `@EventTemplate all() { return 'Tweet'; }`,
-      `@EventTemplate all() { return this.wired.template; }`,
-      `@DynamicEventTemplate async all() { return this.wired.template; }`,
-    ]) {
-      expect(await problemsOf(xml, archiver(member))).to.eql([]);
-    }
+    delete globalThis.templateCalls;
+  });
+
+  it('serves at each start what the database has then, by a compound id too', async () => {
+    const type = '<os-core:space-type type-name="Person"><os-core:id property="age, id"/></os-core:space-type>';
+    const { root, start } = company(source() + space('space-data-source="db"', type));
+    await (await start()).stop();
+    new Database(join(root, 'company.db')).exec('update person set age = 41 where id = 2');
+    const found = await (await start()).getBean('gigaSpace').readByIds('Person', [
+      [40, 2],
+      [41, 2],
+    ]);
+    expect(found.map(Boolean)).to.eql([false, true]);
   });
 
   for (const [xml, problem] of [
     ['<os-core:sql-data-source url="oracle://scott:tiger@db/x"/>', 'url must look like sqlite:file.db'],
     ['<os-core:mongo-data-source url="mongodb://127.0.0.1"/>', 'db of <os-core:mongo-data-source> is required'],
+    [
+      space('', '<os-core:space-type type-name="A"><os-core:id property="a, a"/></os-core:space-type>'),
+      ': property must name one property, or several different ones',
+    ],
+    [
+      space(
+        '',
+        '<os-core:space-type type-name="A"><os-core:id property="a, b" auto-generate="true"/></os-core:space-type>',
+      ),
+      'auto-generate cannot be combined with a compound id',
+    ],
     [space('fetch-size="5"'), 'fetch-size needs a space-data-source'],
     [space('space-data-source="other"') + '<os-core:local-tx-manager id="other"/>', 'a data source'],
     [source('<os-core:mapping type-name="A" table="a"/><os-core:mapping type-name="A"/>'), 'give A two tables'],

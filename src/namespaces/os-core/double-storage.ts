@@ -1,60 +1,101 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
-import type { Class } from '../../common/decorators.js';
-import { templateSource } from '../../events/templates.js';
+import { MongoArchiveOperationHandler } from '../../archive/mongo/mongo-handler.js';
+import { type MongoArchiveOptions, mongoSettings } from '../../archive/mongo/mongo-options.js';
+import { SqliteArchiveOperationHandler } from '../../archive/sqlite/sqlite-handler.js';
+import { type Class, lineage } from '../../common/decorators.js';
+import { OptionError } from '../../common/options.js';
+import { CLASH_REMEDY, clashOf } from '../../persistency/archive-clash.js';
 import type { MappingOptions } from '../../persistency/database/mapping.js';
+import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
+import { sqlAddress } from '../../persistency/sql/sql-address.js';
+import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
 import { SQLQuery } from '../../query/sql-query.js';
-import { typeOfEntry } from '../../space/describe-entry.js';
+import { nameOfClass } from '../../space/graph/classes.js';
 import { SpaceDocument } from '../../space/space-document.js';
 import { typeOptionsOf } from '../../space/types/decorators.js';
-import type { SpaceTypeOptions } from '../../space/types/type-options.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn, knownValue } from '../foresight.js';
+import { beanIn, knownValue, wiredBean } from '../foresight.js';
 import { providedBy } from '../os-events/template.js';
 import { declaredTypes } from './space-type.js';
 
-/** Warns of each archive container whose type is also written behind. */
-export function warnOfDoubleStorage(space: BuiltInOptions): void {
+type EntryType = Class | string;
+
+const nameOf = (type: EntryType): string => (typeof type === 'string' ? type : nameOfClass(type));
+const known = (options: BuiltInOptions | undefined, option: string) => knownValue(options?.given(option)?.value);
+
+/**
+ * Reports each archive container whose type is also written behind: as an error if both go to one table.
+ * What only a bean can tell is left to the start.
+ */
+export function checkDoubleStorage(space: BuiltInOptions): void {
   const { context } = space;
-  const describe = (type: Class | string): SpaceTypeOptions =>
-    typeof type === 'function'
-      ? typeOptionsOf(type)
-      : (declaredTypes(context).find(({ typeName }) => typeName === type) ?? { typeName: type });
   const endpoint = optionsOf(beanIn(space, 'syncEndpoint'));
-  const mappings = endpoint && ((knownValue(endpoint.given('mappings')?.value) ?? []) as MappingOptions[]);
+  const isTransient = (type: EntryType): boolean =>
+    (typeof type === 'string' ? declaredTypes(context) : [typeOptionsOf(type)]).some(
+      ({ typeName, persist }) => typeName === nameOf(type) && persist === false,
+    );
 
   for (const definition of context.registry.withInnerBeans()) {
     const container = definition.type === ArchivePollingContainer ? optionsOf(definition) : undefined;
-    const type = container && archivedType(container);
-    if (!type) continue;
-    const gigaSpace = optionsOf(beanIn(container, 'gigaSpace'));
-    if ((optionsOf(gigaSpace && beanIn(gigaSpace, 'space')) ?? space) !== space) continue;
-    const { typeName, persist } = describe(type);
-    if (persist === false || mappings?.every((mapping) => describe(mapping.type).typeName !== typeName)) continue;
-    context.diagnostics.warning(
-      container.location,
-      `${typeName} is both archived and written behind, so archiving an entry deletes its row`,
-      'Mark it transient: persist="false" on its space-type, or @SpaceClass({ persist: false }).',
-    );
+    const archived = container && archivedType(container);
+    if (!archived) continue;
+    const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
+    if (!gigaSpace || optionsOf(beanIn(gigaSpace, 'space')) !== space) continue;
+    // An endpoint of the user's is given every type.
+    const mappings = (endpoint ? (known(endpoint, 'mappings') ?? []) : [{ type: archived }]) as MappingOptions[];
+    for (const { type, table } of new Map(mappings.map((one) => [one.type, one])).values()) {
+      const family = typeof type === 'string' ? [type] : lineage(type);
+      if (isTransient(type) || !family.some((one) => nameOf(one) === nameOf(archived))) continue;
+      const typeName = nameOf(type);
+      const clash = clashOf({
+        space: String(known(space, 'name')),
+        container: String(known(container, 'name')),
+        typeName,
+        table: table ?? typeName,
+        endpoint: locationOf(endpoint),
+        archive: locationOf(optionsOf(wiredBean(container, 'archiveHandler'))),
+      });
+      if (clash) context.diagnostics.error(container.location, clash, CLASH_REMEDY);
+      else {
+        context.diagnostics.warning(
+          container.location,
+          `${typeName} is both archived and written behind, so archiving an entry deletes its row`,
+          'Mark it transient: persist="false" on its space-type, or @SpaceClass({ persist: false }).',
+        );
+      }
+    }
   }
 }
 
-function archivedType(container: BuiltInOptions): Class | string | undefined {
-  const template = beanIn(container, 'template') ?? beanIn(container, 'dynamicTemplate');
-  if (template?.type !== SQLQuery && template?.type !== SpaceDocument) {
-    return template?.type && providedBy(template.type) ? providedType(template.type) : template?.type;
+function archivedType(container: BuiltInOptions): EntryType | undefined {
+  const template = beanIn(container, 'template');
+  if (!template) return known(container, 'template') as EntryType | undefined;
+  if (template.type === SQLQuery || template.type === SpaceDocument) {
+    return (known(optionsOf(template), 'entryType') ?? known(optionsOf(template), 'typeName')) as EntryType | undefined;
   }
-  const known = (option: string): unknown => knownValue(optionsOf(template)?.given(option)?.value);
-  return (known('entryType') ?? known('typeName')) as Class | string | undefined;
+  return template.type && !providedBy(template.type) ? template.type : undefined;
 }
 
-/** Asks an object of the provider's class whose constructor has not run. A method that needs more tells nothing. */
-function providedType(provider: Class): Class | string | undefined {
+/** The `location` that a built-in data source or handler is going to have. */
+function locationOf(bean: BuiltInOptions | undefined): string | undefined {
+  const type: unknown = bean?.builtIn.type;
   try {
-    const template = templateSource({ template: Object.create(provider.prototype as object) as object }).get();
-    if (template instanceof Promise) return void template.catch(() => {});
-    if (template instanceof SQLQuery) return (template as SQLQuery<object>).type;
-    return typeof template === 'string' || typeof template === 'function' ? (template as Class) : typeOfEntry(template);
-  } catch {
-    return undefined;
+    if (type === SqliteArchiveOperationHandler) return known(bean, 'file') as string | undefined;
+    if (type === SqlDataSource) return sqlAddress(known(bean, 'url') as string, bean!.context.settings.root).location;
+    if (type !== MongoDataSource && type !== MongoArchiveOperationHandler) return undefined;
+    const uri = known(bean, 'uri') ?? uriOf(optionsOf(beanIn(bean!, 'config')));
+    const db = bean!.given('db') && (known(bean, 'db') ?? '');
+    return mongoSettings({ uri, db } as MongoArchiveOptions).location;
+  } catch (error) {
+    // The value comes from a bean, or is reported where it stands.
+    if (error instanceof OptionError) return undefined;
+    throw error;
   }
+}
+
+function uriOf(client: BuiltInOptions | undefined): string | undefined {
+  if (!client || ['host', 'port'].some((name) => client.given(name) && known(client, name) === undefined))
+    return undefined;
+  const { host = 'localhost', port } = client.constants() as { host?: string; port?: number };
+  return host.includes('://') ? host : `mongodb://${host}${port === undefined ? '' : `:${port}`}`;
 }

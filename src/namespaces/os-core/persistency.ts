@@ -13,7 +13,7 @@ import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import type { OptionSpec } from '../built-in.js';
 import { NUMBER, TEXT } from '../option-specs.js';
-import { warnOfDoubleStorage } from './double-storage.js';
+import { checkDoubleStorage } from './double-storage.js';
 
 const LOADING = ['fetchSize', 'loadConcurrency'] as const;
 
@@ -91,7 +91,7 @@ export function preparePersistency(options: BuiltInOptions): void {
     definition.lifecycles.push({ init: (bean) => void providers.push(bean as object) });
     own()?.dependsOn.push(reference(name, definition.location));
   });
-  if (writes) context.beforeLinking(() => warnOfDoubleStorage(options));
+  if (writes) context.beforeLinking(() => checkDoubleStorage(options));
 }
 
 /** The filters that a space will load with. Undefined if it has no data source. */

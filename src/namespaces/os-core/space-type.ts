@@ -1,4 +1,5 @@
 import { SpaceUnitError } from '../../common/errors.js';
+import { OptionError } from '../../common/options.js';
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { beanDefinition } from '../../kernel/definition.js';
 import { constant, linksOf } from '../../kernel/values.js';
@@ -36,6 +37,8 @@ const PARTS: Readonly<Record<string, (child: XmlElement) => Part>> = {
   'fifo-grouping-index': index,
 };
 
+const ATTRIBUTES: Readonly<Record<string, string>> = { idProperty: 'property', autoGenerateId: 'auto-generate' };
+
 const IGNORED = {
   replicable: GRID_REPLICATES,
   broadcast: 'the space has one partition',
@@ -72,7 +75,9 @@ function readSpaceType(element: XmlElement, context: ParserContext): SpaceTypeOp
       type = { ...type, ...part, indexes: [...(type.indexes ?? []), ...(part.indexes ?? [])] };
     } catch (error) {
       if (!(error instanceof SpaceUnitError)) throw error;
-      context.diagnostics.error(child.location, `<${child.tag}>: ${error.message}`);
+      const attribute = error instanceof OptionError && ATTRIBUTES[error.option];
+      const problem = attribute ? `${attribute} ${error.problem}` : error.message;
+      context.diagnostics.error(child.location, `<${child.tag}>: ${problem}`);
     }
   }
   declaredTypes(context).push(type);

@@ -1,20 +1,19 @@
-import { draftOf } from '../space/entry-forms.js';
+import { draftOf } from './entry-forms.js';
 import {
   EntryAlreadyInSpaceError,
   EntryLockedError,
   EntryNotInSpaceError,
   OptimisticLockError,
   SpaceFullError,
-} from '../space/errors.js';
-import { MemoryStore } from '../space/memory/memory-store.js';
-import { NOTE } from '../space/note-type.js';
-import { SpaceDocument } from '../space/space-document.js';
-import type { Space } from '../space/space.js';
-import type { SpaceStore } from '../space/store.js';
-import { transact, type Transaction } from '../space/transaction.js';
-import type { SpaceType } from '../space/types/space-type.js';
-import { TypeRegistry } from '../space/types/type-registry.js';
-import { LOOK } from './hot-tier.js';
+} from './errors.js';
+import { MemoryStore } from './memory/memory-store.js';
+import { NOTE } from './note-type.js';
+import { SpaceDocument } from './space-document.js';
+import type { Space } from './space.js';
+import { AS_COMMITTED, type SpaceStore } from './store.js';
+import { transact, type Transaction } from './transaction.js';
+import type { SpaceType } from './types/space-type.js';
+import { TypeRegistry } from './types/type-registry.js';
 
 const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError, EntryLockedError];
 
@@ -43,7 +42,7 @@ export class Note<Content extends object> {
 
   async read(): Promise<{ content: Content; version: number } | undefined> {
     const { type, store } = shelfOf(this.space);
-    const [stored] = await store().findByIds(type, [this.id], LOOK);
+    const [stored] = await store().findByIds(type, [this.id], AS_COMMITTED);
     return stored && { content: stored.properties as Content, version: stored.version };
   }
 
