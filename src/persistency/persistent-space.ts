@@ -92,7 +92,8 @@ export class PersistentSpace extends EmbeddedSpace {
 
   /** Changes that wait to be written behind count too. */
   override get size(): number {
-    return Math.max(0, super.size - ((this.#isOnGrid ? this.#settings.source : this.#copies?.isStored) ? 1 : 0));
+    const hasLoadRecord = this.#copies?.isStored ?? (this.durable && this.#settings.source !== undefined);
+    return Math.max(0, super.size - Number(hasLoadRecord));
   }
 
   /** Resolves once the space is loaded, by this process or by another. @throws InitialLoadError */

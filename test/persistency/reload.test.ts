@@ -23,7 +23,7 @@ function newDatabase(rows) {
     async *initialLoad() {
       for (const [id, v] of database.rows) {
         yield person(id, { v });
-        await database.afterRow(id);
+        database.afterRow(id);
       }
     },
     synchronize(changes) {

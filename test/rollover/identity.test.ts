@@ -51,7 +51,7 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         ],
         ['in different properties', [], [{ id: 1 }, { _id: 2, id: 1 }, { ID: 3 }]],
       ]) {
-        it(`may be ${ids}`, async () => {
+        it(`may be ${ids as string}`, async () => {
           const { gigaSpace, rollover } = await opened(types);
           const entry = (key, Amount) => new SpaceDocument('Trade', { ...key, AsOf: 101, Amount });
           await gigaSpace.writeMultiple(keys.map((key) => entry(key, 1)));

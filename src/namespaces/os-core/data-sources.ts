@@ -14,7 +14,7 @@ import { knownOptions } from '../os-archive/handler.js';
 import { findEntryType } from './entry-type.js';
 
 /** Every built-in bean is offered the unit's logger, and a data source logs nothing. */
-type WithLogger = { readonly logger: unknown };
+const withoutLogger = <Options>(options: Options): Options => ({ ...options, logger: undefined });
 
 export const sqlDataSource = builtIn({
   classNames: ['spaceunit#SqlDataSource'],
@@ -24,9 +24,9 @@ export const sqlDataSource = builtIn({
     const known = knownOptions(options);
     if (known) checkWith(SqlDataSource, known);
   },
-  create({ logger: _, ...options }: SqlDataSourceOptions & WithLogger, { root }) {
+  create(options: SqlDataSourceOptions, { root }) {
     const { kind, target } = sqlAddress(options.url, root);
-    return new SqlDataSource({ ...options, url: kind === 'sqlite' ? `sqlite:${target}` : target });
+    return new SqlDataSource({ ...withoutLogger(options), url: kind === 'sqlite' ? `sqlite:${target}` : target });
   },
   lifecycle: { destroy: (bean) => bean.destroy() },
 });
@@ -46,7 +46,7 @@ export const mongoDataSource = builtIn({
     const known = knownOptions(options);
     if (known) checkWith(MongoDataSource, known);
   },
-  create: ({ logger: _, ...options }: MongoDataSourceOptions & WithLogger) => new MongoDataSource(options),
+  create: (options: MongoDataSourceOptions) => new MongoDataSource(withoutLogger(options)),
   lifecycle: { destroy: (bean) => bean.destroy() },
 });
 
