@@ -1,7 +1,7 @@
 import { arrange } from '../arrange.js';
 import type { EntryId } from '../entry-metadata.js';
 import { keyOfId } from '../identity.js';
-import { assertComparable, type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
+import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../types/space-type.js';
 import type { Claims } from './claims.js';
 import { groupedMatches, holdBarrier, parkingBarrier } from './group-search.js';
@@ -25,7 +25,6 @@ export class Finder {
     const found = grouped
       ? this.#grouped(tables, selection, call, end)
       : this.#visible(tables, selection, call, query.groupBy.length > 0 ? Infinity : end);
-    assertComparable(selection, found);
     return arrange(found, selection, end);
   }
 
