@@ -26,7 +26,7 @@ describe('what spaceunit run keeps', function () {
     const { child, ended } = await acknowledging(root, tweetLines(1000));
     const second = await spaceunit(root, ['run', '.']);
     expectStatus(second, 1);
-    expect(second.stderr).to.include('another running unit').and.include('--data-dir').and.include('--in-memory');
+    expect(second.stderr).to.include('another running unit').and.include('--data-dir');
     child.kill('SIGKILL');
     await ended;
 

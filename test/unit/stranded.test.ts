@@ -16,6 +16,19 @@ const HANDLER = `
     }
   }`;
 
+const DATABASE = `
+  import { SpaceDocument, UnavailableError } from 'spaceunit';
+  export class Database {
+    rows = '';
+    stored = [];
+    isDown = false;
+    async *initialLoad() { yield* this.rows.split(' ').map((id) => new SpaceDocument('Row', { id: Number(id) })); }
+    synchronize(changes) {
+      if (this.isDown) throw new UnavailableError('down');
+      this.stored.push(...changes.map(({ id }) => id));
+    }
+  }`;
+
 const xmlOf = ({ space, container = 'archiver', type = 'Event', isStrict = true, declarations = '' }) => `
   <os-core:embedded-space id="space" space-name="${space}">${declarations}</os-core:embedded-space>
   <os-core:giga-space id="gigaSpace" space="space"/>
@@ -142,6 +155,29 @@ describe('stranded entries', () => {
       const again = await start({ ...renamed, type: 'Later' }, [order]);
       expect(again.stored).to.eql(ids);
       expect(again.warnings).to.eql([]);
+    });
+
+    it("bring a renamed space's unstored changes along, and no copy of a row that is gone", async () => {
+      const dataDir = writeUnit(undefined);
+      const start = async (name, rows, adopt = []) => {
+        await stopUnits();
+        const xml = `<bean id="db" class="./db.mjs#Database" p:rows="${rows}"/>
+          <os-core:embedded-space id="space" space-name="${name}" space-data-source="db" space-sync-endpoint="db">
+            <os-core:write-behind shutdown-timeout="50"/>
+          </os-core:embedded-space>
+          <os-core:giga-space id="gigaSpace" space="space"/>`;
+        return startUnit(xml, { 'db.mjs': DATABASE }, { dataDir, adopt });
+      };
+      const before = await start('old', '1 2');
+      before.getBean('db').isDown = true;
+      await before.getBean('gigaSpace').write(new SpaceDocument('Row', { id: 3 }));
+
+      const after = await start('new', '1', ['space:old=new']);
+      await after.idle();
+      const rows = await after.getBean('gigaSpace').readMultiple('Row');
+      expect(rows.map(({ properties }) => properties.id)).to.have.members([1, 3]);
+      expect(after.getBean('db').stored).to.eql([3]);
+      expect(after.log.filter(({ level }) => level === 'warn')).to.eql([]);
     });
 
     it('include the instances of a class that is gone, and not those of one that is unused so far', async () => {

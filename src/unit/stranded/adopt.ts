@@ -1,6 +1,11 @@
 import { didYouMean } from '../../common/near-miss.js';
 import { OptionError } from '../../common/options.js';
-import { NOTE } from '../../space/note-type.js';
+import { Copies } from '../../persistency/load/copies.js';
+import { removeAll } from '../../persistency/load/load-target.js';
+import { PersistentSpace } from '../../persistency/persistent-space.js';
+import type { EmbeddedSpace } from '../../space/embedded-space.js';
+import { textOfId } from '../../space/identity.js';
+import { OUTBOX } from '../../space/outbox.js';
 import type { Adoption } from './adoption.js';
 import { containerNamesOf, type Holdings } from './holdings.js';
 import { type Moved, moveEntries } from './move-entries.js';
@@ -60,12 +65,28 @@ async function adoptSpace(from: string, to: string, { settings, spaces }: Holdin
   if (!space || !spacesIn(settings.dataDir!).includes(from)) return [];
   return withStoredSpace(settings.dataDir!, from, async (old) => {
     const outcomes: Moved[] = [];
-    // Changes that wait to be written behind move too. Notes describe the old space alone.
-    for (const { typeName } of await old.storeFor(false).ledger()) {
-      if (typeName !== NOTE.typeName) outcomes.push(await moveEntries({ space: old, typeName }, { space, typeName }));
+    if (space instanceof PersistentSpace && space.source) await removeCopiesOfRows(old, space.source.typeNames);
+    // Of a space's own records, only the changes that wait to be written behind mean anything in another.
+    for (const { typeName } of [...(await old.ledger()), OUTBOX]) {
+      outcomes.push(await moveEntries({ space: old, typeName }, { space, typeName }));
     }
     return outcomes;
   });
+}
+
+/** The new space has loaded those rows as they are now, and a moved copy would hide them from every later load. */
+async function removeCopiesOfRows(old: EmbeddedSpace, loaded: readonly string[] | undefined): Promise<void> {
+  const store = old.storeFor(false);
+  const copies = new Copies(store, old.types);
+  await copies.open();
+  const unstored = new Set((await copies.unstored()).map(({ typeName, id }) => typeName + textOfId(id)));
+  for (const typeName of copies.loads.filter((name) => loaded?.includes(name) ?? true)) {
+    const entries = [...store.walk!(old.types.of(typeName))];
+    await removeAll(
+      store,
+      entries.filter((one) => copies.includes(one) && !unstored.has(one.type.name + textOfId(one.id))),
+    );
+  }
 }
 
 function sum(outcomes: readonly Moved[], figure: 'moved' | 'left'): number {

@@ -3,6 +3,7 @@ import { modulesUnder, outline } from '../../kernel/classes/unit-modules.js';
 import type { EmbeddedSpace } from '../../space/embedded-space.js';
 import { classNamed } from '../../space/graph/classes.js';
 import { type LedgerLine, remainderOf } from '../../space/ledger.js';
+import { OUTBOX } from '../../space/outbox.js';
 import { AS_COMMITTED } from '../../space/store.js';
 import { bind } from '../../space/template.js';
 import { isInternalType } from '../../space/types/type-registry.js';
@@ -74,7 +75,7 @@ async function inOtherSpaces({ settings: { dataDir, logger }, spaceNames }: Hold
   const found: Stranded[] = [];
   for (const name of spacesIn(dataDir).filter((stored) => !spaceNames.includes(stored))) {
     try {
-      const entries = await withStoredSpace(dataDir, name, async (space) => space.size);
+      const entries = await withStoredSpace(dataDir, name, entriesIn);
       if (entries > 0) found.push({ kind: 'space', name, space: name, entries, successor });
     } catch (error) {
       // Most likely another unit that shares the folder has it open.
@@ -82,4 +83,11 @@ async function inOtherSpaces({ settings: { dataDir, logger }, spaceNames }: Hold
     }
   }
   return found;
+}
+
+/** Changes that wait to be written behind count, and a space's other records do not. */
+async function entriesIn(space: EmbeddedSpace): Promise<number> {
+  return (await space.storeFor(false).ledger())
+    .filter(({ typeName }) => typeName === OUTBOX.typeName || !isInternalType(typeName))
+    .reduce((sum, line) => sum + remainderOf(line), 0);
 }
