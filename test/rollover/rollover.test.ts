@@ -224,9 +224,11 @@ describe('a roll-over', () => {
       let server, db;
       before(async function () {
         server = await serverOrSkip(this, database.server);
-        db = await database.open(server);
       });
-      after(() => db?.close());
+      beforeEach(async () => {
+        db = await database.open(server);
+        owned(db, db.close);
+      });
 
       let tables = 0;
       const cold = async (entries, source = owned(db.source([]))) => {
