@@ -25,8 +25,6 @@ export interface UnitSettings {
   readonly logger: Logger;
   /** The absolute folder of durable spaces, if there is one. */
   readonly dataDir?: string;
-  /** Whether `dataDir` is the folder in the unit's root, which nobody asked for. */
-  readonly hasDefaultDataDir: boolean;
   /** The URL of the grid, if the spaces are on one. It may hold a password. */
   readonly grid?: string;
   readonly clusterInfo: ClusterInfo;

@@ -75,14 +75,12 @@ export function checkPlacement({ grid, dataDir, partitions = 1, instance = 1 }: 
 
 export function settingsOf(root: string, options: StartOptions, sla: ServiceLevel): UnitSettings {
   const { grid, logger = defaultLogger() } = options;
-  const hasDefaultDataDir = options.dataDir === undefined && grid === undefined;
-  const dataDir = hasDefaultDataDir ? join(root, DEFAULT_DATA_FOLDER) : options.dataDir;
+  const { dataDir = grid === undefined && join(root, DEFAULT_DATA_FOLDER) } = options;
   return {
     root,
     logger,
     grid,
     dataDir: dataDir ? resolve(dataDir) : undefined,
-    hasDefaultDataDir,
     clusterInfo: Object.freeze(clusterInfoOf(basename(root), options, sla)),
   };
 }

@@ -45,7 +45,7 @@ export class ProcessingUnit implements AsyncDisposable {
    */
   static async start(path: string, options: StartOptions = {}): Promise<ProcessingUnit> {
     const first = await planToStart(path, checkOptionNames(options, START_OPTIONS));
-    const { logger, grid, clusterInfo, dataDir, hasDefaultDataDir } = first.settings;
+    const { logger, grid, clusterInfo, dataDir } = first.settings;
     for (const warning of first.diagnostics) logger.warn({}, formatDiagnostic(warning));
     const { numberOfInstances, numberOfBackups } = first.sla;
     if (grid === undefined && options.partitions === undefined && numberOfInstances + numberOfBackups > 1) {
@@ -57,7 +57,7 @@ export class ProcessingUnit implements AsyncDisposable {
     while (options.instance === undefined && plans.length < clusterInfo.numberOfInstances) {
       plans.push(await planToStart(path, { ...options, instance: plans.length + 1 }));
     }
-    if (hasDefaultDataDir && first.spaceNames.length > 0) makeDefaultDataFolder(dataDir!);
+    if (dataDir && options.dataDir === undefined && first.spaceNames.length > 0) makeDefaultDataFolder(dataDir);
     const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan)));
     const unit = plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, instances) : instances[0]!;
     try {

@@ -121,6 +121,20 @@ describe('what spaceunit run keeps', function () {
       });
     }
 
+    it('makes the status 1 if a destroy method writes what a container would have taken', async () => {
+      const root = archivingUnit({
+        handler: `<bean id="handler" class="./handler.js#Handler"/>
+          <bean class="./buffer.js#Buffer" destroy-method="flush" p:gigaSpace-ref="tweetsAccess"/>`,
+        files: {
+          'buffer.js': `import { SpaceDocument } from 'spaceunit';
+            export class Buffer { gigaSpace; flush() { return this.gigaSpace.write(new SpaceDocument('Tweet', { Id: 1 })); } }`,
+        },
+      });
+      const result = await spaceunit(root, ['run', '.', '--in-memory', '--exit-when-idle']);
+      expectStatus(result, 1);
+      expect(result.stdout).to.include('lost at the stop: 1 entry written after it had stopped\n');
+    });
+
     it('makes the status 1 if changes are not written behind', async () => {
       const xml = `<bean id="endpoint" class="./endpoint.mjs#Endpoint"/>
         <os-core:embedded-space id="space" space-name="tweets" space-sync-endpoint="endpoint">

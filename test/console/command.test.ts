@@ -139,9 +139,14 @@ describe('run --http', function () {
       await post('/api/containers/archiver/resume');
       await eventually(() => container().then(({ processed, parked }) => processed === 60 && parked === 6));
       const archived = Object.entries(samplesOf((await get('/metrics')).raw)).filter(([name]) =>
-        name.includes('archived'),
+        name.startsWith('spaceunit_archived_total'),
       );
       expect([archived.length, archived.filter(([, count]) => count > 0).length]).to.eql([4, 2]);
+      expect((await status()).spaces[0].ledger[0]).to.include({ written: 66, waiting: 0, parked: 6, archived: 60 });
+      const written = Object.entries(samplesOf((await get('/metrics')).raw)).filter(([name]) =>
+        name.includes('ledger_written'),
+      );
+      expect(written.map(([, count]) => count)).to.eql([33, 33]);
       const pages = [0, 4].map((offset) => get(`/api/containers/archiver/parked?limit=4&offset=${offset}`));
       expect((await Promise.all(pages)).flatMap(({ body }) => body.entries.map(({ id }) => id))).to.have.members(
         bad.map(({ Id }) => Id),

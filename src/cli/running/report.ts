@@ -83,8 +83,10 @@ export async function stopAndReport(
     clean,
     containers: await Promise.all(
       containers.map(async (container, at) => {
-        const { matching, ...rest } = unfinished[at]!;
-        return { ...workOf(container), ...rest, dropped: await droppedBy(container, matching) };
+        const { parked, trouble, matching, typeName } = unfinished[at]!;
+        const place = spaces.indexOf(container.gigaSpace.space);
+        const late = remainderIn(ledgers[place], typeName) - remainderIn(earlierLedgers[place], typeName);
+        return { ...workOf(container), parked, trouble, dropped: await droppedBy(container, matching, late) };
       }),
     ),
     spaces: spaces.map((space, at) => reportOf(space, onGrid, ledgers[at])),
@@ -95,24 +97,34 @@ export async function stopAndReport(
 async function unfinishedOf(container: EventContainer, stats = container.stats()) {
   const what = stats.suspects > 0 ? entries(stats.suspects) : 'it';
   const trouble = isFailing(stats) ? `${what} kept failing: ${stats.lastError?.message}` : undefined;
-  const matching = await matchingInMemory(container);
+  const inMemory = await workInMemory(container);
   try {
-    return { parked: new Map((await promptly(container.parked())).map(lineOf)), trouble, matching };
+    return { parked: new Map((await promptly(container.parked())).map(lineOf)), trouble, ...inMemory };
   } catch (error) {
     const unlisted = `its parked entries could not be listed: ${messageOf(error)}`;
-    return { parked: new Map<string, string>(), trouble: unlisted, matching };
+    return { parked: new Map<string, string>(), trouble: unlisted, ...inMemory };
   }
 }
 
 /** If its template cannot be had, any entry of the space may match. */
-async function matchingInMemory(container: EventContainer): Promise<number> {
+async function workInMemory(container: EventContainer): Promise<{ matching: number; typeName?: string }> {
   const { space } = container.gigaSpace;
-  if (space.durable) return 0;
-  return (await promptly(container.backlog()).catch(() => ({ entries: space.size }))).entries;
+  if (space.durable) return { matching: 0 };
+  try {
+    const [backlog, typeName] = await promptly(Promise.all([container.backlog(), container.selectedTypeName()]));
+    return { matching: backlog.entries, typeName };
+  } catch {
+    return { matching: space.size };
+  }
 }
 
-/** What a stopped container had yet to finish, and nothing keeps. */
-async function droppedBy(container: EventContainer, matching: number): Promise<string[]> {
+function remainderIn(ledger: readonly LedgerLine[] | undefined, typeName: string | undefined): number {
+  const line = ledger?.find((one) => one.typeName === typeName);
+  return line ? remainderOf(line) : 0;
+}
+
+/** What a stopped container had yet to finish, and nothing keeps. `late` entries of its type came after it had stopped. */
+async function droppedBy(container: EventContainer, matching: number, late: number): Promise<string[]> {
   const some = (count: number, one: string, many: string): string[] => (count > 0 ? [counted(count, one, many)] : []);
   if (container instanceof NotifyContainer) {
     const { backlog, parked } = container.stats();
@@ -124,12 +136,15 @@ async function droppedBy(container: EventContainer, matching: number): Promise<s
   const { space, store } = container.gigaSpace;
   if (space.durable) return [];
   if (container instanceof WriteBehindContainer) {
-    const changes = (await store.ledger()).find(({ typeName }) => typeName === OUTBOX.typeName);
-    const count = changes ? remainderOf(changes) : 0;
+    const count = remainderIn(await store.ledger(), OUTBOX.typeName);
     return some(count, 'change that was not written behind', 'changes that were not written behind');
   }
   const { parked } = container.stats();
-  return [...some(matching, 'matching entry', 'matching entries'), ...some(parked, 'parked entry', 'parked entries')];
+  return [
+    ...some(matching, 'matching entry', 'matching entries'),
+    ...some(parked, 'parked entry', 'parked entries'),
+    ...some(late, 'entry written after it had stopped', 'entries written after it had stopped'),
+  ];
 }
 
 function lineOf({ typeName, id, attempts, error }: ParkedEntry): [string, string] {
