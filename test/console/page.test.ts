@@ -34,6 +34,19 @@ describe('the console page, in Chromium', function () {
   const section = (name) => page.getByRole('region', { name });
   const button = (name) => page.getByRole('button', { name, exact: true });
 
+  it('discards an entry by its compound id, and accounts for it in the ledger', async () => {
+    const { url, post, unit } = await serveTweets({ id: 'Source, Id' });
+    const bad = ['9007199254740992', '9007199254740993'].map((id) => `{"Source":"eu","Id":${id},"Bad":"no"}`);
+    await post(WRITE, `[${bad.join()},{"Source":"us","Id":1}]`);
+    await unit.idle();
+    await page.goto(url);
+    page.on('dialog', (dialog) => dialog.accept());
+    await button('Discard Tweet ["eu",9007199254740993]').click();
+    await section('Ledger').locator('[data-label="Discarded"]', { hasText: '1' }).waitFor();
+    expect((await section('Ledger').locator('td').allTextContents()).join(' ')).to.equal('3 0 0 1 1 0 0 0 1 0');
+    expect((await unit.getBean('archiver').parked()).map(({ id }) => id)).to.eql([['eu', 9007199254740992n]]);
+  });
+
   it('draws the wiring, the charts and the trouble of a container, from its own address alone', async () => {
     const { url, post, handler, server } = await serveTweets();
     const origins = new Set();
