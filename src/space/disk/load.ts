@@ -82,7 +82,7 @@ function explain(cause: unknown): string {
     );
   }
   if (/database is locked/.test(message)) {
-    return 'another running unit is using it. Stop that one, or give this one a folder of its own with --data-dir (dataDir in code).';
+    return 'another running unit is using it. Stop that one, or run this one with a --data-dir of its own (dataDir in code), or with --in-memory (dataDir: false).';
   }
   if (/EACCES|EPERM|EROFS|ENOTDIR|EEXIST|readonly|unable to open/i.test(message)) {
     return (
