@@ -1,116 +1,122 @@
 import { Container as Injector } from 'inversify';
-import type { BeanDefinition } from './definition.js';
-import { eventually, type Work } from './eventually.js';
+import { SpaceUnitError } from '../common/errors.js';
+import { runCoroutine, type Coroutine } from './coroutine.js';
+import { createBean, initialiseBean } from './create-bean.js';
+import { nameOf, type BeanDefinition } from './definition.js';
+import { failureOf } from './failure.js';
 import { stronglyConnected } from './graph.js';
-import { LiveBeans } from './live-beans.js';
-import { makeBean, type Made } from './make-bean.js';
+import { LiveBeans, type LiveBean } from './live-beans.js';
 import { prerequisites, type Plan, type Step } from './plan.js';
 import { POST_PROCESSOR, type BeanPostProcessor } from './post-processor.js';
 
-/** What inversify holds for a step. A promise is boxed so that resolving stays synchronous, and gives way to its bean. */
-interface Outcome {
-  made: Made | Promise<Made>;
+/** What a binding resolves to. inversify's `get` drops a bare promise, whose failure nobody could then handle. */
+interface Resolved {
+  value: LiveBean | Promise<LiveBean>;
 }
 
-/** Turns a plan into beans. inversify resolves each step's prerequisites and keeps the singletons. */
+/** Binds each step of a plan in inversify, which resolves its dependencies, keeps its scope, and calls its handlers. */
 export class Container {
   readonly live = new LiveBeans();
-  readonly postProcessors: BeanPostProcessor[] = [];
-  readonly #injector = new Injector({ defaultScope: 'Singleton' });
-  readonly #ids = new Map<Step, symbol>();
-  readonly #finished = new Set<Step>();
+  readonly #injector = new Injector();
+  readonly #postProcessors: BeanPostProcessor[] = [];
   readonly #pending = new Set<Promise<unknown>>();
-  readonly #plan: Plan;
+  #stopping = false;
 
-  constructor(plan: Plan) {
-    this.#plan = plan;
-  }
+  constructor(private readonly plan: Plan) {}
 
-  /** Makes the post-processors, then every other singleton that is not lazy, then starts them all. */
+  /** Creates the post-processors, then every other singleton that is not lazy, then starts them all. */
   async start(topLevel: readonly BeanDefinition[]): Promise<void> {
-    const usable = topLevel.filter((definition) => this.#plan.has(definition));
+    const usable = topLevel.filter((definition) => this.plan.has(definition));
     const processors: BeanPostProcessor[] = [];
     for (const definition of usable.filter(({ type }) => type && POST_PROCESSOR.accepts(type))) {
       processors.push((await this.get(definition)).bean as BeanPostProcessor);
     }
-    this.postProcessors.push(...processors);
-    await eventually(this.#prepare(usable.filter(({ lazy, prototype }) => !lazy && !prototype)));
-    await eventually(this.live.startAll());
+    this.#postProcessors.push(...processors);
+    await runCoroutine(this.#bindAll(usable.filter(({ lazy, prototype }) => !lazy && !prototype)));
+    await runCoroutine(this.live.startAll());
   }
 
-  /** The bean of a definition, made now if need be. It is a promise only if something on the way was. */
-  get(definition: BeanDefinition): Made | Promise<Made> {
-    return this.#track(eventually(this.#get(definition))).made;
+  /** The bean of a definition, created now if need be. It is a promise only if something on the way was. */
+  get(definition: BeanDefinition): LiveBean | Promise<LiveBean> {
+    if (!this.#stopping) return this.#run(this.#get(definition)).value;
+    const existing = this.live.singletons.find((live) => live.definition === definition && live.binding);
+    if (!existing) throw new SpaceUnitError(`bean "${nameOf(definition)}" cannot be made: the unit is stopped`);
+    return existing;
   }
 
-  isMade(definition: BeanDefinition): boolean {
-    return this.#finished.has(this.#plan.get(definition) as Step);
-  }
-
+  /** `unbindAll` would deactivate all beans at once, so each is unbound in its turn. */
   async stop(): Promise<void> {
+    this.#stopping = true;
     while (this.#pending.size > 0) await Promise.all(this.#pending);
-    await this.live.shutDown();
+    // inversify deactivates only the singletons that it has activated: no prototype, and none that failed half way.
+    await this.live.shutDown((live) =>
+      live.binding ? this.#injector.unbindAsync(live.binding) : this.live.destroy(live),
+    );
   }
 
-  *#get(definition: BeanDefinition): Work<Made> {
-    yield* this.#prepare([definition]);
-    return (yield this.#resolve(this.#plan.get(definition) as Step)) as Made;
+  *#get(definition: BeanDefinition): Coroutine<LiveBean> {
+    yield* this.#bindAll([definition]);
+    return (yield this.#injector.get<Resolved>(this.plan.get(definition)!.id).value) as LiveBean;
   }
 
-  /** Makes the singletons that these beans need, from the bottom up, so that inversify never has to recurse far. */
-  *#prepare(definitions: readonly BeanDefinition[]): Work<void> {
-    const unfinished = (steps: Step[]): Step[] => steps.filter((step) => !this.#finished.has(step));
-    const roots = new Set(unfinished(definitions.map((definition) => this.#plan.get(definition) as Step)));
-    // A bean that is handed out early must be finished too, even if it is lazy.
-    const withFinishing = (step: Step): Step[] => {
-      if (step.createsOnly) roots.add(this.#plan.get(step.definition) as Step);
-      return unfinished(prerequisites(step));
+  /**
+   * Binds these beans and all that they need, dependencies first, and resolves each singleton on the way. So they are
+   * created one at a time, in a fixed order, and inversify never recurses down a long chain.
+   */
+  *#bindAll(definitions: readonly BeanDefinition[]): Coroutine<void> {
+    const isUnbound = ({ id }: Step): boolean => !this.#injector.isBound(id);
+    const roots = new Set(definitions.map((definition) => this.plan.get(definition)!).filter(isUnbound));
+    const unboundNeeds = (step: Step): Step[] => {
+      // A bean that is injected early, to close a cycle, must be initialised too, even if it is lazy.
+      if (step.createsOnly) roots.add(this.plan.get(step.definition)!);
+      return prerequisites(step).filter(isUnbound);
     };
-    const steps = stronglyConnected(roots, withFinishing).flat();
-    // A new binding makes inversify review the plans that it has cached, so all come before the first is resolved.
-    for (const step of steps) this.#bind(step);
-    for (const step of steps.filter(({ shared }) => shared)) {
-      yield this.#resolve(step);
-      this.#finished.add(step);
+    for (const step of stronglyConnected(roots, unboundNeeds).flat()) {
+      if (isUnbound(step)) this.#bind(step);
+      if (step.singleton) yield this.#injector.get<Resolved>(step.id).value;
     }
   }
 
-  #resolve(step: Step): Made | Promise<Made> {
-    return this.#injector.get<Outcome>(this.#bind(step)).made;
+  #bind(step: Step): void {
+    const binding = this.#injector.bind<Resolved>(step.id).toResolvedValue(
+      (...needs: Resolved[]) => this.#run(whenResolved(step, needs, (beans) => createBean(step, beans))),
+      prerequisites(step).map(({ id }) => id),
+    );
+    const scoped = step.singleton ? binding.inSingletonScope() : binding.inTransientScope();
+    if (step.createsOnly) return;
+    scoped.onActivation((_, created) =>
+      this.#run(
+        whenResolved(step, [created], ([bean]) => initialiseBean(step, bean!, this.#postProcessors, this.live)),
+      ),
+    );
+    if (step.singleton) scoped.onDeactivation(async ({ value }) => this.live.destroy(await value));
   }
 
-  #bind(step: Step): symbol {
-    const bound = this.#ids.get(step);
-    if (bound) return bound;
-    const id = Symbol(step.definition.names[0]);
-    const needs = prerequisites(step).map((needed) => this.#bind(needed));
-    const binding = this.#injector
-      .bind<Outcome>(id)
-      .toResolvedValue((...supplied: Outcome[]) => this.#track(eventually(this.#make(step, supplied))), needs);
-    if (!step.shared) binding.inTransientScope();
-    this.#ids.set(step, id);
-    return id;
-  }
-
-  *#make(step: Step, outcomes: readonly Outcome[]): Work<Made> {
-    const supplied: Made[] = [];
-    for (const { made } of outcomes) supplied.push((yield made) as Made);
-    return yield* makeBean(step, supplied, this);
-  }
-
-  /** A bean that is still being made when the unit stops is waited for, and so destroyed with the rest. */
-  #track(made: Made | Promise<Made>): Outcome {
-    const outcome = { made };
-    if (made instanceof Promise) {
-      // Whoever asked for the bean hears of a failure.
-      const settled: Promise<unknown> = made
-        .then(
-          (bean) => (outcome.made = bean),
-          () => undefined,
-        )
+  /** A bean that is still being created when the unit stops is waited for, and so destroyed with the rest. */
+  #run(coroutine: Coroutine<LiveBean>): Resolved {
+    const resolved = { value: runCoroutine(coroutine) };
+    if (resolved.value instanceof Promise) {
+      const settled: Promise<unknown> = resolved.value
+        .then((live) => (resolved.value = live))
+        // Whoever asked for the bean hears of a failure.
+        .catch(() => undefined)
         .finally(() => this.#pending.delete(settled));
       this.#pending.add(settled);
     }
-    return outcome;
+    return resolved;
+  }
+}
+
+function* whenResolved(
+  { definition }: Step,
+  needs: readonly Resolved[],
+  next: (beans: LiveBean[]) => Coroutine<LiveBean>,
+): Coroutine<LiveBean> {
+  try {
+    const beans: LiveBean[] = [];
+    for (const { value } of needs) beans.push((yield value) as LiveBean);
+    return yield* next(beans);
+  } catch (error) {
+    throw failureOf(definition, error);
   }
 }

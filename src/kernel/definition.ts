@@ -2,33 +2,34 @@ import type { Class } from '../common/decorators.js';
 import type { SourceLocation } from '../common/diagnostic.js';
 import type { Value } from './values.js';
 
-/** What a bean does at each phase of its unit's life. Every hook may return a promise. */
+/** What a bean does at each phase of its unit's life. The container awaits each hook, and reports what it throws. */
 export interface Lifecycle<Bean = unknown> {
-  /** Runs once the bean has its dependencies, all of them initialised. */
+  /** Set if the hook only calls this method of the bean, so that a method which is named twice runs once. */
+  readonly method?: string | symbol;
+  /** Called once the bean has its dependencies, all of them initialised. A failure ends the start. */
   init?(bean: Bean): unknown;
-  /** Runs after `init`. Other beans receive what it returns, such as a proxy. */
-  wrap?(bean: Bean): unknown;
-  /** Runs once every bean is initialised. Work begins here. */
+  /** Called once every bean is initialised. Work begins here. A failure ends the start. */
   start?(bean: Bean): unknown;
-  /** Runs once every bean has started. */
+  /** Called once every bean has started. A failure ends the start. */
   ready?(bean: Bean): unknown;
-  /** Runs for all beans at once, before any is destroyed. Work in progress ends here. */
+  /** Called by `unit.stop()` for all beans at once, before any is destroyed. Work in progress ends here. */
   stop?(bean: Bean): unknown;
-  /** Runs before the bean's dependencies are destroyed. */
+  /** Called by `unit.stop()` before the bean's dependencies are destroyed, even if another bean has failed to stop. */
   destroy?(bean: Bean): unknown;
-  /** Resolves when the bean has no work left. */
+  /** Called by `unit.idle()`. Resolves when the bean has no work left. */
   idle?(bean: Bean): Promise<void>;
-  /** A count that rises whenever the bean takes on work. */
+  /** Called before and after `idle`. A count that rises whenever the bean takes on work. */
   activity?(bean: Bean): number;
 }
 
-/** Hands a value to a bean that already exists. */
+/** Gives a value to a bean that already exists. */
 export interface Injection {
   readonly value: Value;
   /** The property that the configuration names, if it does. A decorator on that member then gives way. */
   readonly property?: string;
   /** Whether, to close a cycle, the value may be a bean that is not initialised yet. */
   readonly allowsCycle?: boolean;
+  /** The container calls and awaits it after `create`, before any `init`. A failure ends the start. */
   apply(bean: object, value: unknown): unknown;
 }
 
@@ -41,6 +42,7 @@ export interface BeanDefinition {
   type?: Class;
   /** What `create` receives. */
   inputs: Value[];
+  /** The container calls and awaits it for each instance, once the inputs exist. `validate` never does. */
   create(inputs: unknown[]): unknown;
   readonly injections: Injection[];
   readonly lifecycles: Lifecycle[];
@@ -57,7 +59,7 @@ export interface BeanDefinition {
   hidden?: boolean;
   /** `abstract`: only a parent for others. `broken`: reported already, and kept so that references to it are not. */
   state?: 'abstract' | 'broken';
-  /** Points at the setting that an error from `create` or a lifecycle hook is about. */
+  /** The container calls it when `create` or a hook fails at the start, to find the setting that the error is about. */
   explain?(error: unknown): { location: SourceLocation; message: string } | undefined;
 }
 

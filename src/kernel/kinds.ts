@@ -5,8 +5,9 @@ import { hasMethod, membersOf } from './classes/members.js';
 export interface Kind {
   /** With its article, for messages: `an archive handler`. */
   readonly description: string;
+  /** The linker asks it of each bean whose class is known, before any bean exists. */
   accepts(type: Class): boolean;
-  /** Judges a bean whose class was not known in advance. By default its class is asked. */
+  /** The container asks it, when it injects, of a bean whose class was not known. The default is `accepts`. */
   holds?(bean: object): boolean;
 }
 

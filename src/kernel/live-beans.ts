@@ -1,17 +1,20 @@
 import { messageOf, SpaceUnitError } from '../common/errors.js';
+import type { Coroutine } from './coroutine.js';
 import { nameOf, type BeanDefinition } from './definition.js';
-import type { Work } from './eventually.js';
 import { failureOf } from './failure.js';
 
+/** Also keeps a bean that has a `then` method from being taken for a promise. */
 export interface LiveBean {
   readonly definition: BeanDefinition;
   /** What was created. Lifecycle hooks run on this. */
   readonly instance: unknown;
   /** What others receive: the instance, unless a post-processor has replaced it. */
   bean: unknown;
+  /** Set once a singleton is activated: its identifier in inversify. */
+  binding?: symbol;
 }
 
-/** A bean that can have work left. */
+/** A bean that can have work left, with the `idle` and `activity` of its Lifecycle. */
 export interface WorkingBean {
   readonly name: string;
   readonly instance: unknown;
@@ -24,15 +27,16 @@ export class LiveBeans {
   readonly singletons: LiveBean[] = [];
   readonly #waiting: LiveBean[] = [];
   readonly #started = new WeakSet<LiveBean>();
+  readonly #failures: { name: string; error: unknown }[] = [];
   #running = false;
 
   /** Starts a bean with the rest, or at once if they are running. */
-  *enlist(live: LiveBean): Work<void> {
+  *startWhenRunning(live: LiveBean): Coroutine<void> {
     if (this.#running) yield* this.#start([live]);
     else this.#waiting.push(live);
   }
 
-  *startAll(): Work<void> {
+  *startAll(): Coroutine<void> {
     this.#running = true;
     yield* this.#start(this.#waiting.splice(0));
   }
@@ -64,31 +68,34 @@ export class LiveBeans {
     }
   }
 
-  /** Stops all that started, then destroys in reverse order. A failure skips nothing, and is thrown at the end. */
-  async shutDown(): Promise<void> {
-    const messages: string[] = [];
-    const errors: unknown[] = [];
-    const run = async (phase: 'stop' | 'destroy', { definition, instance }: LiveBean): Promise<void> => {
-      for (const lifecycle of definition.lifecycles) {
-        try {
-          await lifecycle[phase]?.(instance);
-        } catch (error) {
-          messages.push(`bean "${nameOf(definition)}" failed to stop: ${messageOf(error)}`);
-          errors.push(error);
-        }
-      }
-    };
+  /** Stops all that started, then releases each, newest first. A failure skips nothing, and is thrown at the end. */
+  async shutDown(release: (live: LiveBean) => Promise<void>): Promise<void> {
     const newestFirst = this.singletons.toReversed();
-    await Promise.all(newestFirst.filter((live) => this.#started.has(live)).map((live) => run('stop', live)));
-    for (const live of newestFirst) await run('destroy', live);
-    if (errors.length > 0) {
-      throw new SpaceUnitError(messages.join('\n'), {
-        cause: errors.length > 1 ? new AggregateError(errors) : errors[0],
-      });
+    await Promise.all(newestFirst.filter((live) => this.#started.has(live)).map((live) => this.#end('stop', live)));
+    for (const live of newestFirst) await release(live);
+    if (this.#failures.length === 0) return;
+    const errors = this.#failures.map(({ error }) => error);
+    const messages = this.#failures.map(({ name, error }) => `bean "${name}" failed to stop: ${messageOf(error)}`);
+    throw new SpaceUnitError(messages.join('\n'), {
+      cause: errors.length > 1 ? new AggregateError(errors) : errors[0],
+    });
+  }
+
+  destroy(live: LiveBean): Promise<void> {
+    return this.#end('destroy', live);
+  }
+
+  async #end(phase: 'stop' | 'destroy', { definition, instance }: LiveBean): Promise<void> {
+    for (const lifecycle of definition.lifecycles) {
+      try {
+        await lifecycle[phase]?.(instance);
+      } catch (error) {
+        this.#failures.push({ name: nameOf(definition), error });
+      }
     }
   }
 
-  *#start(beans: readonly LiveBean[]): Work<void> {
+  *#start(beans: readonly LiveBean[]): Coroutine<void> {
     for (const phase of ['start', 'ready'] as const) {
       for (const live of beans) {
         this.#started.add(live);

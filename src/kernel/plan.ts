@@ -5,11 +5,13 @@ import { Linker } from './linker.js';
 import type { Registry } from './registry.js';
 import { linksIn, linksOf, type Link } from './values.js';
 
-/** The making of one bean. A bean that is handed out early, to close a cycle, takes two steps. */
+/** The creation of one bean. A bean that is injected early, to close a cycle, takes two steps. */
 export interface Step {
   readonly definition: BeanDefinition;
+  /** Its service identifier in inversify. */
+  readonly id: symbol;
   /** Whether the step runs once, or for each bean that needs it. */
-  shared: boolean;
+  singleton: boolean;
   /** The step that supplies each link. An optional link with no bean is absent. */
   readonly needs: Map<Link, Step>;
   /** Marks the first of two steps, which only creates the bean. */
@@ -32,7 +34,12 @@ export function prerequisites({ creation, needs }: Step): Step[] {
 export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
   const plan = new Map<BeanDefinition, Step>();
   for (const definition of registry.withInnerBeans()) {
-    plan.set(definition, { definition, shared: !definition.prototype, needs: new Map() });
+    plan.set(definition, {
+      definition,
+      id: Symbol(nameOf(definition)),
+      singleton: !definition.prototype,
+      needs: new Map(),
+    });
   }
 
   const linker = new Linker(registry, diagnostics);
@@ -43,18 +50,18 @@ export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
       if (!needed) continue;
       step.needs.set(link, needed);
       // An inner bean lives as its owner does. Owners come first in the plan, so this reaches every depth.
-      if (link.form === 'inner') needed.shared = step.shared;
+      if (link.form === 'inner') needed.singleton = step.singleton;
     }
   }
 
-  for (const group of cyclicGroups(plan)) handOutEarly(group);
+  for (const group of cyclicGroups(plan)) injectEarly(group);
   for (const group of cyclicGroups(plan)) reportCycle(cycleIn(group, prerequisites), diagnostics);
   checkPrototypeDepth(plan, diagnostics);
   return plan;
 }
 
 function checkPrototypeDepth(plan: Plan, diagnostics: Diagnostics): void {
-  const prototypes = (steps: Step[]): Step[] => steps.filter(({ shared }) => !shared);
+  const prototypes = (steps: Step[]): Step[] => steps.filter(({ singleton }) => !singleton);
   const depths = new Map<Step, number>();
   for (const step of stronglyConnected(prototypes([...plan.values()]), (from) =>
     prototypes(prerequisites(from)),
@@ -77,18 +84,24 @@ function cyclicGroups(plan: Plan): Step[][] {
 }
 
 /** Points the injections that allow it at beans that are created but not yet initialised. */
-function handOutEarly(group: readonly Step[]): void {
+function injectEarly(group: readonly Step[]): void {
   const members = new Set(group);
   for (const { definition, needs } of group) {
     for (const link of definition.injections.flatMap(({ allowsCycle, value }) => (allowsCycle ? linksIn(value) : []))) {
       const needed = needs.get(link);
-      if (needed?.shared && members.has(needed)) needs.set(link, (needed.creation ??= splitCreation(needed)));
+      if (needed?.singleton && members.has(needed)) needs.set(link, (needed.creation ??= splitCreation(needed)));
     }
   }
 }
 
 function splitCreation({ definition, needs }: Step): Step {
-  const creation: Step = { definition, shared: true, createsOnly: true, needs: new Map() };
+  const creation: Step = {
+    definition,
+    id: Symbol(nameOf(definition)),
+    singleton: true,
+    createsOnly: true,
+    needs: new Map(),
+  };
   for (const link of [...definition.dependsOn, ...definition.inputs].flatMap(linksIn)) {
     const needed = needs.get(link);
     if (needed) creation.needs.set(link, needed);

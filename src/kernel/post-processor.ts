@@ -5,7 +5,9 @@ import { kindWithMethod } from './kinds.js';
  * replacement for the bean, or a promise of one; `undefined` keeps it.
  */
 export interface BeanPostProcessor {
+  /** The container calls it once the bean has its properties, before its init methods. */
   postProcessBeforeInitialization?(bean: unknown, name: string): unknown;
+  /** The container calls it after the bean's init methods, before any other bean receives it. */
   postProcessAfterInitialization?(bean: unknown, name: string): unknown;
 }
 

@@ -40,6 +40,7 @@ export interface InnerBean extends Located {
 export interface Composite extends Located {
   readonly form: 'composite';
   readonly parts: readonly Value[];
+  /** Called for each instance that receives the value and, if no part is a bean, also while the unit is checked. */
   combine(parts: unknown[]): unknown;
 }
 

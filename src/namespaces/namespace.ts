@@ -29,7 +29,7 @@
  *
  * 3. For decorators, `stereotypes` makes a scan pick a class up. In `prepare`, `context.eachBean` then sees every
  *    definition: it can add others with `context.registry.add`, call `injectMember` (kernel/member-hooks.ts), or push
- *    a Lifecycle (kernel/definition.ts), whose `wrap` replaces the bean.
+ *    a Lifecycle (kernel/definition.ts).
  *
  * The order of work is: `prepare`; the elements; `afterDefinitions` hooks; `eachBean` hooks; references and cycles.
  */

@@ -8,8 +8,7 @@ import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
 import { listNames } from '../kernel/linker.js';
-import type { WorkingBean } from '../kernel/live-beans.js';
-import type { Made } from '../kernel/make-bean.js';
+import type { LiveBean, WorkingBean } from '../kernel/live-beans.js';
 import { prerequisites } from '../kernel/plan.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
 import type { ClusterInfo } from '../namespaces/settings.js';
@@ -85,14 +84,14 @@ export class ProcessingUnit implements AsyncDisposable {
    */
   getBean<Bean = unknown>(wanted: string | Class<Bean & object>): Bean {
     const definition = this.#find(wanted);
-    const made = this.#get(definition);
+    const made = this.#container.get(definition);
     if (!(made instanceof Promise)) return this.#handOut(made) as Bean;
     throw new SpaceUnitError(`bean "${nameOf(definition)}" is made asynchronously: await getBeanAsync() for it`);
   }
 
   /** Like `getBean`, for a lazy or prototype bean whose factory or init method is asynchronous. */
   async getBeanAsync<Bean = unknown>(wanted: string | Class<Bean & object>): Promise<Bean> {
-    return this.#handOut(await this.#get(this.#find(wanted))) as Bean;
+    return this.#handOut(await this.#container.get(this.#find(wanted))) as Bean;
   }
 
   /** @internal The singletons of a class that exist, inner ones included, in the order they were made. */
@@ -158,15 +157,8 @@ export class ProcessingUnit implements AsyncDisposable {
     return [...new Set(this.beansOf(type).map(({ bean }) => bean))];
   }
 
-  #handOut({ bean }: Made): unknown {
+  #handOut({ bean }: LiveBean): unknown {
     return this.instances.length > 1 && bean instanceof GigaSpace ? clusteredView(bean) : bean;
-  }
-
-  #get(definition: BeanDefinition): Made | Promise<Made> {
-    if (this.#stopping && !this.#container.isMade(definition)) {
-      throw new SpaceUnitError(`bean "${nameOf(definition)}" cannot be made: the unit is stopped`);
-    }
-    return this.#container.get(definition);
   }
 
   #find(wanted: string | Class): BeanDefinition {

@@ -1,8 +1,8 @@
 import type { Class, MemberMark } from '../../common/decorators.js';
 import { isClass } from '../../kernel/classes/class-finder.js';
 import { membersOf } from '../../kernel/classes/members.js';
+import { runCoroutine, type Coroutine } from '../../kernel/coroutine.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { eventually, type Work } from '../../kernel/eventually.js';
 import { callMethod, injectMember, isMethod, methodHook } from '../../kernel/member-hooks.js';
 import type { ParserContext } from '../parser-context.js';
 import { isSwitchedOn, reachable } from '../switches.js';
@@ -55,13 +55,13 @@ export function applyDecorators(definition: BeanDefinition, type: Class, context
 export function applyLifecycleDecoratorsLate({ lifecycles }: BeanDefinition): void {
   const hook = (phase: 'init' | 'destroy') => {
     const named = lifecycles.flatMap((other) => (phase in other && 'method' in other ? [other.method] : []));
-    function* callAll(bean: unknown): Work<void> {
+    function* callAll(bean: unknown): Coroutine<void> {
       const type = (bean as object | undefined)?.constructor;
       if (!isClass(type)) return;
       const marks = phase === 'init' ? postConstructs.of(type) : preDestroys.of(type).toReversed();
       for (const { member } of marks) if (!named.includes(member)) yield callMethod(bean, member, []);
     }
-    return (bean: unknown) => eventually(callAll(bean));
+    return (bean: unknown) => runCoroutine(callAll(bean));
   };
   lifecycles.unshift({ init: hook('init'), destroy: hook('destroy') });
 }
