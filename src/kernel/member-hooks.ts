@@ -5,13 +5,22 @@ import { composite, type Value } from './values.js';
 
 type Member = string | symbol;
 
+type Phase = 'init' | 'start' | 'ready' | 'stop' | 'destroy';
+
 /** A lifecycle hook that calls one of the bean's own methods. */
-interface MethodHook extends Lifecycle {
-  readonly method: Member;
+export function methodHook(phase: Phase, method: Member): Lifecycle {
+  return { method, [phase]: (bean: unknown) => callMethod(bean, method, []) };
 }
 
-export function methodHook(phase: 'init' | 'start' | 'ready' | 'stop' | 'destroy', method: Member): MethodHook {
-  return { method, [phase]: (bean: unknown) => callMethod(bean, method, []) };
+/** Calls these methods before the phase's other hooks. One that is named twice runs once. */
+export function addFirstHooks({ lifecycles }: BeanDefinition, phase: Phase, methods: readonly Member[]): void {
+  const others = lifecycles.filter((hook) => !(phase in hook && methods.includes(hook.method!)));
+  lifecycles.splice(0, Infinity, ...[...new Set(methods)].map((method) => methodHook(phase, method)), ...others);
+}
+
+/** Whether the configuration sets that member, so that a decorator on it gives way. */
+export function isStated({ injections }: BeanDefinition, member: Member): boolean {
+  return injections.some(({ property }) => property === member);
 }
 
 export function callMethod(target: unknown, method: Member, args: readonly unknown[]): unknown {

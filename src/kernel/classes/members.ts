@@ -101,7 +101,7 @@ export function parameterClasses(type: Class, method?: string | symbol): (Class 
 
 const NOT_BEAN_CLASSES = new Set<unknown>([Object, Function, String, Number, Boolean, BigInt, Symbol, Array]);
 
-function beanClass(recorded: unknown): Class | undefined {
+export function beanClass(recorded: unknown): Class | undefined {
   // The class loader leaves `lateType` where the class was not initialised yet, as in two modules that import each other.
   const type = (recorded as { lateType?: () => unknown } | undefined)?.lateType?.() ?? recorded;
   return typeof type === 'function' && !NOT_BEAN_CLASSES.has(type) ? (type as Class) : undefined;

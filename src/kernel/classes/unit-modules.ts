@@ -65,7 +65,7 @@ export function outline(file: string): ModuleOutline {
   const isCommonJs = !module.hasModuleSyntax && /\bexports\b/.test(source);
   const mayBeDecorated =
     classes.some(({ decorators }) => decorators.length > 0) ||
-    (/['"]spaceunit['"]/.test(source) && /\bclass\b/.test(source));
+    (/['"](spaceunit|inversify)['"]/.test(source) && /\bclass\b/.test(source));
   return {
     file,
     mayBeDecorated,

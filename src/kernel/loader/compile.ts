@@ -41,7 +41,7 @@ function transform(file: string, source: string, emitDecoratorMetadata: boolean)
 function refuseUnreachable(node: Node, { staticImports }: EcmaScriptModule, file: string, text: string): void {
   if (!('key' in node && 'decorators' in node)) return;
   const ours = staticImports
-    .filter(({ moduleRequest }) => moduleRequest.value === 'spaceunit')
+    .filter(({ moduleRequest }) => ['spaceunit', 'inversify'].includes(moduleRequest.value))
     .flatMap(({ entries }) => entries.map(({ localName }) => localName.value));
   const isOurs = node.decorators.some(({ expression }) =>
     ours.includes(/^[\w$]*/.exec(text.slice(expression.start))?.[0] ?? ''),

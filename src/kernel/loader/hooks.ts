@@ -1,6 +1,7 @@
 // Module hooks, for both of Node's ways to run them: see register.ts. Each returns a promise only if `next` does.
-import { readFileSync, statSync } from 'node:fs';
-import type { InitializeHook, LoadHook, ResolveHook } from 'node:module';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { createRequire, type InitializeHook, type LoadHook, type ResolveHook } from 'node:module';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { compile } from './compile.js';
 import { isOwnModule, ownEntryPoint, RUNNING_COPY } from './running-copy.js';
@@ -36,6 +37,9 @@ export const resolve: ResolveHook = (request, context, next) => {
   if (specifier.startsWith('spaceunit-helper:')) {
     return next(specifier.replace('spaceunit-helper:', ''), { ...context, parentURL: RUNNING_COPY });
   }
+  if (specifier === 'inversify' && !isInstalled(specifier, parentURL)) {
+    return next(specifier, { ...context, parentURL: RUNNING_COPY });
+  }
   // `require` has rules of its own for endings and folders, which installed packages rely on.
   const file = context.conditions.includes('require') ? undefined : sourceFile(specifier, parentURL);
   const resolved = next(file ?? specifier, { ...context, parentURL });
@@ -58,6 +62,11 @@ function sourceFile(specifier: string, parentURL: string): string | undefined {
   return ['', '.ts', '.mts', '.js', '/index.ts', '/index.js', '.d.ts']
     .map((ending) => (ending ? stem + ending : href))
     .find((candidate) => isFile(new URL(candidate)));
+}
+
+function isInstalled(name: string, parentURL: string): boolean {
+  const folders = createRequire(parentURL).resolve.paths(name) ?? [];
+  return folders.some((folder) => existsSync(join(folder, name)));
 }
 
 function isFile(url: URL): boolean {

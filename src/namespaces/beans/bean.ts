@@ -1,6 +1,7 @@
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { beanDefinition, brokenDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { reference } from '../../kernel/values.js';
+import { applyInversifyDecorators } from '../context/inversify.js';
 import { unsupportedElement } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
 import { autowireProperties, isAutowireCandidate, withDefault } from './autowire.js';
@@ -25,10 +26,11 @@ export async function parseBean(element: XmlElement, context: ParserContext): Pr
   if (!definition) return undefined;
   const dependsOn = attributeOf(bean, 'depends-on');
   if (dependsOn) definition.dependsOn.push(...splitNames(dependsOn).map((name) => reference(name, dependsOn.location)));
+  const scope = attributeOf(bean, 'scope');
   return Object.assign(definition, {
     names,
     fromFactory: attributeOf(bean, 'factory-method') !== undefined,
-    prototype: attributeOf(bean, 'scope')?.value === 'prototype',
+    prototype: scope ? scope.value === 'prototype' : definition.prototype,
     lazy: withDefault(bean, 'lazy-init')?.value === 'true',
     primary: attributeOf(bean, 'primary')?.value === 'true',
     hidden: !isAutowireCandidate(bean),
@@ -60,7 +62,9 @@ async function define(bean: XmlElement, context: ParserContext): Promise<BeanDef
   } else {
     await createFromClass(bean, definition, context);
     await configure();
-    if (definition.type && isFactoryBean(definition.type)) return productOf(definition, definition.type, context);
+    const { type } = definition;
+    if (type && !attributeOf(bean, 'factory-method')) applyInversifyDecorators(definition, type, context);
+    if (type && isFactoryBean(type)) return productOf(definition, type, context);
   }
   return definition;
 }

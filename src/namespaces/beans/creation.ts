@@ -8,8 +8,7 @@ import type { Signature } from '../../kernel/classes/shape.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { callMethod } from '../../kernel/member-hooks.js';
 import { reference } from '../../kernel/values.js';
-import { autowiredParameter } from '../context/autowiring.js';
-import { parameterMark } from '../context/parameter-marks.js';
+import { autowiredParameter, constructorParameters, decoratedArgument } from '../context/autowiring.js';
 import type { ParserContext } from '../parser-context.js';
 import { readArguments, type Callee } from './arguments.js';
 import { autowireMode } from './autowire.js';
@@ -44,16 +43,12 @@ export async function createFromClass(
     }
   } else if (isClass(found?.value)) {
     const type = found.value;
-    callee = calleeOf(
-      `${type.name}'s constructor`,
-      type,
-      membersOf(type).methods.get('constructor') ?? { parameters: [] },
-    );
-    const isAutowired = (index: number) =>
-      autowireMode(bean) === 'constructor' || parameterMark(type, undefined, index);
     callee = {
-      ...callee,
-      autowire: (index) => isAutowired(index) && autowiredParameter(definition, type, undefined, index, context),
+      ...calleeOf(`${type.name}'s constructor`, type, { parameters: constructorParameters(type) }),
+      autowire: (index) =>
+        autowireMode(bean) === 'constructor'
+          ? autowiredParameter(definition, type, undefined, index, context)
+          : decoratedArgument(definition, type, index, context),
     };
     definition.create = (inputs) => Reflect.construct(type, inputs) as unknown;
     definition.type = type;

@@ -20,6 +20,7 @@ export async function productOf(factory: BeanDefinition, type: Class, context: P
   const product: BeanDefinition = beanDefinition({
     location: factory.location,
     type: await returnedClass(signature, { value: type, module: {} }, context),
+    prototype: factory.prototype,
     inputs: [inner(factory)],
     create(inputs) {
       const [bean] = inputs as [FactoryBean];

@@ -30,13 +30,12 @@ export function readLifecycleMethods(bean: XmlElement, definition: BeanDefinitio
 /** Adds what needs no configuration: `afterPropertiesSet()` first, and disposal if nothing else destroys the bean. */
 export function addConventionalMethods(definition: BeanDefinition): void {
   const { type, lifecycles } = definition;
-  const isNamed = lifecycles.some((hook) => 'init' in hook && 'method' in hook && hook.method === 'afterPropertiesSet');
+  const isNamed = lifecycles.some((hook) => 'init' in hook && hook.method === 'afterPropertiesSet');
   const stated = lifecycles.splice(0);
   if (!isNamed) callIfPresent(definition, 'init', ['afterPropertiesSet']);
   const destroyers = stated.filter((hook) => 'destroy' in hook);
   if (type && membersOf(type).typeNames.has('DisposableBean')) {
-    if (!destroyers.some((hook) => 'method' in hook && hook.method === 'destroy'))
-      callIfPresent(definition, 'destroy', ['destroy']);
+    if (!destroyers.some((hook) => hook.method === 'destroy')) callIfPresent(definition, 'destroy', ['destroy']);
   } else if (destroyers.length === 0) callIfPresent(definition, 'destroy', [Symbol.asyncDispose, Symbol.dispose]);
   lifecycles.push(...stated);
 }

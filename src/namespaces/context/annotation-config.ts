@@ -3,7 +3,7 @@ import { isClass } from '../../kernel/classes/class-finder.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { runCoroutine, type Coroutine } from '../../kernel/coroutine.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { callMethod, injectMember, isMethod, methodHook } from '../../kernel/member-hooks.js';
+import { addFirstHooks, callMethod, injectMember, isMethod, isStated } from '../../kernel/member-hooks.js';
 import type { ParserContext } from '../parser-context.js';
 import { isSwitchedOn, reachable } from '../switches.js';
 import { convertFor } from '../text-value.js';
@@ -36,38 +36,26 @@ export function applyDecorators(definition: BeanDefinition, type: Class, context
   }
   for (const { member, options: text } of values.of(type).toReversed())
     injectText(definition, type, member, text, context);
-  addHooks(
-    definition,
-    'init',
-    postConstructs.of(type).map(({ member }) => member),
-  );
-  addHooks(
-    definition,
-    'destroy',
-    preDestroys
-      .of(type)
-      .map(({ member }) => member)
-      .toReversed(),
-  );
+  for (const phase of ['init', 'destroy'] as const) addFirstHooks(definition, phase, decoratedMethods(type, phase));
+}
+
+function decoratedMethods(type: Class, phase: 'init' | 'destroy'): (string | symbol)[] {
+  return (phase === 'init' ? postConstructs.of(type) : preDestroys.of(type).toReversed()).map(({ member }) => member);
 }
 
 /** What a factory makes may have a class that is known only then. Its lifecycle decorators still count. */
 export function applyLifecycleDecoratorsLate({ lifecycles }: BeanDefinition): void {
   const hook = (phase: 'init' | 'destroy') => {
-    const named = lifecycles.flatMap((other) => (phase in other && 'method' in other ? [other.method] : []));
+    const named = lifecycles.filter((other) => phase in other).map(({ method }) => method);
     function* callAll(bean: unknown): Coroutine<void> {
       const type = (bean as object | undefined)?.constructor;
       if (!isClass(type)) return;
-      const marks = phase === 'init' ? postConstructs.of(type) : preDestroys.of(type).toReversed();
-      for (const { member } of marks) if (!named.includes(member)) yield callMethod(bean, member, []);
+      for (const method of decoratedMethods(type, phase))
+        if (!named.includes(method)) yield callMethod(bean, method, []);
     }
     return (bean: unknown) => runCoroutine(callAll(bean));
   };
   lifecycles.unshift({ init: hook('init'), destroy: hook('destroy') });
-}
-
-function isStated({ injections }: BeanDefinition, member: string | symbol): boolean {
-  return injections.some(({ property }) => property === member);
 }
 
 function injectText(
@@ -95,12 +83,4 @@ function compiledType(type: Class, member: string | symbol): { name: string } | 
   return name === undefined
     ? undefined
     : { name: name.replace(/^(Number|Boolean|BigInt)$/, (word) => word.toLowerCase()) };
-}
-
-/** Decorated methods run first, and a method that is also named in XML runs once. */
-function addHooks({ lifecycles }: BeanDefinition, phase: 'init' | 'destroy', methods: (string | symbol)[]): void {
-  const others = lifecycles.filter(
-    (hook) => !(phase in hook && 'method' in hook && methods.includes(hook.method as string)),
-  );
-  lifecycles.splice(0, Infinity, ...methods.map((method) => methodHook(phase, method)), ...others);
 }

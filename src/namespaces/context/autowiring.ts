@@ -1,13 +1,14 @@
 import type { Class } from '../../common/decorators.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
 import { fieldClass, membersOf, parameterClasses } from '../../kernel/classes/members.js';
-import type { DeclaredType } from '../../kernel/classes/shape.js';
+import type { DeclaredType, Parameter } from '../../kernel/classes/shape.js';
 import { nameOf, type BeanDefinition } from '../../kernel/definition.js';
 import { kindNamed, kindOf } from '../../kernel/kinds.js';
 import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { textValue, type Target } from '../text-value.js';
 import type { AutowiredOptions } from './decorators.js';
+import { constructorDependencies, injectedValue, KINDS } from './inversify.js';
 import { parameterMark } from './parameter-marks.js';
 
 /** A field or a parameter that is to receive a bean. */
@@ -48,7 +49,14 @@ export function autowiredParameter(
   const mark = parameterMark(type, method, index);
   const label = `parameter ${name || index} of ${method === undefined ? `${type.name}'s constructor` : `${type.name}.${callee}()`}`;
   if (mark && 'text' in mark) return resolvedText(mark.text, { label, type: declared }, owner, context);
-  if (!mark && method === undefined && isScalar(declared)) return undefined;
+  if (!mark && method === undefined) {
+    const dependency = constructorDependencies(type)[index];
+    if (dependency?.kind === KINDS.unmanaged) return undefined;
+    if (dependency && !dependency.isFromTypescriptParamType) {
+      return injectedValue(dependency, { label, name }, owner, context);
+    }
+    if (isScalar(declared)) return undefined;
+  }
   const point = { label, name, type: parameterClasses(type, method)[index], declared, optional };
   return beanFor(point, mark?.bean ?? options, owner, context);
 }
@@ -107,13 +115,24 @@ function beanFor(
   return composite(parts, location, (beans) => combine(beans));
 }
 
+/** Those that the source shows or, if there are more, those that are decorated, as in compiled code. */
+export function constructorParameters(type: Class): readonly Parameter[] {
+  const declared = membersOf(type).methods.get('constructor')?.parameters ?? [];
+  const { length } = constructorDependencies(type);
+  if (length <= declared.filter(({ rest }) => !rest).length) return declared;
+  return Array.from({ length }, (_, at) => ({ name: '', optional: false, ...declared[at], rest: false }));
+}
+
+/** The argument for a parameter of the constructor, if a decorator says what it is. */
+export function decoratedArgument(owner: BeanDefinition, type: Class, index: number, context: ParserContext) {
+  const isDecorated = parameterMark(type, undefined, index) ?? constructorDependencies(type)[index];
+  return isDecorated && autowiredParameter(owner, type, undefined, index, context);
+}
+
 /** The arguments of a scanned class's constructor. */
 export function autowiredConstructor(owner: BeanDefinition, type: Class, context: ParserContext): Value[] {
-  const parameters =
-    membersOf(type)
-      .methods.get('constructor')
-      ?.parameters.filter(({ rest }) => !rest) ?? [];
-  return parameters.map(({ name, optional }, index) => {
+  return constructorParameters(type).flatMap(({ name, optional, rest }, index) => {
+    if (rest) return [];
     const value = autowiredParameter(owner, type, undefined, index, context);
     if (!value && !optional) {
       const message = `parameter ${name} of ${type.name}'s constructor is not a bean, so a scan cannot supply it`;

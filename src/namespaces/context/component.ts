@@ -8,6 +8,7 @@ import { addConventionalMethods, readLifecycleMethods } from '../beans/lifecycle
 import type { ParserContext } from '../parser-context.js';
 import { autowiredConstructor } from './autowiring.js';
 import { components } from './decorators.js';
+import { applyInversifyDecorators } from './inversify.js';
 
 const scanned = new WeakMap<ParserContext, Set<Class>>();
 
@@ -36,7 +37,7 @@ function addComponent(type: Class, location: SourceLocation, scan: XmlElement, c
     type,
     create: (inputs) => Reflect.construct(type, inputs) as unknown,
     dependsOn: [dependsOn].flat().map((other) => reference(other, location)),
-    prototype: scope === 'prototype',
+    prototype: scope && scope === 'prototype',
     lazy: lazy ?? beansDefault(scan, 'default-lazy-init')?.value === 'true',
     primary,
   });
@@ -49,6 +50,7 @@ function addComponent(type: Class, location: SourceLocation, scan: XmlElement, c
     definition.inputs = autowiredConstructor(definition, type, context);
     readLifecycleMethods(scan, definition, context);
     addConventionalMethods(definition);
+    applyInversifyDecorators(definition, type, context);
     context.registry.add(definition);
   }
 }

@@ -4,6 +4,7 @@ import { switchOn } from '../switches.js';
 import { ANNOTATION_CONFIG, applyDecorators, applyLifecycleDecoratorsLate } from './annotation-config.js';
 import { parseComponentScan } from './component-scan.js';
 import { components } from './decorators.js';
+import { isInjectable } from './inversify.js';
 
 export const contextNamespace: Namespace = {
   uri: NAMESPACES.context,
@@ -17,7 +18,7 @@ export const contextNamespace: Namespace = {
     'org.springframework.beans.factory.annotation.AutowiredAnnotationBeanPostProcessor': switchOn(ANNOTATION_CONFIG),
     'org.springframework.context.annotation.CommonAnnotationBeanPostProcessor': switchOn(ANNOTATION_CONFIG),
   },
-  stereotypes: { Component: (type) => components.own(type) !== undefined },
+  stereotypes: { Component: (type) => components.own(type) !== undefined, injectable: isInjectable },
   prepare(context) {
     context.eachBean((definition, type) => applyDecorators(definition, type, context));
     context.beforeLinking(() => {

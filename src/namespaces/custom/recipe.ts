@@ -2,7 +2,7 @@ import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { checkOptionNames } from '../../common/options.js';
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { isClass } from '../../kernel/classes/class-finder.js';
-import { hasMethod, membersOf } from '../../kernel/classes/members.js';
+import { hasMethod } from '../../kernel/classes/members.js';
 import { propertyType, setProperty } from '../../kernel/classes/properties.js';
 import { beanDefinition, brokenDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { kindOf } from '../../kernel/kinds.js';
@@ -10,13 +10,15 @@ import { methodHook } from '../../kernel/member-hooks.js';
 import { composite, constant, reference, type Value } from '../../kernel/values.js';
 import { addConventionalMethods } from '../beans/lifecycle-methods.js';
 import { readValue } from '../beans/values.js';
+import { constructorParameters, decoratedArgument } from '../context/autowiring.js';
+import { applyInversifyDecorators } from '../context/inversify.js';
 import type { ElementParser } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
 import { textValue, type Target } from '../text-value.js';
 import type { BeanRecipe, CustomElement, CustomNamespace } from './custom-namespace.js';
 
 /** What a user's parser holds in place of a bean that does not exist yet. */
-class StandIn {
+class DeferredValue {
   constructor(readonly value: Value | undefined) {}
 }
 
@@ -47,9 +49,9 @@ function viewOf(element: XmlElement, context: ParserContext): CustomElement {
     children: element.children.map((child) => viewOf(child, context)),
     ref(attribute, type) {
       const name = attributeOf(element, attribute);
-      return name && new StandIn(reference(name.value, name.location, type && kindOf(type)));
+      return name && new DeferredValue(reference(name.value, name.location, type && kindOf(type)));
     },
-    value: async () => new StandIn(await readValue(element, { label: `<${element.tag}>` }, context)),
+    value: async () => new DeferredValue(await readValue(element, { label: `<${element.tag}>` }, context)),
     error: (message, attribute) => context.diagnostics.error(placeOf(attribute), message),
     warning: (message, attribute) => context.diagnostics.warning(placeOf(attribute), message),
   };
@@ -60,7 +62,7 @@ function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserCon
   if (!isClass(type)) throw new SpaceUnitError('its parser must return a recipe whose type is a class');
   checkOptionNames(recipe, ['type', 'args', 'properties', 'initMethod', 'destroyMethod']);
   const valueOf = (given: unknown, target?: Target): Value => {
-    if (given instanceof StandIn) return given.value ?? constant(undefined, location);
+    if (given instanceof DeferredValue) return given.value ?? constant(undefined, location);
     if (Array.isArray(given))
       return composite(
         given.map((item) => valueOf(item)),
@@ -77,7 +79,7 @@ function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserCon
     return converted ?? constant(given, location);
   };
 
-  const parameters = membersOf(type).methods.get('constructor')?.parameters ?? [];
+  const parameters = constructorParameters(type);
   const definition = beanDefinition({
     location,
     type,
@@ -97,6 +99,10 @@ function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserCon
     if (!hasMethod(type, method)) throw new SpaceUnitError(`${type.name} has no method ${method}()`);
     definition.lifecycles.push(methodHook(phase, method));
   }
+  for (const [at, { rest }] of parameters.entries()) {
+    if (!rest) definition.inputs[at] ??= decoratedArgument(definition, type, at, context) ?? valueOf(undefined);
+  }
   addConventionalMethods(definition);
+  applyInversifyDecorators(definition, type, context);
   return definition;
 }
