@@ -35,7 +35,7 @@ export function maskSecrets(text: string): string {
 
 /** `password="…"`, and `password=…` in a query string or a properties text. */
 function* assignedSecrets(text: string): Iterable<Range> {
-  const isSecret = remembering(isSecretName);
+  const isSecret = memoize(isSecretName);
   let covered = 0;
   for (const { 0: assignment, 1: name = '', index } of text.matchAll(NAME_AND_EQUALS)) {
     if (index < covered || !isSecret(name)) continue;
@@ -49,7 +49,7 @@ function* assignedSecrets(text: string): Iterable<Range> {
 
 /** The values inside an element such as `<property name="password">` or `<prop key="db.password">`. */
 function* heldSecrets(text: string): Iterable<Range> {
-  const isSecret = remembering(isSecretName);
+  const isSecret = memoize(isSecretName);
   let covered = 0;
   for (const { 1: name = '', index } of text.matchAll(QUOTED_NAME)) {
     if (index < covered || !isSecret(name)) continue;
@@ -78,7 +78,7 @@ function* embeddedSecrets(text: string): Iterable<Range> {
   }
 }
 
-function remembering(test: (name: string) => boolean): (name: string) => boolean {
+function memoize(test: (name: string) => boolean): (name: string) => boolean {
   const answers = new Map<string, boolean>();
   return (name) => answers.get(name) ?? answers.set(name, test(name)).get(name) === true;
 }

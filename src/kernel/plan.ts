@@ -63,17 +63,12 @@ export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
 function checkPrototypeDepth(plan: Plan, diagnostics: Diagnostics): void {
   const prototypes = (steps: Step[]): Step[] => steps.filter(({ singleton }) => !singleton);
   const depths = new Map<Step, number>();
-  for (const step of stronglyConnected(prototypes([...plan.values()]), (from) =>
-    prototypes(prerequisites(from)),
-  ).flat()) {
+  const groups = stronglyConnected(prototypes([...plan.values()]), (from) => prototypes(prerequisites(from)));
+  for (const step of groups.flat()) {
     const depth = 1 + prerequisites(step).reduce((most, needed) => Math.max(most, depths.get(needed) ?? 0), 0);
     depths.set(step, depth);
-    if (depth === MOST_NESTED_PROTOTYPES + 1) {
-      diagnostics.error(
-        step.definition.location,
-        `prototypes are nested more than ${MOST_NESTED_PROTOTYPES} deep here`,
-      );
-    }
+    if (depth !== MOST_NESTED_PROTOTYPES + 1) continue;
+    diagnostics.error(step.definition.location, `prototypes are nested more than ${MOST_NESTED_PROTOTYPES} deep here`);
   }
 }
 

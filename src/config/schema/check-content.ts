@@ -6,8 +6,8 @@ import { explainFinding, isUnexpectedElement } from './explain-finding.js';
 import type { Schemas } from './schemas.js';
 import { follow, serialize } from './serialize.js';
 
-/** libxml2 counts an element's siblings for each finding, so a long file is validated in pieces. */
-const PIECE = 250;
+/** libxml2 counts an element's siblings for each finding, so a long file is validated in batches. */
+const BATCH_SIZE = 250;
 /** How many misplaced children of one element are reported. */
 const MOST_ROUNDS = 25;
 
@@ -23,25 +23,25 @@ export function checkContent(
 ): ElementNode[] {
   const kept: ElementNode[] = [];
   const context = { vocabulary: schemas.vocabulary, declarations, diagnostics };
-  for (let start = 0; start < elements.length; start += PIECE) {
-    let piece = elements.slice(start, start + PIECE);
+  for (let start = 0; start < elements.length; start += BATCH_SIZE) {
+    let batch = elements.slice(start, start + BATCH_SIZE);
     // libxml2 does not look past an unexpected child. Remove those and ask again, until the answer is complete.
     for (let round = 1, complete = false; !complete; round++) {
-      const findings = validate(schemas, piece).map(({ message, xpath = '' }) => ({
+      const findings = validate(schemas, batch).map(({ message, xpath = '' }) => ({
         message,
-        ...follow(xpath, piece),
+        ...follow(xpath, batch),
       }));
       const unexpected = findings.filter(({ message }) => isUnexpectedElement(message));
       complete = unexpected.length === 0 || round === MOST_ROUNDS;
-      for (const { message, element = piece[0]!, parent } of complete ? findings : unexpected) {
+      for (const { message, element = batch[0]!, parent } of complete ? findings : unexpected) {
         explainFinding({ message, element, parent }, context);
       }
       for (const { element, parent } of unexpected) {
         if (parent) parent.children = parent.children.filter((child) => child !== element);
-        else piece = piece.filter((each) => each !== element);
+        else batch = batch.filter((each) => each !== element);
       }
     }
-    kept.push(...piece);
+    kept.push(...batch);
   }
   return kept;
 }

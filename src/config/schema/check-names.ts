@@ -37,7 +37,7 @@ export class NameCheck {
     const expected = `<beans xmlns="${NAMESPACES.beans}">`;
     if (root.name === 'beans' && root.namespace === '') {
       this.diagnostics.error(root.location, '<beans> has no namespace', `Write ${expected}.`);
-      adoptNamespace(root);
+      assumeBeansNamespace(root);
     }
     root.namespace = this.#knownNamespace(root, root) ?? root.namespace;
     if (qualifiedName(root) !== BEANS) {
@@ -52,15 +52,15 @@ export class NameCheck {
   #check(element: ElementNode, declaration: ElementDeclaration | undefined): void {
     if (declaration) this.declarations.set(element, declaration);
     if (declaration?.unchecked) return;
-    const judge = declaration && isBundled(declaration.namespace) ? declaration : undefined;
-    element.attributes = element.attributes.filter((attribute) => this.#checkAttribute(attribute, element, judge));
+    const bundled = declaration && isBundled(declaration.namespace) ? declaration : undefined;
+    element.attributes = element.attributes.filter((attribute) => this.#checkAttribute(attribute, element, bundled));
     element.children = element.children.filter((child) => {
       const namespace = this.#knownNamespace(child, child);
-      if (judge && namespace === undefined) return this.#unsupported(child, `<${child.tag}>`);
+      if (bundled && namespace === undefined) return this.#unsupported(child, `<${child.tag}>`);
       child.namespace = namespace ?? child.namespace;
       let found = this.#childDeclaration(child, declaration);
-      if (judge && !found) {
-        found = reportUnknownElement(child, [element, judge], this.vocabulary, this.diagnostics);
+      if (bundled && !found) {
+        found = reportUnknownElement(child, [element, bundled], this.vocabulary, this.diagnostics);
         if (!found) return false;
         [child.namespace, child.name] = [found.namespace, found.name];
       }
@@ -75,19 +75,19 @@ export class NameCheck {
     return parent?.children.get(name) ?? (admitted ? this.vocabulary.globals.get(name) : undefined);
   }
 
-  #checkAttribute(attribute: AttributeNode, element: ElementNode, judge: ElementDeclaration | undefined): boolean {
+  #checkAttribute(attribute: AttributeNode, element: ElementNode, bundled: ElementDeclaration | undefined): boolean {
     const namespace = this.#knownNamespace(attribute, element);
-    if (namespace === undefined) return !judge || this.#unsupported(attribute, `"${attribute.tag}"`);
+    if (namespace === undefined) return !bundled || this.#unsupported(attribute, `"${attribute.tag}"`);
     attribute.namespace = namespace;
     if (namespace === XSI && !/^(noNamespaceS|s)chemaLocation$/.test(attribute.name)) {
       const suggestion = `Of its namespace, only ${splitTag(attribute.tag)[0]}:schemaLocation is allowed.`;
       this.diagnostics.error(attribute.location, `<${element.tag}> has no attribute "${attribute.tag}"`, suggestion);
     }
     if (namespace === XSI || namespace === 'xml') return false;
-    if (!judge || judge.attributeNamespaces.includes(namespace)) return true;
-    if (namespace === '' && judge.attributes.has(attribute.name)) return true;
+    if (!bundled || bundled.attributeNamespaces.includes(namespace)) return true;
+    if (namespace === '' && bundled.attributes.has(attribute.name)) return true;
 
-    const meant = reportUnknownAttribute(attribute, [element, judge], this.diagnostics);
+    const meant = reportUnknownAttribute(attribute, [element, bundled], this.diagnostics);
     if (meant === undefined || element.attributes.some((other) => !other.namespace && other.name === meant))
       return false;
     Object.assign(attribute, { namespace: '', name: meant, invalid: true });
@@ -113,7 +113,7 @@ export class NameCheck {
   }
 }
 
-function adoptNamespace(element: ElementNode): void {
+function assumeBeansNamespace(element: ElementNode): void {
   if (element.namespace === '') element.namespace = NAMESPACES.beans;
-  element.children.forEach(adoptNamespace);
+  element.children.forEach(assumeBeansNamespace);
 }

@@ -73,15 +73,15 @@ function explainUnexpected({ element, parent = element.parent ?? element }: Find
   const order = [...(declaration?.children.keys() ?? [])];
   const earlier = parent.children.slice(0, parent.children.indexOf(element));
   const previous = earlier.at(-1);
-  const twin = earlier.find((sibling) => qualifiedName(sibling) === qualifiedName(element));
+  const duplicate = earlier.find((sibling) => qualifiedName(sibling) === qualifiedName(element));
   const rank = (node: ElementNode): number => order.indexOf(qualifiedName(node));
   // Where a bean may stand, so may any other value, but only one.
   const isValue = (node: ElementNode): boolean =>
     order.some((name) => name.endsWith('}bean')) && node.name !== 'description' && node.name !== 'key';
   const follower = earlier.find((sibling) => rank(sibling) > rank(element));
 
-  if (twin) {
-    const suggestion = `Remove this one, or that of line ${twin.location.line}.`;
+  if (duplicate) {
+    const suggestion = `Remove this one, or that of line ${duplicate.location.line}.`;
     diagnostics.error(element.location, `<${parent.tag}> can hold only one <${element.tag}>`, suggestion);
   } else if (follower && !isValue(element)) {
     const suggestion = `Move it before <${follower.tag}> of line ${follower.location.line}.`;

@@ -26,7 +26,7 @@ export function reportUnknownElement(
 ): ElementDeclaration | undefined {
   const { location, tag, name, namespace } = element;
   const admitted = parentDeclaration ? childDeclarations(vocabulary, parentDeclaration) : [];
-  const neighbours = admitted.filter((declaration) => declaration.namespace === namespace);
+  const sameNamespace = admitted.filter((declaration) => declaration.namespace === namespace);
   const tags = (declarations: ElementDeclaration[]): string =>
     anyOf([...new Set(declarations.map((declaration) => tagOf(declaration, element)))]);
 
@@ -43,20 +43,20 @@ export function reportUnknownElement(
     return argument;
   }
 
-  const namesakes = admitted.filter((declaration) => declaration.name === name);
-  const homes = vocabulary.all.filter(({ children }) => children.has(qualifiedName(element)));
-  if (namesakes.length === 0 && homes.length > 0) {
-    const suggestion = homes.length < 6 ? `It belongs inside ${tags(homes)}.` : contentOf();
+  const sameName = admitted.filter((declaration) => declaration.name === name);
+  const validParents = vocabulary.all.filter(({ children }) => children.has(qualifiedName(element)));
+  if (sameName.length === 0 && validParents.length > 0) {
+    const suggestion = validParents.length < 6 ? `It belongs inside ${tags(validParents)}.` : contentOf();
     diagnostics.error(location, `<${tag}> is not allowed inside <${parent.tag}>`, suggestion);
     return undefined;
   }
 
-  const fitting = neighbours.filter(({ attributes }) =>
+  const fitting = sameNamespace.filter(({ attributes }) =>
     element.attributes.every((each) => each.namespace || attributes.has(each.name)),
   );
-  const meant = namesakes[0] ?? closest(name, fitting) ?? closest(name, neighbours) ?? closest(name, admitted);
+  const meant = sameName[0] ?? closest(name, fitting) ?? closest(name, sameNamespace) ?? closest(name, admitted);
   if (meant) {
-    const guesses = namesakes.length > 0 ? namesakes : [meant];
+    const guesses = sameName.length > 0 ? sameName : [meant];
     diagnostics.error(location, `unknown element <${tag}>`, `Did you mean ${tags(guesses)}?`);
   } else if (vocabulary.globals.has(qualifiedName(element))) {
     diagnostics.error(location, `<${tag}> is not allowed inside <${parent.tag}>`, contentOf());
@@ -67,7 +67,7 @@ export function reportUnknownElement(
 
   function contentOf(): string | undefined {
     if (!parentDeclaration) return undefined;
-    const listed = parentDeclaration.admitsOthers && neighbours.length > 0 ? neighbours : admitted;
+    const listed = parentDeclaration.admitsOthers && sameNamespace.length > 0 ? sameNamespace : admitted;
     return listed.length > 0 ? `Here you can write ${tags(listed)}.` : `<${parent.tag}> holds no elements.`;
   }
 }
@@ -80,13 +80,13 @@ export function reportUnknownAttribute(
 ): string | undefined {
   const names = [...(declaration?.attributes.keys() ?? [])];
   const free = names.filter((name) => !element.attributes.some(({ tag }) => tag === name));
-  const home = [...(declaration?.children.values() ?? [])].find((child) => child.attributes.has(attribute.tag));
+  const validOwner = [...(declaration?.children.values() ?? [])].find((child) => child.attributes.has(attribute.tag));
   const exact = free.find((name) => name === attribute.name);
-  const meant = exact ?? (home && attribute.name.includes('-') ? undefined : nearMiss(attribute.name, free));
+  const meant = exact ?? (validOwner && attribute.name.includes('-') ? undefined : nearMiss(attribute.name, free));
 
   let suggestion = names.length > 0 ? `Here you can write ${anyOf(names)}.` : 'Remove it.';
   if (meant) suggestion = `Did you mean "${meant}"?`;
-  else if (home) suggestion = `It belongs on ${tagOf(home, element)}.`;
+  else if (validOwner) suggestion = `It belongs on ${tagOf(validOwner, element)}.`;
   diagnostics.error(attribute.location, `<${element.tag}> has no attribute "${attribute.tag}"`, suggestion);
   return meant;
 }

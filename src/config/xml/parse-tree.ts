@@ -3,7 +3,7 @@ import { LIMITS } from '../limits.js';
 import { Problem } from '../problem.js';
 import type { SourceFile } from '../source-file.js';
 import { type AttributeNode, type ElementNode, splitTag } from './node.js';
-import { ASIDES, TOO_DEEP } from './well-formed.js';
+import { COMMENT_CDATA_OR_PI, TOO_DEEP } from './well-formed.js';
 
 /** An element or a text, as fast-xml-parser gives it. An element's first key is `<` and its tag. */
 interface Parsed {
@@ -13,7 +13,7 @@ interface Parsed {
 }
 
 const POSITION = XMLParser.getMetaDataSymbol() as unknown as symbol;
-const ASIDE_OR_TAG = new RegExp(`${ASIDES.source}|(<[^"'>]+(?:(?:"[^"]*"|'[^']*')[^"'>]*)+)`, 'g');
+const MARKUP = new RegExp(`${COMMENT_CDATA_OR_PI.source}|(<[^"'>]+(?:(?:"[^"]*"|'[^']*')[^"'>]*)+)`, 'g');
 const UP_TO_NAME = /\s*/y;
 const UP_TO_VALUE_END = /[^"']+(?:"[^"]*"|'[^']*')/y;
 const UP_TO_TEXT = /\s*\/?>?(?:\s+|<!--[^]*?-->|<\/[^>]*>)*/y;
@@ -37,7 +37,7 @@ const parser = new XMLParser({
 /** The located tree of a well-formed file, with prefixes resolved. */
 export function parseTree(source: SourceFile): ElementNode {
   // The parser keeps line breaks in an attribute, which XML reads as blanks, and it trips on a lone quote in `<?…?>`.
-  const text = source.text.replace(ASIDE_OR_TAG, (markup, tag) => {
+  const text = source.text.replace(MARKUP, (markup, tag) => {
     if (tag) return markup.replace(/[\t\n]/g, ' ');
     return markup[1] === '?' ? `<?x${' '.repeat(markup.length - 5)}?>` : markup;
   });

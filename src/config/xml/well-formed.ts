@@ -7,17 +7,17 @@ import { type Libxml, parseWithLibxml } from './libxml.js';
 export const TOO_DEEP = `elements are nested deeper than the limit of ${LIMITS.elementDepth}`;
 
 /** Comments, CDATA sections and processing instructions: the places where markup is not markup. */
-export const ASIDES = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<\?[^]*?(?:\?>|$)/g;
-const DOCTYPE_OR_ASIDE = new RegExp(`${ASIDES.source}|(<!DOCTYPE)`, 'gi');
+export const COMMENT_CDATA_OR_PI = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|<\?[^]*?(?:\?>|$)/g;
+const DOCTYPE = new RegExp(`${COMMENT_CDATA_OR_PI.source}|(<!DOCTYPE)`, 'gi');
 const USUAL_URIS = new Map<string, string>([
   ...Object.entries({ ...NAMESPACES, ...SHORTCUT_NAMESPACES }),
   ['xsi', 'http://www.w3.org/2001/XMLSchema-instance'],
 ]);
 
-type Wording = (...names: string[]) => [message: string, suggestion?: string];
+type Message = (...names: string[]) => [message: string, suggestion?: string];
 
 /** libxml2's findings in our words. None repeats a piece of a value, which could be a password. */
-const WORDINGS: [RegExp, Wording][] = [
+const MESSAGES: [RegExp, Message][] = [
   [
     /^Opening and ending tag mismatch: (\S+) line (\d+) and (\S+)/,
     (open, line, close) => [`</${close}> does not close <${open}> of line ${line}`, `Close <${open}> first.`],
@@ -64,8 +64,8 @@ export function checkWellFormed(libxml: typeof Libxml, source: SourceFile): void
   } catch (error) {
     if (!(error instanceof libxml.XmlParseError)) throw error;
     const { message = 'Document is empty', line = 1, col = 1 } = error.details.find(({ level }) => level > 1) ?? {};
-    const [pattern, wording] = WORDINGS.find(([known]) => known.test(message)) ?? [];
-    const [ours, suggestion] = wording?.(...pattern!.exec(withPrefixes(message, line, source))!.slice(1)) ?? [
+    const [pattern, reword] = MESSAGES.find(([known]) => known.test(message)) ?? [];
+    const [ours, suggestion] = reword?.(...pattern!.exec(withPrefixes(message, line, source))!.slice(1)) ?? [
       'this is not well-formed XML',
     ];
     throw new Problem(ours, suggestion, source.at(Math.max(line, 1), Math.max(col, 1)));
@@ -85,7 +85,7 @@ function withPrefixes(message: string, line: number, source: SourceFile): string
 }
 
 function refuseDoctype(source: SourceFile): void {
-  for (const { 1: doctype, index } of source.text.matchAll(DOCTYPE_OR_ASIDE)) {
+  for (const { 1: doctype, index } of source.text.matchAll(DOCTYPE)) {
     if (!doctype) continue;
     const suggestion = `Remove it, and write <beans xmlns="${NAMESPACES.beans}">.`;
     throw new Problem('a DOCTYPE is not allowed', suggestion, source.locate(index));

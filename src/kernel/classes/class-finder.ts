@@ -114,7 +114,7 @@ export class ClassFinder {
     const exporting = outlines.filter(({ exports }) => exports.includes(name));
     const preferred = exporting.filter(({ file }) => !SECOND_CHOICE.test(relative(this.root, file)));
 
-    // A module that only passes a class on gives the same value, and so is no rival.
+    // A module that only passes a class on gives the same value, and so is not ambiguous.
     const found = new Map<unknown, Found & { file: string }>();
     for (const { file } of preferred.length > 0 ? preferred : exporting) {
       const module = await this.load(file);

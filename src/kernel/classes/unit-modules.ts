@@ -37,8 +37,8 @@ export function modulesUnder(folder: string): string[] {
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) return existsSync(join(path, 'pu.xml')) ? [] : modulesUnder(path);
-    const isCompiledTwin = entry.name.endsWith('js') && names.has(entry.name.replace(/js$/, 'ts'));
-    return isModule(entry.name) && !isCompiledTwin && existsSync(path) ? [path] : [];
+    const isCompiledCopy = entry.name.endsWith('js') && names.has(entry.name.replace(/js$/, 'ts'));
+    return isModule(entry.name) && !isCompiledCopy && existsSync(path) ? [path] : [];
   });
 }
 

@@ -16,7 +16,7 @@ export function compile(file: string, text: string): string | undefined {
   if (isPlain) return module.hasModuleSyntax ? text : undefined;
   for (const node of decorated) refuseUnreachable(node, module, file, text);
 
-  const source = isTypeScript && errors.length === 0 ? recordShapes(program, text) + typeStandIns(module) : text;
+  const source = isTypeScript && errors.length === 0 ? recordShapes(program, text) + typeStubs(module) : text;
   const { code, map, helpersUsed } = transform(file, source, isTypeScript);
   const safe = 'decorateMetadata' in helpersUsed ? withSafeMetadata(code, transform(file, source, false).code) : code;
   const linked = safe.replace(/^(import \S+ from ")(?=@oxc-project\/runtime\/)/gm, '$1spaceunit-helper:');
@@ -56,7 +56,7 @@ function syntaxError(file: string, before: string, message: string): SyntaxError
 }
 
 /** Exports `undefined` for each exported type, since another module may pass it on without saying `type`. */
-function typeStandIns({ staticExports }: EcmaScriptModule): string {
+function typeStubs({ staticExports }: EcmaScriptModule): string {
   const entries = staticExports.flatMap((statement) => statement.entries);
   const values = new Set(entries.filter(({ isType }) => !isType).map(({ exportName }) => exportName.name));
   const types = new Set(entries.map(({ exportName }) => exportName.name).filter((name) => name && !values.has(name)));

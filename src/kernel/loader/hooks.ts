@@ -10,14 +10,14 @@ export interface HookData {
   readonly everything: boolean;
 }
 
-/** The modules of units, and all that they import. A host application's other modules are none of our business. */
-const adopted = new Set<string>();
+/** The modules of units, and all that they import. A host application's other modules are left as they are. */
+const unitModules = new Set<string>();
 let everything = false;
 
-const isAdopted = (url: string): boolean => !isOwnModule(url) && (everything || adopted.has(url));
+const isUnitModule = (url: string): boolean => !isOwnModule(url) && (everything || unitModules.has(url));
 
-function adopt<Resolved extends { url: string }>(resolved: Resolved): Resolved {
-  adopted.add(resolved.url);
+function addUnitModule<Resolved extends { url: string }>(resolved: Resolved): Resolved {
+  unitModules.add(resolved.url);
   return resolved;
 }
 
@@ -29,7 +29,7 @@ export const resolve: ResolveHook = (request, context, next) => {
   const entry = request.startsWith('spaceunit-module:') ? new URL(request).searchParams : undefined;
   const specifier = entry?.get('specifier') ?? request;
   const parentURL = entry?.get('parentURL') ?? context.parentURL;
-  if (parentURL === undefined || !(entry || isAdopted(parentURL))) return next(request, context);
+  if (parentURL === undefined || !(entry || isUnitModule(parentURL))) return next(request, context);
 
   const own = ownEntryPoint(specifier);
   if (own) return { url: own, shortCircuit: true };
@@ -43,11 +43,11 @@ export const resolve: ResolveHook = (request, context, next) => {
   // `require` has rules of its own for endings and folders, which installed packages rely on.
   const file = context.conditions.includes('require') ? undefined : sourceFile(specifier, parentURL);
   const resolved = next(file ?? specifier, { ...context, parentURL });
-  return 'then' in resolved ? resolved.then(adopt) : adopt(resolved);
+  return 'then' in resolved ? resolved.then(addUnitModule) : addUnitModule(resolved);
 };
 
 export const load: LoadHook = (url, context, next) => {
-  if (!url.startsWith('file:') || !isAdopted(url)) return next(url, context);
+  if (!url.startsWith('file:') || !isUnitModule(url)) return next(url, context);
   const file = fileURLToPath(url);
   const mayNeedCompiling = /\.m?ts$/.test(file) || (/\.m?js$/.test(file) && !url.includes('/node_modules/'));
   const source = mayNeedCompiling ? compile(file, readFileSync(file, 'utf8')) : undefined;

@@ -15,13 +15,13 @@ export function recordShapes(program: Program, source: string): string {
     .sort((a, b) => b.body.end - a.body.end)
     .reduce((text, node) => {
       const brace = node.body.end - 1;
-      const record = `this[Symbol.for('${SHAPE_KEY}')] = ${JSON.stringify(spellOut(readShape(node, true), types))}`;
+      const record = `this[Symbol.for('${SHAPE_KEY}')] = ${JSON.stringify(resolveTypes(readShape(node, true), types))}`;
       return `${text.slice(0, brace)};static { ${record}; }${text.slice(brace)}`;
     }, source);
 }
 
 /** Replaces the module's own aliases and enums with what they stand for. */
-function spellOut(shape: ClassShape, types: ReadonlyMap<string, DeclaredType>): ClassShape {
+function resolveTypes(shape: ClassShape, types: ReadonlyMap<string, DeclaredType>): ClassShape {
   return {
     ...shape,
     fields: shape.fields.map(([name, type]) => [name, type && withLocalTypes(type, types)]),

@@ -1,4 +1,4 @@
-// A unit must use the copy of spaceunit that runs it: the classes of another copy would be strangers to this one.
+// A unit must use the copy of spaceunit that runs it: the classes of another copy would fail every `instanceof` in this one.
 export const RUNNING_COPY = new URL('../../index.js', import.meta.url).href;
 
 const FOLDER = new URL('.', RUNNING_COPY).href;
