@@ -58,6 +58,13 @@ line&#10;and another"/></util:map>
     });
   }
 
+  it('decodes each reference once, and none inside CDATA', async () => {
+    const xml = `<util:list id="values"><value><![CDATA[&amp;]]>&#38;lt;&apos;&#x1F600;</value>
+      <util:map><entry key=" a\tb&#9;/" value='"&amp;quot;&quot;'/></util:map></util:list>`;
+    const map = new Map([[' a b\t/', '"&quot;"']]);
+    expect(await valuesOf({ 'pu.xml': beansXml(xml) })).to.eql(["&amp;&lt;'\u{1F600}", map]);
+  });
+
   it('is refused at the first byte that does not fit its encoding', async () => {
     const problem = await onlyProblemOf({ 'pu.xml': Buffer.from(faulty, 'latin1') });
     expect(problem).to.include({ line: 2, column: 16 });

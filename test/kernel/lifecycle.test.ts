@@ -80,6 +80,27 @@ describe('the life of beans', () => {
     expect(() => unit.getBean('unused')).to.throw('the unit is stopped');
   });
 
+  it('makes a lazy bean once for callers that overlap, and keeps it after the stop', async () => {
+    const lazy = (name, more = '') => part(name, `lazy-init="true" ${more}`);
+    const unit = await startUnit(
+      journalBean + lazy('a', 'p:needs-ref="c"') + lazy('b', 'p:needs-ref="c"') + lazy('c'),
+      files,
+    );
+    const [a, b, again] = await Promise.all(['a', 'b', 'a'].map((name) => unit.getBeanAsync(name)));
+    await unit.stop();
+    expect([again, unit.getBean('a'), b.needs]).to.have.ordered.members([a, a, a.needs]);
+    expect(unit.getBean('journal').lines).to.eql(['open c', 'open a', 'open b', 'close b', 'close a', 'close c']);
+  });
+
+  it('destroys a bean that a post-processor fails after its init method', async () => {
+    const strict = `export class Strict { postProcessAfterInitialization(_, name) { if (name === 'b') throw new Error('no'); } }`;
+    const xml = `${journalBean}<bean class="Strict"/>${part('a')}${part('b', 'lazy-init="true"')}`;
+    const unit = await startUnit(xml, { ...files, 'strict.ts': strict });
+    expect((await unit.getBeanAsync('b').catch((error) => error)).message).to.include('bean "b" failed to start: no');
+    await unit.stop();
+    expect(unit.getBean('journal').lines).to.eql(['open a', 'open b', 'close b', 'close a']);
+  });
+
   it('applies default methods to the beans that have them', async () => {
     const bean = (name, more = '') => `<bean class="Part" c:name="${name}" p:journal-ref="journal" ${more}/>`;
     const xml = beansXml(
