@@ -37,7 +37,8 @@ export const resolve: ResolveHook = (request, context, next) => {
   if (specifier.startsWith('spaceunit-helper:')) {
     return next(specifier.replace('spaceunit-helper:', ''), { ...context, parentURL: RUNNING_COPY });
   }
-  if (specifier === 'inversify' && !isInstalled(specifier, parentURL)) {
+  // A unit that has no inversify of its own gets ours.
+  if (specifier === 'inversify' && parentURL.startsWith('file:') && !isInstalled(specifier, parentURL)) {
     return next(specifier, { ...context, parentURL: RUNNING_COPY });
   }
   // `require` has rules of its own for endings and folders, which installed packages rely on.
