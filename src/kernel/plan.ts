@@ -54,8 +54,10 @@ export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
     }
   }
 
-  for (const group of cyclicGroups(plan)) injectEarly(group);
-  for (const group of cyclicGroups(plan)) reportCycle(cycleIn(group, prerequisites), diagnostics);
+  const cycles = cyclicGroups(plan);
+  cycles.forEach(injectEarly);
+  for (const group of cycles.length > 0 ? cyclicGroups(plan) : [])
+    reportCycle(cycleIn(group, prerequisites), diagnostics);
   checkPrototypeDepth(plan, diagnostics);
   return plan;
 }

@@ -75,12 +75,20 @@ export function composite(
 }
 
 export function linksIn(value: Value): Link[] {
-  if (value.form === 'constant') return [];
-  return value.form === 'composite' ? value.parts.flatMap(linksIn) : [value];
+  return collectLinks([value], []);
 }
 
 export function linksOf({ dependsOn, inputs, injections }: BeanDefinition): Link[] {
-  return [...dependsOn, ...inputs, ...injections.map(({ value }) => value)].flatMap(linksIn);
+  return collectLinks([...dependsOn, ...inputs, ...injections.map(({ value }) => value)], []);
+}
+
+/** This runs several times for each bean, and `flatMap` is slow. */
+function collectLinks(values: readonly Value[], links: Link[]): Link[] {
+  for (const value of values) {
+    if (value.form === 'composite') collectLinks(value.parts, links);
+    else if (value.form !== 'constant') links.push(value);
+  }
+  return links;
 }
 
 export function evaluate(value: Value, beanOf: (link: Link) => unknown): unknown {

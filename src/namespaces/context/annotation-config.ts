@@ -1,4 +1,4 @@
-import type { Class, MemberMark } from '../../common/decorators.js';
+import type { Class } from '../../common/decorators.js';
 import { isClass } from '../../kernel/classes/class-finder.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { runCoroutine, type Coroutine } from '../../kernel/coroutine.js';
@@ -16,11 +16,12 @@ const DECORATORS = { Autowired: autowired, Value: values, PostConstruct: postCon
 
 /** Acts on a bean's member decorators, or warns that nothing will. */
 export function applyDecorators(definition: BeanDefinition, type: Class, context: ParserContext): void {
-  for (const [decorator, recorded] of Object.entries(DECORATORS)) {
-    const marks: readonly MemberMark<unknown>[] = recorded.of(type);
+  const used = Object.entries(DECORATORS).filter(([, recorded]) => recorded.of(type).length > 0);
+  if (used.length === 0) return;
+  for (const [decorator, recorded] of used) {
     const use = { decorator, type, location: definition.location };
-    if (marks.length > 0 && !isSwitchedOn(ANNOTATION_CONFIG, use, context)) return;
-    reachable(marks, use, context);
+    if (!isSwitchedOn(ANNOTATION_CONFIG, use, context)) return;
+    reachable<unknown>(recorded.of(type), use, context);
   }
   // Each goes before those that are there already, so that a <property> has the last word.
   for (const { member, options } of autowired.of(type).toReversed()) {
