@@ -7,9 +7,9 @@ import type { ContainerOptions } from './container-options.js';
 import { heldBack } from './held-back.js';
 import type { BatchTimes } from './loop/batch-times.js';
 import { ConsumerLoop, type Work } from './loop/consumer-loop.js';
+import { Dispatcher } from './loop/dispatcher.js';
 import type { Backlog, Feed } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
-import { Triage } from './loop/triage.js';
 
 /**
  * `standing-by`: its space is a backup. `retrying`: it is backing off, or has suspects.
@@ -50,7 +50,7 @@ export abstract class EventContainer {
   readonly #settings: LoopSettings;
   readonly #feed: Feed;
   readonly #work: Work;
-  readonly #triage: Triage;
+  readonly #dispatcher: Dispatcher;
   readonly #names: Set<string>;
   #loop: ConsumerLoop | undefined;
   #transition: Promise<unknown> = Promise.resolve();
@@ -65,7 +65,7 @@ export abstract class EventContainer {
     this.#names = namesInUse(options.gigaSpace).add(this.name);
     this.#settings = settings;
     this.#feed = feed;
-    this.#triage = new Triage(feed, settings);
+    this.#dispatcher = new Dispatcher(feed, settings);
     this.#work = (batch) => {
       this.#activity++;
       return work(batch);
@@ -77,15 +77,18 @@ export abstract class EventContainer {
    * @internal
    */
   get activity(): number {
-    return this.#activity + this.#triage.handled;
+    return this.#activity + this.#dispatcher.handled;
   }
 
   /**
-   * Whether it keeps FIFO groups in order, so that any number of entries may be queued behind one that fails.
+   * Set while its calls fail for unknown reasons and none succeeds: for how many milliseconds they have, and whether
+   * every waiting entry has been tried alone.
    * @internal
    */
-  get grouped(): boolean {
-    return this.#settings.grouped;
+  get stall(): { readonly duration: number; readonly hasTriedAll: boolean } | undefined {
+    const { health, suspects, hasTriedAll } = this.#dispatcher;
+    if (health.downSince === undefined || health.outage || suspects.size === 0) return undefined;
+    return { duration: performance.now() - health.downSince, hasTriedAll };
   }
 
   /** @internal */
@@ -95,15 +98,15 @@ export abstract class EventContainer {
 
   /** @internal */
   get batchTimes(): BatchTimes {
-    return this.#triage.batchTimes;
+    return this.#dispatcher.batchTimes;
   }
 
   /** Fails if the template is unusable. A started container keeps the process alive. */
   start(): Promise<void> {
     return this.#inTurn(async () => {
       if (this.#loop || heldBack.has(this.name)) return;
-      const loop = new ConsumerLoop(this.#feed, this.#triage, this.#settings, this.#work);
-      this.#triage.recovery.succeeded();
+      const loop = new ConsumerLoop(this.#feed, this.#dispatcher, this.#settings, this.#work);
+      this.#dispatcher.reset();
       await loop.start();
       this.#loop = loop;
     });
@@ -134,16 +137,16 @@ export abstract class EventContainer {
   }
 
   stats(): ContainerStats {
-    const { handled, letGo, failures, lastError, lastErrorAt, suspects, recovery } = this.#triage;
+    const { handled, letGo, failures, lastError, lastErrorAt, suspects, health, nextRetryAt } = this.#dispatcher;
     const batches = [...(this.#loop?.inFlight ?? [])];
     const now = performance.now();
-    const resumeAt = recovery.resumeAt > now ? recovery.resumeAt : suspects.nextDueAt;
+    const resumeAt = Math.max(now, health.resumeAt > now ? health.resumeAt : nextRetryAt);
     return {
       state: this.#state(),
       processed: handled,
       letGo,
       parked: this.#feed.parkedCount(),
-      suspects: suspects.accused.length,
+      suspects: suspects.size,
       inFlight: batches.reduce((sum, { deliveries }) => sum + deliveries.length, 0),
       consumers: this.#loop ? Math.max(this.#settings.concurrentConsumers, batches.length) : 0,
       failures,
@@ -181,12 +184,12 @@ export abstract class EventContainer {
   }
 
   #state(): ContainerState {
-    const { recovery, suspects } = this.#triage;
+    const { health, isFailing } = this.#dispatcher;
     if (!this.#loop) return 'stopped';
     if (this.#loop.stopping) return 'stopping';
     if (this.#feed.standingBy) return 'standing-by';
-    if (recovery.cause === 'setup') return 'needs-setup';
-    return recovery.cause || !suspects.none ? 'retrying' : 'running';
+    if (health.outage === 'setup') return 'needs-setup';
+    return isFailing ? 'retrying' : 'running';
   }
 
   #inTurn(change: () => Promise<void>): Promise<void> {

@@ -3,7 +3,7 @@ import type { GigaSpace } from '../space/giga-space.js';
 import type { Transaction } from '../space/transaction.js';
 import type { ContainerOptions } from './container-options.js';
 import type { EventSource } from './listener.js';
-import { namedRejections, reportable, RollbackRequest } from './loop/fault-kind.js';
+import { namedRejections, reportable, RollbackRequest } from './failure-policy/fault-kind.js';
 import type { Batch, Delivery } from './loop/feed.js';
 
 /** `data` is what the listener or archive handler was given: one event, or an array. */

@@ -1,11 +1,13 @@
+import sortedBtree from 'sorted-btree';
 import type { EntryId } from '../space/entry-metadata.js';
 import { keyOfId } from '../space/identity.js';
 import type { Inbox, ParkedEntry, Selection, SpaceEvent } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
 import { type ContainerOptions, inboxOf } from './container-options.js';
+import { reportable } from './failure-policy/fault-kind.js';
+import type { Suspect } from './failure-policy/suspects.js';
 import type { NotificationKind } from './listener.js';
-import { reportable } from './loop/fault-kind.js';
-import type { Backlog, Delivery, Feed, Leftovers } from './loop/feed.js';
+import type { Backlog, Delivery, Exclusion, Feed, Leftovers } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import { select, transactionStarter } from './space-feed.js';
 import type { TemplateSource } from './templates.js';
@@ -31,9 +33,8 @@ export class NotificationFeed implements Feed {
   readonly #inbox: Inbox;
   readonly #settings: LoopSettings;
   readonly #subscription: Subscription;
-  /** A queue of two stacks: the oldest notification is the last of `#leaving`. */
-  #leaving: Notification[] = [];
-  #arriving: Notification[] = [];
+  /** By their numbers, so that those that come back regain their places. */
+  readonly #queue = new sortedBtree.default<number, Notification>(undefined, (a, b) => a - b);
   readonly #claims = new Map<Transaction, Notification[]>();
   readonly #parked = new Map<Notification, ParkedEntry>();
   #sequence = 0;
@@ -51,7 +52,7 @@ export class NotificationFeed implements Feed {
   }
 
   get backlog(): number {
-    return this.#leaving.length + this.#arriving.length;
+    return this.#queue.size;
   }
 
   get standingBy(): boolean {
@@ -84,16 +85,20 @@ export class NotificationFeed implements Feed {
 
   async refresh(): Promise<void> {}
 
-  async claim(transaction: Transaction, max: number): Promise<Delivery[]> {
-    transaction.signal.throwIfAborted();
-    const earlier = this.#claims.get(transaction);
+  async claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
+    const { grouped } = this.#settings;
     // In FIFO order the whole queue is one group, which one transaction holds at a time.
-    if (this.backlog === 0 || (this.#settings.grouped && !earlier && this.#claims.size > 0)) return [];
-    if (this.#leaving.length < max) this.#leaving = this.#arriving.splice(0).reverse().concat(this.#leaving);
-    const claimed = this.#leaving.splice(-max).reverse();
-    this.#claims.set(transaction, earlier?.concat(claimed) ?? claimed);
-    if (!earlier) transaction.signal.addEventListener('abort', () => this.#end(transaction));
-    return claimed;
+    if (grouped && this.#claims.size > 0 && !this.#claims.has(transaction)) return [];
+    const found: Notification[] = [];
+    for (const [stamp, notification] of this.#queue.entries()) {
+      if (excludes?.(stamp, undefined) ? grouped : found.push(notification) === max) break;
+    }
+    return this.#hold(transaction, found);
+  }
+
+  async reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
+    const found = suspects.flatMap(({ metadata }) => this.#queue.get(metadata.stamp) ?? []);
+    return { deliveries: this.#hold(transaction, found), passedOver: [] };
   }
 
   async settle(transaction: Transaction, { release = [], park = [] }: Leftovers): Promise<void> {
@@ -113,7 +118,7 @@ export class NotificationFeed implements Feed {
 
   async measure(): Promise<Backlog> {
     const claimed = [...this.#claims.values()].flat();
-    const fronts = [...claimed, this.#leaving.at(-1) ?? this.#arriving[0]];
+    const fronts = [...claimed, this.#queue.get(this.#queue.minKey() ?? 0)];
     const oldest = fronts.reduce((least, one) => Math.min(least, one?.queuedAt ?? Infinity), Infinity);
     return { entries: this.backlog + claimed.length, oldestAt: oldest < Infinity ? new Date(oldest) : undefined };
   }
@@ -145,7 +150,7 @@ export class NotificationFeed implements Feed {
   #enqueue(event: SpaceEvent): void {
     // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
     const metadata = { ...event.metadata, stamp: ++this.#sequence };
-    this.#arriving.push({ ...event, metadata, redelivered: false, group: undefined, queuedAt: Date.now() });
+    this.#queue.set(metadata.stamp, { ...event, metadata, redelivered: false, group: undefined, queuedAt: Date.now() });
     if (!this.#resumeWriters) this.#regulateWriters();
     this.#wake();
   }
@@ -170,20 +175,25 @@ export class NotificationFeed implements Feed {
     logger.error({ container: name, changes }, `${name} has missed ${changes} changes of its space`);
   }
 
+  #hold(transaction: Transaction, notifications: Notification[]): Notification[] {
+    transaction.signal.throwIfAborted();
+    if (notifications.length === 0) return [];
+    const earlier = this.#claims.get(transaction);
+    for (const { metadata } of notifications) this.#queue.delete(metadata.stamp);
+    this.#claims.set(transaction, earlier?.concat(notifications) ?? notifications);
+    if (!earlier) transaction.signal.addEventListener('abort', () => this.#end(transaction));
+    return notifications;
+  }
+
   #end(transaction: Transaction, returned = this.#claims.get(transaction) ?? []): void {
     this.#claims.delete(transaction);
     this.#putBack(returned);
     this.#regulateWriters();
   }
 
-  /** Restores the order of arrival. Only the front of the queue can be older than what comes back. */
   #putBack(notifications: readonly Notification[]): void {
-    if (notifications.length === 0) return;
-    const newest = notifications.reduce((stamp, { metadata }) => Math.max(stamp, metadata.stamp), 0);
-    const front = this.#leaving.splice(this.#leaving.findLastIndex(({ metadata }) => metadata.stamp > newest) + 1);
-    const merged = front.concat(notifications).sort((a, b) => b.metadata.stamp - a.metadata.stamp);
-    for (const notification of merged) this.#leaving.push(notification);
-    this.#wake();
+    for (const notification of notifications) this.#queue.set(notification.metadata.stamp, notification);
+    if (notifications.length > 0) this.#wake();
   }
 
   #unpark(ids?: readonly EntryId[]): Notification[] {

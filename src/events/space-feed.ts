@@ -2,7 +2,8 @@ import { messageOf, SpaceUnitError } from '../common/errors.js';
 import type { Delivery, Inbox, Selection } from '../space/inbox.js';
 import type { Transaction } from '../space/transaction.js';
 import { type ContainerOptions, inboxOf } from './container-options.js';
-import type { Backlog, Feed } from './loop/feed.js';
+import type { Suspect } from './failure-policy/suspects.js';
+import type { Backlog, Exclusion, Feed } from './loop/feed.js';
 import type { LoopSettings } from './loop/loop-settings.js';
 import type { TemplateSource } from './templates.js';
 
@@ -66,10 +67,19 @@ export class SpaceFeed implements Feed {
     if (this.#template.dynamic) this.#watch(await this.#select());
   }
 
-  claim(transaction: Transaction, max: number): Promise<Delivery[]> {
+  claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
     return this.#mode === 'take'
-      ? this.#inbox.claim(this.#selection, transaction, { max })
-      : this.#readNew(transaction, max);
+      ? this.#inbox.claim(this.#selection, transaction, { max, excludes })
+      : this.#readNew(transaction, max, excludes);
+  }
+
+  reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
+    return this.#inbox.reclaim(
+      this.#selection,
+      transaction,
+      suspects.map(({ metadata }) => metadata),
+      this.#mode,
+    );
   }
 
   hasWork(): Promise<boolean> {
@@ -87,10 +97,14 @@ export class SpaceFeed implements Feed {
   }
 
   /** A transaction finds again what it has only read. */
-  async #readNew(transaction: Transaction, max: number): Promise<Delivery[]> {
+  async #readNew(transaction: Transaction, max: number, excludes: Exclusion | undefined): Promise<Delivery[]> {
     const known = this.#read.get(transaction) ?? new Set();
     this.#read.set(transaction, known);
-    const found = await this.#inbox.claim(this.#selection, transaction, { max: max + known.size, mode: this.#mode });
+    const found = await this.#inbox.claim(this.#selection, transaction, {
+      max: max + known.size,
+      mode: this.#mode,
+      excludes,
+    });
     const fresh = found.filter(({ metadata }) => !known.has(metadata.stamp)).slice(0, max);
     for (const { metadata } of fresh) known.add(metadata.stamp);
     return fresh;

@@ -3,7 +3,7 @@ import { QueryError } from '../query/query-error.js';
 import { entryOf, metadataOf } from './entry-forms.js';
 import type { EntryId, EntryMetadata } from './entry-metadata.js';
 import type { GigaSpace } from './giga-space.js';
-import { AS_COMMITTED, type Change, selects, type SpaceStore, type StoredEntry } from './store.js';
+import { type Access, AS_COMMITTED, type Change, selects, type SpaceStore, type StoredEntry } from './store.js';
 import { bind, type BoundTemplate, isArranged } from './template.js';
 import { Transaction } from './transaction.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from './transaction-manager.js';
@@ -55,6 +55,8 @@ export interface Settlement<Claimed = Delivery> {
 
 const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclusive-read' } as const;
 
+type ClaimMode = keyof typeof ACCESS;
+
 /** What a container needs of a space. */
 export class Inbox {
   constructor(
@@ -104,22 +106,37 @@ export class Inbox {
     });
   }
 
-  /** Never waits. */
+  /** Never waits. `excludes` names entries to skip; in a FIFO group, what follows one is skipped too. */
   async claim(
     selection: Selection,
     transaction: Transaction,
-    { max, mode = 'take' }: { max: number; mode?: keyof typeof ACCESS },
+    {
+      max,
+      mode = 'take',
+      excludes,
+    }: { max: number; mode?: ClaimMode; excludes?: ((stamp: number, group: unknown) => boolean) | undefined },
   ): Promise<Delivery[]> {
-    const access = selection.grouped && mode === 'read' ? 'exclusive-read' : ACCESS[mode];
-    const found = await this.#store.find(selection, { transaction, timeout: 0, access, max });
-    return found.map((stored) => ({
-      entry: entryOf(stored, selection.form),
-      metadata: metadataOf(stored),
-      redelivered: stored.redelivered,
-      group: stored.type.groupOf(stored.properties),
-      fault: selection.faultIn?.(stored.properties),
-      stored,
-    }));
+    const skip = excludes && (({ stamp, type, properties }: StoredEntry) => excludes(stamp, type.groupOf(properties)));
+    const call = { transaction, timeout: 0, access: accessOf(selection, mode), max };
+    const found = await this.#store.find(skip ? { ...selection, skip } : selection, call);
+    return found.map((stored) => deliveryOf(stored, selection));
+  }
+
+  /** Claims entries by their ids. Those that have changed, or no longer match, are `passedOver`. It never waits. */
+  async reclaim(selection: Selection, transaction: Transaction, versions: readonly EntryMetadata[], mode: ClaimMode) {
+    const call = { transaction, timeout: 0, access: accessOf(selection, mode), max: Infinity };
+    const claimed = new Map<number, Delivery>();
+    for (const typeName of new Set(versions.map((version) => version.typeName))) {
+      const ids = versions.filter((version) => version.typeName === typeName).map(({ id }) => id);
+      for (const stored of await this.#store.findByIds(this.gigaSpace.space.types.of(typeName), ids, call)) {
+        if (stored) claimed.set(stored.stamp, deliveryOf(stored, selection));
+      }
+    }
+    const deliveries = versions
+      .flatMap(({ stamp }) => claimed.get(stamp) ?? [])
+      .filter(({ stored, fault }) => !fault && selects(selection, stored));
+    for (const { stored } of deliveries) claimed.delete(stored.stamp);
+    return { deliveries, passedOver: [...claimed.values()] };
   }
 
   watch(selection: Selection, wake: () => void): () => void {
@@ -207,6 +224,16 @@ export class Inbox {
   pauseWriters({ type }: Selection, reason: string): () => void {
     return this.#store.pauseWriters(type, reason);
   }
+}
+
+function accessOf({ grouped }: Selection, mode: ClaimMode): Access {
+  return grouped && mode === 'read' ? 'exclusive-read' : ACCESS[mode];
+}
+
+function deliveryOf(stored: StoredEntry, { form, faultIn }: Selection): Delivery {
+  const { type, properties, redelivered } = stored;
+  const [group, fault] = [type.groupOf(properties), faultIn?.(properties)];
+  return { entry: entryOf(stored, form), metadata: metadataOf(stored), redelivered, group, fault, stored };
 }
 
 function kindOf({ before, after, expired }: Change, selection: Selection): EventKind | undefined {

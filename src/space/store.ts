@@ -40,6 +40,8 @@ export interface Selection {
   readonly test: Predicate;
   /** Says why the query cannot be decided for an entry that passes `test`, if it cannot. */
   readonly faultIn?: ((properties: Properties) => QueryError | undefined) | undefined;
+  /** Entries that a container does not want now. A grouped search also skips what follows one in its group. */
+  readonly skip?: (entry: StoredEntry) => boolean;
   /** Asks for write order. */
   readonly fifo: boolean;
   /** Asks for write order within each group, and holds the groups found. */

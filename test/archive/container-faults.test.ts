@@ -12,7 +12,7 @@ const failOn =
 const parkedIds = async (container) => sorted((await container.parked()).map(({ id }) => id));
 const except = (ids, bad) => ids.filter((id) => !bad.includes(id));
 
-describeEachEngine('archive container under faults', (open, kind) => {
+describeEachEngine('archive container under faults', (open) => {
   const rig = useRig(open);
 
   describe('in an outage', () => {
@@ -45,7 +45,8 @@ describeEachEngine('archive container under faults', (open, kind) => {
           concurrentConsumers: 4,
         });
         await until(() => container.stats().nextAttemptAt - Date.now() > 350, 110_000);
-        expect(calls.length).to.be.below(40);
+        // Plain errors first make it try each entry alone, as good ones may be anywhere among bad ones.
+        expect(calls.length).to.be.below(Fault === Error ? 1040 : 40);
       });
     }
 
@@ -87,7 +88,7 @@ describeEachEngine('archive container under faults', (open, kind) => {
       expect(rig.logged('warn').join()).to.include('parked Job 17 after 3 attempts: bad data');
     });
 
-    it('commits the rest of a batch whose rejects are named, with no extra calls', async () => {
+    it('commits the rest of a batch whose rejects are named, and tries only those again', async () => {
       await rig.write(range(200));
       const offered = [];
       const { container, calls } = await rig.archive((ids, _context, entries) => {
@@ -99,7 +100,7 @@ describeEachEngine('archive container under faults', (open, kind) => {
       });
       await container.idle();
       expect(sorted(offered)).to.eql(sorted([...range(200), 3, 3, 60, 60]));
-      expect(calls).to.have.length(5);
+      expect(calls).to.have.length(8);
       expect((await container.parked()).map(({ error }) => error.message)).to.eql(['too big: 3', 'too big: 60']);
       expect(container.stats()).to.include({ archived: 198, parked: 2 });
     });
@@ -148,8 +149,7 @@ describeEachEngine('archive container under faults', (open, kind) => {
       'five times at the end': [20, range(5, 15)],
       'in every tenth place': [300, range(30).map((n) => n * 10 + 3)],
       'as a whole batch at the head': [400, range(50)],
-      // Thousands of calls, each of which claims all the suspects again: too slow to repeat over a socket.
-      ...(kind === 'in memory' && { 'as several batches at the head': [300, range(170)] }),
+      'as several batches at the head': [300, range(170)],
     };
     for (const [where, [count, bad]] of Object.entries(cases)) {
       for (const concurrentConsumers of [1, 3]) {
@@ -234,18 +234,25 @@ describeEachEngine('archive container under faults', (open, kind) => {
       }
     }
 
-    it('backs off when the store goes down again after one deep probe has succeeded', async () => {
-      await rig.write(range(5000));
-      let answered = false;
-      const attempt = ([id]) => {
-        if (answered || id < 1000) throw new Error('down');
-        answered = true;
-      };
-      const { container, calls } = await rig.archive(attempt, { recoveryInterval: 60_000 });
-      await until(() => answered && container.stats().nextAttemptAt - Date.now() > 350, 110_000);
-      expect(calls.length).to.be.below(1500);
-      expect(container.stats()).to.include({ archived: 1, parked: 0 });
+    it('finds the few good entries among many bad ones', async () => {
+      await rig.write(range(400));
+      const good = [137, 399];
+      const { stored } = await rig.archive(failOn(except(range(400), good)), { recoveryInterval: 5000 });
+      await until(() => stored.length === 2, 110_000);
+      expect(sorted(stored)).to.eql(good);
     }).timeout(120_000);
+
+    it('goes back to full batches after an outage that it took for bad entries', async () => {
+      await rig.write(range(100));
+      let down = true;
+      const { container, calls } = await rig.archive(() => (down ? Promise.reject(new Error('503')) : undefined));
+      await until(() => calls.length > 200);
+      down = false;
+      const { length } = calls;
+      await container.idle();
+      expect(calls.length - length).to.be.below(5);
+      expect(container.stats()).to.include({ archived: 100, parked: 0 });
+    });
 
     it('does not take an answer from before the outage for evidence', async () => {
       await rig.write([1, 2]);
@@ -304,6 +311,15 @@ describeEachEngine('archive container under faults', (open, kind) => {
       expect([...new Set(sorted(stored))]).to.eql(except(range(20), [2]));
       expect(await parkedIds(container)).to.eql([2]);
       expect((await container.parked())[0].error.message).to.include('tx-timeout');
+    });
+
+    it('gets past an entry whose request times out, at the cost of one more timeout', async () => {
+      await rig.write(range(200));
+      const timeOut = (ids) => ids.includes(7) && Promise.reject(new DOMException('Too slow', 'TimeoutError'));
+      const { container, stored, calls } = await rig.archive(timeOut);
+      await container.idle();
+      expect([sorted(stored), await parkedIds(container)]).to.eql([except(range(200), [7]), [7]]);
+      expect(calls.filter((ids) => ids.length > 1 && ids.includes(7))).to.have.length(1);
     });
 
     it('parks nothing while every call hangs, and says so once', async () => {

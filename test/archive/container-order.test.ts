@@ -53,13 +53,13 @@ describeEachEngine('archive container with FIFO grouping', (open) => {
     });
   }
 
-  it('parks a head as soon as any other entry, however many of its group wait behind it', async () => {
+  it('parks a failing head, however many of its group wait behind it', async () => {
     await rig.write(range(30), inGroups(2));
     const attempt = (ids) => (ids.includes(4) ? Promise.reject(new Error('bad data')) : undefined);
     const { container, calls } = await rig.archive(attempt, { useFifoGrouping: true });
     await container.idle();
     expect(container.stats()).to.include({ archived: 17, parked: 1 });
-    expect(calls.filter((ids) => String(ids) === '4').length).to.be.below(15);
+    expect(calls.filter((ids) => ids.includes(28)).length).to.be.below(5);
   });
 
   it('reaches another group behind a long one whose head is failing', async () => {

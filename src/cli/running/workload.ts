@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '../../common/logger.js';
 import { type ContainerStats, EventContainer } from '../../events/container.js';
-import { kindOf } from '../../events/loop/fault-kind.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { isFailing } from '../../unit/wind-down.js';
 
@@ -9,10 +8,10 @@ const CHECK_INTERVAL = 250;
 /** A wait for a failing container is explained once it has lasted this long, in milliseconds. */
 const NOTICE_AFTER = 2000;
 /**
- * An entry is parked for a plain error only if others succeed meanwhile, so the last few could fail for ever.
- * So many of them, failing for so long while nothing else happens, are not waited for.
+ * Unknown errors could go on for ever. A container is given up on once they have lasted so many milliseconds with no success:
+ * the first figure if each of its entries has been tried alone, and the second in any case.
  */
-const LEFTOVERS = { most: 3, failingFor: 10_000 };
+const PATIENCE = { allTried: 10_000, inAnyCase: 60_000 };
 
 /** What a unit's containers are doing, taken together. */
 export class Workload {
@@ -30,22 +29,22 @@ export class Workload {
     return this.containers.reduce((sum, container) => sum + container.stats().processed, 0);
   }
 
-  /** Resolves when no container, or none of `only`, has matching work, leftovers aside, or when `signal` aborts. */
+  /** Resolves when no container, or none of `only`, has matching work, those that have stalled aside, or when `signal` aborts. */
   async drained(signal: AbortSignal, only?: readonly EventContainer[]): Promise<void> {
     const over = new AbortController();
     const ended = AbortSignal.any([signal, over.signal]);
     const idle = only ? Promise.all(only.map((container) => container.idle())) : this.unit.idle();
-    await Promise.race([idle, this.#onlyLeftovers(ended)]).finally(() => over.abort());
+    await Promise.race([idle, this.#stalled(ended)]).finally(() => over.abort());
   }
 
-  async #onlyLeftovers(signal: AbortSignal): Promise<void> {
+  async #stalled(signal: AbortSignal): Promise<void> {
     let { processed } = this;
     // Counted in checks, so that a pause of the whole process is not taken for failed attempts.
     for (let waited = 0; !signal.aborted; waited += CHECK_INTERVAL) {
       if (this.processed !== processed) [processed, waited] = [this.processed, 0];
       if (waited >= NOTICE_AFTER) this.#explainWait();
       const busy = this.containers.filter((container) => isBusy(container.stats()));
-      if (waited >= LEFTOVERS.failingFor && busy.length > 0 && busy.every(hasOnlyLeftovers)) return;
+      if (waited >= PATIENCE.allTried && busy.length > 0 && busy.every(hasStalled)) return;
       await delay(CHECK_INTERVAL, undefined, { signal }).catch(() => {});
     }
   }
@@ -53,7 +52,7 @@ export class Workload {
   #explainWait(): void {
     for (const container of this.containers) {
       const stats = container.stats();
-      if (!isFailing(stats) || hasOnlyLeftovers(container) || this.#explained.has(container)) continue;
+      if (!isFailing(stats) || container.stall || this.#explained.has(container)) continue;
       this.#explained.add(container);
       const { name } = container;
       const outlook = 'Its entries are held until it recovers; SIGINT or SIGTERM gives up.';
@@ -66,7 +65,6 @@ function isBusy(stats: ContainerStats): boolean {
   return isFailing(stats) || stats.inFlight > 0;
 }
 
-function hasOnlyLeftovers(container: EventContainer): boolean {
-  const { suspects, lastError } = container.stats();
-  return !container.grouped && suspects > 0 && suspects <= LEFTOVERS.most && kindOf(lastError) === 'unexplained';
+function hasStalled({ stall }: EventContainer): boolean {
+  return stall !== undefined && stall.duration >= (stall.hasTriedAll ? PATIENCE.allTried : PATIENCE.inAnyCase);
 }

@@ -1,17 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SpaceUnitError } from '../../common/errors.js';
-import { Bell } from './bell.js';
+import { Signal } from '../../common/signal.js';
+import { TransactionTimeoutError } from '../../space/errors.js';
+import type { Dispatcher } from './dispatcher.js';
 import type { Batch, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
-import { Receiver } from './receiver.js';
-import type { Triage } from './triage.js';
 
 /** How long the loop may keep the event loop to itself, in milliseconds. */
 const TIME_SLICE = 8;
-/** Nothing announces that a suspect has rested, or that another transaction has taken the last match for good. */
+/** Nothing announces that another transaction has taken the last match for good. */
 const RECHECK = 100;
-/** A suspect that no claim has met for this long has left the space. */
-const SUSPECT_LIFETIME = 600_000;
 
 export type Work = (batch: Batch) => unknown;
 
@@ -19,12 +17,11 @@ export type Work = (batch: Batch) => unknown;
 export class ConsumerLoop {
   readonly inFlight = new Set<Batch>();
   readonly #feed: Feed;
-  readonly #triage: Triage;
+  readonly #dispatcher: Dispatcher;
   readonly #settings: LoopSettings;
   readonly #work: Work;
-  readonly #receiver: Receiver;
-  readonly #bell = new Bell();
-  readonly #ended = new Bell();
+  readonly #signal = new Signal();
+  readonly #ended = new Signal();
   #idlers: (() => void)[] = [];
   #phase: 'running' | 'stopping' | 'stopped' = 'running';
   #backlog = false;
@@ -32,12 +29,11 @@ export class ConsumerLoop {
   #conflicts = 0;
   #sliceEnd = 0;
 
-  constructor(feed: Feed, triage: Triage, settings: LoopSettings, work: Work) {
+  constructor(feed: Feed, dispatcher: Dispatcher, settings: LoopSettings, work: Work) {
     this.#feed = feed;
-    this.#triage = triage;
+    this.#dispatcher = dispatcher;
     this.#settings = settings;
     this.#work = work;
-    this.#receiver = new Receiver(feed, triage, settings);
   }
 
   get stopping(): boolean {
@@ -45,8 +41,8 @@ export class ConsumerLoop {
   }
 
   async start(): Promise<void> {
-    await this.#feed.open(() => this.#receiver.givingBack || this.#bell.ring());
-    void this.#run().finally(() => this.#ended.ring());
+    await this.#feed.open(() => this.#signal.notify());
+    void this.#run().finally(() => this.#ended.notify());
   }
 
   /** Lets batches in flight finish until the deadline, and rolls back those that do not. */
@@ -56,11 +52,11 @@ export class ConsumerLoop {
     // Lets notifications that are on their way arrive.
     if (this.#feed.volatile) await this.#feed.hasWork();
     this.#feed.close();
-    this.#bell.ring();
+    this.#signal.notify();
     await this.#ended.wait(shutdownTimeout);
 
     this.#phase = 'stopped';
-    this.#bell.ring();
+    this.#signal.notify();
     const unfinished = [...this.inFlight];
     if (unfinished.length > 0) {
       const entries = unfinished.reduce((sum, { deliveries }) => sum + deliveries.length, 0);
@@ -74,7 +70,7 @@ export class ConsumerLoop {
   idle(): Promise<void> {
     return new Promise((resolve) => {
       this.#idlers.push(resolve);
-      this.#bell.ring();
+      this.#signal.notify();
     });
   }
 
@@ -83,32 +79,32 @@ export class ConsumerLoop {
       try {
         if (this.stopping && !(this.#feed.volatile && (await this.#feed.hasWork()))) {
           if (this.inFlight.size === 0) return;
-          await this.#bell.wait(Infinity);
+          await this.#signal.wait(Infinity);
         } else await this.#step();
       } catch (error) {
-        this.#triage.interrupted(error);
+        this.#dispatcher.interrupted(error);
       }
       if (performance.now() >= this.#sliceEnd) await this.#yield();
     }
   }
 
   async #step(): Promise<void> {
-    const { recovery, suspects } = this.#triage;
-    const startedAt = performance.now();
-    if (this.inFlight.size >= this.#consumers()) return this.#bell.wait(Infinity);
-    if (startedAt < recovery.resumeAt) return this.#bell.wait(recovery.resumeAt - startedAt);
+    const dispatcher = this.#dispatcher;
+    const pause = dispatcher.health.resumeAt - performance.now();
+    if (this.inFlight.size >= this.#consumers()) return this.#signal.wait(Infinity);
+    if (pause > 0) return this.#signal.wait(pause);
 
     const idlers = this.#idlers.length;
     const undisturbed = this.inFlight.size === 0;
     await this.#feed.refresh();
     if (this.#phase === 'stopped') return;
-    const batch = this.#feed.standingBy ? undefined : await this.#receiver.receive();
-    if (!suspects.none) suspects.forgetUnseenSince(!batch && undisturbed ? startedAt : startedAt - SUSPECT_LIFETIME);
+    if (this.#feed.standingBy) dispatcher.reset();
+    const batch = this.#feed.standingBy ? undefined : await dispatcher.next();
     if (batch) return this.#launch(batch);
 
     this.#backlog = false;
-    if (undisturbed && (idlers > 0 || recovery.cause) && !(await this.#feed.hasWork())) {
-      recovery.succeeded();
+    if (undisturbed && (idlers > 0 || dispatcher.isFailing) && !(await this.#feed.hasWork())) {
+      dispatcher.reset();
       for (const resolve of this.#idlers.splice(0, idlers)) resolve();
     }
     await this.#sleep();
@@ -116,15 +112,14 @@ export class ConsumerLoop {
 
   /** Extra consumers exist only while batches come back full. */
   #consumers(): number {
-    if (this.#triage.recovery.cause) return 1;
+    if (this.#dispatcher.health.outage) return 1;
     return this.#backlog ? this.#settings.maxConcurrentConsumers : this.#settings.concurrentConsumers;
   }
 
   async #sleep(): Promise<void> {
-    const { suspects } = this.#triage;
-    const recheck = suspects.none && this.#idlers.length === 0 ? Infinity : RECHECK;
-    const rest = suspects.none ? Infinity : suspects.nextDueAt - performance.now();
-    await this.#bell.wait(Math.min(recheck, rest, this.#feed.longestWait, this.#settings.receiveTimeout));
+    const recheck = this.#idlers.length === 0 ? Infinity : RECHECK;
+    const rest = Math.max(0, this.#dispatcher.nextRetryAt - performance.now());
+    await this.#signal.wait(Math.min(recheck, rest, this.#feed.longestWait, this.#settings.receiveTimeout));
     // Lets the burst of writes that woke the loop finish, so that it becomes one batch.
     await this.#yield();
   }
@@ -134,15 +129,14 @@ export class ConsumerLoop {
     this.#sliceEnd = performance.now() + TIME_SLICE;
   }
 
-  async #launch(received: Batch): Promise<void> {
-    const batch = { ...received };
+  async #launch(batch: Batch): Promise<void> {
     const { batchSize, lingerTime } = this.#settings;
     this.inFlight.add(batch);
     try {
-      if (lingerTime > 0 && this.#triage.suspects.none) await this.#linger(batch);
+      if (lingerTime > 0 && !batch.retry) await this.#linger(batch);
       if (this.#phase === 'stopped') throw new SpaceUnitError(`${this.#settings.name} has stopped`);
     } catch (error) {
-      await batch.transaction.rollback(error);
+      await this.#dispatcher.giveBack(batch, error);
       this.inFlight.delete(batch);
       if (this.#phase === 'stopped') return;
       throw error;
@@ -151,38 +145,43 @@ export class ConsumerLoop {
     void this.#consume(batch);
   }
 
-  async #linger(batch: { -readonly [Name in keyof Batch]: Batch[Name] }): Promise<void> {
+  async #linger(batch: Batch): Promise<void> {
     const { batchSize, lingerTime } = this.#settings;
     const deadline = performance.now() + lingerTime;
     while (batch.deliveries.length < batchSize && performance.now() < deadline && !this.stopping) {
-      await this.#bell.wait(Math.min(deadline - performance.now(), this.#feed.longestWait));
+      await this.#signal.wait(Math.min(deadline - performance.now(), this.#feed.longestWait));
       await this.#yield();
-      if (this.stopping || !this.#triage.suspects.none) return;
+      if (this.stopping) return;
       await this.#feed.refresh();
-      const more = await this.#feed.claim(batch.transaction, batchSize - batch.deliveries.length);
-      batch.deliveries = batch.deliveries.concat(more.filter(({ fault }) => !fault));
-      batch.passedOver = batch.passedOver.concat(more.filter(({ fault }) => fault));
+      const more = await this.#dispatcher.claim(batch.transaction, batchSize - batch.deliveries.length);
+      // The next claim parks such an entry. What follows it must not overtake it.
+      if (more.some(({ fault }) => fault)) return void (batch.passedOver = more);
+      batch.deliveries = batch.deliveries.concat(more);
     }
   }
 
   async #consume(batch: Batch): Promise<void> {
+    const dispatcher = this.#dispatcher;
     const { transaction } = batch;
-    const { mark } = this.#triage.suspects.evidence;
     transaction.isRetry = this.#conflicts > 0;
     if (transaction.isRetry) this.#conflicts--;
     const startedAt = performance.now();
     try {
       const failure = await this.#attempt(batch);
       transaction.signal.throwIfAborted();
-      await (failure ? this.#triage.failed(batch, failure.error, mark) : this.#triage.succeeded(batch, mark));
+      const rejections = failure && dispatcher.rejectionsIn(batch, failure.error);
+      if (failure && !rejections) await dispatcher.fail(batch, startedAt, failure.error);
+      else await dispatcher.commit(batch, startedAt, rejections);
     } catch (error) {
       if (transaction.conflicted) this.#conflicts++;
-      else if (this.#phase !== 'stopped') this.#triage.aborted(batch, error);
-      await transaction.rollback(error);
+      // Any other transaction that ends early was ended by the space, which is no fault of an entry.
+      const hangs = error instanceof TransactionTimeoutError && this.#settings.parks;
+      if (transaction.conflicted || this.#phase === 'stopped') await dispatcher.giveBack(batch, error);
+      else await dispatcher.fail(batch, startedAt, error, hangs ? 'timeout' : 'outage');
     } finally {
-      this.#triage.batchTimes.record(performance.now() - startedAt);
+      dispatcher.batchTimes.record(performance.now() - startedAt);
       this.inFlight.delete(batch);
-      this.#bell.ring();
+      this.#signal.notify();
     }
   }
 

@@ -1,11 +1,14 @@
 import type { EntryId } from '../../space/entry-metadata.js';
 import type { Delivery as SpaceDelivery, ParkedEntry, Parking as SpaceParking, Settlement } from '../../space/inbox.js';
 import type { Transaction } from '../../space/transaction.js';
+import type { Retry, Suspect } from '../failure-policy/suspects.js';
 
 export type Delivery = Omit<SpaceDelivery, 'stored'>;
-
 export type Parking = SpaceParking<Delivery>;
 export type Leftovers = Settlement<Delivery>;
+
+/** Says which entries a claim has to skip. */
+export type Exclusion = (stamp: number, group: unknown) => boolean;
 
 /** What a container has yet to finish, batches in flight included. */
 export interface Backlog {
@@ -14,28 +17,41 @@ export interface Backlog {
   readonly oldestAt: Date | undefined;
 }
 
-/** Where a container's work comes from. What a transaction has claimed comes back unless it is settled. */
+/**
+ * Where a container's work comes from. The loop and its dispatcher call the methods down to `hasWork`, and take any error
+ * of theirs for an outage: they roll the transaction back, pause and try again. The container calls the others for its
+ * users, who get their errors.
+ */
 export interface Feed {
   /** The longest that an idle loop may rely on being woken, in milliseconds. */
   readonly longestWait: number;
   /** Whether work that has not been delivered is gone after a stop. */
   readonly volatile: boolean;
-  /** Fails if the template is unusable. Afterwards `wake` is called whenever there may be new work. */
+  /** Whether its space is a backup, on which the container claims nothing. */
+  readonly standingBy: boolean;
+
+  /** Called at each start, which fails with it if the template is unusable. `wake` is then called whenever there may be new work. */
   open(wake: () => void): Promise<void>;
-  /** Lets no new work in. */
+  /** Called when a stop begins. Lets no new work in. */
   close(): void;
-  /** Asks a dynamic template again. */
+  /** Called before each claim. Asks a dynamic template again. */
   refresh(): Promise<void>;
+  /** Starts the transaction of one batch. What it claims comes back unless it is settled. */
   begin(): Transaction;
-  claim(transaction: Transaction, max: number): Promise<Delivery[]>;
+  /** Claims up to `max` more entries, or none. It never waits. */
+  claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]>;
+  /** Claims these very versions, in their order, as far as they are still free and matching. It never waits. */
+  reclaim(transaction: Transaction, suspects: readonly Suspect[]): Promise<Pick<Batch, 'deliveries' | 'passedOver'>>;
+  /** Commits. After a TransactionError nothing has been committed; after a GridUnavailableError that is not known. */
   settle(transaction: Transaction, leftovers: Leftovers): Promise<void>;
+  /** Called when a claim has found nothing. Whether any match is left, free or held. */
   hasWork(): Promise<boolean>;
+
   measure(): Promise<Backlog>;
   selectedTypeName(): Promise<string>;
   parked(): Promise<ParkedEntry[]>;
   parkedCount(): number;
-  /** Whether its space is a backup, on which the container claims nothing. */
-  readonly standingBy: boolean;
+  /** Resolves to the number of entries that will be delivered again. */
   replay(ids?: readonly EntryId[]): Promise<number>;
   discard(ids?: readonly EntryId[]): Promise<number>;
 }
@@ -43,11 +59,11 @@ export interface Feed {
 /** One call of user code under one transaction. */
 export interface Batch {
   readonly transaction: Transaction;
-  readonly deliveries: readonly Delivery[];
+  deliveries: readonly Delivery[];
   /** Claimed by the same transaction, but not handed over. */
-  readonly passedOver: readonly Delivery[];
-  /** Set for a probe, which is sent to learn whether the target is up: how far down the queue it was found. */
-  readonly probeDepth?: number;
+  passedOver: readonly Delivery[];
+  /** Set if its entries have failed before. */
+  readonly retry?: Retry | undefined;
   /** Work that goes entry by entry keeps its position here, which saves halving when it fails. */
   position?: number;
   /** The entries whose call failed, and whose exception handler then returned. */

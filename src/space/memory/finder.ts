@@ -92,7 +92,7 @@ export class Finder {
     if (found.length >= max && !isSorted && !selection.fifo) return found;
     for (const hold of this.#holdsWorthALook(tables, call)) {
       const version = hold.versionFor(call.transaction, call.access);
-      if (version && selects(selection, version)) found.push(version);
+      if (version && selects(selection, version) && !selection.skip?.(version)) found.push(version);
     }
     return found;
   }

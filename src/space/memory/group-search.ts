@@ -46,7 +46,7 @@ export function groupedMatches(tables: readonly Table[], selection: Selection, m
   const mayGo: Filter = (entry) => {
     const group = entry.type.groupOf(entry.properties) as Key;
     if (!barriers.has(group)) barriers.set(group, barrierOf(group));
-    return entry.sequence < barriers.get(group)!;
+    return entry.sequence < barriers.get(group)! && !selection.skip?.(entry);
   };
   const filter: Filter = (entry) => selection.test(entry.properties) && mayGo(entry);
   // A group may span a class and its subclasses, and only the oldest of each can be merged in order.

@@ -93,8 +93,8 @@ export function explain(table: Table, selection: Selection): QueryPlan {
 
 type Lookups = readonly Lookup<Searchable>[] | undefined;
 
-function filterOf({ test }: Selection): Filter {
-  return (entry) => test(entry.properties);
+function filterOf({ test, skip }: Selection): Filter {
+  return skip ? (entry) => !skip(entry) && test(entry.properties) : (entry) => test(entry.properties);
 }
 
 function collect(table: Table, lookups: Lookups, filter: Filter, max: number, budget: number) {

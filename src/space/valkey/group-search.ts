@@ -26,8 +26,8 @@ export class GroupSearch {
     if (tables.length === 0 || max === 0) return { found: [], since: 0 };
     const { since, barriers } = await survey(viewer, selection, despiteHolds ? [] : tables);
     const search = (table: Table): Promise<StoredEntry[]> => {
-      const mayGo = ({ sequence, properties }: StoredEntry): boolean =>
-        sequence < (barriers.get(table.groupOf(properties)) ?? since);
+      const mayGo = (entry: StoredEntry): boolean =>
+        entry.sequence < (barriers.get(table.groupOf(entry.properties)) ?? since) && !selection.skip?.(entry);
       const filter = (entry: StoredEntry): boolean => selection.test(entry.properties) && mayGo(entry);
       const free = { ...viewer, freeOnly: true };
       // A group may span a class and its subclasses, and only the oldest of each can be merged in order.

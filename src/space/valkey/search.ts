@@ -67,7 +67,8 @@ export type ExactProbe = NonNullable<Probe['exact']> & { readonly table: Table }
 /** The range from which the server can claim by itself, if there is one. */
 export function exactProbe({ schema }: Viewer, selection: Selection): ExactProbe | undefined {
   const [table, ...others] = schema.familyOf(selection.type);
-  if (!table || others.length > 0 || selection.grouped || isArranged(selection.query)) return undefined;
+  if (!table || others.length > 0 || selection.grouped || selection.skip || isArranged(selection.query))
+    return undefined;
   const probe = selection.fifo ? writeOrderProbe(table, selection, []) : plannedProbe(table, selection);
   return probe.exact && { table, ...probe.exact };
 }
@@ -102,6 +103,6 @@ async function matchesIn(viewer: Viewer, table: Table, selection: Selection, max
   return [...new Map([...first, ...rivals!].map((entry) => [keyOfId(entry.id), entry])).values()];
 }
 
-function filterOf({ test }: Selection): Filter {
-  return (entry) => test(entry.properties);
+function filterOf({ test, skip }: Selection): Filter {
+  return skip ? (entry) => !skip(entry) && test(entry.properties) : (entry) => test(entry.properties);
 }

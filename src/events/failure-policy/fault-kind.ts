@@ -1,10 +1,8 @@
 import { messageOf } from '../../common/errors.js';
 import { GridUnavailableError, SpaceFullError } from '../../space/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../faults.js';
-import type { Delivery } from './feed.js';
-
-/** `unexplained` is a plain error from user code: either the entry or the target may be at fault. */
-export type Trouble = 'outage' | 'setup' | 'unexplained';
+import type { Delivery } from '../loop/feed.js';
+import type { Outcome } from './policy.js';
 
 const NETWORK_CODES = new Set<unknown>([
   'EAI_AGAIN',
@@ -23,14 +21,13 @@ export class RollbackRequest extends Error {
   }
 }
 
-export function kindOf(error: unknown): Trouble | 'rejected' {
+export function outcomeOf(error: unknown): Exclude<Outcome, 'success'> {
   if (error instanceof EntryRejectedError) return 'rejected';
   if (error instanceof SetupError) return 'setup';
   if (error instanceof RollbackRequest) return error.cause instanceof SetupError ? 'setup' : 'outage';
-  if (!(error instanceof Error)) return 'unexplained';
-  return error instanceof UnavailableError || isConnectionFault(error) || isConnectionFault(error.cause)
-    ? 'outage'
-    : 'unexplained';
+  if (!(error instanceof Error)) return 'unknown';
+  if (error instanceof UnavailableError || isConnectionFault(error) || isConnectionFault(error.cause)) return 'outage';
+  return error.name.endsWith('TimeoutError') ? 'timeout' : 'unknown';
 }
 
 /** The error as the user threw it, and an `Error` whatever that was. */
@@ -44,7 +41,6 @@ function isConnectionFault(error: unknown): boolean {
     error instanceof Error &&
     (error instanceof GridUnavailableError ||
       error instanceof SpaceFullError ||
-      error.name.endsWith('TimeoutError') ||
       NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
   );
 }

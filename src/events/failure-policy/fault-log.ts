@@ -1,7 +1,9 @@
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import type { Trouble } from './fault-kind.js';
-import type { Parking } from './feed.js';
+import { labelOf } from '../../space/errors.js';
+import type { Parking } from '../loop/feed.js';
+
+type Trouble = 'outage' | 'setup' | 'timeout' | 'unknown';
 
 const SUMMARY_INTERVAL = 60_000;
 /** A target that flaps faster than this is one episode, not many. */
@@ -11,7 +13,8 @@ const PARKINGS_PER_INTERVAL = 10;
 const OUTLOOK: Record<Trouble, string> = {
   outage: 'Nothing is lost; it will be tried again.',
   setup: 'Nothing is lost; work resumes once this is fixed.',
-  unexplained:
+  timeout: 'Nothing is lost; its entries will be tried one by one.',
+  unknown:
     'Nothing is lost; it will be tried again, and parked only if other entries succeed meanwhile. ' +
     'Throw EntryRejectedError if the data is at fault.',
 };
@@ -46,7 +49,7 @@ export class FaultLog {
         ? `${this.#name} failed: ${sentence(error)} ${OUTLOOK[kind]}`
         : `${this.#name} has failed ${episode.failures} times, last with: ${sentence(error)}`;
     if (kind === 'setup') this.#logger.error(fields, message);
-    else this.#logger.warn(kind === 'unexplained' ? { ...fields, err: error } : fields, message);
+    else this.#logger.warn(kind === 'unknown' ? { ...fields, err: error } : fields, message);
   }
 
   succeeded(afterPause: boolean): void {
@@ -62,7 +65,7 @@ export class FaultLog {
     const more = this.#parkings.count === PARKINGS_PER_INTERVAL ? ' Any more in this minute are not logged.' : '';
     this.#logger.warn(
       { container: this.#name, parked: total },
-      `${this.#name} parked ${metadata.typeName} ${metadata.id} after ${attempts} attempts: ${sentence(error)}${more}`,
+      `${this.#name} parked ${labelOf({ type: { name: metadata.typeName }, id: metadata.id })} after ${attempts} attempts: ${sentence(error)}${more}`,
     );
   }
 }

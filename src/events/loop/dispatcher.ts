@@ -1,0 +1,244 @@
+import { namedRejections, outcomeOf, reportable } from '../failure-policy/fault-kind.js';
+import { FaultLog } from '../failure-policy/fault-log.js';
+import { type Action, decide, HEALTHY, type Outcome } from '../failure-policy/policy.js';
+import { type Retry, Suspects } from '../failure-policy/suspects.js';
+import { BatchTimes } from './batch-times.js';
+import type { Batch, Delivery, Feed, Parking } from './feed.js';
+import type { LoopSettings } from './loop-settings.js';
+
+/** Applies the failure policy: claims the batch whose turn it is, and ends its transaction according to its outcome. */
+export class Dispatcher {
+  health = HEALTHY;
+  readonly suspects: Suspects;
+  readonly batchTimes = new BatchTimes();
+  handled = 0;
+  /** Those of the handled entries that an exception handler let go. */
+  letGo = 0;
+  failures = 0;
+  lastError: Error | undefined;
+  lastErrorAt: Date | undefined;
+  /** Whether the last look for work found nothing but entries that have failed alone. */
+  hasTriedAll = false;
+  readonly #log: FaultLog;
+
+  constructor(
+    private readonly feed: Feed,
+    private readonly settings: LoopSettings,
+  ) {
+    this.#log = new FaultLog(settings.name, settings.logger);
+    this.suspects = new Suspects(settings.grouped);
+  }
+
+  get nextRetryAt(): number {
+    return this.suspects.dueAt(this.health.retryAt);
+  }
+
+  get isFailing(): boolean {
+    return this.health.outage !== undefined || this.suspects.size > 0;
+  }
+
+  /** Forgets all failures, as when there is no work left. */
+  reset(): void {
+    this.health = HEALTHY;
+    this.suspects.acquit(true);
+  }
+
+  /** Undefined if there is nothing to do now. */
+  async next(): Promise<Batch | undefined> {
+    if (performance.now() < this.health.newFirstUntil) return (await this.#claimNew()) ?? this.#claimRetry();
+    return (await this.#claimRetry()) ?? this.#claimNew();
+  }
+
+  /** Claims entries that are no suspects, for a batch or to fill one up. */
+  claim(transaction: Batch['transaction'], max: number): Promise<Delivery[]> {
+    const { suspects } = this;
+    return this.feed.claim(transaction, max, suspects.size > 0 ? suspects.excludes.bind(suspects) : undefined);
+  }
+
+  /** Commits all of a batch but the entries that its error names. @throws if the transaction cannot commit. */
+  async commit(batch: Batch, startedAt: number, rejections?: ReadonlyMap<object, Error>): Promise<void> {
+    const { transaction, deliveries, passedOver, retry, letGo = [] } = batch;
+    const { rejected, unhandled } = this.#sortOut(deliveries, rejections);
+    const handled = without(deliveries, unhandled);
+    const archived = this.settings.archives ? without(handled, letGo) : [];
+    const suspects = this.suspects.add(rejected);
+    try {
+      await this.feed.settle(transaction, { release: [...unhandled, ...passedOver], archived, letGo });
+    } catch (error) {
+      if (!retry) this.suspects.delete(suspects);
+      throw error;
+    }
+    this.handled += handled.length;
+    this.letGo += letGo.length;
+    if (retry) this.suspects.delete(without(deliveries, rejected));
+
+    if (handled.length > 0) {
+      this.#log.succeeded((this.health.outage ?? this.health.downSince) !== undefined);
+      const action = this.#decide('success', handled.length, retry, startedAt);
+      if (action.kind === 'commit' && action.acquit) this.suspects.acquit();
+    }
+    if (rejections) this.#count(rejections.get(rejected[0]!.entry));
+    for (const [place, suspect] of [...suspects.entries()].reverse()) {
+      const error = rejections!.get(rejected[place]!.entry);
+      this.#schedule([suspect], retry, 'rejected', error, this.#decide('rejected', 1, retry, startedAt));
+    }
+  }
+
+  /** The rejections that a failed call's error lists, which say that its other entries were handled. */
+  rejectionsIn(batch: Batch, error: unknown): ReadonlyMap<object, Error> | undefined {
+    return batch.position === undefined ? namedRejections(batch.deliveries, error) : undefined;
+  }
+
+  /** Rolls a batch back, and arranges what comes next for its entries. */
+  async fail(batch: Batch, startedAt: number, error: unknown, outcome: Outcome = outcomeOf(error)): Promise<void> {
+    const { deliveries, position, retry } = batch;
+    // In a FIFO group, the entries ahead of the one that failed have to go first.
+    const failed = position === undefined || this.settings.grouped ? deliveries : [deliveries[position]!];
+    const action = this.#decide(outcome, failed.length, retry, startedAt);
+    this.#report(outcome, error);
+    if (action.kind === 'return') return this.giveBack(batch, error);
+
+    // Before the rollback, which would let another consumer claim them as new.
+    if (retry) this.suspects.delete(retry.suspects);
+    const suspects = this.suspects.add(failed);
+    await batch.transaction.rollback(error);
+    this.#schedule(suspects, retry, outcome, reportable(error), action);
+  }
+
+  /** Rolls a batch back as if it had never been claimed. */
+  async giveBack({ transaction, retry }: Pick<Batch, 'transaction' | 'retry'>, reason?: unknown): Promise<void> {
+    await transaction.rollback(reason);
+    if (retry) this.suspects.schedule(retry, { kind: 'return' });
+  }
+
+  /** For a fault outside any call, such as of the space or of a dynamic template. */
+  interrupted(error: unknown): void {
+    const outcome = outcomeOf(error) === 'setup' ? 'setup' : 'outage';
+    this.#decide(outcome, 0, undefined, performance.now());
+    this.#report(outcome, error);
+  }
+
+  async #claimNew(): Promise<Batch | undefined> {
+    for (;;) {
+      const transaction = this.feed.begin();
+      try {
+        const deliveries = await this.claim(transaction, this.settings.batchSize);
+        this.hasTriedAll = deliveries.length === 0 && this.suspects.dueAt(Infinity) === Infinity;
+        if (deliveries.length === 0) return void (await transaction.rollback());
+        const park = deliveries.flatMap((delivery) =>
+          delivery.fault ? { delivery, error: delivery.fault, attempts: 1 } : [],
+        );
+        if (park.length === 0) return { transaction, deliveries, passedOver: [] };
+        await this.#park(
+          transaction,
+          park,
+          deliveries.filter(({ fault }) => !fault),
+        );
+      } catch (error) {
+        await transaction.rollback(error);
+        throw error;
+      }
+    }
+  }
+
+  async #claimRetry(): Promise<Batch | undefined> {
+    while (this.nextRetryAt <= performance.now()) {
+      const retry = this.suspects.next()!;
+      const transaction = this.feed.begin();
+      try {
+        const { deliveries, passedOver } = await this.feed.reclaim(transaction, retry.suspects);
+        const stamps = new Set(deliveries.map(({ metadata }) => metadata.stamp));
+        const suspects = retry.suspects.filter(({ metadata }) => stamps.has(metadata.stamp));
+        if (deliveries.length > 0 && !retry.verdict) {
+          this.suspects.delete(without(retry.suspects, suspects));
+          return { transaction, deliveries, passedOver, retry: { ...retry, suspects } };
+        }
+        const park = deliveries.map((delivery) => ({
+          delivery,
+          error: retry.verdict!.error,
+          attempts: this.settings.maxAttempts,
+        }));
+        await this.#park(transaction, park, passedOver);
+        this.suspects.delete(retry.suspects);
+      } catch (error) {
+        await this.giveBack({ transaction, retry }, error);
+        throw error;
+      }
+    }
+    return undefined;
+  }
+
+  async #park(
+    transaction: Batch['transaction'],
+    park: readonly Parking[],
+    release: readonly Delivery[],
+  ): Promise<void> {
+    await this.feed.settle(transaction, { park, release });
+    for (const parking of park) this.#log.parked(parking, this.feed.parkedCount());
+  }
+
+  /** What follows a rejected entry in its FIFO group is not handled either. */
+  #sortOut(deliveries: readonly Delivery[], rejections: ReadonlyMap<object, Error> | undefined) {
+    const [rejected, unhandled]: [Delivery[], Delivery[]] = [[], []];
+    const heldGroups = new Set<unknown>();
+    for (const delivery of rejections ? deliveries : []) {
+      if (!heldGroups.has(delivery.group)) {
+        if (!rejections!.has(delivery.entry)) continue;
+        rejected.push(delivery);
+        if (this.settings.grouped) heldGroups.add(delivery.group);
+      }
+      unhandled.push(delivery);
+    }
+    return { rejected, unhandled };
+  }
+
+  #decide(outcome: Outcome, size: number, retry: Retry | undefined, startedAt: number): Action {
+    const { failingSince, attempts = 0 } = retry ?? {};
+    const call = {
+      outcome,
+      size,
+      failingSince,
+      attempts,
+      startedAt,
+      endedAt: performance.now(),
+      jitter: Math.random(),
+    };
+    const { health, action } = decide(this.health, call, this.settings);
+    this.health = health;
+    return action;
+  }
+
+  #schedule(
+    suspects: Retry['suspects'],
+    earlier: Retry | undefined,
+    outcome: Outcome,
+    error: unknown,
+    action: Action,
+  ): void {
+    const { failingSince = performance.now(), attempts = 0 } = earlier ?? {};
+    const verdict = action.kind === 'park' ? { error } : undefined;
+    const isRejected = outcome === 'rejected';
+    this.suspects.schedule(
+      { suspects, failingSince, attempts: action.kind === 'split' ? 0 : attempts + 1, isRejected, verdict },
+      action,
+    );
+  }
+
+  #report(outcome: Outcome, error: unknown): void {
+    const thrown = this.#count(error);
+    if (outcome === 'rejected' || outcome === 'success') return;
+    this.#log.failed(outcome, thrown, Math.max(0, this.health.resumeAt - performance.now()));
+  }
+
+  #count(error: unknown): Error {
+    this.failures++;
+    this.lastErrorAt = new Date();
+    return (this.lastError = reportable(error));
+  }
+}
+
+function without<T>(all: readonly T[], some: readonly T[]): readonly T[] {
+  if (some.length === 0) return all;
+  const excluded = new Set(some);
+  return all.filter((one) => !excluded.has(one));
+}
