@@ -12,3 +12,8 @@ export class JobLostError extends SpaceUnitError {}
 export class NoNodeError extends SpaceUnitError {}
 
 export class TaskTimeoutError extends SpaceUnitError {}
+
+/** The advice for a module that cannot be deployed because it is part of the program. */
+export const MOVE_THE_JOB =
+  'Move the job to a module of its own, together with the set-up that it needs, such as assignments to globalThis: ' +
+  'a job sees only what its own module and its imports set up.';

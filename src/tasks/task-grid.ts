@@ -82,7 +82,7 @@ export class TaskGrid {
     this.#shutdownTimeout = duration('shutdownTimeout', options.shutdownTimeout ?? 10_000);
     this.#assemble = async () => {
       const { Codebase } = await import('./code/codebase.js');
-      const codebase = new Codebase({ root: realpathSync(root), compile: await compiler?.(), logger });
+      const codebase = new Codebase({ root: realpathSync(root), compile: await compiler?.() });
       if (!remote) return { codebase, executor: new (await import('./threads/local.js')).Local(threads, logger) };
       const { Remote } = await import('./grid/remote.js');
       return { codebase, executor: await Remote.connect({ ...remote, name, logger }, nodeTimeout) };

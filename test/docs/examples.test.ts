@@ -13,7 +13,7 @@ const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 const REGISTER = new URL('../support/register.js', import.meta.url).href;
 const EXAMPLE_TIMEOUT = 60_000;
 
-/** The code fences of a page, except those marked "fragment". */
+/** The code fences of a page, except those marked "fragment". One marked with a file's name is a module for the others. */
 function examplesIn(page) {
   const text = readFileSync(join(REPOSITORY, page), 'utf8').replaceAll('\r\n', '\n');
   return [...text.matchAll(/^( *)(`{3,})(.*)\n([^]*?)^ *\2 *$/gm)]
@@ -36,9 +36,10 @@ describe('the examples in the manual', function () {
   });
   after(() => rmSync(scratch, { recursive: true, force: true }));
 
-  async function run(code) {
+  async function run(code, modules = []) {
     const cwd = mkdtempSync(join(scratch, 'example-'));
     writeFileSync(join(cwd, 'example.ts'), code);
+    for (const module of modules) writeFileSync(join(cwd, module.words[1]), module.code);
     const options = { cwd, timeout: EXAMPLE_TIMEOUT, killSignal: 'SIGKILL' as const };
     await promisify(execFile)(process.execPath, ['--import', REGISTER, 'example.ts'], options);
   }
@@ -52,8 +53,11 @@ describe('the examples in the manual', function () {
   }
 
   for (const page of globSync(['README.md', 'docs/*.md'], { cwd: REPOSITORY }).sort()) {
+    const modules = examplesIn(page).filter(({ words }) => words[1]?.endsWith('.ts'));
     for (const { words, code, line } of examplesIn(page)) {
-      if (['ts', 'typescript'].includes(words[0])) it(`${page}:${line} runs and exits by itself`, () => run(code));
+      if (['ts', 'typescript'].includes(words[0])) {
+        it(`${page}:${line} runs and exits by itself`, () => run(code, modules));
+      }
       if (words[0] === 'xml') {
         it(`${page}:${line} fits the schemas`, async () => expect(await schemaErrors(code)).to.eql([]));
       }

@@ -5,7 +5,6 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { DeploymentError } from 'spaceunit';
-import { importModule } from '#dist/kernel/loader/register.js';
 import { problemsOf, writeUnit } from '../support/unit.ts';
 import { job, Run } from './jobs.ts';
 import { failureOf, newGrid, newJournal, startTaskUnit, stopAll, until } from './rig.ts';
@@ -88,78 +87,102 @@ describe("a task's code", function () {
     );
     const twins = `class Job { execute() {} } ${taskOf('new (class Job { execute() {} })()')}`;
     expect(await refusalOf({ 'task.js': twins })).to.include('has several classes of that name');
+    const shadowed = `class Job { execute() {} } function make() { const Job = class { execute() {} }; return new Job(); }`;
+    expect(await refusalOf({ 'task.js': shadowed + taskOf('make()') })).to.include('has several classes of that name');
   });
 
-  it('never starts the program again', async () => {
-    const boot = `import { ProcessingUnit } from 'spaceunit';
-      export const boot = () => ProcessingUnit.start(import.meta.dirname + '/inner');`;
-    const inner = { 'inner/pu.xml': '<beans xmlns="http://www.springframework.org/schema/beans"/>' };
-    const started = `import { ProcessingUnit } from 'spaceunit';
-      export const unit = await ProcessingUnit.start(import.meta.dirname + '/inner');`;
-    const usingUnit = `class Job { execute() { return unit.root; } } ${taskOf('new Job()')}`;
-    expect(await refusalOf({ 'task.js': started + usingUnit, ...inner })).to.include(
-      'A job in task.js uses "unit", which would start the program again on a node.',
-    );
-    expect(
-      await refusalOf({ 'task.js': `import { unit } from './main.js'; ${usingUnit}`, 'main.js': started, ...inner }),
-    ).to.include('task.js imports main.js, whose top level would start the program again on a node.');
-    const assigned = started.replace('export const unit', 'let unit; unit');
-    expect(await refusalOf({ 'task.js': assigned + usingUnit, ...inner })).to.include('uses "unit"');
-    const booting = `import { boot } from './boot.js'; const unit = await boot(); ${usingUnit}`;
-    expect(await refusalOf({ 'task.js': booting, 'boot.js': boot, ...inner })).to.include(
-      'its top level would start the program again',
-    );
-  });
-
-  it('may be in a test file, such as this one', async () => {
-    expect(await newGrid().execute(Run, [new Local()])).to.eql([{ data: 'local' }]);
-  });
-
-  it('may be in the script that runs it, which then ends by itself', async () => {
-    const node = project({
-      'main.mjs': `import { ProcessingUnit } from 'spaceunit';
-        import fs from 'node:fs';
-        fs.appendFileSync('starts', 'started');
-        const SCALE = new Map();
-        for (const n of [1, 2]) SCALE.set(n, n * 10);
-        const scaled = (grid) => { const unit = SCALE.get(grid); return fs.existsSync('.') && unit; };
-        class Job { constructor(n) { this.n = n; } execute() { return scaled(this.n); } }
-        class Task {
-          split(_, numbers) { return numbers.map((n) => new Job(n)); }
-          reduce(results) { return [unit.constructor.name, ...results.map(({ data }) => data)].join(); }
-        }
-        const unit = await ProcessingUnit.start('.');
-        const grid = unit.getBean('grid');
-        console.log(await grid.execute(Task, [1, 2]), SCALE.size, fs.readFileSync('starts', 'utf8'));
-        await unit.stop();`,
-    });
-    expect(await node('main.mjs')).to.equal('ProcessingUnit,10,20 2 started\n');
-  });
-
-  it('gets a warning for each call of a program that sets up what a job uses, and for no other', async () => {
-    const root = writeUnit(undefined, {
-      'main.js': `import { TaskGrid } from 'spaceunit';
-        const rates = new Map(), names = [];
+  it('runs the whole top level of its modules, however that sets things up', async () => {
+    const files = {
+      'task.js': `import { Job } from './job.js'; globalThis.ofTask = 1; ${taskOf('new Job()')}`,
+      'job.js': `import { rates, setRate } from './rates.js';
         let factor;
-        const LIMIT = 3;
-        const others = [];
-        function init() { load(); }
-        const load = () => { factor = 2; };
-        const fill = (map) => map.set('eur', 1);
-        const show = (value) => others.push(value, names.length);
-        init();
-        await fill(rates);
-        show(LIMIT);
-        class Job { execute() { return [factor, rates.size, names, LIMIT]; } }
-        ${taskOf('new Job()')}
-        await new TaskGrid().destroy();`,
+        (function init() { factor = 2; })();
+        globalThis.ofJob = 3;
+        setRate(await Promise.resolve(4));
+        export class Job { execute() { return [globalThis.ofTask, factor, globalThis.ofJob, rates.eur]; } }`,
+      'rates.js': `export const rates = {}; export const setRate = (eur) => Object.assign(rates, { eur });`,
+    };
+    try {
+      expect(await outcomeOf(files)).to.eql([1, 2, 3, 4]);
+    } finally {
+      delete globalThis.ofTask;
+      delete globalThis.ofJob;
+    }
+  });
+
+  it('may share a module with a bean that is given the grid', async () => {
+    const bean = `import { Autowired, TaskGrid } from 'spaceunit';
+      export class Pricing { @Autowired grid: TaskGrid; price() { return this.grid.execute(Task); } }
+      class Job { execute() { return /a/.test('a'); } }`;
+    expect(await outcomeOf({ 'task.ts': bean + taskOf('new Job()') })).to.equal(true);
+  });
+
+  for (const [reason, text] of [
+    ['creates a TaskGrid', `import { TaskGrid } from 'spaceunit'; await new TaskGrid().destroy();`],
+    ['creates a TaskGrid', `import { TaskGrid as Grid } from 'spaceunit'; export const main = () => new Grid();`],
+    ['starts a unit', `import * as all from 'spaceunit'; export const main = () => all.ProcessingUnit.start('.');`],
+    ['declares tests', `const it = { only() {} }; for (const n of [1]) it.only(\`adds \${n}\`, () => {});`],
+  ]) {
+    it(`is refused, and not run again, in or through a module with: ${text}`, async () => {
+      const journal = newJournal();
+      const program = `${journal.code} note('ran'); ${text}`;
+      const task = `class Job { execute() {} } ${taskOf('new Job()')}`;
+      expect(await refusalOf({ 'task.js': program + task }))
+        .to.include(`task.js cannot be deployed, as it ${reason}.`)
+        .and.include('Move the job to a module of its own');
+      expect(await refusalOf({ 'task.js': `import './main.js'; ${task}`, 'main.js': program })).to.include(
+        `main.js, which task.js imports, cannot be deployed, as it ${reason}.`,
+      );
+      expect(journal.lines()).to.eql(['ran', 'ran']);
     });
-    const grid = newGrid({ root });
-    await grid.execute((await importModule('./main.js', root)).Task);
-    const warnings = grid.log.filter(({ level }) => level === 'warn').map(({ message }) => message);
-    expect(warnings).to.have.length(2);
-    expect(warnings[0]).to.include('A job in main.js uses "factor", but "init();", which may set it up, does not run');
-    expect(warnings[1]).to.include('uses "rates", but "await fill(rates);"');
+  }
+
+  it('is refused if its top level starts a unit or runs a task through a package', async () => {
+    const task = `import { boot } from 'boot'; await boot(); class Job { execute() {} } ${taskOf('new Job()')}`;
+    for (const start of ['ProcessingUnit.start(".")', 'new TaskGrid().execute({})']) {
+      const boot = `import { isMainThread } from 'node:worker_threads';
+        export async function boot() {
+          if (isMainThread) return;
+          const { ProcessingUnit, TaskGrid } = await import('spaceunit');
+          await ${start};
+        }`;
+      const manifest = JSON.stringify({ type: 'module', main: 'index.js' });
+      const files = { 'task.js': task, 'node_modules/boot/index.js': boot, 'node_modules/boot/package.json': manifest };
+      expect(await refusalOf(files)).to.match(
+        /^task.js could not be loaded on .*: its top level starts a unit or runs/,
+      );
+    }
+  });
+
+  it('is refused if a job, or an instance in one, is of a class in a test file such as this one', async () => {
+    for (const one of [new Local(), job('echo', new Local())]) {
+      const error = await failureOf(newGrid().execute(Run, [one]));
+      expect(error).to.be.instanceOf(DeploymentError);
+      expect(error.message).to.include('code.test.ts cannot be deployed, as it declares tests');
+    }
+  });
+
+  it('is refused in the entry module, which may hold the task, runs once and ends by itself', async () => {
+    const node = project({
+      'job.mjs': `globalThis.scale = 10;
+        export class Job { execute() { return [globalThis.scale, globalThis.ofProgram ?? 'unset'].join(); } }`,
+      'grid.mjs': `import { TaskGrid } from 'spaceunit'; export const grid = new TaskGrid({ threads: 1 });`,
+      'main.mjs': `import fs from 'node:fs';
+        import { grid } from './grid.mjs';
+        import { Job } from './job.mjs';
+        fs.appendFileSync('starts', 'started');
+        globalThis.ofProgram = 1;
+        class Own { execute() { return globalThis.ofProgram; } }
+        class Task { split(_, job) { return [job]; } ${REDUCE} }
+        console.log(await grid.execute(Task, new Own()).catch(String));
+        console.log(await grid.execute(Task, new Job()), fs.readFileSync('starts', 'utf8'));
+        await grid.destroy();`,
+    });
+    const [refusal, result] = (await node('main.mjs')).split('\n');
+    expect(refusal)
+      .to.include("DeploymentError: main.mjs cannot be deployed, as it is the program's entry module.")
+      .and.include('globalThis');
+    expect(result).to.equal('10,unset started');
   });
 
   for (const [type, experimentalDecorators] of [
@@ -173,14 +196,16 @@ describe("a task's code", function () {
       const node = project({
         'package.json': JSON.stringify({ type }),
         'tsconfig.json': JSON.stringify({ compilerOptions }),
-        'main.ts': `import { OnDeployed, ProcessingUnit, TaskGrid, type TaskResult, UserResource } from 'spaceunit';
+        'job.ts': `import { OnDeployed, UserResource } from 'spaceunit';
           enum Mood { Calm = 'calm' }
           class Parser { mood?: Mood; @OnDeployed open() { this.mood = Mood.Calm; } }
           export class Job {
             @UserResource(Parser) parser!: Parser;
             constructor(readonly n: number) {}
-            execute() { return this.parser.mood + ' ' + this.n + new Error().stack!.match(/ ?main.ts:\\d+/); }
-          }
+            execute() { return this.parser.mood + ' ' + this.n + new Error().stack!.match(/ ?job.ts:\\d+/); }
+          }`,
+        'main.ts': `import { ProcessingUnit, TaskGrid, type TaskResult } from 'spaceunit';
+          import { Job } from './job.js';
           class Task {
             split(_: number, n: number) { return [new Job(n)]; }
             reduce([result]: TaskResult<string>[]) { return result.error ? result.error.message : result.data; }
@@ -194,7 +219,7 @@ describe("a task's code", function () {
           void main();`,
       });
       await node(join(REPOSITORY, 'node_modules/typescript/bin/tsc')).catch((error) => expect.fail(error.stdout));
-      expect(await node('out/main.js')).to.equal('calm 1main.ts:7\n');
+      expect(await node('out/main.js')).to.equal('calm 1job.ts:7\n');
     });
   }
 

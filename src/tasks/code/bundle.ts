@@ -7,6 +7,7 @@ import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
 import { HOST, NEEDS_ALL } from '../threads/host.js';
 import type { Prepared } from './prepare.js';
+import { programRefused } from './program.js';
 import { type Compile, moduleName, type Need, Sources } from './sources.js';
 
 export { type Compile, moduleName };
@@ -29,13 +30,16 @@ const BANNER =
   "import { createRequire as __createRequire } from 'node:module'; " +
   'var require = __createRequire(import.meta.url), __filename = import.meta.filename, __dirname = import.meta.dirname;';
 
-/** Makes one module of a task's module, those of its jobs, and all that they import. */
+/** Bundles the modules of a task's jobs, that of the task unless it is part of the program, and all that they import. */
 export async function build({ name, taskFile, needs }: Contents, root: string, compile?: Compile): Promise<Build> {
   const sources = new Sources(needs, root, compile);
   const files = new Set(needs.map(({ file }) => file));
   try {
-    await Promise.all([...files].map((file) => sources.prepared(file)));
-    if (taskFile !== undefined && !(await sources.prepared(taskFile)).isProgram) files.add(taskFile);
+    for (const file of files) {
+      const { program } = await sources.prepared(file);
+      if (program) throw programRefused(moduleName(file, root), program, undefined);
+    }
+    if (taskFile !== undefined && !(await sources.prepared(taskFile)).program) files.add(taskFile);
     const { outputFiles, metafile } = await esbuild({
       stdin: { contents: entryFor([...files].sort(), root), sourcefile: ENTRY, resolveDir: root },
       absWorkingDir: root,
@@ -57,7 +61,7 @@ export async function build({ name, taskFile, needs }: Contents, root: string, c
     const modules = await sources.modulesAmong(Object.keys(metafile.inputs).map((input) => resolve(root, input)));
     refuseImportedPrograms(metafile, modules);
     const [map, script] = ['.map', '.mjs'].map((end) => outputFiles.find(({ path }) => path.endsWith(end))!.text);
-    const code = `${script}${(await sources.isFrugal()) ? '' : NEEDS_ALL}\n${inlineMap(map!, root)}`;
+    const code = `${script}${(await sources.usesOnlyDecorators()) ? '' : NEEDS_ALL}\n${inlineMap(map!, root)}`;
     const hash = createHash('sha256').update(code).digest('hex');
     return { bundle: { name, hash, builtAt: Date.now(), code }, modules };
   } catch (error) {
@@ -77,19 +81,13 @@ function entryFor(files: readonly string[], root: string): string {
   return lines.join('\n');
 }
 
-/** Only some classes are left of a program, and another module may want more of it. */
 function refuseImportedPrograms({ inputs }: Metafile, modules: Build['modules']): void {
   for (const [importer, { imports }] of Object.entries(inputs)) {
-    const program = importer.endsWith(ENTRY) ? undefined : imports.find(({ path }) => modules.get(path)?.isProgram);
-    if (program) throw importedProgram(importer, program.path);
+    for (const { path } of imports) {
+      const sign = modules.get(path)?.program;
+      if (sign) throw programRefused(path, sign, importer);
+    }
   }
-}
-
-function importedProgram(importer: string, program: string): DeploymentError {
-  return new DeploymentError(
-    `${importer} imports ${program}, whose top level would start the program again on a node. ` +
-      'Move what they share to a module of its own.',
-  );
 }
 
 function describe({ text, location }: Message): string {

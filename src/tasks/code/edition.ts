@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Class } from '../../common/decorators.js';
-import type { Logger } from '../../common/logger.js';
 import { ClassTable } from '../class-table.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
@@ -12,7 +11,6 @@ export interface Workshop {
   /** The folder from which modules are named. */
   readonly root: string;
   readonly compile: Compile | undefined;
-  readonly logger: Logger;
 }
 
 /** One loaded task module, and the bundle that holds every class that its jobs have needed so far. */
@@ -59,7 +57,7 @@ export class Edition {
     const isThere = (type: Class): boolean => originOf(type)?.file === resolve(this.workshop.root, module);
     const member = [...this.#deployed].find(isThere);
     if (member) this.classes.addAll(module, neighboursOf(member).filter(isThere));
-    if (!this.#latest?.modules.get(module)?.isImportable) return;
+    if (!this.#latest?.modules.has(module)) return;
     const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.workshop.root, module)).href;
     // A module that only a node can load leaves its instances plain objects.
     this.classes.addAll(module, (await import(url).catch(() => ({}))) as object);
@@ -73,9 +71,8 @@ export class Edition {
     });
     let latest = this.#latest;
     if (!latest || needs.some(({ module, name }) => !latest!.modules.get(module)?.classes.has(name))) {
-      const { root, compile, logger } = this.workshop;
+      const { root, compile } = this.workshop;
       latest = await build({ name: this.name, taskFile: this.#taskFile, needs }, root, compile);
-      for (const { warnings } of latest.modules.values()) for (const warning of warnings) logger.warn({}, warning);
     }
     for (const { type, module, url } of needs) {
       this.classes.add(module, type);

@@ -58,9 +58,9 @@ export class Sources implements Plugin {
   }
 
   /** Whether the bundle needs no more of spaceunit than the decorators of tasks. */
-  async isFrugal(): Promise<boolean> {
+  async usesOnlyDecorators(): Promise<boolean> {
     const users = await Promise.all([...this.#users].map(async (file) => this.#prepared.get(file)));
-    return users.every((user) => user?.isFrugal);
+    return users.every((user) => user?.usesOnlyDecorators);
   }
 
   /** The user's own among some files, by their names. */

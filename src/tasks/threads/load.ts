@@ -4,30 +4,36 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { ClassTable } from '../class-table.js';
 import * as decorators from '../decorators.js';
-import { DeploymentError } from '../errors.js';
+import { DeploymentError, MOVE_THE_JOB } from '../errors.js';
 import { type Host, HOST_KEY, NEEDS_ALL } from './host.js';
+
+interface Package {
+  readonly ProcessingUnit: { start: unknown };
+  readonly TaskGrid: { readonly prototype: { execute: unknown } };
+}
 
 const RUNNING_COPY = new URL('../../index.js', import.meta.url).href;
 
 /** Runs the top level of a bundle in this thread, and enters its classes in a table. */
 export async function load(code: string, classes: ClassTable): Promise<void> {
   const needsAll = code.includes(`\n${NEEDS_ALL}\n`);
-  const spaceunit = needsAll ? ((await import(RUNNING_COPY)) as { ProcessingUnit: { start: unknown } }) : undefined;
+  const spaceunit = needsAll ? ((await import(RUNNING_COPY)) as Package) : undefined;
   const host: Host = {
     spaceunit: spaceunit ?? decorators,
     register: (module, values) => classes.addAll(module, values),
   };
   Reflect.set(globalThis, Symbol.for(HOST_KEY), host);
   process.setSourceMapsEnabled(true);
+  if (!spaceunit) return importText(code);
 
-  // The bundler sees a start in a module's own text, but not one by way of another module.
-  const unit = spaceunit?.ProcessingUnit ?? { start: undefined };
-  const { start } = unit;
-  unit.start = refuseToStart;
+  // The bundler sees a start in the user's own modules, but not one by way of a package or a subclass.
+  const [unit, grid] = [spaceunit.ProcessingUnit, spaceunit.TaskGrid.prototype];
+  const originals = [unit.start, grid.execute];
+  unit.start = grid.execute = refuseToStart;
   try {
     await importText(code);
   } finally {
-    unit.start = start;
+    [unit.start, grid.execute] = originals;
   }
 }
 
@@ -43,7 +49,5 @@ async function importText(code: string): Promise<void> {
 }
 
 function refuseToStart(): never {
-  throw new DeploymentError(
-    'its top level would start the program again. Move the task and its jobs to a module that starts nothing.',
-  );
+  throw new DeploymentError(`its top level starts a unit or runs a task. ${MOVE_THE_JOB}`);
 }
