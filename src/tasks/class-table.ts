@@ -1,7 +1,7 @@
 import type { Class } from '../common/decorators.js';
 import { SpaceDocument } from '../space/space-document.js';
+import type { Classes } from './encoding.js';
 import { NotTransferableError } from './errors.js';
-import type { Classes } from './parcel.js';
 
 const BUILT_IN = [SpaceDocument, NotTransferableError, TypeError, RangeError, SyntaxError, ReferenceError, URIError];
 

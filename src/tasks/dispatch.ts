@@ -1,32 +1,32 @@
 import type { TaskResult } from '../space/space-task.js';
-import { BATCHES_UNDER_WAY, MOST_BYTES, nextBatchSize } from './batch-size.js';
-import type { Edition } from './code/edition.js';
+import type { BatchMerger } from './batch-merger.js';
+import { BATCHES_IN_FLIGHT, MAX_BYTES, nextBatchSize } from './batch-size.js';
+import type { TaskModule } from './code/task-module.js';
+import { decode, decodeError, encode, type Encoded, isValue } from './encoding.js';
 import { DeploymentError, JobLostError } from './errors.js';
-import type { Bundle, Done, Executor, Oversight } from './executor.js';
-import type { Merger } from './merger.js';
-import { isParcel, pack, type Parcel, unpack, unpackError } from './parcel.js';
+import type { Bundle, Executor, Results, RunOptions } from './executor.js';
 
-export interface SurveyedJob {
+export interface CheckedJob {
   readonly job: object;
   readonly instances: readonly object[];
 }
 
-interface Terms extends Oversight {
+interface DispatchOptions extends RunOptions {
   readonly executor: Executor;
-  readonly edition: Edition;
+  readonly taskModule: TaskModule;
   readonly bundle: Bundle;
   /** Takes the batches, if they may share a message with those of other tasks. */
-  readonly merger: Merger | undefined;
+  readonly merger: BatchMerger | undefined;
   readonly attempts: number;
 }
 
 /** Feeds one task's jobs to an executor, a few batches at a time, and gathers one result for each. */
 export class Dispatch {
   readonly #results: TaskResult[];
-  /** The places of the jobs that are yet to be sent, the next one last. */
+  /** The indexes of the jobs that are yet to be sent, the next one last. */
   readonly #waiting: number[];
   readonly #losses = new Map<number, number>();
-  readonly #outcome: Promise<TaskResult[]>;
+  readonly #finished: Promise<TaskResult[]>;
   #resolve!: (results: TaskResult[]) => void;
   #reject!: (error: unknown) => void;
   #batchSize = 1;
@@ -34,17 +34,17 @@ export class Dispatch {
   #failure: { readonly error: unknown } | undefined;
 
   constructor(
-    private readonly jobs: readonly SurveyedJob[],
-    private readonly terms: Terms,
+    private readonly jobs: readonly CheckedJob[],
+    private readonly options: DispatchOptions,
   ) {
     this.#results = jobs.map(() => ({}) as TaskResult);
-    this.#waiting = jobs.map((_, place) => jobs.length - 1 - place);
-    this.#outcome = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
+    this.#waiting = jobs.map((_, index) => jobs.length - 1 - index);
+    this.#finished = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
   }
 
   run(): Promise<TaskResult[]> {
     this.#fill();
-    return this.#outcome;
+    return this.#finished;
   }
 
   /** Only a few batches are under way, which leaves other tasks their turn. */
@@ -52,8 +52,8 @@ export class Dispatch {
     // A task that has failed lasts until its other jobs have ended, so that its timeout and a stop still reach them.
     if (this.#failure) return this.#inFlight === 0 ? this.#reject(this.#failure.error) : undefined;
     if (this.#waiting.length === 0 && this.#inFlight === 0) return this.#resolve(this.#results);
-    const size = Math.max(1, this.terms.executor.size);
-    while (this.#waiting.length > 0 && this.#inFlight < BATCHES_UNDER_WAY * size) {
+    const size = Math.max(1, this.options.executor.size);
+    while (this.#waiting.length > 0 && this.#inFlight < BATCHES_IN_FLIGHT * size) {
       this.#inFlight++;
       void this.#send(Math.min(this.#batchSize, Math.ceil(this.#waiting.length / size)))
         .catch((error: unknown) => (this.#failure ??= { error }))
@@ -65,57 +65,62 @@ export class Dispatch {
   }
 
   async #send(most: number): Promise<void> {
-    const { executor, edition, bundle, merger, signal } = this.terms;
+    const { executor, taskModule, bundle, merger, signal } = this.options;
     signal.throwIfAborted();
-    const { places, parcels } = this.#nextBatch(most);
-    const mayMerge = merger && !this.#losses.has(places[0]!);
-    const answer = await (mayMerge ? merger.run(parcels, this.terms) : executor.run(bundle, parcels, this.terms));
-    if (answer.kind === 'lost') return this.#lose(places, answer.reason);
-    if (answer.kind === 'failed') {
-      throw new DeploymentError(answer.message, answer.cause && { cause: unpackError(answer.cause, edition.classes) });
+    const { indexes, encodedJobs } = this.#nextBatch(most);
+    const mayMerge = merger && !this.#losses.has(indexes[0]!);
+    const outcome = await (mayMerge
+      ? merger.run(encodedJobs, this.options)
+      : executor.run(bundle, encodedJobs, this.options));
+    if (outcome.kind === 'lost') return this.#lose(indexes, outcome.reason);
+    if (outcome.kind === 'failed') {
+      throw new DeploymentError(
+        outcome.message,
+        outcome.cause && { cause: decodeError(outcome.cause, taskModule.classes) },
+      );
     }
-    if (answer.classes.length > 0) await edition.learn(answer.classes);
-    this.#accept(places, answer);
-    this.#batchSize = nextBatchSize(this.#batchSize, answer);
+    if (outcome.classes.length > 0) await taskModule.resolveClasses(outcome.classes);
+    this.#accept(indexes, outcome);
+    this.#batchSize = nextBatchSize(this.#batchSize, outcome);
   }
 
   /** A job that has been lost before goes alone, so that it takes no other down with it. */
-  #nextBatch(most: number): { places: number[]; parcels: Parcel[] } {
-    const places: number[] = [];
-    const parcels: Parcel[] = [];
-    for (let bytes = 0; places.length < most && bytes < MOST_BYTES;) {
-      const isSuspect = this.#losses.has(this.#waiting.at(-1)!);
-      if (isSuspect && places.length > 0) break;
-      const place = this.#waiting.pop()!;
-      const { job, instances } = this.jobs[place]!;
-      const parcel = pack(job, instances, this.terms.edition.classes);
-      places.push(place);
-      parcels.push(parcel);
-      bytes += isSuspect ? Infinity : parcel.length;
+  #nextBatch(most: number): { indexes: number[]; encodedJobs: Encoded[] } {
+    const indexes: number[] = [];
+    const encodedJobs: Encoded[] = [];
+    for (let bytes = 0; indexes.length < most && bytes < MAX_BYTES;) {
+      const wasLost = this.#losses.has(this.#waiting.at(-1)!);
+      if (wasLost && indexes.length > 0) break;
+      const index = this.#waiting.pop()!;
+      const { job, instances } = this.jobs[index]!;
+      const encoded = encode(job, instances, this.options.taskModule.classes);
+      indexes.push(index);
+      encodedJobs.push(encoded);
+      bytes += wasLost ? Infinity : encoded.length;
     }
-    return { places, parcels };
+    return { indexes, encodedJobs };
   }
 
-  #accept(places: readonly number[], { results }: Done): void {
-    const { classes } = this.terms.edition;
-    results.forEach((result, index) => {
-      this.#results[places[index]!] = isParcel(result)
-        ? { data: unpack(result, classes) }
-        : { error: unpackError(result, classes) };
+  #accept(indexes: readonly number[], { results }: Results): void {
+    const { classes } = this.options.taskModule;
+    results.forEach((result, at) => {
+      this.#results[indexes[at]!] = isValue(result)
+        ? { data: decode(result, classes) }
+        : { error: decodeError(result, classes) };
     });
-    this.#waiting.push(...places.slice(results.length).reverse());
+    this.#waiting.push(...indexes.slice(results.length).reverse());
   }
 
-  #lose(places: readonly number[], reason: string): void {
-    for (const place of places.toReversed()) {
-      const losses = (this.#losses.get(place) ?? 0) + 1;
-      this.#losses.set(place, losses);
-      if (losses < this.terms.attempts) {
-        this.#waiting.push(place);
+  #lose(indexes: readonly number[], reason: string): void {
+    for (const index of indexes.toReversed()) {
+      const losses = (this.#losses.get(index) ?? 0) + 1;
+      this.#losses.set(index, losses);
+      if (losses < this.options.attempts) {
+        this.#waiting.push(index);
       } else {
-        const { name } = this.jobs[place]!.job.constructor;
+        const { name } = this.jobs[index]!.job.constructor;
         const times = losses === 1 ? 'its one attempt' : `${losses} attempts`;
-        this.#results[place] = { error: new JobLostError(`A ${name} was given up after ${times}: ${reason}`) };
+        this.#results[index] = { error: new JobLostError(`A ${name} was given up after ${times}: ${reason}`) };
       }
     }
   }

@@ -1,56 +1,67 @@
-import type { PackedError, Parcel } from './parcel.js';
+import type { Encoded, EncodedError } from './encoding.js';
 
 /** Names one version of a task's code. */
-export interface Release {
-  /** The task's module. A later release of the same name replaces this one. */
+export interface BundleVersion {
+  /** The task's module. A later version of the same name replaces this one. */
   readonly name: string;
   /** The SHA-256 of the code. */
   readonly hash: string;
   readonly builtAt: number;
 }
 
-export interface Bundle extends Release {
+export interface Bundle extends BundleVersion {
   /** One ES module, with its source map. */
   readonly code: string;
 }
 
-/** The results of the first jobs of a batch. A thread hands the rest back once it has had its turn. */
-export interface Done {
+/** The results of the first jobs of a batch. A thread hands the rest back when its time slice is over. */
+export interface Results {
   readonly kind: 'done';
-  readonly results: readonly (Parcel | PackedError)[];
+  readonly results: readonly (Encoded | EncodedError)[];
   /** The classes that the results name. */
   readonly classes: readonly string[];
   /** In milliseconds. */
   readonly took: number;
 }
 
-export type Answer =
-  | Done
+/** What became of a batch. */
+export type Outcome =
+  | Results
   /** The code or a resource could not be deployed, which fails the task. */
-  | { readonly kind: 'failed'; readonly message: string; readonly cause?: PackedError }
+  | { readonly kind: 'failed'; readonly message: string; readonly cause?: EncodedError }
   /** The jobs may have run in part. */
   | { readonly kind: 'lost'; readonly reason: string };
 
-export const NOT_STARTED: Done = { kind: 'done', results: [], classes: [], took: 0 };
+export const NOT_STARTED: Results = { kind: 'done', results: [], classes: [], took: 0 };
 
 /** Gets the results that a batch has so far. The next job is taking long, and those after it will not be started. */
-export type OnHeldUp = (sofar: Done) => void;
+export type OnSlowJob = (sofar: Results) => void;
 
-export interface Oversight {
+export interface RunOptions {
   /** Stops the jobs. */
   readonly signal: AbortSignal;
   /** A time of `performance.now()`, at which they stop even if this process has died. */
   readonly deadline: number;
-  readonly onHeldUp?: OnHeldUp;
+  /** Set for a batch that several tasks share. */
+  readonly onSlowJob?: OnSlowJob;
 }
 
 /** Where jobs run: on threads of this process, or on the nodes of a grid. */
 export interface Executor {
   /** How many jobs can run at once, as last seen. */
   readonly size: number;
-  /** Resolves once there is somewhere to run jobs. */
+  /**
+   * Called before each task's `split`, and resolves once there is somewhere to run jobs. A `NoNodeError` means that no
+   * node came in time, and a `StorageError` that the server stayed away or refused. Either fails the task.
+   */
   ready(): Promise<void>;
-  run(bundle: Bundle, jobs: readonly Parcel[], oversight: Oversight): Promise<Answer>;
+  /**
+   * Called for each batch, several at once. A job that throws or is lost is an outcome, so a rejection fails the task: it
+   * is the signal's reason, an error of `ready`, or a `DeploymentError` for a bundle or a clock that nodes cannot use.
+   */
+  run(bundle: Bundle, jobs: readonly Encoded[], options: RunOptions): Promise<Outcome>;
+  /** Called by `TaskGrid.undeploy`. Running jobs finish first. A rejection means that the nodes may not have been told. */
   undeploy(name: string): Promise<void>;
+  /** Called once, after the last task has ended. It ends threads and connections, and does not reject. */
   close(): Promise<void>;
 }

@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
 import type { Class } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
-import type { SurveyedJob } from './dispatch.js';
+import type { CheckedJob } from './dispatch.js';
 import { NotTransferableError } from './errors.js';
-import { survey } from './survey.js';
+import { instancesIn } from './instances.js';
 import type { GridJob, GridTask } from './task.js';
 
 const shown = (value: unknown): string =>
@@ -17,7 +17,7 @@ export function instantiate<Task extends GridTask<never>>(task: (new () => Task)
 }
 
 /** Checks all that `split` has returned before any of it runs. */
-export function surveyJobs(jobs: Iterable<GridJob> | undefined, task: object): SurveyedJob[] {
+export function checkJobs(jobs: Iterable<GridJob> | undefined, task: object): CheckedJob[] {
   const split = `${task.constructor.name}.split()`;
   if (typeof jobs?.[Symbol.iterator] !== 'function') {
     throw new SpaceUnitError(`${split} must return an array of jobs, not ${shown(jobs)}`);
@@ -32,11 +32,11 @@ export function surveyJobs(jobs: Iterable<GridJob> | undefined, task: object): S
     if (typeof job?.execute !== 'function') {
       throw new SpaceUnitError(`${split} returned ${shown(job)}, which has no execute()`);
     }
-    return { job, instances: survey(job, job.constructor.name) };
+    return { job, instances: instancesIn(job, job.constructor.name) };
   });
 }
 
-export function classesIn(jobs: readonly SurveyedJob[]): Set<Class> {
+export function classesIn(jobs: readonly CheckedJob[]): Set<Class> {
   const classes = new Set<Class>();
   for (const { instances } of jobs) for (const instance of instances) classes.add(instance.constructor as Class);
   return classes;

@@ -7,14 +7,14 @@ import { defaultLogger, type Logger } from '../common/logger.js';
 import { checkOptionNames, duration, OptionError, required, wholeNumber } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
 import { parseAddress } from '../space/valkey/address.js';
+import { BatchMerger } from './batch-merger.js';
 import type { Compile } from './code/bundle.js';
-import type { Codebase } from './code/codebase.js';
+import type { TaskModules } from './code/task-modules.js';
 import { Dispatch } from './dispatch.js';
 import { TaskTimeoutError } from './errors.js';
 import type { Bundle, Executor } from './executor.js';
 import { DEFAULT_NAME, readSecret, type SecretOptions } from './grid/secret.js';
-import { classesIn, instantiate, surveyJobs } from './jobs.js';
-import { Merger } from './merger.js';
+import { checkJobs, classesIn, instantiate } from './jobs.js';
 import type { GridTask, TaskOptions } from './task.js';
 
 export interface TaskGridOptions extends SecretOptions {
@@ -51,23 +51,23 @@ const OPTIONS = [
   'compiler',
 ];
 
-interface Machinery {
+interface Runtime {
   readonly executor: Executor;
-  readonly codebase: Codebase;
+  readonly modules: TaskModules;
 }
 
 /** Splits tasks into jobs, runs those on threads or on bare nodes, and reduces their results. */
 export class TaskGrid {
   readonly #attempts: number;
   readonly #shutdownTimeout: number;
-  readonly #assemble: () => Promise<Machinery>;
+  readonly #createRuntime: () => Promise<Runtime>;
   /** The outcome of each running task, and the way to end it. */
   readonly #running = new Map<Promise<unknown>, (reason: unknown) => void>();
   /** Serves all tasks that have neither a timeout nor a signal. */
   readonly #stop = newControl();
   /** A batch lasts as long as any of its tasks may, so those with a timeout keep to themselves. */
-  readonly #mergers = { timed: new WeakMap<Bundle, Merger>(), untimed: new WeakMap<Bundle, Merger>() };
-  #machinery: Promise<Machinery> | undefined;
+  readonly #mergers = { timed: new WeakMap<Bundle, BatchMerger>(), untimed: new WeakMap<Bundle, BatchMerger>() };
+  #runtime: Promise<Runtime> | undefined;
   #closing: Promise<void> | undefined;
 
   /** Starts nothing: threads and connections come with the first task. */
@@ -80,12 +80,16 @@ export class TaskGrid {
     const remote = grid === undefined ? undefined : { address: parseAddress(grid), secret: readSecret(options) };
     this.#attempts = wholeNumber('attempts', options.attempts ?? 3, 1);
     this.#shutdownTimeout = duration('shutdownTimeout', options.shutdownTimeout ?? 10_000);
-    this.#assemble = async () => {
-      const { Codebase } = await import('./code/codebase.js');
-      const codebase = new Codebase({ root: realpathSync(root), compile: await compiler?.() });
-      if (!remote) return { codebase, executor: new (await import('./threads/local.js')).Local(threads, logger) };
-      const { Remote } = await import('./grid/remote.js');
-      return { codebase, executor: await Remote.connect({ ...remote, name, logger }, nodeTimeout) };
+    this.#createRuntime = async () => {
+      const { TaskModules } = await import('./code/task-modules.js');
+      const modules = new TaskModules({ root: realpathSync(root), compile: await compiler?.() });
+      if (!remote)
+        return {
+          modules,
+          executor: new (await import('./threads/thread-executor.js')).ThreadExecutor(threads, logger),
+        };
+      const { GridExecutor } = await import('./grid/grid-executor.js');
+      return { modules, executor: await GridExecutor.connect({ ...remote, name, logger }, nodeTimeout) };
     };
   }
 
@@ -129,8 +133,8 @@ export class TaskGrid {
   /** Ends the deployment of a task's module, and its resources, once its running jobs have finished. */
   async undeploy(task: Class): Promise<void> {
     this.#assertOpen();
-    const { executor, codebase } = await this.#open();
-    await executor.undeploy(codebase.forget(task));
+    const { executor, modules } = await this.#open();
+    await executor.undeploy(modules.forget(task));
   }
 
   /** Lets running tasks finish, for `shutdownTimeout` at most, and then ends all threads and connections. */
@@ -144,30 +148,30 @@ export class TaskGrid {
     signal: AbortSignal,
     deadline: number,
   ): Promise<Result> {
-    const { executor, codebase } = await this.#open();
+    const { executor, modules } = await this.#open();
     await executor.ready();
     signal.throwIfAborted();
-    const jobs = surveyJobs(await task.split(executor.size, payload), task);
+    const jobs = checkJobs(await task.split(executor.size, payload), task);
     if (jobs.length === 0) return task.reduce([]);
-    const edition = codebase.editionOf(task.constructor as Class);
-    const bundle = await edition.bundleWith(classesIn(jobs));
+    const taskModule = modules.of(task.constructor as Class);
+    const bundle = await taskModule.bundleWith(classesIn(jobs));
     // With one attempt, a job that kills its thread would take those of other tasks with it for good.
     const merger = this.#attempts > 1 ? this.#mergerFor(bundle, executor, deadline) : undefined;
-    const terms = { executor, edition, bundle, merger, attempts: this.#attempts, signal, deadline };
-    const results = await new Dispatch(jobs, terms).run();
+    const options = { executor, taskModule, bundle, merger, attempts: this.#attempts, signal, deadline };
+    const results = await new Dispatch(jobs, options).run();
     signal.throwIfAborted();
     return task.reduce(results);
   }
 
-  #mergerFor(bundle: Bundle, executor: Executor, deadline: number): Merger {
+  #mergerFor(bundle: Bundle, executor: Executor, deadline: number): BatchMerger {
     const mergers = this.#mergers[deadline === Infinity ? 'untimed' : 'timed'];
-    if (!mergers.has(bundle)) mergers.set(bundle, new Merger(executor, bundle));
+    if (!mergers.has(bundle)) mergers.set(bundle, new BatchMerger(executor, bundle));
     return mergers.get(bundle)!;
   }
 
-  #open(): Promise<Machinery> {
-    return (this.#machinery ??= this.#assemble().catch((error: unknown) => {
-      this.#machinery = undefined;
+  #open(): Promise<Runtime> {
+    return (this.#runtime ??= this.#createRuntime().catch((error: unknown) => {
+      this.#runtime = undefined;
       throw error;
     }));
   }
@@ -183,7 +187,7 @@ export class TaskGrid {
     });
     await Promise.allSettled(this.#running.keys());
     stopTimer();
-    await (await this.#machinery?.catch(() => undefined))?.executor.close();
+    await (await this.#runtime?.catch(() => undefined))?.executor.close();
   }
 }
 

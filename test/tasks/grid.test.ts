@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { Queue } from 'bullmq';
 import { expect } from 'chai';
 import { GridUnavailableError, NoNodeError } from 'spaceunit';
-import { Admission } from '#dist/tasks/grid/admission.js';
+import { ReplayGuard } from '#dist/tasks/grid/replay-guard.js';
 import { serverOrSkip, sharedValkey, startValkey, startValkeyCluster } from '../support/servers/index.ts';
 import { startFailure } from '../support/unit.ts';
 import { job, Run } from './jobs.ts';
@@ -23,7 +23,7 @@ describe('tasks between callers and nodes', function () {
     return own(queue, () => queue.close());
   }
 
-  /** Starts a task of one job that waits for `open()`, and gives its order as it is on the server. */
+  /** Starts a task of one job that waits for `open()`. */
   async function heldTask(grid) {
     const [journal, gate] = [newJournal(), newJournal().file];
     const task = grid.execute(Run, [job('gated', [journal.file, gate])]);
@@ -97,8 +97,8 @@ describe('tasks between callers and nodes', function () {
   });
 
   it('admits a signed message only while it is fresh', () => {
-    const judge = (age) => new Admission('n').judge({ id: 'a', nodes: ['n'], sentAt: Date.now() - age });
-    expect([0, 70_000, -70_000].map(judge)).to.eql(['admitted', 'outdated', 'outdated']);
+    const check = (age) => new ReplayGuard('n').check({ id: 'a', nodes: ['n'], sentAt: Date.now() - age });
+    expect([0, 70_000, -70_000].map(check)).to.eql(['admitted', 'outdated', 'outdated']);
   });
 
   it('takes no result that is not signed', async () => {

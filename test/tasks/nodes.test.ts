@@ -2,7 +2,7 @@ import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
-import { Redis } from 'iovalkey';
+import { Redis } from 'ioredis';
 import { DeploymentError, ProcessingUnit } from 'spaceunit';
 import { importModule } from '#dist/kernel/loader/register.js';
 import { expectStatus, killChildren, launch, spaceunit } from '../cli/launch.ts';

@@ -1,21 +1,21 @@
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type BuildFailure, build as esbuild, type Message, type Metafile } from 'esbuild';
+import { build as esbuild, type BuildFailure, type Message, type Metafile } from 'esbuild';
 import { messageOf } from '../../common/errors.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
 import { HOST, NEEDS_ALL } from '../threads/host.js';
 import type { Prepared } from './prepare.js';
 import { programRefused } from './program.js';
-import { type Compile, moduleName, type Need, Sources } from './sources.js';
+import { type Compile, moduleName, type RequiredClass, Sources } from './sources.js';
 
 export { type Compile, moduleName };
 
 interface Contents {
   readonly name: string;
   readonly taskFile: string | undefined;
-  readonly needs: readonly Need[];
+  readonly needs: readonly RequiredClass[];
 }
 
 export interface Build {

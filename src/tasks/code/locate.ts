@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type { Class } from '../../common/decorators.js';
-import { Engine } from './engine.js';
+import { Inspector } from './inspector.js';
 
 export interface Origin {
   /** As it was imported: a query makes another module of the same file. */
@@ -25,24 +25,24 @@ export function originOf(type: Class): Origin | undefined {
 }
 
 /** The classes that the code of a class can see, whether its module exports them or not. */
-export function neighboursOf(type: Class): Class[] {
-  return Engine.inspect(type, (hidden, engine) => {
+export function classesInScopeOf(type: Class): Class[] {
+  return Inspector.inspect(type, (hidden, inspector) => {
     const scopes = hidden.get('[[Scopes]]');
-    return (scopes ? engine.valuesIn(scopes) : [])
+    return (scopes ? inspector.valuesIn(scopes) : [])
       .filter(({ description }) => description !== 'Global')
-      .flatMap((scope) => engine.valuesIn(scope))
+      .flatMap((scope) => inspector.valuesIn(scope))
       .filter(({ type: kind, description }) => kind === 'function' && description?.startsWith('class'))
-      .map((value) => engine.fetch(value) as Class);
+      .map((value) => inspector.fetch(value) as Class);
   });
 }
 
 function scriptOf(type: Class): string | undefined {
-  return Engine.inspect(type, (hidden, engine) => {
+  return Inspector.inspect(type, (hidden, inspector) => {
     const scriptId = (hidden.get('[[FunctionLocation]]')?.value as { scriptId: string } | undefined)?.scriptId;
     if (scriptId === undefined) return undefined;
     if (!scripts.has(scriptId)) {
-      engine.session.on('Debugger.scriptParsed', ({ params }) => scripts.set(params.scriptId, params.url));
-      engine.ask('Debugger.enable');
+      inspector.session.on('Debugger.scriptParsed', ({ params }) => scripts.set(params.scriptId, params.url));
+      inspector.post('Debugger.enable');
     }
     return scripts.get(scriptId);
   });

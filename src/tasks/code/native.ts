@@ -7,15 +7,15 @@ const SIGNS = ['gypfile', 'napi', 'neon', 'binary'];
 
 /** Tells which files are, or belong to, native addons. Most packages find theirs as they run, where no bundler sees it. */
 export class Addons {
-  readonly #verdicts = new Map<string, boolean>();
+  readonly #isNative = new Map<string, boolean>();
 
   /** The name of the addon, if the file is part of one. */
   at(file: string): string | undefined {
     const [, folder, name] = PACKAGE.exec(file) ?? [];
     if (file.endsWith('.node')) return name ?? file;
     if (folder === undefined) return undefined;
-    if (!this.#verdicts.has(folder)) this.#verdicts.set(folder, isNative(folder));
-    return this.#verdicts.get(folder) ? name : undefined;
+    if (!this.#isNative.has(folder)) this.#isNative.set(folder, isNative(folder));
+    return this.#isNative.get(folder) ? name : undefined;
   }
 }
 

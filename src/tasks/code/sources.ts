@@ -9,7 +9,7 @@ import { prepare, type Prepared } from './prepare.js';
 export type Compile = (file: string, text: string) => string | undefined;
 
 /** A class that a bundle must hold. */
-export interface Need {
+export interface RequiredClass {
   readonly file: string;
   readonly name: string;
 }
@@ -30,7 +30,7 @@ export class Sources implements Plugin {
   readonly #users = new Set<string>();
 
   constructor(
-    private readonly needs: readonly Need[],
+    private readonly needs: readonly RequiredClass[],
     private readonly root: string,
     private readonly compile: Compile | undefined,
   ) {}

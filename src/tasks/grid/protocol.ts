@@ -1,48 +1,50 @@
-// What callers and nodes say to each other. Each message is signed: see seal.ts.
-import type { Answer, Done, Release } from '../executor.js';
-import type { Parcel } from '../parcel.js';
+// What callers and nodes say to each other. The names of fields and of kinds are part of the format.
+import type { Encoded } from '../encoding.js';
+import type { BundleVersion, Outcome, Results } from '../executor.js';
 
 /** The version of the keys and the messages. */
 export const FORMAT = 1;
 
-/** How long an order or a notice is good for, in milliseconds. A caller renews an order that has waited longer. */
+/** How long a request or a notice is good for, in milliseconds. A caller renews a request that has waited longer. */
 export const VALIDITY = 60_000;
 
 /** Makes a message good once, for a short time, and only on nodes that its sender has seen. */
-export interface Pass {
+export interface Envelope {
   readonly id: string;
   readonly sentAt: number;
   readonly nodes: readonly string[];
 }
 
-/** A batch of jobs, as the data of one BullMQ job. */
-export interface Order extends Pass {
+/** A batch of jobs, from a caller to any one node. */
+export interface BatchRequest extends Envelope {
   readonly caller: string;
   readonly task: string;
   /** In milliseconds. */
   readonly timeLeft: number;
-  readonly release: Release;
-  readonly jobs: readonly Parcel[];
+  readonly release: BundleVersion;
+  readonly jobs: readonly Encoded[];
   /** Whether the caller wants to hear of a job that holds up the others. */
   readonly isShared: boolean;
 }
 
-/** Why a node has not run an order, which the caller can put right. */
-export type Objection = { readonly kind: 'unaddressed' | 'outdated' | 'no-bundle' };
+/** Why a node has not run a request, which the caller can put right. */
+export type Rejection = { readonly kind: 'unaddressed' | 'outdated' | 'no-bundle' };
 
 export interface Reply {
+  /** The id of the request. */
   readonly order: string;
-  readonly node: Member;
-  readonly answer: Answer | Objection;
+  readonly node: NodeInfo;
+  readonly answer: Outcome | Rejection;
 }
 
-/** Comes before the reply to a shared order, if one of its jobs takes long. */
-export interface Interim {
+/** Comes before the reply to a shared batch, if one of its jobs takes long. */
+export interface PartialReply {
+  /** The id of the request. */
   readonly order: string;
-  readonly sofar: Done;
+  readonly sofar: Results;
 }
 
-export interface Member {
+export interface NodeInfo {
   /** New at each start, so that nothing signed for an earlier process or another grid is good for this one. */
   readonly id: string;
   readonly name: string;
@@ -51,10 +53,11 @@ export interface Member {
 
 export type Instruction = { readonly cancel: string } | { readonly undeploy: string };
 
+/** The kinds of message. Each is signed: see signer.ts. */
 export interface Messages {
-  readonly order: Order;
-  readonly reply: Reply | Interim;
+  readonly order: BatchRequest;
+  readonly reply: Reply | PartialReply;
   readonly bundle: { readonly hash: string; readonly code: string };
-  readonly member: Member;
-  readonly notice: Pass & Instruction;
+  readonly member: NodeInfo;
+  readonly notice: Envelope & Instruction;
 }

@@ -1,16 +1,16 @@
 import { Piscina } from 'piscina';
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import type { Answer, Bundle, OnHeldUp } from '../executor.js';
+import type { Encoded } from '../encoding.js';
+import type { Bundle, OnSlowJob, Outcome } from '../executor.js';
 import { SECRET_VARIABLE } from '../grid/secret.js';
-import type { Parcel } from '../parcel.js';
 import { watchProgress } from './progress.js';
 import type { Batch, ThreadData } from './thread.js';
 
 /** How long resources may take to end, in milliseconds. */
-const FAREWELL = 10_000;
+const UNDEPLOY_TIMEOUT = 10_000;
 
-export interface Site {
+export interface DeploymentOptions {
   /** What messages call this process. */
   readonly node: string;
   readonly threads: number;
@@ -24,18 +24,18 @@ export class Deployment {
 
   constructor(
     { name, hash, code }: Bundle,
-    private readonly site: Site,
+    private readonly options: DeploymentOptions,
   ) {
     this.#label = `${name} (${hash.slice(0, 12)})`;
     const { [SECRET_VARIABLE]: _, ...env } = process.env as Record<string, string>;
     this.#pool = new Piscina({
       filename: new URL('thread.js', import.meta.url).href,
       name: 'run',
-      workerData: { code, name, node: site.node } satisfies ThreadData,
+      workerData: { code, name, node: options.node } satisfies ThreadData,
       env,
       execArgv: [],
       minThreads: 0,
-      maxThreads: site.threads,
+      maxThreads: options.threads,
       idleTimeout: Infinity,
       stricterFIFO: true,
       recordTiming: false,
@@ -47,14 +47,14 @@ export class Deployment {
   }
 
   /** Aborting ends the thread, which is the only way to stop a job that spins. */
-  async run(jobs: readonly Parcel[], signal: AbortSignal, onHeldUp?: OnHeldUp): Promise<Answer> {
-    const watch = onHeldUp && watchProgress(onHeldUp);
+  async run(jobs: readonly Encoded[], signal: AbortSignal, onSlowJob?: OnSlowJob): Promise<Outcome> {
+    const watch = onSlowJob && watchProgress(onSlowJob);
     const batch: Batch = { jobs, progress: watch?.port };
     try {
-      return (await this.#pool.run(batch, { signal, transferList: watch && [watch.port] })) as Answer;
+      return (await this.#pool.run(batch, { signal, transferList: watch && [watch.port] })) as Outcome;
     } catch (error) {
       signal.throwIfAborted();
-      return { kind: 'lost', reason: `its thread on ${this.site.node} died: ${messageOf(error)}` };
+      return { kind: 'lost', reason: `its thread on ${this.options.node} died: ${messageOf(error)}` };
     } finally {
       watch?.stop();
     }
@@ -62,10 +62,10 @@ export class Deployment {
 
   /** Call it with no job running: each idle thread then gets one of the calls. */
   async end(): Promise<void> {
-    const options = { name: 'undeploy', signal: AbortSignal.timeout(FAREWELL) };
+    const options = { name: 'undeploy', signal: AbortSignal.timeout(UNDEPLOY_TIMEOUT) };
     const ends = this.#pool.threads.map(() =>
       (this.#pool.run(undefined, options) as Promise<string[]>).catch((error: unknown) => [
-        options.signal.aborted ? `it took more than ${FAREWELL} ms` : messageOf(error),
+        options.signal.aborted ? `it took more than ${UNDEPLOY_TIMEOUT} ms` : messageOf(error),
       ]),
     );
     for (const failure of (await Promise.all(ends)).flat()) {
@@ -76,6 +76,6 @@ export class Deployment {
   }
 
   #log(level: 'info' | 'error', message: string): void {
-    this.site.logger[level]({ deployment: this.#label }, message);
+    this.options.logger[level]({ deployment: this.#label }, message);
   }
 }

@@ -1,11 +1,11 @@
-import { type Answer, type Bundle, NOT_STARTED, type OnHeldUp, type Release } from '../executor.js';
-import type { Parcel } from '../parcel.js';
-import { Deployment, type Site } from './deployment.js';
+import type { Encoded } from '../encoding.js';
+import { type Bundle, type BundleVersion, NOT_STARTED, type OnSlowJob, type Outcome } from '../executor.js';
+import { Deployment, type DeploymentOptions } from './deployment.js';
 
 /** Beyond this many, the idle ones that were used longest ago are undeployed. */
-const MOST_DEPLOYMENTS = 16;
+const MAX_DEPLOYMENTS = 16;
 /** How long replaced code that is still in use waits for its next job, in milliseconds. */
-const LINGER = 2000;
+const REPLACED_IDLE_TIME = 2000;
 
 interface Entry {
   readonly name: string;
@@ -25,30 +25,30 @@ export class Deployments {
   readonly #endings = new Set<Promise<void>>();
   #closed = false;
 
-  constructor(private readonly site: Site) {}
+  constructor(private readonly options: DeploymentOptions) {}
 
-  has({ hash }: Release): boolean {
+  has({ hash }: BundleVersion): boolean {
     return this.#entries.has(hash);
   }
 
-  /** A release that is not deployed yet has to come with its code. */
+  /** A version that is not deployed yet has to come with its code. */
   async run(
-    release: Release | Bundle,
-    jobs: readonly Parcel[],
+    version: BundleVersion | Bundle,
+    jobs: readonly Encoded[],
     signal: AbortSignal,
-    onHeldUp?: OnHeldUp,
-  ): Promise<Answer> {
+    onSlowJob?: OnSlowJob,
+  ): Promise<Outcome> {
     if (this.#closed) return NOT_STARTED;
-    const entry = this.#entries.get(release.hash) ?? this.#deploy(release as Bundle);
-    entry.builtAt = Math.max(entry.builtAt, release.builtAt);
+    const entry = this.#entries.get(version.hash) ?? this.#deploy(version as Bundle);
+    entry.builtAt = Math.max(entry.builtAt, version.builtAt);
     this.#entries.delete(entry.hash);
     this.#entries.set(entry.hash, entry);
-    const answer = entry.cleared.then(() => entry.deployment.run(jobs, signal, onHeldUp));
-    entry.running.add(answer);
+    const outcome = entry.cleared.then(() => entry.deployment.run(jobs, signal, onSlowJob));
+    entry.running.add(outcome);
     try {
-      return await answer;
+      return await outcome;
     } finally {
-      entry.running.delete(answer);
+      entry.running.delete(outcome);
       if (this.#entries.size > 1) this.#watchReplaced(entry);
     }
   }
@@ -67,22 +67,22 @@ export class Deployments {
     const { name, hash, builtAt } = bundle;
     const idle = [...this.#entries.values()].filter(({ running }) => running.size === 0);
     const replaced = idle.filter((other) => other.name === name && other.builtAt <= builtAt);
-    const surplus = idle.slice(0, Math.max(0, this.#entries.size - replaced.length + 1 - MOST_DEPLOYMENTS));
+    const surplus = idle.slice(0, Math.max(0, this.#entries.size - replaced.length + 1 - MAX_DEPLOYMENTS));
     const cleared = Promise.all([...new Set([...replaced, ...surplus])].map((entry) => this.#end(entry)));
-    return { name, hash, builtAt, cleared, deployment: new Deployment(bundle, this.site), running: new Set() };
+    return { name, hash, builtAt, cleared, deployment: new Deployment(bundle, this.options), running: new Set() };
   }
 
   /** Old code and new may both have callers for a while, and neither must evict the other at each job. */
   #watchReplaced(used: Entry): void {
-    const rivals = this.#named(used.name);
-    const isSpent = (entry: Entry): boolean =>
+    const versions = this.#named(used.name);
+    const isObsolete = (entry: Entry): boolean =>
       entry.running.size === 0 && this.#named(entry.name).some(({ builtAt }) => builtAt > entry.builtAt);
-    for (const entry of rivals.filter((rival) => (rival === used || !rival.timer) && isSpent(rival))) {
+    for (const entry of versions.filter((version) => (version === used || !version.timer) && isObsolete(version))) {
       clearTimeout(entry.timer);
       entry.timer = setTimeout(() => {
         entry.timer = undefined;
-        if (isSpent(entry)) void this.#end(entry);
-      }, LINGER).unref();
+        if (isObsolete(entry)) void this.#end(entry);
+      }, REPLACED_IDLE_TIME).unref();
     }
   }
 

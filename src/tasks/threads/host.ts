@@ -2,7 +2,7 @@
 export interface Host {
   /** Stands for `import … from 'spaceunit'`. */
   readonly spaceunit: object;
-  /** Takes note of the classes among a module's values. */
+  /** Each module calls it as it loads, with values among which are its classes. */
   register(module: string, values: object): void;
 }
 

@@ -2,12 +2,12 @@
 import { type MessagePort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../common/errors.js';
 import { ClassTable } from '../class-table.js';
-import type { Answer } from '../executor.js';
-import { type Classes, pack, type PackedError, packError, type Parcel, unpack } from '../parcel.js';
-import { survey } from '../survey.js';
+import { type Classes, decode, encode, type Encoded, type EncodedError, encodeError } from '../encoding.js';
+import type { Outcome } from '../executor.js';
+import { instancesIn } from '../instances.js';
 import type { GridJob } from '../task.js';
 import { load } from './load.js';
-import { type Step, TURN } from './progress.js';
+import { type Step, TIME_SLICE } from './progress.js';
 import { ResourceFailure, Resources } from './resources.js';
 
 export interface ThreadData {
@@ -18,7 +18,7 @@ export interface ThreadData {
 }
 
 export interface Batch {
-  readonly jobs: readonly Parcel[];
+  readonly jobs: readonly Encoded[];
   readonly progress: MessagePort | undefined;
 }
 
@@ -36,23 +36,23 @@ const classes: Classes = {
 };
 let loading: Promise<void> | undefined;
 
-export async function run({ jobs, progress }: Batch): Promise<Answer> {
+export async function run({ jobs, progress }: Batch): Promise<Outcome> {
   try {
     await (loading ??= load(code, table));
   } catch (error) {
     return failure(`${name} could not be loaded on ${node}`, error);
   }
   named.clear();
-  const results: (Parcel | PackedError)[] = [];
+  const results: (Encoded | EncodedError)[] = [];
   const start = performance.now();
   progress?.postMessage('begun');
-  for (const parcel of jobs) {
-    const job = unpack(parcel, classes) as GridJob;
+  for (const encoded of jobs) {
+    const job = decode(encoded, classes) as GridJob;
     try {
       if (!resources.inject(job)) await resources.provide(job);
       const data = await job.execute();
       results.push(
-        pack(data, typeof data === 'number' ? [] : survey(data, `${job.constructor.name}.execute()`), classes),
+        encode(data, typeof data === 'number' ? [] : instancesIn(data, `${job.constructor.name}.execute()`), classes),
       );
     } catch (error) {
       if (error instanceof ResourceFailure) {
@@ -60,10 +60,10 @@ export async function run({ jobs, progress }: Batch): Promise<Answer> {
         if (results.length > 0) break;
         return failure(`The resource ${error.resource} could not be deployed on ${node}`, error.cause);
       }
-      results.push(packError(error, classes));
+      results.push(encodeError(error, classes));
     }
     progress?.postMessage([results.at(-1)!, [...named]] satisfies Step);
-    if (performance.now() - start > TURN) break;
+    if (performance.now() - start > TIME_SLICE) break;
   }
   return { kind: 'done', results, classes: [...named], took: performance.now() - start };
 }
@@ -77,6 +77,6 @@ export async function undeploy(): Promise<string[]> {
   return failures;
 }
 
-function failure(what: string, error: unknown): Answer {
-  return { kind: 'failed', message: `${what}: ${messageOf(error)}`, cause: packError(error, classes) };
+function failure(what: string, error: unknown): Outcome {
+  return { kind: 'failed', message: `${what}: ${messageOf(error)}`, cause: encodeError(error, classes) };
 }

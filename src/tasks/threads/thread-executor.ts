@@ -1,13 +1,13 @@
 import { hostname } from 'node:os';
 import type { Logger } from '../../common/logger.js';
-import type { Answer, Bundle, Executor, Oversight } from '../executor.js';
-import type { Parcel } from '../parcel.js';
+import type { Encoded } from '../encoding.js';
+import type { Bundle, Executor, Outcome, RunOptions } from '../executor.js';
 import { Deployments } from './deployments.js';
 
 export const nodeName = (): string => `node ${hostname()}:${process.pid}`;
 
 /** Runs jobs on threads of the calling process. */
-export class Local implements Executor {
+export class ThreadExecutor implements Executor {
   readonly #deployments: Deployments;
 
   constructor(
@@ -19,8 +19,8 @@ export class Local implements Executor {
 
   async ready(): Promise<void> {}
 
-  run(bundle: Bundle, jobs: readonly Parcel[], { signal, onHeldUp }: Oversight): Promise<Answer> {
-    return this.#deployments.run(bundle, jobs, signal, onHeldUp);
+  run(bundle: Bundle, jobs: readonly Encoded[], { signal, onSlowJob }: RunOptions): Promise<Outcome> {
+    return this.#deployments.run(bundle, jobs, signal, onSlowJob);
   }
 
   undeploy(name: string): Promise<void> {

@@ -5,33 +5,33 @@ import { ClassTable } from '../class-table.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
 import { type Build, build, type Compile, moduleName } from './bundle.js';
-import { neighboursOf, type Origin, originOf } from './locate.js';
+import { classesInScopeOf, type Origin, originOf } from './locate.js';
 
-export interface Workshop {
+export interface BuildOptions {
   /** The folder from which modules are named. */
   readonly root: string;
   readonly compile: Compile | undefined;
 }
 
 /** One loaded task module, and the bundle that holds every class that its jobs have needed so far. */
-export class Edition {
+export class TaskModule {
   readonly name: string;
   readonly classes = new ClassTable();
 
   readonly #taskFile: string | undefined;
   readonly #urls = new Map<string, string>();
-  readonly #learning = new Map<string, Promise<void>>();
+  readonly #imports = new Map<string, Promise<void>>();
   readonly #deployed = new Set<Class>();
   #latest: Build | undefined;
   /** One build at a time, so that tasks which start together share the first. */
-  #turn: Promise<unknown> = Promise.resolve();
+  #lastBuild: Promise<unknown> = Promise.resolve();
 
   /** `origin` is only a name for a task that no file declares. */
   constructor(
     origin: Origin | string,
-    private readonly workshop: Workshop,
+    private readonly options: BuildOptions,
   ) {
-    this.name = typeof origin === 'string' ? origin : moduleName(origin.file, workshop.root);
+    this.name = typeof origin === 'string' ? origin : moduleName(origin.file, options.root);
     if (typeof origin === 'string') return;
     this.#taskFile = origin.file;
     this.#urls.set(this.name, origin.url);
@@ -39,26 +39,26 @@ export class Edition {
 
   bundleWith(types: ReadonlySet<Class>): Bundle | Promise<Bundle> {
     if (this.#latest && [...types].every((type) => this.#deployed.has(type))) return this.#latest.bundle;
-    const bundle = this.#turn.then(() => this.#extend(types));
-    this.#turn = bundle.catch(() => {});
+    const bundle = this.#lastBuild.then(() => this.#extend(types));
+    this.#lastBuild = bundle.catch(() => {});
     return bundle;
   }
 
   /** Finds the classes that results name in their modules, which this process has loaded too. */
-  async learn(ids: readonly string[]): Promise<void> {
+  async resolveClasses(ids: readonly string[]): Promise<void> {
     for (const id of ids.filter((one) => !this.classes.prototypeOf(one))) {
       const module = id.slice(0, id.lastIndexOf('#'));
-      if (!this.#learning.has(module)) this.#learning.set(module, this.#import(module));
-      await this.#learning.get(module);
+      if (!this.#imports.has(module)) this.#imports.set(module, this.#import(module));
+      await this.#imports.get(module);
     }
   }
 
   async #import(module: string): Promise<void> {
-    const isThere = (type: Class): boolean => originOf(type)?.file === resolve(this.workshop.root, module);
-    const member = [...this.#deployed].find(isThere);
-    if (member) this.classes.addAll(module, neighboursOf(member).filter(isThere));
+    const isThere = (type: Class): boolean => originOf(type)?.file === resolve(this.options.root, module);
+    const known = [...this.#deployed].find(isThere);
+    if (known) this.classes.addAll(module, classesInScopeOf(known).filter(isThere));
     if (!this.#latest?.modules.has(module)) return;
-    const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.workshop.root, module)).href;
+    const url = this.#urls.get(module) ?? pathToFileURL(resolve(this.options.root, module)).href;
     // A module that only a node can load leaves its instances plain objects.
     this.classes.addAll(module, (await import(url).catch(() => ({}))) as object);
   }
@@ -67,11 +67,11 @@ export class Edition {
     const wanted = [...new Set([...this.#deployed, ...types])].filter((type) => !BUILT_IN.has(type));
     const needs = wanted.map((type) => {
       const { file, url } = requiredOrigin(type);
-      return { type, file, url, name: type.name, module: moduleName(file, this.workshop.root) };
+      return { type, file, url, name: type.name, module: moduleName(file, this.options.root) };
     });
     let latest = this.#latest;
     if (!latest || needs.some(({ module, name }) => !latest!.modules.get(module)?.classes.has(name))) {
-      const { root, compile } = this.workshop;
+      const { root, compile } = this.options;
       latest = await build({ name: this.name, taskFile: this.#taskFile, needs }, root, compile);
     }
     for (const { type, module, url } of needs) {

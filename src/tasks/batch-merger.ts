@@ -1,14 +1,14 @@
-import { BATCHES_UNDER_WAY, MOST_BYTES, nextBatchSize } from './batch-size.js';
-import { type Answer, type Bundle, type Executor, NOT_STARTED, type Oversight } from './executor.js';
-import type { Parcel } from './parcel.js';
+import { BATCHES_IN_FLIGHT, MAX_BYTES, nextBatchSize } from './batch-size.js';
+import type { Encoded } from './encoding.js';
+import { type Bundle, type Executor, NOT_STARTED, type Outcome, type RunOptions } from './executor.js';
 import { type Request, SharedBatch } from './shared-batch.js';
 
 /** Joins the batches of several tasks while every thread is busy. */
-export class Merger {
+export class BatchMerger {
   #waiting: Request[] = [];
-  /** The place of the first that has not been sent. */
+  /** The index of the first that has not been sent. */
   #next = 0;
-  #underWay = 0;
+  #inFlight = 0;
   #batchSize = 1;
 
   constructor(
@@ -16,7 +16,7 @@ export class Merger {
     private readonly bundle: Bundle,
   ) {}
 
-  run(jobs: readonly Parcel[], { signal, deadline }: Oversight): Promise<Answer> {
+  run(jobs: readonly Encoded[], { signal, deadline }: RunOptions): Promise<Outcome> {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ jobs, signal, deadline, resolve, reject });
       this.#fill();
@@ -24,8 +24,8 @@ export class Merger {
   }
 
   #fill(): void {
-    const most = BATCHES_UNDER_WAY * Math.max(1, this.executor.size);
-    while (this.#next < this.#waiting.length && this.#underWay < most) {
+    const most = BATCHES_IN_FLIGHT * Math.max(1, this.executor.size);
+    while (this.#next < this.#waiting.length && this.#inFlight < most) {
       const requests: Request[] = [];
       for (const request of this.#take()) {
         if (request.signal.aborted) request.reject(request.signal.reason);
@@ -41,8 +41,8 @@ export class Merger {
     for (let jobs = 0, bytes = 0; this.#next < first + share; this.#next++) {
       const request = this.#waiting[this.#next]!;
       jobs += request.jobs.length;
-      for (const parcel of request.jobs) bytes += parcel.length;
-      if (this.#next > first && (jobs > this.#batchSize || bytes > MOST_BYTES)) break;
+      for (const encoded of request.jobs) bytes += encoded.length;
+      if (this.#next > first && (jobs > this.#batchSize || bytes > MAX_BYTES)) break;
     }
     const taken = this.#waiting.slice(first, this.#next);
     if (2 * this.#next >= this.#waiting.length) [this.#waiting, this.#next] = [this.#waiting.slice(this.#next), 0];
@@ -50,27 +50,27 @@ export class Merger {
   }
 
   async #send(requests: readonly Request[]): Promise<void> {
-    this.#underWay++;
+    this.#inFlight++;
     try {
-      const answer = await (requests.length === 1
+      const outcome = await (requests.length === 1
         ? this.#runAlone(requests[0]!)
         : new SharedBatch(requests).run(this.executor, this.bundle));
-      if (answer.kind === 'done') this.#batchSize = nextBatchSize(this.#batchSize, answer);
+      if (outcome.kind === 'done') this.#batchSize = nextBatchSize(this.#batchSize, outcome);
     } catch (error) {
       // There is no node, no server or no grid, which holds for those that wait too.
       for (const request of [...requests, ...this.#waiting.slice(this.#next)]) request.reject(error);
       [this.#waiting, this.#next] = [[], 0];
     }
-    this.#underWay--;
+    this.#inFlight--;
     this.#fill();
   }
 
-  async #runAlone(request: Request): Promise<Answer> {
-    const answer = await this.executor.run(this.bundle, request.jobs, request).catch((error: unknown) => {
+  async #runAlone(request: Request): Promise<Outcome> {
+    const outcome = await this.executor.run(this.bundle, request.jobs, request).catch((error: unknown) => {
       if (request.signal.aborted) return NOT_STARTED;
       throw error;
     });
-    request.resolve(answer);
-    return answer;
+    request.resolve(outcome);
+    return outcome;
   }
 }

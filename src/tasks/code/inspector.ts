@@ -4,28 +4,28 @@ const PROBE = 'spaceunit.probe';
 const SLOT = `globalThis[Symbol.for('${PROBE}')]`;
 
 /** Asks the JavaScript engine what no API tells. A session within the process opens no port, and answers at once. */
-export class Engine {
+export class Inspector {
   private constructor(readonly session: Session) {}
 
   /** Calls `look` with the engine's hidden properties of a function. */
   static inspect<T>(
     subject: object,
-    look: (hidden: Map<string, Runtime.RemoteObject | undefined>, engine: Engine) => T,
+    look: (hidden: Map<string, Runtime.RemoteObject | undefined>, inspector: Inspector) => T,
   ): T {
-    const engine = new Engine(new Session());
-    engine.session.connect();
+    const inspector = new Inspector(new Session());
+    inspector.session.connect();
     Reflect.set(globalThis, Symbol.for(PROBE), subject);
     try {
-      const { result } = engine.ask<Runtime.EvaluateReturnType>('Runtime.evaluate', { expression: SLOT });
-      const { internalProperties = [] } = engine.#describe(result);
-      return look(new Map(internalProperties.map(({ name, value }) => [name, value])), engine);
+      const { result } = inspector.post<Runtime.EvaluateReturnType>('Runtime.evaluate', { expression: SLOT });
+      const { internalProperties = [] } = inspector.#describe(result);
+      return look(new Map(internalProperties.map(({ name, value }) => [name, value])), inspector);
     } finally {
       Reflect.deleteProperty(globalThis, Symbol.for(PROBE));
-      engine.session.disconnect();
+      inspector.session.disconnect();
     }
   }
 
-  ask<Reply>(method: string, parameters?: object): Reply {
+  post<Reply>(method: string, parameters?: object): Reply {
     let reply: unknown;
     this.session.post(method, parameters, (_, result) => (reply = result));
     return reply as Reply;
@@ -37,11 +37,11 @@ export class Engine {
 
   /** The real thing that the engine has described. */
   fetch({ objectId }: Runtime.RemoteObject): unknown {
-    this.ask('Runtime.callFunctionOn', { objectId, functionDeclaration: `function () { ${SLOT} = this; }` });
+    this.post('Runtime.callFunctionOn', { objectId, functionDeclaration: `function () { ${SLOT} = this; }` });
     return Reflect.get(globalThis, Symbol.for(PROBE));
   }
 
   #describe({ objectId }: Runtime.RemoteObject): Runtime.GetPropertiesReturnType {
-    return this.ask('Runtime.getProperties', { objectId, ownProperties: true });
+    return this.post('Runtime.getProperties', { objectId, ownProperties: true });
   }
 }

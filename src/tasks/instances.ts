@@ -5,7 +5,7 @@ import { NotTransferableError } from './errors.js';
 const ADVICE = 'Only data can travel: pass what it is made from, or make it a @UserResource.';
 
 /** Lists the instances of classes within a value, and throws if anything in it would not survive a copy. */
-export function survey(root: unknown, label: string): object[] {
+export function instancesIn(root: unknown, label: string): object[] {
   const instances: object[] = [];
   const seen = new Set<object>();
   const path: (string | number)[] = [];

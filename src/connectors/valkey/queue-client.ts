@@ -1,26 +1,27 @@
 import { connect, Socket } from 'node:net';
 import { connect as connectSecurely } from 'node:tls';
 import { AbstractConnector, Redis, type RedisOptions } from 'ioredis';
-import { isPassing, type Servers } from '../../space/valkey/servers.js';
-import type { Endpoint } from '../../space/valkey/address.js';
 
 /** The longest that a call blocks, in seconds. */
 export const LONGEST_BLOCK = 2;
 const SILENCE = 8000;
-const RETRY_DELAY = 200;
+export const RETRY_DELAY = 200;
 
-export async function ownerOf(key: string, servers: Servers): Promise<Endpoint> {
-  const probe = await servers.connect(key);
-  probe.disconnect();
-  return { host: probe.options.host!, port: probe.options.port! };
+/** The server that holds the keys of a queue. */
+export interface QueueServer {
+  readonly login: Pick<RedisOptions, 'username' | 'password' | 'db' | 'tls'>;
+  /** Called before each connection, for the primary that holds the keys. After a rejection it is called again. */
+  locate(): Promise<{ host: string; port: number }>;
+  /** Called for each error that the server replies. Says whether to connect again and repeat the call. */
+  isPassing(error: Error): boolean;
 }
 
 /**
- * A client for BullMQ that follows one key to its server. All keys of a task grid share a slot, so one plain connection
+ * A client for BullMQ that follows a queue from server to server. All keys of a queue share a slot, so one plain connection
  * serves on a cluster too. Calls wait through an outage, and are sent again after it.
  */
-export function clientFor(key: string, servers: Servers): Redis {
-  const { login } = servers.address;
+export function queueClient(server: QueueServer): Redis {
+  const { login } = server;
 
   class FollowingConnector extends AbstractConnector {
     constructor() {
@@ -29,7 +30,7 @@ export function clientFor(key: string, servers: Servers): Redis {
 
     async connect(): Promise<Socket> {
       Reflect.set(this, 'connecting', true);
-      const owner = await ownerOf(key, servers).catch(() => undefined);
+      const owner = await server.locate().catch(() => undefined);
       if (!Reflect.get(this, 'connecting')) throw new Error('Connection is closed.');
       // The driver tries again after a socket that is dead, but not after an error.
       if (!owner) return new Socket().destroy();
@@ -43,7 +44,7 @@ export function clientFor(key: string, servers: Servers): Redis {
     socketTimeout: SILENCE,
     maxRetriesPerRequest: null,
     retryStrategy: () => RETRY_DELAY,
-    reconnectOnError: (error) => isPassing(error) && 2,
+    reconnectOnError: (error) => server.isPassing(error) && 2,
   };
   // A failure shows in the calls that wait too long.
   return new Redis(options).on('error', () => {});

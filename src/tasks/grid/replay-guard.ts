@@ -1,7 +1,7 @@
-import { type Pass, VALIDITY } from './protocol.js';
+import { type Envelope, VALIDITY } from './protocol.js';
 
 /** A set that forgets each member once no message that names it can be good any more. */
-export class Recent {
+export class ExpiringSet {
   readonly #until = new Map<string, number>();
 
   has(id: string): boolean {
@@ -20,12 +20,12 @@ export class Recent {
 }
 
 /** Keeps a node from obeying a signed message that has been copied: from another grid, from the past, or twice. */
-export class Admission {
-  readonly #seen = new Recent();
+export class ReplayGuard {
+  readonly #seen = new ExpiringSet();
 
   constructor(private readonly node: string) {}
 
-  judge({ id, sentAt, nodes }: Pass): 'admitted' | 'unaddressed' | 'outdated' | 'repeated' {
+  check({ id, sentAt, nodes }: Envelope): 'admitted' | 'unaddressed' | 'outdated' | 'repeated' {
     if (!nodes.includes(this.node)) return 'unaddressed';
     if (Math.abs(Date.now() - sentAt) > VALIDITY) return 'outdated';
     if (this.#seen.has(id)) return 'repeated';
