@@ -7,6 +7,10 @@ export interface Order {
   total: number;
 }
 
+interface OrderXml {
+  order: { id: string; placed: string; line: { quantity: string; price: string }[] };
+}
+
 /** Stands for anything that is costly to set up. Each node makes one, and all of its jobs share it. */
 export class OrderParser {
   #xml?: XMLParser;
@@ -24,8 +28,8 @@ export class OrderParser {
   }
 
   parse(message: Buffer): Order {
-    const { order } = this.#xml!.parse(message, true);
-    const total = order.line.reduce((sum, { quantity, price }) => sum + quantity * price, 0);
+    const { order }: OrderXml = this.#xml!.parse(message, true);
+    const total = order.line.reduce((sum, { quantity, price }) => sum + Number(quantity) * Number(price), 0);
     return { id: order.id, placed: new Date(order.placed), total };
   }
 }

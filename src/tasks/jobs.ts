@@ -9,8 +9,8 @@ import type { GridJob, GridTask } from './task.js';
 const shown = (value: unknown): string =>
   typeof value === 'function' ? value.name : inspect(value, { depth: -1, maxStringLength: 40 });
 
-export function instantiate<Task extends GridTask<never>>(task: (new () => Task) | Task): Task {
-  const instance = typeof task === 'function' && task.prototype ? new task() : (task as Task | undefined);
+export function instantiate(task: (new () => GridTask) | GridTask): GridTask {
+  const instance = typeof task === 'function' && task.prototype ? new task() : (task as GridTask | undefined);
   const missing = (['split', 'reduce'] as const).find((method) => typeof instance?.[method] !== 'function');
   if (missing === undefined) return instance!;
   throw new SpaceUnitError(`A task is a class with split() and reduce(), and ${shown(task)} has no ${missing}()`);

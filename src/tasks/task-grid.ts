@@ -15,7 +15,7 @@ import { TaskTimeoutError } from './errors.js';
 import type { Bundle, Executor } from './executor.js';
 import { DEFAULT_NAME, readSecret, type SecretOptions } from './grid/secret.js';
 import { checkJobs, classesIn, instantiate } from './jobs.js';
-import type { GridTask, TaskOptions } from './task.js';
+import type { GridJob, GridTask, InferredTask, TaskArguments, TaskOptions } from './task.js';
 
 export interface TaskGridOptions extends SecretOptions {
   /** The URL of the Valkey or Redis on which nodes wait. Without one, jobs run on threads of this process. */
@@ -94,11 +94,11 @@ export class TaskGrid {
   }
 
   /** Runs a task, given as its class or as an instance, and resolves to what its `reduce` returns. */
-  async execute<Payload, Result>(
-    task: (new () => GridTask<Payload, Result>) | GridTask<Payload, Result>,
-    payload?: Payload,
-    options: TaskOptions = {},
-  ): Promise<Result> {
+  execute<Payload, Job extends GridJob, Result>(
+    task: (new () => InferredTask<Payload, Job, Result>) | InferredTask<Payload, Job, Result>,
+    ...rest: TaskArguments<NoInfer<Payload>>
+  ): Promise<Awaited<Result>>;
+  async execute(task: (new () => GridTask) | GridTask, payload?: unknown, options: TaskOptions = {}): Promise<unknown> {
     checkOptionNames(options, ['timeout', 'signal']);
     const { signal, timeout = Infinity } = options;
     if (duration('timeout', timeout) === 0) throw new OptionError('timeout', 'must be above 0');
@@ -108,12 +108,12 @@ export class TaskGrid {
 
     const control = signal || timeout < Infinity ? newControl() : this.#stop;
     let end!: (reason: unknown) => void;
-    const outcome = new Promise<Result>((resolve, reject) => {
+    const outcome = new Promise((resolve, reject) => {
       end = (reason) => {
         reject(reason as Error);
         control.abort(reason);
       };
-      this.#run(instance, payload as Payload, control.signal, performance.now() + timeout).then(resolve, reject);
+      this.#run(instance, payload, control.signal, performance.now() + timeout).then(resolve, reject);
     });
     const passOn = (): void => end(signal!.reason);
     const expire = (): void =>
@@ -142,12 +142,7 @@ export class TaskGrid {
     return (this.#closing ??= this.#close());
   }
 
-  async #run<Payload, Result>(
-    task: GridTask<Payload, Result>,
-    payload: Payload,
-    signal: AbortSignal,
-    deadline: number,
-  ): Promise<Result> {
+  async #run(task: GridTask, payload: unknown, signal: AbortSignal, deadline: number): Promise<unknown> {
     const { executor, modules } = await this.#open();
     await executor.ready();
     signal.throwIfAborted();
