@@ -1,5 +1,5 @@
-import { ConsumerConfigurer } from '../events/container-configurer.js';
-import type { GigaSpace } from '../space/giga-space.js';
+import { ConsumerConfigurer } from '../events/containers/container-configurer.js';
+import type { GigaSpace } from '../space/api/giga-space.js';
 import { ArchivePollingContainer, type ArchiveContainerOptions } from './archive-container.js';
 import type { ArchiveOperationHandler } from './handler.js';
 

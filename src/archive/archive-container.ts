@@ -1,10 +1,10 @@
 import { OptionError, required } from '../common/options.js';
-import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/container-options.js';
-import { EventContainer, type ContainerStats } from '../events/container.js';
-import { guardOf } from '../events/exception-handler.js';
+import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/containers/container-options.js';
+import { EventContainer, type ContainerStats } from '../events/containers/container.js';
+import { guardOf } from '../events/containers/exception-handler.js';
 import type { Batch } from '../events/loop/feed.js';
-import { templateSource } from '../events/templates.js';
-import type { EntryMetadata } from '../space/entry-metadata.js';
+import { templateSource } from '../events/containers/templates.js';
+import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import { ArchiveFeed } from './archive-feed.js';
 import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
 import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';

@@ -1,7 +1,12 @@
 import { ClassMarks, type Class } from '../common/decorators.js';
-import { decoratedOptions, referencesOf, type Collaborators, type ContainerReferences } from '../events/annotated.js';
-import type { Decorated } from '../events/decorators.js';
-import { providesTemplate } from '../events/templates.js';
+import {
+  decoratedOptions,
+  referencesOf,
+  type Collaborators,
+  type ContainerReferences,
+} from '../events/containers/annotated.js';
+import type { Decorated } from '../events/containers/decorators.js';
+import { providesTemplate } from '../events/containers/templates.js';
 import type { ArchiveContainerOptions } from './archive-container.js';
 import type { ArchiveOperationHandler } from './handler.js';
 

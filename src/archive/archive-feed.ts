@@ -1,10 +1,10 @@
-import { inboxOf } from '../events/container-options.js';
-import { SetupError } from '../events/faults.js';
+import { inboxOf } from '../events/containers/container-options.js';
+import { SetupError } from '../common/faults.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
-import { select, SpaceFeed } from '../events/space-feed.js';
-import type { TemplateSource } from '../events/templates.js';
-import type { Inbox, Selection } from '../space/inbox.js';
-import type { Space } from '../space/space.js';
+import { select, SpaceFeed } from '../events/loop/space-feed.js';
+import type { TemplateSource } from '../events/containers/templates.js';
+import type { Inbox, Selection } from '../space/api/inbox.js';
+import type { Space } from '../space/api/space.js';
 import type { ArchiveContainerOptions } from './archive-container.js';
 import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
 import type { ArchiveOperationHandler } from './handler.js';

@@ -1,4 +1,4 @@
-import type { EntryMetadata } from '../space/entry-metadata.js';
+import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import type { Lift, StampedArchive } from './stamp-lift.js';
 
 export interface ArchiveContext {

@@ -1,5 +1,5 @@
-import type { Space } from '../space/space.js';
-import type { SpaceType } from '../space/types/space-type.js';
+import type { Space } from '../space/api/space.js';
+import type { SpaceType } from '../space/entries/types/space-type.js';
 import type { ArchiveOperationHandler } from './handler.js';
 
 /** Lets a space refuse an archive container, by throwing, before that takes anything. */

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { UnavailableError } from '../events/faults.js';
-import { Note } from '../space/note.js';
-import { NOTE } from '../space/note-type.js';
-import type { Space } from '../space/space.js';
-import { nextStamp } from '../space/stamp.js';
-import { AS_COMMITTED } from '../space/store.js';
+import { UnavailableError } from '../common/faults.js';
+import { Note } from '../space/api/note.js';
+import { NOTE } from '../space/api/note-type.js';
+import type { Space } from '../space/api/space.js';
+import { nextStamp } from '../space/entries/stamp.js';
+import { AS_COMMITTED } from '../space/stores/store.js';
 
 /** A space's stamp is archived as `max(stamp + offset, floor)`. */
 export interface Lift {

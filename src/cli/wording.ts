@@ -1,7 +1,7 @@
 import { ConfigurationError, type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { maskSecrets } from '../config/mask-secrets.js';
-import { LEDGER_FIGURES, type LedgerLine } from '../space/ledger.js';
+import { LEDGER_FIGURES, type LedgerLine } from '../space/stores/ledger.js';
 
 const TOP_FRAME = /^ +at (?:.*\()?((?!.*node:)[^(\n]+:\d+:\d+)\)?$/m;
 

@@ -2,7 +2,7 @@ import { messageOf } from '../common/errors.js';
 import { OptionError } from '../common/options.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { nearMiss } from '../common/near-miss.js';
-import { UnavailableError } from '../events/faults.js';
+import { UnavailableError } from '../common/faults.js';
 import { QueryError } from '../query/query-error.js';
 import { QueriesBlockedError, RolloverError } from '../rollover/errors.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';

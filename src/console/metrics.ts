@@ -1,6 +1,6 @@
 import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client';
 import { BATCH_TIME_BOUNDS } from '../events/loop/batch-times.js';
-import { EXITS, type LEDGER_FIGURES } from '../space/ledger.js';
+import { EXITS, type LEDGER_FIGURES } from '../space/stores/ledger.js';
 import type { ContainerSnapshot, SpaceSnapshot } from './agent/snapshot.js';
 import type { Fleet } from './fleet.js';
 import type { Member } from './site.js';

@@ -1,4 +1,4 @@
-import { addLedgers } from '../space/ledger.js';
+import { addLedgers } from '../space/stores/ledger.js';
 import type { ContainerSnapshot, Scope, Snapshot, SpaceSnapshot } from './agent/snapshot.js';
 import type { AgentCalls } from './agent/remote.js';
 import type { ContainerStatus, InstanceStatus, LedgerStatus, RolloverStatus, SpaceStatus } from './api-types.js';

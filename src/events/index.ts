@@ -1,4 +1,4 @@
-export type { ContainerState, ContainerStats } from './container.js';
+export type { ContainerState, ContainerStats } from './containers/container.js';
 export {
   DynamicEventTemplate,
   EventTemplate,
@@ -10,16 +10,19 @@ export {
   type NotifyOptions,
   type PollingOptions,
   type TransactionalEventOptions,
-} from './decorators.js';
-export type { EventExceptionHandler } from './exception-handler.js';
-export { EntryRejectedError, SetupError, UnavailableError, type Rejection } from './faults.js';
-export { SimpleNotifyContainerConfigurer, SimplePollingContainerConfigurer } from './listener-configurers.js';
-export type { EventSource, NotificationKind, SpaceDataEventListener } from './listener.js';
+} from './containers/decorators.js';
+export type { EventExceptionHandler } from './containers/exception-handler.js';
+export { EntryRejectedError, SetupError, UnavailableError, type Rejection } from '../common/faults.js';
+export {
+  SimpleNotifyContainerConfigurer,
+  SimplePollingContainerConfigurer,
+} from './containers/listener-configurers.js';
+export type { EventSource, NotificationKind, SpaceDataEventListener } from './containers/listener.js';
 export {
   NotifyContainer,
   type NotifyContainerOptions,
   type NotifyFlags,
   type NotifyStats,
-} from './notify-container.js';
-export { PollingContainer, type PollingContainerOptions } from './polling-container.js';
-export type { DynamicEventTemplateProvider } from './templates.js';
+} from './containers/notify-container.js';
+export { PollingContainer, type PollingContainerOptions } from './containers/polling-container.js';
+export type { DynamicEventTemplateProvider } from './containers/templates.js';

@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { DatabaseArchiveOperationHandler } from '../archive/database/database-handler.js';
 import { archiveGuards } from '../archive/space-guard.js';
-import { SetupError } from '../events/faults.js';
-import type { Space } from '../space/space.js';
+import { SetupError } from '../common/faults.js';
+import type { Space } from '../space/api/space.js';
 import type { DatabaseDataSource } from './database/database-data-source.js';
 
 /** A SQLite file by its absolute path, or a MongoDB database as `mongodb://hosts/db`. Undefined if it is not known. */

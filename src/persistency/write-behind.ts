@@ -1,13 +1,13 @@
-import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/container-options.js';
-import { EventContainer } from '../events/container.js';
-import { EntryRejectedError } from '../events/faults.js';
-import { SpaceFeed } from '../events/space-feed.js';
-import { templateSource } from '../events/templates.js';
-import type { GigaSpace } from '../space/giga-space.js';
-import type { ParkedEntry } from '../space/inbox.js';
-import { OUTBOX } from '../space/outbox.js';
-import type { SpaceDocument } from '../space/space-document.js';
-import { changeIn } from '../space/valkey/outbox.js';
+import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/containers/container-options.js';
+import { EventContainer } from '../events/containers/container.js';
+import { EntryRejectedError } from '../common/faults.js';
+import { SpaceFeed } from '../events/loop/space-feed.js';
+import { templateSource } from '../events/containers/templates.js';
+import type { GigaSpace } from '../space/api/giga-space.js';
+import type { ParkedEntry } from '../space/api/inbox.js';
+import { OUTBOX } from '../space/stores/outbox.js';
+import type { SpaceDocument } from '../space/entries/space-document.js';
+import { changeIn } from '../space/stores/valkey/outbox.js';
 import type { UnstoredChange } from './load/copies.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 

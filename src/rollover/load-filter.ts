@@ -1,6 +1,6 @@
 import type { LoadFilter, LoadingSpace } from '../persistency/load/load-filter.js';
 import { valuesEqual } from '../query/values.js';
-import type { Draft } from '../space/store.js';
+import type { Draft } from '../space/stores/store.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { entryIn } from './cold/rows.js';
 import { among, BODY, KEY, PENDING } from './cold/table.js';

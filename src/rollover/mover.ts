@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Key } from '../query/values.js';
-import type { EntryId } from '../space/entry-metadata.js';
+import type { EntryId } from '../space/entries/entry-metadata.js';
 import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
-import { keyOfId } from '../space/identity.js';
-import type { Selection, StoredEntry } from '../space/store.js';
-import { transact } from '../space/transaction.js';
+import { keyOfId } from '../space/entries/identity.js';
+import type { Selection, StoredEntry } from '../space/stores/store.js';
+import { transact } from '../space/transactions/transaction.js';
 import { draftIn, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';

@@ -3,7 +3,7 @@ import type { Logger } from '../common/logger.js';
 import { checkOptionNames, OptionError, wholeNumber } from '../common/options.js';
 import type { MongoDataSource } from '../persistency/mongo/mongo-data-source.js';
 import type { SqlDataSource } from '../persistency/sql/sql-data-source.js';
-import type { GigaSpace } from '../space/giga-space.js';
+import type { GigaSpace } from '../space/api/giga-space.js';
 import { Calendar } from './calendar.js';
 
 export interface DateRolloverOptions {

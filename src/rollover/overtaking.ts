@@ -1,5 +1,5 @@
 import { GridUnavailableError } from '../space/errors.js';
-import type { StoredEntry } from '../space/store.js';
+import type { StoredEntry } from '../space/stores/store.js';
 import { rowKeyOf } from './cold/row-keys.js';
 import { entryIn } from './cold/rows.js';
 import { all, among, BODY, compare, KEY, PENDING } from './cold/table.js';

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { compareValues } from '../query/values.js';
-import { NOTE } from '../space/note-type.js';
-import type { Space } from '../space/space.js';
-import { AS_COMMITTED, type SpaceStore } from '../space/store.js';
-import type { TypeRegistry } from '../space/types/type-registry.js';
+import { NOTE } from '../space/api/note-type.js';
+import type { Space } from '../space/api/space.js';
+import { AS_COMMITTED, type SpaceStore } from '../space/stores/store.js';
+import type { TypeRegistry } from '../space/entries/types/type-registry.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { type State, stateOf, withOwner } from './cold/state.js';
 import { RolloverError } from './errors.js';
-import { Note } from '../space/note.js';
+import { Note } from '../space/api/note.js';
 import type { RolloverSettings } from './options.js';
 import type { RolloverDate } from './stats.js';
 

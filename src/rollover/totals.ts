@@ -1,5 +1,5 @@
-import { aggregate, type Aggregation, type Aggregations } from '../space/aggregate.js';
-import type { StoredEntry } from '../space/store.js';
+import { aggregate, type Aggregation, type Aggregations } from '../space/api/aggregate.js';
+import type { StoredEntry } from '../space/stores/store.js';
 
 /** A figure that can be computed in parts. A sum is always followed by the count of its values. */
 export interface Measure {

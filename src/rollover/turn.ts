@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Space } from '../space/space.js';
-import { Turns } from '../space/valkey/turns.js';
+import type { Space } from '../space/api/space.js';
+import { KeyedMutex } from '../common/keyed-mutex.js';
 import { RolloverError } from './errors.js';
-import { Note } from '../space/note.js';
+import { Note } from '../space/api/note.js';
 
 // In milliseconds.
 const LEASE = 10_000;
 const RENEWAL = 1000;
 const POLL = 50;
 
-const turnsInProcess = new WeakMap<Space, Turns<string>>();
+const turnsInProcess = new WeakMap<Space, KeyedMutex<string>>();
 
 /** Resolves if the work may go on with one more step, and rejects if it must end. */
 export type Checkpoint = () => Promise<void>;
@@ -22,7 +22,7 @@ export function inTurn<T>(
   stop: AbortSignal,
   work: (checkpoint: Checkpoint) => Promise<T>,
 ) {
-  if (!turnsInProcess.has(space)) turnsInProcess.set(space, new Turns());
+  if (!turnsInProcess.has(space)) turnsInProcess.set(space, new KeyedMutex());
   return turnsInProcess.get(space)!.run(table, async () => {
     stop.throwIfAborted();
     const isShared = space.storeFor(true).learnTypes !== undefined;

@@ -1,9 +1,9 @@
 import type { Key } from '../query/values.js';
-import type { Aggregations } from '../space/aggregate.js';
-import { arrange } from '../space/arrange.js';
-import { keyOfId } from '../space/identity.js';
-import { assertComparable, type Selection, type StoredEntry } from '../space/store.js';
-import { isArranged } from '../space/template.js';
+import type { Aggregations } from '../space/api/aggregate.js';
+import { arrange } from '../space/stores/arrange.js';
+import { keyOfId } from '../space/entries/identity.js';
+import { assertComparable, type Selection, type StoredEntry } from '../space/stores/store.js';
+import { isArranged } from '../space/api/template.js';
 import { ColdShare, MOST_KEYS } from './cold/cold-share.js';
 import { summarize } from './cold/summary.js';
 import { LOOK, slicesOf } from './hot-tier.js';

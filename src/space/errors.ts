@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { SpaceUnitError } from '../common/errors.js';
-import type { EntryId } from './entry-metadata.js';
+import type { EntryId } from './entries/entry-metadata.js';
 
 /** The space cannot hold this entry: it has no usable id, or a value that cannot be copied. */
 export class InvalidEntryError extends SpaceUnitError {}

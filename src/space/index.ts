@@ -1,9 +1,9 @@
-export type { Aggregated, Aggregation, Aggregations } from './aggregate.js';
-export type { ChangeOptions, ReadOptions, TakeOptions, WriteOptions, WriteResult } from './call-options.js';
-export { ChangeSet } from './change-set.js';
-export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './configurers.js';
-export { EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
-export type { EntryId, EntryMetadata } from './entry-metadata.js';
+export type { Aggregated, Aggregation, Aggregations } from './api/aggregate.js';
+export type { ChangeOptions, ReadOptions, TakeOptions, WriteOptions, WriteResult } from './api/call-options.js';
+export { ChangeSet } from './api/change-set.js';
+export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './api/configurers.js';
+export { EmbeddedSpace, type EmbeddedSpaceOptions } from './api/embedded-space.js';
+export type { EntryId, EntryMetadata } from './entries/entry-metadata.js';
 export {
   EntryAlreadyInSpaceError,
   EntryLockedError,
@@ -19,18 +19,18 @@ export {
   UniqueConstraintError,
   WriteMultipleError,
 } from './errors.js';
-export { GigaSpace, type GigaSpaceOptions } from './giga-space.js';
-export { Reference, ReferenceList } from './graph/reference.js';
-export type { ParkedEntry } from './inbox.js';
-export type { LedgerLine } from './ledger.js';
-export { SpaceDocument } from './space-document.js';
-export { SpaceProxy, type SpaceProxyOptions } from './space-proxy.js';
-export { type ExecuteOptions, TaskGigaSpace, type TaskResult } from './space-task.js';
-export type { Space, SpaceMode } from './space.js';
-export type { Isolation, QueryPlan, WriteMode } from './store.js';
-export type { EntryOf, Template } from './template.js';
-export type { Transaction } from './transaction.js';
-export { TransactionManager, type TransactionOptions } from './transaction-manager.js';
+export { GigaSpace, type GigaSpaceOptions } from './api/giga-space.js';
+export { Reference, ReferenceList } from './entries/graph/reference.js';
+export type { ParkedEntry } from './api/inbox.js';
+export type { LedgerLine } from './stores/ledger.js';
+export { SpaceDocument } from './entries/space-document.js';
+export { SpaceProxy, type SpaceProxyOptions } from './api/space-proxy.js';
+export { type ExecuteOptions, TaskGigaSpace, type TaskResult } from './api/space-task.js';
+export type { Space, SpaceMode } from './api/space.js';
+export type { Isolation, QueryPlan, WriteMode } from './stores/store.js';
+export type { EntryOf, Template } from './api/template.js';
+export type { Transaction } from './transactions/transaction.js';
+export { TransactionManager, type TransactionOptions } from './transactions/transaction-manager.js';
 export {
   SpaceClass,
   SpaceFifoGroupingProperty,
@@ -38,5 +38,5 @@ export {
   SpaceIndex,
   SpaceRouting,
   SpaceVersion,
-} from './types/decorators.js';
-export type { SpaceTypeOptions } from './types/type-options.js';
+} from './entries/types/decorators.js';
+export type { SpaceTypeOptions } from './entries/types/type-options.js';

@@ -1,5 +1,5 @@
 import type { Class } from '../common/decorators.js';
-import { SpaceDocument } from '../space/space-document.js';
+import { SpaceDocument } from '../space/entries/space-document.js';
 import type { Classes } from './encoding.js';
 import { NotTransferableError } from './errors.js';
 

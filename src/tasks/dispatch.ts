@@ -1,4 +1,4 @@
-import type { TaskResult } from '../space/space-task.js';
+import type { TaskResult } from '../space/api/space-task.js';
 import type { BatchMerger } from './batch-merger.js';
 import { BATCHES_IN_FLIGHT, MAX_BYTES, nextBatchSize } from './batch-size.js';
 import type { TaskModule } from './code/task-module.js';

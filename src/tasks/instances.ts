@@ -1,5 +1,5 @@
 import { types } from 'node:util';
-import { obstacleToCopying } from '../space/graph/classes.js';
+import { obstacleToCopying } from '../space/entries/graph/classes.js';
 import { NotTransferableError } from './errors.js';
 
 const ADVICE = 'Only data can travel: pass what it is made from, or make it a @UserResource.';

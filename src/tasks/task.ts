@@ -1,4 +1,4 @@
-import type { TaskResult } from '../space/space-task.js';
+import type { TaskResult } from '../space/api/space-task.js';
 
 /** A piece of work. Its fields travel to a thread, here or on a node. */
 export interface GridJob<Data = unknown> {

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
 import { checkOptionNames, duration } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
-import { EventContainer } from '../events/container.js';
+import { EventContainer } from '../events/containers/container.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
 import type { ProcessingUnit } from '../unit/processing-unit.js';
 

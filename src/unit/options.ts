@@ -5,8 +5,8 @@ import { OptionError, required, wholeNumber } from '../common/options.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
-import { MOST_PARTITIONS } from '../space/embedded-space.js';
-import { parseAddress } from '../space/valkey/address.js';
+import { MOST_PARTITIONS } from '../space/api/embedded-space.js';
+import { parseAddress } from '../space/stores/valkey/address.js';
 import { DEFAULT_DATA_FOLDER } from './data-folder.js';
 
 /** What decides how a unit's configuration reads. */

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { ContainerStats, EventContainer } from '../events/container.js';
-import { NotifyContainer } from '../events/notify-container.js';
+import type { ContainerStats, EventContainer } from '../events/containers/container.js';
+import { NotifyContainer } from '../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../persistency/write-behind.js';
 
 /** How often a drain looks at the clock and at a container's state, in milliseconds. */

@@ -14,7 +14,12 @@ import {
   TransactionalEvent,
 } from 'spaceunit';
 import { archiveOptionsOf, archiveReferences } from '#dist/archive/archive-decorator.js';
-import { notifyOptionsOf, notifyReferences, pollingOptionsOf, pollingReferences } from '#dist/events/annotated.js';
+import {
+  notifyOptionsOf,
+  notifyReferences,
+  pollingOptionsOf,
+  pollingReferences,
+} from '#dist/events/containers/annotated.js';
 import { idOf, range, useRig } from './rig.ts';
 import { describeEachEngine } from '../support/spaces.js';
 

@@ -12,7 +12,7 @@ import {
   SpaceVersion,
   SQLQuery,
 } from 'spaceunit';
-import { partitionOf } from '#dist/space/cluster/routing.js';
+import { partitionOf } from '#dist/space/stores/cluster/routing.js';
 import { serverOrSkip, sharedValkey } from '../support/servers/index.ts';
 import { expectRejection } from '../support/spaces.ts';
 import { DATABASES } from './databases.ts';

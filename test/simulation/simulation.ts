@@ -57,7 +57,7 @@ export class Simulation {
       timeout: 0,
       lease: this.#pick([Infinity, 3_600_000]),
     });
-    if (this.model.isLocked(version.id)) return void (await expectRejection(writing, EntryLockedError));
+    if (this.model.isLocked(version.id)) return expectRejection(writing, EntryLockedError);
     await writing;
     this.model.write(version);
   }

@@ -1,6 +1,6 @@
 import { errors, types } from 'cassandra-driver';
 import { messageOf } from '../../common/errors.js';
-import { SetupError, UnavailableError } from '../../events/faults.js';
+import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { CassandraSettings } from './cassandra-options.js';
 
 const codes = types.responseErrorCodes;

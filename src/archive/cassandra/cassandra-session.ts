@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Client, policies, types, type EmptyCallback, type HostMap } from 'cassandra-driver';
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { SetupError } from '../../events/faults.js';
+import { SetupError } from '../../common/faults.js';
 import type { Session } from '../database/connection.js';
 import type { CassandraSettings } from './cassandra-options.js';
 import { CassandraSchema } from './cassandra-schema.js';

@@ -1,7 +1,7 @@
 import { types } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
 import type { Logger } from '../../common/logger.js';
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 import { Connection } from '../database/connection.js';
 import { Refusal } from '../database/refusal.js';
 import { StampGrants } from '../database/stamp-grants.js';

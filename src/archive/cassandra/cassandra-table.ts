@@ -1,6 +1,6 @@
 import { types, type metadata } from 'cassandra-driver';
-import { SetupError } from '../../events/faults.js';
-import { type DeclaredId, textOfId, USUAL_IDS, usualIdPropertyOf } from '../../space/identity.js';
+import { SetupError } from '../../common/faults.js';
+import { type DeclaredId, textOfId, USUAL_IDS, usualIdPropertyOf } from '../../space/entries/identity.js';
 import { keyIn, keyValueOf, possibleKeys } from '../database/keys.js';
 import { ANY_ID_FORMAT, quote } from '../database/layout.js';
 import { Refusal } from '../database/refusal.js';

@@ -1,10 +1,10 @@
 import { inspect } from 'node:util';
 import { SpaceUnitError } from '../../common/errors.js';
-import { EntryRejectedError, type Rejection } from '../../events/faults.js';
-import { describeEntry, propertiesOf } from '../../space/describe-entry.js';
-import type { EntryId, EntryMetadata } from '../../space/entry-metadata.js';
-import type { GigaSpace } from '../../space/giga-space.js';
-import type { DeclaredId } from '../../space/identity.js';
+import { EntryRejectedError, type Rejection } from '../../common/faults.js';
+import { describeEntry, propertiesOf } from '../../space/entries/describe-entry.js';
+import type { EntryId, EntryMetadata } from '../../space/entries/entry-metadata.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
+import type { DeclaredId } from '../../space/entries/identity.js';
 import type { ArchiveContext } from '../handler.js';
 import type { Lift } from '../stamp-lift.js';
 import { keyValueOf } from './keys.js';

@@ -1,4 +1,4 @@
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 
 /** What a store has of a server. */
 export interface Session {

@@ -1,5 +1,5 @@
-import type { IdValue } from '../../space/entry-metadata.js';
-import { type DeclaredId, USUAL_IDS } from '../../space/identity.js';
+import type { IdValue } from '../../space/entries/entry-metadata.js';
+import { type DeclaredId, USUAL_IDS } from '../../space/entries/identity.js';
 import { quote } from './layout.js';
 import { Refusal } from './refusal.js';
 import type { Row } from './store.js';

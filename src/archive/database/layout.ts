@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { SetupError } from '../../events/faults.js';
+import { SetupError } from '../../common/faults.js';
 
 /** The version of how entries are laid out in tables and collections. */
 export const FORMAT = 1;

@@ -1,5 +1,5 @@
-import type { EntryId } from '../../space/entry-metadata.js';
-import type { DeclaredId } from '../../space/identity.js';
+import type { EntryId } from '../../space/entries/entry-metadata.js';
+import type { DeclaredId } from '../../space/entries/identity.js';
 
 /** One version of one entry. */
 export interface Row {

@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { MongoAPIError, MongoNotConnectedError, MongoServerError } from 'mongodb';
 import { messageOf } from '../../common/errors.js';
-import { SetupError, UnavailableError } from '../../events/faults.js';
+import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { MongoSettings } from './mongo-options.js';
 
 export interface WriteError {

@@ -1,6 +1,6 @@
 import { MongoServerError, type Document } from 'mongodb';
 import type { Logger } from '../../common/logger.js';
-import { idPropertyIn } from '../../space/identity.js';
+import { idPropertyIn } from '../../space/entries/identity.js';
 import { Connection } from '../database/connection.js';
 import { digest, OWN_TABLE, STAMP } from '../database/layout.js';
 import { Refusal } from '../database/refusal.js';

@@ -1,5 +1,5 @@
 import { messageOf } from '../../common/errors.js';
-import { EntryRejectedError, SetupError, UnavailableError } from '../../events/faults.js';
+import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 
 const BUSY = 5;
 const LOCKED = 6;

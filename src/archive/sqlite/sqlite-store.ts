@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
 import Database from 'libsql';
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 import type { ArchiveStore, Batch } from '../database/store.js';
 import { explainSqliteError, isBusy } from './sqlite-faults.js';
 import { highestStampIn, recordStampIn } from './sqlite-stamps.js';

@@ -1,6 +1,6 @@
 import type Database from 'libsql';
-import { SetupError } from '../../events/faults.js';
-import { type DeclaredId, GENERATED_ID, USUAL_IDS } from '../../space/identity.js';
+import { SetupError } from '../../common/faults.js';
+import { type DeclaredId, GENERATED_ID, USUAL_IDS } from '../../space/entries/identity.js';
 import { possibleKeys } from '../database/keys.js';
 import { ANY_ID_FORMAT, checkFormat, digest, FORMAT, OWN_TABLE, quote, STAMP } from '../database/layout.js';
 import { Refusal } from '../database/refusal.js';

@@ -1,5 +1,5 @@
 import type Database from 'libsql';
-import { usualIdPropertyOf } from '../../space/identity.js';
+import { usualIdPropertyOf } from '../../space/entries/identity.js';
 import type { Batch, Row } from '../database/store.js';
 import { SqliteTable } from './sqlite-table.js';
 import { SqliteUpsert } from './sqlite-upsert.js';

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import { StorageError } from '../../space/errors.js';
-import type { GigaSpace } from '../../space/giga-space.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
 import { type Line, linesOf } from '../../unit/feed/lines.js';
 import { type LinesOutcome, writeLines } from '../../unit/feed/write-lines.js';
 import { counted, entries } from '../wording.js';

@@ -1,4 +1,4 @@
-import type { GigaSpace } from '../../space/giga-space.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { Report } from './report.js';
 
 /** A unit at work, in this process or in those that it supervises. */

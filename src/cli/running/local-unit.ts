@@ -1,7 +1,7 @@
 import type { Logger } from '../../common/logger.js';
 import { clusteredView } from '../../namespaces/os-core/giga-space.js';
-import { EmbeddedSpace } from '../../space/embedded-space.js';
-import type { GigaSpace } from '../../space/giga-space.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { targetOf } from '../../unit/feed/target.js';
 import type { Deployment } from './deployment.js';

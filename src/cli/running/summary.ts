@@ -1,5 +1,5 @@
 import { maskSecrets } from '../../config/mask-secrets.js';
-import { addLedgers } from '../../space/ledger.js';
+import { addLedgers } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
 import type { Feed } from '../feed/feed.js';
 import { counted, entries, ledgerSum, unseenBy } from '../wording.js';

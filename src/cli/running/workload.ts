@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from '../../common/logger.js';
-import { type ContainerStats, EventContainer } from '../../events/container.js';
+import { type ContainerStats, EventContainer } from '../../events/containers/container.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { isFailing } from '../../unit/wind-down.js';
 

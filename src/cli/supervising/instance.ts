@@ -3,7 +3,7 @@ import { ConfigurationError } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { OptionError } from '../../common/options.js';
 import type { Call } from '../../console/agent/remote.js';
-import { heldBack } from '../../events/held-back.js';
+import { heldBack } from '../../events/containers/held-back.js';
 import { optionsOfGigaSpace } from '../../namespaces/os-core/giga-space.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { createLogger, isDiagnostic } from '../log.js';

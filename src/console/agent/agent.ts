@@ -1,12 +1,12 @@
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { EventContainer } from '../../events/container.js';
+import { EventContainer } from '../../events/containers/container.js';
 import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
-import { EmbeddedSpace } from '../../space/embedded-space.js';
-import type { GigaSpace } from '../../space/giga-space.js';
-import type { ParkedEntry } from '../../space/inbox.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
+import type { ParkedEntry } from '../../space/api/inbox.js';
 import type { Line } from '../../unit/feed/lines.js';
 import { spacesOf, targetOf } from '../../unit/feed/target.js';
 import { type ParsedLine, writeLines } from '../../unit/feed/write-lines.js';

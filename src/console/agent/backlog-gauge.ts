@@ -1,4 +1,4 @@
-import type { EventContainer } from '../../events/container.js';
+import type { EventContainer } from '../../events/containers/container.js';
 import type { Backlog } from '../../events/loop/feed.js';
 import { within } from '../within.js';
 

@@ -1,4 +1,4 @@
-import type { Space } from '../../space/space.js';
+import type { Space } from '../../space/api/space.js';
 import { within } from '../within.js';
 
 /** A grid that takes longer than this over a trifle counts as down, in milliseconds. */

@@ -1,4 +1,4 @@
-import { SpaceDocument } from '../../space/space-document.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
 
 const DEEPEST = 200;
 /** About what the JSON of a value takes beside its text. */

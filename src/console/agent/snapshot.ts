@@ -1,12 +1,12 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
-import type { EventContainer } from '../../events/container.js';
+import type { EventContainer } from '../../events/containers/container.js';
 import type { Backlog } from '../../events/loop/feed.js';
-import { NotifyContainer } from '../../events/notify-container.js';
+import { NotifyContainer } from '../../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
-import { EmbeddedSpace } from '../../space/embedded-space.js';
-import type { LedgerLine } from '../../space/ledger.js';
-import type { Space } from '../../space/space.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import type { LedgerLine } from '../../space/stores/ledger.js';
+import type { Space } from '../../space/api/space.js';
 import { shownMessage } from '../api-error.js';
 import type { ContainerStatus, RolloverStatus, SpaceStatus } from '../api-types.js';
 

@@ -1,11 +1,11 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
-import type { EventContainer } from '../../events/container.js';
+import type { EventContainer } from '../../events/containers/container.js';
 import { DatabaseDataSource } from '../../persistency/database/database-data-source.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
-import { GigaSpace } from '../../space/giga-space.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
 import { spacesOf } from '../../unit/feed/target.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { Wiring, WiringNode } from '../api-types.js';

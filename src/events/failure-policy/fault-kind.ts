@@ -1,6 +1,6 @@
 import { messageOf } from '../../common/errors.js';
 import { GridUnavailableError, SpaceFullError } from '../../space/errors.js';
-import { EntryRejectedError, SetupError, UnavailableError } from '../faults.js';
+import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { Delivery } from '../loop/feed.js';
 import type { Outcome } from './policy.js';
 

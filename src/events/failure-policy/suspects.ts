@@ -1,5 +1,5 @@
 import sortedBtree from 'sorted-btree';
-import type { EntryMetadata } from '../../space/entry-metadata.js';
+import type { EntryMetadata } from '../../space/entries/entry-metadata.js';
 import type { Action } from './policy.js';
 
 /** One version of an entry that was in a failed call. */

@@ -124,7 +124,10 @@ export class Dispatcher {
       try {
         const deliveries = await this.claim(transaction, this.settings.batchSize);
         this.hasTriedAll = deliveries.length === 0 && this.suspects.dueAt(Infinity) === Infinity;
-        if (deliveries.length === 0) return void (await transaction.rollback());
+        if (deliveries.length === 0) {
+          await transaction.rollback();
+          return undefined;
+        }
         const park = deliveries.flatMap((delivery) =>
           delivery.fault ? { delivery, error: delivery.fault, attempts: 1 } : [],
         );

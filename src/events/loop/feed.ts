@@ -1,6 +1,11 @@
-import type { EntryId } from '../../space/entry-metadata.js';
-import type { Delivery as SpaceDelivery, ParkedEntry, Parking as SpaceParking, Settlement } from '../../space/inbox.js';
-import type { Transaction } from '../../space/transaction.js';
+import type { EntryId } from '../../space/entries/entry-metadata.js';
+import type {
+  Delivery as SpaceDelivery,
+  ParkedEntry,
+  Parking as SpaceParking,
+  Settlement,
+} from '../../space/api/inbox.js';
+import type { Transaction } from '../../space/transactions/transaction.js';
 import type { Retry, Suspect } from '../failure-policy/suspects.js';
 
 export type Delivery = Omit<SpaceDelivery, 'stored'>;

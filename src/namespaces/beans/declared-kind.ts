@@ -3,7 +3,7 @@ import { isScalar } from '../../kernel/classes/convert.js';
 import type { DeclaredType, RequiredMember } from '../../kernel/classes/declared-type.js';
 import { descriptorOf, membersOf, methodNames } from '../../kernel/classes/members.js';
 import { withArticle, type Kind } from '../../kernel/kinds.js';
-import { perUnit } from '../foresight.js';
+import { perUnit } from '../static-values.js';
 import type { ParserContext } from '../parser-context.js';
 
 const knownKinds = perUnit(() => new Map<string, Kind | undefined>());

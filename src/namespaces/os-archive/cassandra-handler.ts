@@ -1,7 +1,7 @@
 import { CassandraArchiveOperationHandler } from '../../archive/cassandra/cassandra-handler.js';
 import { cassandraSettings, type CassandraArchiveOptions } from '../../archive/cassandra/cassandra-options.js';
 import { builtIn } from '../built-in.js';
-import { knownValue } from '../foresight.js';
+import { knownValue } from '../static-values.js';
 import { FLAG, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
 

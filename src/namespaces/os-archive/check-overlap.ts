@@ -8,10 +8,10 @@ import type { Kind } from '../../kernel/kinds.js';
 import { bindQuery, bindTemplate } from '../../query/bind.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
-import { SpaceDocument } from '../../space/space-document.js';
-import { typeOptionsOf } from '../../space/types/decorators.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
-import { beanIn, knownValue } from '../foresight.js';
+import { beanIn, knownValue } from '../static-values.js';
 import type { ParserContext } from '../parser-context.js';
 import { knownOptions } from './handler.js';
 

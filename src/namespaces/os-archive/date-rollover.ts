@@ -10,7 +10,7 @@ import { clockOf } from '../../rollover/schedule.js';
 import { builtInElement } from '../built-in-element.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { beanIn } from '../foresight.js';
+import { beanIn } from '../static-values.js';
 import { NUMBER, TEXT } from '../option-specs.js';
 import { GIGA_SPACE } from '../os-core/giga-space.js';
 import { loadFiltersOf } from '../os-core/persistency.js';

@@ -2,7 +2,7 @@ import type { DatabaseArchiveOperationHandler } from '../../archive/database/dat
 import type { Lifecycle } from '../../kernel/definition.js';
 import type { OptionSpec } from '../built-in.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { knownValue } from '../foresight.js';
+import { knownValue } from '../static-values.js';
 import { GIGA_SPACE } from '../os-core/giga-space.js';
 
 export const HANDLER_OPTIONS: Readonly<Record<string, OptionSpec>> = { gigaSpace: { type: GIGA_SPACE } };

@@ -1,6 +1,6 @@
 import { SqliteArchiveOperationHandler } from '../../archive/sqlite/sqlite-handler.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../foresight.js';
+import { checkWith } from '../static-values.js';
 import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
 
 export const sqliteHandler = builtIn({

@@ -8,7 +8,7 @@ import { SqlDataSource, type SqlDataSourceOptions } from '../../persistency/sql/
 import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../foresight.js';
+import { checkWith } from '../static-values.js';
 import { NUMBER, TEXT } from '../option-specs.js';
 import { knownOptions } from '../os-archive/handler.js';
 import { findEntryType } from './entry-type.js';

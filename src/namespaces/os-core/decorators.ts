@@ -1,5 +1,5 @@
 import { MemberMarks, type AnyMemberDecorator, type BareDecorator } from '../../common/decorators.js';
-import { type GigaSpaceContextOptions, gigaSpaceMembers } from '../../space/space-task.js';
+import { type GigaSpaceContextOptions, gigaSpaceMembers } from '../../space/api/space-task.js';
 
 export { type GigaSpaceContextOptions, gigaSpaceMembers };
 export const clusterInfoMembers = new MemberMarks<undefined>();

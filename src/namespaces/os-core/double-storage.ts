@@ -10,11 +10,11 @@ import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
 import { sqlAddress } from '../../persistency/sql/sql-address.js';
 import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
 import { SQLQuery } from '../../query/sql-query.js';
-import { nameOfClass } from '../../space/graph/classes.js';
-import { SpaceDocument } from '../../space/space-document.js';
-import { typeOptionsOf } from '../../space/types/decorators.js';
+import { nameOfClass } from '../../space/entries/graph/classes.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn, knownValue, wiredBean } from '../foresight.js';
+import { beanIn, knownValue, wiredBean } from '../static-values.js';
 import { providedBy } from '../os-events/template.js';
 import { declaredTypes } from './space-type.js';
 

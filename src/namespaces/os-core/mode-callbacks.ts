@@ -1,7 +1,7 @@
 import { messageOf } from '../../common/errors.js';
 import type { Lifecycle } from '../../kernel/definition.js';
 import { callMethod } from '../../kernel/member-hooks.js';
-import type { Space, SpaceMode } from '../../space/space.js';
+import type { Space, SpaceMode } from '../../space/api/space.js';
 import type { UnitSettings } from '../settings.js';
 
 const leadingSpaces = new WeakMap<UnitSettings, Space>();

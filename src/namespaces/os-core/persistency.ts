@@ -9,7 +9,7 @@ import { loadQueries } from '../../persistency/load/load-query.js';
 import { type PersistencyOptions, persistencySettings } from '../../persistency/persistency-options.js';
 import { PERSISTENT_SPACE_OPTIONS, PersistentSpace } from '../../persistency/persistent-space.js';
 import { WRITE_BEHIND_OPTIONS, WriteBehindContainer, type WriteBehindOptions } from '../../persistency/write-behind.js';
-import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/embedded-space.js';
+import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import type { OptionSpec } from '../built-in.js';
 import { NUMBER, TEXT } from '../option-specs.js';

@@ -1,5 +1,5 @@
 import type { Properties } from '../../query/syntax.js';
-import { SpaceDocument } from '../../space/space-document.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
 import { builtIn } from '../built-in.js';
 import { TEXT } from '../option-specs.js';
 

@@ -1,12 +1,12 @@
 import { duration, OptionError, required, pickOptions } from '../../common/options.js';
 import { constant, reference } from '../../kernel/values.js';
-import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/space-proxy.js';
-import type { Space } from '../../space/space.js';
-import type { SpaceTypeOptions } from '../../space/types/type-options.js';
+import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/api/space-proxy.js';
+import type { Space } from '../../space/api/space.js';
+import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
 import { builtInElement } from '../built-in-element.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { perUnit } from '../foresight.js';
+import { perUnit } from '../static-values.js';
 import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import type { UnitSettings } from '../settings.js';
 import { checkEngineProperties } from './engine-properties.js';

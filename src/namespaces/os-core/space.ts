@@ -1,8 +1,8 @@
 import { OptionError, required, wholeNumber } from '../../common/options.js';
 import { kindOf } from '../../kernel/kinds.js';
 import { constant } from '../../kernel/values.js';
-import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/embedded-space.js';
-import { Space } from '../../space/space.js';
+import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
+import { Space } from '../../space/api/space.js';
 import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';

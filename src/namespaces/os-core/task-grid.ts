@@ -1,6 +1,6 @@
 import { TaskGrid, type TaskGridOptions } from '../../tasks/task-grid.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../foresight.js';
+import { checkWith } from '../static-values.js';
 import { NUMBER, TEXT } from '../option-specs.js';
 
 const compiler = async () => (await import('../../kernel/loader/compile.js')).compile;

@@ -1,8 +1,8 @@
 import { kindOf } from '../../kernel/kinds.js';
-import { TransactionManager } from '../../space/transaction-manager.js';
+import { TransactionManager } from '../../space/transactions/transaction-manager.js';
 import type { BuiltInOptions, GivenOption } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../foresight.js';
+import { checkWith } from '../static-values.js';
 import { ignored, NUMBER, unsupported } from '../option-specs.js';
 import type { ParserContext } from '../parser-context.js';
 import { SPACE } from './space.js';

@@ -1,9 +1,9 @@
 import { didYouMean } from '../../common/near-miss.js';
-import { eventMethods } from '../../events/listener.js';
+import { eventMethods } from '../../events/containers/listener.js';
 import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn } from '../foresight.js';
+import { beanIn } from '../static-values.js';
 import { ListenerAdapter } from './listener.js';
 
 /** The options that name the listener: the adapter's, if there is one. */

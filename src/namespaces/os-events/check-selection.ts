@@ -2,12 +2,12 @@ import type { BeanDefinition } from '../../kernel/definition.js';
 import { bindQuery } from '../../query/bind.js';
 import { QueryError } from '../../query/query-error.js';
 import { SQLQuery } from '../../query/sql-query.js';
-import { SpaceDocument } from '../../space/space-document.js';
-import { isArranged } from '../../space/template.js';
-import { typeOptionsOf } from '../../space/types/decorators.js';
-import type { SpaceTypeOptions } from '../../space/types/type-options.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { isArranged } from '../../space/api/template.js';
+import { typeOptionsOf } from '../../space/entries/types/decorators.js';
+import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn, knownValue } from '../foresight.js';
+import { beanIn, knownValue } from '../static-values.js';
 import { declaredTypes } from '../os-core/space-type.js';
 
 /** Checks what a container selects. `template` is absent where only a provider's code can tell. */

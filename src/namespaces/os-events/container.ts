@@ -1,12 +1,12 @@
 import type { Class } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
-import type { ContainerOptions } from '../../events/container-options.js';
-import type { EventContainer } from '../../events/container.js';
+import type { ContainerOptions } from '../../events/containers/container-options.js';
+import type { EventContainer } from '../../events/containers/container.js';
 import { constant } from '../../kernel/values.js';
 import type { ChildParser } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn, type BuiltIn, type OptionSpec } from '../built-in.js';
-import { perUnit } from '../foresight.js';
+import { perUnit } from '../static-values.js';
 import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
 import { containerTimeouts, GIGA_SPACE } from '../os-core/giga-space.js';
 import { checkTimeoutUnit, TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';

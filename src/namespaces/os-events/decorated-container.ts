@@ -1,8 +1,8 @@
 import type { Class } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
-import { exceptionHandlerOf, type ContainerReferences } from '../../events/annotated.js';
-import type { ContainerOptions } from '../../events/container-options.js';
-import { exceptionHandlers } from '../../events/decorators.js';
+import { exceptionHandlerOf, type ContainerReferences } from '../../events/containers/annotated.js';
+import type { ContainerOptions } from '../../events/containers/container-options.js';
+import { exceptionHandlers } from '../../events/containers/decorators.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { candidate, composite, constant, inner, reference } from '../../kernel/values.js';
 import { BuiltInOptions } from '../built-in-options.js';

@@ -1,6 +1,6 @@
-import { exceptionHandlerOf } from '../../events/annotated.js';
-import type { ContainerOptions } from '../../events/container-options.js';
-import type { ListenerOptions } from '../../events/listener.js';
+import { exceptionHandlerOf } from '../../events/containers/annotated.js';
+import type { ContainerOptions } from '../../events/containers/container-options.js';
+import type { ListenerOptions } from '../../events/containers/listener.js';
 import { builtInElement } from '../built-in-element.js';
 import { builtIn, type OptionSpec } from '../built-in.js';
 import { FLAG, NUMBER, TEXT } from '../option-specs.js';

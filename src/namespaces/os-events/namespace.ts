@@ -1,5 +1,10 @@
 import { NAMESPACES } from '../../config/element.js';
-import { notifyOptionsOf, notifyReferences, pollingOptionsOf, pollingReferences } from '../../events/annotated.js';
+import {
+  notifyOptionsOf,
+  notifyReferences,
+  pollingOptionsOf,
+  pollingReferences,
+} from '../../events/containers/annotated.js';
 import type { Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { containerDecorators } from './decorated-container.js';

@@ -1,5 +1,9 @@
 import { attributeOf } from '../../config/element.js';
-import { NotifyContainer, type NotifyContainerOptions, type NotifyFlags } from '../../events/notify-container.js';
+import {
+  NotifyContainer,
+  type NotifyContainerOptions,
+  type NotifyFlags,
+} from '../../events/containers/notify-container.js';
 import { builtInElement, type ChildParser } from '../built-in-element.js';
 import { FLAG, GRID_REPLICATES, ignored, NUMBER, unsupported } from '../option-specs.js';
 import { CONTAINER_CHILDREN, containerBuiltIn } from './container.js';

@@ -1,4 +1,4 @@
-import { PollingContainer, type PollingContainerOptions } from '../../events/polling-container.js';
+import { PollingContainer, type PollingContainerOptions } from '../../events/containers/polling-container.js';
 import { builtInElement } from '../built-in-element.js';
 import { TEXT, unsupported } from '../option-specs.js';
 import { CONSUMER_OPTIONS, CONTAINER_CHILDREN, containerBuiltIn } from './container.js';

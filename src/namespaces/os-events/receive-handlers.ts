@@ -1,6 +1,6 @@
 import { wholeNumber } from '../../common/options.js';
-import type { PollingContainerOptions } from '../../events/polling-container.js';
-import type { ReceiveMode } from '../../events/space-feed.js';
+import type { PollingContainerOptions } from '../../events/containers/polling-container.js';
+import type { ReceiveMode } from '../../events/loop/space-feed.js';
 import { kindOf } from '../../kernel/kinds.js';
 import { builtIn, type BuiltIn } from '../built-in.js';
 import { FLAG, ignored, NUMBER } from '../option-specs.js';

@@ -1,6 +1,6 @@
-import { EmbeddedSpace } from '../../space/embedded-space.js';
-import { GigaSpace } from '../../space/giga-space.js';
-import { TransactionManager } from '../../space/transaction-manager.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
+import { TransactionManager } from '../../space/transactions/transaction-manager.js';
 
 /**
  * Supplies harmless objects in the place of a container's beans, so that its constructor, which starts nothing, can

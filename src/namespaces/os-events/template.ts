@@ -1,12 +1,12 @@
 import type { Class } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { XmlElement } from '../../config/element.js';
-import { dynamicTemplates, staticTemplates } from '../../events/templates.js';
+import { dynamicTemplates, staticTemplates } from '../../events/containers/templates.js';
 import { hasMethod } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { readValue } from '../beans/values.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { beanIn } from '../foresight.js';
+import { beanIn } from '../static-values.js';
 import { listenerOf } from './check-listener.js';
 import { checkSelection } from './check-selection.js';
 

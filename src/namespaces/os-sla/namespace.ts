@@ -2,7 +2,7 @@ import { NAMESPACES } from '../../config/element.js';
 import { builtInElement, type ChildParser } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { perUnit } from '../foresight.js';
+import { perUnit } from '../static-values.js';
 import type { Namespace } from '../namespace.js';
 import { ignored, NUMBER, TEXT } from '../option-specs.js';
 import { ServiceLevel } from './service-level.js';

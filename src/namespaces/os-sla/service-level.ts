@@ -1,5 +1,5 @@
 import { OptionError, wholeNumber } from '../../common/options.js';
-import { MOST_PARTITIONS } from '../../space/embedded-space.js';
+import { MOST_PARTITIONS } from '../../space/api/embedded-space.js';
 
 /** What an SLA asks for. Only a unit on a grid can have more than one instance. */
 export class ServiceLevel {

@@ -5,7 +5,7 @@ import {
   type AnyMemberDecorator,
   type Class,
 } from '../../common/decorators.js';
-import type { TransactionOptions } from '../../space/transaction-manager.js';
+import type { TransactionOptions } from '../../space/transactions/transaction-manager.js';
 
 export interface TransactionalOptions extends TransactionOptions {
   /** The id of the transaction manager bean. Default: the one that `tx:annotation-driven` names. */

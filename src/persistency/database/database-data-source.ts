@@ -1,7 +1,7 @@
 import { Refusal } from '../../archive/database/refusal.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import { checkOptionNames, list, OptionError } from '../../common/options.js';
-import { SetupError, UnavailableError } from '../../events/faults.js';
+import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from '../sync-endpoint.js';
 import type { Database } from './database.js';

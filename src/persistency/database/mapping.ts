@@ -3,9 +3,9 @@ import { text } from '../../archive/database/options.js';
 import type { Class } from '../../common/decorators.js';
 import { checkOptionNames, list, OptionError, required } from '../../common/options.js';
 import type { Properties } from '../../query/syntax.js';
-import { nameOfClass } from '../../space/graph/classes.js';
-import { instanceWith } from '../../space/graph/copy.js';
-import { SpaceDocument } from '../../space/space-document.js';
+import { nameOfClass } from '../../space/entries/graph/classes.js';
+import { instanceWith } from '../../space/entries/graph/copy.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
 import { type ColumnType, type Decoder, DECODERS } from './column-types.js';
 
 export interface ColumnOptions {

@@ -1,7 +1,7 @@
 import { Refusal } from '../../archive/database/refusal.js';
-import { EntryRejectedError } from '../../events/faults.js';
+import { EntryRejectedError } from '../../common/faults.js';
 import { labelOf } from '../../space/errors.js';
-import { keyOfId } from '../../space/identity.js';
+import { keyOfId } from '../../space/entries/identity.js';
 import type { DataChange } from '../sync-endpoint.js';
 
 /** One change for each id, with the effect of all of that id's changes. They come in runs of one type, id property and kind. */

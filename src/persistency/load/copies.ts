@@ -1,11 +1,11 @@
-import { draftOf } from '../../space/entry-forms.js';
+import { draftOf } from '../../space/entries/entry-forms.js';
 import { SpaceFullError } from '../../space/errors.js';
-import { OUTBOX, type RecordedChange } from '../../space/outbox.js';
-import { SpaceDocument } from '../../space/space-document.js';
-import { nextStamp } from '../../space/stamp.js';
-import { AS_COMMITTED, type SpaceStore, type StoredEntry } from '../../space/store.js';
-import { transact, type Transaction } from '../../space/transaction.js';
-import type { TypeRegistry } from '../../space/types/type-registry.js';
+import { OUTBOX, type RecordedChange } from '../../space/stores/outbox.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { nextStamp } from '../../space/entries/stamp.js';
+import { AS_COMMITTED, type SpaceStore, type StoredEntry } from '../../space/stores/store.js';
+import { transact, type Transaction } from '../../space/transactions/transaction.js';
+import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import { MARKER, type Marker } from './grid-target.js';
 import { LOAD_WRITE } from './load-target.js';
 

@@ -1,8 +1,8 @@
 import type { Properties } from '../../query/syntax.js';
 import { type Key, valuesEqual } from '../../query/values.js';
-import { keyOfId } from '../../space/identity.js';
-import type { Draft, SpaceStore, StoredEntry, Written } from '../../space/store.js';
-import type { TypeRegistry } from '../../space/types/type-registry.js';
+import { keyOfId } from '../../space/entries/identity.js';
+import type { Draft, SpaceStore, StoredEntry, Written } from '../../space/stores/store.js';
+import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import type { Copies, UnstoredChange } from './copies.js';
 import { LOAD_WRITE, type LoadTarget, removeAll, typeNamesOf } from './load-target.js';
 

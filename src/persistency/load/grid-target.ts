@@ -1,10 +1,10 @@
-import { draftOf } from '../../space/entry-forms.js';
-import { SpaceDocument } from '../../space/space-document.js';
-import { AS_COMMITTED, type Draft, type SpaceStore, type WriteMode, type Written } from '../../space/store.js';
-import { bind } from '../../space/template.js';
-import { transact, type Transaction } from '../../space/transaction.js';
-import type { SpaceType } from '../../space/types/space-type.js';
-import type { TypeRegistry } from '../../space/types/type-registry.js';
+import { draftOf } from '../../space/entries/entry-forms.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { AS_COMMITTED, type Draft, type SpaceStore, type WriteMode, type Written } from '../../space/stores/store.js';
+import { bind } from '../../space/api/template.js';
+import { transact, type Transaction } from '../../space/transactions/transaction.js';
+import type { SpaceType } from '../../space/entries/types/space-type.js';
+import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import { LOAD_WRITE, type LoadTarget, removeAll, typeNamesOf } from './load-target.js';
 
 /** The number in the name is the version of the format. */

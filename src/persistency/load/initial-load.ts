@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
-import type { EmbeddedSpace } from '../../space/embedded-space.js';
-import type { Draft } from '../../space/store.js';
+import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import type { Draft } from '../../space/stores/store.js';
 import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
 import { Intake } from './intake.js';
 import { clauseFor } from './load-query.js';

@@ -1,11 +1,11 @@
-import { partitionOfDraft } from '../../space/cluster/routing.js';
-import { propertiesOf, typeOfEntry } from '../../space/describe-entry.js';
-import type { EmbeddedSpace } from '../../space/embedded-space.js';
-import { draftOf } from '../../space/entry-forms.js';
+import { partitionOfDraft } from '../../space/stores/cluster/routing.js';
+import { propertiesOf, typeOfEntry } from '../../space/entries/describe-entry.js';
+import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { draftOf } from '../../space/entries/entry-forms.js';
 import { EntryAlreadyInSpaceError } from '../../space/errors.js';
-import { idIn } from '../../space/identity.js';
-import type { Draft } from '../../space/store.js';
-import type { SpaceType } from '../../space/types/space-type.js';
+import { idIn } from '../../space/entries/identity.js';
+import type { Draft } from '../../space/stores/store.js';
+import type { SpaceType } from '../../space/entries/types/space-type.js';
 import type { Tally } from './load-report.js';
 import type { LoadTarget } from './load-target.js';
 

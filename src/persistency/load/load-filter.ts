@@ -1,6 +1,6 @@
-import type { Draft, SpaceStore } from '../../space/store.js';
-import type { SpaceType } from '../../space/types/space-type.js';
-import type { TypeRegistry } from '../../space/types/type-registry.js';
+import type { Draft, SpaceStore } from '../../space/stores/store.js';
+import type { SpaceType } from '../../space/entries/types/space-type.js';
+import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 
 export interface LoadingSpace {
   readonly types: TypeRegistry;

@@ -1,6 +1,6 @@
 import { type AnyMemberDecorator, type Class, MemberMarks } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
-import { nameOfClass } from '../../space/graph/classes.js';
+import { nameOfClass } from '../../space/entries/graph/classes.js';
 
 interface SpaceInitialLoadQueryOptions {
   /** The type whose rows it selects. By default, the class that has the method. */

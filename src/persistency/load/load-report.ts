@@ -1,4 +1,4 @@
-import type { Space } from '../../space/space.js';
+import type { Space } from '../../space/api/space.js';
 
 const PROGRESS_INTERVAL = 2000;
 

@@ -1,5 +1,5 @@
-import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry, type Written } from '../../space/store.js';
-import type { Transaction } from '../../space/transaction.js';
+import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry, type Written } from '../../space/stores/store.js';
+import type { Transaction } from '../../space/transactions/transaction.js';
 
 /** Where a load writes. */
 export interface LoadTarget {

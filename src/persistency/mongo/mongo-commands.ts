@@ -2,7 +2,7 @@ import type { Document } from 'mongodb';
 import { STAMP } from '../../archive/database/layout.js';
 import { Refusal } from '../../archive/database/refusal.js';
 import { DocumentEncoder } from '../../archive/mongo/mongo-document.js';
-import { keyOfId } from '../../space/identity.js';
+import { keyOfId } from '../../space/entries/identity.js';
 import type { Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';
 import { encoding } from '../database/net-changes.js';

@@ -13,7 +13,7 @@ import { within } from '../../archive/mongo/mongo-deadline.js';
 import { explainMongoError, isEntryFault } from '../../archive/mongo/mongo-faults.js';
 import type { MongoSettings } from '../../archive/mongo/mongo-options.js';
 import { MongoSession } from '../../archive/mongo/mongo-session.js';
-import { EntryRejectedError, SetupError } from '../../events/faults.js';
+import { EntryRejectedError, SetupError } from '../../common/faults.js';
 import type { InitialLoadContext } from '../data-source.js';
 import type { Database, Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';

@@ -1,5 +1,5 @@
 import type { Document } from 'mongodb';
-import type { EntryId, IdValue } from '../../space/entry-metadata.js';
+import type { EntryId, IdValue } from '../../space/entries/entry-metadata.js';
 import type { Mapping } from '../database/mapping.js';
 import { encoding, idPropertiesOf } from '../database/net-changes.js';
 import type { DataChange } from '../sync-endpoint.js';

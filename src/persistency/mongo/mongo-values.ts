@@ -5,7 +5,7 @@ import { Refusal } from '../../archive/database/refusal.js';
 import { isPlainObject } from '../../archive/database/values.js';
 import { messageOf } from '../../common/errors.js';
 import { keyOf } from '../../query/values.js';
-import { USUAL_IDS, usualIdPropertyOf } from '../../space/identity.js';
+import { USUAL_IDS, usualIdPropertyOf } from '../../space/entries/identity.js';
 import type { LoadedType } from '../data-source.js';
 import { type ColumnType, integerOf } from '../database/column-types.js';
 import type { Mapping } from '../database/mapping.js';

@@ -1,6 +1,6 @@
 import { MysqlQueryCompiler, sql } from 'kysely';
 import { messageOf } from '../../common/errors.js';
-import { EntryRejectedError, SetupError, UnavailableError } from '../../events/faults.js';
+import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { SqlDialect } from '../sql/dialect.js';
 import type { SqlAddress } from '../sql/sql-address.js';
 import { columnList } from '../sql/sql-statements.js';

@@ -1,7 +1,7 @@
 import { PostgresQueryCompiler, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { messageOf } from '../../common/errors.js';
-import { EntryRejectedError, SetupError, UnavailableError } from '../../events/faults.js';
+import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { SqlDialect } from '../sql/dialect.js';
 import type { SqlAddress } from '../sql/sql-address.js';
 import { columnList, onConflict } from '../sql/sql-statements.js';

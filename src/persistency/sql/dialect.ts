@@ -1,5 +1,5 @@
 import type { CompiledQuery, QueryCompiler, RawBuilder } from 'kysely';
-import { SetupError } from '../../events/faults.js';
+import { SetupError } from '../../common/faults.js';
 import type { Properties } from '../../query/syntax.js';
 import type { Decoder } from '../database/column-types.js';
 

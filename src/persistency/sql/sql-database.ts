@@ -1,6 +1,6 @@
 import { addAbortListener } from 'node:events';
 import { createQueryId, type RawBuilder, sql } from 'kysely';
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 import type { InitialLoadContext } from '../data-source.js';
 import type { Database, Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';

@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from 'kysely';
 import { Refusal } from '../../archive/database/refusal.js';
-import { EntryRejectedError, SetupError } from '../../events/faults.js';
-import { USUAL_IDS } from '../../space/identity.js';
+import { EntryRejectedError, SetupError } from '../../common/faults.js';
+import { USUAL_IDS } from '../../space/entries/identity.js';
 import type { Run } from '../database/database.js';
 import type { Mapping } from '../database/mapping.js';
 import { encoding, idPropertiesOf } from '../database/net-changes.js';

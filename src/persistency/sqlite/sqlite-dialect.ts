@@ -1,7 +1,7 @@
 import { type RawBuilder, sql, SqliteQueryCompiler } from 'kysely';
 import { explainSqliteError, isBusy, isEntryFault } from '../../archive/sqlite/sqlite-faults.js';
 import { messageOf } from '../../common/errors.js';
-import { SetupError, UnavailableError } from '../../events/faults.js';
+import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { SqlDialect } from '../sql/dialect.js';
 import type { SqlAddress } from '../sql/sql-address.js';
 import { columnList, onConflict } from '../sql/sql-statements.js';

@@ -6,7 +6,7 @@ import { toJson } from '../../archive/database/json.js';
 import { isBusy } from '../../archive/sqlite/sqlite-faults.js';
 import { encoderFor } from '../../archive/sqlite/sqlite-values.js';
 import { messageOf } from '../../common/errors.js';
-import { SetupError, UnavailableError } from '../../events/faults.js';
+import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { Properties } from '../../query/syntax.js';
 import { type Decoder, DECODERS, integerOf } from '../database/column-types.js';
 import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';

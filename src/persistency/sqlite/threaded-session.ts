@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 import type { Properties } from '../../query/syntax.js';
 import type { Statement } from '../sql/dialect.js';
 import { SqliteSession } from './sqlite-session.js';

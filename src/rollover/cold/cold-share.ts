@@ -1,4 +1,4 @@
-import { assertComparable, type Selection, type StoredEntry } from '../../space/store.js';
+import { assertComparable, type Selection, type StoredEntry } from '../../space/stores/store.js';
 import type { Owners } from '../ownership.js';
 import type { RolloverDate } from '../stats.js';
 import type { Tiers } from '../tiers.js';

@@ -1,5 +1,5 @@
 import { Kind, kindOf } from '../../query/values.js';
-import type { StoredEntry } from '../../space/store.js';
+import type { StoredEntry } from '../../space/stores/store.js';
 import type { Cell } from './table.js';
 
 /** What all values of a property are. The database is never asked about one that is `mixed`. */

@@ -1,5 +1,5 @@
 import { SpaceUnitError } from '../../common/errors.js';
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 import type { Database } from '../../persistency/database/database.js';
 import type { Place } from './table.js';
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import type { EntryId } from '../../space/entry-metadata.js';
-import { textOfId, USUAL_IDS } from '../../space/identity.js';
-import type { Draft } from '../../space/store.js';
+import type { EntryId } from '../../space/entries/entry-metadata.js';
+import { textOfId, USUAL_IDS } from '../../space/entries/identity.js';
+import type { Draft } from '../../space/stores/store.js';
 import type { RolloverDate } from '../stats.js';
 
 const KEY_AS_IT_IS = /^[ -~]{0,200}$/;

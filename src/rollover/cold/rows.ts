@@ -1,8 +1,8 @@
-import { decodeEntry, encodeEntry } from '../../space/disk/entry-codec.js';
-import { classNamed } from '../../space/graph/classes.js';
-import { idIn } from '../../space/identity.js';
-import type { Draft, StoredEntry } from '../../space/store.js';
-import type { TypeRegistry } from '../../space/types/type-registry.js';
+import { decodeEntry, encodeEntry } from '../../space/stores/disk/entry-codec.js';
+import { classNamed } from '../../space/entries/graph/classes.js';
+import { idIn } from '../../space/entries/identity.js';
+import type { Draft, StoredEntry } from '../../space/stores/store.js';
+import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import { RolloverError } from '../errors.js';
 import type { RolloverDate } from '../stats.js';
 import { cellOf, type Column } from './columns.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bulkhead } from 'cockatiel';
 import { isBusy } from '../../archive/sqlite/sqlite-faults.js';
-import { UnavailableError } from '../../events/faults.js';
+import { UnavailableError } from '../../common/faults.js';
 import type { SqlSession } from '../../persistency/sql/dialect.js';
 import type { SqlAddress } from '../../persistency/sql/sql-address.js';
 import type { SqlDatabase } from '../../persistency/sql/sql-database.js';

@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import type { Logger } from '../../common/logger.js';
 import type { TaskBroker } from '../../connectors/task-broker.js';
 import { ValkeyTaskBroker } from '../../connectors/valkey/task-broker.js';
-import type { GridAddress } from '../../space/valkey/address.js';
-import { isPassing, Servers } from '../../space/valkey/servers.js';
+import type { GridAddress } from '../../space/stores/valkey/address.js';
+import { isPassing, Servers } from '../../space/stores/valkey/servers.js';
 import { FORMAT } from './protocol.js';
 import { Signer } from './signer.js';
 

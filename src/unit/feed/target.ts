@@ -1,9 +1,9 @@
 import { SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import { nearMiss } from '../../common/near-miss.js';
-import { EmbeddedSpace } from '../../space/embedded-space.js';
-import { GigaSpace } from '../../space/giga-space.js';
-import type { Space } from '../../space/space.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
+import type { Space } from '../../space/api/space.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 
 /** The way into the space that declares a type, or else whose containers name it, or else the only one. */

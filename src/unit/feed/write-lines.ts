@@ -1,8 +1,8 @@
 import type { Properties } from '../../query/syntax.js';
-import type { WaitOptions } from '../../space/call-options.js';
+import type { WaitOptions } from '../../space/api/call-options.js';
 import { WriteMultipleError } from '../../space/errors.js';
-import type { GigaSpace } from '../../space/giga-space.js';
-import { SpaceDocument } from '../../space/space-document.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
 import type { Line } from './lines.js';
 import { parseLine } from './parse-line.js';
 

@@ -1,8 +1,8 @@
-import type { EventContainer } from '../../events/container.js';
-import { namesInUse } from '../../events/container-names.js';
+import type { EventContainer } from '../../events/containers/container.js';
+import { namesInUse } from '../../events/containers/container-names.js';
 import type { UnitSettings } from '../../namespaces/settings.js';
-import type { EmbeddedSpace } from '../../space/embedded-space.js';
-import { GigaSpace } from '../../space/giga-space.js';
+import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
 
 /** What one started instance of a unit has, which stored entries are held against. */
 export interface Holdings {

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
-import { draftOf, entryOf } from '../../space/entry-forms.js';
-import type { EntryId } from '../../space/entry-metadata.js';
+import { draftOf, entryOf } from '../../space/entries/entry-forms.js';
+import type { EntryId } from '../../space/entries/entry-metadata.js';
 import { EntryAlreadyInSpaceError, SpaceFullError } from '../../space/errors.js';
-import { classNamed } from '../../space/graph/classes.js';
-import type { Space } from '../../space/space.js';
-import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry } from '../../space/store.js';
-import { bind } from '../../space/template.js';
-import { Transaction } from '../../space/transaction.js';
-import type { SpaceType } from '../../space/types/space-type.js';
+import { classNamed } from '../../space/entries/graph/classes.js';
+import type { Space } from '../../space/api/space.js';
+import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry } from '../../space/stores/store.js';
+import { bind } from '../../space/api/template.js';
+import { Transaction } from '../../space/transactions/transaction.js';
+import type { SpaceType } from '../../space/entries/types/space-type.js';
 
 const BATCH_SIZE = 500;
 /** How long a write waits for room, in milliseconds. */

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 import type { Logger } from '../../common/logger.js';
-import { EmbeddedSpace } from '../../space/embedded-space.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 
 const SUFFIX = '.space';
 const SILENT: Logger = { debug() {}, info() {}, warn() {}, error() {} };

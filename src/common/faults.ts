@@ -1,0 +1,23 @@
+import { SpaceUnitError } from './errors.js';
+
+export interface Rejection {
+  readonly entry: object;
+  readonly error: Error;
+}
+
+/** The data is at fault: sending the same entry again will fail again. */
+export class EntryRejectedError extends SpaceUnitError {
+  /** The entries at fault. Listing them states that every other entry of the batch was handled. */
+  readonly rejections: readonly Rejection[] | undefined;
+
+  constructor(message = 'The entry was rejected', options: ErrorOptions & { rejections?: readonly Rejection[] } = {}) {
+    super(message, options);
+    this.rejections = options.rejections;
+  }
+}
+
+/** The target is down, slow or overloaded. The entries stay in the space and are tried again. */
+export class UnavailableError extends SpaceUnitError {}
+
+/** The target needs a person, and the message says what to fix. The entries stay in the space meanwhile. */
+export class SetupError extends SpaceUnitError {}

@@ -1,0 +1,204 @@
+import { flag } from '../../common/options.js';
+import type { EntryId } from '../../space/entries/entry-metadata.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
+import type { ParkedEntry } from '../../space/api/inbox.js';
+import { namesInUse } from './container-names.js';
+import type { ContainerOptions } from './container-options.js';
+import { heldBack } from './held-back.js';
+import type { BatchTimes } from '../loop/batch-times.js';
+import { ConsumerLoop, type Work } from '../loop/consumer-loop.js';
+import { Dispatcher } from '../loop/dispatcher.js';
+import type { Backlog, Feed } from '../loop/feed.js';
+import type { LoopSettings } from '../loop/loop-settings.js';
+
+/**
+ * `standing-by`: its space is a backup. `retrying`: it is backing off, or has suspects.
+ * `needs-setup`: it holds its work until a `SetupError` is fixed.
+ */
+export type ContainerState = 'stopped' | 'running' | 'standing-by' | 'retrying' | 'needs-setup' | 'stopping';
+
+export interface ContainerStats {
+  readonly state: ContainerState;
+  /** Entries handled and committed. */
+  readonly processed: number;
+  /** Those of them whose call failed, and that an exception handler let go. */
+  readonly letGo: number;
+  /** Entries parked now. */
+  readonly parked: number;
+  /** Entries that were in a failed call, and have neither gone through nor been parked yet. */
+  readonly suspects: number;
+  /** Entries in batches that have not ended. */
+  readonly inFlight: number;
+  readonly consumers: number;
+  /** Calls that failed. */
+  readonly failures: number;
+  readonly lastError: Error | undefined;
+  readonly lastErrorAt: Date | undefined;
+  /** When the present pause ends. */
+  readonly nextAttemptAt: Date | undefined;
+}
+
+/** The life cycle that all containers share. */
+export abstract class EventContainer {
+  readonly name: string;
+  /** Whether a unit or a configurer starts it. The constructor never does. */
+  readonly autoStart: boolean;
+  /** @internal */
+  readonly gigaSpace: GigaSpace;
+  /** @internal */
+  readonly listenerBean: object | undefined;
+  readonly #settings: LoopSettings;
+  readonly #feed: Feed;
+  readonly #work: Work;
+  readonly #dispatcher: Dispatcher;
+  readonly #names: Set<string>;
+  #loop: ConsumerLoop | undefined;
+  #transition: Promise<unknown> = Promise.resolve();
+  #activity = 0;
+
+  /** @internal */
+  constructor(options: ContainerOptions, settings: LoopSettings, feed: Feed, work: Work) {
+    this.name = settings.name;
+    this.autoStart = flag('autoStart', options.autoStart ?? true);
+    this.gigaSpace = options.gigaSpace;
+    this.listenerBean = (options as { listener?: object }).listener;
+    this.#names = namesInUse(options.gigaSpace).add(this.name);
+    this.#settings = settings;
+    this.#feed = feed;
+    this.#dispatcher = new Dispatcher(feed, settings);
+    this.#work = (batch) => {
+      this.#activity++;
+      return work(batch);
+    };
+  }
+
+  /**
+   * Rises when a batch begins and when it commits, so equal readings mean that nothing happened between them.
+   * @internal
+   */
+  get activity(): number {
+    return this.#activity + this.#dispatcher.handled;
+  }
+
+  /**
+   * Set while its calls fail for unknown reasons and none succeeds: for how many milliseconds they have, and whether
+   * every waiting entry has been tried alone.
+   * @internal
+   */
+  get stall(): { readonly duration: number; readonly hasTriedAll: boolean } | undefined {
+    const { health, suspects, hasTriedAll } = this.#dispatcher;
+    if (health.downSince === undefined || health.outage || suspects.size === 0) return undefined;
+    return { duration: performance.now() - health.downSince, hasTriedAll };
+  }
+
+  /** @internal */
+  get shutdownTimeout(): number {
+    return this.#settings.shutdownTimeout;
+  }
+
+  /** @internal */
+  get batchTimes(): BatchTimes {
+    return this.#dispatcher.batchTimes;
+  }
+
+  /** Fails if the template is unusable. A started container keeps the process alive. */
+  start(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#loop || heldBack.has(this.name)) return;
+      const loop = new ConsumerLoop(this.#feed, this.#dispatcher, this.#settings, this.#work);
+      this.#dispatcher.reset();
+      await loop.start();
+      this.#loop = loop;
+    });
+  }
+
+  /** Lets batches in flight finish, up to `shutdownTimeout`. The container can be started again. */
+  stop(): Promise<void> {
+    return this.#inTurn(async () => {
+      await this.#loop?.stop();
+      this.#loop = undefined;
+    });
+  }
+
+  /** Stops, and leaves its name and parked entries to a successor. */
+  async destroy(): Promise<void> {
+    await this.stop();
+    this.#names.delete(this.name);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.destroy();
+  }
+
+  /** Resolves when no matching work is left and nothing is in flight, or when the container is stopped. */
+  async idle(): Promise<void> {
+    await this.#transition;
+    await this.#loop?.idle();
+  }
+
+  stats(): ContainerStats {
+    const { handled, letGo, failures, lastError, lastErrorAt, suspects, health, nextRetryAt } = this.#dispatcher;
+    const batches = [...(this.#loop?.inFlight ?? [])];
+    const now = performance.now();
+    const resumeAt = Math.max(now, health.resumeAt > now ? health.resumeAt : nextRetryAt);
+    return {
+      state: this.#state(),
+      processed: handled,
+      letGo,
+      parked: this.#feed.parkedCount(),
+      suspects: suspects.size,
+      inFlight: batches.reduce((sum, { deliveries }) => sum + deliveries.length, 0),
+      consumers: this.#loop ? Math.max(this.#settings.concurrentConsumers, batches.length) : 0,
+      failures,
+      lastError,
+      lastErrorAt,
+      nextAttemptAt: this.#loop && resumeAt < Infinity ? new Date(Date.now() + resumeAt - now) : undefined,
+    };
+  }
+
+  /**
+   * Unlike `stats`, it takes a query.
+   * @internal
+   */
+  backlog(): Promise<Backlog> {
+    return this.#feed.measure();
+  }
+
+  /** @internal The type of its template, whether or not it runs. */
+  selectedTypeName(): Promise<string> {
+    return this.#feed.selectedTypeName();
+  }
+
+  parked(): Promise<ParkedEntry[]> {
+    return this.#feed.parked();
+  }
+
+  /** Gives parked entries a fresh set of attempts: all, or those with these ids. Resolves to how many. */
+  replay(ids?: EntryId | readonly EntryId[]): Promise<number> {
+    return this.#feed.replay(listOf(ids));
+  }
+
+  /** Deletes parked entries for good: all, or those with these ids. Resolves to how many. */
+  discard(ids?: EntryId | readonly EntryId[]): Promise<number> {
+    return this.#feed.discard(listOf(ids));
+  }
+
+  #state(): ContainerState {
+    const { health, isFailing } = this.#dispatcher;
+    if (!this.#loop) return 'stopped';
+    if (this.#loop.stopping) return 'stopping';
+    if (this.#feed.standingBy) return 'standing-by';
+    if (health.outage === 'setup') return 'needs-setup';
+    return isFailing ? 'retrying' : 'running';
+  }
+
+  #inTurn(change: () => Promise<void>): Promise<void> {
+    const done = this.#transition.then(change);
+    this.#transition = done.catch(() => {});
+    return done;
+  }
+}
+
+function listOf(ids: EntryId | readonly EntryId[] | undefined): readonly EntryId[] | undefined {
+  return typeof ids === 'object' || ids === undefined ? ids : [ids];
+}

@@ -1,0 +1,59 @@
+import { ClassMarks, MemberMarks } from '../../common/decorators.js';
+import { eventMethods } from './listener.js';
+import type { NotifyContainerOptions } from './notify-container.js';
+import type { PollingContainerOptions } from './polling-container.js';
+import { dynamicTemplates, staticTemplates } from './templates.js';
+
+/** Options that the decorated class, its other decorators or the unit supply. */
+type Supplied =
+  | 'gigaSpace'
+  | 'listener'
+  | 'methodName'
+  | 'template'
+  | 'dynamicTemplate'
+  | 'exceptionHandler'
+  | 'transactionManager'
+  | 'txTimeout'
+  | 'logger';
+
+/** A container's options as a decorator takes them. */
+export type Decorated<Options> = Omit<Options, Supplied> & {
+  /** The id of the GigaSpace bean. It may be left out when the unit has only one. */
+  gigaSpace?: string;
+};
+
+export type PollingOptions = Decorated<PollingContainerOptions>;
+export type NotifyOptions = Decorated<NotifyContainerOptions>;
+
+export interface TransactionalEventOptions {
+  /** The id of the transaction manager bean. It may be left out when the unit has at most one. */
+  transactionManager?: string;
+  /** Seconds that a batch may take. */
+  timeout?: number;
+}
+
+export const pollingClasses = new ClassMarks<PollingOptions>();
+export const notifyClasses = new ClassMarks<NotifyOptions>();
+export const transactionalClasses = new ClassMarks<TransactionalEventOptions>();
+export const exceptionHandlers = new MemberMarks<undefined>();
+
+/** Makes a bean the listener of a polling container. */
+export const Polling = pollingClasses.optionalDecorator({});
+
+/** Makes a bean the listener of a notify container. */
+export const Notify = notifyClasses.optionalDecorator({});
+
+/** Sets the transaction manager and timeout of the class's container. */
+export const TransactionalEvent = transactionalClasses.optionalDecorator({});
+
+/** Marks the method that gives the template. It is called at each start. */
+export const EventTemplate = staticTemplates.optionalDecorator(undefined);
+
+/** Marks the method that gives the template for each batch. */
+export const DynamicEventTemplate = dynamicTemplates.optionalDecorator(undefined);
+
+/** Marks the method that receives events. */
+export const SpaceDataEvent = eventMethods.optionalDecorator(undefined);
+
+/** Marks a method that handles errors as `onException` does or, if it has no parameters, returns such a handler. */
+export const ExceptionHandler = exceptionHandlers.optionalDecorator(undefined);

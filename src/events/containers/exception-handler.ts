@@ -1,0 +1,57 @@
+import { OptionError } from '../../common/options.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
+import type { Transaction } from '../../space/transactions/transaction.js';
+import type { ContainerOptions } from './container-options.js';
+import type { EventSource } from './listener.js';
+import { namedRejections, reportable, RollbackRequest } from '../failure-policy/fault-kind.js';
+import type { Batch, Delivery } from '../loop/feed.js';
+
+/** `data` is what the listener or archive handler was given: one event, or an array. */
+export interface EventExceptionHandler {
+  /** Returning commits the transaction. Throwing rolls it back, and the container backs off. */
+  onException(
+    this: void,
+    error: Error,
+    data: object,
+    gigaSpace: GigaSpace,
+    transaction: Transaction,
+    source: EventSource,
+  ): unknown;
+  onSuccess?(data: object, gigaSpace: GigaSpace, transaction: Transaction, source: EventSource): unknown;
+}
+
+/** Runs one call of user code under the container's exception handler, if it has one. */
+type Guard = (
+  call: () => unknown,
+  data: object,
+  batch: Batch,
+  deliveries: readonly Delivery[],
+  source: EventSource,
+) => unknown;
+
+export function guardOf({ exceptionHandler, gigaSpace }: ContainerOptions): Guard {
+  if (exceptionHandler == null) return (call) => call();
+  const handler = typeof exceptionHandler === 'function' ? { onException: exceptionHandler } : exceptionHandler;
+  if (typeof handler.onException !== 'function') {
+    throw new OptionError('exceptionHandler', 'must be a function, or have a method onException()');
+  }
+  return async (call, data, batch, deliveries, source) => {
+    const { transaction } = batch;
+    try {
+      try {
+        await call();
+      } catch (error) {
+        // After a timeout the entries are back in the space, and nothing is left to decide.
+        transaction.signal.throwIfAborted();
+        const rejections = namedRejections(deliveries, error);
+        for (const delivery of deliveries) {
+          if (rejections?.has(delivery.entry) ?? true) (batch.letGo ??= []).push(delivery);
+        }
+        return await handler.onException(reportable(error), data, gigaSpace, transaction, source);
+      }
+      return await handler.onSuccess?.(data, gigaSpace, transaction, source);
+    } catch (error) {
+      throw new RollbackRequest(error);
+    }
+  };
+}

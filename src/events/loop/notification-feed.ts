@@ -1,0 +1,205 @@
+import sortedBtree from 'sorted-btree';
+import type { EntryId } from '../../space/entries/entry-metadata.js';
+import { keyOfId } from '../../space/entries/identity.js';
+import type { Inbox, ParkedEntry, Selection, SpaceEvent } from '../../space/api/inbox.js';
+import type { Transaction } from '../../space/transactions/transaction.js';
+import { type ContainerOptions, inboxOf } from '../containers/container-options.js';
+import { reportable } from '../failure-policy/fault-kind.js';
+import type { Suspect } from '../failure-policy/suspects.js';
+import type { NotificationKind } from '../containers/listener.js';
+import type { Backlog, Delivery, Exclusion, Feed, Leftovers } from './feed.js';
+import type { LoopSettings } from './loop-settings.js';
+import { select, transactionStarter } from './space-feed.js';
+import type { TemplateSource } from '../containers/templates.js';
+
+export interface Notification extends Delivery {
+  readonly kind: NotificationKind;
+  readonly queuedAt: number;
+}
+
+interface Subscription {
+  readonly template: TemplateSource;
+  readonly kinds: ReadonlySet<NotificationKind>;
+  readonly maxBacklog: number;
+}
+
+/** The changes of a space, queued in memory until they have been handled. */
+export class NotificationFeed implements Feed {
+  readonly volatile = true;
+  readonly longestWait = Infinity;
+  readonly begin: Feed['begin'];
+  /** Changes that never arrived, as over a broken connection to the grid. */
+  dropped = 0;
+  readonly #inbox: Inbox;
+  readonly #settings: LoopSettings;
+  readonly #subscription: Subscription;
+  /** By their numbers, so that those that come back regain their places. */
+  readonly #queue = new sortedBtree.default<number, Notification>(undefined, (a, b) => a - b);
+  readonly #claims = new Map<Transaction, Notification[]>();
+  readonly #parked = new Map<Notification, ParkedEntry>();
+  #sequence = 0;
+  #selection: Selection | undefined;
+  /** Set while the backlog is full. */
+  #resumeWriters: (() => void) | undefined;
+  #wake = (): void => {};
+  #unsubscribe: (() => void) | undefined;
+
+  constructor(options: ContainerOptions, settings: LoopSettings, subscription: Subscription) {
+    this.#inbox = inboxOf(options, settings.name);
+    this.#settings = settings;
+    this.#subscription = subscription;
+    this.begin = transactionStarter(this.#inbox, options, { unpausable: true });
+  }
+
+  get backlog(): number {
+    return this.#queue.size;
+  }
+
+  get standingBy(): boolean {
+    return this.#inbox.standingBy;
+  }
+
+  async open(wake: () => void): Promise<void> {
+    const { template, kinds } = this.#subscription;
+    const selection = await select(this.#inbox, template, this.#settings.name, { index: false });
+    this.#wake = wake;
+    // On a grid, earlier changes may still be on their way.
+    await this.#inbox.caughtUp();
+    this.#unsubscribe = this.#inbox.subscribe(
+      selection,
+      (event) => {
+        if (kinds.has(event.kind) && !this.standingBy) this.#enqueue(event);
+      },
+      (changes) => this.#miss(changes),
+    );
+    this.#selection = selection;
+    this.#regulateWriters();
+    await this.#inbox.caughtUp();
+  }
+
+  close(): void {
+    this.#unsubscribe?.();
+    this.#unsubscribe = this.#selection = undefined;
+    this.#regulateWriters();
+  }
+
+  async refresh(): Promise<void> {}
+
+  async claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
+    const { grouped } = this.#settings;
+    // In FIFO order the whole queue is one group, which one transaction holds at a time.
+    if (grouped && this.#claims.size > 0 && !this.#claims.has(transaction)) return [];
+    const found: Notification[] = [];
+    for (const [stamp, notification] of this.#queue.entries()) {
+      if (excludes?.(stamp, undefined) ? grouped : found.push(notification) === max) break;
+    }
+    return this.#hold(transaction, found);
+  }
+
+  async reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
+    const found = suspects.flatMap(({ metadata }) => this.#queue.get(metadata.stamp) ?? []);
+    return { deliveries: this.#hold(transaction, found), passedOver: [] };
+  }
+
+  async settle(transaction: Transaction, { release = [], park = [] }: Leftovers): Promise<void> {
+    await transaction.commit();
+    for (const { delivery, error, attempts } of park) {
+      const { id, typeName } = delivery.metadata;
+      const parked = { entry: delivery.entry, id, typeName, error: reportable(error), attempts, parkedAt: new Date() };
+      this.#parked.set(delivery as Notification, parked);
+    }
+    this.#end(transaction, release as Notification[]);
+  }
+
+  async hasWork(): Promise<boolean> {
+    if (this.#unsubscribe) await this.#inbox.caughtUp();
+    return this.backlog + this.#claims.size > 0;
+  }
+
+  async measure(): Promise<Backlog> {
+    const claimed = [...this.#claims.values()].flat();
+    const fronts = [...claimed, this.#queue.get(this.#queue.minKey() ?? 0)];
+    const oldest = fronts.reduce((least, one) => Math.min(least, one?.queuedAt ?? Infinity), Infinity);
+    return { entries: this.backlog + claimed.length, oldestAt: oldest < Infinity ? new Date(oldest) : undefined };
+  }
+
+  async selectedTypeName(): Promise<string> {
+    return (await select(this.#inbox, this.#subscription.template, this.#settings.name, { index: false })).type.name;
+  }
+
+  async parked(): Promise<ParkedEntry[]> {
+    return [...this.#parked.values()];
+  }
+
+  parkedCount(): number {
+    return this.#parked.size;
+  }
+
+  async replay(ids?: readonly EntryId[]): Promise<number> {
+    const notifications = this.#unpark(ids);
+    this.#putBack(notifications);
+    return notifications.length;
+  }
+
+  async discard(ids?: readonly EntryId[]): Promise<number> {
+    const { length } = this.#unpark(ids);
+    this.#regulateWriters();
+    return length;
+  }
+
+  #enqueue(event: SpaceEvent): void {
+    // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
+    const metadata = { ...event.metadata, stamp: ++this.#sequence };
+    this.#queue.set(metadata.stamp, { ...event, metadata, redelivered: false, group: undefined, queuedAt: Date.now() });
+    if (!this.#resumeWriters) this.#regulateWriters();
+    this.#wake();
+  }
+
+  /** Writers wait exactly while the container listens and its backlog is full. */
+  #regulateWriters(): void {
+    const { maxBacklog } = this.#subscription;
+    if (this.#selection && this.backlog + this.#parked.size >= maxBacklog) {
+      const reason = `${this.#settings.name} has its max-backlog of ${maxBacklog} events waiting or parked`;
+      this.#resumeWriters ??= this.#inbox.pauseWriters(this.#selection, reason);
+      return;
+    }
+    const resume = this.#resumeWriters;
+    this.#resumeWriters = undefined;
+    resume?.();
+  }
+
+  #miss(changes: number): void {
+    if (this.standingBy) return;
+    const { name, logger } = this.#settings;
+    this.dropped += changes;
+    logger.error({ container: name, changes }, `${name} has missed ${changes} changes of its space`);
+  }
+
+  #hold(transaction: Transaction, notifications: Notification[]): Notification[] {
+    transaction.signal.throwIfAborted();
+    if (notifications.length === 0) return [];
+    const earlier = this.#claims.get(transaction);
+    for (const { metadata } of notifications) this.#queue.delete(metadata.stamp);
+    this.#claims.set(transaction, earlier?.concat(notifications) ?? notifications);
+    if (!earlier) transaction.signal.addEventListener('abort', () => this.#end(transaction));
+    return notifications;
+  }
+
+  #end(transaction: Transaction, returned = this.#claims.get(transaction) ?? []): void {
+    this.#claims.delete(transaction);
+    this.#putBack(returned);
+    this.#regulateWriters();
+  }
+
+  #putBack(notifications: readonly Notification[]): void {
+    for (const notification of notifications) this.#queue.set(notification.metadata.stamp, notification);
+    if (notifications.length > 0) this.#wake();
+  }
+
+  #unpark(ids?: readonly EntryId[]): Notification[] {
+    const wanted = ids && new Set(ids.map(keyOfId));
+    const found = [...this.#parked.keys()].filter(({ metadata }) => wanted?.has(keyOfId(metadata.id)) ?? true);
+    for (const notification of found) this.#parked.delete(notification);
+    return found;
+  }
+}

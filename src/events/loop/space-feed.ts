@@ -1,0 +1,150 @@
+import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import type { Delivery, Inbox, Selection } from '../../space/api/inbox.js';
+import type { Transaction } from '../../space/transactions/transaction.js';
+import { type ContainerOptions, inboxOf } from '../containers/container-options.js';
+import type { Suspect } from '../failure-policy/suspects.js';
+import type { Backlog, Exclusion, Feed } from './feed.js';
+import type { LoopSettings } from './loop-settings.js';
+import type { TemplateSource } from '../containers/templates.js';
+
+/** Leaves room for timers that fire late, within the promised 250 ms. */
+const DYNAMIC_TEMPLATE_INTERVAL = 200;
+
+export type ReceiveMode = 'take' | 'read' | 'exclusive-read';
+
+/** The entries of a space that match a template. */
+export class SpaceFeed implements Feed {
+  readonly volatile = false;
+  readonly longestWait: number;
+  readonly settle: Feed['settle'];
+  readonly parked: Feed['parked'];
+  readonly parkedCount: Feed['parkedCount'];
+  readonly replay: Feed['replay'];
+  readonly discard: Feed['discard'];
+  readonly begin: Feed['begin'];
+  readonly #inbox: Inbox;
+  readonly #template: TemplateSource;
+  readonly #settings: LoopSettings;
+  readonly #mode: ReceiveMode;
+  readonly #read = new WeakMap<Transaction, Set<number>>();
+  #selection!: Selection;
+  #wake: (() => void) | undefined;
+  #unwatch: (() => void) | undefined;
+
+  constructor(options: ContainerOptions, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
+    const inbox = (this.#inbox = inboxOf(options, settings.name));
+    this.#template = template;
+    this.#settings = settings;
+    this.#mode = mode;
+    this.longestWait = template.dynamic ? DYNAMIC_TEMPLATE_INTERVAL : Infinity;
+    this.begin = transactionStarter(inbox, options);
+    this.settle = inbox.settle.bind(inbox) as Feed['settle'];
+    this.parked = inbox.parked.bind(inbox);
+    this.parkedCount = inbox.parkedCount.bind(inbox);
+    this.replay = inbox.replay.bind(inbox);
+    this.discard = inbox.discard.bind(inbox);
+  }
+
+  /** Is shown each selection before it is used, and throws to refuse it. */
+  approve: ((selection: Selection) => void) | undefined;
+
+  get standingBy(): boolean {
+    return this.#inbox.standingBy;
+  }
+
+  async open(wake: () => void): Promise<void> {
+    const selection = await this.#select();
+    this.#wake = wake;
+    this.#watch(selection);
+  }
+
+  close(): void {
+    this.#unwatch?.();
+    this.#wake = this.#unwatch = undefined;
+  }
+
+  async refresh(): Promise<void> {
+    if (this.#template.dynamic) this.#watch(await this.#select());
+  }
+
+  claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
+    return this.#mode === 'take'
+      ? this.#inbox.claim(this.#selection, transaction, { max, excludes })
+      : this.#readNew(transaction, max, excludes);
+  }
+
+  reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
+    return this.#inbox.reclaim(
+      this.#selection,
+      transaction,
+      suspects.map(({ metadata }) => metadata),
+      this.#mode,
+    );
+  }
+
+  hasWork(): Promise<boolean> {
+    return this.#inbox.hasWork(this.#selection);
+  }
+
+  /** It asks the template afresh, since the container may be stopped. */
+  async measure(): Promise<Backlog> {
+    const selection = await select(this.#inbox, this.#template, this.#settings.name, { index: false });
+    return this.#inbox.backlog(selection);
+  }
+
+  async selectedTypeName(): Promise<string> {
+    return (await select(this.#inbox, this.#template, this.#settings.name, { index: false })).type.name;
+  }
+
+  /** A transaction finds again what it has only read. */
+  async #readNew(transaction: Transaction, max: number, excludes: Exclusion | undefined): Promise<Delivery[]> {
+    const known = this.#read.get(transaction) ?? new Set();
+    this.#read.set(transaction, known);
+    const found = await this.#inbox.claim(this.#selection, transaction, {
+      max: max + known.size,
+      mode: this.#mode,
+      excludes,
+    });
+    const fresh = found.filter(({ metadata }) => !known.has(metadata.stamp)).slice(0, max);
+    for (const { metadata } of fresh) known.add(metadata.stamp);
+    return fresh;
+  }
+
+  async #select(): Promise<Selection> {
+    const { name, grouped } = this.#settings;
+    const selection = await select(this.#inbox, this.#template, name, { grouped });
+    this.approve?.(selection);
+    return selection;
+  }
+
+  #watch(selection: Selection): void {
+    this.#unwatch?.();
+    this.#selection = selection;
+    this.#unwatch = this.#wake && this.#inbox.watch(selection, this.#wake);
+  }
+}
+
+export function transactionStarter(
+  inbox: Inbox,
+  options: ContainerOptions,
+  { unpausable = false } = {},
+): () => Transaction {
+  const terms = { unpausable, manager: options.transactionManager, timeout: options.txTimeout, setting: 'tx-timeout' };
+  return () => inbox.begin(terms);
+}
+
+export async function select(
+  inbox: Inbox,
+  source: TemplateSource,
+  name: string,
+  options: Parameters<Inbox['select']>[1],
+): Promise<Selection> {
+  try {
+    const template = await source.get();
+    if (template == null) throw new SpaceUnitError(`its provider returned ${template} instead of a template`);
+    return inbox.select(template, options);
+  } catch (cause) {
+    const what = source.dynamic ? 'dynamic template' : 'template';
+    throw new SpaceUnitError(`The ${what} of ${name} cannot be used: ${messageOf(cause)}`, { cause });
+  }
+}

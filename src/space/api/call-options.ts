@@ -1,0 +1,170 @@
+import { checkOptionNames, duration, oneOf, wholeNumber } from '../../common/options.js';
+import type { EntryId } from '../entries/entry-metadata.js';
+import { TransactionError } from '../errors.js';
+import type { Access, FindCall, Isolation, WriteCall, WriteMode } from '../stores/store.js';
+import type { Transaction } from '../transactions/transaction.js';
+
+export interface WaitOptions {
+  /** How long to wait, in milliseconds. */
+  readonly timeout?: number;
+  /** Ends the wait, which then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+}
+
+export interface WriteOptions extends WaitOptions {
+  /** How long the entry lives, in milliseconds. 0 keeps the expiry of the entry that is updated. */
+  readonly lease?: number;
+  readonly mode?: WriteMode;
+  /** Hands back the version that was replaced. */
+  readonly returnPrevious?: boolean;
+}
+
+export interface ChangeOptions extends WaitOptions {
+  /** A new lease, in milliseconds. Without it, entries keep theirs. */
+  readonly lease?: number;
+  /** If nothing matches, creates the entry from the values that the template fixes, its id among them, and changes that. */
+  readonly upsert?: boolean;
+}
+
+export interface WriteResult<T> {
+  readonly id: EntryId;
+  /** Counts the writes of this entry, from 1. */
+  readonly version: number;
+  /** In milliseconds since 1970. Undefined for an entry that lives for ever. */
+  readonly expiresAt: number | undefined;
+  readonly previous?: T;
+}
+
+export interface TakeOptions extends WaitOptions {
+  /** The paths to return, in place of whole entries. */
+  readonly projections?: readonly string[];
+  /** Asks for write order, of a type that supports it. */
+  readonly fifo?: boolean;
+  /** Yields each FIFO group in write order, and holds the groups until the transaction ends. */
+  readonly fifoGrouping?: boolean;
+}
+
+export interface ReadOptions extends TakeOptions {
+  readonly isolation?: Isolation;
+  /** Keeps other transactions from reading the entries as well, until this one ends. */
+  readonly exclusive?: boolean;
+}
+
+export interface MaxOption {
+  /** The most entries to return. */
+  readonly max?: number;
+}
+
+export interface CallDefaults {
+  /** How long `read` and `readById` wait for a match, in milliseconds. 0 by default. */
+  readonly defaultReadTimeout?: number;
+  /** How long `take` and `takeById` wait for a match, in milliseconds. 0 by default. */
+  readonly defaultTakeTimeout?: number;
+  /** How long a write waits for room, or for an entry that a transaction holds, in milliseconds. 10,000 by default. */
+  readonly defaultWriteTimeout?: number;
+  /** In milliseconds. For ever by default. */
+  readonly defaultWriteLease?: number;
+  readonly defaultIsolation?: Isolation;
+}
+
+const WAIT = ['timeout', 'signal'];
+const READ = [...WAIT, 'max', 'projections', 'fifo', 'fifoGrouping', 'isolation', 'exclusive'];
+const OPTION_NAMES = {
+  write: [...WAIT, 'lease', 'mode', 'returnPrevious'],
+  change: [...WAIT, 'lease', 'upsert'],
+  take: READ,
+  read: READ,
+  look: [...READ, 'groupBy'],
+};
+export const CALL_DEFAULTS: readonly (keyof CallDefaults)[] = [
+  'defaultReadTimeout',
+  'defaultTakeTimeout',
+  'defaultWriteTimeout',
+  'defaultWriteLease',
+  'defaultIsolation',
+];
+const ISOLATIONS: readonly Isolation[] = ['repeatable-read', 'read-committed', 'dirty-read'];
+const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-only', 'partial-update'];
+
+/** Turns what a caller passed into what a store is asked, with every default and check. */
+export class Calls {
+  readonly #readTimeout: number;
+  readonly #takeTimeout: number;
+  readonly #writeTimeout: number;
+  readonly #lease: number;
+  readonly #isolation: Isolation;
+
+  constructor(defaults: CallDefaults) {
+    this.#readTimeout = duration('defaultReadTimeout', defaults.defaultReadTimeout ?? 0);
+    this.#takeTimeout = duration('defaultTakeTimeout', defaults.defaultTakeTimeout ?? 0);
+    this.#writeTimeout = duration('defaultWriteTimeout', defaults.defaultWriteTimeout ?? 10_000);
+    this.#lease = duration('defaultWriteLease', defaults.defaultWriteLease ?? Infinity);
+    this.#isolation = oneOf('defaultIsolation', defaults.defaultIsolation ?? 'repeatable-read', ISOLATIONS);
+  }
+
+  write(options: WriteOptions, transaction: Transaction | undefined): WriteCall {
+    const {
+      signal,
+      timeout = this.#writeTimeout,
+      lease = this.#lease,
+      mode = 'update-or-write',
+    } = checked(options, 'write');
+    return {
+      transaction,
+      timeout: duration('timeout', timeout),
+      signal,
+      mode: oneOf('mode', mode, MODES),
+      lease: duration('lease', lease),
+      returnPrevious: options.returnPrevious,
+    };
+  }
+
+  change(options: ChangeOptions, transaction: Transaction | undefined): WriteCall {
+    const { timeout, signal, lease = 0 } = checked(options, 'change');
+    return this.write({ timeout, signal, lease, mode: 'update-only' }, transaction);
+  }
+
+  /** `look` reads without locking. `single` is for a call that returns one entry, and so has a default timeout. */
+  find(
+    verb: 'read' | 'look' | 'take',
+    single: boolean,
+    options: ReadOptions & MaxOption,
+    transaction: Transaction | undefined,
+    byId = false,
+  ): FindCall {
+    const { signal, max = Infinity, exclusive, fifoGrouping } = checked(options, verb);
+    const timeout = options.timeout ?? (!single ? 0 : verb === 'take' ? this.#takeTimeout : this.#readTimeout);
+    if ((exclusive || fifoGrouping) && !transaction) {
+      throw new TransactionError(`${exclusive ? 'An exclusive read' : 'FIFO grouping'} needs a transaction`);
+    }
+    const access = verb === 'take' ? 'take' : this.#readAccess(verb, options, transaction);
+    // An exclusive query shares out work, so it passes over what others have. Any other read would report it missing.
+    const sharesOut = fifoGrouping || (exclusive && !byId);
+    const waitsForLocks =
+      (access === 'repeatable-read' || access === 'exclusive-read') && !sharesOut && options.timeout === undefined;
+    return {
+      transaction,
+      timeout: duration('timeout', timeout),
+      signal,
+      access,
+      lockTimeout: waitsForLocks ? this.#writeTimeout : 0,
+      max: single ? 1 : max === Infinity ? max : wholeNumber('max', max, 0),
+    };
+  }
+
+  #readAccess(
+    verb: 'read' | 'look',
+    { exclusive, fifoGrouping, isolation = this.#isolation }: ReadOptions,
+    transaction: Transaction | undefined,
+  ): Access {
+    if (verb === 'read' && (exclusive || fifoGrouping)) return 'exclusive-read';
+    if (oneOf('isolation', isolation, ISOLATIONS) !== 'repeatable-read') return isolation;
+    if (verb === 'look' || !transaction) return 'look';
+    return transaction.isRetry ? 'exclusive-read' : isolation;
+  }
+}
+
+function checked<Options extends WaitOptions>(options: Options, verb: keyof typeof OPTION_NAMES): Options {
+  checkOptionNames(options, OPTION_NAMES[verb]).signal?.throwIfAborted();
+  return options;
+}

@@ -1,0 +1,95 @@
+import { inspect } from 'node:util';
+import { isMultiValued, parsePath } from '../../query/path.js';
+import { QueryError } from '../../query/query-error.js';
+import type { Path, Properties } from '../../query/syntax.js';
+import { propertiesOf } from '../entries/describe-entry.js';
+import { InvalidEntryError } from '../errors.js';
+import { copyOfValue, hasMembers } from '../entries/graph/copy.js';
+
+const REMOVE = Symbol('remove');
+
+interface Edit {
+  readonly path: Path;
+  /** The new value for the old one. */
+  readonly revise: (value: unknown) => unknown;
+}
+
+/** Edits that `GigaSpace.change` makes in place, in this order. Paths nest with dots. */
+export class ChangeSet {
+  readonly #edits: Edit[] = [];
+
+  set(path: string, value: unknown): this {
+    // A copy each time, or a later edit of the same place would change the caller's object.
+    return this.#add(path, () => copyOfValue(value, path));
+  }
+
+  unset(path: string): this {
+    return this.#add(path, () => REMOVE);
+  }
+
+  /** Adds to a number or a bigint. A property without a value counts as 0. */
+  increment(path: string, by: number | bigint = 1): this {
+    if (typeof by !== 'bigint' && !Number.isFinite(by)) throw new QueryError(`Cannot increment by ${inspect(by)}`);
+    return this.#add(path, (value) => {
+      if (value == null) return by;
+      if (typeof value === 'number' && typeof by === 'number') return value + by;
+      const isWhole = (n: unknown): n is number | bigint => typeof n === 'bigint' || Number.isInteger(n);
+      if (isWhole(value) && isWhole(by)) return BigInt(value) + BigInt(by);
+      throw mismatch(path, value, `incremented by ${inspect(by)}`);
+    });
+  }
+
+  /** Adds to an array or a Set. A property without a value becomes an array. */
+  addToCollection(path: string, ...elements: unknown[]): this {
+    return this.#add(path, (value) => {
+      if (value == null) return [...elements];
+      if (!Array.isArray(value) && !(value instanceof Set)) throw mismatch(path, value, 'added to');
+      for (const element of elements) {
+        if (value instanceof Set) value.add(element);
+        else value.push(element);
+      }
+      return value;
+    });
+  }
+
+  /** @internal */
+  applyTo(entry: object): void {
+    for (const { path, revise } of this.#edits) edit(entry, path.steps as readonly string[], revise, path);
+  }
+
+  #add(text: string, revise: Edit['revise']): this {
+    const path = parsePath(text);
+    if (isMultiValued(path)) throw new QueryError(`A change needs one place, and ${text} names many`);
+    this.#edits.push({ path, revise });
+    return this;
+  }
+}
+
+function edit(parent: object, [name, ...rest]: readonly string[], revise: Edit['revise'], path: Path): void {
+  const members: Map<unknown, unknown> | Properties = parent instanceof Map ? parent : propertiesOf(parent);
+  const own = members instanceof Map || Object.hasOwn(members, name!);
+  const old = members instanceof Map ? members.get(name) : own ? members[name!] : undefined;
+  let value: unknown;
+  if (rest.length === 0) {
+    value = revise(old);
+  } else {
+    if (old == null && revise(undefined) === REMOVE) return;
+    value = old ?? {};
+    if (!hasMembers(value)) throw mismatch(name!, value, `looked into for ${path.text}`);
+    edit(value, rest, revise, path);
+  }
+  if (members instanceof Map) {
+    if (value === REMOVE) members.delete(name);
+    else members.set(name, value);
+  } else if (value === REMOVE) {
+    delete members[name!];
+  } else {
+    // Plain assignment would take `__proto__` for the prototype.
+    Object.defineProperty(members, name!, { value, enumerable: true, writable: true, configurable: true });
+  }
+}
+
+function mismatch(path: string, value: unknown, done: string): InvalidEntryError {
+  const shown = inspect(value, { depth: -1, maxStringLength: 40 });
+  return new InvalidEntryError(`${path} is ${shown}, which cannot be ${done}`);
+}

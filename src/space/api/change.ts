@@ -1,0 +1,68 @@
+import { equalitiesOf } from '../../query/plan.js';
+import type { Properties } from '../../query/syntax.js';
+import { ChangeSet } from './change-set.js';
+import { propertiesOf } from '../entries/describe-entry.js';
+import { draftOf, entryOf } from '../entries/entry-forms.js';
+import { EntryAlreadyInSpaceError, InvalidEntryError, labelOf } from '../errors.js';
+import { instanceWith } from '../entries/graph/copy.js';
+import { checkedIdIn, idIn, keyOfId } from '../entries/identity.js';
+import { Misses } from '../transactions/misses.js';
+import { SpaceDocument } from '../entries/space-document.js';
+import type { Draft, SpaceStore, StoredEntry, WriteCall } from '../stores/store.js';
+import type { BoundTemplate } from './template.js';
+
+/** Edits every match, and resolves to their number. */
+export function changeMatches(store: SpaceStore, template: BoundTemplate, changes: ChangeSet, call: WriteCall) {
+  const revision = (stored: StoredEntry): Draft => {
+    Misses.of(call.transaction)?.know(stored);
+    return { ...edited(entryOf(stored, 'as-written'), stored, changes), isInstance: stored.isInstance };
+  };
+  return store.revise(template, revision, call);
+}
+
+/** Like `changeMatches`, but creates the entry if nothing matches. `lease` is that of a new entry. */
+export async function upsert(
+  store: SpaceStore,
+  template: BoundTemplate,
+  changes: ChangeSet,
+  call: WriteCall,
+  lease: number,
+): Promise<number> {
+  const { type } = template;
+  const entry = entryFixedBy(template);
+  const id = checkedIdIn(propertiesOf(entry), type.declaredId, type.name);
+  for (;;) {
+    const count = await changeMatches(store, template, changes, call);
+    if (count > 0) return count;
+    const draft = edited(entryFixedBy(template), { type, id }, changes);
+    const [outcome] = await store.write([draft], { ...call, lease, mode: 'write-only' });
+    if (!(outcome instanceof Error)) {
+      Misses.of(call.transaction)?.know(draft);
+      return 1;
+    }
+    if (!(outcome instanceof EntryAlreadyInSpaceError)) throw outcome;
+    // Either another call has just created it, or the id belongs to an entry that does not match.
+    const [rival] = await store.findByIds(type, [id], { ...call, timeout: 0, access: 'look', max: 1 });
+    if (rival && !template.test(rival.properties)) throw outcome;
+  }
+}
+
+function edited(entry: object, original: Pick<Draft, 'type' | 'id'>, changes: ChangeSet): Draft {
+  const { type, id } = original;
+  changes.applyTo(entry);
+  if (keyOfId(idIn(propertiesOf(entry), type.declaredId)) !== keyOfId(id)) {
+    throw new InvalidEntryError(`The id of ${labelOf(original)} cannot be changed`);
+  }
+  return { ...draftOf(entry, type), version: 0 };
+}
+
+function entryFixedBy({ type, query, form }: BoundTemplate): object {
+  const properties: Properties = {};
+  const entry =
+    typeof form === 'function'
+      ? instanceWith(form.prototype as object, properties)
+      : new SpaceDocument(type.name, properties);
+  const { paths, values } = equalitiesOf(query.condition);
+  paths.reduce((set, { text }, place) => set.set(text, values[place]), new ChangeSet()).applyTo(entry);
+  return entry;
+}

@@ -1,0 +1,168 @@
+import { checkOptionNames, OptionError, required, wholeNumber } from '../../common/options.js';
+import { DiskJournal } from '../stores/disk/disk-journal.js';
+import { MemoryStore } from '../stores/memory/memory-store.js';
+import { Space, type SpaceMode, type SpaceOptions } from './space.js';
+import { nextStamp } from '../entries/stamp.js';
+import type { SpaceStore } from '../stores/store.js';
+import { Grid } from '../stores/valkey/grid.js';
+
+/** Each partition has its own share of a cluster's 16,384 slots, and connections of its own. */
+export const MOST_PARTITIONS = 1024;
+
+export interface EmbeddedSpaceOptions extends SpaceOptions {
+  /** The folder that makes the space durable. Without one, or a grid, its entries end with the process. */
+  readonly dataDir?: string;
+  /** The URL of the Valkey or Redis that keeps the entries. */
+  readonly grid?: string;
+  /** How many partitions the space has on its grid. By default, as many as are recorded there, or 1. */
+  readonly partitions?: number;
+  /** The partition that this process serves, from 1. */
+  readonly instance?: number;
+  /** The most entries; on a grid, of this partition. No limit by default. */
+  readonly capacity?: number;
+  /** The most memory for entries. By default, all spaces in memory share about half of the heap limit. */
+  readonly capacityBytes?: number;
+  /** Turns optimistic locking on for every document type. */
+  readonly versioned?: boolean;
+  /** @internal A subclass will tell the store when clients may come. */
+  readonly loads?: boolean;
+}
+
+export const EMBEDDED_SPACE_OPTIONS: readonly (keyof EmbeddedSpaceOptions)[] = [
+  'name',
+  'types',
+  'logger',
+  'dataDir',
+  'grid',
+  'partitions',
+  'instance',
+  'capacity',
+  'capacityBytes',
+  'versioned',
+];
+
+/** A space that lives in this process, or the partition of one on a grid that this process serves. */
+export class EmbeddedSpace extends Space {
+  /** The partition that it serves, from 1. */
+  readonly instance: number;
+  /** @internal */
+  readonly durable: boolean;
+
+  readonly #home: MemoryStore | Grid;
+  readonly #load: () => Promise<SpaceStore>;
+  #store: SpaceStore | undefined;
+  #loadedAt: number | undefined;
+  #opening: Promise<void> | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(options: EmbeddedSpaceOptions) {
+    // A subclass knows more options, and checks them all.
+    if (new.target === EmbeddedSpace) checkOptionNames(options, EMBEDDED_SPACE_OPTIONS);
+    super(options, options.grid === undefined ? 'primary' : 'backup');
+    const { name, types, logger } = this;
+    const { dataDir, grid: url, loads = false } = options;
+    const [capacity, capacityBytes, partitions, instance = 1] = (
+      ['capacity', 'capacityBytes', 'partitions', 'instance'] as const
+    ).map((option) => (options[option] === undefined ? undefined : wholeNumber(option, options[option], 1)));
+    checkPlacement(options);
+    this.instance = instance;
+    this.durable = dataDir !== undefined || url !== undefined;
+    if (url !== undefined) {
+      const grid = (this.#home = new Grid(name, required('grid', url), types, logger));
+      this.#load = () =>
+        grid.serve(instance, partitions, { capacity, capacityBytes, loads, onMode: (mode) => this.#turn(mode) });
+      return;
+    }
+    const journal = dataDir === undefined ? undefined : new DiskJournal(required('dataDir', dataDir), name, types);
+    const store = (this.#home = new MemoryStore({
+      name,
+      types,
+      capacity: capacity ?? Infinity,
+      capacityBytes,
+      journal,
+    }));
+    this.#load = () => store.open().then(() => store);
+    if (!journal) this.#store = store;
+  }
+
+  /** On a grid: of its partition, as of the last call or heartbeat. */
+  get size(): number {
+    return this.#store?.size ?? 0;
+  }
+
+  get partitions(): number {
+    return this.#home instanceof Grid ? this.#home.partitions : 1;
+  }
+
+  /** Loads what the data directory holds, or joins the grid as the primary or as a backup. */
+  open(): Promise<void> {
+    return (this.#opening ??= this.#open());
+  }
+
+  destroy(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  /** @internal */
+  storeFor(clustered: boolean): SpaceStore {
+    if (!this.#store) throw this.notOpen();
+    return clustered && this.#home instanceof Grid ? this.#home.clustered : this.#store;
+  }
+
+  /** @internal Says that the entries so far are copies from a data source, which a stop does not lose. */
+  protected markLoaded(): void {
+    this.#loadedAt = nextStamp();
+  }
+
+  async #open(): Promise<void> {
+    try {
+      this.#store = await this.#load();
+    } catch (error) {
+      await this.#home.close();
+      throw error;
+    }
+    if (this.#home instanceof Grid) {
+      if (this.mode === 'backup') this.#reportMode('info');
+    } else if (this.size > 0 && this.durable) this.#report('info', `has loaded ${counted(this.size)} from disk`);
+  }
+
+  async #close(): Promise<void> {
+    await this.#opening?.catch(() => {});
+    await this.#home.close();
+    if (this.durable || this.#home instanceof Grid) return;
+    const lost = this.size - (this.#loadedAt === undefined ? 0 : this.#home.countUnchangedSince(this.#loadedAt));
+    if (lost === 0) return;
+    this.#report('warn', `is not durable and is dropping ${counted(lost)}. A data directory would keep them.`, lost);
+  }
+
+  #turn(mode: SpaceMode): void {
+    this.become(mode);
+    this.#reportMode(mode === 'primary' ? 'info' : 'warn');
+  }
+
+  #reportMode(level: 'info' | 'warn'): void {
+    const role = this.mode === 'primary' ? 'the primary' : 'a backup';
+    this.#report(level, `is ${role} of partition ${this.instance} of ${this.partitions}`);
+  }
+
+  #report(level: 'info' | 'warn', what: string, entries = this.size): void {
+    this.logger[level]({ space: this.name, entries }, `The space "${this.name}" ${what}`);
+  }
+}
+
+function counted(entries: number): string {
+  return entries === 1 ? '1 entry' : `${entries} entries`;
+}
+
+function checkPlacement({ grid, dataDir, partitions, instance = 1 }: EmbeddedSpaceOptions): void {
+  if (grid !== undefined && dataDir !== undefined) {
+    throw new OptionError('grid', 'cannot be combined with a data directory: the grid keeps the entries');
+  }
+  if (grid === undefined && (partitions ?? instance) > 1) {
+    throw new OptionError(partitions === undefined ? 'instance' : 'partitions', 'above 1 needs a grid');
+  }
+  if (partitions === undefined) return;
+  if (partitions > MOST_PARTITIONS) throw new OptionError('partitions', `must be at most ${MOST_PARTITIONS}`);
+  if (instance > partitions)
+    throw new OptionError('instance', `must be at most the ${partitions} partitions, not ${instance}`);
+}

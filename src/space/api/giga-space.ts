@@ -1,0 +1,327 @@
+import type { Class } from '../../common/decorators.js';
+import { checkOptionNames, flag, list, required } from '../../common/options.js';
+import { aggregate, type Aggregated, type Aggregations } from './aggregate.js';
+import {
+  CALL_DEFAULTS,
+  type CallDefaults,
+  Calls,
+  type ChangeOptions,
+  type MaxOption,
+  type ReadOptions,
+  type TakeOptions,
+  type WriteOptions,
+  type WriteResult,
+} from './call-options.js';
+import { changeMatches, upsert } from './change.js';
+import { ChangeSet } from './change-set.js';
+import { typeOfEntry } from '../entries/describe-entry.js';
+import { draftOf } from '../entries/entry-forms.js';
+import type { EntryId, IdValue } from '../entries/entry-metadata.js';
+import { InvalidEntryError, type WriteFailure, WriteMultipleError } from '../errors.js';
+import { copierOf, resultOf } from './hand-out.js';
+import { checkedId } from '../entries/identity.js';
+import { Misses } from '../transactions/misses.js';
+import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
+import { SpaceDocument } from '../entries/space-document.js';
+import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
+import type { Space } from './space.js';
+import { type Draft, locks, type QueryPlan, type SpaceStore, type WriteCall, type Written } from '../stores/store.js';
+import { bind, type EntryOf, formOf, isArranged, type Template } from './template.js';
+import { currentTransaction, type Transaction } from '../transactions/transaction.js';
+import type { TransactionManager } from '../transactions/transaction-manager.js';
+import type { SpaceType } from '../entries/types/space-type.js';
+import type { SpaceTypeOptions } from '../entries/types/type-options.js';
+
+export interface GigaSpaceOptions extends CallDefaults {
+  readonly space: Space;
+  /** Reaches every partition of an embedded space, and not only its own. A proxy always does. */
+  readonly clustered?: boolean;
+  /** Calls join this manager's transactions. Without one, every call commits by itself. */
+  readonly transactionManager?: TransactionManager;
+}
+
+export const GIGA_SPACE_OPTIONS = ['space', 'clustered', 'transactionManager', ...CALL_DEFAULTS];
+
+type AnyTemplate = Template<object>;
+type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
+/** A compound id may also be an object with its properties. */
+type IdLike = EntryId | Readonly<Record<string, IdValue>>;
+type LookOptions = Pick<ReadOptions, 'isolation'>;
+
+/** Reads and writes a space. Entries are copied on the way in and on the way out. */
+export class GigaSpace {
+  readonly space: Space;
+  readonly clustered: boolean;
+  readonly transactionManager: TransactionManager | undefined;
+
+  readonly #calls: Calls;
+  readonly #options: GigaSpaceOptions;
+  /** Set in the GigaSpace that a task gets, which reaches one partition on behalf of its parent. */
+  #confinement: { readonly store: SpaceStore; readonly parent: GigaSpace } | undefined;
+  #warnedOfManager = false;
+
+  constructor(options: GigaSpaceOptions) {
+    checkOptionNames(options, GIGA_SPACE_OPTIONS);
+    this.space = required('space', options.space);
+    this.clustered = options.clustered ?? false;
+    this.transactionManager = options.transactionManager;
+    this.#calls = new Calls(options);
+    this.#options = { ...options };
+  }
+
+  /** @internal */
+  get store(): SpaceStore {
+    return this.#confinement?.store ?? this.space.storeFor(this.clustered);
+  }
+
+  /** Declares a document type, or adds to what is declared of one. A class declares itself by its decorators. */
+  async registerType(type: SpaceTypeOptions | Class): Promise<void> {
+    if (this.store.learnTypes) await this.store.learnTypes();
+    if (typeof type === 'function') this.space.types.of(type);
+    else this.space.types.declare(type);
+    await this.store.applyTypes();
+  }
+
+  async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
+    const call = this.#calls.write(options, this.#transaction());
+    const { store } = this;
+    if (store.learnTypes) await this.#learn(this.#documentTypesOf([entry]));
+    return whenReady(this.#write([this.#draftOf(entry, store, call)], store, call), ([outcome]) => {
+      if (outcome instanceof Error) throw outcome;
+      return resultOf(entry, outcome!, options);
+    });
+  }
+
+  /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
+  async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
+    const call = this.#calls.write(options, this.#transaction());
+    const { store } = this;
+    if (store.learnTypes) await this.#learn(this.#documentTypesOf(list('entries', entries)));
+    const failures: WriteFailure[] = [];
+    const accepted: { entry: T; index: number }[] = [];
+    const drafts: Draft[] = [];
+    for (const entry of list('entries', entries)) {
+      const index = accepted.length + failures.length;
+      try {
+        drafts.push(this.#draftOf(entry, store, call));
+        accepted.push({ entry, index });
+      } catch (error) {
+        failures.push({ index, error: error as Error });
+      }
+    }
+    const total = accepted.length + failures.length;
+    const outcomes = await this.#write(drafts, store, call);
+    const results: WriteResult<T>[] = [];
+    accepted.forEach(({ entry, index }, place) => {
+      const outcome = outcomes[place]!;
+      if (outcome instanceof Error) failures.push({ index, error: outcome });
+      else results.push(resultOf(entry, outcome, options));
+    });
+    if (failures.length === 0) return results;
+    throw new WriteMultipleError(
+      failures.sort((a, b) => a.index - b.index),
+      total,
+    );
+  }
+
+  async read<Q extends AnyTemplate>(template: Q, options: ReadOptions = {}): Promise<EntryOf<Q> | undefined> {
+    return whenReady(this.#find('read', true, template, options), first);
+  }
+
+  /** With a timeout, it waits until there is at least one match. */
+  async readMultiple<Q extends AnyTemplate>(template: Q, options: ReadOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+    return this.#find('read', false, template, options);
+  }
+
+  async readById<T extends object = SpaceDocument>(
+    type: Class<T> | string,
+    id: IdLike,
+    options: ByIdOptions<ReadOptions> = {},
+  ): Promise<T | undefined> {
+    return whenReady(this.#findByIds<T>('read', true, type, [id], options), first);
+  }
+
+  /** One result for each id, in their order: its entry, or undefined. */
+  async readByIds<T extends object = SpaceDocument>(
+    type: Class<T> | string,
+    ids: readonly IdLike[],
+    options: ByIdOptions<ReadOptions> = {},
+  ): Promise<(T | undefined)[]> {
+    return this.#findByIds('read', false, type, ids, options);
+  }
+
+  async take<Q extends AnyTemplate>(template: Q, options: TakeOptions = {}): Promise<EntryOf<Q> | undefined> {
+    return whenReady(this.#find('take', true, template, options), first);
+  }
+
+  /** With a timeout, it waits until there is at least one match. */
+  async takeMultiple<Q extends AnyTemplate>(template: Q, options: TakeOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+    return this.#find('take', false, template, options);
+  }
+
+  async takeById<T extends object = SpaceDocument>(
+    type: Class<T> | string,
+    id: IdLike,
+    options: ByIdOptions<TakeOptions> = {},
+  ): Promise<T | undefined> {
+    return whenReady(this.#findByIds<T>('take', true, type, [id], options), first);
+  }
+
+  async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
+    const call = this.#calls.find('look', false, options, this.#transaction());
+    return this.store.count(bind(template, this.space.types), call);
+  }
+
+  /** Removes every match that no other transaction holds, and resolves to their number. */
+  async clear(template: AnyTemplate): Promise<number> {
+    return (await this.#stored('take', false, template, {})).found.length;
+  }
+
+  /** Edits every match, all or none, and resolves to their number. Entries keep their leases unless one is given. */
+  async change(template: AnyTemplate, changes: ChangeSet, options: ChangeOptions = {}): Promise<number> {
+    if (!(changes instanceof ChangeSet)) throw new InvalidEntryError('A change needs a ChangeSet');
+    const call = this.#calls.change(options, this.#transaction());
+    const bound = bind(template, this.space.types);
+    if (!flag('upsert', options.upsert ?? false)) return changeMatches(this.store, bound, changes, call);
+    await this.#learn([bound.type]);
+    const { lease } = this.#calls.write({ lease: options.lease || undefined }, undefined);
+    return upsert(this.store, bound, changes, call, lease);
+  }
+
+  /** Computes figures over the matches, such as `{ total: { sum: 'amount' } }`: one row, or one for each group. */
+  aggregate<const A extends Aggregations, const Path extends string>(
+    template: AnyTemplate,
+    aggregations: A,
+    options: LookOptions & { readonly groupBy: readonly Path[] },
+  ): Promise<(Aggregated<A> & Record<Path, unknown>)[]>;
+  aggregate<const A extends Aggregations>(
+    template: AnyTemplate,
+    aggregations: A,
+    options?: LookOptions,
+  ): Promise<Aggregated<A>>;
+  async aggregate(
+    template: AnyTemplate,
+    aggregations: Aggregations,
+    options: LookOptions & { readonly groupBy?: readonly string[] } = {},
+  ): Promise<object> {
+    return aggregate((await this.#stored('look', false, template, options)).found, aggregations, options.groupBy);
+  }
+
+  /** Yields the matches as they were when the loop began, copying one at a time. It locks nothing. */
+  async *iterator<Q extends AnyTemplate>(
+    template: Q,
+    options: Pick<ReadOptions, 'isolation' | 'projections' | 'fifo' | 'signal'> & MaxOption = {},
+  ): AsyncGenerator<EntryOf<Q>, void> {
+    const { found, copy } = await this.#stored('look', false, template, options);
+    for (const stored of found) {
+      options.signal?.throwIfAborted();
+      yield copy(stored) as EntryOf<Q>;
+    }
+  }
+
+  /** Runs a task, in this process, with a GigaSpace for one partition; or for each of several, and then reduces. */
+  async execute<Task extends PartitionTask<GigaSpace, unknown>>(task: Task, options: ExecuteOptions = {}) {
+    const whole = this.space.storeFor(true);
+    const views = (whole.stores ?? [whole]).map((store) => {
+      const view = new GigaSpace({ ...this.#options, clustered: false });
+      view.#confinement = { store, parent: this.#confinement?.parent ?? this };
+      return view;
+    });
+    return (await executeTask(task, options, views)) as OutcomeOf<Task>;
+  }
+
+  /** Says which indexes a template uses and how many entries it looks at, for its type and for each subtype. */
+  async explain(template: AnyTemplate): Promise<QueryPlan[]> {
+    return this.store.explain(bind(template, this.space.types));
+  }
+
+  /** @internal The ids of the entries with one value in one property, in write order. */
+  async idsWhere(typeName: string, property: string, value: unknown): Promise<EntryId[]> {
+    const template = bind(new SpaceDocument(typeName, { [property]: value }), this.space.types);
+    this.store.expect(template);
+    const call = this.#calls.find('look', false, {}, this.#transaction());
+    return (await this.store.find({ ...template, fifo: true }, call)).map(({ id }) => id);
+  }
+
+  #documentTypesOf(entries: readonly object[]): SpaceType[] {
+    const names = entries.flatMap((entry) => (entry instanceof SpaceDocument && entry.typeName ? entry.typeName : []));
+    return [...new Set(names)].flatMap((name) => (typeof name === 'string' ? this.space.types.of(name) : []));
+  }
+
+  /** Another process may have declared the id of a type that this one has yet to write. */
+  #learn(types: readonly SpaceType[]): MaybePromise<void> {
+    if (types.some(({ declaredId, keyedBy }) => !declaredId && keyedBy.size === 0)) return this.store.learnTypes?.();
+  }
+
+  #write(drafts: readonly Draft[], store: SpaceStore, call: WriteCall): MaybePromise<(Written | Error)[]> {
+    const misses = Misses.of(call.transaction);
+    if (!misses) return store.write(drafts, call);
+    const returnPrevious = call.returnPrevious || drafts.some((draft) => misses.concerns(draft));
+    return whenReady(
+      store.write(drafts, { ...call, returnPrevious }),
+      (outcomes) => (misses.check(outcomes), outcomes),
+    );
+  }
+
+  #draftOf(entry: object, store: SpaceStore, { transaction }: WriteCall): Draft {
+    return draftOf(entry, this.space.types.of(typeOfEntry(entry)), store.newId?.bind(store, transaction));
+  }
+
+  #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): MaybePromise<EntryOf<Q>[]> {
+    return whenReady(
+      this.#stored(verb, single, template, options),
+      ({ found, copy }) => found.map(copy) as EntryOf<Q>[],
+    );
+  }
+
+  #stored(verb: 'read' | 'look' | 'take', single: boolean, template: unknown, options: ReadOptions) {
+    const call = this.#calls.find(verb, single, options, this.#transaction());
+    const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
+    const copy = copierOf(bound.form, options.projections ?? bound.projections);
+    return whenReady(this.store.find(bound, call), (found) => {
+      // These can find nothing although a match is there for the taking.
+      const isPartial = call.max === 0 || bound.grouped || isArranged(bound.query);
+      if (locks(call) && call.transaction && !(isPartial && found.length === 0)) {
+        Misses.noteQuery(call.transaction, bound, found);
+      }
+      return { found, copy };
+    });
+  }
+
+  #findByIds<T extends object>(
+    verb: 'read' | 'take',
+    single: boolean,
+    named: Class<T> | string,
+    given: readonly IdLike[],
+    options: ReadOptions,
+  ): MaybePromise<(T | undefined)[]> {
+    const call = this.#calls.find(verb, single, options, this.#transaction(), true);
+    const type = this.space.types.of(named);
+    const ids = list('ids', given).map((id) => checkedId(id, type.declaredId, type.name));
+    const copy = copierOf(formOf(named), options.projections);
+    return whenReady(this.store.findByIds(type, ids, call), (found) => {
+      if (call.transaction && locks(call)) Misses.noteIds(call.transaction, type, ids, found);
+      return found.map((stored) => stored && (copy(stored) as T));
+    });
+  }
+
+  #transaction(): Transaction | undefined {
+    const transaction = currentTransaction();
+    if (!transaction) return undefined;
+    const { host, manager } = transaction.terms;
+    if (host === (this.#confinement?.parent ?? this) || (manager !== undefined && manager === this.transactionManager))
+      return transaction;
+    if (!host && !this.transactionManager && !this.#warnedOfManager) {
+      this.#warnedOfManager = true;
+      this.space.logger.warn(
+        { space: this.space.name },
+        `A GigaSpace of "${this.space.name}" was called in a transaction, but has no tx-manager, so it does not join it`,
+      );
+    }
+    return undefined;
+  }
+}
+
+function first<T>(entries: readonly T[]): T | undefined {
+  return entries[0];
+}

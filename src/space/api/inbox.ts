@@ -1,0 +1,244 @@
+import { messageOf } from '../../common/errors.js';
+import { QueryError } from '../../query/query-error.js';
+import { entryOf, metadataOf } from '../entries/entry-forms.js';
+import type { EntryId, EntryMetadata } from '../entries/entry-metadata.js';
+import type { GigaSpace } from './giga-space.js';
+import { type Access, AS_COMMITTED, type Change, selects, type SpaceStore, type StoredEntry } from '../stores/store.js';
+import { bind, type BoundTemplate, isArranged } from './template.js';
+import { Transaction } from '../transactions/transaction.js';
+import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from '../transactions/transaction-manager.js';
+
+export type Selection = BoundTemplate;
+
+export interface Delivery {
+  /** The container's own copy. */
+  readonly entry: object;
+  readonly metadata: EntryMetadata;
+  /** Whether this version is known to have been claimed before. */
+  readonly redelivered: boolean;
+  /** Its FIFO group, as a Map key. Undefined if the type has no groups. */
+  readonly group: unknown;
+  /** Set if the container's template cannot be compared with the entry. */
+  readonly fault: Error | undefined;
+  readonly stored: StoredEntry;
+}
+
+/** An entry that a container has given up on. It stays in the space's store, where no query sees it. */
+export interface ParkedEntry {
+  readonly entry: object;
+  readonly id: EntryId;
+  readonly typeName: string;
+  readonly error: Error;
+  readonly attempts: number;
+  readonly parkedAt: Date;
+}
+
+type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
+
+export interface SpaceEvent extends Pick<Delivery, 'entry' | 'metadata' | 'fault'> {
+  readonly kind: EventKind;
+}
+
+export interface Parking<Claimed = Delivery> {
+  readonly delivery: Claimed;
+  readonly error: unknown;
+  readonly attempts: number;
+}
+
+/** What becomes of a batch's entries when it commits. Those that are not listed count as taken. */
+export interface Settlement<Claimed = Delivery> {
+  readonly release?: readonly Claimed[];
+  readonly park?: readonly Parking<Claimed>[];
+  readonly archived?: readonly Claimed[];
+  readonly letGo?: readonly Claimed[];
+}
+
+const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclusive-read' } as const;
+
+type ClaimMode = keyof typeof ACCESS;
+
+/** What a container needs of a space. */
+export class Inbox {
+  constructor(
+    private readonly gigaSpace: GigaSpace,
+    private readonly name: string,
+    private readonly activeWhenPrimary = true,
+  ) {}
+
+  get #store(): SpaceStore {
+    return this.gigaSpace.store;
+  }
+
+  /** Whether the container has to stand by. On a clustered GigaSpace it never has. */
+  get standingBy(): boolean {
+    return this.#primaryOnly && this.gigaSpace.space.mode === 'backup';
+  }
+
+  get #primaryOnly(): boolean {
+    return this.activeWhenPrimary && !this.gigaSpace.clustered;
+  }
+
+  /** Binds a template and gives it an index, unless `index` is false. Throws if a container cannot use it. */
+  select(template: unknown, options: { grouped?: boolean; fifo?: boolean; index?: boolean } = {}): Selection {
+    const selection = bind(template, this.gigaSpace.space.types, { ...options, consumer: this.name });
+    if (isArranged(selection.query) || selection.projections) {
+      throw new QueryError("A container's template cannot have ORDER BY, GROUP BY, ROWNUM or projections");
+    }
+    if (options.index ?? true) this.#store.expect(selection);
+    return selection;
+  }
+
+  /** A transaction that the container's GigaSpace joins, with or without a manager. `timeout` is in seconds. */
+  begin(options: {
+    manager?: TransactionManager;
+    timeout?: number;
+    setting?: string;
+    unpausable?: boolean;
+  }): Transaction {
+    const manager = options.manager ?? this.gigaSpace.transactionManager;
+    return new Transaction({
+      timeout: options.timeout ?? manager?.defaultTimeout ?? DEFAULT_TRANSACTION_TIMEOUT,
+      setting: options.setting ?? 'tx-timeout',
+      manager,
+      host: this.gigaSpace,
+      primaryOnly: this.#primaryOnly,
+      unpausable: options.unpausable,
+    });
+  }
+
+  /** Never waits. `excludes` names entries to skip; in a FIFO group, what follows one is skipped too. */
+  async claim(
+    selection: Selection,
+    transaction: Transaction,
+    {
+      max,
+      mode = 'take',
+      excludes,
+    }: { max: number; mode?: ClaimMode; excludes?: ((stamp: number, group: unknown) => boolean) | undefined },
+  ): Promise<Delivery[]> {
+    const skip = excludes && (({ stamp, type, properties }: StoredEntry) => excludes(stamp, type.groupOf(properties)));
+    const call = { transaction, timeout: 0, access: accessOf(selection, mode), max };
+    const found = await this.#store.find(skip ? { ...selection, skip } : selection, call);
+    return found.map((stored) => deliveryOf(stored, selection));
+  }
+
+  /** Claims entries by their ids. Those that have changed, or no longer match, are `passedOver`. It never waits. */
+  async reclaim(selection: Selection, transaction: Transaction, versions: readonly EntryMetadata[], mode: ClaimMode) {
+    const call = { transaction, timeout: 0, access: accessOf(selection, mode), max: Infinity };
+    const claimed = new Map<number, Delivery>();
+    for (const typeName of new Set(versions.map((version) => version.typeName))) {
+      const ids = versions.filter((version) => version.typeName === typeName).map(({ id }) => id);
+      for (const stored of await this.#store.findByIds(this.gigaSpace.space.types.of(typeName), ids, call)) {
+        if (stored) claimed.set(stored.stamp, deliveryOf(stored, selection));
+      }
+    }
+    const deliveries = versions
+      .flatMap(({ stamp }) => claimed.get(stamp) ?? [])
+      .filter(({ stored, fault }) => !fault && selects(selection, stored));
+    for (const { stored } of deliveries) claimed.delete(stored.stamp);
+    return { deliveries, passedOver: [...claimed.values()] };
+  }
+
+  watch(selection: Selection, wake: () => void): () => void {
+    const stops = [this.#store.watch(selection, wake), this.gigaSpace.space.onModeChange(wake)];
+    return () => stops.forEach((stop) => stop());
+  }
+
+  hasWork(selection: Selection): Promise<boolean> {
+    return this.#store.hasWork(selection);
+  }
+
+  /** How many entries match, claimed ones included, and when the oldest was written. It locks nothing. */
+  async backlog(selection: Selection): Promise<{ entries: number; oldestAt: Date | undefined }> {
+    const store = this.#store;
+    const unordered = { ...selection, fifo: false };
+    // In memory, write order would take an index that slows every write. A grid would have to send every match.
+    const isRemote = store.learnTypes !== undefined;
+    const found = await (isRemote
+      ? store.find({ ...selection, fifo: true }, { ...AS_COMMITTED, max: 1 })
+      : store.find(unordered, AS_COMMITTED));
+    const stamp = found.reduce((least, entry) => Math.min(least, entry.stamp), Infinity);
+    if (found.length === 0) return { entries: 0, oldestAt: undefined };
+    return {
+      entries: isRemote ? await store.count(unordered, AS_COMMITTED) : found.length,
+      oldestAt: new Date(stamp / 1000),
+    };
+  }
+
+  /** Commits, except that some of the claimed entries go back and some are parked. */
+  settle(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: Settlement): Promise<void> {
+    return transaction.settle({
+      concerns: (store) => store === this.#store || (this.#store.includes?.(store) ?? false),
+      release: release.map(({ stored }) => stored),
+      archived: archived.map(({ stored }) => stored),
+      letGo: letGo.map(({ stored }) => stored),
+      park: park.map(({ delivery, error, attempts }) => ({
+        entry: delivery.stored,
+        lot: this.name,
+        error: error instanceof Error ? error : new Error(messageOf(error)),
+        attempts,
+        parkedAt: new Date(),
+      })),
+    });
+  }
+
+  async parked(): Promise<ParkedEntry[]> {
+    return (await this.#store.parked(this.name)).map(({ entry, error, attempts, parkedAt }) => ({
+      entry: entryOf(entry, 'as-written'),
+      id: entry.id,
+      typeName: entry.type.name,
+      error,
+      attempts,
+      parkedAt: new Date(parkedAt),
+    }));
+  }
+
+  parkedCount(): number {
+    return this.#store.parkedCount(this.name);
+  }
+
+  replay(ids?: readonly EntryId[]): Promise<number> {
+    return this.#store.unpark(this.name, ids, 'replay');
+  }
+
+  discard(ids?: readonly EntryId[]): Promise<number> {
+    return this.#store.unpark(this.name, ids, 'discard');
+  }
+
+  /** Resolves once subscribers have heard of the changes made so far, and will hear of all later ones. */
+  async caughtUp(): Promise<void> {
+    await this.#store.caughtUp?.();
+  }
+
+  /** Hears of committed changes, in order. The listeners must not throw. */
+  subscribe(selection: Selection, listener: (event: SpaceEvent) => void, onMissed: (changes: number) => void) {
+    return this.#store.subscribe((change) => {
+      const kind = kindOf(change, selection);
+      if (!kind) return;
+      const stored = (change.after ?? change.before)!;
+      const fault = kind === 'unmatched' ? undefined : selection.faultIn?.(stored.properties);
+      listener({ kind, entry: entryOf(stored, selection.form), metadata: metadataOf(stored), fault });
+    }, onMissed);
+  }
+
+  pauseWriters({ type }: Selection, reason: string): () => void {
+    return this.#store.pauseWriters(type, reason);
+  }
+}
+
+function accessOf({ grouped }: Selection, mode: ClaimMode): Access {
+  return grouped && mode === 'read' ? 'exclusive-read' : ACCESS[mode];
+}
+
+function deliveryOf(stored: StoredEntry, { form, faultIn }: Selection): Delivery {
+  const { type, properties, redelivered } = stored;
+  const [group, fault] = [type.groupOf(properties), faultIn?.(properties)];
+  return { entry: entryOf(stored, form), metadata: metadataOf(stored), redelivered, group, fault, stored };
+}
+
+function kindOf({ before, after, expired }: Change, selection: Selection): EventKind | undefined {
+  const matched = before !== undefined && selects(selection, before);
+  if (after && selects(selection, after)) return !before ? 'write' : matched ? 'rematched-update' : 'matched-update';
+  if (!matched) return undefined;
+  return after ? 'unmatched' : expired ? 'lease-expire' : 'take';
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto';
+import { inspect } from 'node:util';
+import type { Class } from '../../common/decorators.js';
+import type { Properties } from '../../query/syntax.js';
+import { propertiesOf } from './describe-entry.js';
+import type { EntryMetadata } from './entry-metadata.js';
+import { InvalidEntryError } from '../errors.js';
+import { classNamed, obstacleToCopying } from './graph/classes.js';
+import { GraphCopy, instanceWith } from './graph/copy.js';
+import type { Projection } from './graph/projection.js';
+import { checkedIdIn, idPropertyIn } from './identity.js';
+import { SpaceDocument } from './space-document.js';
+import type { Draft, StoredEntry } from '../stores/store.js';
+import type { SpaceType } from './types/space-type.js';
+
+/** What a stored entry costs beside its properties: its record, its place among the ids, and a few indexes. */
+const BYTES_PER_ENTRY = 256;
+
+/** What a caller gets back: instances of a class, documents, or whichever each entry was written as. */
+export type Form = Class | 'document' | 'as-written';
+
+/** The space's own copy of an entry. */
+export function draftOf(entry: object, type: SpaceType, newId: () => string = randomUUID): Draft {
+  const isInstance = !(entry instanceof SpaceDocument);
+  const source = propertiesOf(entry);
+  if (typeof source !== 'object' || source === null || Array.isArray(source)) {
+    throw new InvalidEntryError(
+      `The properties of a ${type.name} must be an object, not ${inspect(source, { depth: -1 })}`,
+    );
+  }
+  const obstacle = obstacleToCopying(source);
+  if (obstacle !== null) throw new InvalidEntryError(`A space cannot store ${obstacle}`);
+
+  const properties = { ...source };
+  const copy = new GraphCopy(source, properties);
+  const { declaredId } = type;
+  if (!declaredId || type.autoGenerateId) properties[idPropertyIn(properties, declaredId)] ??= newId();
+  const id = checkedIdIn(properties, declaredId, type.name);
+  type.inspect(properties, copy);
+  const version = type.optimisticLock ? versionOf(entry, type) : 0;
+  const { isFlat, bytes } = measure(copy);
+  return { type, id, properties, isInstance, isFlat, bytes, version };
+}
+
+export function measure({ isFlat, bytes }: GraphCopy): Pick<Draft, 'isFlat' | 'bytes'> {
+  return { isFlat, bytes: bytes + BYTES_PER_ENTRY };
+}
+
+/** Tells the object that was written what the space decided: its generated id and its new version. */
+export function acknowledge(written: object, { type, id, version, properties }: StoredEntry): void {
+  if (type.autoGenerateId) Reflect.set(propertiesOf(written), idPropertyIn(properties, type.declaredId), id);
+  if (type.versionProperty !== undefined) Reflect.set(propertiesOf(written), type.versionProperty, version);
+  else if (type.optimisticLock && written instanceof SpaceDocument) Reflect.set(written, 'version', version);
+}
+
+/** A caller's own copy of a stored entry. */
+export function entryOf(stored: StoredEntry, form: Form, projection?: Projection): object {
+  const { type, isFlat } = stored;
+  const source = projection ? projection(stored.properties) : stored.properties;
+  const entryClass = classOf(stored, form);
+  if (entryClass) {
+    const instance = instanceWith(entryClass.prototype as object, source);
+    if (!isFlat) new GraphCopy(source, instance);
+    return instance;
+  }
+  const document = new SpaceDocument<Properties>(type.name, { ...source });
+  if (!isFlat) new GraphCopy(source, document.properties, document);
+  if (type.optimisticLock && type.versionProperty === undefined) document.version = stored.version;
+  return document;
+}
+
+export function metadataOf({ type, id, stamp, properties }: StoredEntry): EntryMetadata {
+  const { name: typeName, declaredId } = type;
+  return { typeName, idProperty: idPropertyIn(properties, declaredId), declaredId, id, stamp };
+}
+
+function classOf({ type, isInstance }: StoredEntry, form: Form): Class | undefined {
+  if (form === 'document' || (form === 'as-written' && !isInstance)) return undefined;
+  // After a restart, entries come before the space has met their class.
+  return type.class ?? classNamed(type.name) ?? (form === 'as-written' ? undefined : form);
+}
+
+function versionOf(entry: object, { name, versionProperty }: SpaceType): number {
+  const own = entry instanceof SpaceDocument ? entry.version : undefined;
+  const version = (versionProperty === undefined ? own : propertiesOf(entry)[versionProperty]) ?? 0;
+  if (Number.isSafeInteger(version) && (version as number) >= 0) return version as number;
+  throw new InvalidEntryError(
+    `The version of a ${name} must be a whole number, not ${inspect(version, { depth: -1 })}`,
+  );
+}

@@ -1,0 +1,123 @@
+import type { Class } from '../../../common/decorators.js';
+import { SpaceUnitError } from '../../../common/errors.js';
+import type { Logger } from '../../../common/logger.js';
+import { checkOptionNames, OptionError, required } from '../../../common/options.js';
+import { isMultiValued, parsePath, readerOf } from '../../../query/path.js';
+import type { Path, Properties } from '../../../query/syntax.js';
+import { type Key, keyOf } from '../../../query/values.js';
+import type { GraphCopy } from '../graph/copy.js';
+import { type DeclaredId, declaredIdOf } from '../identity.js';
+import { PropertyNames } from './property-names.js';
+import { type FifoSupport, type IndexOptions, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
+
+const LARGE_COLLECTION = 10_000;
+const FIFO_SUPPORT: readonly FifoSupport[] = ['off', 'operation', 'all'];
+
+interface IndexDeclaration {
+  readonly paths: readonly Path[];
+  readonly unique: boolean;
+}
+
+/** One type in one space. What is not declared yet may be declared later, but nothing is declared twice over. */
+export class SpaceType {
+  declaredId: DeclaredId;
+  /** Whether an entry without a value for its declared id gets one. Where no id is declared, it always does. */
+  autoGenerateId = false;
+  /** While no id is declared: the properties by which stored entries have been keyed. */
+  readonly keyedBy = new Set<string>();
+  routingProperty: string | undefined;
+  versionProperty: string | undefined;
+  optimisticLock = false;
+  persist = true;
+  fifo: FifoSupport | undefined;
+  groupPath: Path | undefined;
+  class: Class | undefined;
+  /** The names of the types whose queries match this one: its ancestors, the oldest first, and its own. */
+  lineage: readonly string[];
+  readonly indexes: IndexDeclaration[] = [];
+  readonly names: PropertyNames;
+
+  #warnedOfCollection = false;
+  #readGroup: ((properties: Properties) => unknown) | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly logger: Logger,
+  ) {
+    this.lineage = [name];
+    this.names = new PropertyNames(name, logger);
+  }
+
+  declare(options: SpaceTypeOptions): void {
+    checkOptionNames(options, TYPE_OPTIONS);
+    if (options.fifo !== undefined && !FIFO_SUPPORT.includes(options.fifo)) {
+      throw new OptionError('fifo', `must be one of ${FIFO_SUPPORT.join(', ')}, not "${options.fifo}"`);
+    }
+    const indexes = (options.indexes ?? []).map(indexDeclarationOf);
+    const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
+    if (groupPath && isMultiValued(groupPath)) throw new OptionError('fifoGroupingProperty', 'cannot have [*]');
+    this.#agreed('FIFO grouping property', this.groupPath?.text, groupPath?.text);
+    const declaredId = this.#agreedId(declaredIdOf(options.idProperty));
+    if ((options.autoGenerateId || this.autoGenerateId) && declaredId && declaredId.length > 1) {
+      throw new OptionError('autoGenerateId', `cannot be combined with a compound id, which ${this.name} has`);
+    }
+    [this.routingProperty, this.versionProperty, this.fifo] = [
+      this.#agreed('routing property', this.routingProperty, options.routingProperty),
+      this.#agreed('version property', this.versionProperty, options.versionProperty),
+      this.#agreed('FIFO setting', this.fifo, options.fifo),
+    ];
+    this.declaredId = declaredId;
+    this.groupPath ??= groupPath;
+    this.#readGroup = this.groupPath && readerOf(this.groupPath);
+    if (options.autoGenerateId) this.autoGenerateId = true;
+    if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
+    if (options.persist === false) this.persist = false;
+    this.indexes.push(...indexes);
+  }
+
+  /** The declared id property, unless the id is compound. */
+  get idProperty(): string | undefined {
+    return this.declaredId?.length === 1 ? this.declaredId[0] : undefined;
+  }
+
+  /** Warns of traps in an entry that is being written. */
+  inspect(properties: Properties, copy: GraphCopy): void {
+    this.names.noteStored(properties);
+    if (copy.largestCollection < LARGE_COLLECTION || this.#warnedOfCollection) return;
+    this.#warnedOfCollection = true;
+    this.logger.warn(
+      { type: this.name },
+      `"${copy.largestCollectionProperty}" of a ${this.name} holds ${copy.largestCollection} elements, which every ` +
+        'read and write copies. Keep them as entries of their own, behind a ReferenceList.',
+    );
+  }
+
+  /** The FIFO group of an entry, or undefined if the type has no groups. Entries without a value form one group. */
+  groupOf(properties: Properties): Key | undefined {
+    return this.#readGroup && keyOf(this.#readGroup(properties));
+  }
+
+  #agreedId(declared: DeclaredId): DeclaredId {
+    if (!declared) return this.declaredId;
+    const known = this.declaredId ? [this.declaredId.join(', ')] : this.keyedBy;
+    for (const name of known) this.#agreed('id property', name, declared.join(', '));
+    return declared;
+  }
+
+  #agreed<T extends string>(what: string, known: T | undefined, declared: T | undefined): T | undefined {
+    if (known === undefined || declared === undefined || known === declared) return known ?? declared;
+    throw new SpaceUnitError(
+      `The ${what} of ${this.name} is "${known}" in this space, and cannot become "${declared}"`,
+    );
+  }
+}
+
+function indexDeclarationOf(options: IndexOptions): IndexDeclaration {
+  const paths = required('paths', checkOptionNames(options, ['paths', 'unique']).paths).map(parsePath);
+  const unique = options.unique ?? false;
+  if (paths.length === 0) throw new OptionError('paths', 'must name at least one path');
+  if (paths.some(isMultiValued) && (unique || paths.length > 1)) {
+    throw new OptionError('paths', 'can have [*] only in an index that is neither compound nor unique');
+  }
+  return { paths, unique };
+}

@@ -1,0 +1,71 @@
+import { inspect } from 'node:util';
+import { type Class, lineage } from '../../../common/decorators.js';
+import { SpaceUnitError } from '../../../common/errors.js';
+import type { Logger } from '../../../common/logger.js';
+import { nameOfClass } from '../graph/classes.js';
+import { typeOptionsOf } from './decorators.js';
+import { SpaceType } from './space-type.js';
+import type { SpaceTypeOptions } from './type-options.js';
+
+/** Whether a type is one in which spaceunit keeps records of its own. */
+export function isInternalType(name: string): boolean {
+  return name.startsWith('spaceunit:');
+}
+
+/** The types of one space. A type exists from its first mention. */
+export class TypeRegistry {
+  /** Rises whenever a type is added or declared, so that others know when to look again. */
+  revision = 0;
+
+  readonly #byName = new Map<string, SpaceType>();
+  readonly #byClass = new Map<Class, SpaceType>();
+
+  constructor(
+    private readonly logger: Logger,
+    private readonly versioned: boolean,
+  ) {}
+
+  all(): Iterable<SpaceType> {
+    return this.#byName.values();
+  }
+
+  find(name: string): SpaceType | undefined {
+    return this.#byName.get(name);
+  }
+
+  of(type: Class | string): SpaceType {
+    if (typeof type === 'function') return this.#byClass.get(type) ?? this.#addClass(type);
+    return this.#byName.get(type) ?? this.#addName(type);
+  }
+
+  declare(options: SpaceTypeOptions): SpaceType {
+    const type = this.of(options.typeName);
+    type.declare(options);
+    this.revision++;
+    return type;
+  }
+
+  #addName(name: string): SpaceType {
+    if (typeof name !== 'string' || name === '') {
+      throw new SpaceUnitError(`A type is a class or a name, not ${inspect(name)}`);
+    }
+    const type = new SpaceType(name, this.logger);
+    type.optimisticLock = this.versioned;
+    this.#byName.set(name, type);
+    this.revision++;
+    return type;
+  }
+
+  #addClass(entryClass: Class): SpaceType {
+    const options = typeOptionsOf(entryClass);
+    if (options.typeName === '' || this.find(options.typeName)?.class) {
+      const problem = options.typeName === '' ? 'A class has no name' : `Two classes are named ${options.typeName}`;
+      throw new SpaceUnitError(`${problem}. Give it a name of its own with @SpaceClass({ name }).`);
+    }
+    const type = this.declare(options);
+    type.class = entryClass;
+    type.lineage = lineage(entryClass).map(nameOfClass);
+    this.#byClass.set(entryClass, type);
+    return type;
+  }
+}

@@ -1,0 +1,206 @@
+import { randomInt } from 'node:crypto';
+import { QueryError } from '../../../query/query-error.js';
+import type { EntryId } from '../../entries/entry-metadata.js';
+import { addLedgers, type LedgerLine } from '../ledger.js';
+import {
+  type Change,
+  type Draft,
+  type FindCall,
+  type QueryPlan,
+  type Selection,
+  type SpaceStore,
+  type StoredEntry,
+  type WriteCall,
+  type Written,
+} from '../store.js';
+import { isArranged } from '../../api/template.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Cluster, PartitionStore } from './partition-store.js';
+import { idRoutedTo, partitionOfDraft, partitionOfQuery } from './routing.js';
+import { Scatter } from './scatter.js';
+
+/** All partitions of a space as one store. A call that names a routing value goes to one, and any other to all. */
+export class ClusterStore implements SpaceStore {
+  readonly #scatter: Scatter;
+  /** The partition that has the generated ids of a transaction that holds nothing yet. */
+  readonly #chosen = new WeakMap<Transaction, number>();
+
+  constructor(
+    readonly stores: readonly PartitionStore[],
+    private readonly cluster: Cluster,
+  ) {
+    this.#scatter = new Scatter(stores, cluster);
+  }
+
+  get size(): number {
+    return sum(this.stores.map(({ size }) => size));
+  }
+
+  get lapses(): number {
+    return sum(this.stores.map(({ lapses }) => lapses));
+  }
+
+  async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
+    const targets = drafts.map((draft) => partitionOfDraft(draft, this.stores.length));
+    const numbers = this.#scatter.assertOnePartition(
+      call.transaction,
+      targets.filter((target) => typeof target === 'number'),
+    );
+    const parts = numbers.map(async (number) => {
+      const outcomes = await this.stores[number]!.write(
+        drafts.filter((_, place) => targets[place] === number),
+        call,
+      );
+      return [number, outcomes.values()] as const;
+    });
+    const outcomes = new Map(await Promise.all(parts));
+    return targets.map((target) => (target instanceof Error ? target : outcomes.get(target)!.next().value!));
+  }
+
+  async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
+    const routed = this.#routed(selection);
+    if (routed) return routed.find(selection, call);
+    const attempt = async () => {
+      const found = await this.#scatter.find(selection, { ...call, timeout: 0 });
+      return found.length > 0 ? found : undefined;
+    };
+    return (await this.cluster.waitForMatch(selection.type, call, attempt)) ?? [];
+  }
+
+  async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const attempt = async () => {
+      const found = await this.#scatter.findByIds(type, ids, { ...call, timeout: 0 });
+      return found.some(Boolean) ? found : undefined;
+    };
+    return (await this.cluster.waitForMatch(type, call, attempt)) ?? ids.map(() => undefined);
+  }
+
+  async count(selection: Selection, call: FindCall): Promise<number> {
+    if (isArranged(selection.query)) return (await this.#scatter.peek(selection, call)).size;
+    return sum(await Promise.all(this.#targets(selection).map((store) => store.count(selection, call))));
+  }
+
+  /** All or none within each partition. */
+  async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
+    let targets = this.#targets(selection);
+    if (targets.length > 1 && isArranged(selection.query)) {
+      throw new QueryError('A change with ORDER BY, GROUP BY or ROWNUM needs a routing value in a partitioned space');
+    }
+    if (targets.length > 1 && call.transaction) {
+      const found = await this.#scatter.peek(selection, { ...call, access: 'read-committed', max: Infinity });
+      targets = this.#scatter
+        .assertOnePartition(call.transaction, found.values())
+        .map((number) => this.stores[number]!);
+    }
+    return sum(await Promise.all(targets.map((store) => store.revise(selection, revision, call))));
+  }
+
+  /** A transaction enlists the partitions themselves, and ends there. */
+  async commit(): Promise<void> {}
+  async rollback(): Promise<void> {}
+
+  includes(store: SpaceStore): boolean {
+    return this.stores.includes(store as PartitionStore);
+  }
+
+  async applyTypes(): Promise<void> {
+    await this.#each((store) => store.applyTypes());
+  }
+
+  async learnTypes(): Promise<void> {
+    await this.#each((store) => store.learnTypes());
+  }
+
+  async caughtUp(): Promise<void> {
+    await this.#each((store) => store.caughtUp());
+  }
+
+  expect(selection: Selection): void {
+    for (const store of this.stores) store.expect(selection);
+  }
+
+  async explain(selection: Selection): Promise<QueryPlan[]> {
+    const plans = new Map<string, QueryPlan>();
+    for (const plan of (await Promise.all(this.#targets(selection).map((store) => store.explain(selection)))).flat()) {
+      const { indexes = [], examined = 0, matched = 0 } = plans.get(plan.typeName) ?? {};
+      plans.set(plan.typeName, {
+        typeName: plan.typeName,
+        indexes: [...new Set([...indexes, ...plan.indexes])],
+        examined: examined + plan.examined,
+        matched: matched + plan.matched,
+      });
+    }
+    return [...plans.values()];
+  }
+
+  watch(selection: Selection, wake: () => void): () => void {
+    return this.cluster.watch(selection.type, wake);
+  }
+
+  async hasWork(selection: Selection): Promise<boolean> {
+    return (await Promise.all(this.#targets(selection).map((store) => store.hasWork(selection)))).includes(true);
+  }
+
+  subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {
+    const stops = this.stores.map((store) => store.subscribe(listener, onMissed));
+    return () => stops.forEach((stop) => stop());
+  }
+
+  pauseWriters(type: SpaceType, reason: string): () => void {
+    const resumes = this.stores.map((store) => store.pauseWriters(type, reason));
+    return () => resumes.forEach((resume) => resume());
+  }
+
+  async ledger(): Promise<LedgerLine[]> {
+    return addLedgers((await this.#each((store) => store.ledger())).flat());
+  }
+
+  async parkedCounts(): Promise<Map<string, number>> {
+    const totals = new Map<string, number>();
+    for (const counts of await this.#each((store) => store.parkedCounts())) {
+      for (const [lot, count] of counts) totals.set(lot, (totals.get(lot) ?? 0) + count);
+    }
+    return totals;
+  }
+
+  async parked(lot: string) {
+    return (await this.#each((store) => store.parked(lot))).flat();
+  }
+
+  parkedCount(lot: string): number {
+    return sum(this.stores.map((store) => store.parkedCount(lot)));
+  }
+
+  async unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
+    return sum(await this.#each((store) => store.unpark(lot, ids, fate)));
+  }
+
+  newId(transaction: Transaction | undefined): string {
+    const { length } = this.stores;
+    if (!transaction) return idRoutedTo(0, 1);
+    if (!this.#chosen.has(transaction)) this.#chosen.set(transaction, randomInt(length));
+    return idRoutedTo(this.cluster.pins.get(transaction) ?? this.#chosen.get(transaction)!, length);
+  }
+
+  close(): Promise<void> {
+    return this.cluster.close();
+  }
+
+  #routed(selection: Selection): PartitionStore | undefined {
+    return this.stores[partitionOfQuery(selection, this.stores.length) ?? -1];
+  }
+
+  #targets(selection: Selection): readonly PartitionStore[] {
+    const routed = this.#routed(selection);
+    return routed ? [routed] : this.stores;
+  }
+
+  #each<T>(ask: (store: PartitionStore) => Promise<T>): Promise<T[]> {
+    return Promise.all(this.stores.map(ask));
+  }
+}
+
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

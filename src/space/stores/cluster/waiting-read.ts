@@ -1,0 +1,58 @@
+import { EntryLockedError, labelOf } from '../../errors.js';
+import type { FindCall, Selection, StoredEntry } from '../store.js';
+import { isArranged } from '../../api/template.js';
+import type { Cluster, PartitionStore } from './partition-store.js';
+
+/** Entries of one partition. */
+export interface Sighting {
+  readonly store: PartitionStore;
+  readonly entries: readonly StoredEntry[];
+}
+
+interface Search {
+  /** What the read would return if nothing were locked, if anything. */
+  readonly look: () => Promise<Sighting | undefined>;
+  /** Where any `max` matches will do: those that can be had at once. */
+  readonly instead?: (() => Promise<Sighting | undefined>) | undefined;
+}
+
+export function anyWillDo({ fifo, query }: Selection, { max }: FindCall): boolean {
+  return max < Infinity && !fifo && !isArranged(query);
+}
+
+/**
+ * Makes a read that has a `lockTimeout`. It looks past all locks and then locks what it saw, so an entry that another
+ * transaction locks in between is waited for, and never reported missing.
+ */
+export async function waitingRead(cluster: Cluster, call: FindCall, search: Search): Promise<StoredEntry[]> {
+  let waitsIn: PartitionStore | undefined;
+  let blocker: StoredEntry | undefined;
+  const attempt = async (): Promise<StoredEntry[] | undefined> => {
+    for (;;) {
+      const seen = await search.look();
+      if (!seen?.entries.length) return [];
+      const { locked, held, updated, gone } = await seen.store.lock(seen.entries, call);
+      if (held.length === 0) {
+        if (updated === 0 && (gone === 0 || (call.max === Infinity && locked.length > 0))) return locked;
+        continue;
+      }
+      const other = await search.instead?.();
+      if (other && other.entries.length >= call.max) {
+        const { locked, held } = await other.store.lock(other.entries, call);
+        if (held.length === 0 && locked.length === other.entries.length) return locked;
+        continue;
+      }
+      if (waitsIn !== seen.store) waitsIn?.waits.end(call);
+      [waitsIn, blocker] = [seen.store, held[0]];
+      await waitsIn.waits.note(call, held);
+      return undefined;
+    }
+  };
+  try {
+    const found = await cluster.waitForLocks({ ...call, timeout: call.lockTimeout! }, attempt);
+    if (found) return found;
+    throw new EntryLockedError(`${labelOf(blocker!)} is held by a transaction after waiting ${call.lockTimeout} ms`);
+  } finally {
+    waitsIn?.waits.end(call);
+  }
+}

@@ -1,0 +1,103 @@
+import { deserialize, serialize } from 'node:v8';
+import type { Class } from '../../../common/decorators.js';
+import { messageOf } from '../../../common/errors.js';
+import type { Properties } from '../../../query/syntax.js';
+import { measure } from '../../entries/entry-forms.js';
+import { InvalidEntryError, labelOf, StorageError } from '../../errors.js';
+import { classNamed, nameOfClass } from '../../entries/graph/classes.js';
+import { GraphCopy } from '../../entries/graph/copy.js';
+import { idIn } from '../../entries/identity.js';
+import type { Parking, StoredEntry } from '../store.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import { Version } from '../version.js';
+import { holdsOnlyJson } from './json-tree.js';
+import type { Body } from './protocol.js';
+
+/** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
+const MOST_LEVELS = 1000;
+
+/** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
+type Fields = [
+  typeName: string,
+  stamp: number,
+  version: number,
+  expiresAt: number | null | undefined,
+  isInstance: boolean,
+  properties: Properties,
+  instances: [instance: object, className: string][],
+];
+
+export function encodeEntry(entry: StoredEntry): Body {
+  const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
+  try {
+    const isJson = holdsOnlyJson(properties);
+    const instances = isJson || isFlat ? [] : instancesIn(properties);
+    const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
+    // V8's serializer takes several times as long, most of it in setting up.
+    return isJson ? JSON.stringify(fields) : serialize(fields);
+  } catch (cause) {
+    throw new InvalidEntryError(`${labelOf(entry)} cannot be stored on disk: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export function decodeEntry(sequence: number, body: Body, typeNamed: (name: string) => SpaceType): StoredEntry {
+  const fields = (typeof body === 'string' ? JSON.parse(body) : readBlob(sequence, body)) as Fields;
+  const [typeName, stamp, version, expiresAt, isInstance, source, instances] = fields;
+  for (const [instance, name] of instances) {
+    Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
+  }
+  const type = typeNamed(typeName);
+  // The copy measures the entry, and frees its bytes from the page that they were read with.
+  const properties = { ...source };
+  const measures = measure(new GraphCopy(source, properties));
+  const id = idIn(properties, type.declaredId);
+  type.names.noteStored(properties);
+  return new Version(
+    { type, id, properties, isInstance, ...measures },
+    version,
+    stamp,
+    sequence,
+    expiresAt ?? undefined,
+  );
+}
+
+function readBlob(sequence: number, body: Uint8Array): unknown {
+  try {
+    return deserialize(body);
+  } catch (cause) {
+    const problem = `Node.js ${process.versions.node} cannot read entry ${sequence}, which a newer one may have written`;
+    throw new StorageError(`${problem}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+type ParkingRecord = Pick<Parking, 'lot' | 'attempts'> & { name: string; message: string; parkedAt: number };
+
+export function encodeParking({ lot, attempts, error: { name, message }, parkedAt }: Parking): string {
+  return JSON.stringify({ lot, attempts, name, message, parkedAt: parkedAt.getTime() } satisfies ParkingRecord);
+}
+
+export function decodeParking(json: string, entry: StoredEntry): Parking {
+  const { lot, attempts, name, message, parkedAt } = JSON.parse(json) as ParkingRecord;
+  return { entry, lot, attempts, error: Object.assign(new Error(message), { name }), parkedAt: new Date(parkedAt) };
+}
+
+function instancesIn(properties: Properties): Fields[6] {
+  const instances: Fields[6] = [];
+  const seen = new Set<object>();
+  // In V8's own order, since the depth at which it first meets an object is what its stack has to bear.
+  const visit = (value: unknown, depth: number): void => {
+    if (typeof value !== 'object' || value === null || seen.size === seen.add(value).size) return;
+    if (depth > MOST_LEVELS) throw new RangeError(`its objects nest more than ${MOST_LEVELS} levels deep`);
+    let members: Iterable<unknown> = [];
+    if (Array.isArray(value) || value instanceof Set) members = value;
+    else if (value instanceof Map) members = [...(value as Map<unknown, unknown>)].flat();
+    else if (Object.prototype.toString.call(value) === '[object Object]') {
+      members = Object.values(value);
+      const type = (Object.getPrototypeOf(value) as object | null)?.constructor;
+      if (type && type !== Object) instances.push([value, nameOfClass(type as Class)]);
+    }
+    for (const member of members) visit(member, depth + 1);
+  };
+  visit(properties, 0);
+  return instances;
+}

@@ -1,0 +1,94 @@
+import { messageOf } from '../../../common/errors.js';
+import { StorageError } from '../../errors.js';
+import { usualIdPropertyOf } from '../../entries/identity.js';
+import { remainderOf } from '../ledger.js';
+import type { Restorer } from '../memory/journal.js';
+import { advanceStampsPast } from '../../entries/stamp.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { TypeRegistry } from '../../entries/types/type-registry.js';
+import { DamageError } from './checksum.js';
+import { decodeEntry, decodeParking } from './entry-codec.js';
+import type { FileClient } from './file-client.js';
+import type { TypeRecord } from './protocol.js';
+
+/** Hands over all that a file holds, and resolves to its types. @throws StorageError, which says what to do. */
+export async function load(
+  client: FileClient,
+  file: string,
+  types: TypeRegistry,
+  restorer: Restorer,
+): Promise<Map<string, TypeRecord>> {
+  try {
+    return await read(client, file, types, restorer);
+  } catch (cause) {
+    throw new StorageError(`Cannot open ${file}: ${explain(cause)}`, { cause });
+  }
+}
+
+async function read(client: FileClient, file: string, types: TypeRegistry, restorer: Restorer) {
+  const opened = await client.call('open', file);
+  const records = new Map([...opened.types].map(([name, json]) => [name, JSON.parse(json) as TypeRecord]));
+  const found = new Map<string, number>();
+  const typeNamed = (name: string): SpaceType => {
+    const record = records.get(name);
+    if (!record) throw new DamageError(`the type ${name} is missing from it`);
+    const earlier = found.get(name) ?? 0;
+    found.set(name, earlier + 1);
+    return earlier > 0 ? types.of(name) : restoreType(types, name, record);
+  };
+
+  for (let page = await client.call('page', 0); page.length > 0; page = await client.call('page', page.at(-1)![0])) {
+    for (const [sequence, body] of page) {
+      const entry = decodeEntry(sequence, body, typeNamed);
+      const { type, properties } = entry;
+      checkId(type, records.get(type.name)!.idProperty ?? usualIdPropertyOf(properties));
+      const parking = opened.parkings.get(sequence);
+      if (parking === undefined) restorer.step({ before: undefined, after: entry });
+      else restorer.step({ before: undefined, after: undefined, parked: decodeParking(parking, entry) });
+    }
+  }
+
+  for (const [name, { counts, lastStamp }] of records) {
+    const [has, due] = [found.get(name) ?? 0, remainderOf(counts)];
+    if (has !== due) throw new DamageError(`it has ${has} entries of the type ${name}, and its ledger says ${due}`);
+    advanceStampsPast(lastStamp);
+    restorer.counts(types.of(name), counts);
+  }
+  return records;
+}
+
+function restoreType(types: TypeRegistry, typeName: string, { idProperty, lineage }: TypeRecord): SpaceType {
+  checkId(types.of(typeName), idProperty);
+  const type = types.declare({ typeName, idProperty });
+  if (!type.class) type.lineage = lineage;
+  return type;
+}
+
+function checkId({ name, declaredId }: SpaceType, stored: string | undefined): void {
+  const declared = declaredId?.join(', ');
+  if (declared === undefined || stored === undefined || declared === stored) return;
+  throw new Error(
+    `its ${name} entries have the id property "${stored}", but "${declared}" is declared. ` +
+      'Let those entries leave under their old id before you change it.',
+  );
+}
+
+function explain(cause: unknown): string {
+  const message = messageOf(cause);
+  if (cause instanceof DamageError || /malformed|not a database|no such (table|column)/.test(message)) {
+    return (
+      `it is damaged: ${message}. Nothing in it has been changed. ` +
+      'Restore it from a copy, or move it and its -wal file away to start without its entries.'
+    );
+  }
+  if (/database is locked/.test(message)) {
+    return 'another running unit is using it. Stop that one, or run this one with a --data-dir of its own (dataDir in code), or with --in-memory (dataDir: false).';
+  }
+  if (/EACCES|EPERM|EROFS|ENOTDIR|EEXIST|readonly|unable to open/i.test(message)) {
+    return (
+      `it cannot be written (${message}). Name a folder that can with --data-dir (dataDir in code), ` +
+      'or let entries end with the process by --in-memory (dataDir: false).'
+    );
+  }
+  return message;
+}

@@ -1,0 +1,37 @@
+import { readerOf } from '../../query/path.js';
+import { QueryError } from '../../query/query-error.js';
+import type { Path } from '../../query/syntax.js';
+import { finerDigitsOf, parseTime } from '../../query/time.js';
+import { type Key, keyOf, OTHER_KEY } from '../../query/values.js';
+import type { StoredEntry } from './store.js';
+
+/** Splits entries by their values at some paths. Groups come in the order of their first entries. */
+export function groupEntries(entries: readonly StoredEntry[], paths: readonly Path[]): StoredEntry[][] {
+  interface Node {
+    children?: Map<Key, Node>;
+    members?: StoredEntry[];
+  }
+  const columns = paths.map((path) => ({ path, read: readerOf(path) }));
+  const root: Node = {};
+  const groups: StoredEntry[][] = [];
+  for (const entry of entries) {
+    let node = root;
+    for (const { path, read } of columns) {
+      const key = groupKeyOf(read(entry.properties));
+      if (key === OTHER_KEY) throw new QueryError(`${path.text} holds an object, which cannot be grouped by`);
+      const children = (node.children ??= new Map<Key, Node>());
+      if (!children.has(key)) children.set(key, {});
+      node = children.get(key)!;
+    }
+    if (!node.members) groups.push((node.members = []));
+    node.members.push(entry);
+  }
+  return groups;
+}
+
+/** All spellings of a time share a key. No key of `keyOf` starts as that of a time finer than milliseconds does. */
+function groupKeyOf(value: unknown): Key {
+  const time = parseTime(value);
+  if (time === undefined) return keyOf(value);
+  return Number.isInteger(time) ? time : `\0f${Math.floor(time)}.${finerDigitsOf(value)}`;
+}

@@ -1,0 +1,106 @@
+import { arrange } from '../arrange.js';
+import type { EntryId } from '../../entries/entry-metadata.js';
+import { keyOfId } from '../../entries/identity.js';
+import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Claims } from './claims.js';
+import { groupedMatches, holdBarrier, parkingBarrier } from './group-search.js';
+import { type Hold, isExclusive } from './hold.js';
+import type { State } from './state.js';
+import { anyMatches, matchesToSort, oldestMatches } from './search.js';
+import type { Table } from './table.js';
+
+/** Finds what a call may have. It changes nothing. */
+export class Finder {
+  constructor(
+    private readonly state: State,
+    private readonly claims: Claims,
+  ) {}
+
+  matches(selection: Selection, call: FindCall): StoredEntry[] {
+    const { query, grouped } = selection;
+    const end = query.offset + Math.min(call.max, query.limit);
+    if (end === query.offset) return [];
+    const tables = this.state.tables.familyOf(selection.type);
+    const found = grouped
+      ? this.#grouped(tables, selection, call, end)
+      : this.#visible(tables, selection, call, query.groupBy.length > 0 ? Infinity : end);
+    return arrange(found, selection, end);
+  }
+
+  count(selection: Selection, call: FindCall): number {
+    const { condition, groupBy, offset, limit } = selection.query;
+    const tables = this.state.tables.familyOf(selection.type);
+    const isWhole = condition.kind === 'and' && condition.conditions.length === 0 && groupBy.length === 0;
+    if (!isWhole || offset > 0 || limit < Infinity) return this.matches(selection, call).length;
+    let count = 0;
+    for (const { committed, holds } of tables) {
+      count += committed.size;
+      for (const hold of holds.values()) {
+        count +=
+          Number(hold.versionFor(call.transaction, call.access) !== undefined) - Number(hold.committed !== undefined);
+      }
+    }
+    return count;
+  }
+
+  byId(type: SpaceType, id: EntryId, { transaction, access }: FindCall): StoredEntry | undefined {
+    const key = keyOfId(id);
+    for (const table of this.state.tables.familyOf(type)) {
+      const hold = table.holds.get(key);
+      const entry = hold ? hold.versionFor(transaction, access) : table.committed.get(key);
+      if (entry) return entry;
+    }
+    return undefined;
+  }
+
+  holdsOnIds(type: SpaceType, ids: readonly EntryId[]): Hold[] {
+    return this.state.tables.familyOf(type).flatMap((table) => ids.flatMap((id) => table.holdOn({ id }) ?? []));
+  }
+
+  /** The holds on entries that match now, or will if their owner commits. */
+  *holdsOn(selection: Selection): Generator<Hold> {
+    for (const table of this.state.tables.familyOf(selection.type)) {
+      for (const hold of table.holds.values()) {
+        if ([hold.committed, hold.pending].some((version) => version && selects(selection, version))) yield hold;
+      }
+    }
+  }
+
+  hasWork(selection: Selection): boolean {
+    if (!this.holdsOn(selection).next().done) return true;
+    const tables = this.state.tables.familyOf(selection.type);
+    return selection.grouped && this.state.parkings.size > 0
+      ? groupedMatches(tables, selection, 1, parkingBarrier(this.state.parkings, selection)).length > 0
+      : tables.some((table) => anyMatches(table, selection, 1, true).length > 0);
+  }
+
+  #grouped(tables: readonly Table[], selection: Selection, { transaction }: FindCall, max: number): StoredEntry[] {
+    const held = holdBarrier(tables, selection, transaction);
+    const parked = parkingBarrier(this.state.parkings, selection);
+    return groupedMatches(tables, selection, max, (group) => Math.min(held(group), parked(group)));
+  }
+
+  #visible(tables: readonly Table[], selection: Selection, call: FindCall, max: number): StoredEntry[] {
+    const isSorted = selection.query.orderBy.length > 0;
+    const freeIn = (table: Table): StoredEntry[] => {
+      if (isSorted) return matchesToSort(table, selection, max);
+      if (selection.fifo) return oldestMatches(table, selection, max);
+      return anyMatches(table, selection, max, isExclusive(call.access));
+    };
+    const found = tables.length === 1 ? freeIn(tables[0]!) : tables.flatMap(freeIn);
+    if (found.length >= max && !isSorted && !selection.fifo) return found;
+    for (const hold of this.#holdsWorthALook(tables, call)) {
+      const version = hold.versionFor(call.transaction, call.access);
+      if (version && selects(selection, version) && !selection.skip?.(version)) found.push(version);
+    }
+    return found;
+  }
+
+  #holdsWorthALook(tables: readonly Table[], { transaction, access }: FindCall): readonly Hold[] {
+    if (access !== 'repeatable-read' && !isExclusive(access)) return tables.flatMap(({ holds }) => [...holds.values()]);
+    const own = this.claims.holdsOf(transaction);
+    if (isExclusive(access) || tables.every(({ shared }) => shared.size === 0)) return own;
+    return [...own.filter(({ owner }) => owner), ...tables.flatMap(({ shared }) => [...shared])];
+  }
+}

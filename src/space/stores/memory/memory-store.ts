@@ -1,0 +1,334 @@
+import { SpaceUnitError } from '../../../common/errors.js';
+import type { EntryId } from '../../entries/entry-metadata.js';
+import { keyOfId } from '../../entries/identity.js';
+import type { LedgerLine } from '../ledger.js';
+import { NOTE } from '../../api/note-type.js';
+import { OUTBOX, type OutboxRule } from '../outbox.js';
+import { type MaybePromise, whenReady } from '../../../common/maybe-promise.js';
+import {
+  type Call,
+  type Change,
+  type Draft,
+  type Exceptions,
+  type FindCall,
+  type Parking,
+  type QueryPlan,
+  type Selection,
+  selects,
+  type SpaceStore,
+  type StoredEntry,
+  type WriteCall,
+  type Written,
+} from '../store.js';
+import { isArranged } from '../../api/template.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { TypeRegistry } from '../../entries/types/type-registry.js';
+import { Announcer, type Interest } from './announcer.js';
+import { BatchWrite } from './batch-write.js';
+import { Capacity } from './capacity.js';
+import { Claims } from './claims.js';
+import { Finder } from './finder.js';
+import type { Blockers } from './deadlocks.js';
+import type { Hold } from './hold.js';
+import type { Journal } from './journal.js';
+import { Leases } from './leases.js';
+import { State, News, type Step } from './state.js';
+import { Outbox } from './outbox.js';
+import { Parkings } from './parkings.js';
+import { addFittingIndexes, explain } from './search.js';
+import { Tables } from './tables.js';
+import { unpark } from './unpark.js';
+import { Writer } from './writer.js';
+
+interface MemoryStoreOptions {
+  readonly name: string;
+  readonly types: TypeRegistry;
+  readonly capacity: number;
+  readonly capacityBytes: number | undefined;
+  readonly journal: Journal | undefined;
+}
+
+/**
+ * Keeps entries in this process. Each operation changes memory in one synchronous go, which makes it atomic.
+ * With a journal it then waits for the disk, and is undone if the disk fails.
+ */
+export class MemoryStore implements SpaceStore {
+  readonly #name: string;
+  readonly #types: TypeRegistry;
+  readonly #journal: Journal | undefined;
+  readonly #leases = new Leases(() => this.#catchUp());
+  readonly #state: State;
+  readonly #claims: Claims;
+  readonly #finder: Finder;
+  readonly #writer: Writer;
+  readonly #announcer: Announcer;
+  #closed: SpaceUnitError | undefined;
+
+  constructor({ name, types, capacity, capacityBytes, journal }: MemoryStoreOptions) {
+    const room = new Capacity(capacity, capacityBytes, () => this.#announcer.serveWriters());
+    this.#name = name;
+    this.#types = types;
+    this.#journal = journal;
+    this.#state = new State(new Tables(types, this.#leases), new Parkings(), room);
+    this.#claims = new Claims(this.#state);
+    this.#finder = new Finder(this.#state, this.#claims);
+    this.#writer = new Writer(name, this.#state, this.#claims, journal);
+    this.#announcer = new Announcer(this.#state, journal);
+  }
+
+  get size(): number {
+    const { tables, parkings } = this.#state;
+    const counted = [...tables.all()].filter(({ type }) => type.name !== NOTE.typeName);
+    return counted.reduce((sum, { committed }) => sum + committed.size, parkings.size);
+  }
+
+  /** How many entries, parked ones aside, have not been written since that stamp. */
+  countUnchangedSince(stamp: number): number {
+    let count = 0;
+    for (const { committed } of this.#state.tables.all()) {
+      for (const entry of committed.values()) if (entry.stamp < stamp) count++;
+    }
+    return count;
+  }
+
+  async open(): Promise<void> {
+    await this.#journal?.open(
+      {
+        step: (step) => {
+          this.#state.restore(step);
+          this.#writer.lastSequence = (step.after ?? step.parked!.entry).sequence;
+        },
+        counts: (type, counts) => void Object.assign(this.#state.tables.of(type).counts, counts),
+      },
+      (steps, error) => this.#undo(steps, error),
+    );
+    this.#state.news = new News();
+    this.#catchUp();
+  }
+
+  async serve(rule: OutboxRule | undefined): Promise<void> {
+    if (rule) this.#writer.recordIn(new Outbox(rule, this.#state.tables.of(this.#types.of(OUTBOX.typeName))));
+  }
+
+  write(drafts: readonly Draft[], call: WriteCall): MaybePromise<(Written | Error)[]> {
+    this.#enter(call.transaction, true);
+    return new BatchWrite(drafts, call, this.#writer, this.#announcer, this.#state.capacity).run();
+  }
+
+  find(selection: Selection, call: FindCall): MaybePromise<readonly StoredEntry[]> {
+    const interest = { grouped: selection.grouped, wants: (entry: StoredEntry) => selects(selection, entry) };
+    const obtain = () => this.#obtain(interest, call, () => this.#finder.matches(selection, call), selection);
+    if (!call.lockTimeout) return obtain();
+    return this.#afterLocks(call, obtain, () => {
+      const holds = [...this.#finder.holdsOn(selection)].filter(
+        (hold) => hold.delays(call) && selects(selection, hold.committed!),
+      );
+      const anyWillDo = holds.length > 0 && call.max < Infinity && !selection.fifo && !isArranged(selection.query);
+      return anyWillDo && this.#finder.matches(selection, call).length >= call.max ? [] : holds;
+    });
+  }
+
+  findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): MaybePromise<(StoredEntry | undefined)[]> {
+    let found: (StoredEntry | undefined)[] = [];
+    const interest = {
+      grouped: false,
+      wants: ({ id }: StoredEntry) => ids.some((one) => keyOfId(one) === keyOfId(id)),
+    };
+    const obtain = () =>
+      this.#obtain(interest, call, () => {
+        found = ids.map((id) => this.#finder.byId(type, id, call));
+        return (found.length > 1 ? [...new Set(found)] : found).filter((entry) => entry !== undefined);
+      });
+    const obtained = call.lockTimeout
+      ? this.#afterLocks(call, obtain, () => this.#finder.holdsOnIds(type, ids).filter((hold) => hold.delays(call)))
+      : obtain();
+    return whenReady(obtained, () => found);
+  }
+
+  *walk(type: SpaceType): Generator<StoredEntry> {
+    this.#enter(undefined, false);
+    for (const table of this.#state.tables.familyOf(type)) yield* table.committed.values();
+  }
+
+  async count(selection: Selection, call: FindCall): Promise<number> {
+    this.#enter(call.transaction, false);
+    return this.#finder.count(selection, call);
+  }
+
+  async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
+    this.#enter(call.transaction, true);
+    const { transaction } = call;
+    const mayGo = () => !this.#writer.isPaused(selection.type, call) || undefined;
+    if (!mayGo() && call.timeout > 0) await this.#announcer.waitingForListener.wait(undefined, call, mayGo);
+    // Only these, or a busy container could keep the call waiting for ever.
+    const blocking = call.timeout > 0 ? [...this.#finder.holdsOn(selection)] : [];
+    const blockers = () =>
+      blocking.flatMap(({ table, key }) => table.holds.get(key) ?? []).filter((hold) => !hold.yieldsTo(transaction));
+    const { count, stored } = await this.#afterLocks(call, () => this.#reviseNow(selection, revision, call), blockers);
+    await stored;
+    return count;
+  }
+
+  async commit(transaction: Transaction, exceptions?: Exceptions): Promise<void> {
+    if (this.#closed) throw this.#closed;
+    if (transaction.terms.unrecorded) this.#state.unobserved(() => this.#claims.commit(transaction, exceptions));
+    else this.#claims.commit(transaction, exceptions);
+    return this.#announcer.announce();
+  }
+
+  async rollback(transaction: Transaction): Promise<void> {
+    this.#claims.rollback(transaction);
+    void this.#announcer.announce();
+  }
+
+  async applyTypes(): Promise<void> {
+    this.#enter(undefined, false);
+  }
+
+  expect(selection: Selection): void {
+    this.#enter(undefined, false);
+    for (const table of this.#state.tables.familyOf(selection.type)) addFittingIndexes(table, selection);
+  }
+
+  async explain(selection: Selection): Promise<QueryPlan[]> {
+    this.#enter(undefined, false);
+    return this.#state.tables.familyOf(selection.type).map((table) => explain(table, selection));
+  }
+
+  watch(selection: Selection, wake: () => void): () => void {
+    const watcher = { grouped: selection.grouped, wants: (entry: StoredEntry) => selects(selection, entry), wake };
+    this.#announcer.watchers.add(watcher);
+    return () => void this.#announcer.watchers.delete(watcher);
+  }
+
+  async hasWork(selection: Selection): Promise<boolean> {
+    this.#enter(undefined, false);
+    return this.#finder.hasWork(selection);
+  }
+
+  subscribe(listener: (change: Change) => void): () => void {
+    this.#announcer.subscribers.add(listener);
+    return () => void this.#announcer.subscribers.delete(listener);
+  }
+
+  caughtUp(): Promise<void> {
+    return this.#announcer.notified;
+  }
+
+  pauseWriters(type: SpaceType, reason: string): () => void {
+    const pause = { type, reason };
+    this.#writer.pauses.add(pause);
+    return () => {
+      this.#writer.pauses.delete(pause);
+      for (const waiter of this.#announcer.waitingForListener) waiter.retry();
+    };
+  }
+
+  async ledger(): Promise<LedgerLine[]> {
+    this.#catchUp();
+    return [...this.#state.tables.all()].map((table) => table.ledgerLine);
+  }
+
+  async parkedCounts(): Promise<Map<string, number>> {
+    return this.#state.parkings.countsByLot();
+  }
+
+  async parked(lot: string): Promise<Parking[]> {
+    return [...this.#state.parkings.inLot(lot)];
+  }
+
+  parkedCount(lot: string): number {
+    return this.#state.parkings.inLot(lot).size;
+  }
+
+  async unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
+    this.#enter(undefined, false);
+    const count = unpark(this.#state, lot, ids, fate);
+    await this.#announcer.announce();
+    return count;
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = new SpaceUnitError(`The space "${this.#name}" has been stopped`);
+    this.#announcer.failAll(this.#closed);
+    for (const transaction of this.#claims.transactions()) transaction.doom(this.#closed);
+    await this.#journal?.close();
+    this.#leases.stop();
+    this.#state.capacity.close();
+  }
+
+  #enter(transaction: Transaction | undefined, writes: boolean): void {
+    if (this.#closed) throw this.#closed;
+    transaction?.enlist(this, writes);
+    this.#catchUp();
+  }
+
+  /** Follows new declarations, and removes the entries whose lease is over. */
+  #catchUp(): void {
+    if (this.#closed) return;
+    if (this.#state.tables.catchUp()) this.#state.parkings.regroup();
+    for (let due; (due = this.#leases.firstDue());) {
+      this.#state.commitAtOnce({ before: due, after: undefined, expired: true });
+    }
+    if (this.#state.news.steps.length > 0) void this.#announcer.announce();
+  }
+
+  /** Does `work` as soon as nothing blocks it, which is at once if it can be. */
+  #afterLocks<T>(
+    call: Call & { lockTimeout?: number },
+    work: () => MaybePromise<T>,
+    blockers: Blockers,
+  ): MaybePromise<T> {
+    this.#enter(call.transaction, false);
+    const attempt = () => (blockers().length > 0 ? undefined : { result: work() });
+    const timeout = call.lockTimeout ?? call.timeout;
+    const atOnce = attempt();
+    if (atOnce) return atOnce.result;
+    const [{ committed, pending }] = blockers() as [Hold];
+    return this.#announcer.waitForLocks({ ...call, timeout }, blockers, attempt).then((late) => {
+      if (late) return late.result;
+      throw this.#writer.refusal((committed ?? pending)!, 'lock', timeout);
+    });
+  }
+
+  /** Acquires what `search` finds, waiting as long as the call allows while that is nothing. */
+  #obtain(
+    interest: Interest,
+    call: FindCall,
+    search: () => StoredEntry[],
+    by?: Selection,
+  ): MaybePromise<StoredEntry[]> {
+    const attempt = (): MaybePromise<StoredEntry[]> | undefined => {
+      this.#enter(call.transaction, false);
+      const found = search();
+      if (found.length === 0) return undefined;
+      this.#claims.acquire(found, call.access, call.transaction, by);
+      const stored = this.#state.news.steps.length > 0 ? this.#announcer.announce() : undefined;
+      return stored ? stored.then(() => found) : found;
+    };
+    const found = attempt();
+    if (found || call.timeout === 0) return found ?? [];
+    return this.#announcer.finders.wait(interest, call, attempt).then((late) => late ?? []);
+  }
+
+  #reviseNow(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall) {
+    const matches = this.#finder.matches(selection, { ...call, access: 'exclusive-read', max: Infinity });
+    const failure = this.#writer.writeAllOrNone(matches.map(revision), call);
+    const stored = this.#announcer.announce();
+    if (failure) throw failure;
+    return { count: matches.length, stored };
+  }
+
+  /** Reverses steps that the disk refused, the latest first, and with them the transactions that build on them. */
+  #undo(steps: readonly Step[], error: Error): void {
+    const entries = steps.flatMap(({ before, after }) => after ?? before ?? []);
+    const holds = entries.flatMap((entry) => this.#state.tables.of(entry.type).holdOn(entry) ?? []);
+    const holders = new Set(holds.flatMap(({ owner, readers }) => owner ?? [...readers!]));
+    for (const transaction of holders) this.#claims.rollback(transaction);
+    for (const step of steps.toReversed()) this.#state.reverse(step);
+    void this.#announcer.announce();
+    for (const transaction of holders) transaction.doom(error);
+  }
+}

@@ -1,0 +1,158 @@
+import { indexName, isMultiValued, pathOfProperty } from '../../../query/path.js';
+import type { Path } from '../../../query/syntax.js';
+import { type Key, keyOf } from '../../../query/values.js';
+import { keyOfId } from '../../entries/identity.js';
+import { type LedgerLine, noCounts } from '../ledger.js';
+import type { StoredEntry } from '../store.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import { ElementIndex } from './element-index.js';
+import { Hold } from './hold.js';
+import { IdMap } from './id-map.js';
+import type { Leases } from './leases.js';
+import { SetMap } from './set-map.js';
+import { type Index, type Searchable, SortedIndex, type Visitor } from './sorted-index.js';
+import { UniqueValues } from './unique-values.js';
+
+/**
+ * The entries of one type. Indexes list only the free ones, those that no transaction holds,
+ * so a search never has to step over the work of others.
+ */
+export class Table {
+  /** The committed version of each id, free or held. */
+  readonly committed = new IdMap();
+  readonly holds = new Map<Key, Hold>();
+  /** The holds that only readers share, whose entries everybody may still read. */
+  readonly shared = new Set<Hold>();
+  readonly holdsByGroup = new SetMap<Key, Hold>();
+
+  readonly counts = noCounts();
+  /** How many entries of this type are parked. */
+  parked = 0;
+
+  readonly #indexes = new Map<string, Index>();
+  readonly #uniques = new Map<string, UniqueValues>();
+  #searchable: readonly Searchable[] | undefined;
+  /** The one property that holds the id of every entry, if there is one. */
+  #keyProperty: string | undefined;
+  #declarationsApplied = 0;
+
+  constructor(
+    readonly type: SpaceType,
+    private readonly leases: Leases,
+  ) {}
+
+  get ledgerLine(): LedgerLine {
+    const { type, counts, committed, holds, parked } = this;
+    const inFlight = [...holds.values()].filter(({ taken }) => taken).length;
+    return { typeName: type.name, ...counts, waiting: committed.size - inFlight, inFlight, parked };
+  }
+
+  get indexCount(): number {
+    return this.#indexes.size;
+  }
+
+  /** Everything that the planner may choose from. */
+  get searchable(): readonly Searchable[] {
+    const { declaredId, keyedBy, idProperty } = this.type;
+    const key = declaredId ? idProperty : keyedBy.size === 1 ? keyedBy.values().next().value : undefined;
+    if (this.#searchable && key === this.#keyProperty) return this.#searchable;
+    this.#keyProperty = key;
+    const byId = key === undefined ? [] : [this.#idIndex(key)];
+    return (this.#searchable = [...byId, ...this.#indexes.values()]);
+  }
+
+  /** The index on these paths, which is built if there is none. */
+  index(paths: readonly Path[], unique = false): Index {
+    const known = this.#indexes.get(indexName(paths));
+    if (known) return known;
+    const index = paths.some(isMultiValued) ? new ElementIndex(paths) : new SortedIndex(paths, unique);
+    this.scanAll((entry) => (index.add(entry), false));
+    this.#indexes.set(indexName(paths), index);
+    this.#searchable = undefined;
+    return index;
+  }
+
+  /** Builds what the type has declared. A unique index that the entries already break is dropped, with an error. */
+  applyDeclarations(): void {
+    while (this.#declarationsApplied < this.type.indexes.length) {
+      const { paths, unique } = this.type.indexes[this.#declarationsApplied++]!;
+      if (unique && !this.#uniques.has(indexName(paths))) this.#uniques.set(indexName(paths), this.#guard(paths));
+      this.index(paths, unique);
+    }
+  }
+
+  scanAll(visit: Visitor): boolean {
+    return this.committed.some((entry) => !this.holdOn(entry) && visit(entry));
+  }
+
+  holdOn({ id }: Pick<StoredEntry, 'id'>): Hold | undefined {
+    return this.holds.size === 0 ? undefined : this.holds.get(keyOfId(id));
+  }
+
+  /** Makes a committed entry free. */
+  list(entry: StoredEntry): void {
+    for (const index of this.#indexes.values()) index.add(entry);
+    if (entry.expiresAt !== undefined) this.leases.add(entry);
+  }
+
+  unlist(entries: readonly StoredEntry[]): void {
+    for (const index of this.#indexes.values()) index.remove(entries);
+    for (const entry of entries) if (entry.expiresAt !== undefined) this.leases.remove(entry);
+  }
+
+  /** Starts a hold on an id. `committed` is its version, already unlisted, and `sample` tells its group. */
+  hold(committed: StoredEntry | undefined, sample: StoredEntry): Hold {
+    const hold = new Hold(this, keyOfId(sample.id), committed);
+    this.holds.set(hold.key, hold);
+    hold.group = this.type.groupOf(sample.properties);
+    if (hold.group !== undefined) this.holdsByGroup.add(hold.group, hold);
+    return hold;
+  }
+
+  endHold(hold: Hold): void {
+    this.holds.delete(hold.key);
+    if (hold.readers) this.shared.delete(hold);
+    if (hold.group !== undefined) this.holdsByGroup.delete(hold.group, hold);
+  }
+
+  checkUnique(entry: StoredEntry, transaction: Transaction | undefined): void {
+    if (this.#uniques.size === 0) return;
+    const isLeaving = (rival: StoredEntry): boolean => {
+      const hold = this.holdOn(rival);
+      return transaction !== undefined && hold?.owner === transaction && hold.pending !== rival;
+    };
+    for (const unique of this.#uniques.values()) unique.check(entry, isLeaving);
+  }
+
+  /** Makes a version, committed or not, keep its unique values from others. */
+  reserve(entry: StoredEntry): void {
+    if (this.#uniques.size > 0) for (const unique of this.#uniques.values()) unique.add(entry);
+  }
+
+  unreserve(entry: StoredEntry): void {
+    if (this.#uniques.size > 0) for (const unique of this.#uniques.values()) unique.remove(entry);
+  }
+
+  #guard(paths: readonly Path[]): UniqueValues {
+    const guard = new UniqueValues(paths);
+    const pending = [...this.holds.values()].flatMap(({ pending }) => pending ?? []);
+    for (const entry of [...this.committed.values(), ...pending]) {
+      guard.check(entry, () => false);
+      guard.add(entry);
+    }
+    return guard;
+  }
+
+  #idIndex(idProperty: string): Searchable {
+    return {
+      paths: [pathOfProperty(idProperty)],
+      ordered: false,
+      unique: true,
+      scan: ({ prefix }, visit) => {
+        const entry = this.committed.get(keyOf(prefix[0]));
+        return entry !== undefined && !this.holdOn(entry) && visit(entry);
+      },
+    };
+  }
+}

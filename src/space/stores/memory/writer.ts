@@ -1,0 +1,113 @@
+import { EntryLockedError, labelOf, SpaceFullError } from '../../errors.js';
+import { keyOfId } from '../../entries/identity.js';
+import { nextVersion } from '../next-version.js';
+import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
+import { Transaction } from '../../transactions/transaction.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Claims } from './claims.js';
+import type { Hold } from './hold.js';
+import type { Journal } from './journal.js';
+import type { State } from './state.js';
+import type { Outbox } from './outbox.js';
+
+/** What a write has to wait for. */
+export type Obstacle = 'lock' | 'room' | 'listener';
+
+const SCRATCH = { timeout: Infinity, setting: '', manager: undefined };
+
+/** Writes one draft at a time, if it can be written now. */
+export class Writer {
+  lastSequence = 0;
+  /** The types whose writers wait for a notify container to catch up. */
+  readonly pauses = new Set<{ readonly type: SpaceType; readonly reason: string }>();
+  #outbox: Outbox | undefined;
+
+  constructor(
+    private readonly spaceName: string,
+    private readonly state: State,
+    private readonly claims: Claims,
+    private readonly journal: Journal | undefined,
+  ) {}
+
+  /** `behindOthers` says that earlier writes are waiting for room, which this one may not take from them. */
+  tryWrite(draft: Draft, call: WriteCall, behindOthers: boolean): Written | Obstacle | Error {
+    const { transaction } = call;
+    const { capacity, tables } = this.state;
+    const table = tables.of(draft.type);
+    const hold = table.holdOn(draft);
+    if (hold && !hold.yieldsTo(transaction)) return 'lock';
+    if (this.isPaused(draft.type, call)) return 'listener';
+    const previous = hold ? hold.pending : table.committed.get(keyOfId(draft.id));
+    let entry: StoredEntry;
+    try {
+      entry = nextVersion(draft, previous, call, this.lastSequence + 1);
+      table.checkUnique(entry, transaction);
+      // A container's commit is what makes room, so its writes never wait for any.
+      const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? hold?.committed);
+      if (!transaction?.terms.host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
+        return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
+      }
+      this.journal?.prepare(entry);
+    } catch (error) {
+      return error as Error;
+    }
+    this.lastSequence++;
+    if (transaction) this.claims.stage(entry, previous, transaction);
+    else this.state.commitAtOnce({ before: previous, after: entry });
+    return { entry, previous };
+  }
+
+  isPaused(type: SpaceType, { transaction }: WriteCall): boolean {
+    return this.pauses.size > 0 && !transaction?.terms.unpausable && this.#pauseOf(type) !== undefined;
+  }
+
+  /** The hold that keeps a draft from being written, if any. */
+  blockersOf(draft: Draft | undefined, { transaction }: WriteCall): Hold[] {
+    const hold = draft && this.state.tables.of(draft.type).holdOn(draft);
+    return hold && !hold.yieldsTo(transaction) ? [hold] : [];
+  }
+
+  /** Returns the first failure. One that comes midway rolls the caller's transaction back, as there are no savepoints. */
+  writeAllOrNone(drafts: readonly Draft[], call: WriteCall): Error | undefined {
+    const scratch = !call.transaction && drafts.length > 1 ? new Transaction(SCRATCH) : undefined;
+    const transaction = call.transaction ?? scratch;
+    let failure: Error | undefined;
+    for (const draft of drafts) {
+      const outcome = this.tryWrite(draft, { ...call, transaction }, false);
+      if (typeof outcome === 'string') failure = this.refusal(draft, outcome, 0);
+      else if (outcome instanceof Error) failure = outcome;
+      if (failure && draft !== drafts[0]) call.transaction?.doom(failure);
+      if (failure) break;
+    }
+    if (scratch) {
+      if (failure) this.claims.rollback(scratch);
+      else this.claims.commit(scratch);
+      void scratch.rollback();
+    }
+    return failure;
+  }
+
+  /** From now on, each committed change is followed by the entry that records it, for which there is always room. */
+  recordIn(outbox: Outbox): void {
+    this.#outbox = outbox;
+    this.state.afterCommit = (step) => {
+      const entry = outbox.entryFor(step, this.lastSequence + 1);
+      if (!entry) return;
+      this.lastSequence++;
+      this.state.commitAtOnce({ before: undefined, after: entry });
+    };
+  }
+
+  refusal(draft: Pick<Draft, 'type' | 'id'>, obstacle: Obstacle, waited: number): Error {
+    const wait = waited > 0 ? ` after waiting ${waited} ms` : '';
+    if (obstacle === 'lock') return new EntryLockedError(`${labelOf(draft)} is held by a transaction${wait}`);
+    const { capacity, parkings } = this.state;
+    const parked = parkings.size > 0 ? `, and ${parkings.size} parked entries count` : '';
+    const reason = obstacle === 'room' ? capacity.describe() + parked : this.#pauseOf(draft.type)?.reason;
+    return new SpaceFullError(`The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${reason}`);
+  }
+
+  #pauseOf({ lineage }: SpaceType) {
+    return [...this.pauses].find(({ type }) => lineage.includes(type.name));
+  }
+}

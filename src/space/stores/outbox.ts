@@ -1,0 +1,52 @@
+import type { Properties } from '../../query/syntax.js';
+import type { EntryId } from '../entries/entry-metadata.js';
+import { idPropertyIn } from '../entries/identity.js';
+import type { StoredEntry } from './store.js';
+import type { SpaceType } from '../entries/types/space-type.js';
+import type { SpaceTypeOptions } from '../entries/types/type-options.js';
+
+/**
+ * A store that is asked to records each committed change as an entry of this type, in the same atomic step as the
+ * change. The changes of one id are a FIFO group. The number in the name is the version of the format.
+ */
+export const OUTBOX = {
+  typeName: 'spaceunit:change:1',
+  idProperty: 'stamp',
+  fifoGroupingProperty: 'key',
+  persist: false,
+} as const satisfies SpaceTypeOptions;
+
+/** Which changes to record. Those of transient types never are. */
+export interface OutboxRule {
+  /** By default, all. */
+  readonly typeNames: readonly string[] | undefined;
+}
+
+export interface RecordedChange {
+  readonly operation: 'write' | 'update' | 'remove';
+  readonly typeName: string;
+  readonly idProperty: string;
+  readonly id: EntryId;
+  /** The entry's properties: as written, or as they were when it was taken. */
+  readonly properties: Readonly<Properties>;
+  /** The properties that an update has done away with. */
+  readonly unset: readonly string[];
+}
+
+export function isRecorded({ name, persist }: SpaceType, { typeNames }: OutboxRule): boolean {
+  return persist && (typeNames?.includes(name) ?? true);
+}
+
+export function changeBetween(before: StoredEntry | undefined, after: StoredEntry | undefined): RecordedChange {
+  const { type, id, properties } = (after ?? before)!;
+  const unset = before && after ? Object.keys(before.properties).filter((name) => properties[name] === undefined) : [];
+  const operation = !after ? 'remove' : before ? 'update' : 'write';
+  return {
+    operation,
+    typeName: type.name,
+    idProperty: idPropertyIn(properties, type.declaredId),
+    id,
+    properties,
+    unset,
+  };
+}

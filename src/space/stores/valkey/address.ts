@@ -1,0 +1,82 @@
+import { readFileSync } from 'node:fs';
+import type { ConnectionOptions } from 'node:tls';
+import { messageOf } from '../../../common/errors.js';
+import { OptionError, wholeNumber } from '../../../common/options.js';
+
+export interface Endpoint {
+  readonly host: string;
+  readonly port: number;
+}
+
+/** All that a grid's URL says. */
+export interface GridAddress {
+  /** The URL without its login and settings: the only form that messages show. */
+  readonly label: string;
+  readonly seeds: readonly Endpoint[];
+  readonly login: { username?: string; password?: string; db: number; tls?: ConnectionOptions };
+  /** How long a call is tried through an outage, in milliseconds. */
+  readonly timeout: number;
+  /** How long a primary may be silent before a backup takes over, in milliseconds. */
+  readonly primaryLease: number;
+  readonly noReplica: 'continue' | 'refuse';
+}
+
+const FORM = /^(valkey|redis)(s?):\/\/(?:([^/?#]*)@)?([^/?#@]+)(?:\/(\d*))?(?:\?([^#@]*))?$/i;
+const FILES = ['ca', 'cert', 'key'];
+const SETTINGS = ['timeout', 'primary-lease', 'no-replica', ...FILES];
+
+export function parseAddress(url: string): GridAddress {
+  const [, scheme, secure, login = '', hosts, db, query] = FORM.exec(url) ?? [];
+  if (!hosts) throw malformed();
+  const settings = new URLSearchParams(query);
+  if ([...settings.keys()].some((name) => !SETTINGS.includes(name))) {
+    throw new OptionError('grid', `has an unknown setting. There are: ${SETTINGS.join(', ')}`);
+  }
+  const noReplica = settings.get('no-replica') ?? 'continue';
+  if (noReplica !== 'continue' && noReplica !== 'refuse') {
+    throw new OptionError('grid', 'must have no-replica=continue or no-replica=refuse');
+  }
+  const files = FILES.filter((name) => settings.has(name));
+  if (!secure && files.length > 0) throw new OptionError('grid', `has ${files[0]}, which needs ${scheme}s://`);
+  const tls = secure ? Object.fromEntries(files.map((name) => [name, read(name, settings.get(name)!)])) : undefined;
+  return {
+    label: `${scheme}${secure}://${hosts}`,
+    seeds: hosts.split(',').map(endpointOf),
+    login: { ...credentialsOf(login), db: Number(db ?? 0), tls },
+    timeout: wholeNumber("grid's timeout", Number(settings.get('timeout') ?? 30_000), 1),
+    primaryLease: wholeNumber("grid's primary-lease", Number(settings.get('primary-lease') ?? 3000), 100),
+    noReplica,
+  };
+}
+
+function endpointOf(text: string): Endpoint {
+  const url = URL.parse(`valkey://${text}`);
+  if (!url?.hostname) throw malformed();
+  return { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 6379) };
+}
+
+function credentialsOf(login: string): { username?: string; password?: string } {
+  const [username, ...password] = login.split(':');
+  try {
+    return { username: decodeURIComponent(username!), password: decodeURIComponent(password.join(':')) };
+  } catch {
+    throw malformed();
+  }
+}
+
+function read(setting: string, file: string): Buffer {
+  try {
+    return readFileSync(file);
+  } catch (error) {
+    throw new OptionError('grid', `has a ${setting} file that cannot be read: ${messageOf(error)}`);
+  }
+}
+
+/** It does not quote the URL, in which a password could be anywhere. */
+function malformed(): OptionError {
+  return new OptionError(
+    'grid',
+    'must look like valkey://[user:password@]host[:port], or the same with valkeys, redis or rediss. ' +
+      'Percent-encode special characters in a password.',
+  );
+}

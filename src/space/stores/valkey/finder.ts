@@ -1,0 +1,137 @@
+import { runsOfOneType } from '../arrange.js';
+import type { Locking } from '../cluster/partition-store.js';
+import type { EntryId } from '../../entries/entry-metadata.js';
+import { keyOfId } from '../../entries/identity.js';
+import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Catalog } from './catalog.js';
+import { GroupSearch } from './group-search.js';
+import type { Partition } from './partition.js';
+import { decodeRecord } from './record.js';
+import { readPage, type Viewer } from './scan.js';
+import { type ExactProbe, exactProbe, matches } from './search.js';
+import { escaped, idKeyOf } from './sort-key.js';
+import { KeyedMutex } from '../../../common/keyed-mutex.js';
+
+/** Keeps one step from holding the server up for long. */
+const LARGEST_CLAIM = 10_000;
+
+/** Finds entries and takes or locks them, without waiting. */
+export class Finder {
+  /** Searches that claim what they find go one at a time, or they would all find, and lose, the same entries. */
+  readonly turns = new KeyedMutex<SpaceType>();
+  readonly #groups = new GroupSearch();
+
+  constructor(
+    private readonly partition: Partition,
+    private readonly catalog: Catalog,
+  ) {}
+
+  view<T>(
+    type: SpaceType,
+    { transaction, access }: Pick<Viewer, 'transaction' | 'access'>,
+    work: (viewer: Viewer) => Promise<T>,
+  ): Promise<T> {
+    const { partition } = this;
+    return this.catalog.use(async (schema) => {
+      // With no table to look into, no step would notice that another process has just written the type's first entry.
+      if (schema.familyOf(type).length === 0) await partition.run('types', { schema: schema.revision });
+      return work({ partition, schema, transaction, access });
+    });
+  }
+
+  find(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    return this.view(selection.type, call, async (viewer) => {
+      if (!locks(call)) return matches(viewer, selection, call.max);
+      const seesOwn = call.transaction && this.partition.sessions.get(call.transaction)?.seesOwn;
+      const probe = call.access === 'take' && !seesOwn && exactProbe(viewer, selection);
+      const claimed = probe && (await this.#claim(viewer, probe, call.max));
+      if (claimed) return claimed;
+      return this.turns.run(selection.type, () => this.#compareAndClaim(viewer, selection, call));
+    });
+  }
+
+  async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const found = new Map<unknown, StoredEntry>();
+    for (let sought = [...new Set(ids.map(idKeyOf))]; sought.length > 0;) {
+      const pages = await this.view(type, call, (viewer) =>
+        Promise.all(viewer.schema.familyOf(type).map((table) => readPage(viewer, { table, ranges: [], ids: sought }))),
+      );
+      const seen = new Map(pages.toReversed().flatMap(({ free }) => free.map((entry) => [keyOfId(entry.id), entry])));
+      const obtained = locks(call) ? await this.acquire([...seen.values()], call) : seen.values();
+      for (const entry of obtained) found.set(keyOfId(entry.id), entry);
+      sought = [...seen].flatMap(([key, { id }]) => (found.has(key) ? [] : idKeyOf(id)));
+    }
+    return ids.map((id) => found.get(keyOfId(id)));
+  }
+
+  /** Those of the entries that were still as they had been found. */
+  async acquire(entries: readonly StoredEntry[], { access, transaction }: FindCall, grouping?: object) {
+    if (entries.length === 0) return [];
+    if (transaction && access !== 'take') this.partition.sessionOf(transaction).seesOwn = true;
+    const json = { access, runs: versionsOf(entries), ...grouping };
+    const outcomes = await this.partition.run<number[]>('acquire', json, { transaction, durable: true });
+    return entries.filter((_, place) => outcomes[place] === 1);
+  }
+
+  async lock(entries: readonly StoredEntry[], { access, transaction }: FindCall): Promise<Locking> {
+    this.partition.sessionOf(transaction!).seesOwn = true;
+    const json = { access, runs: versionsOf(entries) };
+    const verdicts = await this.partition.run<string[]>('lock', json, { transaction, durable: true });
+    const those = (verdict: string) => entries.filter((_, place) => verdicts[place] === verdict);
+    const held = those('H');
+    return { locked: held.length > 0 ? [] : those('S'), held, updated: those('U').length, gone: those('G').length };
+  }
+
+  hasWork(selection: Selection): Promise<boolean> {
+    return this.view(selection.type, { transaction: undefined, access: 'take' }, async (free) => {
+      let isHeld = false;
+      const viewer = { ...free, onForeign: ({ properties }: StoredEntry) => (isHeld ||= selection.test(properties)) };
+      // An entry that cannot be decided is work too.
+      const any = { ...selection, faultIn: undefined };
+      const found = selection.grouped
+        ? (await this.#groups.find(viewer, any, 1, true)).found
+        : await matches(viewer, { ...any, fifo: false }, 1);
+      return found.length > 0 || isHeld;
+    });
+  }
+
+  /** Takes nothing, and gives undefined, if the other ranges have entries, which only the predicate can judge. */
+  async #claim({ schema, transaction }: Viewer, { table, range, others }: ExactProbe, max: number) {
+    const found: StoredEntry[] = [];
+    while (found.length < max) {
+      // Later parts name no schema: a refusal would lose what the first has taken, and no index ever goes.
+      const revision = found.length === 0 ? schema.revision : undefined;
+      const json = {
+        schema: revision,
+        type: table.key,
+        range,
+        unless: found.length === 0 ? others : undefined,
+        max: Math.min(LARGEST_CLAIM, max - found.length),
+      };
+      const records = await this.partition.run<string[]>('claim', json, { transaction, durable: true });
+      if (records[0] === '') return undefined;
+      for (const record of records) found.push(decodeRecord(record, table.type));
+      if (records.length < json.max) break;
+    }
+    return found;
+  }
+
+  async #compareAndClaim(viewer: Viewer, selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    for (;;) {
+      const grouped = selection.grouped ? await this.#groups.find(viewer, selection, call.max) : undefined;
+      const found = grouped?.found ?? (await matches(viewer, selection, call.max));
+      const grouping = grouped && { since: grouped.since, consumer: escaped(selection.consumer ?? '') };
+      const obtained = await this.acquire(found, call, grouping);
+      if (obtained.length > 0 || found.length === 0) return obtained;
+    }
+  }
+}
+
+function versionsOf(entries: readonly StoredEntry[]): object[] {
+  return [...runsOfOneType(entries)].map((run) => ({
+    type: escaped(run[0]!.type.name),
+    ids: run.map(({ id }) => idKeyOf(id)),
+    stamps: run.map(({ stamp }) => String(stamp)),
+  }));
+}

@@ -1,0 +1,164 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SpaceUnitError } from '../../../common/errors.js';
+import type { Logger } from '../../../common/logger.js';
+import { startTimer } from '../../../common/timer.js';
+import { ClusterStore } from '../cluster/cluster-store.js';
+import type { Cluster } from '../cluster/partition-store.js';
+import { GridUnavailableError, StorageError } from '../../errors.js';
+import type { Call, SpaceStore } from '../store.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { TypeRegistry } from '../../entries/types/type-registry.js';
+import { parseAddress } from './address.js';
+import type { Service } from './heartbeat.js';
+import { FORMAT, OLDER_FORMAT, spaceKey } from './keys.js';
+import { Link } from './link.js';
+import { type Concern, forWriters, News } from './news.js';
+import { Servers } from './servers.js';
+import { ValkeyStore } from './valkey-store.js';
+
+const LOOKUP_INTERVAL = 100;
+/** How long a stop waits for a grid that does not answer, in milliseconds. */
+const FAREWELL = 5000;
+
+/** One space on a grid, as one process sees it. */
+export class Grid implements Cluster {
+  readonly servers: Servers;
+  readonly news = new News();
+  readonly pins = new WeakMap<Transaction, number>();
+  partitions = 1;
+  /** Whether clients have to wait until a partition is loaded. */
+  loads = false;
+
+  readonly #registry: Link;
+  readonly #stores: ValkeyStore[] = [];
+  #clustered: SpaceStore | undefined;
+  #closed: Error | undefined;
+  #isOlderFormat = false;
+
+  constructor(
+    readonly name: string,
+    url: string,
+    readonly types: TypeRegistry,
+    readonly logger: Logger,
+  ) {
+    this.servers = new Servers(parseAddress(url), logger);
+    this.#registry = new Link(this.servers, spaceKey(name));
+  }
+
+  /** Records the space if it is new, and serves one of its partitions. */
+  async serve(instance: number, partitions: number | undefined, service: Service): Promise<SpaceStore> {
+    // A mistaken instance must not leave a record behind.
+    const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
+    this.partitions = (await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
+    const recorded = `${this.#label} has ${this.partitions} partition${this.partitions === 1 ? '' : 's'}`;
+    if (partitions !== undefined && partitions !== this.partitions) {
+      throw new SpaceUnitError(`${recorded}, and cannot be opened with ${partitions}`);
+    }
+    if (instance > this.partitions) {
+      throw new SpaceUnitError(`${recorded}, so there is no instance ${instance}`);
+    }
+    const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
+    const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
+    await store.open();
+    await this.#upgrade();
+    // The space has had a data source or an endpoint, and has none now.
+    if (this.loads && !service.loads) await store.serve(undefined);
+    return store;
+  }
+
+  /** Waits for the space to appear, and for the grid itself, and connects to every partition. */
+  async lookUp(timeout: number): Promise<SpaceStore> {
+    const deadline = performance.now() + timeout;
+    for (;;) {
+      const partitions = await this.#register({}).catch((error: unknown) => {
+        if (!(error instanceof GridUnavailableError) || performance.now() >= deadline) throw error;
+      });
+      if (partitions) {
+        this.partitions = partitions;
+        break;
+      }
+      if (performance.now() >= deadline) throw new SpaceUnitError(`${this.#label} did not appear within ${timeout} ms`);
+      await sleep(LOOKUP_INTERVAL);
+    }
+    const stores = this.#addMissing();
+    // All of them first, so that types which one partition refuses are recorded in none.
+    await Promise.all(stores.map((store) => store.checkTypes()));
+    await Promise.all(stores.map((store) => store.open()));
+    await this.#upgrade();
+    this.#registry.close(new Error('The space has been found'));
+    return this.clustered;
+  }
+
+  /** The store of the whole space. A partition that cannot be reached now is reported by the calls that need it. */
+  get clustered(): SpaceStore {
+    if (!this.#clustered) {
+      this.assertOpen();
+      void Promise.allSettled(this.#addMissing().map((store) => store.open()));
+      this.#clustered = this.partitions === 1 ? this.#stores[0]! : new ClusterStore(this.#stores, this);
+    }
+    return this.#clustered;
+  }
+
+  waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
+    return this.news.until(this.#concernFor(type), call, attempt);
+  }
+
+  waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
+    return this.news.until(forWriters, call, attempt);
+  }
+
+  watch(type: SpaceType, wake: () => void): () => void {
+    return this.news.listen(this.#concernFor(type), wake);
+  }
+
+  assertOpen(): void {
+    if (this.#closed) throw this.#closed;
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    const reason = (this.#closed = new SpaceUnitError(`The space "${this.name}" has been stopped`));
+    this.news.failAll(reason);
+    this.#registry.close(reason);
+    const disconnect = (): void => this.#stores.forEach((store) => store.disconnect(reason));
+    const stopTimer = startTimer(FAREWELL, disconnect);
+    await Promise.allSettled(this.#stores.map((store) => store.leave(reason)));
+    stopTimer();
+    disconnect();
+  }
+
+  get #label(): string {
+    return `The space "${this.name}" at ${this.servers.address.label}`;
+  }
+
+  #addMissing(): ValkeyStore[] {
+    const missing = Array.from({ length: this.partitions }, (_, number) => number).filter(
+      (number) => !this.#stores[number],
+    );
+    return missing.map((number) => (this.#stores[number] = new ValkeyStore(this, number)));
+  }
+
+  /** The number of partitions, if the space is recorded. */
+  async #register(create: object): Promise<number | undefined> {
+    const [, , , record] = await this.#registry.send({ step: 'register', json: create, durable: 'format' in create });
+    const [format, partitions, loads] = record as string[];
+    this.loads = loads === '1';
+    this.#isOlderFormat = format === String(OLDER_FORMAT);
+    if (format === undefined) return undefined;
+    if (format === String(FORMAT) || this.#isOlderFormat) return Number(partitions);
+    throw new StorageError(
+      `${this.#label} is stored in format ${format}, and this release reads only formats ${OLDER_FORMAT} and ${FORMAT}`,
+    );
+  }
+
+  /** Comes last, so that a process that is refused does not shut out the release that can still run the space. */
+  async #upgrade(): Promise<void> {
+    if (this.#isOlderFormat) await this.#register({ upgrade: [String(OLDER_FORMAT), String(FORMAT)] });
+  }
+
+  /** A type that is not known here yet may be a subtype. */
+  #concernFor({ name }: SpaceType): Concern {
+    return (topic) => topic[0] === ':' && (this.types.find(topic.slice(1))?.lineage.includes(name) ?? true);
+  }
+}

@@ -1,0 +1,73 @@
+import type { Properties } from '../../../query/syntax.js';
+import { decodeEntry, encodeEntry } from '../disk/entry-codec.js';
+import { idIn } from '../../entries/identity.js';
+import type { Draft, StoredEntry } from '../store.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import { Version } from '../version.js';
+import type { Table } from './table.js';
+
+// A record is text. The server writes its header, and this file its tail:
+//   header  stamp (16 digits), sequence (16), redelivered (1), version \3 expiry \3
+//   tail    bytes \3 group \3 unique keys \3 index keys \3 flags (1 digit), payload
+const END = '\x03';
+const INSTANCE = 1;
+const FLAT = 2;
+/** The payload is in the format of data directories, in Base64, rather than JSON. */
+const GRAPH = 4;
+
+/** JSON is read by recursion too. */
+const MOST_LEVELS = 100;
+
+export function tailOf(draft: Draft, table: Table): string {
+  const { properties, isInstance, isFlat, bytes } = draft;
+  const isGraph = !membersAreJson(properties, isFlat ? undefined : new Set([properties]), 0);
+  const flags = (isInstance ? INSTANCE : 0) | (isFlat ? FLAT : 0) | (isGraph ? GRAPH : 0);
+  const payload = isGraph
+    ? Buffer.from(encodeEntry(new Version(draft, 0, 0, 0, undefined))).toString('base64')
+    : JSON.stringify(properties);
+  return `${bytes}${END}${table.keysOf(properties)}${END}${flags}${payload}`;
+}
+
+export function decodeRecord(record: string, type: SpaceType): StoredEntry {
+  const tail = headerLength(record);
+  const start = record.lastIndexOf(END) + 1;
+  const flags = Number(record[start]);
+  const payload = record.slice(start + 1);
+  const properties =
+    flags & GRAPH
+      ? decodeEntry(0, Buffer.from(payload, 'base64'), () => type).properties
+      : (JSON.parse(payload) as Properties);
+  return withHeader(record, {
+    type,
+    id: idIn(properties, type.declaredId),
+    properties,
+    isInstance: (flags & INSTANCE) !== 0,
+    isFlat: (flags & FLAT) !== 0,
+    bytes: Number(record.slice(tail, record.indexOf(END, tail))),
+  });
+}
+
+export function withHeader(header: string, draft: Omit<Draft, 'version'>): StoredEntry {
+  const middle = header.indexOf(END, 33);
+  const expiry = header.slice(middle + 1, header.indexOf(END, middle + 1));
+  const [version, stamp, sequence] = [header.slice(33, middle), header.slice(0, 16), header.slice(16, 32)];
+  const entry = new Version(draft, Number(version), Number(stamp), Number(sequence), Number(expiry) || undefined);
+  if (header[32] === '1') entry.markRedelivered();
+  return entry;
+}
+
+export function headerLength(record: string): number {
+  return record.indexOf(END, record.indexOf(END, 33) + 1) + 1;
+}
+
+/** Whether JSON gives back the same: a tree of plain objects, arrays and plain values. */
+function membersAreJson(holder: object, seen: Set<object> | undefined, depth: number): boolean {
+  for (const value of Array.isArray(holder) ? (holder as unknown[]) : (Object.values(holder) as unknown[])) {
+    if (typeof value === 'string' || typeof value === 'boolean' || value === null) continue;
+    if (typeof value === 'number' && Number.isFinite(value) && !Object.is(value, -0)) continue;
+    if (typeof value !== 'object' || !seen || depth > MOST_LEVELS || seen.size === seen.add(value).size) return false;
+    const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
+    if (!isPlain || !membersAreJson(value, seen, depth + 1)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,120 @@
+import { equalitiesOf, isExact, type Lookup, planOf } from '../../../query/plan.js';
+import type { Path } from '../../../query/syntax.js';
+import { type Key, Kind, kindOf } from '../../../query/values.js';
+import type { EntryId } from '../../entries/entry-metadata.js';
+import { keyOfId } from '../../entries/identity.js';
+import type { Access, Selection, StoredEntry } from '../store.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { Partition } from './partition.js';
+import { decodeRecord } from './record.js';
+import type { Schema } from './schema.js';
+import { idKeyOf, type LexRange, lexRangeOf } from './sort-key.js';
+import type { Index, Table } from './table.js';
+
+const SMALLEST_PAGE = 16;
+const LARGEST_PAGE = 2000;
+
+/** Who is looking. */
+export interface Viewer {
+  readonly partition: Partition;
+  readonly schema: Schema;
+  readonly transaction: Transaction | undefined;
+  readonly access: Access;
+  readonly freeOnly?: boolean;
+  /** Is shown both versions of every entry of the table that another transaction holds. */
+  readonly onForeign?: (entry: StoredEntry) => void;
+}
+
+/** The places in a table where a query's matches lie. */
+export interface Probe {
+  readonly table: Table;
+  readonly ranges: readonly LexRange[];
+  readonly ids: readonly string[];
+  /** Set if one range has nothing but matches, and the others are auxiliary, so most often empty. */
+  readonly exact: { readonly range: LexRange; readonly others: readonly LexRange[] } | undefined;
+  /** Undefined for a scan of the whole table. */
+  readonly lookups: readonly Lookup<Index>[] | undefined;
+}
+
+export function plannedProbe(table: Table, selection: Selection): Probe {
+  const lookups = planOf(selection.query.condition, table.searchable);
+  return { ...probeOf(table, selection, lookups ?? [{ index: table.indexOn([])!, range: { prefix: [] } }]), lookups };
+}
+
+/** The selection's equalities, where they have an index; then the `further` paths; then write order. */
+export function writeOrderProbe(table: Table, selection: Selection, further: readonly Path[]): Probe {
+  const { paths, values } = equalitiesOf(selection.query.condition);
+  const fitting = table.indexOn([...paths, ...further]);
+  const lookup = { index: fitting ?? table.indexOn(further)!, range: { prefix: fitting ? values : [] } };
+  return probeOf(table, selection, [lookup]);
+}
+
+export function probeOf(table: Table, { query }: Selection, lookups: readonly Lookup<Index>[]): Probe {
+  const ranges = lookups.flatMap(({ index, range }) => (index.prefix ? [lexRangeOf(index.prefix, range)] : []));
+  const ids = lookups
+    .flatMap(({ index, range }) => (index.prefix ? [] : range.prefix))
+    .filter((id) => kindOf(id) === Kind.text || kindOf(id) === Kind.numeric)
+    .map((id) => idKeyOf(id as EntryId));
+  const [main, ...further] = lookups.filter(({ range }) => !range.interval?.auxiliary);
+  const isSole = main && further.length === 0 && ranges.length === lookups.length;
+  const place = isSole && isExact(main, query.condition) ? lookups.indexOf(main) : -1;
+  const exact = place < 0 ? undefined : { range: ranges[place]!, others: ranges.toSpliced(place, 1) };
+  return { table, ranges, ids, exact, lookups };
+}
+
+export async function readPage(
+  viewer: Viewer,
+  { table, ranges, ids }: Pick<Probe, 'table' | 'ranges' | 'ids'>,
+  limit?: number,
+) {
+  const { partition, schema, transaction, access, freeOnly, onForeign } = viewer;
+  const own = transaction && partition.sessions.get(transaction)?.seesOwn;
+  const json = {
+    schema: schema.revision,
+    type: table.key,
+    ranges,
+    ids,
+    limit,
+    access,
+    freeOnly,
+    own,
+    foreign: !!onForeign,
+  };
+  type Page = [free: string[], held: string[], through: number, last: string, count: number, foreign: string[]];
+  const [free, held, through, last, count, foreign] = await partition.run<Page>('scan', json, { transaction });
+  const decode = (record: string): StoredEntry => decodeRecord(record, table.type);
+  for (const record of foreign) onForeign!(decode(record));
+  return { free: free.map(decode), held: held.map(decode), through, last, count };
+}
+
+export interface Harvest {
+  readonly filter: (entry: StoredEntry) => boolean;
+  readonly max: number;
+  /** The most entries to look at. */
+  readonly budget?: number;
+  /** Where to go on after a page that ends with this entry, if not right behind it. */
+  readonly leap?: (entry: StoredEntry) => string | undefined;
+}
+
+/** The first `max` free entries that pass, and the held ones that do. Undefined if the budget was too small. */
+export async function collect(viewer: Viewer, probe: Probe, { filter, max, budget = Infinity, leap }: Harvest) {
+  const found = new Map<Key, StoredEntry>();
+  const alsoHeld = new Map<Key, StoredEntry>();
+  let { ranges, ids } = probe;
+  let size = probe.exact ? max : Math.max(SMALLEST_PAGE, max);
+  while ((ranges.length > 0 || ids.length > 0) && found.size < max) {
+    if (budget <= 0) return undefined;
+    const page = { table: probe.table, ranges: ranges.slice(0, LARGEST_PAGE), ids };
+    const { free, held, through, last } = await readPage(viewer, page, Math.min(size, budget, LARGEST_PAGE));
+    for (const entry of free) if (found.size < max && filter(entry)) found.set(keyOfId(entry.id), entry);
+    for (const entry of held) if (filter(entry)) alsoHeld.set(keyOfId(entry.id), entry);
+    ranges = ranges.slice(through);
+    if (through < page.ranges.length) {
+      const lastInRange = ids.length === 0 ? free.at(-1) : undefined;
+      ranges = ranges.with(0, ranges[0]!.with(0, (lastInRange && leap?.(lastInRange)) ?? `(${last}`) as LexRange);
+    }
+    [ids, budget, size] = [[], budget - free.length, 2 * size];
+  }
+  for (const [key, entry] of alsoHeld) if (!found.has(key)) found.set(key, entry);
+  return [...found.values()];
+}

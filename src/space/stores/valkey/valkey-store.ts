@@ -1,0 +1,336 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { equalitiesOf, fittingIndexes } from '../../../query/plan.js';
+import type { Locking, PartitionStore } from '../cluster/partition-store.js';
+import { idRoutedTo, misrouted } from '../cluster/routing.js';
+import { anyWillDo, waitingRead } from '../cluster/waiting-read.js';
+import type { EntryId } from '../../entries/entry-metadata.js';
+import { keyOfId } from '../../entries/identity.js';
+import type { LedgerLine } from '../ledger.js';
+import type { OutboxRule } from '../outbox.js';
+import type {
+  Call,
+  Change,
+  Draft,
+  Exceptions,
+  FindCall,
+  Selection,
+  StoredEntry,
+  WriteCall,
+  Written,
+} from '../store.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import { Catalog } from './catalog.js';
+import { ChangeFeed } from './change-feed.js';
+import { Finder } from './finder.js';
+import type { Grid } from './grid.js';
+import { Heartbeat, type Service } from './heartbeat.js';
+import { partitionPrefix } from './keys.js';
+import { readLedger } from './ledger.js';
+import { encodeServing, LoadGate } from './load-gate.js';
+import { LockWaits } from './lock-waits.js';
+import { encodeExceptions, parkedIn, unpark } from './parkings.js';
+import { pairsOf, Partition } from './partition.js';
+import { Pauses } from './pauses.js';
+import { count, explain, matches } from './search.js';
+import { escaped, unescaped } from './sort-key.js';
+import { Subscription } from './subscription.js';
+import { Writer } from './writer.js';
+
+/** In an outage a rollback goes on by itself after this many milliseconds, so that nobody's stop waits for it. */
+const ROLLBACK_PATIENCE = 5000;
+
+/** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
+export class ValkeyStore implements PartitionStore {
+  readonly waits: LockWaits;
+
+  readonly #id = randomUUID();
+  readonly #pauses = new Pauses();
+  readonly #serves: boolean;
+  readonly #partition: Partition;
+  readonly #catalog: Catalog;
+  readonly #finder: Finder;
+  readonly #writer: Writer;
+  readonly #changes: ChangeFeed;
+  readonly #subscription: Subscription;
+  readonly #heartbeat: Heartbeat;
+  /** The transactions that the grid could not be told to roll back. */
+  readonly #abandoned: string[] = [];
+
+  constructor(
+    private readonly grid: Grid,
+    private readonly number: number,
+    service?: Service,
+  ) {
+    const { name, servers, types, news, pins, partitions } = grid;
+    const prefix = partitionPrefix(name, number, partitions);
+    this.#serves = service !== undefined;
+    this.#partition = new Partition({ servers, prefix, number, pins, isOneOfMany: partitions > 1 });
+    if (grid.loads && !service) {
+      const label = `Partition ${number + 1} of the space "${name}"`;
+      this.#partition.gate = new LoadGate(this.#partition.link, label, servers.address.timeout);
+    }
+    this.#catalog = new Catalog(this.#partition, types);
+    this.#finder = new Finder(this.#partition, this.#catalog);
+    this.waits = new LockWaits(this.#partition);
+    this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, news, this.#pauses, this.waits);
+    this.#changes = new ChangeFeed(this.#catalog, grid.logger);
+    this.#subscription = new Subscription(servers, prefix, {
+      news: (topics, from) => this.#hear(topics, from),
+      changes: (fields) => this.#changes.hear(fields),
+      tally: (tally) => this.#changes.compare(tally),
+      resuming: () => this.#changes.reconnected(),
+      askForTally: () => this.#partition.run('tally', {}),
+    });
+    this.#heartbeat = new Heartbeat(this.#partition, servers, prefix, service, this.#pauses, (revision, server) => {
+      this.#catalog.notice(revision);
+      void this.#subscription.ensure(server);
+      for (const id of this.#abandoned.splice(0)) void this.#rollBack(id);
+    });
+  }
+
+  get size(): number {
+    return this.#partition.size;
+  }
+
+  get lapses(): number {
+    return this.#subscription.lapses + this.#changes.lapses;
+  }
+
+  /** Throws, having changed nothing, if the types of this process disagree with those of the partition. */
+  checkTypes(): Promise<void> {
+    return this.#catalog.check();
+  }
+
+  async open(): Promise<void> {
+    // A process whose types are refused must not become the primary.
+    if (this.#serves) await this.applyTypes();
+    await Promise.all([this.#heartbeat.start(), this.#subscription.ensure(), this.applyTypes()]);
+  }
+
+  async serve(outbox: OutboxRule | undefined): Promise<void> {
+    await this.#partition.run('serve', encodeServing(outbox), { durable: true });
+  }
+
+  async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
+    this.#enter(call, true);
+    const { partitions } = this.grid;
+    if (partitions === 1) return this.#writer.write(drafts, call);
+    const refusals = drafts.map((draft) => misrouted(draft, this.number, partitions, 'write'));
+    const outcomes = (
+      await this.#writer.write(
+        drafts.filter((_, place) => !refusals[place]),
+        call,
+      )
+    ).values();
+    return refusals.map((refusal) => refusal ?? outcomes.next().value!);
+  }
+
+  async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
+    const attempt = async () => {
+      this.#enter(call, false);
+      const found = await (call.lockTimeout ? this.#read(selection, call) : this.#finder.find(selection, call));
+      return found.length > 0 ? found : undefined;
+    };
+    return (await this.grid.waitForMatch(selection.type, call, attempt)) ?? [];
+  }
+
+  async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const attempt = async () => {
+      this.#enter(call, false);
+      const found = await (call.lockTimeout
+        ? this.#readByIds(type, ids, call)
+        : this.#finder.findByIds(type, ids, call));
+      return found.some(Boolean) ? found : undefined;
+    };
+    return (await this.grid.waitForMatch(type, call, attempt)) ?? ids.map(() => undefined);
+  }
+
+  async peek(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    this.#enter(call, false);
+    return this.#finder.view(selection.type, call, (viewer) => matches(viewer, selection, call.max));
+  }
+
+  async acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]> {
+    this.#enter(call, false);
+    return this.#finder.acquire(entries, call);
+  }
+
+  async lock(entries: readonly StoredEntry[], call: FindCall): Promise<Locking> {
+    this.#enter(call, false);
+    return this.#finder.lock(entries, call);
+  }
+
+  async count(selection: Selection, call: FindCall): Promise<number> {
+    this.#enter(call, false);
+    return this.#finder.view(selection.type, call, (viewer) => count(viewer, selection));
+  }
+
+  async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
+    this.#enter(call, true);
+    const reviseInPlace = (entry: StoredEntry): Draft => {
+      const draft = revision(entry);
+      const refusal = this.grid.partitions > 1 && misrouted(draft, this.number, this.grid.partitions, 'change');
+      if (refusal) throw refusal;
+      return draft;
+    };
+    return this.#writer.revise(selection, reviseInPlace, call);
+  }
+
+  async commit(transaction: Transaction, exceptions?: Exceptions): Promise<void> {
+    this.grid.assertOpen();
+    const session = this.#partition.sessions.get(transaction);
+    if (session && (session.holding || session.unanswered > 0)) {
+      const options = { transaction, durable: true };
+      const json = {
+        ...encodeExceptions(exceptions, !session.seesOwn),
+        own: session.seesOwn,
+        unrecorded: transaction.terms.unrecorded,
+      };
+      const lots = await this.#partition.run<string[]>('commit', json, options);
+      if (lots.length > 0) this.#partition.lots = new Map(pairsOf(lots));
+    }
+    this.#partition.sessions.delete(transaction);
+  }
+
+  async rollback(transaction: Transaction): Promise<void> {
+    const session = this.#partition.sessions.get(transaction);
+    this.#partition.sessions.delete(transaction);
+    if (!session || !(session.holding || session.unanswered > 0)) return;
+    const done = this.#rollBack(session.id, this.#id);
+    // At once, as in memory, so that a container can tell its own giving back from news. Its next claim queues behind.
+    this.grid.news.tell();
+    await Promise.race([done, sleep(ROLLBACK_PATIENCE, undefined, { ref: false })]);
+  }
+
+  applyTypes(): Promise<void> {
+    return this.#catalog.use(() => {});
+  }
+
+  learnTypes(): Promise<void> {
+    return this.#catalog.reload();
+  }
+
+  expect({ type, query, fifo, grouped }: Selection): void {
+    for (const paths of fittingIndexes(query.condition)) this.#catalog.expect(type, paths);
+    if (!fifo && !grouped) return;
+    this.#catalog.expect(type, [...equalitiesOf(query.condition).paths, ...(grouped ? [type.groupPath!] : [])]);
+  }
+
+  explain(selection: Selection) {
+    return this.#finder.view(selection.type, { transaction: undefined, access: 'take' }, (viewer) =>
+      Promise.all(viewer.schema.familyOf(selection.type).map((table) => explain(viewer, table, selection))),
+    );
+  }
+
+  watch(selection: Selection, wake: () => void): () => void {
+    return this.grid.watch(selection.type, wake);
+  }
+
+  hasWork(selection: Selection): Promise<boolean> {
+    return this.#finder.hasWork(selection);
+  }
+
+  subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {
+    if (!this.#subscription.wantsChanges) this.#subscription.startAfresh();
+    const stop = this.#changes.add({ listener, onMissed });
+    this.#subscription.wantsChanges = true;
+    return () => {
+      stop();
+      this.#subscription.wantsChanges = this.#changes.subscribers.size > 0;
+    };
+  }
+
+  async caughtUp(): Promise<void> {
+    await this.#subscription.ensure();
+    await this.#changes.delivered;
+  }
+
+  pauseWriters(type: SpaceType, reason: string): () => void {
+    const resume = this.#pauses.add(type, reason);
+    this.#heartbeat.tellPauses();
+    return () => {
+      resume();
+      this.#heartbeat.tellPauses();
+      this.grid.news.tell(['writers']);
+    };
+  }
+
+  ledger(): Promise<LedgerLine[]> {
+    return this.#catalog.use((schema) => readLedger(this.#partition, schema));
+  }
+
+  async parkedCounts(): Promise<Map<string, number>> {
+    await this.ledger();
+    return new Map([...this.#partition.lots].map(([lot, count]) => [unescaped(lot), Number(count)]));
+  }
+
+  parked(lot: string) {
+    return this.#catalog.use((schema) => parkedIn(this.#partition, schema, lot));
+  }
+
+  parkedCount(lot: string): number {
+    return Number(this.#partition.lots.get(escaped(lot)) ?? 0);
+  }
+
+  unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
+    return this.#catalog.use((schema) => unpark(this.#partition, schema, lot, ids, fate));
+  }
+
+  newId(): string {
+    return idRoutedTo(this.number, this.grid.partitions);
+  }
+
+  close(): Promise<void> {
+    return this.grid.close();
+  }
+
+  /** Rolls open transactions back and hands the partition over. */
+  async leave(reason: Error): Promise<void> {
+    for (const transaction of this.#partition.sessions.keys()) transaction.doom(reason);
+    await Promise.all([this.#partition.link.drained(), this.#heartbeat.resign()]);
+  }
+
+  disconnect(reason: Error): void {
+    this.#subscription.close();
+    this.#heartbeat.close(reason);
+    this.#partition.link.close(reason);
+  }
+
+  #enter({ transaction }: Call, writes: boolean): void {
+    this.grid.assertOpen();
+    transaction?.enlist(this, writes);
+  }
+
+  #read(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+    const peek = async (terms: FindCall) => ({ store: this, entries: await this.peek(selection, terms) });
+    return waitingRead(this.grid, call, {
+      look: () => peek({ ...call, access: 'look' }),
+      instead: anyWillDo(selection, call) ? () => peek(call) : undefined,
+    });
+  }
+
+  async #readByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const look = async () => {
+      const seen = await this.#finder.findByIds(type, ids, { ...call, access: 'look' });
+      return { store: this, entries: [...new Set(seen)].filter((entry) => entry !== undefined) };
+    };
+    const found = new Map((await waitingRead(this.grid, call, { look })).map((entry) => [keyOfId(entry.id), entry]));
+    return ids.map((id) => found.get(keyOfId(id)));
+  }
+
+  async #rollBack(id: string, quiet?: string): Promise<void> {
+    try {
+      await this.#partition.run('rollback', { id, quiet }, { durable: true });
+    } catch {
+      this.#abandoned.push(id);
+    }
+  }
+
+  #hear(topics: readonly string[] | undefined, from: string | undefined): void {
+    if (topics?.includes('types')) this.#catalog.notice();
+    if (topics?.includes('vacancy')) this.#heartbeat.beatSoon();
+    if (from !== this.#id) this.grid.news.tell(topics);
+  }
+}

@@ -1,0 +1,196 @@
+import { EntryLockedError, labelOf, SpaceFullError } from '../../errors.js';
+import type { Draft, Selection, StoredEntry, WriteCall, Written } from '../store.js';
+import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Catalog } from './catalog.js';
+import type { Finder } from './finder.js';
+import { OutOfMemory } from './link.js';
+import type { LockWaits } from './lock-waits.js';
+import { forWriters, type News } from './news.js';
+import type { Partition } from './partition.js';
+import type { Pauses } from './pauses.js';
+import type { Schema } from './schema.js';
+import { matches } from './search.js';
+import { escaped, idKeyOf } from './sort-key.js';
+import { WriteJob } from './write-job.js';
+
+/** Keeps one step from holding the server up for long. */
+const LARGEST_RUN = 5000;
+
+/** Writes batches in order, as far as locks, pauses and room allow and then as they come free. */
+export class Writer {
+  /** The calls of this process that wait for room, the earliest first. */
+  readonly #line = new Set<WriteCall>();
+
+  constructor(
+    private readonly spaceName: string,
+    private readonly partition: Partition,
+    private readonly catalog: Catalog,
+    private readonly finder: Finder,
+    private readonly news: News,
+    private readonly pauses: Pauses,
+    private readonly waits: LockWaits,
+  ) {}
+
+  async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
+    const jobs = drafts.map((draft) => new WriteJob(draft, call));
+    for (const { type } of drafts) this.catalog.introduce(type);
+    try {
+      const done =
+        call.timeout > 0 && (await this.news.until(forWriters, call, () => this.#advance(jobs, call, 'stop')));
+      if (!done) await this.#advance(jobs, call, 'pass');
+    } finally {
+      this.waits.end(call);
+      if (this.#line.delete(call)) this.news.tell(['writers']);
+    }
+    return jobs.map(({ outcome }) => outcome!);
+  }
+
+  async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
+    // It waits only for the entries that matched at first, or a busy container could keep it waiting for ever.
+    let first: Set<string> | undefined;
+    let obstructed: [Draft, obstacle: string] | undefined;
+    const attempt = (): Promise<number | undefined> =>
+      this.finder.view(selection.type, { ...call, access: 'exclusive-read' }, async (viewer) => {
+        for (;;) {
+          // One look shows both the free matches and the held ones, so none can slip through between two.
+          const foreign: StoredEntry[] = [];
+          const found = await matches({ ...viewer, onForeign: (entry) => foreign.push(entry) }, selection, Infinity);
+          const held = foreign.filter(({ properties }) => selection.test(properties));
+          first ??= new Set([...found, ...held].map(placeOf));
+          const blockers = held.filter((entry) => first!.has(placeOf(entry)));
+          if (blockers.length > 0 && call.timeout > 0) {
+            obstructed = [blockers[0]!, 'L'];
+            await this.waits.note(call, blockers);
+            return undefined;
+          }
+          this.waits.end(call);
+          const jobs = found.map((entry) => new WriteJob(revision(entry), call, entry));
+          await this.#send(viewer.schema, jobs, call, 'abandon');
+          for (const { draft, outcome, obstacle } of jobs) {
+            if (outcome instanceof Error) throw outcome;
+            if (obstacle?.[0] === 'P') {
+              obstructed = [draft, obstacle];
+              return undefined;
+            }
+            if (obstacle && obstacle !== 'L') throw this.#refusal(draft, obstacle, 0);
+          }
+          if (jobs.every(({ outcome }) => outcome)) return jobs.length;
+        }
+      });
+    const count = await this.news
+      .until(forWriters, call, () => this.finder.turns.run(selection.type, attempt))
+      .finally(() => this.waits.end(call));
+    if (count !== undefined) return count;
+    throw this.#refusal(...obstructed!, call.timeout);
+  }
+
+  /** True once every job has an outcome. With `pass`, one that meets an obstacle is refused. */
+  async #advance(jobs: readonly WriteJob[], call: WriteCall, onObstacle: 'stop' | 'pass'): Promise<true | undefined> {
+    if (onObstacle === 'stop' && this.#line.has(call) && this.#isBehind(call)) return undefined;
+    for (let from = 0; ;) {
+      while (jobs[from]?.outcome) from++;
+      if (from === jobs.length) return true;
+      const run = runFrom(jobs, from);
+      await this.catalog.use((schema) => this.#send(schema, run, call, onObstacle));
+      for (const job of run) {
+        if (!job.obstacle || job.outcome) continue;
+        if (onObstacle === 'pass' || job.obstacle[0] === 'F') {
+          job.outcome = this.#refusal(job.draft, job.obstacle, job.obstacle[0] === 'F' ? 0 : call.timeout);
+          continue;
+        }
+        if ('EB'.includes(job.obstacle[0]!)) this.#line.add(call);
+        else if (this.#line.delete(call)) this.news.tell(['writers']);
+        if (job.obstacle === 'L') await this.waits.note(call, [job.draft]);
+        else this.waits.end(call);
+        return undefined;
+      }
+    }
+  }
+
+  async #send(schema: Schema, jobs: readonly WriteJob[], call: WriteCall, onObstacle: string): Promise<void> {
+    const { transaction, lease, returnPrevious: previous } = call;
+    const records: string[] = [];
+    const sent = jobs.filter((job) => !job.outcome && job.addTo(records, schema.of(job.draft.type)!));
+    if (sent.length === 0 || (onObstacle === 'abandon' && sent.length < jobs.length)) return;
+    const runs = runsOf(sent).map(({ type, ...run }) => ({
+      type: escaped(type.name),
+      ...run,
+      ...(transaction?.terms.unpausable ? {} : this.pauses.termsFor(type)),
+    }));
+    const bytes = sent.reduce((sum, job) => sum + job.bytes, 0);
+    // A container's commit is what makes room, so its writes never wait for any.
+    const unbounded = transaction?.terms.host !== undefined;
+    const terms = { lease: lease === Infinity ? undefined : Math.ceil(lease), previous, behind: this.#isBehind(call) };
+    if (transaction) this.partition.sessionOf(transaction).seesOwn = true;
+    try {
+      const json = {
+        declarations: schema.declarations,
+        process: this.pauses.process,
+        ...terms,
+        runs,
+        bytes,
+        unbounded,
+        onObstacle,
+      };
+      const options = { records, transaction, durable: true };
+      const answers = await this.partition.run<(string | number)[]>(unbounded ? 'overdraw' : 'write', json, options);
+      sent.forEach((job, place) => (place < answers.length ? job.hear(answers[place]!) : (job.obstacle = undefined)));
+      for (const { draft, outcome, keyedBy } of sent) {
+        if (keyedBy && outcome && !(outcome instanceof Error)) draft.type.keyedBy.add(keyedBy);
+      }
+    } catch (error) {
+      if (!(error instanceof OutOfMemory)) throw error;
+      for (const job of sent) job.hear('B');
+    }
+  }
+
+  #isBehind(call: WriteCall): boolean {
+    const [first = call] = this.#line;
+    return first !== call;
+  }
+
+  #refusal(draft: Draft, obstacle: string, waited: number): Error {
+    const wait = waited > 0 ? ` after waiting ${waited} ms` : '';
+    if (obstacle === 'L') return new EntryLockedError(`${labelOf(draft)} is held by a transaction${wait}`);
+    return new SpaceFullError(
+      `The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${limitOf(obstacle)}`,
+    );
+  }
+}
+
+function limitOf(obstacle: string): string {
+  if (obstacle[0] === 'P') return obstacle.slice(1);
+  const limit = Number(obstacle.slice(1));
+  if (obstacle[0] === 'E') return `its capacity is ${limit} entries`;
+  if (limit === 0) return "the grid's server has reached its maxmemory";
+  return `its entries may take ${(limit / 2 ** 20).toFixed(1)} MiB, which is its capacity-bytes`;
+}
+
+function placeOf({ type, id }: StoredEntry): string {
+  return `${escaped(type.name)}\x02${idKeyOf(id)}`;
+}
+
+/** Groups neighbours that have one type and are keyed by one property. */
+function runsOf(jobs: readonly WriteJob[]) {
+  const runs: { type: SpaceType; keyedBy: string | undefined; length: number }[] = [];
+  for (const { draft, keyedBy } of jobs) {
+    const last = runs.at(-1);
+    if (last?.type === draft.type && last.keyedBy === keyedBy) last.length++;
+    else runs.push({ type: draft.type, keyedBy, length: 1 });
+  }
+  return runs;
+}
+
+/** The open jobs from a place on, up to the first that repeats an id. */
+function runFrom(jobs: readonly WriteJob[], from: number): WriteJob[] {
+  const run = new Map<string, WriteJob>();
+  for (let place = from; place < jobs.length && run.size < LARGEST_RUN; place++) {
+    const job = jobs[place]!;
+    if (job.outcome) continue;
+    const rival = run.get(job.id);
+    const key = rival && rival.draft.type !== job.draft.type ? `${job.draft.type.name}\x02${job.id}` : job.id;
+    if (run.has(key)) break;
+    run.set(key, job);
+  }
+  return [...run.values()];
+}

@@ -1,0 +1,47 @@
+import type { Properties } from '../../query/syntax.js';
+import type { EntryId } from '../entries/entry-metadata.js';
+import type { Draft, StoredEntry } from './store.js';
+import type { SpaceType } from '../entries/types/space-type.js';
+
+const INSTANCE = 1;
+const FLAT = 2;
+const REDELIVERED = 4;
+
+/** A stored entry in as few words of memory as it can be, since a space has millions. */
+export class Version implements StoredEntry {
+  readonly type: SpaceType;
+  readonly id: EntryId;
+  readonly properties: Properties;
+  readonly bytes: number;
+  #flags: number;
+
+  constructor(
+    draft: Omit<Draft, 'version'>,
+    readonly version: number,
+    readonly stamp: number,
+    readonly sequence: number,
+    readonly expiresAt: number | undefined,
+  ) {
+    this.type = draft.type;
+    this.id = draft.id;
+    this.properties = draft.properties;
+    this.bytes = draft.bytes;
+    this.#flags = (draft.isInstance ? INSTANCE : 0) | (draft.isFlat ? FLAT : 0);
+  }
+
+  get isInstance(): boolean {
+    return (this.#flags & INSTANCE) !== 0;
+  }
+
+  get isFlat(): boolean {
+    return (this.#flags & FLAT) !== 0;
+  }
+
+  get redelivered(): boolean {
+    return (this.#flags & REDELIVERED) !== 0;
+  }
+
+  markRedelivered(): void {
+    this.#flags |= REDELIVERED;
+  }
+}
