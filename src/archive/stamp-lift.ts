@@ -44,7 +44,7 @@ export function liftOf(space: Space, archive: StampedArchive, startedAt: number)
 async function fixLift(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
   const note = new Note<Lift>(space, `archive-lift:${archive.location}`);
   const kept = await note.read();
-  const isOnGrid = space.storeFor(true).learnTypes !== undefined;
+  const isOnGrid = space.storeFor(true).onGrid;
   // Other processes may be archiving with it.
   if (kept && isOnGrid) return kept.content;
 

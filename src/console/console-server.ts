@@ -13,7 +13,7 @@ import { OBSERVING } from './routes/observing.js';
 import { PAGE } from './routes/page.js';
 import { QUERIES } from './routes/queries.js';
 import { ROLLOVERS } from './routes/rollovers.js';
-import { within } from './within.js';
+import { withTimeout } from '../common/timeout.js';
 
 const ROUTES = [...OBSERVING, ...DOCUMENTS, ...QUERIES, ...CONTAINERS, ...ROLLOVERS, ...PAGE];
 /** A connection on which nothing has moved for this long is closed, in milliseconds. It is above the longest wait for room. */
@@ -78,7 +78,7 @@ export class ConsoleServer {
 
   async close(): Promise<void> {
     const closed = once(this.#server.close(), 'close');
-    await within(CLOSING_GRACE, Promise.all(this.#answers));
+    await withTimeout(CLOSING_GRACE, Promise.allSettled(this.#answers));
     this.#server.closeAllConnections();
     await closed;
   }

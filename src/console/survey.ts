@@ -3,10 +3,10 @@ import type { ContainerSnapshot, Scope, Snapshot, SpaceSnapshot } from './agent/
 import type { AgentCalls } from './agent/remote.js';
 import type { ContainerStatus, InstanceStatus, LedgerStatus, RolloverStatus, SpaceStatus } from './api-types.js';
 import type { Member } from './site.js';
-import { within } from './within.js';
+import { withTimeout } from '../common/timeout.js';
 
 /** An instance that takes longer than this over its snapshot counts as down, in milliseconds. */
-const PATIENCE = 5000;
+const TIMEOUT = 5000;
 const MOST_TROUBLED_FIRST = ['needs-setup', 'retrying', 'pausing', 'running', 'paused', 'standing-by'] as const;
 
 /** What one member says of one container or space. */
@@ -21,7 +21,9 @@ export interface Reading<Thing> {
 export class Survey {
   static async take(members: readonly Member[], withBacklogs: boolean): Promise<Survey> {
     const snapshots = await Promise.all(
-      members.map(async ({ agent }) => agent && within(PATIENCE, agent.snapshot(withBacklogs))),
+      members.map(
+        async ({ agent }) => agent && withTimeout(TIMEOUT, agent.snapshot(withBacklogs)).catch(() => undefined),
+      ),
     );
     return new Survey(members.map((member, at) => ({ member, snapshot: snapshots[at] })));
   }

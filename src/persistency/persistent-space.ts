@@ -47,7 +47,6 @@ export class PersistentSpace extends EmbeddedSpace {
   readonly writeBehind: WriteBehindContainer | undefined;
 
   readonly #settings: ReturnType<typeof persistencySettings>;
-  readonly #isOnGrid: boolean;
   readonly #patience: number;
   readonly #stop = new AbortController();
   /** Only a data directory has them. */
@@ -61,7 +60,6 @@ export class PersistentSpace extends EmbeddedSpace {
     const settings = persistencySettings(checkOptionNames(options, PERSISTENT_SPACE_OPTIONS));
     super({ ...options, loads: true });
     const { endpoint, tuning } = (this.#settings = settings);
-    this.#isOnGrid = options.grid !== undefined;
     this.#patience = tuning.shutdownTimeout ?? 10_000;
     // Entries from an earlier run are to be instances of their classes too.
     for (const database of new Set([settings.source, endpoint])) {
@@ -126,11 +124,11 @@ export class PersistentSpace extends EmbeddedSpace {
     const { source, endpoint } = this.#settings;
     await super.open();
     try {
-      const store = super.storeFor(false);
+      const store = this.ownStore;
       await store.applyTypes();
-      if (this.durable && !this.#isOnGrid) await (this.#copies = new Copies(store, this.types)).open();
+      if (this.durable && !store.onGrid) await (this.#copies = new Copies(store, this.types)).open();
       if (source) await this.#load(source, store).finally(() => this.markLoaded());
-      await store.serve?.(endpoint && { typeNames: endpoint.typeNames });
+      await store.serve(endpoint && { typeNames: endpoint.typeNames });
       this.#isServing = true;
       await this.writeBehind?.start();
     } catch (error) {
@@ -149,11 +147,11 @@ export class PersistentSpace extends EmbeddedSpace {
 
   /** Waits until the load may begin. Undefined if the grid has been loaded. */
   async #loadTarget(source: SpaceDataSource, store: SpaceStore): Promise<LoadTarget | undefined> {
-    if (this.#copies) {
+    if (!store.onGrid) {
+      if (!this.#copies) return memoryTarget(store);
       await this.#storeWaitingChanges(this.#copies);
       return new DiskTarget(store, this.types, this.#copies, source.typeNames);
     }
-    if (!this.#isOnGrid) return memoryTarget(store);
     const target = new GridTarget(store, this.types, this.instance - 1);
     for (;;) {
       // Read first, as a primary may finish and leave between the two.

@@ -54,7 +54,7 @@ export class HotTier {
   get idPath(): Path | undefined {
     const { declaredId, keyedBy } = this.type;
     const [name, ...others] = declaredId ?? keyedBy;
-    return this.store.walk && name !== undefined && others.length === 0 ? pathOfProperty(name) : undefined;
+    return !this.store.onGrid && name !== undefined && others.length === 0 ? pathOfProperty(name) : undefined;
   }
 
   /** Those of `entries` that still match, which are sought by their ids. */
@@ -82,7 +82,7 @@ export class HotTier {
   /** Every match that stays as it is meanwhile, and perhaps others, without holding up the event loop. */
   async *batches(selection: Selection, size: number): AsyncGenerator<StoredEntry[], void> {
     const { store } = this;
-    if (!store.walk) return yield* slicesOf(await store.find(selection, LOOK), size);
+    if (store.onGrid) return yield* slicesOf(await store.find(selection, LOOK), size);
     const batch: StoredEntry[] = [];
     let seen = 0;
     for (const entry of store.walk(selection.type)) {
@@ -95,8 +95,8 @@ export class HotTier {
 
   /** As `batches`, but a few matches are read in one go, through an index. */
   async *matches(selection: Selection, size = STRIDE): AsyncGenerator<readonly StoredEntry[], void> {
-    const found = await this.store.find(selection, { ...LOOK, max: this.store.walk ? STRIDE : Infinity });
-    yield* this.store.walk && found.length === STRIDE ? this.batches(selection, size) : slicesOf(found, size);
+    const found = await this.store.find(selection, { ...LOOK, max: this.store.onGrid ? Infinity : STRIDE });
+    yield* !this.store.onGrid && found.length === STRIDE ? this.batches(selection, size) : slicesOf(found, size);
   }
 
   /** The dates that have entries. It leaps through the index, from the first entry of each to the next. */

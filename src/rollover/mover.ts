@@ -5,6 +5,7 @@ import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
 import { keyOfId } from '../space/entries/identity.js';
 import type { Selection, StoredEntry } from '../space/stores/store.js';
 import { transact } from '../space/transactions/transaction.js';
+import { learnTypes } from '../space/stores/store.js';
 import { draftIn, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, KEY, PENDING, type Row } from './cold/table.js';
 import { RolloverError } from './errors.js';
@@ -167,7 +168,7 @@ export class Mover {
   /** An entry that is in memory already is newer than its row. */
   async #bringBack(rows: readonly Row[]): Promise<number> {
     const { hot } = this.tiers;
-    await hot.store.learnTypes?.();
+    await learnTypes(hot.store);
     const drafts = rows.map((row) => draftIn(row, this.date, hot.space.types));
     const ids = drafts.map(({ id }) => id);
     const present = new Set((await hot.byIds(ids)).map(({ id }) => keyOfId(id)));

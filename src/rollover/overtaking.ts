@@ -25,11 +25,12 @@ export async function watchingWrites<T>({ hot, cold, settings }: Tiers, owners: 
   });
   let result: T;
   try {
-    await store.caughtUp?.();
-    const { lapses } = store;
+    await store.caughtUp();
+    const lapses = store.onGrid && store.lapses;
     result = await query();
-    await store.caughtUp?.();
-    if (store.lapses !== lapses) throw new GridUnavailableError('The connection to the grid was lost during the query');
+    await store.caughtUp();
+    if (store.onGrid && store.lapses !== lapses)
+      throw new GridUnavailableError('The connection to the grid was lost during the query');
   } finally {
     unsubscribe();
   }

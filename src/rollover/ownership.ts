@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { compareValues } from '../query/values.js';
 import { NOTE } from '../space/api/note-type.js';
 import type { Space } from '../space/api/space.js';
-import { AS_COMMITTED, type SpaceStore } from '../space/stores/store.js';
+import { AS_COMMITTED, type EntryStore } from '../space/stores/store.js';
 import type { TypeRegistry } from '../space/entries/types/type-registry.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { type State, stateOf, withOwner } from './cold/state.js';
@@ -70,7 +70,7 @@ export class Ownership {
 }
 
 /** The name of the memory that a data directory holds, for a space that does not serve yet. */
-export async function memoryIn(store: SpaceStore, types: TypeRegistry, table: string): Promise<string | undefined> {
+export async function memoryIn(store: EntryStore, types: TypeRegistry, table: string): Promise<string | undefined> {
   const [note] = await store.findByIds(types.declare(NOTE), [noteIdOf(table)], AS_COMMITTED);
   return note?.properties.memory as string | undefined;
 }

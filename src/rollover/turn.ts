@@ -25,7 +25,7 @@ export function inTurn<T>(
   if (!turnsInProcess.has(space)) turnsInProcess.set(space, new KeyedMutex());
   return turnsInProcess.get(space)!.run(table, async () => {
     stop.throwIfAborted();
-    const isShared = space.storeFor(true).learnTypes !== undefined;
+    const isShared = space.storeFor(true).onGrid;
     if (!isShared) return work(async () => stop.throwIfAborted());
     const lease = new Lease(new Note(space, `turn at ${table}`));
     while (!(await lease.acquire())) await sleep(POLL).then(() => stop.throwIfAborted());

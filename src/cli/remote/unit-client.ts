@@ -3,7 +3,7 @@ import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { parseJson } from '../../common/exact-json.js';
 import type { ErrorBody } from '../../console/api-types.js';
 
-const PATIENCE = 60_000;
+const TIMEOUT = 60_000;
 
 /** The HTTP API of a running unit. */
 export class UnitClient {
@@ -22,7 +22,7 @@ export class UnitClient {
       ...(body && { method: 'POST', body: stringify(body) }),
       headers: { 'content-type': 'application/json', ...(this.token && { authorization: `Bearer ${this.token}` }) },
       redirect: 'error',
-      signal: AbortSignal.timeout(PATIENCE),
+      signal: AbortSignal.timeout(TIMEOUT),
     }).catch((error: Error) => {
       const cause = messageOf(error.cause ?? error) || 'connection refused';
       throw new SpaceUnitError(`no unit answers at ${origin} (${cause}). Was it started with --http?`);

@@ -1,7 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import { withTimeout } from '../../common/timeout.js';
 import type { Logger } from '../../common/logger.js';
 import type { EventContainer } from '../../events/containers/container.js';
 import { NotifyContainer } from '../../events/containers/notify-container.js';
@@ -12,6 +12,7 @@ import type { ParkedEntry } from '../../space/api/inbox.js';
 import { type LedgerLine, remainderOf } from '../../space/stores/ledger.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
 import type { Space } from '../../space/api/space.js';
+import { learnTypes } from '../../space/stores/store.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { spacesOf } from '../../unit/feed/target.js';
 import type { Stranded } from '../../unit/stranded/stranded.js';
@@ -20,7 +21,7 @@ import { logFailure } from '../log.js';
 import { counted, entries } from '../wording.js';
 
 /** How long a grid that does not answer can hold up a report, in milliseconds. */
-const LONGEST_WAIT = 10_000;
+const GRID_TIMEOUT = 10_000;
 
 /** What one process did and left behind, as plain data that can be sent to a supervisor. */
 export interface Report {
@@ -70,7 +71,7 @@ export async function stopAndReport(
   const [unfinished, earlierLedgers] = await Promise.all([
     Promise.all(containers.map((container) => unfinishedOf(container, lastStats.get(container)))),
     Promise.all(spaces.map(ledgerOf)),
-    Promise.allSettled(spaces.map(async (space) => promptly(space.storeFor(false).learnTypes?.()))),
+    Promise.allSettled(spaces.map(async (space) => withTimeout(GRID_TIMEOUT, learnTypes(space.storeFor(false))))),
   ]);
   let clean = true;
   await unit.stop().catch((error: unknown) => {
@@ -99,7 +100,11 @@ async function unfinishedOf(container: EventContainer, stats = container.stats()
   const trouble = isFailing(stats) ? `${what} kept failing: ${stats.lastError?.message}` : undefined;
   const inMemory = await workInMemory(container);
   try {
-    return { parked: new Map((await promptly(container.parked())).map(lineOf)), trouble, ...inMemory };
+    return {
+      parked: new Map((await withTimeout(GRID_TIMEOUT, container.parked(), noAnswer)).map(lineOf)),
+      trouble,
+      ...inMemory,
+    };
   } catch (error) {
     const unlisted = `its parked entries could not be listed: ${messageOf(error)}`;
     return { parked: new Map<string, string>(), trouble: unlisted, ...inMemory };
@@ -111,7 +116,8 @@ async function workInMemory(container: EventContainer): Promise<{ matching: numb
   const { space } = container.gigaSpace;
   if (space.durable) return { matching: 0 };
   try {
-    const [backlog, typeName] = await promptly(Promise.all([container.backlog(), container.selectedTypeName()]));
+    const asked = Promise.all([container.backlog(), container.selectedTypeName()]);
+    const [backlog, typeName] = await withTimeout(GRID_TIMEOUT, asked, noAnswer);
     return { matching: backlog.entries, typeName };
   } catch {
     return { matching: space.size };
@@ -167,7 +173,7 @@ function workOf(container: EventContainer): Omit<ContainerReport, 'parked' | 'tr
 }
 
 function ledgerOf(space: Space): Promise<LedgerLine[] | undefined> {
-  return promptly(space.ledger()).catch(() => undefined);
+  return withTimeout(GRID_TIMEOUT, space.ledger()).catch(() => undefined);
 }
 
 function reportOf(space: Space, onGrid: boolean, ledger: SpaceReport['ledger']): SpaceReport {
@@ -177,9 +183,6 @@ function reportOf(space: Space, onGrid: boolean, ledger: SpaceReport['ledger']):
   return { name, size, ledger, partition, partitions, home };
 }
 
-function promptly<T>(answer: Promise<T> | T): Promise<T> {
-  const tooLate = delay(LONGEST_WAIT, undefined, { ref: false }).then(() => {
-    throw new SpaceUnitError('the grid does not answer');
-  });
-  return Promise.race([answer, tooLate]);
+function noAnswer(): never {
+  throw new SpaceUnitError('the grid does not answer');
 }

@@ -16,7 +16,7 @@ import { summaryOf } from './summary.js';
 
 const PROGRESS_INTERVAL = 200;
 /** How long a feed waits at a full space whose containers have no work. In a lasting run, entries may yet age. */
-const PATIENCE = { untilIdle: 3000, lasting: 300_000 };
+const TIMEOUT = { untilIdle: 3000, lasting: 300_000 };
 
 export interface RunOptions {
   readonly start: StartOptions;
@@ -65,7 +65,7 @@ async function deploy(
 async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopRequests, logger: Logger) {
   const { exitWhenIdle } = options;
   // One instance cannot tell whether the partition that is full is being drained.
-  const patience = exitWhenIdle && deployment.isWhole ? PATIENCE.untilIdle : PATIENCE.lasting;
+  const patience = exitWhenIdle && deployment.isWhole ? TIMEOUT.untilIdle : TIMEOUT.lasting;
   const context: FeedContext = {
     logger,
     signal: stop.signal,

@@ -7,6 +7,7 @@ import { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/inbox.js';
+import { learnTypes } from '../../space/stores/store.js';
 import type { Line } from '../../unit/feed/lines.js';
 import { spacesOf, targetOf } from '../../unit/feed/target.js';
 import { type ParsedLine, writeLines } from '../../unit/feed/write-lines.js';
@@ -14,7 +15,7 @@ import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
 import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
-import { within } from '../within.js';
+import { withTimeout } from '../../common/timeout.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { GridProbe } from './grid-probe.js';
 import { PlainCopier } from './plain.js';
@@ -29,7 +30,7 @@ import {
 import { wiringOf } from './wiring.js';
 
 /** How long a status waits for a grid's ledger, in milliseconds. */
-const LEDGER_PATIENCE = 2000;
+const LEDGER_TIMEOUT = 2000;
 
 export type Batch = readonly (Line | ParsedLine)[];
 
@@ -68,7 +69,9 @@ export class Agent {
     const spaces = spacesOf(this.unit);
     const counts = withBacklogs && reachesGrid;
     const backlogs = counts ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
-    const ledgers = counts ? await Promise.all(spaces.map((space) => within(LEDGER_PATIENCE, space.ledger()))) : [];
+    const ledgers = counts
+      ? await Promise.all(spaces.map((space) => withTimeout(LEDGER_TIMEOUT, space.ledger()).catch(() => undefined)))
+      : [];
     return {
       reachesGrid,
       role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
@@ -163,7 +166,7 @@ export class Agent {
   async #checkKnown(typeName: string): Promise<void> {
     const spaces = spacesOf(this.unit);
     if (spaces.flatMap(typesOf).includes(typeName)) return;
-    await Promise.all(spaces.map(async (space) => space.storeFor(true).learnTypes?.()));
+    await Promise.all(spaces.map(async (space) => learnTypes(space.storeFor(true))));
     const known = spaces.flatMap(typesOf);
     if (!known.includes(typeName)) throw notFound('type', typeName, known);
   }

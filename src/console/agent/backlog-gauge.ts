@@ -1,13 +1,13 @@
 import type { EventContainer } from '../../events/containers/container.js';
 import type { Backlog } from '../../events/loop/feed.js';
-import { within } from '../within.js';
+import { withTimeout } from '../../common/timeout.js';
 
 /** A reading is kept for so many times as long as it took, so that counting takes about 5% of the time. */
 const REST_FACTOR = 20;
 /** In milliseconds, as are the next two. */
 const LONGEST_REST = 30_000;
 /** How long a status waits for a count, before it makes do with the last. */
-const PATIENCE = 500;
+const TIMEOUT = 500;
 const OLDEST_READING = 60_000;
 
 /** Counts a container's backlog, which takes a query, no more often than the unit can afford. */
@@ -20,7 +20,7 @@ export class BacklogGauge {
 
   /** Undefined if the space cannot say. */
   async read(): Promise<Backlog | undefined> {
-    if (performance.now() >= this.#restUntil) await within(PATIENCE, (this.#counting ??= this.#count()));
+    if (performance.now() >= this.#restUntil) await withTimeout(TIMEOUT, (this.#counting ??= this.#count()));
     return performance.now() - this.#last.at < OLDEST_READING ? this.#last.backlog : undefined;
   }
 

@@ -1,8 +1,9 @@
 import type { Space } from '../../space/api/space.js';
-import { within } from '../within.js';
+import { learnTypes } from '../../space/stores/store.js';
+import { withTimeout } from '../../common/timeout.js';
 
 /** A grid that takes longer than this over a trifle counts as down, in milliseconds. */
-const PATIENCE = 2000;
+const TIMEOUT = 2000;
 
 /** Asks whether the grid answers. An instance keeps its role while it does not, so the role cannot tell. */
 export class GridProbe {
@@ -13,9 +14,9 @@ export class GridProbe {
   /** True if no space is on a grid. While one question is unanswered, no other is sent. */
   answers(): Promise<boolean> {
     if (this.#verdict) return this.#verdict;
-    const answers = Promise.allSettled(this.spaces.map(async (space) => space.storeFor(false).learnTypes?.()));
+    const answers = Promise.allSettled(this.spaces.map(async (space) => learnTypes(space.storeFor(false))));
     void answers.then(() => (this.#verdict = undefined));
-    this.#verdict = within(PATIENCE, answers).then(
+    this.#verdict = withTimeout(TIMEOUT, answers).then(
       (all) => all?.every(({ status }) => status === 'fulfilled') ?? false,
     );
     return this.#verdict;

@@ -1,7 +1,7 @@
 import type { ErrorBody } from '../api-types.js';
 
 const TOKEN_KEY = 'spaceunit-token';
-const PATIENCE = 15_000;
+const TIMEOUT = 15_000;
 
 /** The unit has answered, with an error. */
 export class Refusal extends Error {
@@ -19,7 +19,7 @@ export const token = {
 };
 
 export function get<Answer>(path: string): Promise<Answer> {
-  return call(path, { signal: AbortSignal.timeout(PATIENCE) });
+  return call(path, { signal: AbortSignal.timeout(TIMEOUT) });
 }
 
 export function post<Answer>(path: string, body: object = {}): Promise<Answer> {

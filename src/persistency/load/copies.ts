@@ -3,7 +3,7 @@ import { SpaceFullError } from '../../space/errors.js';
 import { OUTBOX, type RecordedChange } from '../../space/stores/outbox.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { nextStamp } from '../../space/entries/stamp.js';
-import { AS_COMMITTED, type SpaceStore, type StoredEntry } from '../../space/stores/store.js';
+import { AS_COMMITTED, type LocalStore, type StoredEntry } from '../../space/stores/store.js';
 import { transact, type Transaction } from '../../space/transactions/transaction.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import { MARKER, type Marker } from './grid-target.js';
@@ -44,7 +44,7 @@ export class Copies {
   #savedAt = 0;
 
   constructor(
-    private readonly store: SpaceStore,
+    private readonly store: LocalStore,
     private readonly types: TypeRegistry,
   ) {}
 
@@ -125,7 +125,7 @@ export class Copies {
 
   #all(typeName: string): StoredEntry[] {
     const type = this.types.find(typeName);
-    return type ? [...this.store.walk!(type)] : [];
+    return type ? [...this.store.walk(type)] : [];
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Properties } from '../../query/syntax.js';
 import { type Key, valuesEqual } from '../../query/values.js';
 import { keyOfId } from '../../space/entries/identity.js';
-import type { Draft, SpaceStore, StoredEntry, Written } from '../../space/stores/store.js';
+import type { Draft, LocalStore, StoredEntry, Written } from '../../space/stores/store.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import type { Copies, UnstoredChange } from './copies.js';
 import { LOAD_WRITE, type LoadTarget, removeAll, typeNamesOf } from './load-target.js';
@@ -24,7 +24,7 @@ export class DiskTarget implements LoadTarget {
   #parked: readonly StoredEntry[] = [];
 
   constructor(
-    private readonly store: SpaceStore,
+    private readonly store: LocalStore,
     private readonly types: TypeRegistry,
     private readonly copies: Copies,
     /** The types that the source says it gives. */
@@ -75,7 +75,7 @@ export class DiskTarget implements LoadTarget {
     const type = this.types.of(typeName);
     const ids = new Set(this.#unstored.filter((change) => change.typeName === typeName).map(({ id }) => keyOfId(id)));
     const stale: StoredEntry[] = [];
-    for (const entry of this.store.walk!(type)) {
+    for (const entry of this.store.walk(type)) {
       if (entry.type !== type) continue;
       if (!this.copies.includes(entry)) ids.add(keyOfId(entry.id));
       else (ids.has(keyOfId(entry.id)) ? this.#remaining : stale).push(entry);

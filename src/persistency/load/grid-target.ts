@@ -1,6 +1,6 @@
 import { draftOf } from '../../space/entries/entry-forms.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
-import { AS_COMMITTED, type Draft, type SpaceStore, type WriteMode, type Written } from '../../space/stores/store.js';
+import { AS_COMMITTED, type Draft, type EntryStore, type WriteMode, type Written } from '../../space/stores/store.js';
 import { bind } from '../../space/api/template.js';
 import { transact, type Transaction } from '../../space/transactions/transaction.js';
 import type { SpaceType } from '../../space/entries/types/space-type.js';
@@ -29,7 +29,7 @@ export class GridTarget implements LoadTarget {
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly store: SpaceStore,
+    private readonly store: EntryStore,
     private readonly types: TypeRegistry,
     private readonly partition: number,
   ) {

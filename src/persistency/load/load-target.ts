@@ -1,4 +1,4 @@
-import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry, type Written } from '../../space/stores/store.js';
+import { AS_COMMITTED, type Draft, type EntryStore, type StoredEntry, type Written } from '../../space/stores/store.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 
 /** Where a load writes. */
@@ -16,7 +16,7 @@ export const LOAD_WRITE = { mode: 'write-only', lease: Infinity, timeout: 0, tra
 const REMOVALS_AT_ONCE = 5000;
 
 /** A space in memory starts empty. */
-export function memoryTarget(store: SpaceStore): LoadTarget {
+export function memoryTarget(store: EntryStore): LoadTarget {
   return { begin: async () => {}, write: async (drafts) => store.write(drafts, LOAD_WRITE), finish: async () => {} };
 }
 
@@ -26,7 +26,7 @@ export function typeNamesOf(drafts: readonly Draft[]): string[] {
 
 /** Takes entries of one type, a batch for each call of `run`. */
 export async function removeAll(
-  store: SpaceStore,
+  store: EntryStore,
   entries: readonly StoredEntry[],
   run: (work: (transaction?: Transaction) => Promise<unknown>) => Promise<unknown> = (work) => work(),
 ): Promise<void> {

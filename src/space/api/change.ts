@@ -8,11 +8,11 @@ import { instanceWith } from '../entries/graph/copy.js';
 import { checkedIdIn, idIn, keyOfId } from '../entries/identity.js';
 import { Misses } from '../transactions/misses.js';
 import { SpaceDocument } from '../entries/space-document.js';
-import type { Draft, SpaceStore, StoredEntry, WriteCall } from '../stores/store.js';
+import type { Draft, EntryStore, StoredEntry, WriteCall } from '../stores/store.js';
 import type { BoundTemplate } from './template.js';
 
 /** Edits every match, and resolves to their number. */
-export function changeMatches(store: SpaceStore, template: BoundTemplate, changes: ChangeSet, call: WriteCall) {
+export function changeMatches(store: EntryStore, template: BoundTemplate, changes: ChangeSet, call: WriteCall) {
   const revision = (stored: StoredEntry): Draft => {
     Misses.of(call.transaction)?.know(stored);
     return { ...edited(entryOf(stored, 'as-written'), stored, changes), isInstance: stored.isInstance };
@@ -22,7 +22,7 @@ export function changeMatches(store: SpaceStore, template: BoundTemplate, change
 
 /** Like `changeMatches`, but creates the entry if nothing matches. `lease` is that of a new entry. */
 export async function upsert(
-  store: SpaceStore,
+  store: EntryStore,
   template: BoundTemplate,
   changes: ChangeSet,
   call: WriteCall,

@@ -3,7 +3,7 @@ import { DiskJournal } from '../stores/disk/disk-journal.js';
 import { MemoryStore } from '../stores/memory/memory-store.js';
 import { Space, type SpaceMode, type SpaceOptions } from './space.js';
 import { nextStamp } from '../entries/stamp.js';
-import type { SpaceStore } from '../stores/store.js';
+import type { ServedStore, SpaceStore } from '../stores/store.js';
 import { Grid } from '../stores/valkey/grid.js';
 
 /** Each partition has its own share of a cluster's 16,384 slots, and connections of its own. */
@@ -49,8 +49,8 @@ export class EmbeddedSpace extends Space {
   readonly durable: boolean;
 
   readonly #home: MemoryStore | Grid;
-  readonly #load: () => Promise<SpaceStore>;
-  #store: SpaceStore | undefined;
+  readonly #load: () => Promise<SpaceStore & ServedStore>;
+  #store: (SpaceStore & ServedStore) | undefined;
   #loadedAt: number | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
@@ -105,8 +105,14 @@ export class EmbeddedSpace extends Space {
 
   /** @internal */
   storeFor(clustered: boolean): SpaceStore {
+    const { ownStore } = this;
+    return clustered && this.#home instanceof Grid ? this.#home.clustered : ownStore;
+  }
+
+  /** @internal The store of the partition that it serves. */
+  protected get ownStore(): SpaceStore & ServedStore {
     if (!this.#store) throw this.notOpen();
-    return clustered && this.#home instanceof Grid ? this.#home.clustered : this.#store;
+    return this.#store;
   }
 
   /** @internal Says that the entries so far are copies from a data source, which a stop does not lose. */

@@ -25,7 +25,16 @@ import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
 import type { Space } from './space.js';
-import { type Draft, locks, type QueryPlan, type SpaceStore, type WriteCall, type Written } from '../stores/store.js';
+import {
+  type Draft,
+  learnTypes,
+  locks,
+  partitionsOf,
+  type QueryPlan,
+  type SpaceStore,
+  type WriteCall,
+  type Written,
+} from '../stores/store.js';
 import { bind, type EntryOf, formOf, isArranged, type Template } from './template.js';
 import { currentTransaction, type Transaction } from '../transactions/transaction.js';
 import type { TransactionManager } from '../transactions/transaction-manager.js';
@@ -76,7 +85,7 @@ export class GigaSpace {
 
   /** Declares a document type, or adds to what is declared of one. A class declares itself by its decorators. */
   async registerType(type: SpaceTypeOptions | Class): Promise<void> {
-    if (this.store.learnTypes) await this.store.learnTypes();
+    if (this.store.onGrid) await this.store.learnTypes();
     if (typeof type === 'function') this.space.types.of(type);
     else this.space.types.declare(type);
     await this.store.applyTypes();
@@ -85,7 +94,7 @@ export class GigaSpace {
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.learnTypes) await this.#learn(this.#documentTypesOf([entry]));
+    if (store.onGrid) await this.#learn(this.#documentTypesOf([entry]));
     return whenReady(this.#write([this.#draftOf(entry, store, call)], store, call), ([outcome]) => {
       if (outcome instanceof Error) throw outcome;
       return resultOf(entry, outcome!, options);
@@ -96,7 +105,7 @@ export class GigaSpace {
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.learnTypes) await this.#learn(this.#documentTypesOf(list('entries', entries)));
+    if (store.onGrid) await this.#learn(this.#documentTypesOf(list('entries', entries)));
     const failures: WriteFailure[] = [];
     const accepted: { entry: T; index: number }[] = [];
     const drafts: Draft[] = [];
@@ -222,7 +231,7 @@ export class GigaSpace {
   /** Runs a task, in this process, with a GigaSpace for one partition; or for each of several, and then reduces. */
   async execute<Task extends PartitionTask<GigaSpace, unknown>>(task: Task, options: ExecuteOptions = {}) {
     const whole = this.space.storeFor(true);
-    const views = (whole.stores ?? [whole]).map((store) => {
+    const views = partitionsOf(whole).map((store) => {
       const view = new GigaSpace({ ...this.#options, clustered: false });
       view.#confinement = { store, parent: this.#confinement?.parent ?? this };
       return view;
@@ -250,7 +259,7 @@ export class GigaSpace {
 
   /** Another process may have declared the id of a type that this one has yet to write. */
   #learn(types: readonly SpaceType[]): MaybePromise<void> {
-    if (types.some(({ declaredId, keyedBy }) => !declaredId && keyedBy.size === 0)) return this.store.learnTypes?.();
+    if (types.some(({ declaredId, keyedBy }) => !declaredId && keyedBy.size === 0)) return learnTypes(this.store);
   }
 
   #write(drafts: readonly Draft[], store: SpaceStore, call: WriteCall): MaybePromise<(Written | Error)[]> {
@@ -264,7 +273,11 @@ export class GigaSpace {
   }
 
   #draftOf(entry: object, store: SpaceStore, { transaction }: WriteCall): Draft {
-    return draftOf(entry, this.space.types.of(typeOfEntry(entry)), store.newId?.bind(store, transaction));
+    return draftOf(
+      entry,
+      this.space.types.of(typeOfEntry(entry)),
+      store.onGrid ? () => store.newId(transaction) : undefined,
+    );
   }
 
   #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): MaybePromise<EntryOf<Q>[]> {

@@ -3,7 +3,15 @@ import { QueryError } from '../../query/query-error.js';
 import { entryOf, metadataOf } from '../entries/entry-forms.js';
 import type { EntryId, EntryMetadata } from '../entries/entry-metadata.js';
 import type { GigaSpace } from './giga-space.js';
-import { type Access, AS_COMMITTED, type Change, selects, type SpaceStore, type StoredEntry } from '../stores/store.js';
+import {
+  type Access,
+  AS_COMMITTED,
+  type Change,
+  partitionsOf,
+  selects,
+  type SpaceStore,
+  type StoredEntry,
+} from '../stores/store.js';
 import { bind, type BoundTemplate, isArranged } from './template.js';
 import { Transaction } from '../transactions/transaction.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from '../transactions/transaction-manager.js';
@@ -153,14 +161,13 @@ export class Inbox {
     const store = this.#store;
     const unordered = { ...selection, fifo: false };
     // In memory, write order would take an index that slows every write. A grid would have to send every match.
-    const isRemote = store.learnTypes !== undefined;
-    const found = await (isRemote
+    const found = await (store.onGrid
       ? store.find({ ...selection, fifo: true }, { ...AS_COMMITTED, max: 1 })
       : store.find(unordered, AS_COMMITTED));
     const stamp = found.reduce((least, entry) => Math.min(least, entry.stamp), Infinity);
     if (found.length === 0) return { entries: 0, oldestAt: undefined };
     return {
-      entries: isRemote ? await store.count(unordered, AS_COMMITTED) : found.length,
+      entries: store.onGrid ? await store.count(unordered, AS_COMMITTED) : found.length,
       oldestAt: new Date(stamp / 1000),
     };
   }
@@ -168,7 +175,7 @@ export class Inbox {
   /** Commits, except that some of the claimed entries go back and some are parked. */
   settle(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: Settlement): Promise<void> {
     return transaction.settle({
-      concerns: (store) => store === this.#store || (this.#store.includes?.(store) ?? false),
+      concerns: (store) => partitionsOf(this.#store).some((own) => own === store),
       release: release.map(({ stored }) => stored),
       archived: archived.map(({ stored }) => stored),
       letGo: letGo.map(({ stored }) => stored),
@@ -207,7 +214,7 @@ export class Inbox {
 
   /** Resolves once subscribers have heard of the changes made so far, and will hear of all later ones. */
   async caughtUp(): Promise<void> {
-    await this.#store.caughtUp?.();
+    await this.#store.caughtUp();
   }
 
   /** Hears of committed changes, in order. The listeners must not throw. */

@@ -10,7 +10,7 @@ import { MemoryStore } from '../stores/memory/memory-store.js';
 import { NOTE } from './note-type.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import type { Space } from './space.js';
-import { AS_COMMITTED, type SpaceStore } from '../stores/store.js';
+import { AS_COMMITTED, type EntryStore } from '../stores/store.js';
 import { transact, type Transaction } from '../transactions/transaction.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import { TypeRegistry } from '../entries/types/type-registry.js';
@@ -20,7 +20,7 @@ const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLoc
 /** Like a container's writes, these may exceed the capacity, or a full space could not be rolled. */
 const MAKING_ROOM = { timeout: 5, setting: 'the roll-over' };
 
-const shelves = new WeakMap<Space, { type: SpaceType; store: () => SpaceStore }>();
+const shelves = new WeakMap<Space, { type: SpaceType; store: () => EntryStore }>();
 
 /** A space that is not durable has its notes beside it, where they take none of its capacity. */
 function shelfOf(space: Space) {

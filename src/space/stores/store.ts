@@ -131,74 +131,115 @@ export interface QueryPlan {
 }
 
 /**
- * Where a space keeps its entries. Every call works on a batch. Under a transaction a take is a claim:
- * the entries are hidden until `commit` removes them or `rollback` puts them back. A call whose wait for a lock would
- * close a circle of waiting transactions dooms its own at once, with a TransactionConflictError.
+ * Reads and writes, for GigaSpace and for the features that move entries. Every call works on a batch. Under a
+ * transaction a take is a claim: the entries are hidden until the commit removes them or the rollback puts them back.
+ *
+ * Any call to a store, here and below, can fail with:
+ * - StorageError: the disk or the server refused, and nothing has changed.
+ * - GridUnavailableError: the grid did not answer in time. A change may have been applied.
+ * - TransactionError: the call's transaction has ended. A TransactionConflictError means that it was aborted, as its
+ *   wait for a lock would have been a deadlock, and that its work is worth running again.
  */
-export interface SpaceStore {
+export interface EntryStore {
+  /** How many entries there are, locked and parked ones included. */
+  readonly size: number;
   /** Writes in order. A draft that is refused has its error in its place, and does not stop the others. */
   write(drafts: readonly Draft[], call: WriteCall): MaybePromise<(Written | Error)[]>;
-  /** Waits, if the call has a timeout, until at least one entry can be had. */
+  /** Waits, up to the call's timeout, for at least one entry. A QueryError means that a match cannot be compared. */
   find(selection: Selection, call: FindCall): MaybePromise<readonly StoredEntry[]>;
+  /** The same, with an answer in the place of each id. */
   findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): MaybePromise<(StoredEntry | undefined)[]>;
   /** Locks nothing, and never waits. */
   count(selection: Selection, call: FindCall): Promise<number>;
-  /** Replaces every match by its revision, all or none, and resolves to their number. */
+  /** For `change`: replaces all matches and resolves to their number, or none and rejects with the first refusal. */
   revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number>;
-  commit(transaction: Transaction, exceptions?: Exceptions): Promise<void>;
-  rollback(transaction: Transaction): Promise<void>;
+}
 
-  /** Builds the indexes that types have declared since the last call. */
+/** Indexes and query plans. */
+export interface IndexStore {
+  /** Called after types are declared, to build their indexes. It rejects a type that clashes with what is stored. */
   applyTypes(): Promise<void>;
-  /** Says that a selection will be asked for again and again, with other parameters perhaps. */
+  /** Called once by whoever will repeat a selection, with other parameters perhaps, so that it gets an index. */
   expect(selection: Selection): void;
+  /** For `GigaSpace.explain`. It locks nothing. */
   explain(selection: Selection): Promise<QueryPlan[]>;
+}
 
-  /** Calls `wake` whenever a match may have come free. Returns the way to stop. */
+/** What a container uses, from its start to its stop, to learn of work. Each returned function undoes its call. */
+export interface EventStore {
+  /** Calls `wake` whenever a match may have come free. */
   watch(selection: Selection, wake: () => void): () => void;
-  /** Whether any match is free or held, other than behind a parked entry of its group. */
+  /** Asked before a container counts as idle: whether any match is free or locked, other than behind a parked one. */
   hasWork(selection: Selection): Promise<boolean>;
-  /** `onMissed` is told how many changes could not be passed on, as over a broken connection. */
+  /** `onMissed` is told how many changes could not be passed on, as over a broken connection. Neither may throw. */
   subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void;
+  /** Resolves once subscribers have heard of the changes made so far, and will hear of all later ones. */
+  caughtUp(): Promise<void>;
   /**
-   * Makes writes and changes of a type and its subtypes wait as they do for room, and end in a SpaceFullError that
-   * gives the reason. Those of an `unpausable` transaction go on. Returns the way to resume.
+   * Called when a notify container falls behind. Writes and changes of a type and its subtypes wait as they do for
+   * room, and end in a SpaceFullError that gives the reason. Those of an `unpausable` transaction go on.
    */
   pauseWriters(type: SpaceType, reason: string): () => void;
+}
 
+/** Where entries have gone, for containers, the console and the launcher's report. */
+export interface AccountStore {
   /** A line for each type, all as of one moment in each partition. */
   ledger(): Promise<LedgerLine[]>;
-
-  parked(lot: string): Promise<Parking[]>;
-  parkedCount(lot: string): number;
-  /** How many entries are parked under each container's name. */
+  parked(containerName: string): Promise<Parking[]>;
+  /** For statistics, which cannot wait. On a grid it is as of the last commit or heartbeat. */
+  parkedCount(containerName: string): number;
+  /** Asked at a start, to find entries that are parked under a name that no container has. */
   parkedCounts(): Promise<Map<string, number>>;
   /**
-   * Puts parked entries back, without their leases, or drops them, and resolves to their number. A version that a
-   * newer one in the space supersedes is not put back and not in that number: it leaves as replaced.
+   * On a user's request, puts parked entries back, without their leases, or drops them, and resolves to their number.
+   * A version that a newer one in the space supersedes is not put back and not in that number: it leaves as replaced.
    */
-  unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
+  unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
+}
 
-  /** In the store of one partition: says that it is loaded, and which changes to record from now on. */
-  serve?(outbox: OutboxRule | undefined): Promise<void>;
-  /** In a store that other processes share: reads the types that they have declared. */
-  learnTypes?(): Promise<void>;
-  /** In a store whose changes reach subscribers late: resolves once those made so far have. */
-  caughtUp?(): Promise<void>;
-  /** On a grid: a number that changes whenever subscribers may have missed a change. */
-  readonly lapses?: number;
-  /** In a store in this process: the committed entries of a type, to be gone through while they change. */
-  walk?(type: SpaceType): Iterable<StoredEntry>;
-  /** In a store of several partitions, which transactions enlist in its place: whether this is one of them. */
-  includes?(store: SpaceStore): boolean;
-  /** In a store of several partitions: the store of each. */
-  readonly stores?: readonly SpaceStore[];
-  /** In a partitioned store: a generated id that, as a routing value, suits the caller. */
-  newId?(transaction: Transaction | undefined): string;
+/** A store that enlists itself in a transaction. Only the Transaction calls it, as it ends. */
+export interface TransactionParticipant {
+  /** Resolves when the commit is durable. After a rejection, `rollback` is called. */
+  commit(transaction: Transaction, outcomes?: Exceptions): Promise<void>;
+  /** Never rejects. A grid that cannot be reached is told when it is back. */
+  rollback(transaction: Transaction): Promise<void>;
+}
 
-  /** How many entries there are, held and parked ones included. */
-  readonly size: number;
-  close(): Promise<void>;
+/** The store of the one partition that an embedded space serves. */
+export interface ServedStore {
+  /** Called once, after the initial load: lets clients in, and says which changes to record from here on. */
+  serve(outbox: OutboxRule | undefined): Promise<void>;
+}
+
+/** A store in this process, with or without a disk. */
+export interface LocalStore extends EntryStore, IndexStore, EventStore, AccountStore {
+  readonly onGrid: false;
+  /** For long passes that yield to the event loop: the committed entries of a type, which may change meanwhile. */
+  walk(type: SpaceType): Iterable<StoredEntry>;
+}
+
+/** One partition on a grid, or all of them. Other processes share it. */
+export interface GridStore extends EntryStore, IndexStore, EventStore, AccountStore {
+  readonly onGrid: true;
+  readonly partitions: readonly (GridStore & TransactionParticipant)[];
+  /** Changes whenever subscribers may have missed a change. */
+  readonly lapses: number;
+  /** Reads the types that other processes have declared. Called before a type is declared or taken for unknown. */
+  learnTypes(): Promise<void>;
+  /** For a write without an id: a generated one that routes to the caller's partition, or its transaction's. */
+  newId(transaction: Transaction | undefined): string;
+}
+
+export type SpaceStore = LocalStore | GridStore;
+
+/** Brings the types up to date, as those of a local store always are. */
+export async function learnTypes(store: SpaceStore): Promise<void> {
+  if (store.onGrid) await store.learnTypes();
+}
+
+export function partitionsOf(store: SpaceStore): readonly SpaceStore[] {
+  return store.onGrid ? store.partitions : [store];
 }
 
 export function selects({ type, test }: Selection, entry: StoredEntry): boolean {

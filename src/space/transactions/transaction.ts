@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { setMaxListeners } from 'node:events';
 import { startTimer } from '../../common/timer.js';
 import { TransactionConflictError, TransactionError, TransactionTimeoutError } from '../errors.js';
-import type { Exceptions, SpaceStore } from '../stores/store.js';
+import type { Exceptions, TransactionParticipant } from '../stores/store.js';
 
 const ambient = new AsyncLocalStorage<Transaction>();
 
@@ -40,7 +40,7 @@ export class Transaction {
   isRetry = false;
 
   /** Each store that takes part, and whether it was written to. */
-  readonly #stores = new Map<SpaceStore, boolean>();
+  readonly #stores = new Map<TransactionParticipant, boolean>();
   readonly #deadline: number;
   readonly #stopTimer: () => void;
   #state: 'active' | 'committed' | 'rolled-back' = 'active';
@@ -115,7 +115,7 @@ export class Transaction {
   }
 
   /** @internal */
-  async settle(exceptions?: Exceptions & { concerns(store: SpaceStore): boolean }): Promise<void> {
+  async settle(exceptions?: Exceptions & { concerns(store: object): boolean }): Promise<void> {
     // A blocked event loop holds the timer up, but not the clock.
     if (performance.now() > this.#deadline) this.#expire();
     this.assertActive();
@@ -142,7 +142,7 @@ export class Transaction {
   }
 
   /** @internal */
-  enlist(store: SpaceStore, writes: boolean): void {
+  enlist(store: TransactionParticipant, writes: boolean): void {
     this.assertActive();
     if (writes || !this.#stores.has(store)) this.#stores.set(store, writes);
   }

@@ -6,6 +6,7 @@ import { PersistentSpace } from '../../persistency/persistent-space.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { textOfId } from '../../space/entries/identity.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
+import { learnTypes } from '../../space/stores/store.js';
 import type { Adoption } from './adoption.js';
 import { containerNamesOf, type Holdings } from './holdings.js';
 import { type Moved, moveEntries } from './move-entries.js';
@@ -48,7 +49,7 @@ async function adopt(adoption: Adoption, holdings: Holdings): Promise<Moved[]> {
   const outcomes: Moved[] = [];
   for (const space of holdings.spaces) {
     const store = space.storeFor(false);
-    await store.learnTypes?.();
+    await learnTypes(store);
     if (adoption.kind === 'type') {
       if (!space.types.find(from)) continue;
       outcomes.push(await moveEntries({ space, typeName: from }, { space, typeName: adoption.to }));
@@ -77,11 +78,12 @@ async function adoptSpace(from: string, to: string, { settings, spaces }: Holdin
 /** The new space has loaded those rows as they are now, and a moved copy would hide them from every later load. */
 async function removeCopiesOfRows(old: EmbeddedSpace, loaded: readonly string[] | undefined): Promise<void> {
   const store = old.storeFor(false);
+  if (store.onGrid) return;
   const copies = new Copies(store, old.types);
   await copies.open();
   const unstored = new Set((await copies.unstored()).map(({ typeName, id }) => typeName + textOfId(id)));
   for (const typeName of copies.loads.filter((name) => loaded?.includes(name) ?? true)) {
-    const entries = [...store.walk!(old.types.of(typeName))];
+    const entries = [...store.walk(old.types.of(typeName))];
     await removeAll(
       store,
       entries.filter((one) => copies.includes(one) && !unstored.has(one.type.name + textOfId(one.id))),

@@ -4,7 +4,7 @@ import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { classNamed } from '../../space/entries/graph/classes.js';
 import { type LedgerLine, remainderOf } from '../../space/stores/ledger.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
-import { AS_COMMITTED } from '../../space/stores/store.js';
+import { learnTypes, AS_COMMITTED } from '../../space/stores/store.js';
 import { bind } from '../../space/api/template.js';
 import { isInternalType } from '../../space/entries/types/type-registry.js';
 import { containerNamesOf, containersOf, type Holdings } from './holdings.js';
@@ -35,7 +35,7 @@ async function ofOtherTypes(space: EmbeddedSpace, holdings: Holdings): Promise<S
   const ledger = await space.ledger();
   const present = ledger.filter((line) => remainderOf(line) > 0 && !holdings.declaredTypes.includes(line.typeName));
   if (present.length === 0) return [];
-  await space.storeFor(false).learnTypes?.();
+  await learnTypes(space.storeFor(false));
   const lineageOf = ({ typeName }: LedgerLine): readonly string[] => space.types.of(typeName).lineage;
   const selected = await selectedTypesOf(space, holdings);
   const unwritten = selected.filter((name) => !ledger.some((line) => lineageOf(line).includes(name)));

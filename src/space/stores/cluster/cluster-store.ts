@@ -6,9 +6,9 @@ import {
   type Change,
   type Draft,
   type FindCall,
+  type GridStore,
   type QueryPlan,
   type Selection,
-  type SpaceStore,
   type StoredEntry,
   type WriteCall,
   type Written,
@@ -21,34 +21,35 @@ import { idRoutedTo, partitionOfDraft, partitionOfQuery } from './routing.js';
 import { Scatter } from './scatter.js';
 
 /** All partitions of a space as one store. A call that names a routing value goes to one, and any other to all. */
-export class ClusterStore implements SpaceStore {
+export class ClusterStore implements GridStore {
+  readonly onGrid = true;
   readonly #scatter: Scatter;
   /** The partition that has the generated ids of a transaction that holds nothing yet. */
   readonly #chosen = new WeakMap<Transaction, number>();
 
   constructor(
-    readonly stores: readonly PartitionStore[],
+    readonly partitions: readonly PartitionStore[],
     private readonly cluster: Cluster,
   ) {
-    this.#scatter = new Scatter(stores, cluster);
+    this.#scatter = new Scatter(partitions, cluster);
   }
 
   get size(): number {
-    return sum(this.stores.map(({ size }) => size));
+    return sum(this.partitions.map(({ size }) => size));
   }
 
   get lapses(): number {
-    return sum(this.stores.map(({ lapses }) => lapses));
+    return sum(this.partitions.map(({ lapses }) => lapses));
   }
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
-    const targets = drafts.map((draft) => partitionOfDraft(draft, this.stores.length));
+    const targets = drafts.map((draft) => partitionOfDraft(draft, this.partitions.length));
     const numbers = this.#scatter.assertOnePartition(
       call.transaction,
       targets.filter((target) => typeof target === 'number'),
     );
     const parts = numbers.map(async (number) => {
-      const outcomes = await this.stores[number]!.write(
+      const outcomes = await this.partitions[number]!.write(
         drafts.filter((_, place) => targets[place] === number),
         call,
       );
@@ -91,17 +92,9 @@ export class ClusterStore implements SpaceStore {
       const found = await this.#scatter.peek(selection, { ...call, access: 'read-committed', max: Infinity });
       targets = this.#scatter
         .assertOnePartition(call.transaction, found.values())
-        .map((number) => this.stores[number]!);
+        .map((number) => this.partitions[number]!);
     }
     return sum(await Promise.all(targets.map((store) => store.revise(selection, revision, call))));
-  }
-
-  /** A transaction enlists the partitions themselves, and ends there. */
-  async commit(): Promise<void> {}
-  async rollback(): Promise<void> {}
-
-  includes(store: SpaceStore): boolean {
-    return this.stores.includes(store as PartitionStore);
   }
 
   async applyTypes(): Promise<void> {
@@ -117,7 +110,7 @@ export class ClusterStore implements SpaceStore {
   }
 
   expect(selection: Selection): void {
-    for (const store of this.stores) store.expect(selection);
+    for (const store of this.partitions) store.expect(selection);
   }
 
   async explain(selection: Selection): Promise<QueryPlan[]> {
@@ -143,12 +136,12 @@ export class ClusterStore implements SpaceStore {
   }
 
   subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {
-    const stops = this.stores.map((store) => store.subscribe(listener, onMissed));
+    const stops = this.partitions.map((store) => store.subscribe(listener, onMissed));
     return () => stops.forEach((stop) => stop());
   }
 
   pauseWriters(type: SpaceType, reason: string): () => void {
-    const resumes = this.stores.map((store) => store.pauseWriters(type, reason));
+    const resumes = this.partitions.map((store) => store.pauseWriters(type, reason));
     return () => resumes.forEach((resume) => resume());
   }
 
@@ -169,7 +162,7 @@ export class ClusterStore implements SpaceStore {
   }
 
   parkedCount(lot: string): number {
-    return sum(this.stores.map((store) => store.parkedCount(lot)));
+    return sum(this.partitions.map((store) => store.parkedCount(lot)));
   }
 
   async unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
@@ -177,27 +170,23 @@ export class ClusterStore implements SpaceStore {
   }
 
   newId(transaction: Transaction | undefined): string {
-    const { length } = this.stores;
+    const { length } = this.partitions;
     if (!transaction) return idRoutedTo(0, 1);
     if (!this.#chosen.has(transaction)) this.#chosen.set(transaction, randomInt(length));
     return idRoutedTo(this.cluster.pins.get(transaction) ?? this.#chosen.get(transaction)!, length);
   }
 
-  close(): Promise<void> {
-    return this.cluster.close();
-  }
-
   #routed(selection: Selection): PartitionStore | undefined {
-    return this.stores[partitionOfQuery(selection, this.stores.length) ?? -1];
+    return this.partitions[partitionOfQuery(selection, this.partitions.length) ?? -1];
   }
 
   #targets(selection: Selection): readonly PartitionStore[] {
     const routed = this.#routed(selection);
-    return routed ? [routed] : this.stores;
+    return routed ? [routed] : this.partitions;
   }
 
   #each<T>(ask: (store: PartitionStore) => Promise<T>): Promise<T[]> {
-    return Promise.all(this.stores.map(ask));
+    return Promise.all(this.partitions.map(ask));
   }
 }
 

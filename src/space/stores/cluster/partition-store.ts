@@ -1,18 +1,22 @@
-import type { Call, Draft, FindCall, Selection, SpaceStore, StoredEntry } from '../store.js';
+import type { Call, Draft, FindCall, GridStore, Selection, StoredEntry, TransactionParticipant } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 
-/** A store that can be one partition of several: finding and acquiring come apart, so that results can be merged between. */
-export interface PartitionStore extends Required<Omit<SpaceStore, 'includes' | 'walk' | 'stores'>> {
-  /** What `find` would return, without taking or locking it. */
+/**
+ * One partition of several. Finding and acquiring come apart, so that a query over all partitions can merge its results
+ * in between. The errors are those of EntryStore.
+ */
+export interface PartitionStore extends GridStore, TransactionParticipant {
+  /** The first half: what `find` would return, without taking or locking it. */
   peek(selection: Selection, call: FindCall): Promise<StoredEntry[]>;
-  /** Takes or locks those of the entries that are still as they were found. */
+  /** The second half: takes or locks those of the entries that are still as they were found. */
   acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]>;
   /** Like `acquire`, for a read that waits. If another transaction keeps it from one of the entries, it locks none. */
   lock(entries: readonly StoredEntry[], call: FindCall): Promise<Locking>;
   readonly waits: {
-    /** Says which entries a call waits for. If that closes a circle, it dooms the call's transaction and throws. */
+    /** Called before each wait for locks. On a deadlock it aborts the call's transaction, and throws the conflict. */
     note(call: FindCall, held: readonly Pick<Draft, 'type' | 'id'>[]): Promise<void>;
+    /** Called when the call stops waiting, for any reason. */
     end(call: FindCall): void;
   };
 }
@@ -26,14 +30,14 @@ export interface Locking {
   readonly gone: number;
 }
 
-/** What the partitions of a space share. */
+/** What the partitions of a space share. A wait rejects when its call is aborted or the space is stopped. */
 export interface Cluster {
   /** The partition of each transaction that holds something. */
   readonly pins: WeakMap<Transaction, number>;
-  /** The first defined result of `attempt`, which is made again whenever an entry of the type may have come free. */
+  /** For a find: repeats `attempt` whenever a match may have come free, until it has a result or the call times out. */
   waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined>;
-  /** The same, whenever a lock may have ended. */
+  /** The same for a read that locks, whenever a lock may have ended. */
   waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined>;
+  /** For a container: `EventStore.watch` over all partitions. */
   watch(type: SpaceType, wake: () => void): () => void;
-  close(): Promise<void>;
 }

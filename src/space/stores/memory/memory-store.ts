@@ -11,12 +11,14 @@ import {
   type Draft,
   type Exceptions,
   type FindCall,
+  type LocalStore,
   type Parking,
   type QueryPlan,
   type Selection,
   selects,
-  type SpaceStore,
+  type ServedStore,
   type StoredEntry,
+  type TransactionParticipant,
   type WriteCall,
   type Written,
 } from '../store.js';
@@ -53,7 +55,8 @@ interface MemoryStoreOptions {
  * Keeps entries in this process. Each operation changes memory in one synchronous go, which makes it atomic.
  * With a journal it then waits for the disk, and is undone if the disk fails.
  */
-export class MemoryStore implements SpaceStore {
+export class MemoryStore implements LocalStore, ServedStore, TransactionParticipant {
+  readonly onGrid = false;
   readonly #name: string;
   readonly #types: TypeRegistry;
   readonly #journal: Journal | undefined;

@@ -5,7 +5,7 @@ import { startTimer } from '../../../common/timer.js';
 import { ClusterStore } from '../cluster/cluster-store.js';
 import type { Cluster } from '../cluster/partition-store.js';
 import { GridUnavailableError, StorageError } from '../../errors.js';
-import type { Call, SpaceStore } from '../store.js';
+import type { Call, GridStore, ServedStore } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
@@ -32,7 +32,7 @@ export class Grid implements Cluster {
 
   readonly #registry: Link;
   readonly #stores: ValkeyStore[] = [];
-  #clustered: SpaceStore | undefined;
+  #clustered: GridStore | undefined;
   #closed: Error | undefined;
   #isOlderFormat = false;
 
@@ -47,7 +47,7 @@ export class Grid implements Cluster {
   }
 
   /** Records the space if it is new, and serves one of its partitions. */
-  async serve(instance: number, partitions: number | undefined, service: Service): Promise<SpaceStore> {
+  async serve(instance: number, partitions: number | undefined, service: Service): Promise<GridStore & ServedStore> {
     // A mistaken instance must not leave a record behind.
     const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
     this.partitions = (await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
@@ -68,7 +68,7 @@ export class Grid implements Cluster {
   }
 
   /** Waits for the space to appear, and for the grid itself, and connects to every partition. */
-  async lookUp(timeout: number): Promise<SpaceStore> {
+  async lookUp(timeout: number): Promise<GridStore> {
     const deadline = performance.now() + timeout;
     for (;;) {
       const partitions = await this.#register({}).catch((error: unknown) => {
@@ -91,7 +91,7 @@ export class Grid implements Cluster {
   }
 
   /** The store of the whole space. A partition that cannot be reached now is reported by the calls that need it. */
-  get clustered(): SpaceStore {
+  get clustered(): GridStore {
     if (!this.#clustered) {
       this.assertOpen();
       void Promise.allSettled(this.#addMissing().map((store) => store.open()));

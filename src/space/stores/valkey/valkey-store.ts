@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { withTimeout } from '../../../common/timeout.js';
 import { equalitiesOf, fittingIndexes } from '../../../query/plan.js';
 import type { Locking, PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
@@ -15,6 +15,7 @@ import type {
   Exceptions,
   FindCall,
   Selection,
+  ServedStore,
   StoredEntry,
   WriteCall,
   Written,
@@ -39,10 +40,12 @@ import { Subscription } from './subscription.js';
 import { Writer } from './writer.js';
 
 /** In an outage a rollback goes on by itself after this many milliseconds, so that nobody's stop waits for it. */
-const ROLLBACK_PATIENCE = 5000;
+const ROLLBACK_TIMEOUT = 5000;
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
-export class ValkeyStore implements PartitionStore {
+export class ValkeyStore implements PartitionStore, ServedStore {
+  readonly onGrid = true;
+  readonly partitions: readonly PartitionStore[] = [this];
   readonly waits: LockWaits;
 
   readonly #id = randomUUID();
@@ -201,7 +204,7 @@ export class ValkeyStore implements PartitionStore {
     const done = this.#rollBack(session.id, this.#id);
     // At once, as in memory, so that a container can tell its own giving back from news. Its next claim queues behind.
     this.grid.news.tell();
-    await Promise.race([done, sleep(ROLLBACK_PATIENCE, undefined, { ref: false })]);
+    await withTimeout(ROLLBACK_TIMEOUT, done);
   }
 
   applyTypes(): Promise<void> {
@@ -280,10 +283,6 @@ export class ValkeyStore implements PartitionStore {
 
   newId(): string {
     return idRoutedTo(this.number, this.grid.partitions);
-  }
-
-  close(): Promise<void> {
-    return this.grid.close();
   }
 
   /** Rolls open transactions back and hands the partition over. */
