@@ -6,7 +6,7 @@ import type { Batch } from '../events/loop/feed.js';
 import { templateSource } from '../events/containers/templates.js';
 import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import { ArchiveFeed } from './archive-feed.js';
-import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
+import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
 import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
 
 export interface ArchiveContainerOptions extends ConsumerOptions {

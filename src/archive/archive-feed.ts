@@ -6,10 +6,10 @@ import type { TemplateSource } from '../events/containers/templates.js';
 import type { Inbox, Selection } from '../space/api/inbox.js';
 import type { Space } from '../space/api/space.js';
 import type { ArchiveContainerOptions } from './archive-container.js';
-import { DatabaseArchiveOperationHandler } from './database/database-handler.js';
+import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
 import type { ArchiveOperationHandler } from './handler.js';
 import { type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
-import { archiveGuards } from './space-guard.js';
+import { archiveGuards } from '../space/api/archive-guards.js';
 import { type Lift, liftOf, type StampedArchive } from './stamp-lift.js';
 
 const feedsBySpace = new WeakMap<Space, Set<ArchiveFeed>>();
@@ -37,11 +37,12 @@ export class ArchiveFeed extends SpaceFeed {
     this.#inbox = inboxOf(options, settings.name);
     this.#template = template;
     this.#handler = handler;
-    this.#archive = handler instanceof DatabaseArchiveOperationHandler ? handler.location : handler;
+    const location = handler instanceof DatabaseArchiveOperationHandler ? handler.location : undefined;
+    this.#archive = location ?? handler;
     this.#active = feedsBySpace.get(this.#space) ?? new Set();
     feedsBySpace.set(this.#space, this.#active);
     this.approve = (selection) => {
-      archiveGuards.get(this.#space)?.(this.#name, selection.type, handler);
+      archiveGuards.get(this.#space)?.(this.#name, selection.type, location);
       this.#refuseSplit(scopeOf(selection));
     };
   }

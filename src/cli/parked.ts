@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { SpaceUnitError } from '../common/errors.js';
 import { parseJson } from '../common/exact-json.js';
 import type { Discarded, Id, ParkedChoice, ParkedList, Replayed, Status } from '../console/api-types.js';
-import { textOfId } from '../space/entries/identity.js';
+import { textOfId } from '../query/ids.js';
 import { addRemoteOptions, clientOf, type RemoteFlags } from './remote/options.js';
 import { print } from './terminal.js';
 import { entries } from './wording.js';

@@ -1,10 +1,9 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute } from 'node:path';
-import { DatabaseArchiveOperationHandler } from '../archive/database/database-handler.js';
-import { archiveGuards } from '../archive/space-guard.js';
+import { archiveGuards } from '../space/api/archive-guards.js';
 import { SetupError } from '../common/faults.js';
 import type { Space } from '../space/api/space.js';
-import type { DatabaseDataSource } from './database/database-data-source.js';
+import type { DatabaseDataSource } from './sources/database-data-source.js';
 
 /** A SQLite file by its absolute path, or a MongoDB database as `mongodb://hosts/db`. Undefined if it is not known. */
 type Location = string | undefined;
@@ -26,12 +25,11 @@ const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(?=:)/;
 
 /** Has the space refuse each archive container whose rows its write-behind would delete. */
 export function refuseClashes(space: Space, { mappings, location: endpoint }: DatabaseDataSource): void {
-  archiveGuards.set(space, (container, archived, handler) => {
-    if (!(handler instanceof DatabaseArchiveOperationHandler)) return;
+  archiveGuards.set(space, (container, archived, archive) => {
     for (const { typeName, table } of mappings) {
       const { persist, lineage } = space.types.of(typeName);
       if (!persist || !lineage.includes(archived.name)) continue;
-      const clash = clashOf({ space: space.name, container, typeName, endpoint, table, archive: handler.location });
+      const clash = clashOf({ space: space.name, container, typeName, endpoint, table, archive });
       if (clash) throw new SetupError(`${clash}. ${CLASH_REMEDY}`);
     }
   });

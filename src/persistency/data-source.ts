@@ -1,15 +1,5 @@
 import type { Class } from '../common/decorators.js';
-
-/** What a space knows of a type before its rows arrive. */
-export interface LoadedType {
-  readonly typeName: string;
-  /** Undefined if the type declares none. For a compound id it is all the names, as in `source, id`. */
-  readonly idProperty: string | undefined;
-  /** The id property, unless another is declared. */
-  readonly routingProperty: string | undefined;
-  /** What the type's `@SpaceInitialLoadQuery` method returned. */
-  readonly where: string | undefined;
-}
+import type { LoadedType } from '../connectors/tables.js';
 
 export interface InitialLoadContext {
   /** Counted from 1. */

@@ -1,10 +1,10 @@
 export type { EntryStream, InitialLoadContext, SpaceDataSource } from './data-source.js';
-export type { ColumnOptions, MappingOptions } from './database/mapping.js';
 export { InitialLoadError } from './load/initial-load.js';
 export { SpaceInitialLoadQuery } from './load/load-query.js';
 export type { LoadReport } from './load/load-report.js';
-export { MongoDataSource, type MongoDataSourceOptions } from './mongo/mongo-data-source.js';
+export type { ColumnOptions, MappingOptions } from './sources/mapping-options.js';
+export { MongoDataSource, type MongoDataSourceOptions } from './sources/mongo-data-source.js';
 export { PersistentSpace, type PersistentSpaceOptions } from './persistent-space.js';
-export { SqlDataSource, type SqlDataSourceOptions } from './sql/sql-data-source.js';
+export { SqlDataSource, type SqlDataSourceOptions } from './sources/sql-data-source.js';
 export type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 export type { WriteBehindContainer } from './write-behind.js';

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { checkOptionNames, OptionError, wholeNumber } from '../common/options.js';
 import type { SpaceDataSource } from './data-source.js';
-import type { LoadFilter } from './load/load-filter.js';
+import type { LoadFilter } from '../space/api/load-filter.js';
 import type { SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 import { WRITE_BEHIND_OPTIONS, type WriteBehindOptions } from './write-behind.js';
 

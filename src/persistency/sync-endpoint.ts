@@ -1,4 +1,4 @@
-import type { RecordedChange } from '../space/stores/outbox.js';
+import type { RecordedChange } from '../connectors/tables.js';
 
 /** One committed write, update or take. */
 export type DataChange = RecordedChange;

@@ -3,11 +3,11 @@ import { messageOf } from '../common/errors.js';
 import type { Logger } from '../common/logger.js';
 import { checkOptionNames, required, wholeNumber } from '../common/options.js';
 import { UnavailableError } from '../common/faults.js';
-import { PersistentSpace } from '../persistency/persistent-space.js';
 import { QueryError } from '../query/query-error.js';
 import { compareValues } from '../query/values.js';
 import type { Aggregated, Aggregations } from '../space/api/aggregate.js';
 import type { MaxOption, TakeOptions } from '../space/api/call-options.js';
+import { filteredSpace } from '../space/api/load-filter.js';
 import { entryOf } from '../space/entries/entry-forms.js';
 import { GridUnavailableError } from '../space/errors.js';
 import { projectionOf } from '../space/entries/graph/projection.js';
@@ -23,7 +23,7 @@ import { QueryGate } from './query-gate.js';
 import { clockOf } from './schedule.js';
 import type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult } from './stats.js';
 import type { Tiers } from './tiers.js';
-import { type Checkpoint, inTurn } from './turn.js';
+import { type Checkpoint, inTurn } from './move-lock.js';
 import { View } from './view.js';
 
 /** Moves the entries of one type from a space to a database, a date at a time, and answers queries over both. */
@@ -51,7 +51,7 @@ export class DateRollover {
     this.#gate = new QueryGate(settings.typeName);
     this.#view = new View(this.#tiers);
     this.#clock = settings.cron === undefined ? undefined : clockOf(settings.cron, settings.calendar.timeZone);
-    if (space instanceof PersistentSpace) space.filterLoad(coldDatesFilter(cold, settings));
+    filteredSpace(space)?.filterLoad(coldDatesFilter(cold, settings));
   }
 
   /** Learns which dates are cold, if the database is up, and starts the schedule. The other methods work without it. */
@@ -191,7 +191,7 @@ export class DateRollover {
     const prepare = async (): Promise<void> => {
       hot.indexDates();
       const { cold } = await ownership.current();
-      const isUnfiltered = hot.space instanceof PersistentSpace && hot.space.hasLoadedWithout(settings.table);
+      const isUnfiltered = filteredSpace(hot.space)?.hasLoadedWithout(settings.table);
       if (!isUnfiltered || cold.size === 0 || !(await hot.has(hot.ofDates(...cold)))) return;
       throw new RolloverError(
         `The space "${hot.space.name}" has loaded dates of ${settings.typeName} that were rolled. ` +

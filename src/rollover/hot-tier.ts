@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { EntryId } from '../query/ids.js';
 import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
 import type { BoundQuery, Condition, Path } from '../query/syntax.js';
-import type { EntryId } from '../space/entries/entry-metadata.js';
 import type { Space } from '../space/api/space.js';
 import type { FindCall, Selection, SpaceStore, StoredEntry } from '../space/stores/store.js';
 import type { SpaceType } from '../space/entries/types/space-type.js';

@@ -1,9 +1,9 @@
-import type { LoadFilter, LoadingSpace } from '../persistency/load/load-filter.js';
+import type { LoadFilter, LoadingSpace } from '../space/api/load-filter.js';
 import { valuesEqual } from '../query/values.js';
 import type { Draft } from '../space/stores/store.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { entryIn } from './cold/rows.js';
-import { among, BODY, KEY, PENDING } from './cold/table.js';
+import { among, BODY, KEY, PENDING } from '../connectors/cold-table.js';
 import { slicesOf } from './hot-tier.js';
 import type { RolloverSettings } from './options.js';
 import { memoryIn, type Owners, ownersOf } from './ownership.js';

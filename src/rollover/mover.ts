@@ -1,18 +1,16 @@
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { type EntryId, keyOfId, labelOf } from '../query/ids.js';
 import type { Key } from '../query/values.js';
-import type { EntryId } from '../space/entries/entry-metadata.js';
-import { EntryAlreadyInSpaceError, labelOf } from '../space/errors.js';
-import { keyOfId } from '../space/entries/identity.js';
-import type { Selection, StoredEntry } from '../space/stores/store.js';
+import { EntryAlreadyInSpaceError } from '../space/errors.js';
+import { learnTypes, type Selection, type StoredEntry } from '../space/stores/store.js';
 import { transact } from '../space/transactions/transaction.js';
-import { learnTypes } from '../space/stores/store.js';
 import { draftIn, rowOf } from './cold/rows.js';
-import { all, among, BODY, compare, KEY, PENDING, type Row } from './cold/table.js';
+import { all, among, BODY, compare, KEY, PENDING, type Row } from '../connectors/cold-table.js';
 import { RolloverError } from './errors.js';
 import { slicesOf } from './hot-tier.js';
 import type { RolloverDate, RollStep } from './stats.js';
 import type { Tiers } from './tiers.js';
-import type { Checkpoint } from './turn.js';
+import type { Checkpoint } from './move-lock.js';
 
 /** Entries that keep arriving for a date are left to the next roll after this many passes. */
 const MOST_PASSES = 3;

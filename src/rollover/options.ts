@@ -1,16 +1,15 @@
-import { text } from '../archive/database/options.js';
+import { text } from '../connectors/shared/options.js';
 import type { Logger } from '../common/logger.js';
 import { checkOptionNames, OptionError, wholeNumber } from '../common/options.js';
-import type { MongoDataSource } from '../persistency/mongo/mongo-data-source.js';
-import type { SqlDataSource } from '../persistency/sql/sql-data-source.js';
+import { TableClient } from '../connectors/tables.js';
 import type { GigaSpace } from '../space/api/giga-space.js';
 import { Calendar } from './calendar.js';
 
 export interface DateRolloverOptions {
   /** All partitions of its space are rolled and queried, whether it is clustered or not. */
   readonly gigaSpace: GigaSpace;
-  /** It needs no mapping for the type. */
-  readonly dataSource: SqlDataSource | MongoDataSource;
+  /** An SqlDataSource or a MongoDataSource. It needs no mapping for the type. */
+  readonly dataSource: TableClient;
   readonly typeName: string;
   /** It holds a Date, ISO text or an integer. */
   readonly dateProperty: string;

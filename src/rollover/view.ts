@@ -1,7 +1,7 @@
+import { keyOfId } from '../query/ids.js';
 import type { Key } from '../query/values.js';
 import type { Aggregations } from '../space/api/aggregate.js';
 import { arrange } from '../space/stores/arrange.js';
-import { keyOfId } from '../space/entries/identity.js';
 import { assertComparable, type Selection, type StoredEntry } from '../space/stores/store.js';
 import { isArranged } from '../space/api/template.js';
 import { ColdShare, MOST_KEYS } from './cold/cold-share.js';

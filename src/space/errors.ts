@@ -1,6 +1,4 @@
-import { inspect } from 'node:util';
 import { SpaceUnitError } from '../common/errors.js';
-import type { EntryId } from './entries/entry-metadata.js';
 
 /** The space cannot hold this entry: it has no usable id, or a value that cannot be copied. */
 export class InvalidEntryError extends SpaceUnitError {}
@@ -58,9 +56,4 @@ export class WriteMultipleError extends SpaceUnitError {
       cause: first?.error,
     });
   }
-}
-
-/** How messages name an entry. */
-export function labelOf({ type, id }: { type: { name: string }; id: EntryId }): string {
-  return `${type.name} ${inspect(id, { maxStringLength: 100 })}`;
 }

@@ -1,9 +1,10 @@
+export type { EntryId } from '../query/ids.js';
 export type { Aggregated, Aggregation, Aggregations } from './api/aggregate.js';
 export type { ChangeOptions, ReadOptions, TakeOptions, WriteOptions, WriteResult } from './api/call-options.js';
 export { ChangeSet } from './api/change-set.js';
 export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './api/configurers.js';
 export { EmbeddedSpace, type EmbeddedSpaceOptions } from './api/embedded-space.js';
-export type { EntryId, EntryMetadata } from './entries/entry-metadata.js';
+export type { EntryMetadata } from './entries/entry-metadata.js';
 export {
   EntryAlreadyInSpaceError,
   EntryLockedError,

@@ -204,7 +204,7 @@ describe('persistency in a unit', function () {
       const hide = `export const resolve = (name, context, next) => next(name === '${driver}' ? 'not-installed' : name, context)`;
       const script = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hide)}`)});
         const { SqlDataSource } = await import('spaceunit');
-        await new SqlDataSource({ url: '${scheme}://127.0.0.1/unused' }).database().catch((error) => console.log(error.message));`;
+        await new SqlDataSource({ url: '${scheme}://127.0.0.1/unused' }).synchronize([], {}).catch((error) => console.log(error.message));`;
       const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script]);
       expect(stdout).to.include(`Run: npm install ${driver}\n`);
     });

@@ -1,7 +1,7 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import type { EventContainer } from '../../events/containers/container.js';
-import { DatabaseDataSource } from '../../persistency/database/database-data-source.js';
+import { DatabaseDataSource } from '../../persistency/sources/database-data-source.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';

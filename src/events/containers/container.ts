@@ -1,5 +1,5 @@
 import { flag } from '../../common/options.js';
-import type { EntryId } from '../../space/entries/entry-metadata.js';
+import type { EntryId } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/inbox.js';
 import { namesInUse } from './container-names.js';

@@ -1,6 +1,6 @@
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { labelOf } from '../../space/errors.js';
+import { labelOf } from '../../query/ids.js';
 import type { Parking } from '../loop/feed.js';
 
 type Trouble = 'outage' | 'setup' | 'timeout' | 'unknown';

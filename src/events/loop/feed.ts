@@ -1,4 +1,4 @@
-import type { EntryId } from '../../space/entries/entry-metadata.js';
+import type { EntryId } from '../../query/ids.js';
 import type {
   Delivery as SpaceDelivery,
   ParkedEntry,

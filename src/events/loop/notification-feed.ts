@@ -1,6 +1,5 @@
 import sortedBtree from 'sorted-btree';
-import type { EntryId } from '../../space/entries/entry-metadata.js';
-import { keyOfId } from '../../space/entries/identity.js';
+import { type EntryId, keyOfId } from '../../query/ids.js';
 import type { Inbox, ParkedEntry, Selection, SpaceEvent } from '../../space/api/inbox.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import { type ContainerOptions, inboxOf } from '../containers/container-options.js';

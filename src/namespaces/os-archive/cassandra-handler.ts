@@ -1,5 +1,8 @@
-import { CassandraArchiveOperationHandler } from '../../archive/cassandra/cassandra-handler.js';
-import { cassandraSettings, type CassandraArchiveOptions } from '../../archive/cassandra/cassandra-options.js';
+import {
+  CassandraArchiveOperationHandler,
+  type CassandraArchiveOptions,
+} from '../../archive/handlers/cassandra-handler.js';
+import { cassandraSettings } from '../../connectors/cassandra/options.js';
 import { builtIn } from '../built-in.js';
 import { knownValue } from '../static-values.js';
 import { FLAG, NUMBER, TEXT, unsupported } from '../option-specs.js';

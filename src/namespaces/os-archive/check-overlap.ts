@@ -1,5 +1,5 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
-import { DatabaseArchiveOperationHandler } from '../../archive/database/database-handler.js';
+import { DatabaseArchiveOperationHandler } from '../../archive/handlers/database-handler.js';
 import { type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js';
 import { type Class, lineage } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';

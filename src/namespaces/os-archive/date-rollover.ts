@@ -1,7 +1,7 @@
 import { beanDefinition } from '../../kernel/definition.js';
 import type { Kind } from '../../kernel/kinds.js';
-import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
-import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
+import { MongoDataSource } from '../../persistency/sources/mongo-data-source.js';
+import { SqlDataSource } from '../../persistency/sources/sql-data-source.js';
 import { ColdTier } from '../../rollover/cold/cold-tier.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { coldDatesFilter } from '../../rollover/load-filter.js';

@@ -1,4 +1,4 @@
-import type { DatabaseArchiveOperationHandler } from '../../archive/database/database-handler.js';
+import type { DatabaseArchiveOperationHandler } from '../../archive/handlers/database-handler.js';
 import type { Lifecycle } from '../../kernel/definition.js';
 import type { OptionSpec } from '../built-in.js';
 import type { BuiltInOptions } from '../built-in-options.js';

@@ -1,4 +1,4 @@
-import { mongoSettings } from '../../archive/mongo/mongo-options.js';
+import { mongoSettings } from '../../connectors/mongo/options.js';
 import { OptionError, wholeNumber } from '../../common/options.js';
 import { readBuiltInBean } from '../beans/built-in-bean.js';
 import { builtIn } from '../built-in.js';

@@ -1,5 +1,5 @@
-import { MongoArchiveOperationHandler } from '../../archive/mongo/mongo-handler.js';
-import { mongoSettings } from '../../archive/mongo/mongo-options.js';
+import { MongoArchiveOperationHandler } from '../../archive/handlers/mongo-handler.js';
+import { mongoSettings } from '../../connectors/mongo/options.js';
 import { OptionError } from '../../common/options.js';
 import { kindWithMethod } from '../../kernel/kinds.js';
 import { builtIn } from '../built-in.js';

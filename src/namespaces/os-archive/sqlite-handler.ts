@@ -1,4 +1,4 @@
-import { SqliteArchiveOperationHandler } from '../../archive/sqlite/sqlite-handler.js';
+import { SqliteArchiveOperationHandler } from '../../archive/handlers/sqlite-handler.js';
 import { builtIn } from '../built-in.js';
 import { checkWith } from '../static-values.js';
 import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';

@@ -1,10 +1,10 @@
 import { attributeOf, type XmlElement } from '../../config/element.js';
+import { sqlAddress } from '../../connectors/sql-databases.js';
 import { kindWithMethod } from '../../kernel/kinds.js';
 import { constant } from '../../kernel/values.js';
-import type { ColumnOptions, MappingOptions } from '../../persistency/database/mapping.js';
-import { MongoDataSource, type MongoDataSourceOptions } from '../../persistency/mongo/mongo-data-source.js';
-import { sqlAddress } from '../../persistency/sql/sql-address.js';
-import { SqlDataSource, type SqlDataSourceOptions } from '../../persistency/sql/sql-data-source.js';
+import type { ColumnOptions, MappingOptions } from '../../persistency/sources/mapping-options.js';
+import { MongoDataSource, type MongoDataSourceOptions } from '../../persistency/sources/mongo-data-source.js';
+import { SqlDataSource, type SqlDataSourceOptions } from '../../persistency/sources/sql-data-source.js';
 import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
@@ -25,8 +25,8 @@ export const sqlDataSource = builtIn({
     if (known) checkWith(SqlDataSource, known);
   },
   create(options: SqlDataSourceOptions, { root }) {
-    const { kind, target } = sqlAddress(options.url, root);
-    return new SqlDataSource({ ...withoutLogger(options), url: kind === 'sqlite' ? `sqlite:${target}` : target });
+    const { scheme, target } = sqlAddress(options.url, root);
+    return new SqlDataSource({ ...withoutLogger(options), url: scheme === 'sqlite' ? `sqlite:${target}` : target });
   },
   lifecycle: { destroy: (bean) => bean.destroy() },
 });

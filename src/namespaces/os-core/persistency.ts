@@ -4,7 +4,7 @@ import type { XmlElement } from '../../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { kindWithMethod } from '../../kernel/kinds.js';
 import { constant, reference } from '../../kernel/values.js';
-import type { LoadFilter } from '../../persistency/load/load-filter.js';
+import type { LoadFilter } from '../../space/api/load-filter.js';
 import { loadQueries } from '../../persistency/load/load-query.js';
 import { type PersistencyOptions, persistencySettings } from '../../persistency/persistency-options.js';
 import { PERSISTENT_SPACE_OPTIONS, PersistentSpace } from '../../persistency/persistent-space.js';

@@ -1,6 +1,7 @@
+import type { RecordedChange } from '../../connectors/tables.js';
 import { draftOf } from '../../space/entries/entry-forms.js';
 import { SpaceFullError } from '../../space/errors.js';
-import { OUTBOX, type RecordedChange } from '../../space/stores/outbox.js';
+import { OUTBOX } from '../../space/stores/outbox.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { nextStamp } from '../../space/entries/stamp.js';
 import { AS_COMMITTED, type LocalStore, type StoredEntry } from '../../space/stores/store.js';

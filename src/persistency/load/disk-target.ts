@@ -1,6 +1,6 @@
+import { keyOfId } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
 import { type Key, valuesEqual } from '../../query/values.js';
-import { keyOfId } from '../../space/entries/identity.js';
 import type { Draft, LocalStore, StoredEntry, Written } from '../../space/stores/store.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import type { Copies, UnstoredChange } from './copies.js';

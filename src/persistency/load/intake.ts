@@ -1,9 +1,9 @@
+import { idIn } from '../../query/ids.js';
 import { partitionOfDraft } from '../../space/stores/cluster/routing.js';
 import { propertiesOf, typeOfEntry } from '../../space/entries/describe-entry.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { draftOf } from '../../space/entries/entry-forms.js';
 import { EntryAlreadyInSpaceError } from '../../space/errors.js';
-import { idIn } from '../../space/entries/identity.js';
 import type { Draft } from '../../space/stores/store.js';
 import type { SpaceType } from '../../space/entries/types/space-type.js';
 import type { Tally } from './load-report.js';

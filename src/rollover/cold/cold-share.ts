@@ -4,7 +4,7 @@ import type { RolloverDate } from '../stats.js';
 import type { Tiers } from '../tiers.js';
 import { filterOf, mayHoldTimeText, sortingOf } from './push-down.js';
 import { entryIn } from './rows.js';
-import { all, among, BODY, compare, DATE, type Filter, KEY, PENDING, type Row } from './table.js';
+import { all, among, BODY, compare, DATE, type Filter, KEY, PENDING, type Row } from '../../connectors/cold-table.js';
 
 /** A statement leaves out no more rows by their keys, and names no more dates. */
 export const MOST_KEYS = 2000;

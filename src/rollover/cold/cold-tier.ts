@@ -1,10 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { OptionError } from '../../common/options.js';
-import { MongoDataSource } from '../../persistency/mongo/mongo-data-source.js';
-import type { MongoDatabase } from '../../persistency/mongo/mongo-database.js';
-import { SqlDataSource } from '../../persistency/sql/sql-data-source.js';
-import type { SqlDatabase } from '../../persistency/sql/sql-database.js';
-import { keyOfId } from '../../space/entries/identity.js';
+import { TableClient } from '../../connectors/tables.js';
+import { keyOfId } from '../../query/ids.js';
 import type { Draft, StoredEntry } from '../../space/stores/store.js';
 import type { RolloverSettings } from '../options.js';
 import type { RolloverDate } from '../stats.js';
@@ -12,7 +9,17 @@ import { type Column, widened } from './columns.js';
 import { rowKeyOf, undatedKeysOf } from './row-keys.js';
 import { entryIn } from './rows.js';
 import { FORMAT, type State, stateOf } from './state.js';
-import { all, among, BODY, type ColdTable, compare, DATE, type Filter, KEY, type Row } from './table.js';
+import {
+  all,
+  among,
+  BODY,
+  type ColdTable,
+  compare,
+  DATE,
+  type Filter,
+  KEY,
+  type Row,
+} from '../../connectors/cold-table.js';
 
 const PAGE_SIZE = 500;
 
@@ -21,10 +28,10 @@ export class ColdTier {
   #table: Promise<ColdTable> | undefined;
 
   constructor(
-    readonly source: SqlDataSource | MongoDataSource,
+    readonly source: TableClient,
     private readonly settings: RolloverSettings,
   ) {
-    if (!(source instanceof SqlDataSource || source instanceof MongoDataSource)) {
+    if (!(source instanceof TableClient)) {
       throw new OptionError('dataSource', 'must be an SqlDataSource or a MongoDataSource');
     }
     if (source.mappings.some(({ table }) => table.toLowerCase() === settings.table.toLowerCase())) {
@@ -33,10 +40,14 @@ export class ColdTier {
   }
 
   table(): Promise<ColdTable> {
-    return (this.#table ??= this.#open().catch((error: unknown) => {
-      this.#table = undefined;
-      throw error;
-    }));
+    const { table, timeout } = this.settings;
+    const place = { table, timeout, location: this.source.location };
+    return (this.#table ??= this.source
+      .use((store) => store.coldTable(place))
+      .catch((error: unknown) => {
+        this.#table = undefined;
+        throw error;
+      }));
   }
 
   async state(): Promise<State> {
@@ -111,17 +122,5 @@ export class ColdTier {
       if (rows.length < size) return;
       last = rows.at(-1)![KEY] as string;
     }
-  }
-
-  async #open(): Promise<ColdTable> {
-    const { source } = this;
-    const place = { table: this.settings.table, timeout: this.settings.timeout, location: source.location };
-    const database = await source.database();
-    const table =
-      source instanceof SqlDataSource
-        ? await (await import('./sql-table.js')).sqlTable(database as SqlDatabase, source.address, place)
-        : new (await import('./mongo-table.js')).MongoTable(database as MongoDatabase, place);
-    await table.create();
-    return table;
   }
 }

@@ -1,6 +1,6 @@
 import { Kind, kindOf } from '../../query/values.js';
 import type { StoredEntry } from '../../space/stores/store.js';
-import type { Cell } from './table.js';
+import type { Cell } from '../../connectors/cold-table.js';
 
 /** What all values of a property are. The database is never asked about one that is `mixed`. */
 export type Content = 'integer' | 'number' | 'bigint' | 'date' | 'boolean' | 'text' | 'mixed';

@@ -6,7 +6,16 @@ import type { Condition, Operator, Ordering, Path, Test } from '../../query/synt
 import { ALL_TIME_TEXT, soughtTimeOf, timeOrValue } from '../../query/time.js';
 import { Kind, kindOf } from '../../query/values.js';
 import { cellOf, type Column, contentOf, kindIn } from './columns.js';
-import { all, among, type ColdTable, compare, type Filter, KEY, NOTHING, type Sorting } from './table.js';
+import {
+  all,
+  among,
+  type ColdTable,
+  compare,
+  type Filter,
+  KEY,
+  NOTHING,
+  type Sorting,
+} from '../../connectors/cold-table.js';
 
 // Inside what every database allows one statement.
 const MOST_TESTS = 200;

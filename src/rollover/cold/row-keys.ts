@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { EntryId } from '../../space/entries/entry-metadata.js';
-import { textOfId, USUAL_IDS } from '../../space/entries/identity.js';
+import { type EntryId, textOfId, USUAL_IDS } from '../../query/ids.js';
 import type { Draft } from '../../space/stores/store.js';
 import type { RolloverDate } from '../stats.js';
 

@@ -1,13 +1,13 @@
+import { idIn } from '../../query/ids.js';
 import { decodeEntry, encodeEntry } from '../../space/stores/disk/entry-codec.js';
 import { classNamed } from '../../space/entries/graph/classes.js';
-import { idIn } from '../../space/entries/identity.js';
 import type { Draft, StoredEntry } from '../../space/stores/store.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import { RolloverError } from '../errors.js';
 import type { RolloverDate } from '../stats.js';
 import { cellOf, type Column } from './columns.js';
 import { rowKeyOf, undatedKeysOf } from './row-keys.js';
-import { BODY, DATE, KEY, PENDING, type Row } from './table.js';
+import { BODY, DATE, KEY, PENDING, type Row } from '../../connectors/cold-table.js';
 
 export function rowOf(
   entry: StoredEntry,

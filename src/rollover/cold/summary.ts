@@ -2,7 +2,7 @@ import { parsePath } from '../../query/path.js';
 import type { Measure, Subtotal } from '../totals.js';
 import { type Column, valueIn } from './columns.js';
 import { columnAt, mayHoldTimeText } from './push-down.js';
-import { type Cell, type ColdTable, type Figure, type Filter, KEY } from './table.js';
+import { type Cell, type ColdTable, type Figure, type Filter, KEY } from '../../connectors/cold-table.js';
 
 const ADDABLE = ['integer', 'number', 'bigint'];
 

@@ -1,5 +1,5 @@
 import { checkOptionNames, duration, oneOf, wholeNumber } from '../../common/options.js';
-import type { EntryId } from '../entries/entry-metadata.js';
+import type { EntryId } from '../../query/ids.js';
 import { TransactionError } from '../errors.js';
 import type { Access, FindCall, Isolation, WriteCall, WriteMode } from '../stores/store.js';
 import type { Transaction } from '../transactions/transaction.js';

@@ -1,11 +1,12 @@
+import { idIn, keyOfId, labelOf } from '../../query/ids.js';
 import { equalitiesOf } from '../../query/plan.js';
 import type { Properties } from '../../query/syntax.js';
 import { ChangeSet } from './change-set.js';
 import { propertiesOf } from '../entries/describe-entry.js';
 import { draftOf, entryOf } from '../entries/entry-forms.js';
-import { EntryAlreadyInSpaceError, InvalidEntryError, labelOf } from '../errors.js';
+import { EntryAlreadyInSpaceError, InvalidEntryError } from '../errors.js';
 import { instanceWith } from '../entries/graph/copy.js';
-import { checkedIdIn, idIn, keyOfId } from '../entries/identity.js';
+import { checkedIdIn } from '../entries/identity.js';
 import { Misses } from '../transactions/misses.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import type { Draft, EntryStore, StoredEntry, WriteCall } from '../stores/store.js';

@@ -1,5 +1,6 @@
 import type { Class } from '../../common/decorators.js';
 import { checkOptionNames, flag, list, required } from '../../common/options.js';
+import type { EntryId, IdValue } from '../../query/ids.js';
 import { aggregate, type Aggregated, type Aggregations } from './aggregate.js';
 import {
   CALL_DEFAULTS,
@@ -16,7 +17,6 @@ import { changeMatches, upsert } from './change.js';
 import { ChangeSet } from './change-set.js';
 import { typeOfEntry } from '../entries/describe-entry.js';
 import { draftOf } from '../entries/entry-forms.js';
-import type { EntryId, IdValue } from '../entries/entry-metadata.js';
 import { InvalidEntryError, type WriteFailure, WriteMultipleError } from '../errors.js';
 import { copierOf, resultOf } from './hand-out.js';
 import { checkedId } from '../entries/identity.js';

@@ -1,7 +1,8 @@
 import { messageOf } from '../../common/errors.js';
+import type { EntryId } from '../../query/ids.js';
 import { QueryError } from '../../query/query-error.js';
 import { entryOf, metadataOf } from '../entries/entry-forms.js';
-import type { EntryId, EntryMetadata } from '../entries/entry-metadata.js';
+import type { EntryMetadata } from '../entries/entry-metadata.js';
 import type { GigaSpace } from './giga-space.js';
 import {
   type Access,

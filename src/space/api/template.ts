@@ -1,13 +1,13 @@
 import { inspect } from 'node:util';
 import type { Class } from '../../common/decorators.js';
 import { bindQuery, bindTemplate } from '../../query/bind.js';
+import { USUAL_IDS } from '../../query/ids.js';
 import { pathsOf, testsOf } from '../../query/predicate.js';
 import { QueryError } from '../../query/query-error.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery } from '../../query/syntax.js';
 import { propertiesOf, typeOfEntry } from '../entries/describe-entry.js';
 import type { Form } from '../entries/entry-forms.js';
-import { USUAL_IDS } from '../entries/identity.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import type { Selection } from '../stores/store.js';
 import type { SpaceType } from '../entries/types/space-type.js';

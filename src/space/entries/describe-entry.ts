@@ -1,10 +1,11 @@
 import { inspect } from 'node:util';
 import type { Class } from '../../common/decorators.js';
+import { idPropertyIn } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
 import type { EntryMetadata } from './entry-metadata.js';
 import { InvalidEntryError } from '../errors.js';
 import type { GigaSpace } from '../api/giga-space.js';
-import { checkedIdIn, declaredIdOf, idPropertyIn } from './identity.js';
+import { checkedIdIn, declaredIdOf } from './identity.js';
 import { SpaceDocument } from './space-document.js';
 import { nextStamp } from './stamp.js';
 import { typeOptionsOf } from './types/decorators.js';

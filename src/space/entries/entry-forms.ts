@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { inspect } from 'node:util';
 import type { Class } from '../../common/decorators.js';
+import { idPropertyIn } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
 import { propertiesOf } from './describe-entry.js';
 import type { EntryMetadata } from './entry-metadata.js';
@@ -8,7 +9,7 @@ import { InvalidEntryError } from '../errors.js';
 import { classNamed, obstacleToCopying } from './graph/classes.js';
 import { GraphCopy, instanceWith } from './graph/copy.js';
 import type { Projection } from './graph/projection.js';
-import { checkedIdIn, idPropertyIn } from './identity.js';
+import { checkedIdIn } from './identity.js';
 import { SpaceDocument } from './space-document.js';
 import type { Draft, StoredEntry } from '../stores/store.js';
 import type { SpaceType } from './types/space-type.js';

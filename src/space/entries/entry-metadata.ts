@@ -1,7 +1,4 @@
-export type IdValue = string | number | bigint;
-
-/** A compound id is an array, with a value for each of its properties in their declared order. */
-export type EntryId = IdValue | readonly IdValue[];
+import type { EntryId } from '../../query/ids.js';
 
 /** What the space knows about one written version of an entry. */
 export interface EntryMetadata {

@@ -1,24 +1,8 @@
 import { inspect } from 'node:util';
 import { OptionError } from '../../common/options.js';
+import { type DeclaredId, type EntryId, idPropertyIn, type IdValue } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
-import { type Key, keyOf } from '../../query/values.js';
-import type { EntryId, IdValue } from './entry-metadata.js';
 import { InvalidEntryError } from '../errors.js';
-
-/** Where an entry without any id gets its generated one. */
-export const GENERATED_ID = '_id';
-
-/** An entry of a type that declares no id is keyed by the first of these that has a value. */
-export const USUAL_IDS: readonly string[] = [GENERATED_ID, 'id', 'Id', 'ID'];
-
-/** The properties of a declared id. Undefined for a type that declares none. */
-export type DeclaredId = readonly string[] | undefined;
-
-export function usualIdPropertyOf(properties: Properties): string | undefined {
-  if (properties._id != null) return '_id';
-  if (properties.id != null) return 'id';
-  return USUAL_IDS.find((name) => properties[name] != null);
-}
 
 /** Reads the `idProperty` option: a name, names with commas between them, or an array of names. */
 export function declaredIdOf(option: string | readonly string[] | undefined): DeclaredId {
@@ -27,18 +11,6 @@ export function declaredIdOf(option: string | readonly string[] | undefined): De
   const isList = Array.isArray(names) && names.length > 0 && names.every((name) => typeof name === 'string' && name);
   if (isList && new Set(names).size === names.length) return [...(names as string[])];
   throw new OptionError('idProperty', `must name one property, or several different ones, not ${inspect(option)}`);
-}
-
-/** The id that these properties have. It is not checked. */
-export function idIn(properties: Properties, declared: DeclaredId): EntryId {
-  if (declared && declared.length > 1) return Object.freeze(declared.map((name) => properties[name] as IdValue));
-  return properties[declared?.[0] ?? usualIdPropertyOf(properties) ?? GENERATED_ID] as IdValue;
-}
-
-/** Names the property or properties that `idIn` reads. */
-export function idPropertyIn(properties: Properties, declared: DeclaredId): string {
-  if (!declared) return usualIdPropertyOf(properties) ?? GENERATED_ID;
-  return declared.length === 1 ? declared[0]! : declared.join(', ');
 }
 
 export function checkedIdIn(properties: Properties, declared: DeclaredId, typeName: string): EntryId {
@@ -67,17 +39,4 @@ export function checkedIdValue(value: unknown, typeName: string, property: strin
   const found =
     value == null ? 'has no value' : `must be text, a number or a bigint, not ${inspect(value, { depth: -1 })}`;
   throw new InvalidEntryError(`The id property "${property}" of a ${typeName} ${found}`);
-}
-
-/** Text that two ids share exactly when they are equal: JSON, with every digit of an integer. */
-export function textOfId(id: EntryId): string {
-  if (typeof id === 'object') return `[${id.map(textOfId).join()}]`;
-  // A large number prints rounded, as the digits of another integer.
-  return typeof id === 'string' ? JSON.stringify(id) : String(Number.isInteger(id) ? BigInt(id) : id);
-}
-
-/** A Map key that two ids share exactly when they are equal. */
-export function keyOfId(id: EntryId): Key {
-  // `keyOf` escapes text that starts with a NUL.
-  return typeof id === 'object' ? `\0c${textOfId(id)}` : keyOf(id);
 }

@@ -1,4 +1,5 @@
-import { EntryAlreadyInSpaceError, EntryNotInSpaceError, labelOf, OptimisticLockError } from '../errors.js';
+import { labelOf } from '../../query/ids.js';
+import { EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLockError } from '../errors.js';
 import { measure } from '../entries/entry-forms.js';
 import { GraphCopy } from '../entries/graph/copy.js';
 import { nextStamp } from '../entries/stamp.js';

@@ -1,6 +1,5 @@
-import type { Properties } from '../../query/syntax.js';
-import type { EntryId } from '../entries/entry-metadata.js';
-import { idPropertyIn } from '../entries/identity.js';
+import type { RecordedChange } from '../../connectors/tables.js';
+import { idPropertyIn } from '../../query/ids.js';
 import type { StoredEntry } from './store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
@@ -20,17 +19,6 @@ export const OUTBOX = {
 export interface OutboxRule {
   /** By default, all. */
   readonly typeNames: readonly string[] | undefined;
-}
-
-export interface RecordedChange {
-  readonly operation: 'write' | 'update' | 'remove';
-  readonly typeName: string;
-  readonly idProperty: string;
-  readonly id: EntryId;
-  /** The entry's properties: as written, or as they were when it was taken. */
-  readonly properties: Readonly<Properties>;
-  /** The properties that an update has done away with. */
-  readonly unset: readonly string[];
 }
 
 export function isRecorded({ name, persist }: SpaceType, { typeNames }: OutboxRule): boolean {

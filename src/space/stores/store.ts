@@ -1,7 +1,7 @@
+import type { EntryId } from '../../query/ids.js';
 import type { Predicate } from '../../query/predicate.js';
 import type { QueryError } from '../../query/query-error.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
-import type { EntryId } from '../entries/entry-metadata.js';
 import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
 import type { MaybePromise } from '../../common/maybe-promise.js';

@@ -1,7 +1,8 @@
 import { inspect } from 'node:util';
+import { labelOf } from '../../query/ids.js';
 import { indexName, readerOf } from '../../query/path.js';
 import type { Path } from '../../query/syntax.js';
-import { labelOf, UniqueConstraintError } from '../errors.js';
+import { UniqueConstraintError } from '../errors.js';
 import type { Draft } from './store.js';
 
 export function uniqueViolation(

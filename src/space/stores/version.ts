@@ -1,5 +1,5 @@
+import type { EntryId } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
-import type { EntryId } from '../entries/entry-metadata.js';
 import type { Draft, StoredEntry } from './store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 

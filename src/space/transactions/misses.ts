@@ -1,7 +1,6 @@
+import { type EntryId, keyOfId, labelOf } from '../../query/ids.js';
 import type { Key } from '../../query/values.js';
-import type { EntryId } from '../entries/entry-metadata.js';
-import { labelOf, TransactionConflictError } from '../errors.js';
-import { keyOfId } from '../entries/identity.js';
+import { TransactionConflictError } from '../errors.js';
 import { type Selection, selects, type StoredEntry, type Written } from '../stores/store.js';
 import type { Transaction } from './transaction.js';
 import type { SpaceType } from '../entries/types/space-type.js';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { EntryId } from '../../query/ids.js';
 import { draftOf, entryOf } from '../../space/entries/entry-forms.js';
-import type { EntryId } from '../../space/entries/entry-metadata.js';
 import { EntryAlreadyInSpaceError, SpaceFullError } from '../../space/errors.js';
 import { classNamed } from '../../space/entries/graph/classes.js';
 import type { Space } from '../../space/api/space.js';

@@ -1,8 +1,8 @@
 import type { Class } from '../../../common/decorators.js';
 import { wholeNumber } from '../../../common/options.js';
+import type { EntryId, IdValue } from '../../../query/ids.js';
 import { keyOf } from '../../../query/values.js';
 import { propertiesOf } from '../describe-entry.js';
-import type { EntryId, IdValue } from '../entry-metadata.js';
 import type { GigaSpace } from '../../api/giga-space.js';
 import { checkedIdValue } from '../identity.js';
 import type { SpaceDocument } from '../space-document.js';

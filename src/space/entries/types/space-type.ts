@@ -2,11 +2,12 @@ import type { Class } from '../../../common/decorators.js';
 import { SpaceUnitError } from '../../../common/errors.js';
 import type { Logger } from '../../../common/logger.js';
 import { checkOptionNames, OptionError, required } from '../../../common/options.js';
+import type { DeclaredId } from '../../../query/ids.js';
 import { isMultiValued, parsePath, readerOf } from '../../../query/path.js';
 import type { Path, Properties } from '../../../query/syntax.js';
 import { type Key, keyOf } from '../../../query/values.js';
 import type { GraphCopy } from '../graph/copy.js';
-import { type DeclaredId, declaredIdOf } from '../identity.js';
+import { declaredIdOf } from '../identity.js';
 import { PropertyNames } from './property-names.js';
 import { type FifoSupport, type IndexOptions, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
 

@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
+import type { EntryId } from '../../../query/ids.js';
 import { QueryError } from '../../../query/query-error.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
 import { addLedgers, type LedgerLine } from '../ledger.js';
 import {
   type Change,

@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { type EntryId, idPropertyIn, type IdValue, labelOf, textOfId } from '../../../query/ids.js';
 import { pathOfProperty } from '../../../query/path.js';
 import { equalitiesOf } from '../../../query/plan.js';
 import { keyOf } from '../../../query/values.js';
-import type { EntryId, IdValue } from '../../entries/entry-metadata.js';
-import { InvalidEntryError, labelOf, TransactionError } from '../../errors.js';
-import { idPropertyIn, textOfId } from '../../entries/identity.js';
+import { InvalidEntryError, TransactionError } from '../../errors.js';
 import type { Draft, Selection } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';

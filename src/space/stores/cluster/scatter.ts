@@ -1,5 +1,5 @@
+import type { EntryId } from '../../../query/ids.js';
 import { arrange } from '../arrange.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
 import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
 import { isArranged } from '../../api/template.js';
 import type { Transaction } from '../../transactions/transaction.js';

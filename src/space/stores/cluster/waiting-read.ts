@@ -1,4 +1,5 @@
-import { EntryLockedError, labelOf } from '../../errors.js';
+import { labelOf } from '../../../query/ids.js';
+import { EntryLockedError } from '../../errors.js';
 import type { FindCall, Selection, StoredEntry } from '../store.js';
 import { isArranged } from '../../api/template.js';
 import type { Cluster, PartitionStore } from './partition-store.js';

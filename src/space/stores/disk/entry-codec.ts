@@ -1,12 +1,12 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Class } from '../../../common/decorators.js';
 import { messageOf } from '../../../common/errors.js';
+import { idIn, labelOf } from '../../../query/ids.js';
 import type { Properties } from '../../../query/syntax.js';
 import { measure } from '../../entries/entry-forms.js';
-import { InvalidEntryError, labelOf, StorageError } from '../../errors.js';
+import { InvalidEntryError, StorageError } from '../../errors.js';
 import { classNamed, nameOfClass } from '../../entries/graph/classes.js';
 import { GraphCopy } from '../../entries/graph/copy.js';
-import { idIn } from '../../entries/identity.js';
 import type { Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { Version } from '../version.js';

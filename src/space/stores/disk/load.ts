@@ -1,6 +1,6 @@
 import { messageOf } from '../../../common/errors.js';
+import { usualIdPropertyOf } from '../../../query/ids.js';
 import { StorageError } from '../../errors.js';
-import { usualIdPropertyOf } from '../../entries/identity.js';
 import { remainderOf } from '../ledger.js';
 import type { Restorer } from '../memory/journal.js';
 import { advanceStampsPast } from '../../entries/stamp.js';

@@ -1,6 +1,6 @@
 import { deserialize } from 'node:v8';
+import { usualIdPropertyOf } from '../../../query/ids.js';
 import type { Properties } from '../../../query/syntax.js';
-import { usualIdPropertyOf } from '../../entries/identity.js';
 import { noCounts } from '../ledger.js';
 import { checksumOf } from './checksum.js';
 import type { TypeRecord } from './protocol.js';

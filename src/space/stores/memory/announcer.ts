@@ -1,4 +1,4 @@
-import { keyOfId } from '../../entries/identity.js';
+import { keyOfId } from '../../../query/ids.js';
 import type { Call, Change, StoredEntry } from '../store.js';
 import { WaitingRoom } from '../waiting.js';
 import { type Blockers, watchingForDeadlock } from './deadlocks.js';

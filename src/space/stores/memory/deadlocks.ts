@@ -1,4 +1,5 @@
-import { labelOf, TransactionConflictError } from '../../errors.js';
+import { labelOf } from '../../../query/ids.js';
+import { TransactionConflictError } from '../../errors.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Hold } from './hold.js';
 

@@ -1,6 +1,5 @@
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { arrange } from '../arrange.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { keyOfId } from '../../entries/identity.js';
 import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';

@@ -1,6 +1,5 @@
 import { SpaceUnitError } from '../../../common/errors.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { keyOfId } from '../../entries/identity.js';
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import type { LedgerLine } from '../ledger.js';
 import { NOTE } from '../../api/note-type.js';
 import { OUTBOX, type OutboxRule } from '../outbox.js';

@@ -1,4 +1,4 @@
-import { keyOfId } from '../../entries/identity.js';
+import { keyOfId } from '../../../query/ids.js';
 import { changeBetween, isRecorded, type OutboxRule } from '../outbox.js';
 import { nextStamp } from '../../entries/stamp.js';
 import type { StoredEntry } from '../store.js';

@@ -1,4 +1,4 @@
-import { idPropertyIn, keyOfId } from '../../entries/identity.js';
+import { idPropertyIn, keyOfId } from '../../../query/ids.js';
 import type { Counts, Exit } from '../ledger.js';
 import type { Change, Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';

@@ -1,7 +1,7 @@
+import { keyOfId } from '../../../query/ids.js';
 import { indexName, isMultiValued, pathOfProperty } from '../../../query/path.js';
 import type { Path } from '../../../query/syntax.js';
 import { type Key, keyOf } from '../../../query/values.js';
-import { keyOfId } from '../../entries/identity.js';
 import { type LedgerLine, noCounts } from '../ledger.js';
 import type { StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';

@@ -1,6 +1,6 @@
+import { keyOfId } from '../../../query/ids.js';
 import type { Path } from '../../../query/syntax.js';
 import { keyOf, valuesEqual } from '../../../query/values.js';
-import { keyOfId } from '../../entries/identity.js';
 import type { StoredEntry } from '../store.js';
 import { uniqueViolation } from '../unique-violation.js';
 import { SortedIndex } from './sorted-index.js';

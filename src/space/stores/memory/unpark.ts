@@ -1,6 +1,5 @@
-import type { EntryId } from '../../entries/entry-metadata.js';
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { UniqueConstraintError } from '../../errors.js';
-import { keyOfId } from '../../entries/identity.js';
 import type { Parking } from '../store.js';
 import { Version } from '../version.js';
 import type { State, Step } from './state.js';

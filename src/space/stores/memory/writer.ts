@@ -1,5 +1,5 @@
-import { EntryLockedError, labelOf, SpaceFullError } from '../../errors.js';
-import { keyOfId } from '../../entries/identity.js';
+import { keyOfId, labelOf } from '../../../query/ids.js';
+import { EntryLockedError, SpaceFullError } from '../../errors.js';
 import { nextVersion } from '../next-version.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
 import { Transaction } from '../../transactions/transaction.js';

@@ -1,7 +1,6 @@
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { runsOfOneType } from '../arrange.js';
 import type { Locking } from '../cluster/partition-store.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { keyOfId } from '../../entries/identity.js';
 import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Catalog } from './catalog.js';

@@ -1,4 +1,5 @@
-import { labelOf, TransactionConflictError } from '../../errors.js';
+import { labelOf } from '../../../query/ids.js';
+import { TransactionConflictError } from '../../errors.js';
 import type { Access, Call, Draft } from '../store.js';
 import type { Partition } from './partition.js';
 import { escaped, idKeyOf } from './sort-key.js';

@@ -1,5 +1,6 @@
+import type { RecordedChange } from '../../../connectors/tables.js';
 import type { Properties } from '../../../query/syntax.js';
-import { changeBetween, type RecordedChange } from '../outbox.js';
+import { changeBetween } from '../outbox.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { decodeRecord } from './record.js';
 

@@ -1,6 +1,5 @@
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { decodeParking, encodeParking } from '../disk/entry-codec.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { keyOfId } from '../../entries/identity.js';
 import type { Exit } from '../ledger.js';
 import type { Exceptions, Parking } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';

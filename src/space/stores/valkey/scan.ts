@@ -1,8 +1,7 @@
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { equalitiesOf, isExact, type Lookup, planOf } from '../../../query/plan.js';
 import type { Path } from '../../../query/syntax.js';
 import { type Key, Kind, kindOf } from '../../../query/values.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { keyOfId } from '../../entries/identity.js';
 import type { Access, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Partition } from './partition.js';

@@ -1,7 +1,7 @@
+import { keyOfId } from '../../../query/ids.js';
 import { indexName } from '../../../query/path.js';
 import { orderedPlanOf } from '../../../query/plan-order.js';
 import { arrange, inWriteOrder } from '../arrange.js';
-import { keyOfId } from '../../entries/identity.js';
 import { assertComparable, type QueryPlan, type Selection, type StoredEntry } from '../store.js';
 import { isArranged } from '../../api/template.js';
 import {

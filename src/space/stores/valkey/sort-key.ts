@@ -1,7 +1,6 @@
+import { type EntryId, textOfId } from '../../../query/ids.js';
 import type { KeyRange } from '../../../query/plan.js';
 import { keyOf, Kind, kindOf } from '../../../query/values.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { textOfId } from '../../entries/identity.js';
 
 /** The ends of a lexicographic range, as ZRANGEBYLEX takes them. Members that go on with a day after `skipDaysAfter` are not wanted. */
 export type LexRange = [min: string, max: string, skipDaysAfter?: string];

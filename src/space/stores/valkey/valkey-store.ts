@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { withTimeout } from '../../../common/timeout.js';
+import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { equalitiesOf, fittingIndexes } from '../../../query/plan.js';
 import type { Locking, PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
 import { anyWillDo, waitingRead } from '../cluster/waiting-read.js';
-import type { EntryId } from '../../entries/entry-metadata.js';
-import { keyOfId } from '../../entries/identity.js';
 import type { LedgerLine } from '../ledger.js';
 import type { OutboxRule } from '../outbox.js';
 import type {

@@ -1,5 +1,5 @@
-import { InvalidEntryError, labelOf } from '../../errors.js';
-import { type DeclaredId, idIn, keyOfId, usualIdPropertyOf } from '../../entries/identity.js';
+import { type DeclaredId, idIn, keyOfId, labelOf, usualIdPropertyOf } from '../../../query/ids.js';
+import { InvalidEntryError } from '../../errors.js';
 import { Misses } from '../../transactions/misses.js';
 import { nextVersion } from '../next-version.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';

@@ -1,4 +1,5 @@
-import { EntryLockedError, labelOf, SpaceFullError } from '../../errors.js';
+import { labelOf } from '../../../query/ids.js';
+import { EntryLockedError, SpaceFullError } from '../../errors.js';
 import type { Draft, Selection, StoredEntry, WriteCall, Written } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Catalog } from './catalog.js';

@@ -1,0 +1,83 @@
+import { addAbortListener } from 'node:events';
+import { defaultLogger, type Logger } from '../../common/logger.js';
+import { DatabaseClient } from '../../connectors/database.js';
+import type { ArchiveContext, ArchiveOperationHandler } from '../handler.js';
+import { type Lift, NO_LIFT } from '../stamp-lift.js';
+import { Batches } from './batches.js';
+import type { ArchiveStore } from '../../connectors/archive.js';
+import type { DatabaseHandlerOptions } from './handler-options.js';
+
+/** What the built-in handlers share: they sort entries by type, and put their stamps above those of earlier runs. */
+export abstract class DatabaseArchiveOperationHandler
+  extends DatabaseClient<ArchiveStore>
+  implements ArchiveOperationHandler
+{
+  readonly #options: DatabaseHandlerOptions;
+  #recordedStamp = 0;
+  #directLift: Promise<Lift> = Promise.resolve(NO_LIFT);
+
+  constructor(options: DatabaseHandlerOptions) {
+    super();
+    this.#options = options;
+  }
+
+  supportsBatchArchiving(): boolean {
+    return true;
+  }
+
+  async archive(entries: readonly object[], context: Partial<ArchiveContext> = {}): Promise<void> {
+    const { signal } = context;
+    signal?.throwIfAborted();
+    const batches = new Batches(entries, context, this.#options.gigaSpace);
+    await untilAborted(this.#write(batches, context), signal);
+    batches.throwRejections();
+  }
+
+  /** @internal */
+  highestStamp(): Promise<number> {
+    return this.use((store) => store.highestStamp());
+  }
+
+  /** @internal */
+  protected get logger(): Logger {
+    return this.#options.logger ?? defaultLogger();
+  }
+
+  async #write(batches: Batches, context: Partial<ArchiveContext>): Promise<void> {
+    const { signal } = context;
+    const least = batches.stamps()?.least;
+    if (least === undefined) return;
+    if (!context.metadataOf) batches.lift(await this.#liftDirect(least));
+    else if (context.liftFor) batches.lift(await context.liftFor(this));
+
+    const { greatest } = batches.stamps()!;
+    if (greatest > this.#recordedStamp) {
+      // The present time also covers the entries that are waiting, so a backlog needs the record only once.
+      const stamp = Math.max(greatest, Date.now() * 1000);
+      signal?.throwIfAborted();
+      await this.use((store) => store.recordStamp(stamp));
+      this.#recordedStamp = Math.max(this.#recordedStamp, stamp);
+    }
+    for (const batch of batches) await this.use((store) => store.write(batch));
+  }
+
+  /** Puts a call without a container above all that the archive has. The offset never falls, so calls keep their order. */
+  #liftDirect(least: number): Promise<Lift> {
+    const earlier = this.#directLift;
+    const lift = Promise.all([earlier, this.highestStamp()]).then(([{ offset }, highest]) => ({
+      offset: Math.max(offset, highest + 1 - least),
+      floor: highest + 1,
+    }));
+    this.#directLift = lift.catch(() => earlier);
+    return lift;
+  }
+}
+
+/** A request that was already sent may still be applied. Its stamp makes that harmless. */
+function untilAborted(work: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
+  if (!signal) return work;
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => reject(signal.reason));
+    work.finally(() => listener[Symbol.dispose]()).then(resolve, reject);
+  });
+}

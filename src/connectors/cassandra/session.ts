@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { Client, policies, types, type EmptyCallback, type HostMap } from 'cassandra-driver';
+import { messageOf } from '../../common/errors.js';
+import type { Logger } from '../../common/logger.js';
+import { SetupError } from '../../common/faults.js';
+import type { Session } from '../shared/connection.js';
+import type { CassandraSettings } from './options.js';
+import { CassandraSchema } from './schema.js';
+
+const { DCAwareRoundRobinPolicy, TokenAwarePolicy } = policies.loadBalancing;
+
+export class CassandraSession implements Session {
+  readonly client: Client;
+  readonly schema: CassandraSchema;
+  #connecting: Promise<void> | undefined;
+
+  constructor(settings: CassandraSettings, logger: Logger) {
+    const { hosts, port, localDataCenter, credentials, requestTimeout } = settings;
+    const local = new LocalDataCenterPolicy(localDataCenter ?? '');
+    this.client = new Client({
+      contactPoints: hosts,
+      protocolOptions: { port },
+      socketOptions: { readTimeout: requestTimeout, connectTimeout: Math.min(requestTimeout, 5000) },
+      queryOptions: { consistency: types.consistencies[settings.consistency], isIdempotent: true },
+      policies: { loadBalancing: new TokenAwarePolicy(local) },
+      monitorReporting: { enabled: false },
+      ...(credentials && { credentials }),
+      ...(settings.tls && { sslOptions: { rejectUnauthorized: true, ca: authoritiesOf(settings) } }),
+    });
+    this.schema = new CassandraSchema(this.client, settings, logger);
+  }
+
+  open(): Promise<void> {
+    return (this.#connecting = this.client.connect());
+  }
+
+  async close(): Promise<void> {
+    // The driver ignores a shutdown while it connects.
+    await this.#connecting?.catch(() => {});
+    await this.client.shutdown();
+  }
+}
+
+/** With no name given, the data centre of the contact point that answered, which the driver lists first. */
+class LocalDataCenterPolicy extends DCAwareRoundRobinPolicy {
+  declare localDc: string | undefined;
+
+  override init(client: Client, hosts: HostMap, callback: EmptyCallback): void {
+    this.localDc ||= hosts.values()[0]?.datacenter;
+    super.init(client, hosts, callback);
+  }
+}
+
+function authoritiesOf({ tlsCaFile }: CassandraSettings): Buffer | undefined {
+  try {
+    return tlsCaFile ? readFileSync(tlsCaFile) : undefined;
+  } catch (error) {
+    throw new SetupError(`tlsCaFile cannot be read: ${messageOf(error)}`, { cause: error });
+  }
+}

@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import { SetupError } from '../common/faults.js';
+import { OptionError } from '../common/options.js';
+import { text } from './shared/options.js';
+import type { TableStore } from './tables.js';
+
+export interface SqlAddress {
+  readonly scheme: keyof typeof DIALECTS;
+  /** What the driver is given: a URL, or SQLite's file. */
+  readonly target: string;
+  /** The only form that messages show. */
+  readonly location: string;
+}
+
+const postgres = { driver: 'pg', load: () => import('./postgres/dialect.js') };
+const mysql = { driver: 'mysql2', load: () => import('./mysql/dialect.js') };
+
+/** Each SQL database, by the schemes of its URLs. */
+const DIALECTS = {
+  sqlite: { driver: '@photostructure/sqlite', load: () => import('./sqlite/dialect.js') },
+  postgres,
+  postgresql: postgres,
+  mysql,
+  mariadb: mysql,
+};
+
+// Strict about "@", so that no piece of a password is ever taken for a host and shown.
+const SERVER = /^(\w+):\/\/(?:[^/?#@]*@)?([^/?#@]+\/[^?#@]+)(?:\?[^#@]*)?$/;
+
+/** `root` is where a relative file name starts. */
+export function sqlAddress(url: string, root = '.'): SqlAddress {
+  const [, file] = /^sqlite:(?:\/\/)?(.+)$/.exec(text('url', url)) ?? [];
+  if (file) return { scheme: 'sqlite', target: resolve(root, file), location: resolve(root, file) };
+  const [, scheme = '', place] = SERVER.exec(url) ?? [];
+  if (Object.hasOwn(DIALECTS, scheme) && URL.canParse(url)) {
+    return { scheme: scheme as SqlAddress['scheme'], target: url, location: `${scheme}://${place}` };
+  }
+  throw new OptionError(
+    'url',
+    'must look like sqlite:file.db or postgres://user:password@host:port/database, or the same with mysql or mariadb, ' +
+      'with any of @ / ? # in a name or password percent-encoded',
+  );
+}
+
+export async function openSqlDatabase({ scheme, ...address }: SqlAddress, connectTimeout: number): Promise<TableStore> {
+  const { driver, load } = DIALECTS[scheme];
+  const { dialect } = await load().catch((cause: NodeJS.ErrnoException) => {
+    if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
+    throw new SetupError(`The driver for this database is not installed. Run: npm install ${driver}`, { cause });
+  });
+  const { SqlDatabase } = await import('./sql/database.js');
+  return new SqlDatabase(dialect({ ...address, connectTimeout }));
+}

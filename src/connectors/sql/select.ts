@@ -1,0 +1,43 @@
+import { type RawBuilder, sql } from 'kysely';
+import { SpaceUnitError } from '../../common/errors.js';
+import { usualIdAmong } from '../../query/ids.js';
+import type { Mapping } from '../mapping.js';
+import type { Load, LoadedType } from '../tables.js';
+import type { ResultColumn, SqlDialect } from './dialect.js';
+
+type Sql = RawBuilder<unknown>;
+
+/** A user's text goes in parentheses, for its OR, and ends its line, for its comment. */
+export function selectOf({ table, query, where }: Mapping, type: LoadedType, slice?: Sql): Sql {
+  const enclosed = (text: string): Sql => sql.raw(`(${text}${/--|#/.test(text) ? '\n' : ''})`);
+  const conditions = [where, type.where].flatMap((text) => (text ? [enclosed(text)] : [])).concat(slice ?? []);
+  const own = query?.replace(/;$/, '');
+  if (own && conditions.length === 0) return sql.raw(own);
+  const all = sql`select * from ${own ? sql`${enclosed(own)} as q` : sql.table(table)}`;
+  return conditions.length > 0 ? sql`${all} where ${sql.join(conditions, sql` and `)}` : all;
+}
+
+/** The condition for this partition's rows, if the database can tell them. It also checks the mapped columns. */
+export function sliceOf(
+  mapping: Mapping,
+  { routingProperty, partitionNumber, numberOfPartitions }: Load,
+  columns: readonly ResultColumn[],
+  dialect: SqlDialect,
+): Sql | undefined {
+  const names = columns.map(({ name }) => name);
+  const missing = mapping.columns.find(({ name }) => !names.includes(name));
+  if (missing) throw new SpaceUnitError(`It has no column "${missing.name}". There are: ${names.join(', ')}`);
+  const property = routingProperty ?? usualIdAmong(names.map((name) => mapping.propertyOf(name)));
+  const routing = columns.find(({ name }) => mapping.propertyOf(name) === property);
+  if (numberOfPartitions === 1 || !routing?.isInteger || !mapping.keepsIntegers(routing.name)) return undefined;
+
+  const key = sql.id(routing.name);
+  const conditions = [
+    sql`abs(${key} % ${sql.lit(numberOfPartitions)}) = ${sql.lit(partitionNumber - 1)}`,
+    // These are judged on arrival: rows to be reported, and the integers that have no absolute value of their width.
+    dialect.isNoInteger(key),
+    sql`${key} = -2147483648`,
+    sql`${key} not between -9223372036854775807 and 9223372036854775807`,
+  ];
+  return sql`(${sql.join(conditions, sql` or `)})`;
+}

@@ -1,0 +1,18 @@
+import { toJson } from '../shared/json.js';
+import { toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
+
+/** A value that is not null, for a server that parses each parameter by the type of its column. */
+export function parameterOf(value: unknown): string | Buffer {
+  if (typeof value === 'string') return wellFormed(value);
+  if (typeof value === 'boolean') return value ? '1' : '0';
+  if (typeof value === 'number' || typeof value === 'bigint') return String(value);
+  if (value instanceof Date) return validDate(value).toISOString();
+  return value instanceof Uint8Array ? toBuffer(value) : toJson(value);
+}
+
+/** MySQL would round a fraction. */
+export function integerParameterOf(value: unknown): string | Buffer {
+  if (typeof value === 'number' && !Number.isInteger(value))
+    throw new ValueError('is a fraction, in a column of integers');
+  return parameterOf(value);
+}

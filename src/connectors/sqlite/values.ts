@@ -1,0 +1,56 @@
+import { toJson } from '../shared/json.js';
+import { int64, kindOf, toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
+
+/** All that may reach libsql: a boolean, for one, aborts the process. */
+export type SqlValue = string | number | bigint | Buffer | null;
+
+export type Encoder = (value: unknown) => SqlValue;
+
+const NUMERIC_TEXT = /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i;
+
+/** Encodes for a column of this declared type, and refuses what the type's affinity would convert. */
+export function encoderFor(declaredType: string, strict: boolean): Encoder {
+  const isAltered = alterationBy(declaredType.toUpperCase(), strict);
+  if (!isAltered) return encode;
+  return (value) => {
+    const encoded = encode(value);
+    if (isAltered(encoded)) throw new ValueError(`is ${kindOf(value)}, which its ${declaredType} column would alter`);
+    return encoded;
+  };
+}
+
+function encode(value: unknown): SqlValue {
+  switch (typeof value) {
+    case 'string':
+      return wellFormed(value);
+    case 'number':
+      if (Number.isNaN(value)) throw new ValueError('is NaN, which SQLite would turn into NULL');
+      // libsql binds every number as a REAL.
+      return Number.isSafeInteger(value) && !Object.is(value, -0) ? BigInt(value) : value;
+    case 'boolean':
+      return value ? 1n : 0n;
+    case 'bigint':
+      return int64(value);
+    case 'undefined':
+      return null;
+    case 'object':
+      if (value === null) return null;
+      if (value instanceof Date) return validDate(value).toISOString();
+      return value instanceof Uint8Array ? toBuffer(value) : toJson(value);
+    default:
+      throw new ValueError(`is ${kindOf(value)}, which has no stored form`);
+  }
+}
+
+/** The rules of affinity, in the order in which SQLite applies them. */
+function alterationBy(type: string, strict: boolean): ((value: SqlValue) => boolean) | undefined {
+  if (type.includes('INT')) return isAlteredAsNumber;
+  if (/CHAR|CLOB|TEXT/.test(type)) return (value) => typeof value === 'number' || typeof value === 'bigint';
+  if (type === '' || type.includes('BLOB') || (strict && type === 'ANY')) return undefined;
+  if (!/REAL|FLOA|DOUB/.test(type)) return isAlteredAsNumber;
+  return (value) => (typeof value === 'bigint' ? BigInt(Number(value)) !== value : isAlteredAsNumber(value));
+}
+
+function isAlteredAsNumber(value: SqlValue): boolean {
+  return typeof value === 'string' ? NUMERIC_TEXT.test(value) : Object.is(value, -0);
+}
