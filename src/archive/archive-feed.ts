@@ -1,9 +1,9 @@
-import { inboxOf } from '../events/containers/container-options.js';
+import { consumerOf } from '../events/containers/container-options.js';
 import { SetupError } from '../common/faults.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
 import { select, SpaceFeed } from '../events/loop/space-feed.js';
 import type { TemplateSource } from '../events/containers/templates.js';
-import type { Inbox, Selection } from '../space/api/inbox.js';
+import type { SpaceConsumer, Selection } from '../space/api/space-consumer.js';
 import type { Space } from '../space/api/space.js';
 import type { ArchiveContainerOptions } from './archive-container.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
@@ -18,7 +18,7 @@ const feedsBySpace = new WeakMap<Space, Set<ArchiveFeed>>();
 export class ArchiveFeed extends SpaceFeed {
   readonly #name: string;
   readonly #space: Space;
-  readonly #inbox: Inbox;
+  readonly #consumer: SpaceConsumer;
   readonly #template: TemplateSource;
   readonly #handler: ArchiveOperationHandler;
   /** Equal for containers that store in the same place. */
@@ -34,7 +34,7 @@ export class ArchiveFeed extends SpaceFeed {
     const { archiveHandler: handler } = options;
     this.#name = settings.name;
     this.#space = options.gigaSpace.space;
-    this.#inbox = inboxOf(options, settings.name);
+    this.#consumer = consumerOf(options, settings.name);
     this.#template = template;
     this.#handler = handler;
     const location = handler instanceof DatabaseArchiveOperationHandler ? handler.location : undefined;
@@ -76,9 +76,9 @@ export class ArchiveFeed extends SpaceFeed {
 
   /** An entry may be held for long before it matches, and by then the archive no longer shows whose clock was ahead. */
   #liftAtFirstEntry(archive: StampedArchive): void {
-    const ofType = this.#inbox.select(this.#scope!.lineage.at(-1), { index: false });
+    const ofType = this.#consumer.select(this.#scope!.lineage.at(-1), { index: false });
     const lift = async (): Promise<void> => {
-      const hasEntry = await this.#inbox.hasWork(ofType);
+      const hasEntry = await this.#consumer.hasWork(ofType);
       if (!hasEntry || !this.#stopWaiting) return;
       this.#stopWaiting();
       this.#stopWaiting = undefined;
@@ -86,13 +86,13 @@ export class ArchiveFeed extends SpaceFeed {
     };
     // The first batch asks again, and reports an archive that is down.
     const look = (): void => queueMicrotask(() => void lift().catch(() => {}));
-    this.#stopWaiting = this.#inbox.watch(ofType, look);
+    this.#stopWaiting = this.#consumer.watch(ofType, look);
     look();
   }
 
   async #previewScope(): Promise<void> {
     // A template that cannot be used fails the start of its own container.
-    const selection = await select(this.#inbox, this.#template, this.#name, { index: false }).catch(() => undefined);
+    const selection = await select(this.#consumer, this.#template, this.#name, { index: false }).catch(() => undefined);
     this.#scope ??= selection && scopeOf(selection);
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { UnavailableError } from '../common/faults.js';
-import { Note } from '../space/api/note.js';
-import { NOTE } from '../space/api/note-type.js';
+import { SharedRecord } from '../space/api/shared-record.js';
+import { SHARED_RECORD } from '../space/api/shared-record-type.js';
 import type { Space } from '../space/api/space.js';
 import { nextStamp } from '../space/entries/stamp.js';
 import { AS_COMMITTED } from '../space/stores/store.js';
@@ -42,8 +42,8 @@ export function liftOf(space: Space, archive: StampedArchive, startedAt: number)
 }
 
 async function fixLift(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
-  const note = new Note<Lift>(space, `archive-lift:${archive.location}`);
-  const kept = await note.read();
+  const record = new SharedRecord<Lift>(space, `archive-lift:${archive.location}`);
+  const kept = await record.read();
   const isOnGrid = space.storeFor(true).onGrid;
   // Other processes may be archiving with it.
   if (kept && isOnGrid) return kept.content;
@@ -59,8 +59,8 @@ async function fixLift(space: Space, archive: StampedArchive, startedAt: number)
 
   const leastNextStamp = space.partitions > 1 ? now - PARTITION_SKEW : now;
   const lift = isAhead ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1 } : NO_LIFT;
-  if (await note.replace(kept?.version ?? 0, lift)) return lift;
-  const winner = await note.read();
+  if (await record.replace(kept?.version ?? 0, lift)) return lift;
+  const winner = await record.read();
   if (!winner) throw new UnavailableError(`Another process is recording the stamps for ${archive.location}`);
   return winner.content;
 }
@@ -68,10 +68,10 @@ async function fixLift(space: Space, archive: StampedArchive, startedAt: number)
 /** A grid stamps by its own clock, which only a write shows. */
 async function gridTime(space: Space): Promise<number> {
   const id = `clock:${randomUUID()}`;
-  await new Note(space, id).replace(0, {}, PROBE_LEASE);
+  await new SharedRecord(space, id).replace(0, {}, PROBE_LEASE);
   const [probe] = await space
     .storeFor(true)
-    .findByIds(space.types.declare(NOTE), [id], { ...AS_COMMITTED, access: 'take' });
+    .findByIds(space.types.declare(SHARED_RECORD), [id], { ...AS_COMMITTED, access: 'take' });
   if (!probe) throw new UnavailableError(`The grid of "${space.name}" did not tell its time`);
   return probe.stamp;
 }

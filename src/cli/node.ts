@@ -27,7 +27,7 @@ export function addNodeCommand(program: Command): void {
     if (!flags.grid || !flags.name) command.error('error: --grid and --name take a value, not an empty text');
     const secret = secretOf(flags);
     // Loaded here, so that --help and a usage error answer at once.
-    const { parseAddress } = await import('../space/stores/valkey/address.js');
+    const { parseAddress } = await import('../connectors/valkey/address.js');
     const address = parseAddress(flags.grid);
     const logger = (await import('./log.js')).createLogger(flags);
     const stop = new (await import('./running/stop-requests.js')).StopRequests(logger);

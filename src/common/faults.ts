@@ -21,3 +21,9 @@ export class UnavailableError extends SpaceUnitError {}
 
 /** The target needs a person, and the message says what to fix. The entries stay in the space meanwhile. */
 export class SetupError extends SpaceUnitError {}
+
+/** The data directory cannot be opened or written. What was being written has been undone. */
+export class StorageError extends SpaceUnitError {}
+
+/** The grid did not answer, or no replica confirmed, for as long as the call would try. A write may have been applied. */
+export class GridUnavailableError extends StorageError {}

@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import type { Logger } from '../common/logger.js';
-import { Fleet } from './fleet.js';
+import { UnitController } from './unit-controller.js';
 import { dispatch, type Service } from './http/dispatch.js';
 import { isLoopback } from './http/guard.js';
 import { LIMITS } from './limits.js';
@@ -28,7 +28,7 @@ export interface ConsoleOptions {
 
 /** The HTTP API, the metrics and the page of one unit. It listens before the unit starts, and until it has stopped. */
 export class ConsoleServer {
-  readonly fleet: Fleet;
+  readonly controller: UnitController;
   readonly #server: Server;
   readonly #answers = new Set<Promise<unknown>>();
   url = '';
@@ -44,7 +44,7 @@ export class ConsoleServer {
         'SPACEUNIT_HTTP_TOKEN has to fit in a header: ASCII letters, digits and signs, without blanks',
       );
     }
-    const server = new ConsoleServer({ routes: ROUTES, fleet: new Fleet(unitName), token, logger });
+    const server = new ConsoleServer({ routes: ROUTES, controller: new UnitController(unitName), token, logger });
     const shownHost = isIPv6(host) ? `[${host}]` : host;
     try {
       await once(server.#server.listen(port, host), 'listening');
@@ -69,7 +69,7 @@ export class ConsoleServer {
       void answered.then(() => this.#answers.delete(answered));
       void dispatch(incoming, response, service);
     };
-    this.fleet = service.fleet;
+    this.controller = service.controller;
     // A stream of documents takes as long as it takes. Headers have to arrive within a minute.
     this.#server = createServer({ requestTimeout: 0, headersTimeout: 60_000 }, serve).on('checkContinue', serve);
     this.#server.timeout = LONGEST_SILENCE;

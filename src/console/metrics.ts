@@ -2,9 +2,9 @@ import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client
 import { BATCH_TIME_BOUNDS } from '../events/loop/batch-times.js';
 import { EXITS, type LEDGER_FIGURES } from '../space/stores/ledger.js';
 import type { ContainerSnapshot, SpaceSnapshot } from './agent/snapshot.js';
-import type { Fleet } from './fleet.js';
+import type { UnitController } from './unit-controller.js';
 import type { Member } from './site.js';
-import type { Reading } from './survey.js';
+import type { Reading } from './unit-snapshot.js';
 
 type Labels = Readonly<Record<string, string | number>>;
 
@@ -17,23 +17,23 @@ interface Sample {
 let ofProcess: Registry | undefined;
 
 /** The figures of every instance in Prometheus's text format, then those of the process that serves them. */
-export async function metricsOf(fleet: Fleet): Promise<string> {
+export async function metricsOf(controller: UnitController): Promise<string> {
   if (!ofProcess) collectDefaultMetrics({ register: (ofProcess = new Registry()) });
-  const survey = await fleet.survey();
-  const containers = [...survey.containerReadings.values()].flat();
+  const snapshot = await controller.snapshot();
+  const containers = [...snapshot.containerReadings.values()].flat();
   const distinct = containers.filter(({ counts }) => counts);
   const archives = containers.filter(({ of }) => of.kind === 'archive');
-  const spaces = [...survey.spaceReadings.values()].flat().filter(({ counts }) => counts);
+  const spaces = [...snapshot.spaceReadings.values()].flat().filter(({ counts }) => counts);
 
   const metrics = [
     metric('gauge', 'ready', 'Whether the unit is ready, as /readyz says.', [
-      { labels: {}, value: Number(fleet.stateBy(survey) === 'ready') },
+      { labels: {}, value: Number(controller.stateBy(snapshot) === 'ready') },
     ]),
     metric(
       'gauge',
       'role',
       'The role of each instance: primary, backup, starting or down.',
-      survey.instances.map(({ name, partition, role }) => ({ labels: { partition, member: name, role }, value: 1 })),
+      snapshot.instances.map(({ name, partition, role }) => ({ labels: { partition, member: name, role }, value: 1 })),
     ),
     metric(
       'gauge',

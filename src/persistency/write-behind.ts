@@ -4,7 +4,7 @@ import { EntryRejectedError } from '../common/faults.js';
 import { SpaceFeed } from '../events/loop/space-feed.js';
 import { templateSource } from '../events/containers/templates.js';
 import type { GigaSpace } from '../space/api/giga-space.js';
-import type { ParkedEntry } from '../space/api/inbox.js';
+import type { ParkedEntry } from '../space/api/space-consumer.js';
 import { OUTBOX } from '../space/stores/outbox.js';
 import type { SpaceDocument } from '../space/entries/space-document.js';
 import { changeIn } from '../space/stores/valkey/outbox.js';

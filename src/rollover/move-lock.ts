@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Space } from '../space/api/space.js';
 import { KeyedMutex } from '../common/keyed-mutex.js';
 import { RolloverError } from './errors.js';
-import { Note } from '../space/api/note.js';
+import { SharedRecord } from '../space/api/shared-record.js';
 
 // In milliseconds.
 const LEASE = 10_000;
@@ -27,7 +27,7 @@ export function inTurn<T>(
     stop.throwIfAborted();
     const isShared = space.storeFor(true).onGrid;
     if (!isShared) return work(async () => stop.throwIfAborted());
-    const lease = new Lease(new Note(space, `turn at ${table}`));
+    const lease = new Lease(new SharedRecord(space, `turn at ${table}`));
     while (!(await lease.acquire())) await sleep(POLL).then(() => stop.throwIfAborted());
     const timer = setInterval(() => void lease.keep().catch(() => {}), RENEWAL);
     try {
@@ -44,11 +44,11 @@ class Lease {
   #renewedAt = 0;
   #renewal: Promise<void> | undefined;
 
-  constructor(private readonly note: Note<{ holder: string }>) {}
+  constructor(private readonly record: SharedRecord<{ holder: string }>) {}
 
   acquire(): Promise<boolean> {
     this.#renewedAt = performance.now();
-    return this.note.replace(0, { holder: this.#holder }, LEASE);
+    return this.record.replace(0, { holder: this.#holder }, LEASE);
   }
 
   async keep(): Promise<void> {
@@ -63,8 +63,8 @@ class Lease {
 
   async #extend(length: number): Promise<void> {
     const askedAt = performance.now();
-    const { content, version = 0 } = (await this.note.read()) ?? {};
-    if (content?.holder !== this.#holder || !(await this.note.replace(version, content, length))) {
+    const { content, version = 0 } = (await this.record.read()) ?? {};
+    if (content?.holder !== this.#holder || !(await this.record.replace(version, content, length))) {
       throw new RolloverError('This process was silent for so long that it lost its turn. Try again.');
     }
     this.#renewedAt = askedAt;

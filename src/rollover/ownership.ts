@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { compareValues } from '../query/values.js';
-import { NOTE } from '../space/api/note-type.js';
+import { SHARED_RECORD } from '../space/api/shared-record-type.js';
 import type { Space } from '../space/api/space.js';
 import { AS_COMMITTED, type EntryStore } from '../space/stores/store.js';
 import type { TypeRegistry } from '../space/entries/types/type-registry.js';
 import type { ColdTier } from './cold/cold-tier.js';
 import { type State, stateOf, withOwner } from './cold/state.js';
 import { RolloverError } from './errors.js';
-import { Note } from '../space/api/note.js';
+import { SharedRecord } from '../space/api/shared-record.js';
 import type { RolloverSettings } from './options.js';
 import type { RolloverDate } from './stats.js';
 
@@ -20,25 +20,25 @@ export interface Owners {
   readonly cold: ReadonlySet<RolloverDate>;
 }
 
-const noteIdOf = (table: string): string => `owners of ${table}`;
+const recordIdOf = (table: string): string => `owners of ${table}`;
 
 /** Who owns each date. The database decides, and the space has a copy, so a query on memory needs no database. */
 export class Ownership {
   /** As last heard. */
   latest: Owners | undefined;
-  readonly #note: Note<{ memory: string; revision: number; state: string }>;
+  readonly #record: SharedRecord<{ memory: string; revision: number; state: string }>;
 
   constructor(
     space: Space,
     private readonly tier: ColdTier,
     private readonly settings: RolloverSettings,
   ) {
-    this.#note = new Note(space, noteIdOf(settings.table));
+    this.#record = new SharedRecord(space, recordIdOf(settings.table));
   }
 
   /** The space's copy. Nothing leaves a tier before this shows that it may. */
   async current(): Promise<Owners> {
-    const { content } = (await this.#note.read()) ?? {};
+    const { content } = (await this.#record.read()) ?? {};
     if (!content) return this.refresh();
     const { memory, revision, state } = content;
     if (this.latest?.memory === memory && this.latest.state.revision === revision) return this.latest;
@@ -48,7 +48,7 @@ export class Ownership {
   /** Brings the space's copy up to the database's state. */
   async refresh(): Promise<Owners> {
     for (;;) {
-      const { content, version = 0 } = (await this.#note.read()) ?? {};
+      const { content, version = 0 } = (await this.#record.read()) ?? {};
       const state = await this.tier.state();
       const { revision } = state;
       if (content && content.revision > revision) {
@@ -58,7 +58,7 @@ export class Ownership {
         );
       }
       const next = { memory: content?.memory ?? randomUUID(), revision, state: JSON.stringify(state) };
-      if (content?.revision === revision || (await this.#note.replace(version, next))) return this.current();
+      if (content?.revision === revision || (await this.#record.replace(version, next))) return this.current();
     }
   }
 
@@ -71,8 +71,8 @@ export class Ownership {
 
 /** The name of the memory that a data directory holds, for a space that does not serve yet. */
 export async function memoryIn(store: EntryStore, types: TypeRegistry, table: string): Promise<string | undefined> {
-  const [note] = await store.findByIds(types.declare(NOTE), [noteIdOf(table)], AS_COMMITTED);
-  return note?.properties.memory as string | undefined;
+  const [record] = await store.findByIds(types.declare(SHARED_RECORD), [recordIdOf(table)], AS_COMMITTED);
+  return record?.properties.memory as string | undefined;
 }
 
 export function ownersOf(memory: string, state: State): Owners {

@@ -1,5 +1,7 @@
 import { SpaceUnitError } from '../common/errors.js';
 
+export { GridUnavailableError, StorageError } from '../common/faults.js';
+
 /** The space cannot hold this entry: it has no usable id, or a value that cannot be copied. */
 export class InvalidEntryError extends SpaceUnitError {}
 
@@ -20,12 +22,6 @@ export class EntryLockedError extends SpaceUnitError {}
 
 /** The space had no room for as long as the write would wait. */
 export class SpaceFullError extends SpaceUnitError {}
-
-/** The data directory cannot be opened or written. What was being written has been undone. */
-export class StorageError extends SpaceUnitError {}
-
-/** The grid did not answer, or no replica confirmed, for as long as the call would try. A write may have been applied. */
-export class GridUnavailableError extends StorageError {}
 
 /** A transaction was needed and there was none, or it has been rolled back. */
 export class TransactionError extends SpaceUnitError {}

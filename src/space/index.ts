@@ -22,7 +22,7 @@ export {
 } from './errors.js';
 export { GigaSpace, type GigaSpaceOptions } from './api/giga-space.js';
 export { Reference, ReferenceList } from './entries/graph/reference.js';
-export type { ParkedEntry } from './api/inbox.js';
+export type { ParkedEntry } from './api/space-consumer.js';
 export type { LedgerLine } from './stores/ledger.js';
 export { SpaceDocument } from './entries/space-document.js';
 export { SpaceProxy, type SpaceProxyOptions } from './api/space-proxy.js';

@@ -6,7 +6,7 @@ import { SpaceUnitError } from '../common/errors.js';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { checkOptionNames, duration, OptionError, required, wholeNumber } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
-import { parseAddress } from '../space/stores/valkey/address.js';
+import { parseAddress } from '../connectors/valkey/address.js';
 import { BatchMerger } from './batch-merger.js';
 import type { Compile } from './code/bundle.js';
 import type { TaskModules } from './code/task-modules.js';

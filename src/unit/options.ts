@@ -6,7 +6,7 @@ import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
 import { MOST_PARTITIONS } from '../space/api/embedded-space.js';
-import { parseAddress } from '../space/stores/valkey/address.js';
+import { parseAddress } from '../connectors/valkey/address.js';
 import { DEFAULT_DATA_FOLDER } from './data-folder.js';
 
 /** What decides how a unit's configuration reads. */

@@ -69,7 +69,7 @@ describe('the guards of the HTTP server', () => {
     const paths = [
       PAUSE,
       '/api/statu',
-      '/page/..%2Ffleet.js',
+      '/page/..%2Flimits.js',
       '/api/containers/archiver/parked?limt=1',
       '/api/containers/%E0/parked',
     ];

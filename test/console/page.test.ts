@@ -80,7 +80,7 @@ describe('the console page, in Chromium', function () {
     await page.emulateMedia({ colorScheme: 'dark' });
     expect(await background()).not.to.equal(light);
 
-    server.fleet.phase = 'stopping';
+    server.controller.phase = 'stopping';
     await page.getByText('stopping', { exact: true }).waitFor();
     await stopServing();
     await page.getByText('The unit does not answer').waitFor();

@@ -62,8 +62,8 @@ export async function serve(unit, token?) {
   const logger = recordingLogger();
   const server = await ConsoleServer.listen('tweets', { host: '127.0.0.1', port: 0, token }, logger);
   servers.push(server);
-  server.fleet.site = localSite(unit, false, logger);
-  server.fleet.phase = 'ready';
+  server.controller.site = localSite(unit, false, logger);
+  server.controller.phase = 'ready';
   return { unit, server, ...clientOf(server.url, token ? { authorization: `Bearer ${token}` } : {}) };
 }
 

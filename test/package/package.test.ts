@@ -10,7 +10,7 @@ import { copyOfCheckout, killShells, REPOSITORY, shell, usedCompilers } from './
 
 const COMMAND = 'node_modules/.bin/spaceunit';
 const TSC = join(REPOSITORY, 'node_modules/.bin/tsc');
-const OTHER_DRIVERS = ['mongodb', 'bson', 'cassandra-driver', 'iovalkey', 'ioredis', 'bullmq', 'pg', 'mysql2'];
+const OTHER_DRIVERS = ['mongodb', 'bson', 'cassandra-driver', 'ioredis', 'bullmq', 'pg', 'mysql2'];
 
 /** Installs the package in a new project, has it write a unit there, and runs that. */
 async function installAndRun(source, files = {}) {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { TaskGrid } from 'spaceunit';
 import { importModule } from '#dist/kernel/loader/register.js';
-import { parseAddress } from '#dist/space/stores/valkey/address.js';
+import { parseAddress } from '#dist/connectors/valkey/address.js';
 import { TaskNode } from '#dist/tasks/grid/task-node.js';
 import { recordingLogger, startUnit, stopUnits, writeUnit } from '../support/unit.ts';
 

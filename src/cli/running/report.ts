@@ -8,7 +8,7 @@ import { NotifyContainer } from '../../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import { textOfId } from '../../query/ids.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
-import type { ParkedEntry } from '../../space/api/inbox.js';
+import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { type LedgerLine, remainderOf } from '../../space/stores/ledger.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
 import type { Space } from '../../space/api/space.js';

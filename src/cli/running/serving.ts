@@ -7,7 +7,7 @@ import { type ConsoleOptions, ConsoleServer } from '../../console/console-server
 import { localSite } from '../../console/local-site.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { InstanceProcess } from '../supervising/instance-process.js';
-import type { Post } from '../supervising/post.js';
+import type { InstanceSlot } from '../supervising/instance-slot.js';
 import type { Deployment } from './deployment.js';
 
 const RECHECK = 100;
@@ -26,27 +26,27 @@ export class Serving {
   ) {}
 
   get paused(): string[] {
-    return this.server.fleet.paused;
+    return this.server.controller.paused;
   }
 
   showUnit(unit: ProcessingUnit, onGrid: boolean): void {
-    this.server.fleet.site = localSite(unit, onGrid, this.logger);
+    this.server.controller.site = localSite(unit, onGrid, this.logger);
   }
 
-  /** `posts` may grow later. */
-  showPosts(posts: readonly Post[]): void {
-    const memberOf = ({ assignment: { label }, instance, current }: Post) => ({
+  /** `slots` may grow later. */
+  showSlots(slots: readonly InstanceSlot[]): void {
+    const memberOf = ({ assignment: { label }, instance, current }: InstanceSlot) => ({
       name: label,
       partition: instance,
       pid: current?.pid,
       agent: current?.hasStarted ? agentOf(label, current) : undefined,
     });
-    this.server.fleet.site = { isWhole: true, members: () => posts.map(memberOf) };
+    this.server.controller.site = { isWhole: true, members: () => slots.map(memberOf) };
   }
 
   /** A process that replaces another has to follow the orders given before, and while, it started. */
-  welcome({ assignment, current }: Post): void {
-    void this.server.fleet.brief(agentOf(assignment.label, current!));
+  onStarted({ assignment, current }: InstanceSlot): void {
+    void this.server.controller.applyOrders(agentOf(assignment.label, current!));
   }
 
   /**
@@ -54,8 +54,8 @@ export class Serving {
    * container paused, which would look idle.
    */
   open(deployment: Deployment): Deployment {
-    const { fleet } = this.server;
-    fleet.phase = 'ready';
+    const { controller } = this.server;
+    controller.phase = 'ready';
     return {
       get processed() {
         return deployment.processed;
@@ -63,14 +63,14 @@ export class Serving {
       isWhole: deployment.isWhole,
       targetOf: (typeName) => deployment.targetOf(typeName),
       stop() {
-        fleet.phase = 'stopping';
+        controller.phase = 'stopping';
         return deployment.stop();
       },
       async drained(signal) {
         while (!signal.aborted) {
-          const mark = fleet.unpausedMark;
+          const mark = controller.unpausedMark;
           await (mark === undefined ? delay(RECHECK) : deployment.drained(signal));
-          if (mark !== undefined && mark === fleet.unpausedMark) return;
+          if (mark !== undefined && mark === controller.unpausedMark) return;
         }
       },
     };

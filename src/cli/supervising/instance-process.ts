@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import type { Answer, Call } from '../../console/agent/remote.js';
 import type { Report } from '../running/report.js';
-import type { Assignment, FeedTarget, News, Order, Status } from './messages.js';
+import type { Assignment, FeedTarget, InstanceMessage, Order, Status } from './messages.js';
 
 const PROGRAM = fileURLToPath(new URL('instance.js', import.meta.url));
 const SILENCE_CHECKS = 20;
@@ -14,7 +14,7 @@ export class InstanceProcess {
   /** Resolves to how it ended, as in "was killed by SIGKILL". */
   readonly ended: Promise<string>;
   status: Status = { processed: 0, isPrimary: false };
-  failure: Extract<News, { kind: 'failed' }> | undefined;
+  failure: Extract<InstanceMessage, { kind: 'failed' }> | undefined;
   report: Report | undefined;
   hasStarted = false;
   wasKilled = false;
@@ -49,9 +49,9 @@ export class InstanceProcess {
       for (const answer of this.#rounds.values()) answer(undefined);
     });
     this.started = new Promise((resolve) => {
-      child.on('message', (news: News) => {
-        this.#hear(news);
-        if (news.kind === 'started') resolve(news.targets);
+      child.on('message', (message: InstanceMessage) => {
+        this.#receive(message);
+        if (message.kind === 'started') resolve(message.targets);
       });
       void this.ended.then(() => resolve(undefined));
     });
@@ -88,14 +88,14 @@ export class InstanceProcess {
     return reply as Reply | undefined;
   }
 
-  #hear(news: News): void {
+  #receive(message: InstanceMessage): void {
     this.#silentChecks = 0;
-    if (news.kind === 'started') this.hasStarted = true;
-    else if (news.kind === 'failed') this.failure = news;
-    else if (news.kind === 'stopped') this.report = news.report;
-    else if (news.kind === 'status') this.status = news.status;
-    else if (news.kind === 'drained') this.#rounds.get(news.round)?.(news.status);
-    else if (news.kind === 'answered') this.#rounds.get(news.round)?.(news.answer);
+    if (message.kind === 'started') this.hasStarted = true;
+    else if (message.kind === 'failed') this.failure = message;
+    else if (message.kind === 'stopped') this.report = message.report;
+    else if (message.kind === 'status') this.status = message.status;
+    else if (message.kind === 'drained') this.#rounds.get(message.round)?.(message.status);
+    else if (message.kind === 'answered') this.#rounds.get(message.round)?.(message.answer);
   }
 
   /** An order that cannot be delivered is for a process whose end is about to be noticed. */

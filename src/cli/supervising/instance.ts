@@ -11,7 +11,7 @@ import { LocalUnit } from '../running/local-unit.js';
 import { StopRequests } from '../running/stop-requests.js';
 import { flushOutput } from '../terminal.js';
 import { messagesOf } from '../wording.js';
-import type { Assignment, FeedTarget, News, Order, Status } from './messages.js';
+import type { Assignment, FeedTarget, InstanceMessage, Order, Status } from './messages.js';
 
 const STATUS_INTERVAL = 250;
 /** How long an orderly stop may take once the supervisor is gone, in milliseconds. */
@@ -43,27 +43,27 @@ async function serve({ path, label, start, log, fedTypes, hasConsole, paused = [
     heldBack.clear();
     unit = new LocalUnit(started, true, logger);
     if (hasConsole) await answerConsole(started, logger);
-    await tell({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
+    await send({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
   } catch (error) {
     const lasting = error instanceof OptionError || (error instanceof ConfigurationError && error.cause === undefined);
-    if (error !== stop.signal.reason) await tell({ kind: 'failed', messages: messagesOf(error), lasting });
+    if (error !== stop.signal.reason) await send({ kind: 'failed', messages: messagesOf(error), lasting });
     await unit?.stop();
     return false;
   }
   await stop.requested();
   const report = (await unit.stop())[0]!;
   const clean = report.clean && !stop.crashed;
-  await tell({ kind: 'stopped', report: { ...report, clean } });
+  await send({ kind: 'stopped', report: { ...report, clean } });
   return clean;
 }
 
 async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: AbortSignal) {
-  const sendStatus = () => tell({ kind: 'status', status: { processed: unit.processed, isPrimary: unit.isPrimary } });
+  const sendStatus = () => send({ kind: 'status', status: { processed: unit.processed, isPrimary: unit.isPrimary } });
   await sendStatus();
   setInterval(() => void sendStatus(), STATUS_INTERVAL);
   onDrain = async (round) => {
     const status = await drain(unit, signal);
-    if (!signal.aborted) await tell({ kind: 'drained', round, status });
+    if (!signal.aborted) await send({ kind: 'drained', round, status });
   };
 
   const targets = new Map<string, FeedTarget>();
@@ -81,7 +81,7 @@ async function answerConsole(unit: ProcessingUnit, logger: Logger): Promise<void
   const { Agent } = await import('../../console/agent/agent.js');
   const { answerOf } = await import('../../console/agent/remote.js');
   const agent = new Agent(unit, true, logger);
-  onAsk = async (round, call) => tell({ kind: 'answered', round, answer: await answerOf(agent, call) });
+  onAsk = async (round, call) => send({ kind: 'answered', round, answer: await answerOf(agent, call) });
 }
 
 /** A backup answers for the containers that run on it, and leaves the partition's work to its primary. */
@@ -102,9 +102,9 @@ function withoutDiagnostics(logger: Logger): Logger {
   };
 }
 
-/** Resolves when the news is sent, or cannot be. */
-function tell(news: News): Promise<void> {
-  return new Promise((resolve) => process.send!(news, undefined, {}, () => resolve()));
+/** Resolves when the message is sent, or cannot be. */
+function send(message: InstanceMessage): Promise<void> {
+  return new Promise((resolve) => process.send!(message, undefined, {}, () => resolve()));
 }
 
 function orphaned(): void {

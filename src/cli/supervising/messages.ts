@@ -36,7 +36,7 @@ export interface Status {
   readonly isPrimary: boolean;
 }
 
-export type News =
+export type InstanceMessage =
   | { readonly kind: 'started'; readonly targets: ReadonlyMap<string, FeedTarget> }
   /** It is `lasting` if the configuration is at fault, so that another start would fail too. */
   | { readonly kind: 'failed'; readonly messages: readonly string[]; readonly lasting: boolean }

@@ -4,7 +4,7 @@ import { SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { SpaceProxy } from '../../space/api/space-proxy.js';
-import { parseAddress } from '../../space/stores/valkey/address.js';
+import { parseAddress } from '../../connectors/valkey/address.js';
 import { planToStart } from '../../unit/plan-unit.js';
 import type { Deployment } from '../running/deployment.js';
 import type { Report } from '../running/report.js';
@@ -13,7 +13,7 @@ import type { Serving } from '../running/serving.js';
 import type { StopRequests } from '../running/stop-requests.js';
 import { counted } from '../wording.js';
 import type { FeedTarget } from './messages.js';
-import { Post, type PostRules } from './post.js';
+import { InstanceSlot, type SlotOptions } from './instance-slot.js';
 
 /** A process that is silent for so many of the primary's leases is hung: a minute by default. */
 const SILENT_LEASES = 20;
@@ -24,7 +24,7 @@ const RECHECK = 100;
 /** Runs every instance and backup of a unit, each in a process of its own, and feeds them through the grid. */
 export class Supervisor implements Deployment {
   readonly isWhole = true;
-  readonly #posts: Post[] = [];
+  readonly #slots: InstanceSlot[] = [];
   readonly #proxies: SpaceProxy[] = [];
   readonly #closing = new AbortController();
   #targets: ReadonlyMap<string, FeedTarget> | undefined;
@@ -41,15 +41,15 @@ export class Supervisor implements Deployment {
     const { settings, diagnostics } = await planToStart(path, { ...options.start, logger });
     for (const warning of diagnostics) logger.warn({}, formatDiagnostic(warning));
     const supervisor = new Supervisor(settings.grid!, stop, logger, serving);
-    serving?.showPosts(supervisor.#posts);
+    serving?.showSlots(supervisor.#slots);
     const { numberOfInstances, numberOfBackups } = settings.clusterInfo;
-    process.on('exit', () => supervisor.#posts.forEach(({ current }) => current?.kill()));
+    process.on('exit', () => supervisor.#slots.forEach(({ current }) => current?.kill()));
     // The backups come second, so that they begin as backups.
     for (let backupId = 0; backupId <= numberOfBackups; backupId++) {
-      const posts = Array.from({ length: numberOfInstances }, (_, at) =>
-        supervisor.#addPost(path, options, { partitions: numberOfInstances, instance: at + 1, backupId }),
+      const slots = Array.from({ length: numberOfInstances }, (_, at) =>
+        supervisor.#addSlot(path, options, { partitions: numberOfInstances, instance: at + 1, backupId }),
       );
-      const targets = await untilAborted(Promise.all(posts.map((post) => post.fill())), stop.signal);
+      const targets = await untilAborted(Promise.all(slots.map((slot) => slot.fill())), stop.signal);
       supervisor.#targets ??= targets?.[0];
       if (!stop.signal.aborted) continue;
       await supervisor.stop();
@@ -66,7 +66,7 @@ export class Supervisor implements Deployment {
   ) {}
 
   get processed(): number {
-    return this.#posts.reduce(
+    return this.#slots.reduce(
       (sum, { earlier, current }) => sum + earlier.processed + (current?.status.processed ?? 0),
       0,
     );
@@ -94,12 +94,12 @@ export class Supervisor implements Deployment {
   async stop(): Promise<Report[]> {
     this.#closing.abort();
     await Promise.all(this.#proxies.map((proxy) => proxy.destroy()));
-    const primaries = this.#posts.filter(({ current }) => current?.status.isPrimary);
-    const reports = this.#posts.flatMap(({ earlier }) => earlier.reports);
-    for (const posts of [this.#posts.filter((post) => !primaries.includes(post)), primaries]) {
-      reports.push(...(await Promise.all(posts.map((post) => post.stop()))).flat());
+    const primaries = this.#slots.filter(({ current }) => current?.status.isPrimary);
+    const reports = this.#slots.flatMap(({ earlier }) => earlier.reports);
+    for (const slots of [this.#slots.filter((slot) => !primaries.includes(slot)), primaries]) {
+      reports.push(...(await Promise.all(slots.map((slot) => slot.stop()))).flat());
     }
-    const unreported = this.#posts.reduce((sum, { earlier }) => sum + earlier.unreported, 0);
+    const unreported = this.#slots.reduce((sum, { earlier }) => sum + earlier.unreported, 0);
     if (unreported > 0) {
       this.logger.warn(
         {},
@@ -109,7 +109,11 @@ export class Supervisor implements Deployment {
     return reports;
   }
 
-  #addPost(path: string, options: RunOptions, place: { partitions: number; instance: number; backupId: number }): Post {
+  #addSlot(
+    path: string,
+    options: RunOptions,
+    place: { partitions: number; instance: number; backupId: number },
+  ): InstanceSlot {
     const { instance, backupId } = place;
     const { logLevel, logFormat } = options.log;
     const assignment = {
@@ -117,22 +121,22 @@ export class Supervisor implements Deployment {
       label: backupId === 0 ? String(instance) : `${instance}_${backupId}`,
       start: { ...options.start, ...place, backupId: backupId || undefined },
       log: { logLevel, logFormat },
-      fedTypes: this.#posts.length === 0 ? options.feeds.map(({ typeName }) => typeName) : [],
+      fedTypes: this.#slots.length === 0 ? options.feeds.map(({ typeName }) => typeName) : [],
       hasConsole: this.serving !== undefined,
     };
-    const rules: PostRules = {
+    const slotOptions: SlotOptions = {
       logger: this.logger,
       longestSilence: SILENT_LEASES * parseAddress(this.grid).primaryLease,
       mostFailures: options.exitWhenIdle ? MOST_FAILURES_UNTIL_IDLE : Infinity,
       closing: AbortSignal.any([this.#closing.signal, this.stopRequests.signal]),
       paused: () => this.serving?.paused ?? [],
       onFailure: (messages) => this.#showOnce(messages),
-      onStarted: (post) => this.serving?.welcome(post),
-      onGivenUp: (post) => this.#lose(post),
+      onStarted: (slot) => this.serving?.onStarted(slot),
+      onGivenUp: (slot) => this.#lose(slot),
     };
-    const post = new Post(assignment, rules);
-    this.#posts.push(post);
-    return post;
+    const slot = new InstanceSlot(assignment, slotOptions);
+    this.#slots.push(slot);
+    return slot;
   }
 
   #showOnce(messages: readonly string[]): void {
@@ -141,16 +145,16 @@ export class Supervisor implements Deployment {
   }
 
   /** A unit that has been running goes on for as long as each partition has a process. */
-  #lose({ instance, hasStarted }: Post): void {
-    const isServed = this.#posts.some((post) => post.instance === instance && !post.isGivenUp);
+  #lose({ instance, hasStarted }: InstanceSlot): void {
+    const isServed = this.#slots.some((slot) => slot.instance === instance && !slot.isGivenUp);
     if (!hasStarted || !isServed) this.stopRequests.fail();
   }
 
   /** What each process had done when it was idle. Undefined if one is missing, or a partition has no primary. */
   async #idleMarks(): Promise<string | undefined> {
-    const posts = this.#posts.filter(({ isGivenUp }) => !isGivenUp);
+    const slots = this.#slots.filter(({ isGivenUp }) => !isGivenUp);
     const answers = await Promise.all(
-      posts.map(async ({ instance, current }) => ({ instance, pid: current?.pid, status: await current?.drained() })),
+      slots.map(async ({ instance, current }) => ({ instance, pid: current?.pid, status: await current?.drained() })),
     );
     const led = new Set(answers.filter(({ status }) => status?.isPrimary).map(({ instance }) => instance));
     return answers.every(({ instance, status }) => status && led.has(instance)) ? JSON.stringify(answers) : undefined;

@@ -1,7 +1,7 @@
 import { Queue, Worker } from 'bullmq';
-import type { Redis } from 'ioredis';
 import type { Consumer, ConsumerOptions, TaskBroker } from '../task-broker.js';
-import { LONGEST_BLOCK, queueClient, type QueueServer, RETRY_DELAY } from './queue-client.js';
+import { type Client, followingClient, LONGEST_BLOCK, RETRY_DELAY } from './client.js';
+import type { Servers } from './servers.js';
 
 const QUEUE = 'jobs';
 
@@ -21,19 +21,17 @@ const PUSH_AND_EXPIRE = "redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('PEXPI
 
 /** Keeps requests in a BullMQ queue, and all else in keys that expire. */
 export class ValkeyTaskBroker implements TaskBroker {
-  readonly #client: Redis;
+  readonly #connect: () => Client;
+  readonly #client: Client;
   readonly #nodes: string;
   readonly #prefix: string;
-  #blockingClient: Redis | undefined;
+  #blockingClient: Client | undefined;
   #openQueue: Queue<string> | undefined;
 
   /** All keys start with `base`, which holds a hash tag. All but the list of nodes go on with the secret's `fingerprint`. */
-  constructor(
-    private readonly server: QueueServer,
-    base: string,
-    fingerprint: string,
-  ) {
-    this.#client = queueClient(server);
+  constructor(servers: Servers, base: string, fingerprint: string) {
+    this.#connect = () => followingClient(servers.address.login, () => servers.locate(base));
+    this.#client = this.#connect();
     this.#nodes = `${base}:nodes`;
     this.#prefix = `${base}:${fingerprint}`;
   }
@@ -110,7 +108,7 @@ export class ValkeyTaskBroker implements TaskBroker {
   }
 
   async receiveReplies(caller: string): Promise<Buffer[]> {
-    this.#blockingClient ??= queueClient(this.server);
+    this.#blockingClient ??= this.#connect();
     const request = [LONGEST_BLOCK, 1, `${this.#prefix}:replies:${caller}`, 'LEFT', 'COUNT', 1000];
     return ((await this.#blockingClient.callBuffer('BLMPOP', request)) as [Buffer, Buffer[]] | null)?.[1] ?? [];
   }

@@ -6,7 +6,7 @@ import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
-import type { ParkedEntry } from '../../space/api/inbox.js';
+import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { learnTypes } from '../../space/stores/store.js';
 import type { Line } from '../../unit/feed/lines.js';
 import { spacesOf, targetOf } from '../../unit/feed/target.js';

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from '../../common/logger.js';
 import { ApiError, notFound, problemOf, STATUS_OF } from '../api-error.js';
-import type { Fleet } from '../fleet.js';
+import type { UnitController } from '../unit-controller.js';
 import { checkSite, checkToken, SAFETY_HEADERS } from './guard.js';
 import { Request } from './request.js';
 import { jsonReply, Reply, type Route } from './route.js';
@@ -11,7 +11,7 @@ const LINGER = 2000;
 
 export interface Service {
   readonly routes: readonly Route[];
-  readonly fleet: Fleet;
+  readonly controller: UnitController;
   readonly token: string | undefined;
   readonly logger: Logger;
 }
@@ -38,7 +38,7 @@ export async function dispatch(incoming: IncomingMessage, response: ServerRespon
   if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER).unref();
 }
 
-async function route(incoming: IncomingMessage, response: ServerResponse, { routes, fleet, token }: Service) {
+async function route(incoming: IncomingMessage, response: ServerResponse, { routes, controller, token }: Service) {
   checkSite(incoming, token !== undefined);
   const [path = '', query] = incoming.url!.split(/\?(.*)/s);
   const segments = path.split('/');
@@ -59,7 +59,7 @@ async function route(incoming: IncomingMessage, response: ServerResponse, { rout
   const stranger = path.startsWith('/api/') && [...search.keys()].find((name) => !found.parameters?.includes(name));
   if (stranger) throw new ApiError('bad-request', `${found.path} has no parameter "${stranger}".`);
   const name = decoded(segments[found.path.split('/').indexOf('*')] ?? '');
-  return found.answer(new Request(incoming, response, name, search), fleet);
+  return found.answer(new Request(incoming, response, name, search), controller);
 }
 
 function fits(pattern: readonly string[], segments: readonly string[]): boolean {

@@ -1,4 +1,4 @@
-import type { Fleet } from '../fleet.js';
+import type { UnitController } from '../unit-controller.js';
 import type { Request } from './request.js';
 
 export interface Route {
@@ -10,7 +10,7 @@ export interface Route {
   /** Whether it gives nothing of the unit away, and so needs no token. */
   readonly isOpen?: boolean;
   /** Anything but a Reply is sent as JSON, with status 200. */
-  answer(request: Request, fleet: Fleet): Promise<object>;
+  answer(request: Request, controller: UnitController): Promise<object>;
 }
 
 export class Reply {

@@ -1,38 +1,50 @@
 import { ApiError } from '../api-error.js';
 import type { ContainerStatus, Discarded, Id, ParkedList, Replayed } from '../api-types.js';
-import type { Fleet } from '../fleet.js';
+import type { UnitController } from '../unit-controller.js';
 import type { Request } from '../http/request.js';
 import type { Route } from '../http/route.js';
 import { LIMITS } from '../limits.js';
-import { sum } from '../survey.js';
+import { sum } from '../unit-snapshot.js';
 
 export const CONTAINERS: readonly Route[] = [
-  { method: 'POST', path: '/api/containers/*/pause', answer: ({ name }, fleet) => setPaused(name, true, fleet) },
-  { method: 'POST', path: '/api/containers/*/resume', answer: ({ name }, fleet) => setPaused(name, false, fleet) },
+  {
+    method: 'POST',
+    path: '/api/containers/*/pause',
+    answer: ({ name }, controller) => setPaused(name, true, controller),
+  },
+  {
+    method: 'POST',
+    path: '/api/containers/*/resume',
+    answer: ({ name }, controller) => setPaused(name, false, controller),
+  },
   { method: 'GET', path: '/api/containers/*/parked', parameters: ['limit', 'offset'], answer: listParked },
   {
     method: 'POST',
     path: '/api/containers/*/parked/replay',
-    answer: async (request, fleet): Promise<Replayed> => ({ replayed: await unpark('replay', request, fleet) }),
+    answer: async (request, controller): Promise<Replayed> => ({
+      replayed: await unpark('replay', request, controller),
+    }),
   },
   {
     method: 'POST',
     path: '/api/containers/*/parked/discard',
-    answer: async (request, fleet): Promise<Discarded> => ({ discarded: await unpark('discard', request, fleet) }),
+    answer: async (request, controller): Promise<Discarded> => ({
+      discarded: await unpark('discard', request, controller),
+    }),
   },
 ];
 
-async function setPaused(name: string, paused: boolean, fleet: Fleet): Promise<ContainerStatus> {
-  await fleet.setPaused(name, paused);
-  const status = (await fleet.survey()).containers.find((container) => container.name === name);
+async function setPaused(name: string, paused: boolean, controller: UnitController): Promise<ContainerStatus> {
+  await controller.setPaused(name, paused);
+  const status = (await controller.snapshot()).containers.find((container) => container.name === name);
   if (!status) throw new ApiError('unavailable', 'No instance answers just now.');
   return status;
 }
 
-async function listParked(request: Request, fleet: Fleet): Promise<ParkedList> {
+async function listParked(request: Request, controller: UnitController): Promise<ParkedList> {
   const limit = request.number('limit', LIMITS.entries.usual, LIMITS.entries.most);
   const offset = request.number('offset', 0, Number.MAX_SAFE_INTEGER);
-  const agents = (await fleet.keepersOf(request.name)).map(({ member }) => member.agent);
+  const agents = (await controller.ownersOf(request.name)).map(({ member }) => member.agent);
   // The page may lie anywhere in each partition's list, so its times are found first, and then its entries fetched.
   const times = await Promise.all(agents.map((agent) => agent.parkedTimes(request.name)));
   const inOrder = times
@@ -47,12 +59,12 @@ async function listParked(request: Request, fleet: Fleet): Promise<ParkedList> {
   return { total: inOrder.length, entries };
 }
 
-async function unpark(fate: 'replay' | 'discard', request: Request, fleet: Fleet): Promise<number> {
+async function unpark(fate: 'replay' | 'discard', request: Request, controller: UnitController): Promise<number> {
   const { ids, all } = await request.members('ids', 'all');
   const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isId);
   if (!isClear)
     throw new ApiError('bad-request', `Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
-  const keepers = await fleet.keepersOf(request.name);
+  const keepers = await controller.ownersOf(request.name);
   const counts = await Promise.all(
     keepers.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
   );

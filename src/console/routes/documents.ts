@@ -3,7 +3,7 @@ import { type Line, linesOf, MAX_LINE_BYTES } from '../../unit/feed/lines.js';
 import type { Batch, BatchOutcome } from '../agent/agent.js';
 import { ApiError, problemOf } from '../api-error.js';
 import type { WriteReport } from '../api-types.js';
-import type { Fleet } from '../fleet.js';
+import type { UnitController } from '../unit-controller.js';
 import { JSON_TYPE, type Request } from '../http/request.js';
 import type { Route } from '../http/route.js';
 import { inMiB, LIMITS } from '../limits.js';
@@ -24,8 +24,8 @@ export const DOCUMENTS: readonly Route[] = [
 ];
 
 /** Reads no further while a batch waits for room, so a full space slows the client down. */
-async function write(request: Request, fleet: Fleet): Promise<WriteReport> {
-  fleet.checkReady();
+async function write(request: Request, controller: UnitController): Promise<WriteReport> {
+  controller.checkReady();
   const timeout = request.number('timeout', LIMITS.writeTimeout.usual, LIMITS.writeTimeout.most);
   const batches = await batchesOf(request);
   const report = { written: 0, rejected: 0, rejections: [] as { at: number; message: string }[] };
@@ -44,7 +44,7 @@ async function write(request: Request, fleet: Fleet): Promise<WriteReport> {
 
   try {
     for await (const batch of batches) {
-      note(await fleet.anyAgent().write(request.name, batch, timeout));
+      note(await controller.anyAgent().write(request.name, batch, timeout));
       resumeAt += batch.length;
     }
   } catch (error) {

@@ -8,16 +8,16 @@ export const OBSERVING: readonly Route[] = [
     method: 'GET',
     path: '/readyz',
     isOpen: true,
-    async answer(_, fleet) {
-      const state = fleet.stateBy(await fleet.survey({ withBacklogs: false }));
+    async answer(_, controller) {
+      const state = controller.stateBy(await controller.snapshot({ withBacklogs: false }));
       return jsonReply(state === 'ready' ? 200 : 503, { ready: state === 'ready', state });
     },
   },
   {
     method: 'GET',
     path: '/metrics',
-    answer: async (_, fleet) => new Reply(200, Registry.PROMETHEUS_CONTENT_TYPE, await metricsOf(fleet)),
+    answer: async (_, controller) => new Reply(200, Registry.PROMETHEUS_CONTENT_TYPE, await metricsOf(controller)),
   },
-  { method: 'GET', path: '/api/status', answer: (_, fleet) => fleet.status() },
-  { method: 'GET', path: '/api/wiring', answer: (_, fleet) => fleet.anyAgent().wiring() },
+  { method: 'GET', path: '/api/status', answer: (_, controller) => controller.status() },
+  { method: 'GET', path: '/api/wiring', answer: (_, controller) => controller.anyAgent().wiring() },
 ];

@@ -1,6 +1,6 @@
 import { ApiError } from '../api-error.js';
 import type { Access, QueryResult } from '../api-types.js';
-import type { Fleet } from '../fleet.js';
+import type { UnitController } from '../unit-controller.js';
 import type { Request } from '../http/request.js';
 import type { Route } from '../http/route.js';
 import { LIMITS } from '../limits.js';
@@ -9,11 +9,11 @@ const MOST_PARAMETERS = 10_000;
 
 export const QUERIES: readonly Route[] = [
   { method: 'POST', path: '/api/query', answer: query },
-  { method: 'POST', path: '/access/disable', answer: (_, fleet) => setAccess('disabled', fleet) },
-  { method: 'POST', path: '/access/enable', answer: (_, fleet) => setAccess('enabled', fleet) },
+  { method: 'POST', path: '/access/disable', answer: (_, controller) => setAccess('disabled', controller) },
+  { method: 'POST', path: '/access/enable', answer: (_, controller) => setAccess('enabled', controller) },
 ];
 
-async function query(request: Request, fleet: Fleet): Promise<QueryResult> {
+async function query(request: Request, controller: UnitController): Promise<QueryResult> {
   const { usual, most } = LIMITS.entries;
   const {
     type,
@@ -32,10 +32,10 @@ async function query(request: Request, fleet: Fleet): Promise<QueryResult> {
   if (typeof limit !== 'number' || !Number.isInteger(limit) || limit < 0 || limit > most) {
     throw new ApiError('bad-request', `"limit" takes a whole number from 0 to ${most}.`);
   }
-  return fleet.query({ type, where, parameters, limit });
+  return controller.query({ type, where, parameters, limit });
 }
 
-async function setAccess(access: Access['access'], fleet: Fleet): Promise<Access> {
-  await fleet.setAccess(access === 'enabled');
+async function setAccess(access: Access['access'], controller: UnitController): Promise<Access> {
+  await controller.setAccess(access === 'enabled');
   return { access };
 }

@@ -3,18 +3,22 @@ import type { DateLike } from '../../rollover/stats.js';
 import type { Move } from '../agent/agent.js';
 import { ApiError } from '../api-error.js';
 import type { Rolled } from '../api-types.js';
-import type { Fleet } from '../fleet.js';
+import type { UnitController } from '../unit-controller.js';
 import type { Request } from '../http/request.js';
 import type { Route } from '../http/route.js';
 
 export const ROLLOVERS: readonly Route[] = [
-  { method: 'POST', path: '/api/rollovers/*/roll', answer: (request, fleet) => move('roll', request, fleet) },
-  { method: 'POST', path: '/api/rollovers/*/restore', answer: (request, fleet) => move('restore', request, fleet) },
+  { method: 'POST', path: '/api/rollovers/*/roll', answer: (request, controller) => move('roll', request, controller) },
+  {
+    method: 'POST',
+    path: '/api/rollovers/*/restore',
+    answer: (request, controller) => move('restore', request, controller),
+  },
 ];
 
-async function move(how: Move, request: Request, fleet: Fleet): Promise<Rolled> {
+async function move(how: Move, request: Request, controller: UnitController): Promise<Rolled> {
   const { date } = await request.members('date');
-  if (isDate(date)) return fleet.anyAgent().move(request.name, how, date);
+  if (isDate(date)) return controller.anyAgent().move(request.name, how, date);
   throw new ApiError('bad-request', `Say which date to ${how}: {"date": "2026-01-31"} or {"date": 101}.`);
 }
 

@@ -1,7 +1,7 @@
 import { defaultLogger, type Logger } from '../../common/logger.js';
 import { checkOptionNames, duration, flag, OptionError, required, wholeNumber } from '../../common/options.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
-import { Inbox } from '../../space/api/inbox.js';
+import { SpaceConsumer } from '../../space/api/space-consumer.js';
 import {
   DEFAULT_TRANSACTION_TIMEOUT,
   transactionTimeout,
@@ -106,8 +106,8 @@ export function loopSettings(
   };
 }
 
-export function inboxOf({ gigaSpace, activeWhenPrimary = true }: ContainerOptions, name: string): Inbox {
-  return new Inbox(gigaSpace, name, flag('activeWhenPrimary', activeWhenPrimary));
+export function consumerOf({ gigaSpace, activeWhenPrimary = true }: ContainerOptions, name: string): SpaceConsumer {
+  return new SpaceConsumer(gigaSpace, name, flag('activeWhenPrimary', activeWhenPrimary));
 }
 
 /** A wait for more entries, which happens under the batch's transaction. */

@@ -1,7 +1,7 @@
 import { flag } from '../../common/options.js';
 import type { EntryId } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
-import type { ParkedEntry } from '../../space/api/inbox.js';
+import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { namesInUse } from './container-names.js';
 import type { ContainerOptions } from './container-options.js';
 import { heldBack } from './held-back.js';

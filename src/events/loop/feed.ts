@@ -4,7 +4,7 @@ import type {
   ParkedEntry,
   Parking as SpaceParking,
   Settlement,
-} from '../../space/api/inbox.js';
+} from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { Retry, Suspect } from '../failure-policy/suspects.js';
 

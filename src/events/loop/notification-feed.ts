@@ -1,8 +1,8 @@
 import sortedBtree from 'sorted-btree';
 import { type EntryId, keyOfId } from '../../query/ids.js';
-import type { Inbox, ParkedEntry, Selection, SpaceEvent } from '../../space/api/inbox.js';
+import type { SpaceConsumer, ParkedEntry, Selection, SpaceEvent } from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
-import { type ContainerOptions, inboxOf } from '../containers/container-options.js';
+import { type ContainerOptions, consumerOf } from '../containers/container-options.js';
 import { reportable } from '../failure-policy/fault-kind.js';
 import type { Suspect } from '../failure-policy/suspects.js';
 import type { NotificationKind } from '../containers/listener.js';
@@ -29,7 +29,7 @@ export class NotificationFeed implements Feed {
   readonly begin: Feed['begin'];
   /** Changes that never arrived, as over a broken connection to the grid. */
   dropped = 0;
-  readonly #inbox: Inbox;
+  readonly #consumer: SpaceConsumer;
   readonly #settings: LoopSettings;
   readonly #subscription: Subscription;
   /** By their numbers, so that those that come back regain their places. */
@@ -44,10 +44,10 @@ export class NotificationFeed implements Feed {
   #unsubscribe: (() => void) | undefined;
 
   constructor(options: ContainerOptions, settings: LoopSettings, subscription: Subscription) {
-    this.#inbox = inboxOf(options, settings.name);
+    this.#consumer = consumerOf(options, settings.name);
     this.#settings = settings;
     this.#subscription = subscription;
-    this.begin = transactionStarter(this.#inbox, options, { unpausable: true });
+    this.begin = transactionStarter(this.#consumer, options, { unpausable: true });
   }
 
   get backlog(): number {
@@ -55,16 +55,16 @@ export class NotificationFeed implements Feed {
   }
 
   get standingBy(): boolean {
-    return this.#inbox.standingBy;
+    return this.#consumer.standingBy;
   }
 
   async open(wake: () => void): Promise<void> {
     const { template, kinds } = this.#subscription;
-    const selection = await select(this.#inbox, template, this.#settings.name, { index: false });
+    const selection = await select(this.#consumer, template, this.#settings.name, { index: false });
     this.#wake = wake;
     // On a grid, earlier changes may still be on their way.
-    await this.#inbox.caughtUp();
-    this.#unsubscribe = this.#inbox.subscribe(
+    await this.#consumer.caughtUp();
+    this.#unsubscribe = this.#consumer.subscribe(
       selection,
       (event) => {
         if (kinds.has(event.kind) && !this.standingBy) this.#enqueue(event);
@@ -73,7 +73,7 @@ export class NotificationFeed implements Feed {
     );
     this.#selection = selection;
     this.#regulateWriters();
-    await this.#inbox.caughtUp();
+    await this.#consumer.caughtUp();
   }
 
   close(): void {
@@ -111,7 +111,7 @@ export class NotificationFeed implements Feed {
   }
 
   async hasWork(): Promise<boolean> {
-    if (this.#unsubscribe) await this.#inbox.caughtUp();
+    if (this.#unsubscribe) await this.#consumer.caughtUp();
     return this.backlog + this.#claims.size > 0;
   }
 
@@ -123,7 +123,7 @@ export class NotificationFeed implements Feed {
   }
 
   async selectedTypeName(): Promise<string> {
-    return (await select(this.#inbox, this.#subscription.template, this.#settings.name, { index: false })).type.name;
+    return (await select(this.#consumer, this.#subscription.template, this.#settings.name, { index: false })).type.name;
   }
 
   async parked(): Promise<ParkedEntry[]> {
@@ -159,7 +159,7 @@ export class NotificationFeed implements Feed {
     const { maxBacklog } = this.#subscription;
     if (this.#selection && this.backlog + this.#parked.size >= maxBacklog) {
       const reason = `${this.#settings.name} has its max-backlog of ${maxBacklog} events waiting or parked`;
-      this.#resumeWriters ??= this.#inbox.pauseWriters(this.#selection, reason);
+      this.#resumeWriters ??= this.#consumer.pauseWriters(this.#selection, reason);
       return;
     }
     const resume = this.#resumeWriters;

@@ -1,7 +1,7 @@
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
-import type { Delivery, Inbox, Selection } from '../../space/api/inbox.js';
+import type { Delivery, SpaceConsumer, Selection } from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
-import { type ContainerOptions, inboxOf } from '../containers/container-options.js';
+import { type ContainerOptions, consumerOf } from '../containers/container-options.js';
 import type { Suspect } from '../failure-policy/suspects.js';
 import type { Backlog, Exclusion, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
@@ -22,7 +22,7 @@ export class SpaceFeed implements Feed {
   readonly replay: Feed['replay'];
   readonly discard: Feed['discard'];
   readonly begin: Feed['begin'];
-  readonly #inbox: Inbox;
+  readonly #consumer: SpaceConsumer;
   readonly #template: TemplateSource;
   readonly #settings: LoopSettings;
   readonly #mode: ReceiveMode;
@@ -32,24 +32,24 @@ export class SpaceFeed implements Feed {
   #unwatch: (() => void) | undefined;
 
   constructor(options: ContainerOptions, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
-    const inbox = (this.#inbox = inboxOf(options, settings.name));
+    const consumer = (this.#consumer = consumerOf(options, settings.name));
     this.#template = template;
     this.#settings = settings;
     this.#mode = mode;
     this.longestWait = template.dynamic ? DYNAMIC_TEMPLATE_INTERVAL : Infinity;
-    this.begin = transactionStarter(inbox, options);
-    this.settle = inbox.settle.bind(inbox) as Feed['settle'];
-    this.parked = inbox.parked.bind(inbox);
-    this.parkedCount = inbox.parkedCount.bind(inbox);
-    this.replay = inbox.replay.bind(inbox);
-    this.discard = inbox.discard.bind(inbox);
+    this.begin = transactionStarter(consumer, options);
+    this.settle = consumer.settle.bind(consumer) as Feed['settle'];
+    this.parked = consumer.parked.bind(consumer);
+    this.parkedCount = consumer.parkedCount.bind(consumer);
+    this.replay = consumer.replay.bind(consumer);
+    this.discard = consumer.discard.bind(consumer);
   }
 
   /** Is shown each selection before it is used, and throws to refuse it. */
   approve: ((selection: Selection) => void) | undefined;
 
   get standingBy(): boolean {
-    return this.#inbox.standingBy;
+    return this.#consumer.standingBy;
   }
 
   async open(wake: () => void): Promise<void> {
@@ -69,12 +69,12 @@ export class SpaceFeed implements Feed {
 
   claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
     return this.#mode === 'take'
-      ? this.#inbox.claim(this.#selection, transaction, { max, excludes })
+      ? this.#consumer.claim(this.#selection, transaction, { max, excludes })
       : this.#readNew(transaction, max, excludes);
   }
 
   reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
-    return this.#inbox.reclaim(
+    return this.#consumer.reclaim(
       this.#selection,
       transaction,
       suspects.map(({ metadata }) => metadata),
@@ -83,24 +83,24 @@ export class SpaceFeed implements Feed {
   }
 
   hasWork(): Promise<boolean> {
-    return this.#inbox.hasWork(this.#selection);
+    return this.#consumer.hasWork(this.#selection);
   }
 
   /** It asks the template afresh, since the container may be stopped. */
   async measure(): Promise<Backlog> {
-    const selection = await select(this.#inbox, this.#template, this.#settings.name, { index: false });
-    return this.#inbox.backlog(selection);
+    const selection = await select(this.#consumer, this.#template, this.#settings.name, { index: false });
+    return this.#consumer.backlog(selection);
   }
 
   async selectedTypeName(): Promise<string> {
-    return (await select(this.#inbox, this.#template, this.#settings.name, { index: false })).type.name;
+    return (await select(this.#consumer, this.#template, this.#settings.name, { index: false })).type.name;
   }
 
   /** A transaction finds again what it has only read. */
   async #readNew(transaction: Transaction, max: number, excludes: Exclusion | undefined): Promise<Delivery[]> {
     const known = this.#read.get(transaction) ?? new Set();
     this.#read.set(transaction, known);
-    const found = await this.#inbox.claim(this.#selection, transaction, {
+    const found = await this.#consumer.claim(this.#selection, transaction, {
       max: max + known.size,
       mode: this.#mode,
       excludes,
@@ -112,7 +112,7 @@ export class SpaceFeed implements Feed {
 
   async #select(): Promise<Selection> {
     const { name, grouped } = this.#settings;
-    const selection = await select(this.#inbox, this.#template, name, { grouped });
+    const selection = await select(this.#consumer, this.#template, name, { grouped });
     this.approve?.(selection);
     return selection;
   }
@@ -120,29 +120,29 @@ export class SpaceFeed implements Feed {
   #watch(selection: Selection): void {
     this.#unwatch?.();
     this.#selection = selection;
-    this.#unwatch = this.#wake && this.#inbox.watch(selection, this.#wake);
+    this.#unwatch = this.#wake && this.#consumer.watch(selection, this.#wake);
   }
 }
 
 export function transactionStarter(
-  inbox: Inbox,
+  consumer: SpaceConsumer,
   options: ContainerOptions,
   { unpausable = false } = {},
 ): () => Transaction {
   const terms = { unpausable, manager: options.transactionManager, timeout: options.txTimeout, setting: 'tx-timeout' };
-  return () => inbox.begin(terms);
+  return () => consumer.begin(terms);
 }
 
 export async function select(
-  inbox: Inbox,
+  consumer: SpaceConsumer,
   source: TemplateSource,
   name: string,
-  options: Parameters<Inbox['select']>[1],
+  options: Parameters<SpaceConsumer['select']>[1],
 ): Promise<Selection> {
   try {
     const template = await source.get();
     if (template == null) throw new SpaceUnitError(`its provider returned ${template} instead of a template`);
-    return inbox.select(template, options);
+    return consumer.select(template, options);
   } catch (cause) {
     const what = source.dynamic ? 'dynamic template' : 'template';
     throw new SpaceUnitError(`The ${what} of ${name} cannot be used: ${messageOf(cause)}`, { cause });

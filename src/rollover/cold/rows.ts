@@ -1,5 +1,5 @@
 import { idIn } from '../../query/ids.js';
-import { decodeEntry, encodeEntry } from '../../space/stores/disk/entry-codec.js';
+import { decodeEntry, encodeEntry } from '../../space/stores/entry-codec.js';
 import { classNamed } from '../../space/entries/graph/classes.js';
 import type { Draft, StoredEntry } from '../../space/stores/store.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';

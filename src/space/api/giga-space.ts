@@ -18,7 +18,7 @@ import { ChangeSet } from './change-set.js';
 import { typeOfEntry } from '../entries/describe-entry.js';
 import { draftOf } from '../entries/entry-forms.js';
 import { InvalidEntryError, type WriteFailure, WriteMultipleError } from '../errors.js';
-import { copierOf, resultOf } from './hand-out.js';
+import { copierOf, resultOf } from './results.js';
 import { checkedId } from '../entries/identity.js';
 import { Misses } from '../transactions/misses.js';
 import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';

@@ -97,14 +97,14 @@ export interface Written {
 export interface Parking {
   readonly entry: StoredEntry;
   /** The name of the container that gave up on the entry. */
-  readonly lot: string;
+  readonly containerName: string;
   readonly error: Error;
   readonly attempts: number;
   readonly parkedAt: Date;
 }
 
 /** Claimed entries that a commit does not simply count as taken. */
-export interface Exceptions {
+export interface ClaimOutcomes {
   /** They go back. */
   readonly release?: readonly StoredEntry[];
   readonly park?: readonly Parking[];
@@ -201,7 +201,7 @@ export interface AccountStore {
 /** A store that enlists itself in a transaction. Only the Transaction calls it, as it ends. */
 export interface TransactionParticipant {
   /** Resolves when the commit is durable. After a rejection, `rollback` is called. */
-  commit(transaction: Transaction, outcomes?: Exceptions): Promise<void>;
+  commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void>;
   /** Never rejects. A grid that cannot be reached is told when it is back. */
   rollback(transaction: Transaction): Promise<void>;
 }

@@ -61,7 +61,7 @@ export class Misses {
         const error = new TransactionConflictError(
           `The transaction was rolled back: it had not found ${labelOf(entry)}, which another has written meanwhile`,
         );
-        this.transaction.doom(error);
+        this.transaction.abort(error);
         throw error;
       }
       this.know(entry);

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { setMaxListeners } from 'node:events';
 import { startTimer } from '../../common/timer.js';
 import { TransactionConflictError, TransactionError, TransactionTimeoutError } from '../errors.js';
-import type { Exceptions, TransactionParticipant } from '../stores/store.js';
+import type { ClaimOutcomes, TransactionParticipant } from '../stores/store.js';
 
 const ambient = new AsyncLocalStorage<Transaction>();
 
@@ -45,7 +45,7 @@ export class Transaction {
   readonly #stopTimer: () => void;
   #state: 'active' | 'committed' | 'rolled-back' = 'active';
   #failure: TransactionError | undefined;
-  #doom: Error | undefined;
+  #abortReason: Error | undefined;
   #controller: AbortController | undefined;
 
   /** @internal */
@@ -115,7 +115,7 @@ export class Transaction {
   }
 
   /** @internal */
-  async settle(exceptions?: Exceptions & { concerns(store: object): boolean }): Promise<void> {
+  async settle(outcomes?: ClaimOutcomes & { concerns(store: object): boolean }): Promise<void> {
     // A blocked event loop holds the timer up, but not the clock.
     if (performance.now() > this.#deadline) this.#expire();
     this.assertActive();
@@ -125,8 +125,8 @@ export class Transaction {
     const stores = [...this.#stores].sort(([, a], [, b]) => Number(b) - Number(a));
     try {
       for (const [store] of stores) {
-        if (this.#doom) throw this.#doom;
-        await store.commit(this, exceptions?.concerns(store) ? exceptions : undefined);
+        if (this.#abortReason) throw this.#abortReason;
+        await store.commit(this, outcomes?.concerns(store) ? outcomes : undefined);
       }
     } catch (error) {
       this.#state = 'active';
@@ -136,8 +136,8 @@ export class Transaction {
   }
 
   /** @internal Rolls back, or stops a commit that is between two spaces. */
-  doom(error: Error): void {
-    this.#doom = error;
+  abort(error: Error): void {
+    this.#abortReason = error;
     void this.rollback(error);
   }
 

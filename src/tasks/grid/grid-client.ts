@@ -2,8 +2,8 @@ import { randomBytes } from 'node:crypto';
 import type { Logger } from '../../common/logger.js';
 import type { TaskBroker } from '../../connectors/task-broker.js';
 import { ValkeyTaskBroker } from '../../connectors/valkey/task-broker.js';
-import type { GridAddress } from '../../space/stores/valkey/address.js';
-import { isPassing, Servers } from '../../space/stores/valkey/servers.js';
+import type { GridAddress } from '../../connectors/valkey/address.js';
+import { Servers } from '../../connectors/valkey/servers.js';
 import { FORMAT } from './protocol.js';
 import { Signer } from './signer.js';
 
@@ -33,18 +33,13 @@ export const newId = (): string => randomBytes(9).toString('base64url');
 export async function connectToGrid({ address, name, secret, logger }: GridOptions): Promise<GridClient> {
   const servers = new Servers(address, logger);
   const base = `spaceunit:tasks:${FORMAT}:{${encodeURIComponent(name)}}`;
-  const locate = async () => {
-    const probe = await servers.connect(base);
-    probe.disconnect();
-    return { host: probe.options.host!, port: probe.options.port! };
-  };
-  const reached = locate().catch((error: unknown) => Promise.reject(servers.explain(error)));
+  const reached = servers.locate(base).catch((error: unknown) => Promise.reject(servers.explain(error)));
   const [signer] = await Promise.all([Signer.of(secret, name), reached]);
   if (secret.length < SHORTEST_GOOD_SECRET) {
     servers.warn(
       `The secret of the task grid is easy to guess. Use ${SHORTEST_GOOD_SECRET} random characters or more.`,
     );
   }
-  const broker = new ValkeyTaskBroker({ login: address.login, locate, isPassing }, base, signer.fingerprint);
+  const broker = new ValkeyTaskBroker(servers, base, signer.fingerprint);
   return { broker, signer, servers, label: `the task grid "${name}" at ${address.label}` };
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { NoNodeError } from '../errors.js';
 import type { GridClient } from './grid-client.js';
 import type { NodeInfo } from './protocol.js';
-import { settlesWithin } from './settles-within.js';
+import { withTimeout } from '../../common/timeout.js';
 
 /** How often the nodes are looked up while they matter, in milliseconds. */
 export const POLL_INTERVAL = 250;
@@ -35,7 +35,7 @@ export class NodeList {
   async ready(): Promise<void> {
     const start = performance.now();
     for (let emptySince: number | undefined; !this.#closed;) {
-      if (!this.#isFresh) await settlesWithin(POLL_INTERVAL, this.refresh());
+      if (!this.#isFresh) await withTimeout(POLL_INTERVAL, Promise.allSettled([this.refresh()]));
       if (this.#isFresh && this.size > 0) return;
       if (this.#isFresh) {
         emptySince ??= performance.now();

@@ -7,7 +7,7 @@ import { CLOSE_TIMEOUT, connectToGrid, type GridClient, type GridOptions, newId 
 import type { BatchRequest, NodeInfo, Reply } from './protocol.js';
 import { ReplayGuard } from './replay-guard.js';
 import { RequestRunner } from './request-runner.js';
-import { settlesWithin } from './settles-within.js';
+import { withTimeout } from '../../common/timeout.js';
 
 interface TaskNodeOptions extends GridOptions {
   readonly threads: number;
@@ -93,7 +93,7 @@ export class TaskNode {
     const pause = Math.min(HEARTBEAT_INTERVAL, address.primaryLease / 3);
     for (let position: string | undefined; this.#state !== 'gone'; await sleep(pause, undefined, { ref: false })) {
       const exchange = Promise.all([this.grid.broker.notices(position), this.#register()]);
-      const isLate = !(await settlesWithin(address.primaryLease, exchange));
+      const isLate = !(await withTimeout(address.primaryLease, Promise.allSettled([exchange])));
       if (isLate && this.#state === 'serving') logger.warn({}, `Waiting for ${this.grid.label}, which does not answer`);
       const [notices = []] = await exchange.catch(() => []);
       if (isLate && this.#state === 'serving') logger.info({}, `Back on ${this.grid.label}`);
@@ -110,14 +110,17 @@ export class TaskNode {
   async #stop(): Promise<void> {
     this.#state = 'leaving';
     // It stays on the list of nodes meanwhile, so that callers wait for the jobs that it still has.
-    const isReachable = await settlesWithin(CLOSE_TIMEOUT, this.grid.broker.ping());
+    const isReachable = await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([this.grid.broker.ping()]));
     const closed = this.#consumer.close(!isReachable);
-    if (!(await settlesWithin(isReachable ? this.options.shutdownTimeout : 0, closed)) || !isReachable) {
+    if (
+      !(await withTimeout(isReachable ? this.options.shutdownTimeout : 0, Promise.allSettled([closed]))) ||
+      !isReachable
+    ) {
       this.#runner.abortAll();
-      await settlesWithin(CLOSE_TIMEOUT, closed);
+      await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([closed]));
     }
     this.#state = 'gone';
-    if (isReachable) await settlesWithin(CLOSE_TIMEOUT, this.grid.broker.removeNode(this.#record));
+    if (isReachable) await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([this.grid.broker.removeNode(this.#record)]));
     this.grid.broker.close();
     await this.#deployments.close();
   }

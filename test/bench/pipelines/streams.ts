@@ -1,18 +1,21 @@
 // Valkey Streams by hand: pipelined XADD, and a consumer group whose readers insert a batch, then XACK and XDEL it.
 import { randomUUID } from 'node:crypto';
-import { Redis } from 'iovalkey';
+import { Redis } from 'ioredis';
 import { inserterFor } from '../databases/mongo.js';
 import { inBatches } from '../load.js';
 
 export const count = 100_000;
 
+/** The driver takes any other scheme for the path of a socket. */
+const connect = (url) => new Redis(url.replace(/^valkey/, 'redis'));
+
 export async function open({ mongo, valkey }, setting) {
-  const [key, insert, producer] = [randomUUID(), inserterFor(mongo), new Redis(valkey)];
+  const [key, insert, producer] = [randomUUID(), inserterFor(mongo), connect(valkey)];
   await producer.xgroup('CREATE', key, 'archive', '0', 'MKSTREAM');
   let onStored;
 
   async function consume(reader) {
-    const client = new Redis(valkey);
+    const client = connect(valkey);
     for (;;) {
       const [[, messages]] = await client.xreadgroup(
         'GROUP',

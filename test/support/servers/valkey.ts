@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Redis } from 'iovalkey';
+import { Redis } from 'ioredis';
 import { findProgram, run } from './install.ts';
 import { freePort, HOST, Server } from './server.ts';
 

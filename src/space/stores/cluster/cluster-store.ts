@@ -152,21 +152,25 @@ export class ClusterStore implements GridStore {
   async parkedCounts(): Promise<Map<string, number>> {
     const totals = new Map<string, number>();
     for (const counts of await this.#each((store) => store.parkedCounts())) {
-      for (const [lot, count] of counts) totals.set(lot, (totals.get(lot) ?? 0) + count);
+      for (const [containerName, count] of counts) totals.set(containerName, (totals.get(containerName) ?? 0) + count);
     }
     return totals;
   }
 
-  async parked(lot: string) {
-    return (await this.#each((store) => store.parked(lot))).flat();
+  async parked(containerName: string) {
+    return (await this.#each((store) => store.parked(containerName))).flat();
   }
 
-  parkedCount(lot: string): number {
-    return sum(this.partitions.map((store) => store.parkedCount(lot)));
+  parkedCount(containerName: string): number {
+    return sum(this.partitions.map((store) => store.parkedCount(containerName)));
   }
 
-  async unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
-    return sum(await this.#each((store) => store.unpark(lot, ids, fate)));
+  async unpark(
+    containerName: string,
+    ids: readonly EntryId[] | undefined,
+    fate: 'replay' | 'discard',
+  ): Promise<number> {
+    return sum(await this.#each((store) => store.unpark(containerName, ids, fate)));
   }
 
   newId(transaction: Transaction | undefined): string {

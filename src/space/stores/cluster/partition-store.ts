@@ -15,7 +15,7 @@ export interface PartitionStore extends GridStore, TransactionParticipant {
   lock(entries: readonly StoredEntry[], call: FindCall): Promise<Locking>;
   readonly waits: {
     /** Called before each wait for locks. On a deadlock it aborts the call's transaction, and throws the conflict. */
-    note(call: FindCall, held: readonly Pick<Draft, 'type' | 'id'>[]): Promise<void>;
+    begin(call: FindCall, held: readonly Pick<Draft, 'type' | 'id'>[]): Promise<void>;
     /** Called when the call stops waiting, for any reason. */
     end(call: FindCall): void;
   };

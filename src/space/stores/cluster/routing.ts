@@ -82,7 +82,7 @@ export function spanningError(transaction: Transaction, partitions: Iterable<num
     `A transaction is atomic within one partition, and this one would span partitions ${names}. ` +
       'It was rolled back. Give its entries one routing value.',
   );
-  transaction.doom(error);
+  transaction.abort(error);
   return error;
 }
 

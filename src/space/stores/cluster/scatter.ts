@@ -6,7 +6,7 @@ import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Cluster, PartitionStore } from './partition-store.js';
 import { isRoutedById, partitionOfId, spanningError } from './routing.js';
-import { anyWillDo, type Sighting, waitingRead } from './waiting-read.js';
+import { anyWillDo, type Candidates, waitingRead } from './waiting-read.js';
 
 const NOWHERE = -1;
 
@@ -102,12 +102,12 @@ export class Scatter {
   }
 
   #read(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
-    const look = async (): Promise<Sighting | undefined> => {
+    const look = async (): Promise<Candidates | undefined> => {
       const found = await this.peek(selection, { ...call, access: 'look' });
       const [number] = this.assertOnePartition(call.transaction, found.values());
       return number === undefined ? undefined : { store: this.stores[number]!, entries: [...found.keys()] };
     };
-    const instead = async (): Promise<Sighting | undefined> => {
+    const instead = async (): Promise<Candidates | undefined> => {
       const pinned = this.cluster.pins.get(call.transaction!);
       const stores = pinned === undefined ? this.stores : [this.stores[pinned]!];
       const parts = await Promise.all(

@@ -5,16 +5,16 @@ import { isArranged } from '../../api/template.js';
 import type { Cluster, PartitionStore } from './partition-store.js';
 
 /** Entries of one partition. */
-export interface Sighting {
+export interface Candidates {
   readonly store: PartitionStore;
   readonly entries: readonly StoredEntry[];
 }
 
 interface Search {
   /** What the read would return if nothing were locked, if anything. */
-  readonly look: () => Promise<Sighting | undefined>;
+  readonly look: () => Promise<Candidates | undefined>;
   /** Where any `max` matches will do: those that can be had at once. */
-  readonly instead?: (() => Promise<Sighting | undefined>) | undefined;
+  readonly instead?: (() => Promise<Candidates | undefined>) | undefined;
 }
 
 export function anyWillDo({ fifo, query }: Selection, { max }: FindCall): boolean {
@@ -45,7 +45,7 @@ export async function waitingRead(cluster: Cluster, call: FindCall, search: Sear
       }
       if (waitsIn !== seen.store) waitsIn?.waits.end(call);
       [waitsIn, blocker] = [seen.store, held[0]];
-      await waitsIn.waits.note(call, held);
+      await waitsIn.waits.begin(call, held);
       return undefined;
     }
   };

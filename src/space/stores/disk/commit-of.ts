@@ -1,7 +1,7 @@
 import { noCounts } from '../ledger.js';
 import { countStep, type Step, typeOfStep } from '../memory/state.js';
 import type { StoredEntry } from '../store.js';
-import { encodeEntry, encodeParking } from './entry-codec.js';
+import { encodeEntry, encodeParking } from '../entry-codec.js';
 import type { Body, Commit, TypeRecord } from './protocol.js';
 
 /** The net effect of some steps on the file. */

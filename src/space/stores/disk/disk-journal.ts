@@ -7,7 +7,7 @@ import type { Step } from '../memory/state.js';
 import type { StoredEntry } from '../store.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { commitOf } from './commit-of.js';
-import { encodeEntry } from './entry-codec.js';
+import { encodeEntry } from '../entry-codec.js';
 import { FileClient } from './file-client.js';
 import { load } from './load.js';
 import type { Body, TypeRecord } from './protocol.js';

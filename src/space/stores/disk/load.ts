@@ -7,7 +7,7 @@ import { advanceStampsPast } from '../../entries/stamp.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { DamageError } from './checksum.js';
-import { decodeEntry, decodeParking } from './entry-codec.js';
+import { decodeEntry, decodeParking } from '../entry-codec.js';
 import type { FileClient } from './file-client.js';
 import type { TypeRecord } from './protocol.js';
 

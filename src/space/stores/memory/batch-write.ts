@@ -1,6 +1,6 @@
 import type { MaybePromise } from '../../../common/maybe-promise.js';
 import type { Draft, WriteCall, Written } from '../store.js';
-import type { Announcer } from './announcer.js';
+import type { Dispatcher } from './dispatcher.js';
 import type { Capacity } from './capacity.js';
 import type { Obstacle, Writer } from './writer.js';
 
@@ -13,7 +13,7 @@ export class BatchWrite {
     private readonly drafts: readonly Draft[],
     private readonly call: WriteCall,
     private readonly writer: Writer,
-    private readonly announcer: Announcer,
+    private readonly dispatcher: Dispatcher,
     private readonly capacity: Capacity,
   ) {}
 
@@ -29,7 +29,7 @@ export class BatchWrite {
   }
 
   async #wait(first: Obstacle): Promise<void> {
-    const { call, announcer, capacity, drafts } = this;
+    const { call, dispatcher, capacity, drafts } = this;
     const deadline = performance.now() + call.timeout;
     const bytes = drafts.reduce((sum, draft) => sum + draft.bytes, 0);
     // Waiting writes take memory too, so a caller that never awaits them is refused in the end.
@@ -44,22 +44,22 @@ export class BatchWrite {
       if (state !== 'done') this.#advance(false, mayWait ? call.timeout : 0);
     } finally {
       if (mayWait) capacity.queue(-bytes);
-      announcer.serveWriters();
+      dispatcher.serveWriters();
     }
   }
 
   /** Resolves to what comes after this kind of obstacle, or to undefined at the timeout. */
   #waitOut(obstacle: Obstacle, timeout: number): Promise<Obstacle | 'done' | undefined> {
-    const { announcer, writer, drafts } = this;
+    const { dispatcher, writer, drafts } = this;
     const call = { ...this.call, timeout };
     const attempt = () => {
       const next = this.#advance(obstacle === 'room');
       return next === obstacle ? undefined : next;
     };
     if (obstacle === 'lock') {
-      return announcer.waitForLocks(call, () => writer.blockersOf(drafts[this.#outcomes.length], call), attempt);
+      return dispatcher.waitForLocks(call, () => writer.blockersOf(drafts[this.#outcomes.length], call), attempt);
     }
-    return (obstacle === 'room' ? announcer.waitingForRoom : announcer.waitingForListener).wait(
+    return (obstacle === 'room' ? dispatcher.waitingForRoom : dispatcher.waitingForListener).wait(
       undefined,
       call,
       attempt,
@@ -77,10 +77,10 @@ export class BatchWrite {
   }
 
   #writeRun(isFirstInLine: boolean, waited: number | undefined): Obstacle | 'done' {
-    const { drafts, call, writer, announcer } = this;
+    const { drafts, call, writer, dispatcher } = this;
     const outcomes = this.#outcomes;
     const from = outcomes.length;
-    const behindOthers = !isFirstInLine && announcer.waitingForRoom.size > 0;
+    const behindOthers = !isFirstInLine && dispatcher.waitingForRoom.size > 0;
     let state: Obstacle | 'done' = 'done';
     call.transaction?.assertActive();
     while (outcomes.length < drafts.length && state === 'done') {
@@ -91,7 +91,7 @@ export class BatchWrite {
       else outcomes.push(writer.refusal(draft, outcome, waited));
     }
     const to = outcomes.length;
-    const stored = announcer.announce();
+    const stored = dispatcher.dispatch();
     if (stored) this.#stored.push(stored.catch((error: Error) => void outcomes.fill(error, from, to)));
     return state;
   }

@@ -64,7 +64,7 @@ export class Capacity {
   }
 
   /** Lets writers try again, in every space that shares the budget. */
-  announceRoom(): void {
+  signalRoom(): void {
     if (heap.queued > 0) for (const user of this.#budget.users) user.onRoom();
   }
 
@@ -76,6 +76,6 @@ export class Capacity {
   close(): void {
     this.charge(-this.entries, -this.#bytes);
     this.#budget.users.delete(this);
-    this.announceRoom();
+    this.signalRoom();
   }
 }

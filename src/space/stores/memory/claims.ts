@@ -1,5 +1,5 @@
 import { runsOfOneType } from '../arrange.js';
-import type { Access, Exceptions, Selection, StoredEntry } from '../store.js';
+import type { Access, ClaimOutcomes, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Hold } from './hold.js';
 import type { State } from './state.js';
@@ -43,10 +43,10 @@ export class Claims {
     this.#own(hold, transaction);
     this.#dropPending(hold);
     this.state.admit((hold.pending = entry));
-    this.state.news.entries.push(entry);
+    this.state.events.entries.push(entry);
   }
 
-  commit(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: Exceptions = {}): void {
+  commit(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: ClaimOutcomes = {}): void {
     const [released, stored, given] = [new Set(release), new Set(archived), new Set(letGo)];
     const exitOf = (entry: StoredEntry) => (stored.has(entry) ? 'archived' : given.has(entry) ? 'letGo' : 'taken');
     const parkings = new Map(park.map((parking) => [parking.entry, parking]));
@@ -72,13 +72,13 @@ export class Claims {
   }
 
   #end(transaction: Transaction, settle: (hold: Hold) => void): void {
-    const { news } = this.state;
+    const { events } = this.state;
     for (const hold of this.holdsOf(transaction)) {
-      news.holdEnded = true;
-      news.groupFreed ||= hold.group !== undefined;
+      events.holdEnded = true;
+      events.groupFreed ||= hold.group !== undefined;
       if (hold.readers?.delete(transaction) && hold.readers.size > 0) {
         // The last reader left may be waiting to take it.
-        news.entries.push(hold.committed!);
+        events.entries.push(hold.committed!);
       } else {
         hold.table.endHold(hold);
         settle(hold);

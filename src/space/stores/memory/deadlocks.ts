@@ -25,7 +25,7 @@ export async function watchingForDeadlock<T>(
     if (!hold) return;
     const entry = labelOf(hold.committed ?? hold.pending ?? { type: hold.table.type, id: String(hold.key) });
     const error = new TransactionConflictError(`The transaction was rolled back to end a deadlock over ${entry}`);
-    transaction.doom(error);
+    transaction.abort(error);
     throw error;
   };
   const own = waits.get(transaction) ?? new Set();

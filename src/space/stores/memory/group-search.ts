@@ -16,8 +16,9 @@ const lastServed = new WeakMap<SortedIndex, unknown>();
 export function parkingBarrier(parkings: Parkings, selection: Selection): Barrier {
   return (group) => {
     let barrier = Infinity;
-    for (const { entry, lot } of parkings.inGroup(group)) {
-      if (lot === selection.consumer || selects(selection, entry)) barrier = Math.min(barrier, entry.sequence);
+    for (const { entry, containerName } of parkings.inGroup(group)) {
+      if (containerName === selection.consumer || selects(selection, entry))
+        barrier = Math.min(barrier, entry.sequence);
     }
     return barrier;
   };

@@ -1,14 +1,14 @@
 import { SpaceUnitError } from '../../../common/errors.js';
 import { type EntryId, keyOfId } from '../../../query/ids.js';
 import type { LedgerLine } from '../ledger.js';
-import { NOTE } from '../../api/note-type.js';
+import { SHARED_RECORD } from '../../api/shared-record-type.js';
 import { OUTBOX, type OutboxRule } from '../outbox.js';
 import { type MaybePromise, whenReady } from '../../../common/maybe-promise.js';
 import {
   type Call,
   type Change,
   type Draft,
-  type Exceptions,
+  type ClaimOutcomes,
   type FindCall,
   type LocalStore,
   type Parking,
@@ -25,7 +25,7 @@ import { isArranged } from '../../api/template.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
-import { Announcer, type Interest } from './announcer.js';
+import { Dispatcher, type Interest } from './dispatcher.js';
 import { BatchWrite } from './batch-write.js';
 import { Capacity } from './capacity.js';
 import { Claims } from './claims.js';
@@ -34,7 +34,7 @@ import type { Blockers } from './deadlocks.js';
 import type { Hold } from './hold.js';
 import type { Journal } from './journal.js';
 import { Leases } from './leases.js';
-import { State, News, type Step } from './state.js';
+import { State, PendingEvents, type Step } from './state.js';
 import { Outbox } from './outbox.js';
 import { Parkings } from './parkings.js';
 import { addFittingIndexes, explain } from './search.js';
@@ -64,11 +64,11 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   readonly #claims: Claims;
   readonly #finder: Finder;
   readonly #writer: Writer;
-  readonly #announcer: Announcer;
+  readonly #dispatcher: Dispatcher;
   #closed: SpaceUnitError | undefined;
 
   constructor({ name, types, capacity, capacityBytes, journal }: MemoryStoreOptions) {
-    const room = new Capacity(capacity, capacityBytes, () => this.#announcer.serveWriters());
+    const room = new Capacity(capacity, capacityBytes, () => this.#dispatcher.serveWriters());
     this.#name = name;
     this.#types = types;
     this.#journal = journal;
@@ -76,12 +76,12 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     this.#claims = new Claims(this.#state);
     this.#finder = new Finder(this.#state, this.#claims);
     this.#writer = new Writer(name, this.#state, this.#claims, journal);
-    this.#announcer = new Announcer(this.#state, journal);
+    this.#dispatcher = new Dispatcher(this.#state, journal);
   }
 
   get size(): number {
     const { tables, parkings } = this.#state;
-    const counted = [...tables.all()].filter(({ type }) => type.name !== NOTE.typeName);
+    const counted = [...tables.all()].filter(({ type }) => type.name !== SHARED_RECORD.typeName);
     return counted.reduce((sum, { committed }) => sum + committed.size, parkings.size);
   }
 
@@ -105,7 +105,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
       },
       (steps, error) => this.#undo(steps, error),
     );
-    this.#state.news = new News();
+    this.#state.events = new PendingEvents();
     this.#catchUp();
   }
 
@@ -115,7 +115,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
 
   write(drafts: readonly Draft[], call: WriteCall): MaybePromise<(Written | Error)[]> {
     this.#enter(call.transaction, true);
-    return new BatchWrite(drafts, call, this.#writer, this.#announcer, this.#state.capacity).run();
+    return new BatchWrite(drafts, call, this.#writer, this.#dispatcher, this.#state.capacity).run();
   }
 
   find(selection: Selection, call: FindCall): MaybePromise<readonly StoredEntry[]> {
@@ -162,7 +162,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     this.#enter(call.transaction, true);
     const { transaction } = call;
     const mayGo = () => !this.#writer.isPaused(selection.type, call) || undefined;
-    if (!mayGo() && call.timeout > 0) await this.#announcer.waitingForListener.wait(undefined, call, mayGo);
+    if (!mayGo() && call.timeout > 0) await this.#dispatcher.waitingForListener.wait(undefined, call, mayGo);
     // Only these, or a busy container could keep the call waiting for ever.
     const blocking = call.timeout > 0 ? [...this.#finder.holdsOn(selection)] : [];
     const blockers = () =>
@@ -172,16 +172,16 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     return count;
   }
 
-  async commit(transaction: Transaction, exceptions?: Exceptions): Promise<void> {
+  async commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void> {
     if (this.#closed) throw this.#closed;
-    if (transaction.terms.unrecorded) this.#state.unobserved(() => this.#claims.commit(transaction, exceptions));
-    else this.#claims.commit(transaction, exceptions);
-    return this.#announcer.announce();
+    if (transaction.terms.unrecorded) this.#state.unobserved(() => this.#claims.commit(transaction, outcomes));
+    else this.#claims.commit(transaction, outcomes);
+    return this.#dispatcher.dispatch();
   }
 
   async rollback(transaction: Transaction): Promise<void> {
     this.#claims.rollback(transaction);
-    void this.#announcer.announce();
+    void this.#dispatcher.dispatch();
   }
 
   async applyTypes(): Promise<void> {
@@ -200,8 +200,8 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
 
   watch(selection: Selection, wake: () => void): () => void {
     const watcher = { grouped: selection.grouped, wants: (entry: StoredEntry) => selects(selection, entry), wake };
-    this.#announcer.watchers.add(watcher);
-    return () => void this.#announcer.watchers.delete(watcher);
+    this.#dispatcher.watchers.add(watcher);
+    return () => void this.#dispatcher.watchers.delete(watcher);
   }
 
   async hasWork(selection: Selection): Promise<boolean> {
@@ -210,12 +210,12 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   }
 
   subscribe(listener: (change: Change) => void): () => void {
-    this.#announcer.subscribers.add(listener);
-    return () => void this.#announcer.subscribers.delete(listener);
+    this.#dispatcher.subscribers.add(listener);
+    return () => void this.#dispatcher.subscribers.delete(listener);
   }
 
   caughtUp(): Promise<void> {
-    return this.#announcer.notified;
+    return this.#dispatcher.notified;
   }
 
   pauseWriters(type: SpaceType, reason: string): () => void {
@@ -223,7 +223,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     this.#writer.pauses.add(pause);
     return () => {
       this.#writer.pauses.delete(pause);
-      for (const waiter of this.#announcer.waitingForListener) waiter.retry();
+      for (const waiter of this.#dispatcher.waitingForListener) waiter.retry();
     };
   }
 
@@ -233,29 +233,33 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   }
 
   async parkedCounts(): Promise<Map<string, number>> {
-    return this.#state.parkings.countsByLot();
+    return this.#state.parkings.countsByContainer();
   }
 
-  async parked(lot: string): Promise<Parking[]> {
-    return [...this.#state.parkings.inLot(lot)];
+  async parked(containerName: string): Promise<Parking[]> {
+    return [...this.#state.parkings.ofContainer(containerName)];
   }
 
-  parkedCount(lot: string): number {
-    return this.#state.parkings.inLot(lot).size;
+  parkedCount(containerName: string): number {
+    return this.#state.parkings.ofContainer(containerName).size;
   }
 
-  async unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
+  async unpark(
+    containerName: string,
+    ids: readonly EntryId[] | undefined,
+    fate: 'replay' | 'discard',
+  ): Promise<number> {
     this.#enter(undefined, false);
-    const count = unpark(this.#state, lot, ids, fate);
-    await this.#announcer.announce();
+    const count = unpark(this.#state, containerName, ids, fate);
+    await this.#dispatcher.dispatch();
     return count;
   }
 
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = new SpaceUnitError(`The space "${this.#name}" has been stopped`);
-    this.#announcer.failAll(this.#closed);
-    for (const transaction of this.#claims.transactions()) transaction.doom(this.#closed);
+    this.#dispatcher.failAll(this.#closed);
+    for (const transaction of this.#claims.transactions()) transaction.abort(this.#closed);
     await this.#journal?.close();
     this.#leases.stop();
     this.#state.capacity.close();
@@ -274,7 +278,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     for (let due; (due = this.#leases.firstDue());) {
       this.#state.commitAtOnce({ before: due, after: undefined, expired: true });
     }
-    if (this.#state.news.steps.length > 0) void this.#announcer.announce();
+    if (this.#state.events.steps.length > 0) void this.#dispatcher.dispatch();
   }
 
   /** Does `work` as soon as nothing blocks it, which is at once if it can be. */
@@ -289,7 +293,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     const atOnce = attempt();
     if (atOnce) return atOnce.result;
     const [{ committed, pending }] = blockers() as [Hold];
-    return this.#announcer.waitForLocks({ ...call, timeout }, blockers, attempt).then((late) => {
+    return this.#dispatcher.waitForLocks({ ...call, timeout }, blockers, attempt).then((late) => {
       if (late) return late.result;
       throw this.#writer.refusal((committed ?? pending)!, 'lock', timeout);
     });
@@ -307,18 +311,18 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
       const found = search();
       if (found.length === 0) return undefined;
       this.#claims.acquire(found, call.access, call.transaction, by);
-      const stored = this.#state.news.steps.length > 0 ? this.#announcer.announce() : undefined;
+      const stored = this.#state.events.steps.length > 0 ? this.#dispatcher.dispatch() : undefined;
       return stored ? stored.then(() => found) : found;
     };
     const found = attempt();
     if (found || call.timeout === 0) return found ?? [];
-    return this.#announcer.finders.wait(interest, call, attempt).then((late) => late ?? []);
+    return this.#dispatcher.finders.wait(interest, call, attempt).then((late) => late ?? []);
   }
 
   #reviseNow(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall) {
     const matches = this.#finder.matches(selection, { ...call, access: 'exclusive-read', max: Infinity });
     const failure = this.#writer.writeAllOrNone(matches.map(revision), call);
-    const stored = this.#announcer.announce();
+    const stored = this.#dispatcher.dispatch();
     if (failure) throw failure;
     return { count: matches.length, stored };
   }
@@ -330,7 +334,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     const holders = new Set(holds.flatMap(({ owner, readers }) => owner ?? [...readers!]));
     for (const transaction of holders) this.#claims.rollback(transaction);
     for (const step of steps.toReversed()) this.#state.reverse(step);
-    void this.#announcer.announce();
-    for (const transaction of holders) transaction.doom(error);
+    void this.#dispatcher.dispatch();
+    for (const transaction of holders) transaction.abort(error);
   }
 }

@@ -11,7 +11,7 @@ const BYTES_PER_PARKING = 512;
 export class Parkings {
   /** Each with an estimate of its memory. */
   readonly #all = new Map<Parking, number>();
-  readonly #byLot = new SetMap<string, Parking>();
+  readonly #byContainer = new SetMap<string, Parking>();
   /** Built when a container first asks by group. */
   #byGroup: SetMap<Key | undefined, Parking> | undefined;
 
@@ -19,12 +19,12 @@ export class Parkings {
     return this.#all.size;
   }
 
-  inLot(lot: string): ReadonlySet<Parking> {
-    return this.#byLot.get(lot);
+  ofContainer(containerName: string): ReadonlySet<Parking> {
+    return this.#byContainer.get(containerName);
   }
 
-  countsByLot(): Map<string, number> {
-    return this.#byLot.sizes();
+  countsByContainer(): Map<string, number> {
+    return this.#byContainer.sizes();
   }
 
   inGroup(group: Key): ReadonlySet<Parking> {
@@ -40,7 +40,7 @@ export class Parkings {
     if (this.size >= MOST_WHOLE_ERRORS) Object.assign(parking, { error: gistOf(parking.error) });
     const bytes = parking.entry.bytes + BYTES_PER_PARKING + 2 * String(parking.error.message).length;
     this.#all.set(parking, bytes);
-    this.#byLot.add(parking.lot, parking);
+    this.#byContainer.add(parking.containerName, parking);
     this.#byGroup?.add(groupOf(parking), parking);
     return bytes;
   }
@@ -49,7 +49,7 @@ export class Parkings {
   delete(parking: Parking): number {
     const bytes = this.#all.get(parking)!;
     this.#all.delete(parking);
-    this.#byLot.delete(parking.lot, parking);
+    this.#byContainer.delete(parking.containerName, parking);
     this.#byGroup?.delete(groupOf(parking), parking);
     return bytes;
   }

@@ -25,8 +25,8 @@ export function typeOfStep({ before, after, parked, unparked }: Step): SpaceType
   return (after ?? before ?? (parked ?? unparked)!.entry).type;
 }
 
-/** What has happened since the store last told anybody. */
-export class News {
+/** What has happened since the last dispatch. */
+export class PendingEvents {
   readonly steps: Step[] = [];
   /** Entries that some call may now find. */
   readonly entries: StoredEntry[] = [];
@@ -35,9 +35,9 @@ export class News {
   roomFreed = false;
 }
 
-/** Makes every change to the committed state, keeps the accounts, and notes the news. */
+/** Makes every change to the committed state, keeps the accounts, and collects the events. */
 export class State {
-  news = new News();
+  events = new PendingEvents();
   /** May commit a step of its own, which then reaches the disk together with this one. */
   afterCommit: ((step: Step) => void) | undefined;
 
@@ -58,20 +58,20 @@ export class State {
   drop(entry: StoredEntry): void {
     this.tables.of(entry.type).unreserve(entry);
     this.capacity.charge(-1, -entry.bytes);
-    this.news.roomFreed = true;
+    this.events.roomFreed = true;
   }
 
   /** Makes a committed entry free. */
   free(entry: StoredEntry): void {
     this.tables.of(entry.type).list(entry);
-    this.news.entries.push(entry);
+    this.events.entries.push(entry);
   }
 
   /** Commits a step whose `before` is unlisted and whose `after` is admitted. */
   commit(step: Step): void {
     this.#apply(step);
     countStep(this.tables.of(typeOfStep(step)).counts, step);
-    this.news.steps.push(step);
+    this.events.steps.push(step);
     this.afterCommit?.(step);
   }
 
@@ -126,7 +126,7 @@ export class State {
     if (unparked) {
       this.tables.of(unparked.entry.type).parked--;
       this.capacity.charge(-1, -this.parkings.delete(unparked));
-      this.news.groupFreed = this.news.roomFreed = true;
+      this.events.groupFreed = this.events.roomFreed = true;
     }
   }
 }

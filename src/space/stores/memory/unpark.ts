@@ -4,11 +4,16 @@ import type { Parking } from '../store.js';
 import { Version } from '../version.js';
 import type { State, Step } from './state.js';
 
-/** Replays or discards the entries of a lot, or those with some ids, and returns their number. */
-export function unpark(state: State, lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard') {
+/** Replays or discards the parked entries of a container, or those with some ids, and returns their number. */
+export function unpark(
+  state: State,
+  containerName: string,
+  ids: readonly EntryId[] | undefined,
+  fate: 'replay' | 'discard',
+) {
   const keys = ids && new Set(ids.map(keyOfId));
   let count = 0;
-  for (const parking of state.parkings.inLot(lot)) {
+  for (const parking of state.parkings.ofContainer(containerName)) {
     if (keys && !keys.has(keyOfId(parking.entry.id))) continue;
     const step = fate === 'replay' ? replayOf(state, parking) : discardOf(parking);
     if (!step) continue;

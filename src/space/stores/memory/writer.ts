@@ -76,7 +76,7 @@ export class Writer {
       const outcome = this.tryWrite(draft, { ...call, transaction }, false);
       if (typeof outcome === 'string') failure = this.refusal(draft, outcome, 0);
       else if (outcome instanceof Error) failure = outcome;
-      if (failure && draft !== drafts[0]) call.transaction?.doom(failure);
+      if (failure && draft !== drafts[0]) call.transaction?.abort(failure);
       if (failure) break;
     }
     if (scratch) {

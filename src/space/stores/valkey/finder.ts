@@ -7,7 +7,7 @@ import type { Catalog } from './catalog.js';
 import { GroupSearch } from './group-search.js';
 import type { Partition } from './partition.js';
 import { decodeRecord } from './record.js';
-import { readPage, type Viewer } from './scan.js';
+import { readPage, type ReadContext } from './scan.js';
 import { type ExactProbe, exactProbe, matches } from './search.js';
 import { escaped, idKeyOf } from './sort-key.js';
 import { KeyedMutex } from '../../../common/keyed-mutex.js';
@@ -18,7 +18,7 @@ const LARGEST_CLAIM = 10_000;
 /** Finds entries and takes or locks them, without waiting. */
 export class Finder {
   /** Searches that claim what they find go one at a time, or they would all find, and lose, the same entries. */
-  readonly turns = new KeyedMutex<SpaceType>();
+  readonly claimMutex = new KeyedMutex<SpaceType>();
   readonly #groups = new GroupSearch();
 
   constructor(
@@ -28,8 +28,8 @@ export class Finder {
 
   view<T>(
     type: SpaceType,
-    { transaction, access }: Pick<Viewer, 'transaction' | 'access'>,
-    work: (viewer: Viewer) => Promise<T>,
+    { transaction, access }: Pick<ReadContext, 'transaction' | 'access'>,
+    work: (context: ReadContext) => Promise<T>,
   ): Promise<T> {
     const { partition } = this;
     return this.catalog.use(async (schema) => {
@@ -40,21 +40,23 @@ export class Finder {
   }
 
   find(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
-    return this.view(selection.type, call, async (viewer) => {
-      if (!locks(call)) return matches(viewer, selection, call.max);
+    return this.view(selection.type, call, async (context) => {
+      if (!locks(call)) return matches(context, selection, call.max);
       const seesOwn = call.transaction && this.partition.sessions.get(call.transaction)?.seesOwn;
-      const probe = call.access === 'take' && !seesOwn && exactProbe(viewer, selection);
-      const claimed = probe && (await this.#claim(viewer, probe, call.max));
+      const probe = call.access === 'take' && !seesOwn && exactProbe(context, selection);
+      const claimed = probe && (await this.#claim(context, probe, call.max));
       if (claimed) return claimed;
-      return this.turns.run(selection.type, () => this.#compareAndClaim(viewer, selection, call));
+      return this.claimMutex.run(selection.type, () => this.#compareAndClaim(context, selection, call));
     });
   }
 
   async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
     const found = new Map<unknown, StoredEntry>();
     for (let sought = [...new Set(ids.map(idKeyOf))]; sought.length > 0;) {
-      const pages = await this.view(type, call, (viewer) =>
-        Promise.all(viewer.schema.familyOf(type).map((table) => readPage(viewer, { table, ranges: [], ids: sought }))),
+      const pages = await this.view(type, call, (context) =>
+        Promise.all(
+          context.schema.familyOf(type).map((table) => readPage(context, { table, ranges: [], ids: sought })),
+        ),
       );
       const seen = new Map(pages.toReversed().flatMap(({ free }) => free.map((entry) => [keyOfId(entry.id), entry])));
       const obtained = locks(call) ? await this.acquire([...seen.values()], call) : seen.values();
@@ -85,18 +87,18 @@ export class Finder {
   hasWork(selection: Selection): Promise<boolean> {
     return this.view(selection.type, { transaction: undefined, access: 'take' }, async (free) => {
       let isHeld = false;
-      const viewer = { ...free, onForeign: ({ properties }: StoredEntry) => (isHeld ||= selection.test(properties)) };
+      const context = { ...free, onForeign: ({ properties }: StoredEntry) => (isHeld ||= selection.test(properties)) };
       // An entry that cannot be decided is work too.
       const any = { ...selection, faultIn: undefined };
       const found = selection.grouped
-        ? (await this.#groups.find(viewer, any, 1, true)).found
-        : await matches(viewer, { ...any, fifo: false }, 1);
+        ? (await this.#groups.find(context, any, 1, true)).found
+        : await matches(context, { ...any, fifo: false }, 1);
       return found.length > 0 || isHeld;
     });
   }
 
   /** Takes nothing, and gives undefined, if the other ranges have entries, which only the predicate can judge. */
-  async #claim({ schema, transaction }: Viewer, { table, range, others }: ExactProbe, max: number) {
+  async #claim({ schema, transaction }: ReadContext, { table, range, others }: ExactProbe, max: number) {
     const found: StoredEntry[] = [];
     while (found.length < max) {
       // Later parts name no schema: a refusal would lose what the first has taken, and no index ever goes.
@@ -116,10 +118,10 @@ export class Finder {
     return found;
   }
 
-  async #compareAndClaim(viewer: Viewer, selection: Selection, call: FindCall): Promise<StoredEntry[]> {
+  async #compareAndClaim(context: ReadContext, selection: Selection, call: FindCall): Promise<StoredEntry[]> {
     for (;;) {
-      const grouped = selection.grouped ? await this.#groups.find(viewer, selection, call.max) : undefined;
-      const found = grouped?.found ?? (await matches(viewer, selection, call.max));
+      const grouped = selection.grouped ? await this.#groups.find(context, selection, call.max) : undefined;
+      const found = grouped?.found ?? (await matches(context, selection, call.max));
       const grouping = grouped && { since: grouped.since, consumer: escaped(selection.consumer ?? '') };
       const obtained = await this.acquire(found, call, grouping);
       if (obtained.length > 0 || found.length === 0) return obtained;

@@ -9,22 +9,23 @@ import type { Call, GridStore, ServedStore } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
-import { parseAddress } from './address.js';
+import { parseAddress } from '../../../connectors/valkey/address.js';
 import type { Service } from './heartbeat.js';
 import { FORMAT, OLDER_FORMAT, spaceKey } from './keys.js';
+import { library } from './library.js';
 import { Link } from './link.js';
-import { type Concern, forWriters, News } from './news.js';
-import { Servers } from './servers.js';
+import { type TopicFilter, forWriters, Wakeups } from './wakeups.js';
+import { Servers } from '../../../connectors/valkey/servers.js';
 import { ValkeyStore } from './valkey-store.js';
 
 const LOOKUP_INTERVAL = 100;
 /** How long a stop waits for a grid that does not answer, in milliseconds. */
-const FAREWELL = 5000;
+const CLOSE_TIMEOUT = 5000;
 
 /** One space on a grid, as one process sees it. */
 export class Grid implements Cluster {
   readonly servers: Servers;
-  readonly news = new News();
+  readonly wakeups = new Wakeups();
   readonly pins = new WeakMap<Transaction, number>();
   partitions = 1;
   /** Whether clients have to wait until a partition is loaded. */
@@ -42,7 +43,7 @@ export class Grid implements Cluster {
     readonly types: TypeRegistry,
     readonly logger: Logger,
   ) {
-    this.servers = new Servers(parseAddress(url), logger);
+    this.servers = new Servers(parseAddress(url), logger, library);
     this.#registry = new Link(this.servers, spaceKey(name));
   }
 
@@ -101,15 +102,15 @@ export class Grid implements Cluster {
   }
 
   waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
-    return this.news.until(this.#concernFor(type), call, attempt);
+    return this.wakeups.until(this.#filterFor(type), call, attempt);
   }
 
   waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
-    return this.news.until(forWriters, call, attempt);
+    return this.wakeups.until(forWriters, call, attempt);
   }
 
   watch(type: SpaceType, wake: () => void): () => void {
-    return this.news.listen(this.#concernFor(type), wake);
+    return this.wakeups.listen(this.#filterFor(type), wake);
   }
 
   assertOpen(): void {
@@ -119,10 +120,10 @@ export class Grid implements Cluster {
   async close(): Promise<void> {
     if (this.#closed) return;
     const reason = (this.#closed = new SpaceUnitError(`The space "${this.name}" has been stopped`));
-    this.news.failAll(reason);
+    this.wakeups.failAll(reason);
     this.#registry.close(reason);
     const disconnect = (): void => this.#stores.forEach((store) => store.disconnect(reason));
-    const stopTimer = startTimer(FAREWELL, disconnect);
+    const stopTimer = startTimer(CLOSE_TIMEOUT, disconnect);
     await Promise.allSettled(this.#stores.map((store) => store.leave(reason)));
     stopTimer();
     disconnect();
@@ -158,7 +159,7 @@ export class Grid implements Cluster {
   }
 
   /** A type that is not known here yet may be a subtype. */
-  #concernFor({ name }: SpaceType): Concern {
+  #filterFor({ name }: SpaceType): TopicFilter {
     return (topic) => topic[0] === ':' && (this.types.find(topic.slice(1))?.lineage.includes(name) ?? true);
   }
 }

@@ -2,12 +2,12 @@ import { arrange } from '../arrange.js';
 import { type Selection, selects, type StoredEntry } from '../store.js';
 import { decodeParked } from './parkings.js';
 import { decodeRecord } from './record.js';
-import { type Viewer, writeOrderProbe } from './scan.js';
+import { type ReadContext, writeOrderProbe } from './scan.js';
 import { firstInOrder } from './search.js';
 import { BEYOND, escaped, type LexRange } from './sort-key.js';
 import type { Table } from './table.js';
 
-type Survey = [since: string, groups: string[], holds: [string, number, string, string][], parkings: string[]];
+type BarrierReply = [since: string, groups: string[], holds: [string, number, string, string][], parkings: string[]];
 
 interface GroupedMatches {
   readonly found: StoredEntry[];
@@ -21,15 +21,15 @@ export class GroupSearch {
   readonly #lastServed = new Map<string, string>();
 
   /** With `despiteHolds`, only parked entries keep a group waiting. */
-  async find(viewer: Viewer, selection: Selection, max: number, despiteHolds = false): Promise<GroupedMatches> {
-    const tables = viewer.schema.familyOf(selection.type);
+  async find(context: ReadContext, selection: Selection, max: number, despiteHolds = false): Promise<GroupedMatches> {
+    const tables = context.schema.familyOf(selection.type);
     if (tables.length === 0 || max === 0) return { found: [], since: 0 };
-    const { since, barriers } = await survey(viewer, selection, despiteHolds ? [] : tables);
+    const { since, barriers } = await readBarriers(context, selection, despiteHolds ? [] : tables);
     const search = (table: Table): Promise<StoredEntry[]> => {
       const mayGo = (entry: StoredEntry): boolean =>
         entry.sequence < (barriers.get(table.groupOf(entry.properties)) ?? since) && !selection.skip?.(entry);
       const filter = (entry: StoredEntry): boolean => selection.test(entry.properties) && mayGo(entry);
-      const free = { ...viewer, freeOnly: true };
+      const free = { ...context, freeOnly: true };
       // A group may span a class and its subclasses, and only the oldest of each can be merged in order.
       if (tables.length > 1)
         return firstInOrder(free, writeOrderProbe(table, selection, []), selection, { filter, max });
@@ -46,8 +46,8 @@ export class GroupSearch {
               [min, `(${past(last)}`],
             ];
       // The first entry at the barrier ends the group, so a long queue behind a held head costs one page.
-      const leap = (entry: StoredEntry) => (mayGo(entry) ? undefined : `[${past(table.groupOf(entry.properties))}`);
-      return firstInOrder(free, { ...probe, ranges: inTurn }, selection, { filter, max, leap });
+      const skipTo = (entry: StoredEntry) => (mayGo(entry) ? undefined : `[${past(table.groupOf(entry.properties))}`);
+      return firstInOrder(free, { ...probe, ranges: inTurn }, selection, { filter, max, skipTo });
     };
     const found = (await Promise.all(tables.map(search))).flat();
     if (found.length > 0 && !despiteHolds)
@@ -57,13 +57,17 @@ export class GroupSearch {
 }
 
 /** For each group that has one, the sequence number from which on its entries have to wait. */
-async function survey({ partition, schema, transaction }: Viewer, selection: Selection, tables: readonly Table[]) {
+async function readBarriers(
+  { partition, schema, transaction }: ReadContext,
+  selection: Selection,
+  tables: readonly Table[],
+) {
   const json = {
     schema: schema.revision,
     types: tables.map(({ key }) => key),
     consumer: escaped(selection.consumer ?? ''),
   };
-  const [tick, groups, holds, parkings] = await partition.run<Survey>('survey', json, { transaction });
+  const [tick, groups, holds, parkings] = await partition.run<BarrierReply>('barriers', json, { transaction });
   const since = Number(tick);
   const barriers = new Map(groups.map((group) => [group, -Infinity]));
   const bar = (entry: StoredEntry, from: number): void => {
@@ -75,8 +79,8 @@ async function survey({ partition, schema, transaction }: Viewer, selection: Sel
     const match = versions.find((version) => version && selects(selection, version));
     if (match) bar(match, byGroup && match === versions[0] ? -Infinity : match.sequence);
   }
-  for (const { entry, lot } of parkings.map((parking) => decodeParked(parking, schema))) {
-    if (lot === selection.consumer || selects(selection, entry)) bar(entry, entry.sequence);
+  for (const { entry, containerName } of parkings.map((parking) => decodeParked(parking, schema))) {
+    if (containerName === selection.consumer || selects(selection, entry)) bar(entry, entry.sequence);
   }
   return { since, barriers };
 }

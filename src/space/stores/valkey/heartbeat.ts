@@ -3,7 +3,7 @@ import type { SpaceMode } from '../../api/space.js';
 import { Link } from './link.js';
 import { deposedError, pairsOf, type Partition } from './partition.js';
 import type { Pauses } from './pauses.js';
-import type { Servers } from './servers.js';
+import type { Servers } from '../../../connectors/valkey/servers.js';
 
 const BEATS_PER_LEASE = 6;
 const LONGEST_INTERVAL = 500;
@@ -98,9 +98,9 @@ export class Heartbeat {
     const [status, size, , result] = await this.#link.send({ step: 'beat', json, durable: false });
     if (this.#stopped) return;
     if (status === 'again') return this.#beat();
-    const [isPrimary, revision, lots, wasBlank] = result as [number, string, string[], number];
+    const [isPrimary, revision, counts, wasBlank] = result as [number, string, string[], number];
     if (wasBlank) service!.onBlank?.();
-    if (replies === partition.replies) [partition.size, partition.lots] = [size, new Map(pairsOf(lots))];
+    if (replies === partition.replies) [partition.size, partition.parkedCounts] = [size, new Map(pairsOf(counts))];
     if (isPrimary && !partition.token && token === this.#token) {
       partition.token = token;
       service!.onMode('primary');
@@ -113,7 +113,7 @@ export class Heartbeat {
   #stepDown(): void {
     this.partition.token = undefined;
     this.#token = randomUUID();
-    for (const [transaction, { fence }] of this.partition.sessions) if (fence) transaction.doom(deposedError());
+    for (const [transaction, { fence }] of this.partition.sessions) if (fence) transaction.abort(deposedError());
     this.service!.onMode('backup');
   }
 }

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
+import type { Library } from '../../../connectors/valkey/servers.js';
 
 /** `overdraw` is `write` for a container, whose commit is what makes room: it runs on a server that is full. */
 export type Step =
   | 'acquire'
+  | 'barriers'
   | 'beat'
   | 'claim'
   | 'commit'
@@ -17,19 +19,12 @@ export type Step =
   | 'rollback'
   | 'scan'
   | 'serve'
-  | 'survey'
   | 'tally'
   | 'types'
   | 'unpark'
   | 'wait'
   | 'walk'
   | 'write';
-
-interface Library {
-  /** Has a hash of the code, so that releases can share a server. */
-  readonly name: string;
-  readonly code: string;
-}
 
 let built: Library | undefined;
 

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { library, type Step } from './library.js';
-import { type Client, isPassing, nameOf, type Servers } from './servers.js';
+import type { Client } from '../../../connectors/valkey/client.js';
+import { isTransient } from '../../../connectors/valkey/faults.js';
+import { nameOf, type Servers } from '../../../connectors/valkey/servers.js';
 
 /** How long one WAIT may block the connection, in milliseconds. */
 const REPLICA_WAIT = 1000;
@@ -101,7 +103,7 @@ export class Link {
         return await this.#attempt(batch, pipeline);
       } catch (error) {
         if (!(error instanceof Unreplicated)) this.#hangUp();
-        if (this.#closed || !isPassing(error) || !this.servers.reached) throw error;
+        if (this.#closed || !isTransient(error) || !this.servers.reached) throw error;
         await sleep(pause);
         if (this.#closed || performance.now() > batch[0]!.deadline) throw error;
       }
@@ -132,7 +134,7 @@ export class Link {
     if (durable && waits) pipeline.wait(1, REPLICA_WAIT);
     else if (durable) pipeline.role();
     const outcomes = (await pipeline.exec())!;
-    for (const [error] of outcomes) if (error && isPassing(error)) throw error;
+    for (const [error] of outcomes) if (error && isTransient(error)) throw error;
     if (!durable) return outcomes;
 
     const [error, answer] = outcomes.at(-1)!;

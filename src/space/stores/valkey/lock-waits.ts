@@ -11,8 +11,8 @@ export class LockWaits {
 
   constructor(private readonly partition: Partition) {}
 
-  /** Comes after each attempt that met a lock. If the wait would close a circle, it dooms the transaction and throws. */
-  async note(call: Call & { access?: Access }, held: readonly Pick<Draft, 'type' | 'id'>[]): Promise<void> {
+  /** Comes after each attempt that met a lock. If the wait would close a circle, it aborts the transaction and throws. */
+  async begin(call: Call & { access?: Access }, held: readonly Pick<Draft, 'type' | 'id'>[]): Promise<void> {
     const { transaction } = call;
     const session = transaction && this.partition.sessions.get(transaction);
     // Nobody waits for a transaction that holds nothing.
@@ -24,7 +24,7 @@ export class LockWaits {
     if (place === undefined) return;
     const entry = labelOf(held[place - 1]!);
     const error = new TransactionConflictError(`The transaction was rolled back to end a deadlock over ${entry}`);
-    transaction.doom(error);
+    transaction.abort(error);
     throw error;
   }
 

@@ -1,7 +1,7 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
-import { decodeParking, encodeParking } from '../disk/entry-codec.js';
+import { decodeParking, encodeParking } from '../entry-codec.js';
 import type { Exit } from '../ledger.js';
-import type { Exceptions, Parking } from '../store.js';
+import type { ClaimOutcomes, Parking } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
@@ -9,8 +9,8 @@ import type { Schema } from './schema.js';
 import { escaped, idKeyOf } from './sort-key.js';
 
 /** What `commit.lua` is told. A stamp names a version, as no two of a partition share one. */
-export function encodeExceptions(exceptions: Exceptions | undefined, onlyTakes: boolean): object {
-  const { release = [], park = [], archived = [], letGo = [] } = exceptions ?? {};
+export function encodeOutcomes(outcomes: ClaimOutcomes | undefined, onlyTakes: boolean): object {
+  const { release = [], park = [], archived = [], letGo = [] } = outcomes ?? {};
   // Then every archived entry is sure to leave, and their number says enough.
   const isPlain = onlyTakes && release.length + park.length + letGo.length === 0;
   const numbers = new Map<SpaceType, number>();
@@ -23,19 +23,22 @@ export function encodeExceptions(exceptions: Exceptions | undefined, onlyTakes: 
     archived: Object.fromEntries([...numbers].map(([{ name }, number]) => [escaped(name), number])),
     release: Object.fromEntries(release.map(({ stamp }) => [stamp, true])),
     park: Object.fromEntries(
-      park.map((parking) => [parking.entry.stamp, [escaped(parking.lot), encodeParking(parking)]]),
+      park.map((parking) => [parking.entry.stamp, [escaped(parking.containerName), encodeParking(parking)]]),
     ),
   };
 }
 
 export function decodeParked(text: string, schema: Schema): Parking {
-  const [lot, type, details] = text.split('\x03', 3) as [string, string, string];
-  const record = text.slice(lot.length + type.length + details.length + 3);
+  const [containerName, type, details] = text.split('\x03', 3) as [string, string, string];
+  const record = text.slice(containerName.length + type.length + details.length + 3);
   return decodeParking(details, decodeRecord(record, schema.tables.get(type)!.type));
 }
 
-export async function parkedIn(partition: Partition, schema: Schema, lot: string): Promise<Parking[]> {
-  const texts = await partition.run<string[]>('parked', { schema: schema.revision, lot: escaped(lot) });
+export async function parkedIn(partition: Partition, schema: Schema, containerName: string): Promise<Parking[]> {
+  const texts = await partition.run<string[]>('parked', {
+    schema: schema.revision,
+    containerName: escaped(containerName),
+  });
   const parkings = texts.map((text) => decodeParked(text, schema));
   return parkings.sort((a, b) => a.parkedAt.getTime() - b.parkedAt.getTime() || a.entry.stamp - b.entry.stamp);
 }
@@ -43,12 +46,14 @@ export async function parkedIn(partition: Partition, schema: Schema, lot: string
 export async function unpark(
   partition: Partition,
   schema: Schema,
-  lot: string,
+  containerName: string,
   ids: readonly EntryId[] | undefined,
   fate: 'replay' | 'discard',
 ): Promise<number> {
   const keys = ids && new Set(ids.map(keyOfId));
-  const chosen = (await parkedIn(partition, schema, lot)).filter(({ entry }) => keys?.has(keyOfId(entry.id)) ?? true);
+  const chosen = (await parkedIn(partition, schema, containerName)).filter(
+    ({ entry }) => keys?.has(keyOfId(entry.id)) ?? true,
+  );
   // An id may be parked in several versions, and a step takes each id once.
   const rounds: string[][] = [];
   const met = new Map<string, number>();
@@ -61,8 +66,8 @@ export async function unpark(
   let total = 0;
   for (const records of rounds) {
     const json = { schema: schema.revision, replay: fate === 'replay' };
-    const [count, lots] = await partition.run<[number, string[]]>('unpark', json, { records, durable: true });
-    partition.lots = new Map(pairsOf(lots));
+    const [count, counts] = await partition.run<[number, string[]]>('unpark', json, { records, durable: true });
+    partition.parkedCounts = new Map(pairsOf(counts));
     total += count;
   }
   return total;

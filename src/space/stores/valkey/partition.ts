@@ -5,7 +5,7 @@ import type { Transaction } from '../../transactions/transaction.js';
 import type { Step } from './library.js';
 import { Link, type Reply } from './link.js';
 import type { LoadGate } from './load-gate.js';
-import type { Servers } from './servers.js';
+import type { Servers } from '../../../connectors/valkey/servers.js';
 
 /** The partition's types have changed since a step was prepared. */
 export class Stale extends Error {}
@@ -56,7 +56,7 @@ export class Partition {
   gate: LoadGate | undefined;
   /** As of the last reply. */
   size = 0;
-  lots = new Map<string, string>();
+  parkedCounts = new Map<string, string>();
   /** Counts replies, so that a heartbeat can tell whether its figures are the latest. */
   replies = 0;
 
@@ -104,7 +104,7 @@ export class Partition {
       return result;
     } catch (error) {
       // What the step did is unknown, or the transaction has lost what it had.
-      if (error instanceof StorageError || error instanceof TransactionError) transaction.doom(error);
+      if (error instanceof StorageError || error instanceof TransactionError) transaction.abort(error);
       throw error;
     }
   }

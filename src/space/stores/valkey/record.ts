@@ -1,6 +1,6 @@
 import { idIn } from '../../../query/ids.js';
 import type { Properties } from '../../../query/syntax.js';
-import { decodeEntry, encodeEntry } from '../disk/entry-codec.js';
+import { decodeEntry, encodeEntry } from '../entry-codec.js';
 import type { Draft, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { Version } from '../version.js';

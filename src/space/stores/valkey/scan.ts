@@ -14,7 +14,7 @@ const SMALLEST_PAGE = 16;
 const LARGEST_PAGE = 2000;
 
 /** Who is looking. */
-export interface Viewer {
+export interface ReadContext {
   readonly partition: Partition;
   readonly schema: Schema;
   readonly transaction: Transaction | undefined;
@@ -62,11 +62,11 @@ export function probeOf(table: Table, { query }: Selection, lookups: readonly Lo
 }
 
 export async function readPage(
-  viewer: Viewer,
+  context: ReadContext,
   { table, ranges, ids }: Pick<Probe, 'table' | 'ranges' | 'ids'>,
   limit?: number,
 ) {
-  const { partition, schema, transaction, access, freeOnly, onForeign } = viewer;
+  const { partition, schema, transaction, access, freeOnly, onForeign } = context;
   const own = transaction && partition.sessions.get(transaction)?.seesOwn;
   const json = {
     schema: schema.revision,
@@ -86,17 +86,21 @@ export async function readPage(
   return { free: free.map(decode), held: held.map(decode), through, last, count };
 }
 
-export interface Harvest {
+export interface CollectOptions {
   readonly filter: (entry: StoredEntry) => boolean;
   readonly max: number;
   /** The most entries to look at. */
   readonly budget?: number;
   /** Where to go on after a page that ends with this entry, if not right behind it. */
-  readonly leap?: (entry: StoredEntry) => string | undefined;
+  readonly skipTo?: (entry: StoredEntry) => string | undefined;
 }
 
 /** The first `max` free entries that pass, and the held ones that do. Undefined if the budget was too small. */
-export async function collect(viewer: Viewer, probe: Probe, { filter, max, budget = Infinity, leap }: Harvest) {
+export async function collect(
+  context: ReadContext,
+  probe: Probe,
+  { filter, max, budget = Infinity, skipTo }: CollectOptions,
+) {
   const found = new Map<Key, StoredEntry>();
   const alsoHeld = new Map<Key, StoredEntry>();
   let { ranges, ids } = probe;
@@ -104,13 +108,13 @@ export async function collect(viewer: Viewer, probe: Probe, { filter, max, budge
   while ((ranges.length > 0 || ids.length > 0) && found.size < max) {
     if (budget <= 0) return undefined;
     const page = { table: probe.table, ranges: ranges.slice(0, LARGEST_PAGE), ids };
-    const { free, held, through, last } = await readPage(viewer, page, Math.min(size, budget, LARGEST_PAGE));
+    const { free, held, through, last } = await readPage(context, page, Math.min(size, budget, LARGEST_PAGE));
     for (const entry of free) if (found.size < max && filter(entry)) found.set(keyOfId(entry.id), entry);
     for (const entry of held) if (filter(entry)) alsoHeld.set(keyOfId(entry.id), entry);
     ranges = ranges.slice(through);
     if (through < page.ranges.length) {
       const lastInRange = ids.length === 0 ? free.at(-1) : undefined;
-      ranges = ranges.with(0, ranges[0]!.with(0, (lastInRange && leap?.(lastInRange)) ?? `(${last}`) as LexRange);
+      ranges = ranges.with(0, ranges[0]!.with(0, (lastInRange && skipTo?.(lastInRange)) ?? `(${last}`) as LexRange);
     }
     [ids, budget, size] = [[], budget - free.length, 2 * size];
   }

@@ -1,9 +1,10 @@
 import type { Tally } from './change-feed.js';
-import { type Client, nameOf, type Servers } from './servers.js';
+import { nameOf, type Servers } from '../../../connectors/valkey/servers.js';
+import { Subscriber } from '../../../connectors/valkey/subscriber.js';
 
-interface Hearer {
+interface Receiver {
   /** Without topics, messages may have been missed. */
-  news(topics?: readonly string[], from?: string): void;
+  wakeups(topics?: readonly string[], from?: string): void;
   /** For each change: type, cause, record before, record after. */
   changes(fields: readonly string[]): void;
   tally(tally: Tally): void;
@@ -18,7 +19,7 @@ export class Subscription {
   wantsChanges = false;
   /** Rises when changes begin to arrive, and when they are cut off. */
   lapses = 0;
-  #client: Promise<Client> | undefined;
+  #subscriber: Promise<Subscriber> | undefined;
   #hasChanges = false;
   #tallied: Promise<unknown> | undefined;
   #closed = false;
@@ -26,7 +27,7 @@ export class Subscription {
   constructor(
     private readonly servers: Servers,
     private readonly prefix: string,
-    private readonly hearer: Hearer,
+    private readonly receiver: Receiver,
   ) {}
 
   /**
@@ -35,24 +36,24 @@ export class Subscription {
    */
   async ensure(server?: string): Promise<void> {
     if (this.#closed) return;
-    const isNew = !this.#client;
-    const connecting = (this.#client ??= this.#connect());
+    const isNew = !this.#subscriber;
+    const connecting = (this.#subscriber ??= this.#connect());
     try {
-      const client = await connecting;
-      if (server !== undefined && server !== nameOf(client) && !isNew) return this.#drop(connecting);
-      const replies = [client.ssubscribe(`${this.prefix}news`)];
-      if (this.wantsChanges) replies.push(client.ssubscribe(`${this.prefix}changes`));
-      else if (this.#hasChanges) replies.push(client.sunsubscribe(`${this.prefix}changes`));
+      const subscriber = await connecting;
+      if (server !== undefined && server !== nameOf(subscriber.client) && !isNew) return this.#drop(connecting);
+      const replies = [subscriber.subscribe(`${this.prefix}news`)];
+      if (this.wantsChanges) replies.push(subscriber.subscribe(`${this.prefix}changes`));
+      else if (this.#hasChanges) replies.push(subscriber.unsubscribe(`${this.prefix}changes`));
       if (this.wantsChanges && !this.#hasChanges) {
         this.lapses++;
-        this.hearer.resuming();
+        this.receiver.resuming();
         this.#tallied = undefined;
       }
       this.#hasChanges = this.wantsChanges;
       await Promise.all(replies);
-      if (isNew) this.hearer.news();
+      if (isNew) this.receiver.wakeups();
       // The second round trip ends behind the tally.
-      const askForTally = () => this.hearer.askForTally().then(() => client.ssubscribe(`${this.prefix}news`));
+      const askForTally = () => this.receiver.askForTally().then(() => subscriber.subscribe(`${this.prefix}news`));
       if (this.#hasChanges) await (this.#tallied ??= askForTally());
     } catch {
       this.#drop(connecting);
@@ -66,32 +67,31 @@ export class Subscription {
 
   close(): void {
     this.#closed = true;
-    if (this.#client) this.#drop(this.#client);
+    if (this.#subscriber) this.#drop(this.#subscriber);
   }
 
-  async #connect(): Promise<Client> {
-    const client = await this.servers.connect(this.prefix);
-    return client.on('smessage', (channel: string, message: string) => {
+  async #connect(): Promise<Subscriber> {
+    return new Subscriber(await this.servers.connect(this.prefix), (channel, message) => {
       if (channel.endsWith('changes')) {
         const content = JSON.parse(message) as string[] | Tally;
-        return Array.isArray(content) ? this.hearer.changes(content) : this.hearer.tally(content);
+        return Array.isArray(content) ? this.receiver.changes(content) : this.receiver.tally(content);
       }
       const { topics, from } = JSON.parse(message) as { topics: string[]; from?: string };
-      this.hearer.news(topics, from);
+      this.receiver.wakeups(topics, from);
     });
   }
 
-  #drop(connecting: Promise<Client>): void {
-    if (this.#client === connecting) {
+  #drop(connecting: Promise<Subscriber>): void {
+    if (this.#subscriber === connecting) {
       if (this.#hasChanges && this.wantsChanges && !this.#closed) {
         this.servers.warn(`Notifications from ${this.servers.address.label} were cut off, and some may be lost`);
       }
       this.lapses++;
-      this.#client = undefined;
+      this.#subscriber = undefined;
       this.#hasChanges = false;
     }
     connecting.then(
-      (client) => client.disconnect(),
+      ({ client }) => client.disconnect(),
       () => {},
     );
   }

@@ -11,7 +11,7 @@ import type {
   Call,
   Change,
   Draft,
-  Exceptions,
+  ClaimOutcomes,
   FindCall,
   Selection,
   ServedStore,
@@ -30,7 +30,7 @@ import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
 import { encodeServing, LoadGate } from './load-gate.js';
 import { LockWaits } from './lock-waits.js';
-import { encodeExceptions, parkedIn, unpark } from './parkings.js';
+import { encodeOutcomes, parkedIn, unpark } from './parkings.js';
 import { pairsOf, Partition } from './partition.js';
 import { Pauses } from './pauses.js';
 import { count, explain, matches } from './search.js';
@@ -65,7 +65,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     private readonly number: number,
     service?: Service,
   ) {
-    const { name, servers, types, news, pins, partitions } = grid;
+    const { name, servers, types, wakeups, pins, partitions } = grid;
     const prefix = partitionPrefix(name, number, partitions);
     this.#serves = service !== undefined;
     this.#partition = new Partition({ servers, prefix, number, pins, isOneOfMany: partitions > 1 });
@@ -76,10 +76,10 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     this.#catalog = new Catalog(this.#partition, types);
     this.#finder = new Finder(this.#partition, this.#catalog);
     this.waits = new LockWaits(this.#partition);
-    this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, news, this.#pauses, this.waits);
+    this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, wakeups, this.#pauses, this.waits);
     this.#changes = new ChangeFeed(this.#catalog, grid.logger);
     this.#subscription = new Subscription(servers, prefix, {
-      news: (topics, from) => this.#hear(topics, from),
+      wakeups: (topics, from) => this.#hear(topics, from),
       changes: (fields) => this.#changes.hear(fields),
       tally: (tally) => this.#changes.compare(tally),
       resuming: () => this.#changes.reconnected(),
@@ -151,7 +151,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async peek(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
     this.#enter(call, false);
-    return this.#finder.view(selection.type, call, (viewer) => matches(viewer, selection, call.max));
+    return this.#finder.view(selection.type, call, (context) => matches(context, selection, call.max));
   }
 
   async acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]> {
@@ -166,7 +166,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async count(selection: Selection, call: FindCall): Promise<number> {
     this.#enter(call, false);
-    return this.#finder.view(selection.type, call, (viewer) => count(viewer, selection));
+    return this.#finder.view(selection.type, call, (context) => count(context, selection));
   }
 
   async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
@@ -180,18 +180,18 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return this.#writer.revise(selection, reviseInPlace, call);
   }
 
-  async commit(transaction: Transaction, exceptions?: Exceptions): Promise<void> {
+  async commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void> {
     this.grid.assertOpen();
     const session = this.#partition.sessions.get(transaction);
     if (session && (session.holding || session.unanswered > 0)) {
       const options = { transaction, durable: true };
       const json = {
-        ...encodeExceptions(exceptions, !session.seesOwn),
+        ...encodeOutcomes(outcomes, !session.seesOwn),
         own: session.seesOwn,
         unrecorded: transaction.terms.unrecorded,
       };
-      const lots = await this.#partition.run<string[]>('commit', json, options);
-      if (lots.length > 0) this.#partition.lots = new Map(pairsOf(lots));
+      const counts = await this.#partition.run<string[]>('commit', json, options);
+      if (counts.length > 0) this.#partition.parkedCounts = new Map(pairsOf(counts));
     }
     this.#partition.sessions.delete(transaction);
   }
@@ -201,8 +201,8 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     this.#partition.sessions.delete(transaction);
     if (!session || !(session.holding || session.unanswered > 0)) return;
     const done = this.#rollBack(session.id, this.#id);
-    // At once, as in memory, so that a container can tell its own giving back from news. Its next claim queues behind.
-    this.grid.news.tell();
+    // At once, as in memory, so that a container can tell its own giving back from a change. Its next claim queues behind.
+    this.grid.wakeups.wake();
     await withTimeout(ROLLBACK_TIMEOUT, done);
   }
 
@@ -221,8 +221,8 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   }
 
   explain(selection: Selection) {
-    return this.#finder.view(selection.type, { transaction: undefined, access: 'take' }, (viewer) =>
-      Promise.all(viewer.schema.familyOf(selection.type).map((table) => explain(viewer, table, selection))),
+    return this.#finder.view(selection.type, { transaction: undefined, access: 'take' }, (context) =>
+      Promise.all(context.schema.familyOf(selection.type).map((table) => explain(context, table, selection))),
     );
   }
 
@@ -255,7 +255,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return () => {
       resume();
       this.#heartbeat.tellPauses();
-      this.grid.news.tell(['writers']);
+      this.grid.wakeups.wake(['writers']);
     };
   }
 
@@ -265,19 +265,21 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async parkedCounts(): Promise<Map<string, number>> {
     await this.ledger();
-    return new Map([...this.#partition.lots].map(([lot, count]) => [unescaped(lot), Number(count)]));
+    return new Map(
+      [...this.#partition.parkedCounts].map(([containerName, count]) => [unescaped(containerName), Number(count)]),
+    );
   }
 
-  parked(lot: string) {
-    return this.#catalog.use((schema) => parkedIn(this.#partition, schema, lot));
+  parked(containerName: string) {
+    return this.#catalog.use((schema) => parkedIn(this.#partition, schema, containerName));
   }
 
-  parkedCount(lot: string): number {
-    return Number(this.#partition.lots.get(escaped(lot)) ?? 0);
+  parkedCount(containerName: string): number {
+    return Number(this.#partition.parkedCounts.get(escaped(containerName)) ?? 0);
   }
 
-  unpark(lot: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
-    return this.#catalog.use((schema) => unpark(this.#partition, schema, lot, ids, fate));
+  unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
+    return this.#catalog.use((schema) => unpark(this.#partition, schema, containerName, ids, fate));
   }
 
   newId(): string {
@@ -286,7 +288,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   /** Rolls open transactions back and hands the partition over. */
   async leave(reason: Error): Promise<void> {
-    for (const transaction of this.#partition.sessions.keys()) transaction.doom(reason);
+    for (const transaction of this.#partition.sessions.keys()) transaction.abort(reason);
     await Promise.all([this.#partition.link.drained(), this.#heartbeat.resign()]);
   }
 
@@ -329,6 +331,6 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   #hear(topics: readonly string[] | undefined, from: string | undefined): void {
     if (topics?.includes('types')) this.#catalog.notice();
     if (topics?.includes('vacancy')) this.#heartbeat.beatSoon();
-    if (from !== this.#id) this.grid.news.tell(topics);
+    if (from !== this.#id) this.grid.wakeups.wake(topics);
   }
 }

@@ -6,7 +6,7 @@ import type { Catalog } from './catalog.js';
 import type { Finder } from './finder.js';
 import { OutOfMemory } from './link.js';
 import type { LockWaits } from './lock-waits.js';
-import { forWriters, type News } from './news.js';
+import { forWriters, type Wakeups } from './wakeups.js';
 import type { Partition } from './partition.js';
 import type { Pauses } from './pauses.js';
 import type { Schema } from './schema.js';
@@ -27,7 +27,7 @@ export class Writer {
     private readonly partition: Partition,
     private readonly catalog: Catalog,
     private readonly finder: Finder,
-    private readonly news: News,
+    private readonly wakeups: Wakeups,
     private readonly pauses: Pauses,
     private readonly waits: LockWaits,
   ) {}
@@ -37,11 +37,11 @@ export class Writer {
     for (const { type } of drafts) this.catalog.introduce(type);
     try {
       const done =
-        call.timeout > 0 && (await this.news.until(forWriters, call, () => this.#advance(jobs, call, 'stop')));
+        call.timeout > 0 && (await this.wakeups.until(forWriters, call, () => this.#advance(jobs, call, 'stop')));
       if (!done) await this.#advance(jobs, call, 'pass');
     } finally {
       this.waits.end(call);
-      if (this.#line.delete(call)) this.news.tell(['writers']);
+      if (this.#line.delete(call)) this.wakeups.wake(['writers']);
     }
     return jobs.map(({ outcome }) => outcome!);
   }
@@ -51,22 +51,22 @@ export class Writer {
     let first: Set<string> | undefined;
     let obstructed: [Draft, obstacle: string] | undefined;
     const attempt = (): Promise<number | undefined> =>
-      this.finder.view(selection.type, { ...call, access: 'exclusive-read' }, async (viewer) => {
+      this.finder.view(selection.type, { ...call, access: 'exclusive-read' }, async (context) => {
         for (;;) {
           // One look shows both the free matches and the held ones, so none can slip through between two.
           const foreign: StoredEntry[] = [];
-          const found = await matches({ ...viewer, onForeign: (entry) => foreign.push(entry) }, selection, Infinity);
+          const found = await matches({ ...context, onForeign: (entry) => foreign.push(entry) }, selection, Infinity);
           const held = foreign.filter(({ properties }) => selection.test(properties));
           first ??= new Set([...found, ...held].map(placeOf));
           const blockers = held.filter((entry) => first!.has(placeOf(entry)));
           if (blockers.length > 0 && call.timeout > 0) {
             obstructed = [blockers[0]!, 'L'];
-            await this.waits.note(call, blockers);
+            await this.waits.begin(call, blockers);
             return undefined;
           }
           this.waits.end(call);
           const jobs = found.map((entry) => new WriteJob(revision(entry), call, entry));
-          await this.#send(viewer.schema, jobs, call, 'abandon');
+          await this.#send(context.schema, jobs, call, 'abandon');
           for (const { draft, outcome, obstacle } of jobs) {
             if (outcome instanceof Error) throw outcome;
             if (obstacle?.[0] === 'P') {
@@ -78,8 +78,8 @@ export class Writer {
           if (jobs.every(({ outcome }) => outcome)) return jobs.length;
         }
       });
-    const count = await this.news
-      .until(forWriters, call, () => this.finder.turns.run(selection.type, attempt))
+    const count = await this.wakeups
+      .until(forWriters, call, () => this.finder.claimMutex.run(selection.type, attempt))
       .finally(() => this.waits.end(call));
     if (count !== undefined) return count;
     throw this.#refusal(...obstructed!, call.timeout);
@@ -100,8 +100,8 @@ export class Writer {
           continue;
         }
         if ('EB'.includes(job.obstacle[0]!)) this.#line.add(call);
-        else if (this.#line.delete(call)) this.news.tell(['writers']);
-        if (job.obstacle === 'L') await this.waits.note(call, [job.draft]);
+        else if (this.#line.delete(call)) this.wakeups.wake(['writers']);
+        if (job.obstacle === 'L') await this.waits.begin(call, [job.draft]);
         else this.waits.end(call);
         return undefined;
       }

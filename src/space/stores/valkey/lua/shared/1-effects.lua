@@ -82,7 +82,7 @@ local function fingerprint()
   return digits(state.clock) .. ' ' .. digits(state.size) .. ' ' .. digits(state.versions)
 end
 
-local function announce()
+local function publishWakeups()
   local names = {}
   for topic in pairs(topics) do push(names, topic) end
   if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode({ from = call.quiet, topics = names })) end
@@ -101,6 +101,6 @@ local function flush()
     for _, name in ipairs(COUNTERS) do push(counters, name, digits(state[name])) end
     redis.call('HSET', prefix .. 'state', unpack(counters))
   end
-  announce()
+  publishWakeups()
   queues, tables, topics, changes, touched = {}, {}, {}, {}, {}
 end

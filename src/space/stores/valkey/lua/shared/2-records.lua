@@ -127,9 +127,9 @@ local function idsOfMembers(members)
   return ids
 end
 
-local function resizeLots(growth)
-  for lot, by in pairs(growth) do
-    if redis.call('HINCRBY', prefix .. 'lots', lot, by) == 0 then redis.call('HDEL', prefix .. 'lots', lot) end
+local function addToParkedCounts(growth)
+  for containerName, by in pairs(growth) do
+    if redis.call('HINCRBY', prefix .. 'lots', containerName, by) == 0 then redis.call('HDEL', prefix .. 'lots', containerName) end
   end
   return redis.call('HGETALL', prefix .. 'lots')
 end

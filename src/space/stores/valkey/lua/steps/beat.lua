@@ -4,7 +4,7 @@
   JSON     process; lease (ms); pauses: { type: reason }, or none;
            from a process that serves the partition: token; capacity and capacityBytes, or empty
 
-  Result: 1 if the token holds the lease; the revision of the types; each lot and its size;
+  Result: 1 if the token holds the lease; the revision of the types; each container and how many it has parked;
           1 if no lease was recorded, as after a server has restarted empty.
   Guarantee: one token holds the lease. When another takes it over, the transactions of the first are rolled back.
 ]]

@@ -1,20 +1,20 @@
 --[[
   Commits a transaction.
 
-  JSON     release: { stamp: true }, taken versions that go back; park: { stamp: [lot, details] }, those that are parked;
+  JSON     release: { stamp: true }, taken versions that go back; park: { stamp: [containerName, details] }, those that are parked;
            exits: { stamp: exit }, taken versions that the ledger counts under another name;
            archived: { type: number }, the same for a transaction that only takes, whose records need not be read;
            own: the transaction has done more than take; unrecorded: its changes are not written behind
 
-  Result: each lot and its size, if anything was parked.
+  Result: each container and how many it has parked, if anything was parked.
   Guarantee: all of it at once. A transaction that has expired, or whose primary was deposed, commits nothing.
 ]]
 
-local function park(t, record, lot, details)
+local function park(t, record, containerName, details)
   store(t, record, nil, 'parked')
   charge(record, 1)
   state.size = state.size + 1
-  push(queue('HSET', 'parked'), record.stamp, lot .. '\3' .. t.name .. '\3' .. details .. '\3' .. record.text)
+  push(queue('HSET', 'parked'), record.stamp, containerName .. '\3' .. t.name .. '\3' .. details .. '\3' .. record.text)
 end
 
 local function removeBatch(t, ids, summary)
@@ -52,5 +52,5 @@ function steps.commit()
     count(tableOf(name), 'taken', -archived)
     count(tableOf(name), 'archived', archived)
   end
-  return next(growth) and resizeLots(growth)
+  return next(growth) and addToParkedCounts(growth)
 end

@@ -2,7 +2,7 @@
   Reads the ledger, and counts what is there.
 
   Result: each field of the ledger and its value; for each type: its name, its entries, how many of those are taken;
-          each lot and its size.
+          each container and how many it has parked.
   Guarantee: changes nothing. All figures are of one moment.
 ]]
 

@@ -4,7 +4,7 @@
   JSON     replay
   Records  for each entry: stamp, id, tail
 
-  Result: how many are back in the space, or discarded; each lot and its size.
+  Result: how many are back in the space, or discarded; each container and how many it has parked.
   Guarantee: a replayed entry has no lease. One that a newer version supersedes leaves as replaced.
              It stays parked while its id is held or a unique value is in use.
 ]]
@@ -27,7 +27,7 @@ function steps.unpark(args)
   for at = 3, #args, 3 do
     local parking = redis.call('HGET', prefix .. 'parked', args[at])
     if parking then
-      local lot, name, text = string.match(parking, '^([^\3]*)\3([^\3]*)\3[^\3]*\3(.*)')
+      local containerName, name, text = string.match(parking, '^([^\3]*)\3([^\3]*)\3[^\3]*\3(.*)')
       local t, record = tableOf(name), withTail(parse(args[at + 1], text), args[at + 2])
       local fate = not call.replay and 'discarded' or replay(t, record)
       if fate then
@@ -38,9 +38,9 @@ function steps.unpark(args)
         count(t, 'parked', -1)
         if fate ~= 'replayed' then count(t, fate, 1) end
         if fate ~= 'replaced' then done = done + 1 end
-        state.size, growth[lot] = state.size - 1, (growth[lot] or 0) - 1
+        state.size, growth[containerName] = state.size - 1, (growth[containerName] or 0) - 1
       end
     end
   end
-  return { done, resizeLots(growth) }
+  return { done, addToParkedCounts(growth) }
 end

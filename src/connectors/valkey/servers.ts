@@ -1,24 +1,16 @@
 import keySlot from 'cluster-key-slot';
-import type { Redis as Client } from 'iovalkey';
-import { messageOf } from '../../../common/errors.js';
-import type { Logger } from '../../../common/logger.js';
-import { GridUnavailableError, StorageError } from '../../errors.js';
+import type { StorageError } from '../../common/faults.js';
+import type { Logger } from '../../common/logger.js';
 import type { Endpoint, GridAddress } from './address.js';
-import { library } from './library.js';
-
-export type { Client };
-
-/** A server that is silent for this long is given up, and the owner of the key is looked for again. */
-const SILENCE = 4000;
+import type { Client } from './client.js';
+import { explain, isTransient } from './faults.js';
 
 type SlotRange = [first: number, last: number, ...nodes: [host: string | null, port: number][]];
 
-/** The replies that a fail-over, a restart or a move of slots brings, and that pass. */
-const PASSING =
-  /^(MOVED|ASK|TRYAGAIN|CLUSTERDOWN|READONLY|LOADING|MASTERDOWN|NOREPLICAS|BUSY|UNBLOCKED)\b|Function not found|max number of clients/;
-
-export function isPassing(error: unknown): boolean {
-  return !(error instanceof Error && error.name === 'ReplyError') || PASSING.test(error.message);
+/** Server functions. The name has a hash of the code, so that releases can share a server. */
+export interface Library {
+  readonly name: string;
+  readonly code: string;
 }
 
 export function nameOf({ options }: Client): string {
@@ -34,18 +26,21 @@ export class Servers {
   constructor(
     readonly address: GridAddress,
     private readonly logger: Logger,
+    /** Is loaded into each server that lacks it. */
+    private readonly library?: () => Library,
   ) {}
 
   /** Whether any server has ever answered. Until then, a failure is more likely a mistake than an outage. */
   reached = false;
 
+  /** Rejects with the driver's error, for `isTransient` and `explain`. */
   async connect(key: string): Promise<Client> {
     let failure: unknown;
     for (const endpoint of [...this.#learned, ...this.address.seeds]) {
       try {
         return await this.#connectThrough(endpoint, key);
       } catch (error) {
-        if (!isPassing(error)) throw error;
+        if (!isTransient(error)) throw error;
         failure = error;
         this.#learned = this.#learned.filter((other) => other !== endpoint);
       }
@@ -53,13 +48,14 @@ export class Servers {
     throw failure;
   }
 
-  /** The driver's errors carry their command, which may be the login, so only their text is passed on. */
+  async locate(key: string): Promise<Endpoint> {
+    const client = await this.connect(key);
+    client.disconnect();
+    return { host: client.options.host!, port: client.options.port! };
+  }
+
   explain(error: unknown): StorageError {
-    const { label, login } = this.address;
-    const reason = login.password ? messageOf(error).replaceAll(login.password, '***') : messageOf(error);
-    return isPassing(error)
-      ? new GridUnavailableError(`The grid at ${label} is unavailable: ${reason}`)
-      : new StorageError(`The grid at ${label} refused a call: ${reason}`);
+    return explain(error, this.address);
   }
 
   warn(message: string): void {
@@ -71,21 +67,20 @@ export class Servers {
   }
 
   async #connectThrough(endpoint: Endpoint, key: string): Promise<Client> {
-    let client = await this.#dial(endpoint);
+    const { dial } = await import('./client.js');
+    let client = await dial(endpoint, this.address.login);
     try {
       let info = await client.info();
       this.reached = true;
       const owner = /^cluster_enabled:1/m.test(info) ? await this.#ownerOf(key, client, endpoint) : endpoint;
       if (owner.host !== endpoint.host || owner.port !== endpoint.port) {
         client.disconnect();
-        client = await this.#dial(owner);
+        client = await dial(owner, this.address.login);
         info = await client.info();
       }
       if (!/^role:master/m.test(info)) throw new Error(`${owner.host}:${owner.port} is a replica`);
       this.#checkEviction(info);
-      const { name, code } = library();
-      const loaded = (await client.call('FUNCTION', 'LIST', 'LIBRARYNAME', name)) as unknown[];
-      if (loaded.length === 0) await client.call('FUNCTION', 'LOAD', 'REPLACE', code);
+      if (this.library) await load(client, this.library());
       return client;
     } catch (error) {
       client.disconnect();
@@ -107,35 +102,6 @@ export class Servers {
     return nodesOf(range)[0]!;
   }
 
-  async #dial(endpoint: Endpoint): Promise<Client> {
-    const { Redis } = await import('iovalkey');
-    const { username, password, db, tls } = this.address.login;
-    const client = new Redis({
-      ...endpoint,
-      tls,
-      lazyConnect: true,
-      connectTimeout: SILENCE,
-      commandTimeout: SILENCE,
-      disconnectTimeout: 0,
-      // The driver's own retries would apply a command twice.
-      retryStrategy: () => null,
-      enableOfflineQueue: false,
-      enableReadyCheck: false,
-    });
-    // The driver says why it cannot connect only in an event, and carries on after a login that failed.
-    let reason: unknown;
-    client.on('error', (error) => (reason ??= error));
-    try {
-      await client.connect();
-      if (password) await client.call('AUTH', username ? [username, password] : [password]);
-      if (db !== 0) await client.select(db);
-      return client;
-    } catch (error) {
-      client.disconnect();
-      throw reason ?? error;
-    }
-  }
-
   #checkEviction(info: string): void {
     const policy = /^maxmemory_policy:(allkeys\S+)/m.exec(info)?.[1];
     if (policy === undefined) return;
@@ -144,4 +110,9 @@ export class Servers {
         'its memory is full. Set it to noeviction.',
     );
   }
+}
+
+async function load(client: Client, { name, code }: Library): Promise<void> {
+  const loaded = (await client.call('FUNCTION', 'LIST', 'LIBRARYNAME', name)) as unknown[];
+  if (loaded.length === 0) await client.call('FUNCTION', 'LOAD', 'REPLACE', code);
 }

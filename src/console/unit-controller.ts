@@ -4,12 +4,12 @@ import type { ContainerSnapshot } from './agent/snapshot.js';
 import { ApiError, notFound, problemOf } from './api-error.js';
 import type { Query, QueryResult, Status, UnitState } from './api-types.js';
 import type { Site } from './site.js';
-import { type Reading, Survey } from './survey.js';
+import { type Reading, UnitSnapshot } from './unit-snapshot.js';
 
 const { version } = createRequire(import.meta.url)('spaceunit/package.json') as { version: string };
 
 /** All instances of a unit, as one. It remembers what the operator has ordered, for those that start later. */
-export class Fleet {
+export class UnitController {
   phase: 'starting' | 'ready' | 'stopping' = 'starting';
   site: Site = { isWhole: false, members: () => [] };
   readonly #startedAt = new Date();
@@ -22,22 +22,22 @@ export class Fleet {
   constructor(private readonly unitName: string) {}
 
   /** Backlogs take work, as do ledgers on a grid, which are left out with them. */
-  survey({ withBacklogs = true } = {}): Promise<Survey> {
-    return Survey.take(this.site.members(), withBacklogs);
+  snapshot({ withBacklogs = true } = {}): Promise<UnitSnapshot> {
+    return UnitSnapshot.take(this.site.members(), withBacklogs);
   }
 
-  stateBy(survey: Survey): UnitState {
+  stateBy(snapshot: UnitSnapshot): UnitState {
     if (this.phase !== 'ready') return this.phase;
-    return survey.reachesGrid && (survey.hasAllPrimaries || !this.site.isWhole) ? 'ready' : 'degraded';
+    return snapshot.reachesGrid && (snapshot.hasAllPrimaries || !this.site.isWhole) ? 'ready' : 'degraded';
   }
 
   async status(): Promise<Status> {
-    const survey = await this.survey();
-    const { instances, spaces, containers, rollovers } = survey;
+    const snapshot = await this.snapshot();
+    const { instances, spaces, containers, rollovers } = snapshot;
     return {
       unit: this.unitName,
       version,
-      state: this.stateBy(survey),
+      state: this.stateBy(snapshot),
       startedAt: this.#startedAt.toISOString(),
       time: new Date().toISOString(),
       access: this.#queriesEnabled ? 'enabled' : 'disabled',
@@ -55,16 +55,16 @@ export class Fleet {
   }
 
   /** The instances that between them hold each of a container's parked entries once. */
-  async keepersOf(container: string): Promise<Reading<ContainerSnapshot>[]> {
+  async ownersOf(container: string): Promise<Reading<ContainerSnapshot>[]> {
     this.checkReady();
-    const survey = await this.survey({ withBacklogs: false });
-    const readings = survey.containerReadings.get(container);
-    if (this.stateBy(survey) === 'degraded')
+    const snapshot = await this.snapshot({ withBacklogs: false });
+    const readings = snapshot.containerReadings.get(container);
+    if (this.stateBy(snapshot) === 'degraded')
       throw new ApiError(
         'unavailable',
-        survey.reachesGrid ? 'A partition has no primary just now.' : 'The grid does not answer.',
+        snapshot.reachesGrid ? 'A partition has no primary just now.' : 'The grid does not answer.',
       );
-    if (!readings) throw notFound('container', container, survey.containerReadings.keys());
+    if (!readings) throw notFound('container', container, snapshot.containerReadings.keys());
     return readings.filter(({ counts }) => counts);
   }
 
@@ -111,7 +111,7 @@ export class Fleet {
   }
 
   /** Brings a process that has just started in line with the others. */
-  async brief(agent: AgentCalls): Promise<void> {
+  async applyOrders(agent: AgentCalls): Promise<void> {
     const orders = [...this.#paused].map(([container, paused]) => agent.setPaused(container, paused));
     if (!this.#queriesEnabled) orders.push(agent.setAccess(false));
     await Promise.allSettled(orders);

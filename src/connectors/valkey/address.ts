@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
-import { messageOf } from '../../../common/errors.js';
-import { OptionError, wholeNumber } from '../../../common/options.js';
+import { messageOf } from '../../common/errors.js';
+import { OptionError, wholeNumber } from '../../common/options.js';
 
 export interface Endpoint {
   readonly host: string;

@@ -1,17 +1,17 @@
 import { deserialize, serialize } from 'node:v8';
-import type { Class } from '../../../common/decorators.js';
-import { messageOf } from '../../../common/errors.js';
-import { idIn, labelOf } from '../../../query/ids.js';
-import type { Properties } from '../../../query/syntax.js';
-import { measure } from '../../entries/entry-forms.js';
-import { InvalidEntryError, StorageError } from '../../errors.js';
-import { classNamed, nameOfClass } from '../../entries/graph/classes.js';
-import { GraphCopy } from '../../entries/graph/copy.js';
-import type { Parking, StoredEntry } from '../store.js';
-import type { SpaceType } from '../../entries/types/space-type.js';
-import { Version } from '../version.js';
+import type { Class } from '../../common/decorators.js';
+import { messageOf } from '../../common/errors.js';
+import { idIn, labelOf } from '../../query/ids.js';
+import type { Properties } from '../../query/syntax.js';
+import { measure } from '../entries/entry-forms.js';
+import { InvalidEntryError, StorageError } from '../errors.js';
+import { classNamed, nameOfClass } from '../entries/graph/classes.js';
+import { GraphCopy } from '../entries/graph/copy.js';
+import type { Parking, StoredEntry } from './store.js';
+import type { SpaceType } from '../entries/types/space-type.js';
+import { Version } from './version.js';
 import { holdsOnlyJson } from './json-tree.js';
-import type { Body } from './protocol.js';
+import type { Body } from './disk/protocol.js';
 
 /** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
 const MOST_LEVELS = 1000;
@@ -70,15 +70,22 @@ function readBlob(sequence: number, body: Uint8Array): unknown {
   }
 }
 
-type ParkingRecord = Pick<Parking, 'lot' | 'attempts'> & { name: string; message: string; parkedAt: number };
+/** `lot` is the stored name of `containerName`. */
+type ParkingRecord = { lot: string; attempts: number; name: string; message: string; parkedAt: number };
 
-export function encodeParking({ lot, attempts, error: { name, message }, parkedAt }: Parking): string {
+export function encodeParking({ containerName: lot, attempts, error: { name, message }, parkedAt }: Parking): string {
   return JSON.stringify({ lot, attempts, name, message, parkedAt: parkedAt.getTime() } satisfies ParkingRecord);
 }
 
 export function decodeParking(json: string, entry: StoredEntry): Parking {
   const { lot, attempts, name, message, parkedAt } = JSON.parse(json) as ParkingRecord;
-  return { entry, lot, attempts, error: Object.assign(new Error(message), { name }), parkedAt: new Date(parkedAt) };
+  return {
+    entry,
+    containerName: lot,
+    attempts,
+    error: Object.assign(new Error(message), { name }),
+    parkedAt: new Date(parkedAt),
+  };
 }
 
 function instancesIn(properties: Properties): Fields[6] {

@@ -8,7 +8,7 @@
   Guarantee: changes no entry. Whatever touches a group later has a greater tick.
 ]]
 
-function steps.survey()
+function steps.barriers()
   local groups, seen, holds = {}, {}, {}
   for _, name in ipairs(call.types) do
     for _, slot in ipairs(slotsOf(tableOf(name), redis.call('HKEYS', prefix .. 'holds:' .. name))) do

@@ -18,14 +18,14 @@ export interface Reading<Thing> {
 }
 
 /** The state of every member at one moment, and what that adds up to. */
-export class Survey {
-  static async take(members: readonly Member[], withBacklogs: boolean): Promise<Survey> {
+export class UnitSnapshot {
+  static async take(members: readonly Member[], withBacklogs: boolean): Promise<UnitSnapshot> {
     const snapshots = await Promise.all(
       members.map(
         async ({ agent }) => agent && withTimeout(TIMEOUT, agent.snapshot(withBacklogs)).catch(() => undefined),
       ),
     );
-    return new Survey(members.map((member, at) => ({ member, snapshot: snapshots[at] })));
+    return new UnitSnapshot(members.map((member, at) => ({ member, snapshot: snapshots[at] })));
   }
 
   private constructor(private readonly all: readonly { member: Member; snapshot: Snapshot | undefined }[]) {}

@@ -7,7 +7,7 @@ import {
   SpaceFullError,
 } from '../errors.js';
 import { MemoryStore } from '../stores/memory/memory-store.js';
-import { NOTE } from './note-type.js';
+import { SHARED_RECORD } from './shared-record-type.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import type { Space } from './space.js';
 import { AS_COMMITTED, type EntryStore } from '../stores/store.js';
@@ -20,36 +20,36 @@ const CONFLICTS = [EntryAlreadyInSpaceError, EntryNotInSpaceError, OptimisticLoc
 /** Like a container's writes, these may exceed the capacity, or a full space could not be rolled. */
 const MAKING_ROOM = { timeout: 5, setting: 'the roll-over' };
 
-const shelves = new WeakMap<Space, { type: SpaceType; store: () => EntryStore }>();
+const homes = new WeakMap<Space, { type: SpaceType; store: () => EntryStore }>();
 
-/** A space that is not durable has its notes beside it, where they take none of its capacity. */
-function shelfOf(space: Space) {
-  if (!shelves.has(space)) {
+/** A space that is not durable has its records beside it, where they take none of its capacity. */
+function homeOf(space: Space) {
+  if (!homes.has(space)) {
     const types = space.durable ? space.types : new TypeRegistry(space.logger, false);
     const room = { capacity: Infinity, capacityBytes: Infinity, journal: undefined };
     const own = space.durable ? undefined : new MemoryStore({ name: space.name, types, ...room });
-    shelves.set(space, { type: types.declare(NOTE), store: () => own ?? space.storeFor(true) });
+    homes.set(space, { type: types.declare(SHARED_RECORD), store: () => own ?? space.storeFor(true) });
   }
-  return shelves.get(space)!;
+  return homes.get(space)!;
 }
 
 /** A small record that all processes of a space share, and that lasts exactly as long as the space's entries do. */
-export class Note<Content extends object> {
+export class SharedRecord<Content extends object> {
   constructor(
     private readonly space: Space,
     private readonly id: string,
   ) {}
 
   async read(): Promise<{ content: Content; version: number } | undefined> {
-    const { type, store } = shelfOf(this.space);
+    const { type, store } = homeOf(this.space);
     const [stored] = await store().findByIds(type, [this.id], AS_COMMITTED);
     return stored && { content: stored.properties as Content, version: stored.version };
   }
 
-  /** Whether it was still at `version`, which is 0 for a note that does not exist, and so has been written. */
+  /** Whether it was still at `version`, which is 0 for a record that does not exist, and so has been written. */
   async replace(version: number, content: Content, lease = Infinity): Promise<boolean> {
-    const { type, store } = shelfOf(this.space);
-    const draft = { ...draftOf(new SpaceDocument(NOTE.typeName, { ...content, id: this.id }), type), version };
+    const { type, store } = homeOf(this.space);
+    const draft = { ...draftOf(new SpaceDocument(SHARED_RECORD.typeName, { ...content, id: this.id }), type), version };
     const mode = version === 0 ? 'write-only' : 'update-only';
     const write = async (transaction?: Transaction) =>
       (await store().write([draft], { transaction, timeout: 0, mode, lease }))[0];

@@ -67,7 +67,7 @@ const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclu
 type ClaimMode = keyof typeof ACCESS;
 
 /** What a container needs of a space. */
-export class Inbox {
+export class SpaceConsumer {
   constructor(
     private readonly gigaSpace: GigaSpace,
     private readonly name: string,
@@ -182,7 +182,7 @@ export class Inbox {
       letGo: letGo.map(({ stored }) => stored),
       park: park.map(({ delivery, error, attempts }) => ({
         entry: delivery.stored,
-        lot: this.name,
+        containerName: this.name,
         error: error instanceof Error ? error : new Error(messageOf(error)),
         attempts,
         parkedAt: new Date(),

@@ -1,9 +1,9 @@
 import { keyOfId } from '../../../query/ids.js';
 import type { Call, Change, StoredEntry } from '../store.js';
-import { WaitingRoom } from '../waiting.js';
+import { WaitQueue } from '../wait-queue.js';
 import { type Blockers, watchingForDeadlock } from './deadlocks.js';
 import type { Journal } from './journal.js';
-import { type State, News, type Step } from './state.js';
+import { type State, PendingEvents, type Step } from './state.js';
 
 /** What a waiting read or take, or a watching container, is after. */
 export interface Interest {
@@ -15,18 +15,18 @@ interface Watcher extends Interest {
   wake(): void;
 }
 
-/** Passes the state's news on: to the disk, to subscribers, and to the calls that wait. */
-export class Announcer {
-  readonly finders = new WaitingRoom<Interest>();
-  readonly waitingForLock = new WaitingRoom<undefined>();
-  readonly waitingForRoom = new WaitingRoom<undefined>();
-  readonly waitingForListener = new WaitingRoom<undefined>();
+/** Passes the state's events on: to the disk, to subscribers, and to the calls that wait. */
+export class Dispatcher {
+  readonly finders = new WaitQueue<Interest>();
+  readonly waitingForLock = new WaitQueue<undefined>();
+  readonly waitingForRoom = new WaitQueue<undefined>();
+  readonly waitingForListener = new WaitQueue<undefined>();
   readonly watchers = new Set<Watcher>();
   readonly subscribers = new Set<(change: Change) => void>();
   /** Resolves once subscribers have heard of every step so far. The disk stores steps in order. */
   notified: Promise<void> = Promise.resolve();
 
-  readonly #untold: News[] = [];
+  readonly #queued: PendingEvents[] = [];
 
   constructor(
     private readonly state: State,
@@ -34,23 +34,23 @@ export class Announcer {
   ) {}
 
   /** Ends an operation. On a durable space it returns the promise that the operation's steps are on disk. */
-  announce(): Promise<void> | undefined {
-    const { news } = this.state;
-    this.state.news = new News();
-    const stored = news.steps.length > 0 ? this.journal?.append(news.steps) : undefined;
+  dispatch(): Promise<void> | undefined {
+    const { events } = this.state;
+    this.state.events = new PendingEvents();
+    const stored = events.steps.length > 0 ? this.journal?.append(events.steps) : undefined;
     // The caller hears of a failure. Subscribers hear nothing, as the steps are undone.
     const notified = stored?.then(
-      () => this.#notify(news.steps),
+      () => this.#notify(events.steps),
       () => {},
     );
     if (notified) this.notified = notified;
-    if (!this.#hasAudience(news)) return stored;
-    // A call that is woken makes news of its own, which waits its turn.
-    if (this.#untold.push(news) === 1) {
+    if (!this.#hasListeners(events)) return stored;
+    // A call that is woken has events of its own, which wait their turn.
+    if (this.#queued.push(events) === 1) {
       try {
-        for (const next of this.#untold) this.#tell(next);
+        for (const next of this.#queued) this.#wake(next);
       } finally {
-        this.#untold.length = 0;
+        this.#queued.length = 0;
       }
     }
     return stored;
@@ -82,22 +82,22 @@ export class Announcer {
       room.failAll(error);
   }
 
-  #hasAudience({ holdEnded, roomFreed }: News): boolean {
+  #hasListeners({ holdEnded, roomFreed }: PendingEvents): boolean {
     return holdEnded || roomFreed || this.finders.size + this.watchers.size + this.subscribers.size > 0;
   }
 
-  #tell(news: News): void {
-    if (!this.journal) this.#notify(news.steps);
-    if (news.holdEnded) for (const waiter of this.waitingForLock) waiter.retry();
-    let { entries } = news;
-    const concerns = (interest: Interest): boolean =>
-      (interest.grouped && news.groupFreed) || entries.some((entry) => interest.wants(entry));
+  #wake(events: PendingEvents): void {
+    if (!this.journal) this.#notify(events.steps);
+    if (events.holdEnded) for (const waiter of this.waitingForLock) waiter.retry();
+    let { entries } = events;
+    const matters = (interest: Interest): boolean =>
+      (interest.grouped && events.groupFreed) || entries.some((entry) => interest.wants(entry));
     for (const waiter of this.finders) {
-      if (entries.length === 0 && !news.groupFreed) break;
-      if (concerns(waiter.topic) && waiter.retry()) entries = entries.filter((entry) => this.#isStillThere(entry));
+      if (entries.length === 0 && !events.groupFreed) break;
+      if (matters(waiter.topic) && waiter.retry()) entries = entries.filter((entry) => this.#isStillThere(entry));
     }
-    for (const watcher of this.watchers) if (concerns(watcher)) watcher.wake();
-    if (news.roomFreed) this.state.capacity.announceRoom();
+    for (const watcher of this.watchers) if (matters(watcher)) watcher.wake();
+    if (events.roomFreed) this.state.capacity.signalRoom();
   }
 
   #notify(steps: readonly Step[]): void {

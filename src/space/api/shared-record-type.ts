@@ -1,7 +1,7 @@
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 
 /** Small records that a feature keeps in a space about its entries. The number in the name is the version of the format. */
-export const NOTE = {
+export const SHARED_RECORD = {
   typeName: 'spaceunit:note:1',
   idProperty: 'id',
   optimisticLock: true,

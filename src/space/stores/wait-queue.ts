@@ -2,7 +2,7 @@ import { startTimer } from '../../common/timer.js';
 import type { Call } from './store.js';
 
 /** Calls that wait for something, in the order in which they came. */
-export class WaitingRoom<Topic> {
+export class WaitQueue<Topic> {
   readonly #waiters = new Set<Waiter<Topic>>();
 
   get size(): number {

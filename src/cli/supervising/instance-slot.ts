@@ -7,22 +7,22 @@ import type { Assignment, FeedTarget } from './messages.js';
 /** In milliseconds. The pause doubles with each restart, until a process has run for the `steady` time. */
 const PAUSE = { first: 250, longest: 30_000, steady: 60_000 };
 
-export interface PostRules {
+export interface SlotOptions {
   readonly logger: Logger;
   readonly longestSilence: number;
-  /** How many processes in a row may fail before the post is given up. */
+  /** How many processes in a row may fail before the slot is given up. */
   readonly mostFailures: number;
   /** Aborts when no process is to be started any more. */
   readonly closing: AbortSignal;
   /** The containers that an operator has paused. */
   paused(): readonly string[];
   onFailure(messages: readonly string[]): void;
-  onStarted(post: Post): void;
-  onGivenUp(post: Post): void;
+  onStarted(slot: InstanceSlot): void;
+  onGivenUp(slot: InstanceSlot): void;
 }
 
 /** The place of one instance or backup, which is filled again whenever its process ends. */
-export class Post {
+export class InstanceSlot {
   isGivenUp = false;
   hasStarted = false;
   current: InstanceProcess | undefined;
@@ -32,7 +32,7 @@ export class Post {
 
   constructor(
     readonly assignment: Assignment,
-    private readonly rules: PostRules,
+    private readonly options: SlotOptions,
   ) {}
 
   get instance(): number {
@@ -52,15 +52,15 @@ export class Post {
     current?.stop();
     await this.#keeping;
     if (!current?.hasStarted || current.report) return current?.report ? [current.report] : [];
-    this.rules.logger.error({}, `${this.#name(current)} ${await current.ended}, and did not stop in order`);
+    this.options.logger.error({}, `${this.#name(current)} ${await current.ended}, and did not stop in order`);
     return [{ clean: false, containers: [], spaces: [], stranded: [] }];
   }
 
   async #keepFilled(onStarted: (targets: ReadonlyMap<string, FeedTarget>) => void): Promise<void> {
-    const { logger, closing, longestSilence, mostFailures } = this.rules;
+    const { logger, closing, longestSilence, mostFailures } = this.options;
     for (let failures = 1; !closing.aborted; failures++) {
       const child = (this.current = new InstanceProcess(
-        { ...this.assignment, paused: this.rules.paused() },
+        { ...this.assignment, paused: this.options.paused() },
         longestSilence,
       ));
       const targets = await child.started;
@@ -68,7 +68,7 @@ export class Post {
       if (targets) {
         this.hasStarted = true;
         logger.info({ instance: this.assignment.label, pid: child.pid }, `${this.#name(child)} has started`);
-        this.rules.onStarted(this);
+        this.options.onStarted(this);
         onStarted(targets);
       }
       const how = await child.ended;
@@ -79,7 +79,7 @@ export class Post {
       if (child.failure?.lasting || !(this.hasStarted || child.wasKilled) || failures >= mostFailures) {
         this.isGivenUp = true;
         logger.error({}, `${this.#name(child)} ${child.failure ? 'cannot start' : how}, and is given up`);
-        return this.rules.onGivenUp(this);
+        return this.options.onGivenUp(this);
       }
       const pause = Math.min(PAUSE.longest, PAUSE.first * 2 ** (failures - 1));
       logger.warn({}, `${this.#name(child)} ${how}, and starts again in ${pause / 1000} s`);
@@ -89,7 +89,7 @@ export class Post {
 
   #retire({ report, status, failure, hasStarted }: InstanceProcess): void {
     this.current = undefined;
-    if (failure) this.rules.onFailure(failure.messages);
+    if (failure) this.options.onFailure(failure.messages);
     this.earlier.processed += status.processed;
     if (hasStarted && !report) this.earlier.unreported++;
     // What it left undone is for its successor to report.
