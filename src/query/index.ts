@@ -1,2 +1,3 @@
+export type { TypeName } from './path-types.js';
 export { QueryError } from './query-error.js';
 export { SQLQuery } from './sql-query.js';

@@ -1,21 +1,22 @@
 import { inspect } from 'node:util';
 import type { Class } from '../common/decorators.js';
 import { parsePath } from './path.js';
+import type { KnownPath, TypeName } from './path-types.js';
 import { QueryError } from './query-error.js';
 import { statementOf } from './statement.js';
 
 /**
  * Selects entries of one type with an SQL where clause, such as `Processed = ? AND Timestamp < ?`.
- * A class gives `T` its instance type. A type name leaves it `never`, which a space reads as `SpaceDocument`.
+ * `T` is what it matches, or `never` if a plain type name does not say. `Paths` are its projections.
  */
-export class SQLQuery<T extends object = never> {
+export class SQLQuery<T extends object = never, Paths extends string = string> {
   readonly type: string | Class<T>;
   readonly where: string;
   #parameters: unknown[];
   #projections: readonly string[] | undefined;
 
   /** @throws QueryError if the clause does not parse. */
-  constructor(type: string | Class<T>, where = '', ...parameters: unknown[]) {
+  constructor(type: Class<T> | TypeName<T> | string, where = '', ...parameters: unknown[]) {
     if (typeof type !== 'function' && (typeof type !== 'string' || type === '')) {
       throw new QueryError(`A query needs a class or a type name, not ${inspect(type)}`);
     }
@@ -32,8 +33,8 @@ export class SQLQuery<T extends object = never> {
   }
 
   /** The paths that results are cut down to, or undefined for whole entries. */
-  get projections(): readonly string[] | undefined {
-    return this.#projections;
+  get projections(): readonly Paths[] | undefined {
+    return this.#projections as Paths[] | undefined;
   }
 
   /** Gives one `?` its value. The first is number 1. */
@@ -52,9 +53,11 @@ export class SQLQuery<T extends object = never> {
   }
 
   /** Cuts results down to these paths. With none, entries are whole again. */
-  setProjections(...paths: string[]): this {
+  setProjections<Path extends string>(
+    ...paths: KnownPath<[T] extends [never] ? unknown : T, Path>[]
+  ): SQLQuery<T, Path> {
     for (const path of paths) parsePath(path);
     this.#projections = paths.length > 0 ? paths : undefined;
-    return this;
+    return this as SQLQuery<T> as SQLQuery<T, Path>;
   }
 }

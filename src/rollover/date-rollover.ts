@@ -5,13 +5,20 @@ import { checkOptionNames, required, wholeNumber } from '../common/options.js';
 import { UnavailableError } from '../common/faults.js';
 import { QueryError } from '../query/query-error.js';
 import { compareValues } from '../query/values.js';
-import type { Aggregated, Aggregations } from '../space/api/aggregate.js';
-import type { MaxOption, TakeOptions } from '../space/api/call-options.js';
 import { filteredSpace } from '../space/api/load-filter.js';
+import type {
+  Aggregated,
+  EntryOf,
+  Grouping,
+  KnownAggregations,
+  Projecting,
+  WholeEntryOf,
+} from '../space/api/entry-types.js';
+import type { MaxOption } from '../space/api/call-options.js';
 import { entryOf } from '../space/entries/entry-forms.js';
 import { GridUnavailableError } from '../space/errors.js';
 import { projectionOf } from '../space/entries/graph/projection.js';
-import { bind, type BoundTemplate, type EntryOf, type Template } from '../space/api/template.js';
+import { bind, type BoundTemplate, type Template } from '../space/api/template.js';
 import { ColdTier } from './cold/cold-tier.js';
 import { RolloverError } from './errors.js';
 import { EVERYTHING, HotTier, slicesOf } from './hot-tier.js';
@@ -109,10 +116,10 @@ export class DateRollover {
     return this.#move(async (checkpoint) => this.#moveDate('restore', await this.#parse(date), checkpoint));
   }
 
-  readMultiple<Q extends Template<object>>(
+  readMultiple<Q extends Template<object>, Paths extends string = string>(
     template: Q,
-    options: MaxOption & Pick<TakeOptions, 'projections'> = {},
-  ): Promise<EntryOf<Q>[]> {
+    options: Projecting<MaxOption, WholeEntryOf<Q>, Paths> = {},
+  ): Promise<EntryOf<Q, Paths>[]> {
     return this.#query(template, options, ['max', 'projections'], async (bound) => {
       const { max = Infinity, projections = bound.projections } = options;
       const projection = projections?.length ? projectionOf(projections) : undefined;
@@ -120,7 +127,7 @@ export class DateRollover {
       const entries: object[] = [];
       for await (const slice of slicesOf(found))
         entries.push(...slice.map((one) => entryOf(one, bound.form, projection)));
-      return entries as EntryOf<Q>[];
+      return entries as EntryOf<Q, Paths>[];
     });
   }
 
@@ -129,20 +136,18 @@ export class DateRollover {
   }
 
   /** As that of GigaSpace: one row of figures, or one for each group. */
-  aggregate<const A extends Aggregations, const Path extends string>(
-    template: Template<object>,
+  aggregate<
+    Q extends Template<object>,
+    const A extends KnownAggregations<WholeEntryOf<Q>, A>,
+    Keys extends string | undefined = undefined,
+  >(
+    template: Q,
     aggregations: A,
-    options: { readonly groupBy: readonly Path[] },
-  ): Promise<(Aggregated<A> & Record<Path, unknown>)[]>;
-  aggregate<const A extends Aggregations>(template: Template<object>, aggregations: A): Promise<Aggregated<A>>;
-  aggregate(
-    template: Template<object>,
-    aggregations: Aggregations,
-    options: { readonly groupBy?: readonly string[] } = {},
-  ) {
+    options: Grouping<WholeEntryOf<Q>, Keys> = {},
+  ): Promise<Aggregated<A, WholeEntryOf<Q>, Keys>> {
     return this.#query(template, options, ['groupBy'], (bound) =>
       this.#view.aggregate(bound, aggregations, options.groupBy),
-    );
+    ) as Promise<Aggregated<A, WholeEntryOf<Q>, Keys>>;
   }
 
   /** Rejects new queries in this process with a QueriesBlockedError, and resolves once the running ones have ended. */

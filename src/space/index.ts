@@ -1,5 +1,5 @@
 export type { EntryId } from '../query/ids.js';
-export type { Aggregated, Aggregation, Aggregations } from './api/aggregate.js';
+export type { Aggregation, Aggregations } from './api/aggregate.js';
 export type { ChangeOptions, ReadOptions, TakeOptions, WriteOptions, WriteResult } from './api/call-options.js';
 export { ChangeSet } from './api/change-set.js';
 export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './api/configurers.js';
@@ -24,12 +24,13 @@ export { GigaSpace, type GigaSpaceOptions } from './api/giga-space.js';
 export { Reference, ReferenceList } from './entries/graph/reference.js';
 export type { ParkedEntry } from './api/space-consumer.js';
 export type { LedgerLine } from './stores/ledger.js';
-export { SpaceDocument } from './entries/space-document.js';
+export { documentType, SpaceDocument } from './entries/space-document.js';
 export { SpaceProxy, type SpaceProxyOptions } from './api/space-proxy.js';
 export { type ExecuteOptions, TaskGigaSpace, type TaskResult } from './api/space-task.js';
 export type { Space, SpaceMode } from './api/space.js';
 export type { Isolation, QueryPlan, WriteMode } from './stores/store.js';
-export type { EntryOf, Template } from './api/template.js';
+export type { Aggregated, EntryOf } from './api/entry-types.js';
+export type { Template } from './api/template.js';
 export type { Transaction } from './transactions/transaction.js';
 export { TransactionManager, type TransactionOptions } from './transactions/transaction-manager.js';
 export {

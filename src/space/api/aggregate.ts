@@ -18,17 +18,6 @@ export type Aggregation =
 
 export type Aggregations = Readonly<Record<string, Aggregation>>;
 
-/** A figure over no values is null, except for a count. A sum of whole numbers is a bigint where a number is not exact. */
-export type Aggregated<A extends Aggregations> = {
-  -readonly [Name in keyof A]: A[Name] extends { count: string }
-    ? number
-    : A[Name] extends { average: string }
-      ? number | null
-      : A[Name] extends { sum: string }
-        ? number | bigint | null
-        : unknown;
-};
-
 type Reducer = (values: unknown[], path: string) => unknown;
 
 const REDUCERS = new Map<string, Reducer>([

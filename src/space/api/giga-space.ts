@@ -1,7 +1,8 @@
 import type { Class } from '../../common/decorators.js';
 import { checkOptionNames, flag, list, required } from '../../common/options.js';
 import type { EntryId, IdValue } from '../../query/ids.js';
-import { aggregate, type Aggregated, type Aggregations } from './aggregate.js';
+import type { TypeName } from '../../query/path-types.js';
+import { aggregate } from './aggregate.js';
 import {
   CALL_DEFAULTS,
   type CallDefaults,
@@ -15,6 +16,15 @@ import {
 } from './call-options.js';
 import { changeMatches, upsert } from './change.js';
 import { ChangeSet } from './change-set.js';
+import type {
+  Aggregated,
+  EntryOf,
+  Grouping,
+  KnownAggregations,
+  Projected,
+  Projecting,
+  WholeEntryOf,
+} from './entry-types.js';
 import { typeOfEntry } from '../entries/describe-entry.js';
 import { draftOf } from '../entries/entry-forms.js';
 import { InvalidEntryError, type WriteFailure, WriteMultipleError } from '../errors.js';
@@ -35,7 +45,7 @@ import {
   type WriteCall,
   type Written,
 } from '../stores/store.js';
-import { bind, type EntryOf, formOf, isArranged, type Template } from './template.js';
+import { bind, formOf, isArranged, type Template } from './template.js';
 import { currentTransaction, type Transaction } from '../transactions/transaction.js';
 import type { TransactionManager } from '../transactions/transaction-manager.js';
 import type { SpaceType } from '../entries/types/space-type.js';
@@ -133,47 +143,59 @@ export class GigaSpace {
     );
   }
 
-  async read<Q extends AnyTemplate>(template: Q, options: ReadOptions = {}): Promise<EntryOf<Q> | undefined> {
-    return whenReady(this.#find('read', true, template, options), first);
+  async read<Q extends AnyTemplate, Paths extends string = string>(
+    template: Q,
+    options: Projecting<ReadOptions, WholeEntryOf<Q>, Paths> = {},
+  ): Promise<EntryOf<Q, Paths> | undefined> {
+    return whenReady(this.#find<EntryOf<Q, Paths>>('read', true, template, options), first);
   }
 
   /** With a timeout, it waits until there is at least one match. */
-  async readMultiple<Q extends AnyTemplate>(template: Q, options: ReadOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+  async readMultiple<Q extends AnyTemplate, Paths extends string = string>(
+    template: Q,
+    options: Projecting<ReadOptions & MaxOption, WholeEntryOf<Q>, Paths> = {},
+  ): Promise<EntryOf<Q, Paths>[]> {
     return this.#find('read', false, template, options);
   }
 
-  async readById<T extends object = SpaceDocument>(
-    type: Class<T> | string,
+  async readById<T extends object = SpaceDocument, Paths extends string = string>(
+    type: Class<T> | TypeName<T> | string,
     id: IdLike,
-    options: ByIdOptions<ReadOptions> = {},
-  ): Promise<T | undefined> {
-    return whenReady(this.#findByIds<T>('read', true, type, [id], options), first);
+    options: Projecting<ByIdOptions<ReadOptions>, NoInfer<T>, Paths> = {},
+  ): Promise<Projected<T, Paths> | undefined> {
+    return whenReady(this.#findByIds<Projected<T, Paths>>('read', true, type, [id], options), first);
   }
 
   /** One result for each id, in their order: its entry, or undefined. */
-  async readByIds<T extends object = SpaceDocument>(
-    type: Class<T> | string,
+  async readByIds<T extends object = SpaceDocument, Paths extends string = string>(
+    type: Class<T> | TypeName<T> | string,
     ids: readonly IdLike[],
-    options: ByIdOptions<ReadOptions> = {},
-  ): Promise<(T | undefined)[]> {
+    options: Projecting<ByIdOptions<ReadOptions>, NoInfer<T>, Paths> = {},
+  ): Promise<(Projected<T, Paths> | undefined)[]> {
     return this.#findByIds('read', false, type, ids, options);
   }
 
-  async take<Q extends AnyTemplate>(template: Q, options: TakeOptions = {}): Promise<EntryOf<Q> | undefined> {
-    return whenReady(this.#find('take', true, template, options), first);
+  async take<Q extends AnyTemplate, Paths extends string = string>(
+    template: Q,
+    options: Projecting<TakeOptions, WholeEntryOf<Q>, Paths> = {},
+  ): Promise<EntryOf<Q, Paths> | undefined> {
+    return whenReady(this.#find<EntryOf<Q, Paths>>('take', true, template, options), first);
   }
 
   /** With a timeout, it waits until there is at least one match. */
-  async takeMultiple<Q extends AnyTemplate>(template: Q, options: TakeOptions & MaxOption = {}): Promise<EntryOf<Q>[]> {
+  async takeMultiple<Q extends AnyTemplate, Paths extends string = string>(
+    template: Q,
+    options: Projecting<TakeOptions & MaxOption, WholeEntryOf<Q>, Paths> = {},
+  ): Promise<EntryOf<Q, Paths>[]> {
     return this.#find('take', false, template, options);
   }
 
-  async takeById<T extends object = SpaceDocument>(
-    type: Class<T> | string,
+  async takeById<T extends object = SpaceDocument, Paths extends string = string>(
+    type: Class<T> | TypeName<T> | string,
     id: IdLike,
-    options: ByIdOptions<TakeOptions> = {},
-  ): Promise<T | undefined> {
-    return whenReady(this.#findByIds<T>('take', true, type, [id], options), first);
+    options: Projecting<ByIdOptions<TakeOptions>, NoInfer<T>, Paths> = {},
+  ): Promise<Projected<T, Paths> | undefined> {
+    return whenReady(this.#findByIds<Projected<T, Paths>>('take', true, type, [id], options), first);
   }
 
   async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
@@ -198,33 +220,32 @@ export class GigaSpace {
   }
 
   /** Computes figures over the matches, such as `{ total: { sum: 'amount' } }`: one row, or one for each group. */
-  aggregate<const A extends Aggregations, const Path extends string>(
-    template: AnyTemplate,
+  async aggregate<
+    Q extends AnyTemplate,
+    const A extends KnownAggregations<WholeEntryOf<Q>, A>,
+    Keys extends string | undefined = undefined,
+  >(
+    template: Q,
     aggregations: A,
-    options: LookOptions & { readonly groupBy: readonly Path[] },
-  ): Promise<(Aggregated<A> & Record<Path, unknown>)[]>;
-  aggregate<const A extends Aggregations>(
-    template: AnyTemplate,
-    aggregations: A,
-    options?: LookOptions,
-  ): Promise<Aggregated<A>>;
-  async aggregate(
-    template: AnyTemplate,
-    aggregations: Aggregations,
-    options: LookOptions & { readonly groupBy?: readonly string[] } = {},
-  ): Promise<object> {
-    return aggregate((await this.#stored('look', false, template, options)).found, aggregations, options.groupBy);
+    options: LookOptions & Grouping<WholeEntryOf<Q>, Keys> = {},
+  ): Promise<Aggregated<A, WholeEntryOf<Q>, Keys>> {
+    const { found } = await this.#stored('look', false, template, options);
+    return aggregate(found, aggregations, options.groupBy) as Aggregated<A, WholeEntryOf<Q>, Keys>;
   }
 
   /** Yields the matches as they were when the loop began, copying one at a time. It locks nothing. */
-  async *iterator<Q extends AnyTemplate>(
+  async *iterator<Q extends AnyTemplate, Paths extends string = string>(
     template: Q,
-    options: Pick<ReadOptions, 'isolation' | 'projections' | 'fifo' | 'signal'> & MaxOption = {},
-  ): AsyncGenerator<EntryOf<Q>, void> {
+    options: Projecting<
+      Pick<ReadOptions, 'isolation' | 'projections' | 'fifo' | 'signal'> & MaxOption,
+      WholeEntryOf<Q>,
+      Paths
+    > = {},
+  ): AsyncGenerator<EntryOf<Q, Paths>, void> {
     const { found, copy } = await this.#stored('look', false, template, options);
     for (const stored of found) {
       options.signal?.throwIfAborted();
-      yield copy(stored) as EntryOf<Q>;
+      yield copy(stored) as EntryOf<Q, Paths>;
     }
   }
 
@@ -280,11 +301,8 @@ export class GigaSpace {
     );
   }
 
-  #find<Q>(verb: 'read' | 'take', single: boolean, template: Q, options: ReadOptions): MaybePromise<EntryOf<Q>[]> {
-    return whenReady(
-      this.#stored(verb, single, template, options),
-      ({ found, copy }) => found.map(copy) as EntryOf<Q>[],
-    );
+  #find<T>(verb: 'read' | 'take', single: boolean, template: unknown, options: ReadOptions): MaybePromise<T[]> {
+    return whenReady(this.#stored(verb, single, template, options), ({ found, copy }) => found.map(copy) as T[]);
   }
 
   #stored(verb: 'read' | 'look' | 'take', single: boolean, template: unknown, options: ReadOptions) {
@@ -301,10 +319,10 @@ export class GigaSpace {
     });
   }
 
-  #findByIds<T extends object>(
+  #findByIds<T>(
     verb: 'read' | 'take',
     single: boolean,
-    named: Class<T> | string,
+    named: Class | string,
     given: readonly IdLike[],
     options: ReadOptions,
   ): MaybePromise<(T | undefined)[]> {

@@ -16,18 +16,6 @@ import type { TypeRegistry } from '../entries/types/type-registry.js';
 /** Says which entries a call means: all of a type, those that meet a query, or those that equal an example. */
 export type Template<T extends object = SpaceDocument> = string | Class<T> | SQLQuery<T> | T;
 
-/** The entries that a template yields. A type that is only named yields documents. */
-export type EntryOf<Q> =
-  Q extends SQLQuery<infer T>
-    ? [T] extends [never]
-      ? SpaceDocument
-      : T
-    : Q extends Class<infer T>
-      ? T
-      : Q extends string | SpaceDocument<object>
-        ? SpaceDocument
-        : Q;
-
 export interface BoundTemplate extends Selection {
   readonly form: Form;
   readonly projections: readonly string[] | undefined;
