@@ -4,7 +4,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { ProcessingUnit, SpaceDocument, SQLQuery } from 'spaceunit';
+import { GigaSpace, ProcessingUnit, SpaceDocument, SQLQuery } from 'spaceunit';
 
 const [grid] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), 'company-'));
@@ -22,7 +22,7 @@ const units = await Promise.all(
 );
 
 for (const [at, unit] of units.entries()) {
-  const gigaSpace = unit.getBean('gigaSpace');
+  const gigaSpace = unit.getBean(GigaSpace);
   const people = await gigaSpace.readMultiple(new SQLQuery('Person', 'ORDER BY department, id'));
   const departments = [...new Set(people.map((person) => person.getProperty('department')))];
   console.log(`Partition ${at + 1} has ${people.length} people, of departments ${departments.join(', ')}.`);

@@ -3,7 +3,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { ProcessingUnit, SpaceDocument, SQLQuery } from 'spaceunit';
+import { DateRollover, GigaSpace, ProcessingUnit, SpaceDocument, SQLQuery } from 'spaceunit';
 
 const file = resolve(process.argv[2] ?? join(mkdtempSync(join(tmpdir(), 'rollover-')), 'trades.db'));
 // Each run has a database of its own, so the space starts empty too.
@@ -11,8 +11,8 @@ const unit = await ProcessingUnit.start(import.meta.dirname, {
   properties: { 'db.url': `sqlite:${file}` },
   dataDir: false,
 });
-const gigaSpace = unit.getBean('gigaSpace');
-const rollover = unit.getBean('rollover');
+const gigaSpace = unit.getBean(GigaSpace);
+const rollover = unit.getBean(DateRollover);
 
 function tradesOf(date) {
   return Array.from(

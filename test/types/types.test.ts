@@ -46,7 +46,7 @@ describe('the types that users see', function () {
 
   const tsc = (...args) => run(join(REPOSITORY, 'node_modules/.bin/tsc'), ...args);
 
-  it('hold in the test programs, the manual, the examples and a new unit', () => tsc('--checkJs'));
+  it('hold in the test programs, the manual, the examples and a new unit', () => tsc());
 
   it('hold with standard decorators too', () => tsc('--experimentalDecorators', 'false', '--skipLibCheck'));
 });

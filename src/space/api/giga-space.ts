@@ -25,31 +25,19 @@ import type {
   Projecting,
   WholeEntryOf,
 } from './entry-types.js';
-import { typeOfEntry } from '../entries/describe-entry.js';
-import { draftOf } from '../entries/entry-forms.js';
-import { InvalidEntryError, type WriteFailure, WriteMultipleError } from '../errors.js';
-import { copierOf, resultOf } from './results.js';
+import { InvalidEntryError } from '../errors.js';
 import { checkedId } from '../entries/identity.js';
 import { Misses } from '../transactions/misses.js';
 import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
 import type { Space } from './space.js';
-import {
-  type Draft,
-  learnTypes,
-  locks,
-  partitionsOf,
-  type QueryPlan,
-  type SpaceStore,
-  type WriteCall,
-  type Written,
-} from '../stores/store.js';
-import { bind, formOf, isArranged, type Template } from './template.js';
+import { locks, partitionsOf, type QueryPlan, type SpaceStore } from '../stores/store.js';
+import { bind, copierOf, formOf, isArranged, type Template } from './template.js';
 import { currentTransaction, type Transaction } from '../transactions/transaction.js';
 import type { TransactionManager } from '../transactions/transaction-manager.js';
-import type { SpaceType } from '../entries/types/space-type.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
+import { documentTypesOf, learnIds, writeMany, writeOne } from './write.js';
 
 export interface GigaSpaceOptions extends CallDefaults {
   readonly space: Space;
@@ -104,43 +92,16 @@ export class GigaSpace {
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.onGrid) await this.#learn(this.#documentTypesOf([entry]));
-    return whenReady(this.#write([this.#draftOf(entry, store, call)], store, call), ([outcome]) => {
-      if (outcome instanceof Error) throw outcome;
-      return resultOf(entry, outcome!, options);
-    });
+    if (store.onGrid) await learnIds(documentTypesOf([entry], this.space.types), store);
+    return writeOne(entry, store, this.space.types, call);
   }
 
   /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.onGrid) await this.#learn(this.#documentTypesOf(list('entries', entries)));
-    const failures: WriteFailure[] = [];
-    const accepted: { entry: T; index: number }[] = [];
-    const drafts: Draft[] = [];
-    for (const entry of list('entries', entries)) {
-      const index = accepted.length + failures.length;
-      try {
-        drafts.push(this.#draftOf(entry, store, call));
-        accepted.push({ entry, index });
-      } catch (error) {
-        failures.push({ index, error: error as Error });
-      }
-    }
-    const total = accepted.length + failures.length;
-    const outcomes = await this.#write(drafts, store, call);
-    const results: WriteResult<T>[] = [];
-    accepted.forEach(({ entry, index }, place) => {
-      const outcome = outcomes[place]!;
-      if (outcome instanceof Error) failures.push({ index, error: outcome });
-      else results.push(resultOf(entry, outcome, options));
-    });
-    if (failures.length === 0) return results;
-    throw new WriteMultipleError(
-      failures.sort((a, b) => a.index - b.index),
-      total,
-    );
+    if (store.onGrid) await learnIds(documentTypesOf(list('entries', entries), this.space.types), store);
+    return writeMany(entries, store, this.space.types, call);
   }
 
   async read<Q extends AnyTemplate, Paths extends string = string>(
@@ -214,7 +175,7 @@ export class GigaSpace {
     const call = this.#calls.change(options, this.#transaction());
     const bound = bind(template, this.space.types);
     if (!flag('upsert', options.upsert ?? false)) return changeMatches(this.store, bound, changes, call);
-    await this.#learn([bound.type]);
+    await learnIds([bound.type], this.store);
     const { lease } = this.#calls.write({ lease: options.lease || undefined }, undefined);
     return upsert(this.store, bound, changes, call, lease);
   }
@@ -271,34 +232,6 @@ export class GigaSpace {
     this.store.expect(template);
     const call = this.#calls.find('look', false, {}, this.#transaction());
     return (await this.store.find({ ...template, fifo: true }, call)).map(({ id }) => id);
-  }
-
-  #documentTypesOf(entries: readonly object[]): SpaceType[] {
-    const names = entries.flatMap((entry) => (entry instanceof SpaceDocument && entry.typeName ? entry.typeName : []));
-    return [...new Set(names)].flatMap((name) => (typeof name === 'string' ? this.space.types.of(name) : []));
-  }
-
-  /** Another process may have declared the id of a type that this one has yet to write. */
-  #learn(types: readonly SpaceType[]): MaybePromise<void> {
-    if (types.some(({ declaredId, keyedBy }) => !declaredId && keyedBy.size === 0)) return learnTypes(this.store);
-  }
-
-  #write(drafts: readonly Draft[], store: SpaceStore, call: WriteCall): MaybePromise<(Written | Error)[]> {
-    const misses = Misses.of(call.transaction);
-    if (!misses) return store.write(drafts, call);
-    const returnPrevious = call.returnPrevious || drafts.some((draft) => misses.concerns(draft));
-    return whenReady(
-      store.write(drafts, { ...call, returnPrevious }),
-      (outcomes) => (misses.check(outcomes), outcomes),
-    );
-  }
-
-  #draftOf(entry: object, store: SpaceStore, { transaction }: WriteCall): Draft {
-    return draftOf(
-      entry,
-      this.space.types.of(typeOfEntry(entry)),
-      store.onGrid ? () => store.newId(transaction) : undefined,
-    );
   }
 
   #find<T>(verb: 'read' | 'take', single: boolean, template: unknown, options: ReadOptions): MaybePromise<T[]> {

@@ -7,9 +7,10 @@ import { QueryError } from '../../query/query-error.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery } from '../../query/syntax.js';
 import { propertiesOf, typeOfEntry } from '../entries/describe-entry.js';
-import type { Form } from '../entries/entry-forms.js';
+import { entryOf, type Form } from '../entries/entry-forms.js';
+import { projectionOf } from '../entries/graph/projection.js';
 import { SpaceDocument } from '../entries/space-document.js';
-import type { Selection } from '../stores/store.js';
+import type { Selection, StoredEntry } from '../stores/store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import type { TypeRegistry } from '../entries/types/type-registry.js';
 
@@ -47,6 +48,12 @@ export function bind(template: unknown, types: TypeRegistry, request: OrderReque
   const projections = template instanceof SQLQuery ? template.projections : undefined;
   const { test, faultIn } = testsOf(query.condition);
   return { type, query, test, faultIn, fifo: fifo || type.fifo === 'all', grouped, consumer, form, projections };
+}
+
+/** Makes a caller's own copies of the entries that a store has found. */
+export function copierOf(form: Form, projections: readonly string[] | undefined): (stored: StoredEntry) => object {
+  const projection = projections?.length ? projectionOf(projections) : undefined;
+  return (stored) => entryOf(stored, form, projection);
 }
 
 export function isArranged({ groupBy, orderBy, offset, limit }: BoundQuery): boolean {
