@@ -63,7 +63,7 @@ const PROMISED = [
   'SqliteArchiveOperationHandler',
   'TaskGrid',
   'TransactionManager',
-  // Decorators, and validate
+  // Decorators and functions
   'Archive',
   'Autowired',
   'ClusterInfoContext',
@@ -93,6 +93,7 @@ const PROMISED = [
   'TransactionalEvent',
   'UserResource',
   'Value',
+  'documentType',
   'validate',
 ];
 
