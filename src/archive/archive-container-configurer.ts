@@ -1,17 +1,17 @@
-import { ConsumerConfigurer } from '../events/containers/container-configurer.js';
+import { withSetters } from '../common/configurer.js';
+import { ContainerConfigurer } from '../events/containers/container-configurer.js';
 import type { GigaSpace } from '../space/api/giga-space.js';
-import { ArchivePollingContainer, type ArchiveContainerOptions } from './archive-container.js';
-import type { ArchiveOperationHandler } from './handler.js';
+import {
+  ARCHIVE_CONTAINER_OPTIONS,
+  type ArchiveContainerOptions,
+  ArchivePollingContainer,
+} from './archive-container.js';
 
-export class ArchivePollingContainerConfigurer extends ConsumerConfigurer<
-  ArchiveContainerOptions,
-  ArchivePollingContainer
-> {
+export class ArchivePollingContainerConfigurer extends withSetters(
+  ARCHIVE_CONTAINER_OPTIONS,
+  ContainerConfigurer<ArchiveContainerOptions, ArchivePollingContainer>,
+) {
   constructor(gigaSpace: GigaSpace) {
     super(ArchivePollingContainer, gigaSpace);
-  }
-
-  archiveHandler(handler: ArchiveOperationHandler): this {
-    return this.set('archiveHandler', handler);
   }
 }

@@ -1,5 +1,5 @@
-import { OptionError, required } from '../common/options.js';
-import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/containers/container-options.js';
+import { option, type OptionsOf, readOptions } from '../common/declaration.js';
+import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from '../events/containers/container-options.js';
 import { EventContainer, type ContainerStats } from '../events/containers/container.js';
 import { guardOf } from '../events/containers/exception-handler.js';
 import type { Batch } from '../events/loop/feed.js';
@@ -9,9 +9,20 @@ import { ArchiveFeed } from './archive-feed.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
 import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
 
-export interface ArchiveContainerOptions extends ConsumerOptions {
-  archiveHandler: ArchiveOperationHandler;
-}
+export const ARCHIVE_CONTAINER_OPTIONS = {
+  ...CONTAINER_OPTIONS,
+  ...CONSUMER_OPTIONS,
+  /** What stores the entries. A unit that has exactly one handler need not name it. */
+  archiveHandler: option
+    .implementing<ArchiveOperationHandler>('an archive handler', 'archive', 'supportsBatchArchiving')
+    .required(),
+  /** The most entries to archive at once. */
+  batchSize: option.integer({ min: 1 }).default(50),
+};
+
+export interface ArchiveContainerOptions extends OptionsOf<
+  typeof ARCHIVE_CONTAINER_OPTIONS & typeof CONTAINER_OPTIONS & typeof CONSUMER_OPTIONS
+> {}
 
 export interface ArchiveStats extends ContainerStats {
   /** Entries that the handler has stored and that have left the space. */
@@ -24,16 +35,10 @@ export class ArchivePollingContainer extends EventContainer {
   readonly archiveHandler: ArchiveOperationHandler;
   readonly #feed: ArchiveFeed;
 
-  constructor(options: ArchiveContainerOptions) {
-    const requested = loopSettings(options, {
-      name: 'archive-container',
-      batchSize: 50,
-      known: [...CONSUMER_OPTIONS, 'archiveHandler'],
-    });
-    const handler = required('archiveHandler', options.archiveHandler);
-    if (typeof handler.archive !== 'function' || typeof handler.supportsBatchArchiving !== 'function') {
-      throw new OptionError('archiveHandler', 'must have the methods archive() and supportsBatchArchiving()');
-    }
+  constructor(given: ArchiveContainerOptions) {
+    const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given);
+    const requested = loopSettings(options, 'archive-container');
+    const handler = options.archiveHandler;
     const settings = {
       ...requested,
       archives: true,

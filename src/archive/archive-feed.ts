@@ -1,3 +1,4 @@
+import type { SettingsOf } from '../common/declaration.js';
 import { consumerOf } from '../events/containers/container-options.js';
 import { SetupError } from '../common/faults.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
@@ -5,7 +6,7 @@ import { select, SpaceFeed } from '../events/loop/space-feed.js';
 import type { TemplateSource } from '../events/containers/templates.js';
 import type { SpaceConsumer, Selection } from '../space/api/space-consumer.js';
 import type { Space } from '../space/api/space.js';
-import type { ArchiveContainerOptions } from './archive-container.js';
+import type { ARCHIVE_CONTAINER_OPTIONS } from './archive-container.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
 import type { ArchiveOperationHandler } from './handler.js';
 import { type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
@@ -29,7 +30,7 @@ export class ArchiveFeed extends SpaceFeed {
   #firstOpenedAt: number | undefined;
   #stopWaiting: (() => void) | undefined;
 
-  constructor(options: ArchiveContainerOptions, settings: LoopSettings, template: TemplateSource) {
+  constructor(options: SettingsOf<typeof ARCHIVE_CONTAINER_OPTIONS>, settings: LoopSettings, template: TemplateSource) {
     super(options, settings, template, 'take');
     const { archiveHandler: handler } = options;
     this.#name = settings.name;

@@ -2,11 +2,20 @@ export { ArchivePollingContainerConfigurer } from './archive-container-configure
 export { ArchivePollingContainer, type ArchiveContainerOptions, type ArchiveStats } from './archive-container.js';
 export { Archive, type ArchiveOptions } from './archive-decorator.js';
 export type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
-export { CassandraArchiveOperationHandlerConfigurer } from './handlers/cassandra-configurer.js';
-export { CassandraArchiveOperationHandler, type CassandraArchiveOptions } from './handlers/cassandra-handler.js';
+export {
+  CassandraArchiveOperationHandler,
+  CassandraArchiveOperationHandlerConfigurer,
+  type CassandraArchiveOptions,
+} from './handlers/cassandra-handler.js';
 export type { CassandraConsistency } from '../connectors/cassandra/options.js';
-export { MongoArchiveOperationHandlerConfigurer } from './handlers/mongo-configurer.js';
-export { MongoArchiveOperationHandler, type MongoArchiveOptions } from './handlers/mongo-handler.js';
+export {
+  MongoArchiveOperationHandler,
+  MongoArchiveOperationHandlerConfigurer,
+  type MongoArchiveOptions,
+} from './handlers/mongo-handler.js';
 export type { MongoWriteConcern } from '../connectors/mongo/options.js';
-export { SqliteArchiveOperationHandlerConfigurer } from './handlers/sqlite-configurer.js';
-export { SqliteArchiveOperationHandler, type SqliteArchiveOptions } from './handlers/sqlite-handler.js';
+export {
+  SqliteArchiveOperationHandler,
+  SqliteArchiveOperationHandlerConfigurer,
+  type SqliteArchiveOptions,
+} from './handlers/sqlite-handler.js';

@@ -25,9 +25,10 @@ export function checkOptionNames<Options extends object>(options: Options, names
   return options;
 }
 
-/** Of a wider set of options, those that one class takes. */
-export function pickOptions<Options extends object>(options: Options, names: readonly string[]): Options {
-  return Object.fromEntries(Object.entries(options).filter(([name]) => names.includes(name))) as Options;
+/** The message leaves the value out, as it may be a password. */
+export function text(option: string, value: unknown): string {
+  if (typeof required(option, value) === 'string') return value as string;
+  throw new OptionError(option, `must be text, not a value of type ${typeof value}`);
 }
 
 export function wholeNumber(option: string, value: number, least: number): number {

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { SetupError } from '../common/faults.js';
-import { OptionError } from '../common/options.js';
-import { text } from './shared/options.js';
+import { OptionError, text } from '../common/options.js';
 import type { TableStore } from './tables.js';
 
 export interface SqlAddress {

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { OptionFacts } from '../common/declaration.js';
 import type { SourceLocation } from '../common/diagnostic.js';
 import { didYouMean } from '../common/near-miss.js';
 import { OptionError } from '../common/options.js';
@@ -6,7 +7,7 @@ import { attributeOf, type XmlAttribute, type XmlElement } from '../config/eleme
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
 import { candidate, composite, constant, reference, type Value } from '../kernel/values.js';
 import { readHolder } from './beans/values.js';
-import type { BuiltIn, OptionSpec } from './built-in.js';
+import { type BuiltIn, kindFor } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
 import { textValue, type Target } from './text-value.js';
 
@@ -19,7 +20,19 @@ export interface GivenOption {
   readonly label: string;
 }
 
-const DECLARED_TYPES: Readonly<Record<string, string>> = { list: 'Array', properties: 'Record', path: 'string' };
+/** What text is converted to, for each type of option. */
+const TEXT_TARGETS: Readonly<Record<OptionFacts['type'], string | undefined>> = {
+  text: 'string',
+  path: 'string',
+  flag: 'boolean',
+  integer: 'number',
+  milliseconds: 'number',
+  seconds: 'number',
+  list: 'Array',
+  record: 'Record',
+  object: undefined,
+  any: undefined,
+};
 
 const sources = new WeakMap<BeanDefinition, BuiltInOptions>();
 
@@ -95,7 +108,7 @@ export class BuiltInOptions {
     for (const attribute of element.attributes) {
       if (attribute.namespace !== '' || attribute.name === 'id' || except.includes(attribute.name)) continue;
       const name = attribute.name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-      if (this.#find(name)) this.readAttribute(name, attribute);
+      if (this.#names().includes(name)) this.readAttribute(name, attribute);
       else if (!attribute.invalid)
         this.context.unsupported(attribute.location, `${attribute.name} on <${element.tag}>`);
     }
@@ -103,7 +116,7 @@ export class BuiltInOptions {
 
   readAttribute(name: string, attribute: XmlAttribute): void {
     // The loader has said what is wrong with the value, and one message for an attribute is enough.
-    if (attribute.invalid && this.#find(name)?.type === 'unsupported') return;
+    if (attribute.invalid && this.builtIn.unimplemented?.[this.#unalias(name)]?.outcome === 'unsupported') return;
     const found = this.#lookUp(name, attribute.name, attribute.location, attribute.value);
     if (found) this.#store(found, this.#fromText(attribute, found, attribute.name), attribute.name, attribute.location);
   }
@@ -112,7 +125,7 @@ export class BuiltInOptions {
   async readHolder(name: string, holder: XmlElement, label = `<${holder.tag}>`): Promise<void> {
     const found = this.#lookUp(name, label, holder.location, attributeOf(holder, 'value')?.value);
     if (found)
-      this.#store(found, await readHolder(holder, targetOf(found, label), this.context), label, holder.location);
+      this.#store(found, await readHolder(holder, this.#targetOf(found, label), this.context), label, holder.location);
   }
 
   define(): BeanDefinition {
@@ -126,7 +139,8 @@ export class BuiltInOptions {
       inputs: given.map(([, { value }]) => value ?? constant(undefined, location)),
       create(inputs) {
         const entries = given.map(([option], at) => [option, inputs[at]] as const).filter(([, value]) => value != null);
-        const options = { logger: context.settings.logger, ...Object.fromEntries(entries) };
+        const logger = 'logger' in builtIn.options && { logger: context.settings.logger };
+        const options = { ...logger, ...Object.fromEntries(entries) };
         if (builtIn.create) return builtIn.create(options as never, context.settings);
         return Reflect.construct(builtIn.type, [options]) as unknown;
       },
@@ -140,33 +154,43 @@ export class BuiltInOptions {
 
   #check(): void {
     const { builtIn, context, location, subject } = this;
-    const specs = Object.entries(builtIn.options);
-    const missing = specs.filter(([option, { required }]) => required && !this.#given.has(option));
+    const { autowired = [], derived = [] } = builtIn;
+    const missing = this.#settable().filter(
+      (name) =>
+        builtIn.options[name]!.facts.required && !this.#given.has(name) && ![...autowired, ...derived].includes(name),
+    );
     const isOnThisLine = ({ file, line, severity }: SourceLocation & { severity: string }): boolean =>
       severity === 'error' && line === location.line && file === location.file;
     if (missing.length > 0 && !(this.#fromElement && context.diagnostics.all.some(isOnThisLine))) {
-      for (const [option] of missing) context.diagnostics.error(location, `${subject} needs ${this.#spelling(option)}`);
+      for (const option of missing) context.diagnostics.error(location, `${subject} needs ${this.#spelling(option)}`);
     }
+    const faulty = Object.entries(this.constants()).filter(
+      ([name, value]) => !this.#passes(() => builtIn.options[name]?.check(name, value)),
+    );
+    const isComplete = missing.length + faulty.length === 0 && [...this.#given.values()].every(({ value }) => value);
+    if (isComplete) this.#passes(() => builtIn.check?.(this));
+    for (const name of autowired.filter((one) => !this.#given.has(one))) {
+      const target = `${this.#spelling(name)} of ${subject}`;
+      this.set(name, candidate({ target, expected: kindFor(builtIn, name)!, name, location }));
+    }
+  }
+
+  /** Reports an OptionError where its option is set. */
+  #passes(check: () => void): boolean {
     try {
-      if (missing.length === 0 && [...this.#given.values()].every(({ value }) => value)) builtIn.check?.(this);
+      check();
+      return true;
     } catch (error) {
       const explained = this.#explain(error);
       if (!explained) throw error;
-      context.diagnostics.error(explained.location, explained.message);
-    }
-    for (const [option, { type, autowire }] of specs) {
-      if (!autowire || typeof type !== 'object' || this.#given.has(option)) continue;
-      const target = `${this.#spelling(option)} of ${subject}`;
-      this.set(
-        option,
-        candidate({ target, expected: type, name: option, optional: autowire === 'optional', location }),
-      );
+      this.context.diagnostics.error(explained.location, explained.message);
+      return false;
     }
   }
 
   #explain(error: unknown): { location: SourceLocation; message: string } | undefined {
     if (!(error instanceof OptionError)) return undefined;
-    const option = this.#find(error.option)?.option ?? error.option;
+    const option = this.#unalias(error.option);
     const { location = this.location, label = `${this.#spelling(option)} of ${this.subject}` } =
       this.given(option) ?? {};
     return { location, message: `${label} ${error.problem}` };
@@ -176,43 +200,53 @@ export class BuiltInOptions {
     return this.#fromElement ? option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`) : option;
   }
 
-  #find(name: string): Declared | undefined {
-    const found = Object.entries(this.builtIn.options).find(
-      ([option, { aliases }]) => option === name || aliases?.includes(name),
-    );
-    return found && { option: found[0], ...found[1] };
+  #settable(): string[] {
+    return Object.keys(this.builtIn.options).filter((name) => !this.builtIn.options[name]!.facts.suppliedByUnit);
   }
 
-  /** Reports a name that is unknown or not implemented. */
-  #lookUp(name: string, label: string, at: SourceLocation, value: unknown): Declared | undefined {
-    const found = this.#find(name);
-    if (found?.neutral?.includes(String(value))) return undefined;
-    if (found?.type === 'ignored') this.context.ignored(at, label, found.reason);
-    else if (found?.type === 'unsupported') {
-      const isValueAtFault = found.neutral?.length && typeof value === 'string';
-      this.context.unsupported(at, isValueAtFault ? `${label}="${value}"` : label, found.reason);
-    } else if (found) return found;
-    else {
-      const names = Object.entries(this.builtIn.options).flatMap(([option, { aliases = [] }]) => [option, ...aliases]);
-      this.context.diagnostics.error(at, `${this.subject} has no property "${name}"`, didYouMean(name, names));
+  #names(): string[] {
+    return [...this.#settable(), ...Object.keys({ ...this.builtIn.aliases, ...this.builtIn.unimplemented })];
+  }
+
+  #unalias(name: string): string {
+    return this.builtIn.aliases?.[name] ?? name;
+  }
+
+  /** The option that a name stands for. Reports a name that is unknown or not implemented. */
+  #lookUp(name: string, label: string, at: SourceLocation, value: unknown): string | undefined {
+    const { context } = this;
+    if (!this.#names().includes(name)) {
+      context.diagnostics.error(at, `${this.subject} has no property "${name}"`, didYouMean(name, this.#names()));
+      return undefined;
     }
+    const unimplemented = this.builtIn.unimplemented?.[this.#unalias(name)];
+    if (!unimplemented) return this.#unalias(name);
+    const { outcome, reason, neutral } = unimplemented;
+    const isValueAtFault = outcome === 'unsupported' && neutral.length > 0 && typeof value === 'string';
+    if (!neutral.includes(String(value))) context[outcome](at, isValueAtFault ? `${label}="${value}"` : label, reason);
     return undefined;
+  }
+
+  #targetOf(option: string, label: string): Target {
+    const name = TEXT_TARGETS[this.builtIn.options[option]!.facts.type];
+    return { label, expected: kindFor(this.builtIn, option), type: name === undefined ? undefined : { name } };
   }
 
   #fromText(
     text: Pick<XmlAttribute, 'value' | 'location' | 'invalid'>,
-    spec: OptionSpec,
+    option: string,
     label: string,
   ): Value | undefined {
     if (text.invalid) return undefined;
-    const target = targetOf(spec, label);
-    const isName = target.expected ?? (spec.type === 'bean' || spec.type === 'properties');
+    const target = this.#targetOf(option, label);
+    const isName = ['object', 'record'].includes(this.builtIn.options[option]!.facts.type);
     return isName
       ? reference(text.value.trim(), text.location, target.expected)
       : textValue(text, target, this.context);
   }
 
-  #store({ option, type }: Declared, value: Value | undefined, label: string, location: SourceLocation): void {
+  #store(option: string, value: Value | undefined, label: string, location: SourceLocation): void {
+    const { type } = this.builtIn.options[option]!.facts;
     const rooted = (path: unknown): unknown =>
       typeof path === 'string' && path !== '' && path !== ':memory:' ? resolve(this.context.settings.root, path) : path;
     let stored = value;
@@ -220,11 +254,4 @@ export class BuiltInOptions {
     else if (type === 'path' && value) stored = composite([value], value.location, ([path]) => rooted(path));
     this.set(option, stored, label, location);
   }
-}
-
-type Declared = OptionSpec & { readonly option: string };
-
-function targetOf({ type }: OptionSpec, label: string): Target {
-  if (typeof type === 'object') return { label, expected: type };
-  return type === 'any' || type === 'bean' ? { label } : { label, type: { name: DECLARED_TYPES[type] ?? type } };
 }

@@ -1,44 +1,37 @@
+import type { Declaration } from '../common/declaration.js';
 import type { Class } from '../common/decorators.js';
+import { hasMethod } from '../kernel/classes/members.js';
 import type { Lifecycle } from '../kernel/definition.js';
-import type { Kind } from '../kernel/kinds.js';
+import { type Kind, kindOf } from '../kernel/kinds.js';
 import type { BuiltInOptions } from './built-in-options.js';
 import type { UnitSettings } from './settings.js';
-
-/**
- * `path` is text that is resolved from the unit's root. `list` is an array, also from text with commas. `properties`
- * is a plain object. `bean` is any bean, and a Kind is a bean of that kind: an attribute then holds the bean's name.
- * `any` is text or a bean, as it is written. `ignored` and `unsupported` are valid, reported, and not passed on.
- */
-export type OptionType =
-  'string' | 'number' | 'boolean' | 'path' | 'list' | 'properties' | 'bean' | 'any' | 'ignored' | 'unsupported' | Kind;
-
-export interface OptionSpec {
-  readonly type: OptionType;
-  /** Other names for it, in camel case: `txManager` for `transactionManager`. */
-  readonly aliases?: readonly string[];
-  readonly required?: boolean;
-  /** For a Kind that is not given: takes the unit's one bean of that kind. `optional` allows there to be none. */
-  readonly autowire?: 'required' | 'optional';
-  /** Why it is `ignored`, or what to do instead if it is `unsupported`. */
-  readonly reason?: string;
-  /** The values of an `ignored` or `unsupported` option that ask for what happens anyway. They are not reported. */
-  readonly neutral?: readonly string[];
-}
+import type { Unimplemented } from './unimplemented.js';
 
 /** A class that spaceunit provides, and how configuration reaches its options. */
 export interface BuiltIn<Bean extends object = object, Options = never> {
   /** The Java classes that stand for it in a plain `<bean>`. */
   readonly classNames: readonly string[];
   readonly type: Class<Bean>;
-  /** By their names in the options object. An attribute is the same name with hyphens. */
-  readonly options: Readonly<Record<string, OptionSpec>>;
+  /** The class's own declaration, and any option that only XML has. An attribute is the same name with hyphens. */
+  readonly options: Declaration;
+  /** Other names, in camel case, each with the one that it stands for: `txManager: 'transactionManager'`. */
+  readonly aliases?: Readonly<Record<string, string>>;
+  readonly unimplemented?: Readonly<Record<string, Unimplemented>>;
+  /** The options that take the unit's one bean of their kind if they are not given. */
+  readonly autowired?: readonly string[];
+  /** The required options that `check` fills in if they are not given. */
+  readonly derived?: readonly string[];
+  /** What a bean must be, for the options whose declaration does not tell. */
+  readonly kinds?: Readonly<Record<string, Kind>>;
   /** The options that `<constructor-arg>` fills, in order. */
   readonly constructorArgs?: readonly string[];
-  /** Runs when all is read, also for `validate`: for defaults and checks. An OptionError from it is reported. */
+  /** Runs when each value fits its declaration: for defaults, and rules across options. An OptionError from it is reported. */
   check?(options: BuiltInOptions): void;
+  /** The `location` that a handler or a data source is going to have, if that can be told before any bean exists. */
+  location?(options: BuiltInOptions): string | undefined;
   /** Runs when all beans are defined, also if an option is at fault: for warnings, and what depends on other beans. */
   checkWiring?(options: BuiltInOptions): void;
-  /** By default `new type({ logger, ...options })`. An OptionError is reported where that option is set. */
+  /** By default `new type(options)`, with the unit's logger. An OptionError is reported where that option is set. */
   create?(options: Options, settings: UnitSettings): Bean | Promise<Bean>;
   readonly lifecycle?: Lifecycle<Bean>;
 }
@@ -46,4 +39,16 @@ export interface BuiltIn<Bean extends object = object, Options = never> {
 /** Only infers the types of a description. */
 export function builtIn<Bean extends object, Options = never>(description: BuiltIn<Bean, Options>): BuiltIn {
   return description;
+}
+
+/** What the bean for an option must be. Undefined if any will do. */
+export function kindFor({ options, kinds }: BuiltIn, name: string): Kind | undefined {
+  const { class: base, methods, noun } = options[name]!.facts;
+  if (base) return kindOf(base, noun);
+  if (!methods) return kinds?.[name];
+  return {
+    description: `${noun} (with the method${methods.length > 1 ? 's' : ''} ${methods.join(' and ')})`,
+    accepts: (type) => methods.every((method) => hasMethod(type, method)),
+    holds: (bean) => methods.every((method) => typeof Reflect.get(bean, method) === 'function'),
+  };
 }

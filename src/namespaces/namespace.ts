@@ -1,17 +1,16 @@
 /*
  * How an XML namespace plugs in. A namespace turns elements into bean definitions, and never creates a bean itself.
  *
- * 1. Describe each built-in class once (built-in.ts). Its element, its `<bean class="org.openspaces.…">` and its
- *    decorator all fill one BuiltInOptions (built-in-options.ts), which becomes the options object of the class.
+ * 1. Say how XML reaches a class (built-in.ts), whose options are declared beside it (common/declaration.ts). Its
+ *    element, its `<bean class="org.openspaces.…">` and its decorator all fill one BuiltInOptions
+ *    (built-in-options.ts), which becomes the options object of the class.
  *
  *      const widget = builtIn({
  *        classNames: ['org.openspaces.WidgetFactoryBean'],
  *        type: Widget,
- *        options: {
- *          batchSize: { type: 'number' },                              // batch-size="…" or <property name="batchSize">
- *          gigaSpace: { type: kindOf(GigaSpace), autowire: 'required' },
- *          lookupGroups: { type: 'ignored', reason: 'there is no discovery' },
- *        },
+ *        options: WIDGET_OPTIONS,                        // batchSize is batch-size="…" or <property name="batchSize">
+ *        autowired: ['gigaSpace'],
+ *        unimplemented: { lookupGroups: ignored('there is no discovery') },
  *        lifecycle: { start: (bean) => bean.start(), destroy: (bean) => bean.destroy() },
  *      });
  *

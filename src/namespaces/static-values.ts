@@ -1,13 +1,21 @@
 // What can be told of a unit's beans before any exists.
 import type { BeanDefinition } from '../kernel/definition.js';
-import type { Kind } from '../kernel/kinds.js';
 import { evaluate, linksIn, type Value } from '../kernel/values.js';
 import type { BuiltInOptions } from './built-in-options.js';
+import { kindFor } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
 
 /** The value, unless it needs a bean. */
 export function knownValue(value: Value | undefined): unknown {
   return value && linksIn(value).length === 0 ? evaluate(value, () => undefined) : undefined;
+}
+
+/** The options that are not beans, unless one of them comes from a bean and so cannot be judged yet. */
+export function knownOptions<Options>(options: BuiltInOptions): Options | undefined {
+  const entries = Object.entries(options.builtIn.options)
+    .filter(([name, { facts }]) => options.given(name) && facts.type !== 'object')
+    .map(([name]) => [name, knownValue(options.given(name)?.value)] as const);
+  return entries.every(([, value]) => value !== undefined) ? (Object.fromEntries(entries) as Options) : undefined;
 }
 
 /** The bean that an option names or holds. Ask once all beans are defined. */
@@ -20,13 +28,8 @@ export function beanIn(options: BuiltInOptions, option: string): BeanDefinition 
 /** The bean that an option names, or else the only one that could be wired into it. */
 export function wiredBean(options: BuiltInOptions, option: string): BeanDefinition | undefined {
   if (options.given(option)?.value?.form !== 'candidate') return beanIn(options, option);
-  const candidates = options.context.registry.candidates(options.builtIn.options[option]!.type as Kind);
+  const candidates = options.context.registry.candidates(kindFor(options.builtIn, option)!);
   return candidates.length === 1 ? candidates[0] : undefined;
-}
-
-/** Lets a constructor that starts nothing judge options, so that each check is written once. */
-export function checkWith(type: new (options: never) => object, options: object): void {
-  Reflect.construct(type, [options]);
 }
 
 /** State that the parsers of one unit share. */

@@ -1,57 +1,45 @@
-import { inspect } from 'node:util';
-import { checkOptionNames, OptionError, wholeNumber } from '../common/options.js';
+import { option, type OptionsOf, readOptions } from '../common/declaration.js';
+import { EMBEDDED_SPACE_OPTIONS } from '../space/api/embedded-space.js';
 import type { SpaceDataSource } from './data-source.js';
 import type { LoadFilter } from '../space/api/load-filter.js';
 import type { SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 import { WRITE_BEHIND_OPTIONS, type WriteBehindOptions } from './write-behind.js';
 
-export interface PersistencyOptions {
+export const PERSISTENCY_OPTIONS = {
   /** Fills the space before it serves. */
-  readonly dataSource?: SpaceDataSource;
-  /** Rows asked for, and written, at a time. Default 1000. */
-  readonly fetchSize?: number;
-  /** Queries that run at once. Default 4. */
-  readonly loadConcurrency?: number;
+  dataSource: option.implementing<SpaceDataSource>('a data source', 'initialLoad'),
+  /** How many rows the initial load asks for, and writes, at a time. */
+  fetchSize: option.integer({ min: 1 }).default(1000),
+  /** How many queries of the initial load run at once. */
+  loadConcurrency: option.integer({ min: 1 }).default(4),
   /** Objects that have methods marked `@SpaceInitialLoadQuery`. */
-  readonly loadQueries?: readonly object[];
+  loadQueries: option.list<object>().default([]).suppliedByUnit(),
+  /** Is given each committed change. */
+  syncEndpoint: option.implementing<SpaceSynchronizationEndpoint>('a synchronization endpoint', 'synchronize'),
+  /** With `read-only`, the endpoint is given nothing. */
+  usage: option.choice('read-write', 'read-only').default('read-write'),
+  /** Tunes how changes reach the endpoint. */
+  writeBehind: option.record<WriteBehindOptions>().default({}).suppliedByUnit(),
+};
+
+export const PERSISTENT_SPACE_OPTIONS = { ...EMBEDDED_SPACE_OPTIONS, ...PERSISTENCY_OPTIONS };
+
+export interface PersistentSpaceOptions extends OptionsOf<
+  typeof PERSISTENT_SPACE_OPTIONS & typeof EMBEDDED_SPACE_OPTIONS
+> {
   /** @internal */
   readonly loadFilters?: readonly LoadFilter[];
-  /** Is given each committed change. */
-  readonly syncEndpoint?: SpaceSynchronizationEndpoint;
-  /** With `read-only`, the endpoint is given nothing. Default `read-write`. */
-  readonly usage?: 'read-write' | 'read-only';
-  readonly writeBehind?: WriteBehindOptions;
 }
 
-export const PERSISTENCY_OPTION_NAMES: readonly (keyof PersistencyOptions)[] = [
-  'dataSource',
-  'fetchSize',
-  'loadConcurrency',
-  'loadQueries',
-  'loadFilters',
-  'syncEndpoint',
-  'usage',
-  'writeBehind',
-];
-
-export function persistencySettings(options: PersistencyOptions) {
-  const { dataSource, syncEndpoint, usage = 'read-write' } = options;
-  if (dataSource && typeof dataSource.initialLoad !== 'function') {
-    throw new OptionError('dataSource', 'must have the method initialLoad()');
-  }
-  if (syncEndpoint && typeof syncEndpoint.synchronize !== 'function') {
-    throw new OptionError('syncEndpoint', 'must have the method synchronize()');
-  }
-  if (!['read-write', 'read-only'].includes(usage)) {
-    throw new OptionError('usage', `must be read-write or read-only, not ${inspect(usage)}`);
-  }
+export function persistencySettings(given: PersistentSpaceOptions) {
+  const options = readOptions(PERSISTENT_SPACE_OPTIONS, given, ['loadFilters']);
   return {
-    tuning: checkOptionNames(options.writeBehind ?? {}, WRITE_BEHIND_OPTIONS),
-    source: dataSource,
-    endpoint: usage === 'read-only' ? undefined : syncEndpoint,
-    fetchSize: wholeNumber('fetchSize', options.fetchSize ?? 1000, 1),
-    concurrency: wholeNumber('loadConcurrency', options.loadConcurrency ?? 4, 1),
-    queryProviders: options.loadQueries ?? [],
-    filters: new Map((options.loadFilters ?? []).map((filter) => [filter.name, filter])),
+    tuning: readOptions(WRITE_BEHIND_OPTIONS, options.writeBehind),
+    source: options.dataSource,
+    endpoint: options.usage === 'read-only' ? undefined : options.syncEndpoint,
+    fetchSize: options.fetchSize,
+    concurrency: options.loadConcurrency,
+    queryProviders: options.loadQueries,
+    filters: new Map((given.loadFilters ?? []).map((filter) => [filter.name, filter])),
   };
 }

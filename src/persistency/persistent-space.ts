@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
-import { checkOptionNames } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
-import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../space/api/embedded-space.js';
+import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import { GigaSpace } from '../space/api/giga-space.js';
 import { isRecorded, OUTBOX } from '../space/stores/outbox.js';
 import type { Draft, SpaceStore } from '../space/stores/store.js';
@@ -17,12 +16,8 @@ import { initialLoad } from './load/initial-load.js';
 import type { LoadFilter } from '../space/api/load-filter.js';
 import type { LoadReport } from './load/load-report.js';
 import { type LoadTarget, memoryTarget } from './load/load-target.js';
-import { PERSISTENCY_OPTION_NAMES, type PersistencyOptions, persistencySettings } from './persistency-options.js';
+import { persistencySettings, type PersistentSpaceOptions } from './persistency-options.js';
 import { WriteBehindContainer } from './write-behind.js';
-
-export interface PersistentSpaceOptions extends EmbeddedSpaceOptions, PersistencyOptions {}
-
-export const PERSISTENT_SPACE_OPTIONS = [...EMBEDDED_SPACE_OPTIONS, ...PERSISTENCY_OPTION_NAMES];
 
 /** How often a backup looks whether its primary has loaded, in milliseconds. */
 const WATCH_INTERVAL = 100;
@@ -47,7 +42,7 @@ export class PersistentSpace extends EmbeddedSpace {
   readonly writeBehind: WriteBehindContainer | undefined;
 
   readonly #settings: ReturnType<typeof persistencySettings>;
-  readonly #patience: number;
+  readonly #shutdownTimeout: number;
   readonly #stop = new AbortController();
   /** Only a data directory has them. */
   #copies: Copies | undefined;
@@ -57,10 +52,10 @@ export class PersistentSpace extends EmbeddedSpace {
   #closing: Promise<void> | undefined;
 
   constructor(options: PersistentSpaceOptions) {
-    const settings = persistencySettings(checkOptionNames(options, PERSISTENT_SPACE_OPTIONS));
+    const settings = persistencySettings(options);
     super({ ...options, loads: true });
     const { endpoint, tuning } = (this.#settings = settings);
-    this.#patience = tuning.shutdownTimeout ?? 10_000;
+    this.#shutdownTimeout = tuning.shutdownTimeout;
     // Entries from an earlier run are to be instances of their classes too.
     for (const database of new Set([settings.source, endpoint])) {
       if (!(database instanceof DatabaseDataSource)) continue;
@@ -191,7 +186,7 @@ export class PersistentSpace extends EmbeddedSpace {
   }
 
   async #drain(container: WriteBehindContainer): Promise<void> {
-    const stopTimer = startTimer(this.#patience, () => void container.stop());
+    const stopTimer = startTimer(this.#shutdownTimeout, () => void container.stop());
     await container.idle().catch(() => {});
     stopTimer();
     await container.stop();

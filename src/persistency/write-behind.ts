@@ -1,4 +1,5 @@
-import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from '../events/containers/container-options.js';
+import { option, type OptionsOf, readOptions, subset } from '../common/declaration.js';
+import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from '../events/containers/container-options.js';
 import { EventContainer } from '../events/containers/container.js';
 import { EntryRejectedError } from '../common/faults.js';
 import { SpaceFeed } from '../events/loop/space-feed.js';
@@ -8,19 +9,20 @@ import type { ParkedEntry } from '../space/api/space-consumer.js';
 import { OUTBOX } from '../space/stores/outbox.js';
 import type { SpaceDocument } from '../space/entries/space-document.js';
 import { changeIn } from '../space/stores/valkey/outbox.js';
+import { DEFAULT_TRANSACTION_TIMEOUT } from '../space/transactions/transaction-manager.js';
 import type { UnstoredChange } from './load/copies.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 
-export const WRITE_BEHIND_OPTIONS = [
-  'batchSize',
-  'lingerTime',
-  'txTimeout',
-  'maxAttempts',
-  'recoveryInterval',
-  'shutdownTimeout',
-] as const;
+export const WRITE_BEHIND_OPTIONS = {
+  /** The most changes in one call. */
+  batchSize: option.integer({ min: 1 }).default(500),
+  /** How many seconds a batch may take. */
+  txTimeout: option.seconds().default(DEFAULT_TRANSACTION_TIMEOUT),
+  ...subset(CONSUMER_OPTIONS, 'lingerTime'),
+  ...subset(CONTAINER_OPTIONS, 'maxAttempts', 'recoveryInterval', 'shutdownTimeout'),
+};
 
-export type WriteBehindOptions = Pick<ConsumerOptions, (typeof WRITE_BEHIND_OPTIONS)[number]>;
+export interface WriteBehindOptions extends OptionsOf<typeof WRITE_BEHIND_OPTIONS> {}
 
 /** Hands a space's recorded changes to its endpoint. A change leaves the space only after the endpoint has returned. */
 export class WriteBehindContainer extends EventContainer {
@@ -36,15 +38,18 @@ export class WriteBehindContainer extends EventContainer {
     beforeBatch: (changes: readonly Pick<UnstoredChange, 'typeName' | 'stamp'>[]) => Promise<void> | undefined,
   ) {
     const { name, logger, types } = gigaSpace.space;
-    const options = {
-      ...tuning,
-      gigaSpace,
-      logger,
-      name: `${name}.write-behind`,
-      template: OUTBOX.typeName,
-      useFifoGrouping: true,
-    };
-    const settings = loopSettings(options, { name: options.name, batchSize: 500, known: CONSUMER_OPTIONS });
+    const options = readOptions(
+      { ...CONTAINER_OPTIONS, ...CONSUMER_OPTIONS, ...WRITE_BEHIND_OPTIONS },
+      {
+        ...tuning,
+        gigaSpace,
+        logger,
+        name: `${name}.write-behind`,
+        template: OUTBOX.typeName,
+        useFifoGrouping: true,
+      },
+    );
+    const settings = loopSettings(options, 'write-behind');
     const changeOf = (entry: object): DataChange => changeIn((entry as SpaceDocument).properties, types);
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), async (batch) => {
       const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));

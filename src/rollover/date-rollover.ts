@@ -1,7 +1,8 @@
 import type { Cron } from 'croner';
+import { readOptions } from '../common/declaration.js';
 import { messageOf } from '../common/errors.js';
 import type { Logger } from '../common/logger.js';
-import { checkOptionNames, required, wholeNumber } from '../common/options.js';
+import { checkOptionNames, wholeNumber } from '../common/options.js';
 import { UnavailableError } from '../common/faults.js';
 import { QueryError } from '../query/query-error.js';
 import { compareValues } from '../query/values.js';
@@ -24,7 +25,7 @@ import { RolloverError } from './errors.js';
 import { EVERYTHING, HotTier, slicesOf } from './hot-tier.js';
 import { coldDatesFilter } from './load-filter.js';
 import { Mover } from './mover.js';
-import { type DateRolloverOptions, rolloverSettings } from './options.js';
+import { DATE_ROLLOVER_OPTIONS, type DateRolloverOptions, rolloverSettings } from './options.js';
 import { Ownership } from './ownership.js';
 import { QueryGate } from './query-gate.js';
 import { clockOf } from './schedule.js';
@@ -49,8 +50,8 @@ export class DateRollover {
 
   /** Create it before a PersistentSpace opens, so that the initial load leaves rolled dates out. */
   constructor(options: DateRolloverOptions) {
-    const settings = rolloverSettings(options);
-    const { space } = required('gigaSpace', options.gigaSpace);
+    const settings = rolloverSettings(readOptions(DATE_ROLLOVER_OPTIONS, options));
+    const { space } = options.gigaSpace;
     const cold = new ColdTier(options.dataSource, settings);
     const hot = new HotTier(space, settings.typeName, settings.calendar);
     this.#tiers = { hot, cold, settings, ownership: new Ownership(space, cold, settings) };

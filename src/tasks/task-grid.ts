@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import type { Class } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
-import { defaultLogger, type Logger } from '../common/logger.js';
-import { checkOptionNames, duration, OptionError, required, wholeNumber } from '../common/options.js';
+import { defaultLogger } from '../common/logger.js';
+import { checkOptionNames, duration, OptionError } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
 import { parseAddress } from '../connectors/valkey/address.js';
 import { BatchMerger } from './batch-merger.js';
@@ -13,43 +14,33 @@ import type { TaskModules } from './code/task-modules.js';
 import { Dispatch } from './dispatch.js';
 import { TaskTimeoutError } from './errors.js';
 import type { Bundle, Executor } from './executor.js';
-import { DEFAULT_NAME, readSecret, type SecretOptions } from './grid/secret.js';
+import { DEFAULT_NAME, readSecret, SECRET_OPTIONS } from './grid/secret.js';
 import { checkJobs, classesIn, instantiate } from './jobs.js';
 import type { GridJob, GridTask, InferredTask, TaskArguments, TaskOptions } from './task.js';
 
-export interface TaskGridOptions extends SecretOptions {
+export const TASK_GRID_OPTIONS = {
   /** The URL of the Valkey or Redis on which nodes wait. Without one, jobs run on threads of this process. */
-  readonly grid?: string;
-  /** Keeps task grids on one server apart. Nodes are started with the same name. `default` by default. */
-  readonly name?: string;
+  grid: option.text().suppliedByUnit(),
+  /** Keeps task grids on one server apart. Nodes are started with the same name. */
+  name: option.text().default(DEFAULT_NAME),
   /** How many threads run a task's jobs when there is no grid. By default, one for each core. */
-  readonly threads?: number;
-  /** How often a job is started before the death of its thread or node becomes its result. 3 by default. */
-  readonly attempts?: number;
-  /** How long a task waits while no node is running, in milliseconds. 5000 by default. */
-  readonly nodeTimeout?: number;
-  /** How long `destroy()` waits for running tasks, in milliseconds. 10,000 by default. */
-  readonly shutdownTimeout?: number;
-  readonly logger?: Logger;
+  threads: option.integer({ min: 1 }),
+  /** How often a job is started before the death of its thread or node becomes its result. */
+  attempts: option.integer({ min: 1 }).default(3),
+  /** How many milliseconds a task waits while no node is running. */
+  nodeTimeout: option.milliseconds().default(5000),
+  /** How many milliseconds a stop waits for running tasks. */
+  shutdownTimeout: option.milliseconds().default(10_000),
+  ...SECRET_OPTIONS,
+  logger: option.logger(),
+};
+
+export interface TaskGridOptions extends OptionsOf<typeof TASK_GRID_OPTIONS & typeof SECRET_OPTIONS> {
   /** @internal The folder from which modules are named. */
   readonly root?: string;
   /** @internal Loads the compiler with which the caller's own classes were loaded. */
   readonly compiler?: () => Promise<Compile>;
 }
-
-const OPTIONS = [
-  'grid',
-  'name',
-  'threads',
-  'attempts',
-  'nodeTimeout',
-  'shutdownTimeout',
-  'logger',
-  'secret',
-  'secretFile',
-  'root',
-  'compiler',
-];
 
 interface Runtime {
   readonly executor: Executor;
@@ -72,14 +63,12 @@ export class TaskGrid {
 
   /** Starts nothing: threads and connections come with the first task. */
   constructor(options: TaskGridOptions = {}) {
-    checkOptionNames(options, OPTIONS);
-    const { grid, root = process.cwd(), compiler, logger = defaultLogger() } = options;
-    const name = required('name', options.name ?? DEFAULT_NAME);
-    const threads = wholeNumber('threads', options.threads ?? availableParallelism(), 1);
-    const nodeTimeout = duration('nodeTimeout', options.nodeTimeout ?? 5000);
-    const remote = grid === undefined ? undefined : { address: parseAddress(grid), secret: readSecret(options) };
-    this.#attempts = wholeNumber('attempts', options.attempts ?? 3, 1);
-    this.#shutdownTimeout = duration('shutdownTimeout', options.shutdownTimeout ?? 10_000);
+    const settings = readOptions(TASK_GRID_OPTIONS, options, ['root', 'compiler']);
+    const { grid, name, nodeTimeout, threads = availableParallelism(), logger = defaultLogger() } = settings;
+    const { root = process.cwd(), compiler } = options;
+    const remote = grid === undefined ? undefined : { address: parseAddress(grid), secret: readSecret(settings) };
+    this.#attempts = settings.attempts;
+    this.#shutdownTimeout = settings.shutdownTimeout;
     this.#createRuntime = async () => {
       const { TaskModules } = await import('./code/task-modules.js');
       const modules = new TaskModules({ root: realpathSync(root), compile: await compiler?.() });

@@ -1,7 +1,8 @@
 import { basename, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
-import { defaultLogger, type Logger } from '../common/logger.js';
-import { OptionError, required, wholeNumber } from '../common/options.js';
+import { option, type OptionsOf, readOptions } from '../common/declaration.js';
+import { defaultLogger } from '../common/logger.js';
+import { OptionError } from '../common/options.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
@@ -10,30 +11,36 @@ import { parseAddress } from '../connectors/valkey/address.js';
 import { DEFAULT_DATA_FOLDER } from './data-folder.js';
 
 /** What decides how a unit's configuration reads. */
-export interface ConfigurationOptions {
+export const CONFIGURATION_OPTIONS = {
   /** Placeholder values, which win over all others. */
-  readonly properties?: Readonly<Record<string, string | number | boolean>>;
+  properties: option.record<Readonly<Record<string, string | number | boolean>>>(),
   /** A .properties file that is asked next, before the environment. */
-  readonly propertiesFile?: string;
+  propertiesFile: option.path(),
   /** The active profiles. Default: those that the property `spring.profiles.active` lists. */
-  readonly profiles?: readonly string[];
+  profiles: option.list<string>(),
   /** Namespaces to add to those that the unit's META-INF/namespaces module exports. */
-  readonly namespaces?: readonly CustomNamespace[];
-}
+  namespaces: option.list<CustomNamespace>(),
+};
 
-export interface StartOptions extends ConfigurationOptions {
+export const START_OPTIONS = {
+  ...CONFIGURATION_OPTIONS,
   /** The folder that keeps the embedded spaces. Default: `.spaceunit` in the unit's root. `false` is memory alone. */
-  readonly dataDir?: string | false;
+  dataDir: option.any<string | false>(),
   /** Default: warnings and errors go to standard error. */
-  readonly logger?: Logger;
+  logger: option.logger(),
   /** The URL of the Valkey or Redis that keeps the spaces. */
-  readonly grid?: string;
+  grid: option.text(),
   /** How many partitions the spaces have on the grid. Default: the SLA's number-of-instances, or 1. */
-  readonly partitions?: number;
+  partitions: option.integer({ min: 1, max: MOST_PARTITIONS }),
   /** The one partition to serve, from 1. Default: all of them. */
-  readonly instance?: number;
+  instance: option.integer({ min: 1, max: MOST_PARTITIONS }),
   /** Takes over the entries that a rename has stranded: `container:OLD`, `type:OLD=NEW` or `space:OLD=NEW`. */
-  readonly adopt?: readonly string[];
+  adopt: option.list<string>(),
+};
+
+export interface ConfigurationOptions extends OptionsOf<typeof CONFIGURATION_OPTIONS> {}
+
+export interface StartOptions extends OptionsOf<typeof START_OPTIONS> {
   /** @internal With `false`, a stop does not wait for a failing container to recover. */
   readonly waitsForRetries?: boolean;
   /** @internal Which of a partition's backups a supervisor has started this process as, from 1. */
@@ -42,32 +49,18 @@ export interface StartOptions extends ConfigurationOptions {
   readonly replace?: Readonly<Record<string, unknown>>;
 }
 
-export const CONFIGURATION_OPTIONS = ['properties', 'propertiesFile', 'profiles', 'namespaces'] as const;
-
-export const START_OPTIONS: readonly (keyof StartOptions)[] = [
-  ...CONFIGURATION_OPTIONS,
-  'dataDir',
-  'logger',
-  'grid',
-  'partitions',
-  'instance',
-  'adopt',
-  'waitsForRetries',
-  'backupId',
-  'replace',
-];
-
 /** Refuses what is wrong whatever the unit's files say. */
-export function checkPlacement({ grid, dataDir, partitions = 1, instance = 1 }: StartOptions): void {
-  for (const [option, value] of Object.entries({ partitions, instance })) {
-    if (wholeNumber(option, value, 1) > 1 && grid === undefined) throw new OptionError(option, 'above 1 needs a grid');
-    if (value > MOST_PARTITIONS) throw new OptionError(option, `must be at most ${MOST_PARTITIONS}`);
+export function checkStartOptions(options: StartOptions): void {
+  const settings = readOptions(START_OPTIONS, options, ['waitsForRetries', 'backupId', 'replace']);
+  const { grid, dataDir } = settings;
+  for (const name of ['partitions', 'instance'] as const) {
+    if ((settings[name] ?? 1) > 1 && grid === undefined) throw new OptionError(name, 'above 1 needs a grid');
   }
   if (dataDir !== undefined && dataDir !== false && (typeof dataDir !== 'string' || dataDir === '')) {
     throw new OptionError('dataDir', `must be a folder, or false for memory alone, not ${inspect(dataDir)}`);
   }
   if (grid === undefined) return;
-  parseAddress(required('grid', grid));
+  parseAddress(grid);
   if (dataDir) {
     throw new OptionError('grid', 'cannot be combined with a data directory: the grid keeps the entries');
   }

@@ -15,7 +15,7 @@ import { ParserContext } from '../namespaces/parser-context.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { STANDARD_NAMESPACES } from '../namespaces/standard-namespaces.js';
 import { loadUnit } from './load-unit.js';
-import { checkPlacement, settingsOf, type StartOptions } from './options.js';
+import { settingsOf, type StartOptions } from './options.js';
 import { checkAdoption } from './stranded/adopt.js';
 import { adoptionsOf } from './stranded/adoption.js';
 
@@ -33,7 +33,6 @@ export interface PlannedUnit {
 
 /** Reads and checks a unit, and creates none of its beans. Both starting and validating begin here. */
 export async function planUnit(path: string, options: StartOptions, schemaOnly = false): Promise<PlannedUnit> {
-  checkPlacement(options);
   const unit = findUnit(path);
   // The SLA is in the configuration, whose placeholders depend on the SLA.
   const assumed = await planWith(unit, settingsOf(unit.root, options, new ServiceLevel()), options, schemaOnly);

@@ -2,7 +2,6 @@ import type { Class } from '../common/decorators.js';
 import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { didYouMean } from '../common/near-miss.js';
-import { checkOptionNames } from '../common/options.js';
 import { type ContainerStats, EventContainer } from '../events/containers/container.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
@@ -15,7 +14,7 @@ import type { ClusterInfo } from '../namespaces/settings.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import { GigaSpace } from '../space/api/giga-space.js';
 import { makeDefaultDataFolder } from './data-folder.js';
-import { START_OPTIONS, type StartOptions } from './options.js';
+import { checkStartOptions, type StartOptions } from './options.js';
 import { planToStart, type PlannedUnit } from './plan-unit.js';
 import { adoptAll } from './stranded/adopt.js';
 import { adoptionsOf } from './stranded/adoption.js';
@@ -43,7 +42,8 @@ export class ProcessingUnit implements AsyncDisposable {
    * again, and the error is a ConfigurationError that points at the cause.
    */
   static async start(path: string, options: StartOptions = {}): Promise<ProcessingUnit> {
-    const first = await planToStart(path, checkOptionNames(options, START_OPTIONS));
+    checkStartOptions(options);
+    const first = await planToStart(path, options);
     const { logger, grid, clusterInfo, dataDir } = first.settings;
     for (const warning of first.diagnostics) logger.warn({}, formatDiagnostic(warning));
     const { numberOfInstances, numberOfBackups } = first.sla;

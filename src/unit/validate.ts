@@ -1,16 +1,19 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { SpaceUnitError } from '../common/errors.js';
-import { checkOptionNames } from '../common/options.js';
 import { UNIT_FILES } from '../config/find-unit.js';
-import { CONFIGURATION_OPTIONS, type ConfigurationOptions } from './options.js';
+import { CONFIGURATION_OPTIONS } from './options.js';
 import { planUnit } from './plan-unit.js';
 
-export interface ValidateOptions extends ConfigurationOptions {
+export const VALIDATE_OPTIONS = {
+  ...CONFIGURATION_OPTIONS,
   /** Checks against the schemas alone, which needs no placeholder values, imported files or classes. */
-  readonly schemaOnly?: boolean;
-}
+  schemaOnly: option.flag(),
+};
+
+export interface ValidateOptions extends OptionsOf<typeof VALIDATE_OPTIONS & typeof CONFIGURATION_OPTIONS> {}
 
 /**
  * Finds every problem in configuration files, or in the units in or beneath folders. It loads the classes that they
@@ -20,7 +23,7 @@ export async function validate(
   paths: string | readonly string[],
   options: ValidateOptions = {},
 ): Promise<Diagnostic[]> {
-  checkOptionNames(options, [...CONFIGURATION_OPTIONS, 'schemaOnly']);
+  readOptions(VALIDATE_OPTIONS, options);
   const diagnostics: Diagnostic[][] = [];
   for (const file of filesToValidate([paths].flat(), options)) {
     try {

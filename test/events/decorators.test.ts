@@ -1,117 +1,74 @@
 import { expect } from 'chai';
-import {
-  Archive,
-  ArchivePollingContainer,
-  DynamicEventTemplate,
-  EventTemplate,
-  ExceptionHandler,
-  Notify,
-  NotifyContainer,
-  Polling,
-  PollingContainer,
-  SpaceDataEvent,
-  SQLQuery,
-  TransactionalEvent,
-} from 'spaceunit';
-import { archiveOptionsOf, archiveReferences } from '#dist/archive/archive-decorator.js';
-import {
-  notifyOptionsOf,
-  notifyReferences,
-  pollingOptionsOf,
-  pollingReferences,
-} from '#dist/events/containers/annotated.js';
-import { idOf, range, useRig } from './rig.ts';
-import { describeEachEngine } from '../support/spaces.js';
+import { classes, CORE, feed, HANDLER, SCAN, tweet } from '../namespaces/support.ts';
+import { startUnit, stopUnits, validateUnit } from '../support/unit.ts';
 
-describeEachEngine('container decorators', (open) => {
-  const rig = useRig(open);
-  const collaborators = () => ({ gigaSpace: rig.gigaSpace, logger: rig.logger });
+const BEANS = `${CORE}${HANDLER}${SCAN}<os-events:annotation-support/><os-archive:annotation-support/>`;
 
-  @Archive({ batchSize: 2, archiveHandler: 'cold', gigaSpace: 'hot' })
-  @TransactionalEvent({ timeout: 120, transactionManager: 'tx' })
-  class Expired {
-    @DynamicEventTemplate()
-    expired() {
-      return new SQLQuery('Job', 'id < 3');
-    }
-  }
-
+const WORKER = `
   @Polling
-  class Worker {
+  export class Worker {
     errors = [];
+    @EventTemplate tweets() { return 'Tweet'; }
+    @SpaceDataEvent() work(event) { throw new Error('cannot do ' + event.getProperty('id')); }
+    @ExceptionHandler failed(error) { this.errors.push(error.message); }
+  }`;
 
-    @EventTemplate
-    jobs() {
-      return 'Job';
-    }
+const messagesOf = async (code) => (await validateUnit(BEANS, classes(code))).map(({ message }) => message);
 
-    @SpaceDataEvent()
-    work(event) {
-      throw new Error(`cannot do ${idOf(event)}`);
-    }
+describe('container decorators', () => {
+  afterEach(stopUnits);
 
-    @ExceptionHandler
-    failed(error) {
-      this.errors.push(error.message);
-    }
-  }
-
-  it('name the beans that a container needs', () => {
-    expect(archiveReferences(Expired)).to.eql({
-      gigaSpace: 'hot',
-      archiveHandler: 'cold',
-      transactional: { timeout: 120, transactionManager: 'tx' },
-    });
-    expect(pollingReferences(Worker)).to.eql({ gigaSpace: undefined, transactional: undefined });
-    expect([archiveReferences(Worker), notifyReferences(Worker)]).to.eql([undefined, undefined]);
+  it('make an archive container of the beans that they name', async () => {
+    const others = `<bean id="cold" class="Recorder"/><os-core:embedded-space id="other"/>
+      <os-core:giga-space id="hot" space="other"/>`;
+    const code = `
+      @Archive({ batchSize: 2, archiveHandler: 'cold', gigaSpace: 'hot' })
+      @TransactionalEvent({ timeout: 120, transactionManager: 'tx' })
+      export class Expired {
+        @DynamicEventTemplate() expired() { return new SQLQuery('Tweet', 'id < 3'); }
+      }`;
+    const unit = await startUnit(BEANS + others, classes(code));
+    await unit.getBean('hot').writeMultiple([0, 1, 2, 3, 4].map((id) => tweet(id)));
+    await unit.idle();
+    expect(unit.getBean('cold').batches).to.eql([[0, 1], [2]]);
   });
 
-  it('describe an archive container', async () => {
-    const batches = [];
-    const archiveHandler = { supportsBatchArchiving: () => true, archive: (all) => void batches.push(all.map(idOf)) };
-    const options = archiveOptionsOf(new Expired(), { ...collaborators(), archiveHandler });
-    await rig.write(range(5));
-    await (await rig.start(ArchivePollingContainer, options)).idle();
-    expect(options).to.include({ name: 'Expired', txTimeout: 120 });
-    expect(batches).to.eql([[0, 1], [2]]);
+  it('make a polling container with an exception handler, for a subclass too', async () => {
+    const unit = await startUnit(
+      BEANS,
+      classes(`${WORKER.replace('export ', '')}\n@Component export class Heir extends Worker {}`),
+    );
+    await feed(unit, tweet(1));
+    expect(unit.getBean('heir').errors).to.eql(['cannot do 1']);
   });
 
-  it('describe a polling container with an exception handler, for a subclass too', async () => {
-    const worker = new (class extends Worker {})();
-    await rig.write([1]);
-    const options = { ...pollingOptionsOf(worker, collaborators()), template: undefined };
-    await (await rig.start(PollingContainer, options)).idle();
-    expect(worker.errors).to.eql(['cannot do 1']);
+  it('make a notify container whose exception handler comes from a method', async () => {
+    const code = `
+      @Notify({ notify: { take: true } })
+      export class Auditor {
+        done = [];
+        @EventTemplate template = 'Tweet';
+        onEvent() {}
+        @ExceptionHandler handler() {
+          return { onException() {}, onSuccess: (event) => this.done.push(event.getProperty('id')) };
+        }
+      }`;
+    const unit = await startUnit(BEANS, classes(code));
+    await feed(unit, tweet(1), tweet(2));
+    await unit.getBean('gigaSpace').takeById('Tweet', 2);
+    await unit.idle();
+    expect(unit.getBean('auditor').done).to.eql([2]);
   });
 
-  it('describe a notify container whose exception handler comes from a method', async () => {
-    const done = [];
-    @Notify({ notify: { take: true } })
-    class Auditor {
-      @EventTemplate
-      template = 'Job';
-
-      onEvent() {}
-
-      @ExceptionHandler
-      handler() {
-        return { onException() {}, onSuccess: (event) => done.push(idOf(event)) };
-      }
-    }
-    const options = { ...notifyOptionsOf(new Auditor(), collaborators()), template: undefined };
-    const container = await rig.start(NotifyContainer, options);
-    await rig.write([1, 2]);
-    await rig.gigaSpace.takeById('Job', 2);
-    await container.idle();
-    expect(done).to.eql([2]);
+  it('refuse a class with two templates', async () => {
+    const code = `${WORKER}\n@Component export class Torn extends Worker { @DynamicEventTemplate others() {} }`;
+    expect(await messagesOf(code)).to.eql(['Torn has more than one template method']);
   });
 
-  it('refuse a class with two templates', () => {
-    class Torn extends Worker {
-      @DynamicEventTemplate
-      others() {}
-    }
-    const create = () => new PollingContainer(pollingOptionsOf(new Torn(), collaborators()));
-    expect(create).to.throw(/Torn marks jobs and others/);
+  it('refuse a class with two exception handlers', async () => {
+    const code = `${WORKER}\n@Component export class Torn extends Worker { @ExceptionHandler also(error) {} }`;
+    expect(await messagesOf(code)).to.eql([
+      '@Polling on Torn: exceptionHandler must be one member, not failed and also',
+    ]);
   });
 });

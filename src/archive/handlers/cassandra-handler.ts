@@ -1,14 +1,16 @@
+import { withSetters } from '../../common/configurer.js';
+import { type OptionsOf, readOptions } from '../../common/declaration.js';
 import { DatabaseArchiveOperationHandler } from './database-handler.js';
 import type { ArchiveStore } from '../../connectors/archive.js';
-import {
-  CASSANDRA_OPTIONS,
-  type CassandraOptions,
-  cassandraSettings,
-  type CassandraSettings,
-} from '../../connectors/cassandra/options.js';
-import { type DatabaseHandlerOptions, handlerOptions } from './handler-options.js';
+import { CASSANDRA_OPTIONS, cassandraSettings, type CassandraSettings } from '../../connectors/cassandra/options.js';
+import { HandlerConfigurer } from './handler-configurer.js';
+import { HANDLER_OPTIONS } from './handler-options.js';
 
-export interface CassandraArchiveOptions extends CassandraOptions, DatabaseHandlerOptions {}
+export const CASSANDRA_ARCHIVE_OPTIONS = { ...HANDLER_OPTIONS, ...CASSANDRA_OPTIONS };
+
+export interface CassandraArchiveOptions extends OptionsOf<
+  typeof CASSANDRA_ARCHIVE_OPTIONS & typeof HANDLER_OPTIONS & typeof CASSANDRA_OPTIONS
+> {}
 
 /** Archives to Cassandra: a table for each type, a column for each property. */
 export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHandler {
@@ -16,7 +18,7 @@ export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHa
   readonly #settings: CassandraSettings;
 
   constructor(options: CassandraArchiveOptions) {
-    super(handlerOptions(options, CASSANDRA_OPTIONS));
+    super(readOptions(CASSANDRA_ARCHIVE_OPTIONS, options));
     this.#settings = cassandraSettings(options);
     this.location = this.#settings.location;
   }
@@ -25,5 +27,14 @@ export class CassandraArchiveOperationHandler extends DatabaseArchiveOperationHa
   protected override async open(): Promise<ArchiveStore> {
     const { CassandraArchive } = await import('../../connectors/cassandra/archive.js');
     return new CassandraArchive(this.#settings, this.logger);
+  }
+}
+
+export class CassandraArchiveOperationHandlerConfigurer extends withSetters(
+  CASSANDRA_ARCHIVE_OPTIONS,
+  HandlerConfigurer<CassandraArchiveOptions, CassandraArchiveOperationHandler>,
+) {
+  constructor() {
+    super(CassandraArchiveOperationHandler);
   }
 }

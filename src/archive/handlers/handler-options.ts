@@ -1,14 +1,11 @@
-import type { Logger } from '../../common/logger.js';
-import { checkOptionNames } from '../../common/options.js';
+import { option, type OptionsOf } from '../../common/declaration.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 
-export interface DatabaseHandlerOptions {
-  /** Names the id property of entries that reach the handler without a container. */
-  gigaSpace?: GigaSpace;
-  logger?: Logger;
-}
+/** What every handler of a database takes. */
+export const HANDLER_OPTIONS = {
+  /** The GigaSpace whose types name the id property of entries that reach the handler without a container. */
+  gigaSpace: option.instance(GigaSpace),
+  logger: option.logger(),
+};
 
-/** `ownOptions` names those that a handler adds. */
-export function handlerOptions(options: DatabaseHandlerOptions, ownOptions: readonly string[]): DatabaseHandlerOptions {
-  return checkOptionNames(options, [...ownOptions, 'gigaSpace', 'logger']);
-}
+export type DatabaseHandlerOptions = OptionsOf<typeof HANDLER_OPTIONS>;

@@ -1,9 +1,16 @@
+import { withSetters } from '../../common/configurer.js';
+import { type OptionsOf, readOptions } from '../../common/declaration.js';
 import { DatabaseArchiveOperationHandler } from './database-handler.js';
 import type { ArchiveStore } from '../../connectors/archive.js';
-import { type MongoOptions, mongoSettings, type MongoSettings } from '../../connectors/mongo/options.js';
-import { type DatabaseHandlerOptions, handlerOptions } from './handler-options.js';
+import { MONGO_OPTIONS, mongoSettings, type MongoSettings } from '../../connectors/mongo/options.js';
+import { HandlerConfigurer } from './handler-configurer.js';
+import { HANDLER_OPTIONS } from './handler-options.js';
 
-export interface MongoArchiveOptions extends MongoOptions, DatabaseHandlerOptions {}
+export const MONGO_ARCHIVE_OPTIONS = { ...HANDLER_OPTIONS, ...MONGO_OPTIONS };
+
+export interface MongoArchiveOptions extends OptionsOf<
+  typeof MONGO_ARCHIVE_OPTIONS & typeof HANDLER_OPTIONS & typeof MONGO_OPTIONS
+> {}
 
 /** Archives to MongoDB: a collection for each type, a document for each id. */
 export class MongoArchiveOperationHandler extends DatabaseArchiveOperationHandler {
@@ -11,7 +18,7 @@ export class MongoArchiveOperationHandler extends DatabaseArchiveOperationHandle
   readonly #settings: MongoSettings;
 
   constructor(options: MongoArchiveOptions) {
-    super(handlerOptions(options, ['uri', 'config', 'db', 'writeConcern', 'requestTimeout']));
+    super(readOptions(MONGO_ARCHIVE_OPTIONS, options));
     this.#settings = mongoSettings(options);
     this.location = this.#settings.location;
   }
@@ -20,5 +27,14 @@ export class MongoArchiveOperationHandler extends DatabaseArchiveOperationHandle
   protected override async open(): Promise<ArchiveStore> {
     const { MongoArchive } = await import('../../connectors/mongo/archive.js');
     return new MongoArchive(this.#settings, this.logger);
+  }
+}
+
+export class MongoArchiveOperationHandlerConfigurer extends withSetters(
+  MONGO_ARCHIVE_OPTIONS,
+  HandlerConfigurer<MongoArchiveOptions, MongoArchiveOperationHandler>,
+) {
+  constructor() {
+    super(MongoArchiveOperationHandler);
   }
 }

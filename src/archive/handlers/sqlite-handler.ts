@@ -1,13 +1,23 @@
 import { resolve } from 'node:path';
+import { withSetters } from '../../common/configurer.js';
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import { OptionError } from '../../common/options.js';
 import { DatabaseArchiveOperationHandler } from './database-handler.js';
-import { text } from '../../connectors/shared/options.js';
 import type { ArchiveStore } from '../../connectors/archive.js';
-import { type DatabaseHandlerOptions, handlerOptions } from './handler-options.js';
+import { HandlerConfigurer } from './handler-configurer.js';
+import { HANDLER_OPTIONS } from './handler-options.js';
 
-export interface SqliteArchiveOptions extends DatabaseHandlerOptions {
+export const SQLITE_ARCHIVE_OPTIONS = {
+  ...HANDLER_OPTIONS,
   /** The database file. It is created, with its folder, when the first entry arrives. */
-  file: string;
+  file: option.path().required(),
+};
+
+export interface SqliteArchiveOptions extends OptionsOf<typeof SQLITE_ARCHIVE_OPTIONS & typeof HANDLER_OPTIONS> {}
+
+export function archiveFile(file: string): string {
+  if (file === ':memory:') throw new OptionError('file', 'must name a file: an archive in memory is lost');
+  return resolve(file);
 }
 
 /** Archives to a SQLite file: a table for each type, a column for each property. */
@@ -16,14 +26,22 @@ export class SqliteArchiveOperationHandler extends DatabaseArchiveOperationHandl
   readonly location: string;
 
   constructor(options: SqliteArchiveOptions) {
-    super(handlerOptions(options, ['file']));
-    if (options.file === ':memory:') throw new OptionError('file', 'must name a file: an archive in memory is lost');
-    this.location = resolve(text('file', options.file));
+    super(readOptions(SQLITE_ARCHIVE_OPTIONS, options));
+    this.location = archiveFile(options.file);
   }
 
   /** @internal */
   protected override async open(): Promise<ArchiveStore> {
     const { SqliteArchive } = await import('../../connectors/sqlite/archive.js');
     return new SqliteArchive(this.location);
+  }
+}
+
+export class SqliteArchiveOperationHandlerConfigurer extends withSetters(
+  SQLITE_ARCHIVE_OPTIONS,
+  HandlerConfigurer<SqliteArchiveOptions, SqliteArchiveOperationHandler>,
+) {
+  constructor() {
+    super(SqliteArchiveOperationHandler);
   }
 }

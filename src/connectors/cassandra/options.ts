@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { inspect } from 'node:util';
-import { OptionError, required, wholeNumber } from '../../common/options.js';
-import { requestTimeout, text } from '../shared/options.js';
+import { option, type OptionsOf, pickOptions, readOptions } from '../../common/declaration.js';
+import { OptionError, text } from '../../common/options.js';
+import { LONGEST_TIMER } from '../../common/timer.js';
 
 /** Each level that a write may ask for, with the driver's name for it. */
 const CONSISTENCIES = {
@@ -18,41 +19,32 @@ const CONSISTENCIES = {
 
 export type CassandraConsistency = keyof typeof CONSISTENCIES;
 
-export interface CassandraOptions {
-  /** Contact points, as a list or separated by commas. Each may have its own `:port`. */
-  hosts: string | readonly string[];
-  /** Default 9042. */
-  port?: number;
-  keyspace: string;
-  /** Default: the data centre of the first contact point that answers. */
-  localDataCenter?: string;
-  /** Default `QUORUM`. */
-  writeConsistency?: CassandraConsistency;
-  username?: string;
-  password?: string;
-  /** Encrypts connections and checks the server's certificate. Default: whether `tlsCaFile` is given. */
-  tls?: boolean;
-  /** A PEM file of the authorities to trust, in place of Node's own. */
-  tlsCaFile?: string;
+export const CASSANDRA_OPTIONS = {
+  /** The contact points, as a list or separated by commas. Each may have its own `:port`. */
+  hosts: option.any<string | readonly string[]>().required(),
+  /** The port of the native protocol. */
+  port: option.integer({ min: 1, max: 65_535 }).default(9042),
+  /** The keyspace. */
+  keyspace: option.text().required(),
   /** Creates the keyspace if it is missing: a factor, such as `3`, or one for each data centre, `east:3,west:2`. */
-  replication?: number | string | Readonly<Record<string, number>>;
-  /** Milliseconds to wait for the server, on each request. Default 10000. */
-  requestTimeout?: number;
-}
+  replication: option.any<number | string | Readonly<Record<string, number>>>(),
+  /** The data centre to write to. By default, that of the first contact point that answers. */
+  localDataCenter: option.text({ mayBeEmpty: true }),
+  /** How many replicas must acknowledge a write. */
+  writeConsistency: option.choiceInAnyCase(...(Object.keys(CONSISTENCIES) as CassandraConsistency[])).default('QUORUM'),
+  /** The user to sign in as. */
+  username: option.text({ mayBeEmpty: true }),
+  /** That user's password. */
+  password: option.text({ mayBeEmpty: true }),
+  /** Encrypts connections and checks the server's certificate. By default it is on if a file of authorities is given. */
+  tls: option.flag(),
+  /** A PEM file of the authorities to trust, in place of Node's own. */
+  tlsCaFile: option.path({ mayBeEmpty: true }),
+  /** How many milliseconds to wait for the server, on each request. */
+  requestTimeout: option.milliseconds({ min: 1 }).default(10_000),
+};
 
-export const CASSANDRA_OPTIONS: readonly (keyof CassandraOptions)[] = [
-  'hosts',
-  'port',
-  'keyspace',
-  'localDataCenter',
-  'writeConsistency',
-  'username',
-  'password',
-  'tls',
-  'tlsCaFile',
-  'replication',
-  'requestTimeout',
-];
+export type CassandraOptions = OptionsOf<typeof CASSANDRA_OPTIONS>;
 
 export interface CassandraSettings {
   readonly hosts: string[];
@@ -69,16 +61,13 @@ export interface CassandraSettings {
   readonly location: string;
 }
 
-export function cassandraSettings(options: CassandraOptions): CassandraSettings {
-  const { username, password, tlsCaFile, tls = Boolean(tlsCaFile) } = options;
-  const hosts = hostsOf(required('hosts', options.hosts));
-  const port = wholeNumber('port', options.port ?? 9042, 1);
-  if (port > 65_535) throw new OptionError('port', `must be at most 65535, not ${port}`);
-  const keyspace = text('keyspace', options.keyspace);
+export function cassandraSettings(given: CassandraOptions): CassandraSettings {
+  const options = readOptions(CASSANDRA_OPTIONS, pickOptions(CASSANDRA_OPTIONS, given));
+  const { port, keyspace, username, password, tlsCaFile, tls = Boolean(tlsCaFile) } = options;
+  const hosts = hostsOf(options.hosts);
   if (!/^\w{1,48}$/.test(keyspace)) {
     throw new OptionError('keyspace', `must be 1 to 48 letters, digits and underscores, not ${inspect(keyspace)}`);
   }
-  if (typeof tls !== 'boolean') throw new OptionError('tls', `must be true or false, not ${inspect(tls)}`);
   if (tlsCaFile && !tls) throw new OptionError('tlsCaFile', 'has no effect while tls is false');
   const servers = hosts.map((host) => (/^[^:]*:\d+$|\]:\d+$/.test(host) ? host : `${host}:${port}`));
   return {
@@ -86,13 +75,13 @@ export function cassandraSettings(options: CassandraOptions): CassandraSettings 
     port,
     keyspace,
     localDataCenter: options.localDataCenter || undefined,
-    consistency: consistencyOf(options.writeConsistency ?? 'QUORUM'),
+    consistency: CONSISTENCIES[options.writeConsistency.toUpperCase() as CassandraConsistency],
     credentials:
       username || password ? { username: text('username', username), password: text('password', password) } : undefined,
     tls,
-    tlsCaFile: tlsCaFile ? resolve(text('tlsCaFile', tlsCaFile)) : undefined,
+    tlsCaFile: tlsCaFile ? resolve(tlsCaFile) : undefined,
     replication: options.replication == null || options.replication === '' ? undefined : factorsOf(options.replication),
-    requestTimeout: requestTimeout(options.requestTimeout),
+    requestTimeout: Math.min(options.requestTimeout, LONGEST_TIMER),
     location: `cassandra://${servers.join(',')}/${keyspace}`,
   };
 }
@@ -103,13 +92,6 @@ function hostsOf(given: string | readonly string[]): string[] {
     .filter(Boolean);
   if (hosts.length > 0 && !hosts.some((host) => /[@/]/.test(host))) return hosts;
   throw new OptionError('hosts', 'must be host names or addresses, separated by commas, with no scheme or login');
-}
-
-function consistencyOf(given: string): CassandraSettings['consistency'] {
-  const level = text('writeConsistency', given).toUpperCase();
-  if (Object.hasOwn(CONSISTENCIES, level)) return CONSISTENCIES[level as CassandraConsistency];
-  const levels = Object.keys(CONSISTENCIES).join(', ');
-  throw new OptionError('writeConsistency', `must be one of ${levels}, not ${inspect(given)}`);
 }
 
 function factorsOf(given: NonNullable<CassandraOptions['replication']>): [string, number][] {

@@ -1,8 +1,9 @@
 import { unescape } from 'node:querystring';
 import { inspect } from 'node:util';
 import type { MongoClient } from 'mongodb';
-import { checkOptionNames, OptionError } from '../../common/options.js';
-import { requestTimeout, text } from '../shared/options.js';
+import { option, type OptionsOf, pickOptions, readOptions } from '../../common/declaration.js';
+import { checkOptionNames, OptionError, text } from '../../common/options.js';
+import { LONGEST_TIMER } from '../../common/timer.js';
 
 export interface MongoWriteConcern {
   /** How many servers must confirm a write: a number, `majority` or the name of a tag set. */
@@ -10,18 +11,23 @@ export interface MongoWriteConcern {
   journal?: boolean;
 }
 
-export interface MongoOptions {
-  /** A `mongodb://` or `mongodb+srv://` connection string. Give this or `config`. */
-  uri?: string;
-  /** A client of your own, which the handler does not close. */
-  config?: MongoClient;
-  /** The database. Default: the one that `uri` names. */
-  db?: string;
-  /** A number or text stands for `w`. What is left out comes from the client, or else is `majority` with the journal. */
-  writeConcern?: MongoWriteConcern | number | string;
-  /** Milliseconds to wait for the server, on each request. Default 10000. */
-  requestTimeout?: number;
-}
+export const MONGO_OPTIONS = {
+  /** A `mongodb://` or `mongodb+srv://` connection string. Give this or a client. */
+  uri: option.text(),
+  /** A MongoClient of your own, which spaceunit does not close. */
+  config: option.implementing<MongoClient>('a MongoClient', 'db'),
+  /** The database. By default, the one that the connection string names. */
+  db: option.text(),
+  /**
+   * How many servers must confirm a write: a number, `majority` or a tag set. What is left out comes from the client,
+   * or else is `majority` with the journal.
+   */
+  writeConcern: option.any<MongoWriteConcern | number | string>(),
+  /** How many milliseconds to wait for the server, on each request. */
+  requestTimeout: option.milliseconds({ min: 1 }).default(10_000),
+};
+
+export type MongoOptions = OptionsOf<typeof MONGO_OPTIONS>;
 
 export interface MongoSettings {
   readonly client: MongoClient | string;
@@ -45,8 +51,11 @@ const NAMED_CONCERNS = new Map<string, MongoWriteConcern>([
   ['W3', { w: 3 }],
 ]);
 
-export function mongoSettings(options: MongoOptions): MongoSettings {
-  const { client, servers, defaultDb, unacknowledged } = options.config ? fromClient(options) : fromUri(options.uri);
+export function mongoSettings(given: MongoOptions): MongoSettings {
+  const options = readOptions(MONGO_OPTIONS, pickOptions(MONGO_OPTIONS, given));
+  const { client, servers, defaultDb, unacknowledged } = options.config
+    ? fromClient(options.config, options.uri)
+    : fromUri(options.uri);
   const db = text('db', options.db ?? defaultDb);
   if (/[/\\. "$\0]/.test(db) || Buffer.byteLength(db) > 63) {
     throw new OptionError('db', `must be at most 63 bytes, with no space and none of / \\ . " $, not ${inspect(db)}`);
@@ -59,7 +68,7 @@ export function mongoSettings(options: MongoOptions): MongoSettings {
     client,
     db,
     writeConcern,
-    requestTimeout: requestTimeout(options.requestTimeout),
+    requestTimeout: Math.min(options.requestTimeout, LONGEST_TIMER),
     location: `${servers}/${db}`,
   };
 }
@@ -73,7 +82,7 @@ interface Source {
 
 function fromUri(uri: string | undefined): Source {
   if (!uri) throw new OptionError('uri', 'is required, unless config gives a MongoClient');
-  const [, scheme, hosts, db, query] = URI.exec(text('uri', uri)) ?? [];
+  const [, scheme, hosts, db, query] = URI.exec(uri) ?? [];
   if (!hosts) {
     throw new OptionError(
       'uri',
@@ -84,9 +93,8 @@ function fromUri(uri: string | undefined): Source {
   return { client: uri, servers: `${scheme}${hosts}`, defaultDb: db && unescape(db), unacknowledged };
 }
 
-function fromClient({ config, uri }: MongoOptions): Source {
+function fromClient(config: MongoClient, uri: string | undefined): Source {
   if (uri) throw new OptionError('uri', 'cannot be given together with config');
-  if (typeof config?.db !== 'function') throw new OptionError('config', 'must be a MongoClient');
   const { srvHost, hosts } = config.options;
   const servers = srvHost ? `mongodb+srv://${srvHost}` : `mongodb://${hosts.join(',')}`;
   return { client: config, servers, unacknowledged: config.writeConcern?.w === 0 };

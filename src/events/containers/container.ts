@@ -1,9 +1,8 @@
-import { flag } from '../../common/options.js';
 import type { EntryId } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { namesInUse } from './container-names.js';
-import type { ContainerOptions } from './container-options.js';
+import type { ContainerSettings } from './container-options.js';
 import { heldBack } from './held-back.js';
 import type { BatchTimes } from '../loop/batch-times.js';
 import { ConsumerLoop, type Work } from '../loop/consumer-loop.js';
@@ -57,9 +56,9 @@ export abstract class EventContainer {
   #activity = 0;
 
   /** @internal */
-  constructor(options: ContainerOptions, settings: LoopSettings, feed: Feed, work: Work) {
+  constructor(options: ContainerSettings, settings: LoopSettings, feed: Feed, work: Work) {
     this.name = settings.name;
-    this.autoStart = flag('autoStart', options.autoStart ?? true);
+    this.autoStart = options.autoStart;
     this.gigaSpace = options.gigaSpace;
     this.listenerBean = (options as { listener?: object }).listener;
     this.#names = namesInUse(options.gigaSpace).add(this.name);

@@ -1,4 +1,5 @@
-import { ClassMarks, MemberMarks } from '../../common/decorators.js';
+import { ClassMarks } from '../../common/decorators.js';
+import { exceptionHandlers } from './exception-handler.js';
 import { eventMethods } from './listener.js';
 import type { NotifyContainerOptions } from './notify-container.js';
 import type { PollingContainerOptions } from './polling-container.js';
@@ -35,7 +36,6 @@ export interface TransactionalEventOptions {
 export const pollingClasses = new ClassMarks<PollingOptions>();
 export const notifyClasses = new ClassMarks<NotifyOptions>();
 export const transactionalClasses = new ClassMarks<TransactionalEventOptions>();
-export const exceptionHandlers = new MemberMarks<undefined>();
 
 /** Makes a bean the listener of a polling container. */
 export const Polling = pollingClasses.optionalDecorator({});

@@ -1,10 +1,12 @@
+import { MemberMarks } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
-import type { ContainerOptions } from './container-options.js';
+import type { ContainerSettings } from './container-options.js';
 import type { EventSource } from './listener.js';
 import { namedRejections, reportable, RollbackRequest } from '../failure-policy/fault-kind.js';
 import type { Batch, Delivery } from '../loop/feed.js';
+import { markedMembers } from './templates.js';
 
 /** `data` is what the listener or archive handler was given: one event, or an array. */
 export interface EventExceptionHandler {
@@ -20,6 +22,24 @@ export interface EventExceptionHandler {
   onSuccess?(data: object, gigaSpace: GigaSpace, transaction: Transaction, source: EventSource): unknown;
 }
 
+export const exceptionHandlers = new MemberMarks<undefined>();
+
+/** What the bean's `@ExceptionHandler` member stands for, if it has one. */
+export function exceptionHandlerOf(bean: object): ContainerSettings['exceptionHandler'] {
+  const [member, second] = markedMembers(exceptionHandlers, bean);
+  if (member === undefined) return undefined;
+  if (second !== undefined) {
+    throw new OptionError('exceptionHandler', `must be one member, not ${String(member)} and ${String(second)}`);
+  }
+  let handler: unknown = Reflect.get(bean, member);
+  if (typeof handler === 'function') handler = handler.length > 0 ? handler.bind(bean) : handler.call(bean);
+  if (handler != null) return handler as ContainerSettings['exceptionHandler'];
+  throw new OptionError(
+    'exceptionHandler',
+    `${String(member)}() must take the error as a parameter, or return a handler`,
+  );
+}
+
 /** Runs one call of user code under the container's exception handler, if it has one. */
 type Guard = (
   call: () => unknown,
@@ -29,7 +49,7 @@ type Guard = (
   source: EventSource,
 ) => unknown;
 
-export function guardOf({ exceptionHandler, gigaSpace }: ContainerOptions): Guard {
+export function guardOf({ exceptionHandler, gigaSpace }: ContainerSettings): Guard {
   if (exceptionHandler == null) return (call) => call();
   const handler = typeof exceptionHandler === 'function' ? { onException: exceptionHandler } : exceptionHandler;
   if (typeof handler.onException !== 'function') {

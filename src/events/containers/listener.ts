@@ -1,9 +1,10 @@
+import { option, type SettingsOf } from '../../common/declaration.js';
 import { MemberMarks } from '../../common/decorators.js';
 import { nearMiss } from '../../common/near-miss.js';
-import { duration, flag, OptionError, required } from '../../common/options.js';
+import { OptionError } from '../../common/options.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
-import type { ContainerOptions } from './container-options.js';
+import type { ContainerSettings } from './container-options.js';
 import { guardOf } from './exception-handler.js';
 import type { Batch, Delivery } from '../loop/feed.js';
 import { markedMembers } from './templates.js';
@@ -28,28 +29,22 @@ export type SpaceDataEventListener<Event = never> = (
   source: EventSource,
 ) => unknown;
 
-export interface ListenerOptions<Event = never> {
+export const LISTENER_OPTIONS = {
   /** A function, or an object with `onEvent()`, a `@SpaceDataEvent` method or the method `methodName`. */
-  listener: SpaceDataEventListener<Event> | object;
-  methodName?: string;
+  listener: option.object<SpaceDataEventListener | object>().required(),
+  /** The method of the listener that receives the events. */
+  methodName: option.text(),
   /** Calls the listener once with a batch as an array, not once for each entry. */
-  passArrayAsIs?: boolean;
-  /** The lease of results, in milliseconds. Default: that of the GigaSpace. */
-  writeLease?: number;
-  /** Whether a result may replace an entry with its id. Default true. */
-  updateOrWrite?: boolean;
-  /** How long a result waits for an entry that another transaction holds, in milliseconds. Default: that of any write. */
-  updateTimeout?: number;
-}
+  passArrayAsIs: option.flag().default(false),
+  /** How many milliseconds a result lives once it is written to the space. By default, as long as any entry. */
+  writeLease: option.milliseconds(),
+  /** Lets a result replace the entry with its id. */
+  updateOrWrite: option.flag().default(true),
+  /** How many milliseconds a result waits for an entry that a transaction holds. By default, as long as any write. */
+  updateTimeout: option.milliseconds(),
+};
 
-export const LISTENER_OPTIONS: readonly (keyof ListenerOptions)[] = [
-  'listener',
-  'methodName',
-  'passArrayAsIs',
-  'writeLease',
-  'updateOrWrite',
-  'updateTimeout',
-];
+type ListenerSettings = SettingsOf<typeof LISTENER_OPTIONS> & ContainerSettings;
 
 export const eventMethods = new MemberMarks<undefined>();
 
@@ -57,13 +52,12 @@ type Listener = SpaceDataEventListener<object>;
 
 /** Hands entries to the listener and writes its results back. `admit` may leave an entry out. */
 export function listenerWork(
-  options: ListenerOptions & ContainerOptions,
+  options: ListenerSettings,
   sourceOf: (deliveries: readonly Delivery[]) => EventSource,
   admit?: (delivery: Delivery) => Promise<boolean>,
 ): (batch: Batch) => Promise<void> {
-  const { gigaSpace } = options;
-  const listener = adapt(required('listener', options.listener), options.methodName);
-  const asArray = flag('passArrayAsIs', options.passArrayAsIs ?? false);
+  const { gigaSpace, passArrayAsIs: asArray } = options;
+  const listener = adapt(options.listener, options.methodName);
   const writeBack = resultWriter(options);
   const guard = guardOf(options);
 
@@ -92,12 +86,12 @@ async function admitted(offered: readonly Delivery[], admit: (delivery: Delivery
   return deliveries;
 }
 
-function resultWriter(options: ListenerOptions & ContainerOptions): (result: unknown) => unknown {
-  const { gigaSpace, writeLease, updateOrWrite = true, updateTimeout } = options;
+function resultWriter(options: ListenerSettings): (result: unknown) => unknown {
+  const { gigaSpace, writeLease, updateOrWrite, updateTimeout } = options;
   const terms = {
-    lease: writeLease === undefined ? undefined : duration('writeLease', writeLease),
-    mode: flag('updateOrWrite', updateOrWrite) ? 'update-or-write' : 'write-only',
-    timeout: updateTimeout === undefined ? undefined : duration('updateTimeout', updateTimeout),
+    lease: writeLease,
+    mode: updateOrWrite ? 'update-or-write' : 'write-only',
+    timeout: updateTimeout,
   } as const;
   // An arrow function often returns a number or a boolean by the way, and neither can be an entry.
   const isEntry = (value: unknown): value is object => typeof value === 'object' && value !== null;

@@ -1,42 +1,63 @@
-import { flag, OptionError, wholeNumber } from '../../common/options.js';
-import { CONTAINER_OPTIONS, loopSettings, waitWithinTransaction, type ContainerOptions } from './container-options.js';
+import { option, type OptionsOf, readOptions, type SettingsOf } from '../../common/declaration.js';
+import { flag, OptionError } from '../../common/options.js';
+import {
+  CONSUMER_OPTIONS,
+  CONTAINER_OPTIONS,
+  loopSettings,
+  txTimeoutOf,
+  waitWithinTransaction,
+} from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
-import { LISTENER_OPTIONS, listenerWork, type ListenerOptions, type NotificationKind } from './listener.js';
+import { LISTENER_OPTIONS, listenerWork, type NotificationKind, type SpaceDataEventListener } from './listener.js';
 import type { Delivery } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
 import { NotificationFeed, type Notification } from '../loop/notification-feed.js';
 import { templateSource, type Template } from './templates.js';
 
-/** Which changes to hear of. With none set to true, it is writes alone. */
-export interface NotifyFlags {
-  write?: boolean;
-  /** Both `matchedUpdate` and `rematchedUpdate`. */
-  update?: boolean;
-  take?: boolean;
-  leaseExpire?: boolean;
+export const NOTIFY_FLAGS = {
+  /** A new entry. */
+  write: option.flag(),
+  /** An update that begins or keeps a match. */
+  update: option.flag(),
+  /** A take. */
+  take: option.flag(),
+  /** The end of a lease. */
+  leaseExpire: option.flag(),
   /** An update after which the entry no longer matches. */
-  unmatched?: boolean;
+  unmatched: option.flag(),
   /** An update that makes the entry match. */
-  matchedUpdate?: boolean;
+  matchedUpdate: option.flag(),
   /** An update of an entry that matched before and still does. */
-  rematchedUpdate?: boolean;
-}
+  rematchedUpdate: option.flag(),
+};
 
-export interface NotifyContainerOptions<Event = never> extends ContainerOptions, ListenerOptions<Event> {
-  template?: Template;
-  notify?: NotifyFlags;
-  /** The most events in one transaction. Default 1. */
-  batchSize?: number;
-  /** How long a batch that is not full waits for more events, in milliseconds. Default 0. */
-  batchTime?: number;
+export interface NotifyFlags extends OptionsOf<typeof NOTIFY_FLAGS> {}
+
+export const NOTIFY_OPTIONS = {
+  ...CONTAINER_OPTIONS,
+  ...LISTENER_OPTIONS,
+  /** The entries to watch. */
+  template: option.any<Template>(),
+  /** Which changes to hear of. With none set to true, it is writes alone. */
+  notify: option.record<NotifyFlags>(),
+  /** The most events in one transaction. */
+  batchSize: option.integer({ min: 1 }).default(1),
+  /** How many milliseconds a batch that is not full waits for more events. */
+  batchTime: option.milliseconds().default(0),
   /** Lets no event overtake one that is being retried. */
-  fifo?: boolean;
+  fifo: option.flag().default(false),
   /** Takes the entry, in the listener's transaction, before calling it. */
-  performTakeOnNotify?: boolean;
+  performTakeOnNotify: option.flag().default(false),
   /** Skips the event when that take finds nothing. */
-  ignoreEventOnNullTake?: boolean;
-  /** With this many events waiting or parked, writers of the template's type wait. Default 100000. */
-  maxBacklog?: number;
+  ignoreEventOnNullTake: option.flag().default(false),
+  /** With this many events waiting or parked, writers of the template's type wait. */
+  maxBacklog: option.integer({ min: 1 }).default(100_000),
+};
+
+export interface NotifyContainerOptions<Event = never> extends OptionsOf<
+  typeof NOTIFY_OPTIONS & typeof CONTAINER_OPTIONS & typeof LISTENER_OPTIONS
+> {
+  listener: SpaceDataEventListener<Event> | object;
 }
 
 export interface NotifyStats extends ContainerStats {
@@ -44,19 +65,6 @@ export interface NotifyStats extends ContainerStats {
   /** Changes of the space that never reached the container, whether or not they would have matched. */
   readonly dropped: number;
 }
-
-const NOTIFY_OPTIONS: readonly (keyof NotifyContainerOptions)[] = [
-  ...CONTAINER_OPTIONS,
-  ...LISTENER_OPTIONS,
-  'template',
-  'notify',
-  'batchSize',
-  'batchTime',
-  'fifo',
-  'performTakeOnNotify',
-  'ignoreEventOnNullTake',
-  'maxBacklog',
-];
 
 const KINDS: Record<keyof NotifyFlags, readonly NotificationKind[]> = {
   write: ['write'],
@@ -73,11 +81,12 @@ export class NotifyContainer<Event = never> extends EventContainer {
   readonly #feed: NotificationFeed;
   readonly #settings: LoopSettings;
 
-  constructor(options: NotifyContainerOptions<Event>) {
+  constructor(given: NotifyContainerOptions<Event>) {
+    const options = readOptions(NOTIFY_OPTIONS, given);
     const settings = {
-      ...loopSettings(options, { name: 'notify-container', batchSize: 1, known: NOTIFY_OPTIONS }),
-      lingerTime: waitWithinTransaction('batchTime', options.batchTime ?? 0, options),
-      grouped: flag('fifo', options.fifo ?? false),
+      ...loopSettings({ ...readOptions(CONSUMER_OPTIONS, {}), ...options }, 'notify-container'),
+      lingerTime: waitWithinTransaction('batchTime', options.batchTime, txTimeoutOf(options)),
+      grouped: options.fifo,
     };
     const work = listenerWork(
       options,
@@ -89,7 +98,7 @@ export class NotifyContainer<Event = never> extends EventContainer {
     );
     const template = templateSource(options, options.listener);
     if (template.dynamic) throw new OptionError('template', 'of a notify container cannot be dynamic');
-    const maxBacklog = wholeNumber('maxBacklog', options.maxBacklog ?? 100_000, 1);
+    const { maxBacklog } = options;
     const feed = new NotificationFeed(options, settings, { template, kinds: kindsOf(options.notify), maxBacklog });
     super(options, settings, feed, work);
     this.#feed = feed;
@@ -113,21 +122,20 @@ export class NotifyContainer<Event = never> extends EventContainer {
   }
 }
 
-function kindsOf(flags: NotifyFlags = {}): Set<NotificationKind> {
-  const kinds = Object.entries(flags).flatMap(([name, value]: [string, boolean | undefined]) => {
+export function kindsOf(flags: NotifyFlags = {}): Set<NotificationKind> {
+  const kinds = Object.entries(flags).flatMap(([name, value]) => {
     if (!Object.hasOwn(KINDS, name)) {
       throw new OptionError('notify', `has no flag "${name}"; it has ${Object.keys(KINDS).join(', ')}`);
     }
-    return flag(name, value ?? false) ? KINDS[name as keyof NotifyFlags] : [];
+    return flag(name, (value ?? false) as boolean) ? KINDS[name as keyof NotifyFlags] : [];
   });
   if (kinds.length > 0) return new Set(kinds);
   if (flags.write === false) throw new OptionError('notify', 'must have a flag that is true');
   return new Set(KINDS.write);
 }
 
-function taker(options: NotifyContainerOptions): ((delivery: Delivery) => Promise<boolean>) | undefined {
-  const ignoreMissing = flag('ignoreEventOnNullTake', options.ignoreEventOnNullTake ?? false);
-  if (!flag('performTakeOnNotify', options.performTakeOnNotify ?? false)) return undefined;
+function taker(options: SettingsOf<typeof NOTIFY_OPTIONS>): ((delivery: Delivery) => Promise<boolean>) | undefined {
+  if (!options.performTakeOnNotify) return undefined;
   return async ({ metadata: { typeName, id } }) =>
-    (await options.gigaSpace.takeById(typeName, id, { timeout: 0 })) !== undefined || !ignoreMissing;
+    (await options.gigaSpace.takeById(typeName, id, { timeout: 0 })) !== undefined || !options.ignoreEventOnNullTake;
 }

@@ -1,33 +1,34 @@
-import { oneOf } from '../../common/options.js';
-import { CONSUMER_OPTIONS, loopSettings, type ConsumerOptions } from './container-options.js';
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
+import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from './container-options.js';
 import { EventContainer } from './container.js';
-import { LISTENER_OPTIONS, listenerWork, type ListenerOptions } from './listener.js';
+import { LISTENER_OPTIONS, listenerWork, type SpaceDataEventListener } from './listener.js';
 import { SpaceFeed, type ReceiveMode } from '../loop/space-feed.js';
 import { templateSource } from './templates.js';
 
-const RECEIVE_MODES: readonly ReceiveMode[] = ['take', 'read', 'exclusive-read'];
+export const POLLING_OPTIONS = {
+  ...CONTAINER_OPTIONS,
+  ...CONSUMER_OPTIONS,
+  ...LISTENER_OPTIONS,
+  /** The most entries in one transaction. */
+  batchSize: option.integer({ min: 1 }).default(1),
+  /** After a read the entry stays, and comes again until it no longer matches. */
+  receive: option.choice<ReceiveMode>('take', 'read', 'exclusive-read').default('take'),
+};
 
-export interface PollingContainerOptions<Event = never> extends ConsumerOptions, ListenerOptions<Event> {
-  /** Default `take`. After a read the entry stays, and comes again until it no longer matches. */
-  receive?: ReceiveMode;
+export interface PollingContainerOptions<Event = never> extends OptionsOf<
+  typeof POLLING_OPTIONS & typeof CONTAINER_OPTIONS & typeof CONSUMER_OPTIONS & typeof LISTENER_OPTIONS
+> {
+  listener: SpaceDataEventListener<Event> | object;
 }
 
 /** Hands each matching entry to a listener, under a transaction. */
 export class PollingContainer<Event = never> extends EventContainer {
-  constructor(options: PollingContainerOptions<Event>) {
-    const settings = loopSettings(options, {
-      name: 'polling-container',
-      batchSize: 1,
-      known: [...CONSUMER_OPTIONS, ...LISTENER_OPTIONS, 'receive'],
-    });
-    const receive = oneOf('receive', options.receive ?? 'take', RECEIVE_MODES);
+  constructor(given: PollingContainerOptions<Event>) {
+    const options = readOptions(POLLING_OPTIONS, given);
+    const settings = loopSettings(options, 'polling-container');
     const source = { container: settings.name };
     const work = listenerWork(options, () => source);
-    super(
-      options,
-      settings,
-      new SpaceFeed(options, settings, templateSource(options, options.listener), receive),
-      work,
-    );
+    const feed = new SpaceFeed(options, settings, templateSource(options, options.listener), options.receive);
+    super(options, settings, feed, work);
   }
 }

@@ -12,13 +12,6 @@ export interface DynamicEventTemplateProvider {
 
 export type DynamicTemplate = DynamicEventTemplateProvider | (() => Template | Promise<Template>) | object;
 
-export interface TemplateOptions {
-  /** The entries to consume. A provider of dynamic templates is recognised here too. */
-  template?: Template;
-  /** Asked before each batch, and at least every 250 ms while there is no work. */
-  dynamicTemplate?: DynamicTemplate;
-}
-
 export interface TemplateSource {
   readonly dynamic: boolean;
   readonly get: () => unknown;
@@ -30,7 +23,10 @@ export const dynamicTemplates = new MemberMarks<undefined>();
 type Members = Record<string | symbol, unknown>;
 
 /** The container's one template. Without a template option, `owner` (a listener) is asked for it. */
-export function templateSource({ template, dynamicTemplate }: TemplateOptions, owner?: unknown): TemplateSource {
+export function templateSource(
+  { template, dynamicTemplate }: { template?: Template; dynamicTemplate?: DynamicTemplate },
+  owner?: unknown,
+): TemplateSource {
   if (template != null && dynamicTemplate != null) {
     throw new OptionError('template', 'cannot be combined with a dynamic template: give one of the two');
   }
@@ -74,8 +70,4 @@ export function markedMembers(marks: MemberMarks<undefined>, owner: object): (st
   return typeof owner.constructor === 'function'
     ? marks.of(owner.constructor as Class).map(({ member }) => member)
     : [];
-}
-
-export function providesTemplate(owner: object): boolean {
-  return providedBy(owner) !== undefined;
 }

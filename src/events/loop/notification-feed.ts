@@ -2,7 +2,7 @@ import sortedBtree from 'sorted-btree';
 import { type EntryId, keyOfId } from '../../query/ids.js';
 import type { SpaceConsumer, ParkedEntry, Selection, SpaceEvent } from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
-import { type ContainerOptions, consumerOf } from '../containers/container-options.js';
+import { type ContainerSettings, consumerOf } from '../containers/container-options.js';
 import { reportable } from '../failure-policy/fault-kind.js';
 import type { Suspect } from '../failure-policy/suspects.js';
 import type { NotificationKind } from '../containers/listener.js';
@@ -43,7 +43,7 @@ export class NotificationFeed implements Feed {
   #wake = (): void => {};
   #unsubscribe: (() => void) | undefined;
 
-  constructor(options: ContainerOptions, settings: LoopSettings, subscription: Subscription) {
+  constructor(options: ContainerSettings, settings: LoopSettings, subscription: Subscription) {
     this.#consumer = consumerOf(options, settings.name);
     this.#settings = settings;
     this.#subscription = subscription;

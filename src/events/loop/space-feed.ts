@@ -1,7 +1,7 @@
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Delivery, SpaceConsumer, Selection } from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
-import { type ContainerOptions, consumerOf } from '../containers/container-options.js';
+import { type ContainerSettings, consumerOf } from '../containers/container-options.js';
 import type { Suspect } from '../failure-policy/suspects.js';
 import type { Backlog, Exclusion, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
@@ -31,7 +31,7 @@ export class SpaceFeed implements Feed {
   #wake: (() => void) | undefined;
   #unwatch: (() => void) | undefined;
 
-  constructor(options: ContainerOptions, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
+  constructor(options: ContainerSettings, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
     const consumer = (this.#consumer = consumerOf(options, settings.name));
     this.#template = template;
     this.#settings = settings;
@@ -126,7 +126,7 @@ export class SpaceFeed implements Feed {
 
 export function transactionStarter(
   consumer: SpaceConsumer,
-  options: ContainerOptions,
+  options: ContainerSettings,
   { unpausable = false } = {},
 ): () => Transaction {
   const terms = { unpausable, manager: options.transactionManager, timeout: options.txTimeout, setting: 'tx-timeout' };

@@ -1,16 +1,23 @@
 import {
+  CASSANDRA_ARCHIVE_OPTIONS,
   CassandraArchiveOperationHandler,
   type CassandraArchiveOptions,
 } from '../../archive/handlers/cassandra-handler.js';
 import { cassandraSettings } from '../../connectors/cassandra/options.js';
+import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { knownValue } from '../static-values.js';
-import { FLAG, NUMBER, TEXT, unsupported } from '../option-specs.js';
-import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
+import { knownOptions, knownValue } from '../static-values.js';
+import { unsupported } from '../unimplemented.js';
+import { HANDLER_LIFECYCLE } from './handler.js';
 
 const THRIFT_PORT = '9160';
 
 const NATIVE_COLUMNS = unsupported('A table is named after its type, and has a native column for each property.');
+
+function location(options: BuiltInOptions): string | undefined {
+  const known = knownOptions<CassandraArchiveOptions>(options);
+  return known && cassandraSettings(known).location;
+}
 
 export const cassandraHandler = builtIn({
   classNames: [
@@ -18,27 +25,14 @@ export const cassandraHandler = builtIn({
     'spaceunit#CassandraArchiveOperationHandler',
   ],
   type: CassandraArchiveOperationHandler,
-  options: {
-    ...HANDLER_OPTIONS,
-    hosts: { type: 'list', required: true },
-    port: NUMBER,
-    keyspace: { ...TEXT, required: true },
-    replication: { type: 'any' },
-    localDataCenter: TEXT,
-    writeConsistency: TEXT,
-    username: TEXT,
-    password: TEXT,
-    tls: FLAG,
-    tlsCaFile: { type: 'path' },
-    requestTimeout: NUMBER,
+  options: CASSANDRA_ARCHIVE_OPTIONS,
+  unimplemented: {
     propertyValueSerializer: NATIVE_COLUMNS,
     flattenedPropertiesFilter: NATIVE_COLUMNS,
     columnFamilyNameConverter: NATIVE_COLUMNS,
   },
-  check(options) {
-    const known = knownOptions(options);
-    if (known) cassandraSettings(known as CassandraArchiveOptions);
-  },
+  check: location,
+  location,
   checkWiring(options) {
     for (const option of ['hosts', 'port']) {
       const given = options.given(option);

@@ -4,16 +4,14 @@ import { type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js
 import { type Class, lineage } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import type { Kind } from '../../kernel/kinds.js';
 import { bindQuery, bindTemplate } from '../../query/bind.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
-import { beanIn, knownValue } from '../static-values.js';
+import { beanIn, knownValue, wiredBean } from '../static-values.js';
 import type { ParserContext } from '../parser-context.js';
-import { knownOptions } from './handler.js';
 
 interface Archiver {
   readonly name: string;
@@ -55,19 +53,10 @@ function archiverOf(container: BuiltInOptions): Archiver | undefined {
   }
 }
 
-/** The bean that an option names, or else the only one that could be wired into it. */
-function wiredBean(options: BuiltInOptions, option: string): BeanDefinition | undefined {
-  if (options.given(option)?.value?.form !== 'candidate') return beanIn(options, option);
-  const candidates = options.context.registry.candidates(options.builtIn.options[option]!.type as Kind);
-  return candidates.length === 1 ? candidates[0] : undefined;
-}
-
 function archiveOf(handler: BeanDefinition | undefined): unknown {
   const options = optionsOf(handler);
   if (!options) return handler?.type && !(handler.type.prototype instanceof DatabaseArchiveOperationHandler) && handler;
-  const known = knownOptions(options);
-  // The constructor of a built-in handler starts nothing.
-  return known && (Reflect.construct(options.builtIn.type, [known]) as DatabaseArchiveOperationHandler).location;
+  return options.builtIn.location?.(options);
 }
 
 function scopeOf(container: BuiltInOptions): Scope | undefined {

@@ -1,41 +1,23 @@
+import { type OptionsOf, readOptions } from '../../common/declaration.js';
 import { beanDefinition } from '../../kernel/definition.js';
-import type { Kind } from '../../kernel/kinds.js';
-import { MongoDataSource } from '../../persistency/sources/mongo-data-source.js';
-import { SqlDataSource } from '../../persistency/sources/sql-data-source.js';
+import type { SqlDataSource } from '../../persistency/sources/sql-data-source.js';
 import { ColdTier } from '../../rollover/cold/cold-tier.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { coldDatesFilter } from '../../rollover/load-filter.js';
-import { type DateRolloverOptions, rolloverSettings } from '../../rollover/options.js';
+import { DATE_ROLLOVER_OPTIONS, ROLL_OPTIONS, rolloverSettings } from '../../rollover/options.js';
 import { clockOf } from '../../rollover/schedule.js';
 import { builtInElement } from '../built-in-element.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { beanIn } from '../static-values.js';
-import { NUMBER, TEXT } from '../option-specs.js';
+import { beanIn, knownOptions } from '../static-values.js';
 import { GIGA_SPACE } from '../os-core/giga-space.js';
 import { loadFiltersOf } from '../os-core/persistency.js';
-import { knownOptions } from './handler.js';
-
-const DATABASE: Kind = {
-  description: 'an SQL or MongoDB data source',
-  accepts: (type) => [SqlDataSource, MongoDataSource].some((base) => type === base || type.prototype instanceof base),
-};
 
 export const dateRollover = builtIn({
   classNames: ['spaceunit#DateRollover'],
   type: DateRollover,
-  options: {
-    gigaSpace: { type: GIGA_SPACE, autowire: 'required' },
-    dataSource: { type: DATABASE, required: true },
-    typeName: { ...TEXT, required: true },
-    dateProperty: { ...TEXT, required: true },
-    keep: NUMBER,
-    cron: TEXT,
-    timeZone: TEXT,
-    table: TEXT,
-    batchSize: NUMBER,
-    timeout: NUMBER,
-  },
+  options: DATE_ROLLOVER_OPTIONS,
+  autowired: ['gigaSpace'],
   check(options) {
     const settings = settingsOf(options);
     if (settings?.cron !== undefined) clockOf(settings.cron, settings.calendar.timeZone);
@@ -52,8 +34,8 @@ export const dateRollover = builtIn({
 export const parseDateRollover = builtInElement(dateRollover);
 
 function settingsOf(options: BuiltInOptions) {
-  const known = knownOptions(options, ['dataSource']) as DateRolloverOptions | undefined;
-  return known && rolloverSettings(known);
+  const known = knownOptions<OptionsOf<typeof ROLL_OPTIONS>>(options);
+  return known && rolloverSettings(readOptions(ROLL_OPTIONS, known));
 }
 
 /** The space loads before the roll-over can exist, so a bean of its own tells the space which dates to leave out. */

@@ -1,10 +1,7 @@
-import { MongoArchiveOperationHandler } from '../../archive/handlers/mongo-handler.js';
-import { mongoSettings } from '../../connectors/mongo/options.js';
-import { OptionError } from '../../common/options.js';
-import { kindWithMethod } from '../../kernel/kinds.js';
+import { MONGO_ARCHIVE_OPTIONS, MongoArchiveOperationHandler } from '../../archive/handlers/mongo-handler.js';
 import { builtIn } from '../built-in.js';
-import { NUMBER, TEXT } from '../option-specs.js';
-import { HANDLER_LIFECYCLE, HANDLER_OPTIONS, knownOptions } from './handler.js';
+import { HANDLER_LIFECYCLE } from './handler.js';
+import { checkMongo, mongoLocation } from './mongo-client.js';
 
 export const mongoHandler = builtIn({
   classNames: [
@@ -12,20 +9,9 @@ export const mongoHandler = builtIn({
     'spaceunit#MongoArchiveOperationHandler',
   ],
   type: MongoArchiveOperationHandler,
-  options: {
-    ...HANDLER_OPTIONS,
-    uri: TEXT,
-    config: { type: kindWithMethod('a MongoClient', 'db'), aliases: ['configRef'] },
-    db: TEXT,
-    writeConcern: TEXT,
-    requestTimeout: NUMBER,
-  },
-  check(options) {
-    const client = options.given('config');
-    if (client && options.given('uri')) throw new OptionError('uri', `cannot be given together with ${client.label}`);
-    const known = knownOptions(options, ['config']);
-    // The client does not exist yet, and any address will do to judge the rest.
-    if (known) mongoSettings(client ? { ...known, uri: 'mongodb://client' } : known);
-  },
+  options: MONGO_ARCHIVE_OPTIONS,
+  aliases: { configRef: 'config' },
+  check: checkMongo,
+  location: mongoLocation,
   lifecycle: HANDLER_LIFECYCLE,
 });

@@ -1,4 +1,4 @@
-import { archiveOptionsOf, archiveReferences } from '../../archive/archive-decorator.js';
+import { archiveClasses } from '../../archive/archive-decorator.js';
 import { NAMESPACES } from '../../config/element.js';
 import { builtInElement } from '../built-in-element.js';
 import type { Namespace } from '../namespace.js';
@@ -19,8 +19,7 @@ const decorators = containerDecorators({
   feature,
   container: archiveContainer,
   role: 'template',
-  referencesOf: archiveReferences,
-  optionsOf: archiveOptionsOf,
+  marks: archiveClasses,
 });
 
 export const archiveNamespace: Namespace = {

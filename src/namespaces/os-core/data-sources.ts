@@ -1,32 +1,41 @@
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { sqlAddress } from '../../connectors/sql-databases.js';
-import { kindWithMethod } from '../../kernel/kinds.js';
 import { constant } from '../../kernel/values.js';
-import type { ColumnOptions, MappingOptions } from '../../persistency/sources/mapping-options.js';
-import { MongoDataSource, type MongoDataSourceOptions } from '../../persistency/sources/mongo-data-source.js';
-import { SqlDataSource, type SqlDataSourceOptions } from '../../persistency/sources/sql-data-source.js';
+import { type ColumnOptions, type MappingOptions, mappingsOf } from '../../persistency/sources/mapping-options.js';
+import { MONGO_DATA_SOURCE_OPTIONS, MongoDataSource } from '../../persistency/sources/mongo-data-source.js';
+import {
+  SQL_DATA_SOURCE_OPTIONS,
+  SqlDataSource,
+  type SqlDataSourceOptions,
+} from '../../persistency/sources/sql-data-source.js';
 import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../static-values.js';
-import { NUMBER, TEXT } from '../option-specs.js';
-import { knownOptions } from '../os-archive/handler.js';
+import { checkMongo, mongoLocation } from '../os-archive/mongo-client.js';
+import { knownValue } from '../static-values.js';
 import { findEntryType } from './entry-type.js';
 
-/** Every built-in bean is offered the unit's logger, and a data source logs nothing. */
-const withoutLogger = <Options>(options: Options): Options => ({ ...options, logger: undefined });
+function sqlLocation(options: BuiltInOptions): string | undefined {
+  const url = knownValue(options.given('url')?.value) as string | undefined;
+  return url && sqlAddress(url, options.context.settings.root).location;
+}
+
+function checkMappings(options: BuiltInOptions): void {
+  mappingsOf((knownValue(options.given('mappings')?.value) ?? []) as MappingOptions[]);
+}
 
 export const sqlDataSource = builtIn({
   classNames: ['spaceunit#SqlDataSource'],
   type: SqlDataSource,
-  options: { url: { ...TEXT, required: true }, connectTimeout: NUMBER, mappings: { type: 'list' } },
+  options: SQL_DATA_SOURCE_OPTIONS,
   check(options) {
-    const known = knownOptions(options);
-    if (known) checkWith(SqlDataSource, known);
+    checkMappings(options);
+    sqlLocation(options);
   },
+  location: sqlLocation,
   create(options: SqlDataSourceOptions, { root }) {
     const { scheme, target } = sqlAddress(options.url, root);
-    return new SqlDataSource({ ...withoutLogger(options), url: scheme === 'sqlite' ? `sqlite:${target}` : target });
+    return new SqlDataSource({ ...options, url: scheme === 'sqlite' ? `sqlite:${target}` : target });
   },
   lifecycle: { destroy: (bean) => bean.destroy() },
 });
@@ -34,19 +43,13 @@ export const sqlDataSource = builtIn({
 export const mongoDataSource = builtIn({
   classNames: ['spaceunit#MongoDataSource'],
   type: MongoDataSource,
-  options: {
-    uri: { ...TEXT, aliases: ['url'] },
-    config: { type: kindWithMethod('a MongoClient', 'db'), aliases: ['configRef'] },
-    db: TEXT,
-    writeConcern: TEXT,
-    requestTimeout: NUMBER,
-    mappings: { type: 'list' },
-  },
+  options: MONGO_DATA_SOURCE_OPTIONS,
+  aliases: { url: 'uri', configRef: 'config' },
   check(options) {
-    const known = knownOptions(options);
-    if (known) checkWith(MongoDataSource, known);
+    checkMappings(options);
+    checkMongo(options);
   },
-  create: (options: MongoDataSourceOptions) => new MongoDataSource(withoutLogger(options)),
+  location: mongoLocation,
   lifecycle: { destroy: (bean) => bean.destroy() },
 });
 

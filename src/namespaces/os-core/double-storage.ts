@@ -1,14 +1,8 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
-import { MongoArchiveOperationHandler, type MongoArchiveOptions } from '../../archive/handlers/mongo-handler.js';
-import { mongoSettings } from '../../connectors/mongo/options.js';
-import { SqliteArchiveOperationHandler } from '../../archive/handlers/sqlite-handler.js';
 import { type Class, lineage } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
-import { sqlAddress } from '../../connectors/sql-databases.js';
 import { CLASH_REMEDY, clashOf } from '../../persistency/archive-clash.js';
 import type { MappingOptions } from '../../persistency/sources/mapping-options.js';
-import { MongoDataSource } from '../../persistency/sources/mongo-data-source.js';
-import { SqlDataSource } from '../../persistency/sources/sql-data-source.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { nameOfClass } from '../../space/entries/graph/classes.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
@@ -78,24 +72,11 @@ function archivedType(container: BuiltInOptions): EntryType | undefined {
 
 /** The `location` that a built-in data source or handler is going to have. */
 function locationOf(bean: BuiltInOptions | undefined): string | undefined {
-  const type: unknown = bean?.builtIn.type;
   try {
-    if (type === SqliteArchiveOperationHandler) return known(bean, 'file') as string | undefined;
-    if (type === SqlDataSource) return sqlAddress(known(bean, 'url') as string, bean!.context.settings.root).location;
-    if (type !== MongoDataSource && type !== MongoArchiveOperationHandler) return undefined;
-    const uri = known(bean, 'uri') ?? uriOf(optionsOf(beanIn(bean!, 'config')));
-    const db = bean!.given('db') && (known(bean, 'db') ?? '');
-    return mongoSettings({ uri, db } as MongoArchiveOptions).location;
+    return bean?.builtIn.location?.(bean);
   } catch (error) {
     // The value comes from a bean, or is reported where it stands.
     if (error instanceof OptionError) return undefined;
     throw error;
   }
-}
-
-function uriOf(client: BuiltInOptions | undefined): string | undefined {
-  if (!client || ['host', 'port'].some((name) => client.given(name) && known(client, name) === undefined))
-    return undefined;
-  const { host = 'localhost', port } = client.constants() as { host?: string; port?: number };
-  return host.includes('://') ? host : `mongodb://${host}${port === undefined ? '' : `:${port}`}`;
 }

@@ -1,17 +1,14 @@
-import { pickOptions } from '../../common/options.js';
+import { option, type OptionsOf, pickOptions } from '../../common/declaration.js';
 import { kindOf } from '../../kernel/kinds.js';
-import { Calls } from '../../space/api/call-options.js';
-import { GIGA_SPACE_OPTIONS, GigaSpace, type GigaSpaceOptions } from '../../space/api/giga-space.js';
+import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions } from '../../space/api/giga-space-options.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
+import { SPACE_OPTIONS } from '../../space/api/space.js';
 import type { Isolation } from '../../space/stores/store.js';
-import { transactionTimeout } from '../../space/transactions/transaction-manager.js';
-import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
 import { builtInElement } from '../built-in-element.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../static-values.js';
-import { FLAG, NUMBER, TEXT, unsupported } from '../option-specs.js';
+import { unsupported } from '../unimplemented.js';
 import { readSpaceTypeChild } from './space-type.js';
-import { SPACE } from './space.js';
-import { checkTimeoutUnit, TRANSACTION_MANAGER } from './transaction-manager.js';
+import { checkTimeoutUnit } from './transaction-manager.js';
 
 export const GIGA_SPACE = kindOf(GigaSpace);
 
@@ -42,13 +39,19 @@ const ISOLATIONS = new Map<unknown, Isolation>([
   ['READ_UNCOMMITTED', 'dirty-read'],
 ]);
 
-interface Options extends GigaSpaceOptions {
-  readonly txTimeout?: number;
-  readonly types?: readonly SpaceTypeOptions[];
-}
+export const GIGA_SPACE_XML_OPTIONS = {
+  ...GIGA_SPACE_OPTIONS,
+  /** How many seconds the transactions of containers on it may last, unless they state their own timeout. */
+  txTimeout: option.seconds(),
+  types: SPACE_OPTIONS.types,
+  // It also takes the Java names, and is checked once they are translated.
+  defaultIsolation: option.text(),
+};
 
-function withIsolation<Given extends Partial<Options>>(options: Given): Given {
-  return { ...options, defaultIsolation: ISOLATIONS.get(options.defaultIsolation) ?? options.defaultIsolation };
+function isolationOf(name: unknown): Isolation | undefined {
+  const isolation = ISOLATIONS.get(name) ?? name;
+  GIGA_SPACE_OPTIONS.defaultIsolation.check('defaultIsolation', isolation);
+  return isolation as Isolation | undefined;
 }
 
 const PER_CALL = unsupported('Pass the option to each call instead.');
@@ -56,17 +59,9 @@ const PER_CALL = unsupported('Pass the option to each call instead.');
 export const gigaSpace = builtIn({
   classNames: ['org.openspaces.core.GigaSpaceFactoryBean'],
   type: GigaSpace,
-  options: {
-    space: { type: SPACE, required: true },
-    transactionManager: { type: TRANSACTION_MANAGER, aliases: ['txManager'] },
-    txTimeout: NUMBER,
-    types: { type: 'list', aliases: ['spaceTypes'] },
-    defaultReadTimeout: NUMBER,
-    defaultTakeTimeout: NUMBER,
-    defaultWriteTimeout: NUMBER,
-    defaultWriteLease: NUMBER,
-    defaultIsolation: { ...TEXT, aliases: ['defaultIsolationLevelName'] },
-    clustered: FLAG,
+  options: GIGA_SPACE_XML_OPTIONS,
+  aliases: { txManager: 'transactionManager', spaceTypes: 'types', defaultIsolationLevelName: 'defaultIsolation' },
+  unimplemented: {
     defaultWriteModifiers: PER_CALL,
     defaultReadModifiers: PER_CALL,
     defaultTakeModifiers: PER_CALL,
@@ -74,14 +69,13 @@ export const gigaSpace = builtIn({
     defaultClearModifiers: PER_CALL,
     defaultChangeModifiers: PER_CALL,
   },
-  check(options) {
-    const stated: Partial<Options> = options.constants();
-    checkWith(Calls, withIsolation(stated));
-    if (stated.txTimeout !== undefined) transactionTimeout('txTimeout', stated.txTimeout);
-  },
+  check: (options) => void isolationOf(options.constants().defaultIsolation),
   checkWiring: (options) => checkTimeoutUnit(options, 'txTimeout'),
-  async create(options: Options) {
-    const own = pickOptions(withIsolation(options), GIGA_SPACE_OPTIONS);
+  async create(options: OptionsOf<typeof GIGA_SPACE_XML_OPTIONS>) {
+    const own = pickOptions(GIGA_SPACE_OPTIONS, {
+      ...options,
+      defaultIsolation: isolationOf(options.defaultIsolation),
+    });
     const bean = new GigaSpace(own);
     sources.set(bean, own);
     for (const type of options.types ?? []) await bean.registerType(type);

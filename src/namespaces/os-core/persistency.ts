@@ -1,43 +1,37 @@
 // What a space's data source and endpoint add to its element.
-import { OptionError, pickOptions } from '../../common/options.js';
+import { pickOptions } from '../../common/declaration.js';
+import { OptionError } from '../../common/options.js';
 import type { XmlElement } from '../../config/element.js';
+import { waitWithinTransaction } from '../../events/containers/container-options.js';
 import { beanDefinition, type BeanDefinition } from '../../kernel/definition.js';
-import { kindWithMethod } from '../../kernel/kinds.js';
 import { constant, reference } from '../../kernel/values.js';
 import type { LoadFilter } from '../../space/api/load-filter.js';
 import { loadQueries } from '../../persistency/load/load-query.js';
-import { type PersistencyOptions, persistencySettings } from '../../persistency/persistency-options.js';
-import { PERSISTENT_SPACE_OPTIONS, PersistentSpace } from '../../persistency/persistent-space.js';
+import {
+  PERSISTENCY_OPTIONS,
+  PERSISTENT_SPACE_OPTIONS,
+  type PersistentSpaceOptions,
+} from '../../persistency/persistency-options.js';
+import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WRITE_BEHIND_OPTIONS, WriteBehindContainer, type WriteBehindOptions } from '../../persistency/write-behind.js';
-import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
+import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { DEFAULT_TRANSACTION_TIMEOUT } from '../../space/transactions/transaction-manager.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import type { OptionSpec } from '../built-in.js';
-import { NUMBER, TEXT } from '../option-specs.js';
 import { checkDoubleStorage } from './double-storage.js';
 
-const LOADING = ['fetchSize', 'loadConcurrency'] as const;
+const LOADING = ['fetchSize', 'loadConcurrency'];
 
-export const PERSISTENCY_OPTIONS: Readonly<Record<string, OptionSpec>> = {
-  dataSource: {
-    type: kindWithMethod('a data source (with the method initialLoad)', 'initialLoad'),
-    aliases: ['spaceDataSource'],
-  },
-  syncEndpoint: {
-    type: kindWithMethod('a synchronization endpoint (with the method synchronize)', 'synchronize'),
-    aliases: ['spaceSyncEndpoint', 'spaceSynchronizationEndpoint'],
-  },
-  usage: TEXT,
-  ...Object.fromEntries([...LOADING, ...WRITE_BEHIND_OPTIONS].map((name) => [name, NUMBER])),
-};
+/** In XML, the options of write-behind stand beside those of its space. */
+export const PERSISTENCY_XML_OPTIONS = { ...PERSISTENCY_OPTIONS, ...WRITE_BEHIND_OPTIONS };
 
-type FlatOptions = EmbeddedSpaceOptions & PersistencyOptions & WriteBehindOptions;
-
-export function createSpace(options: FlatOptions): EmbeddedSpace {
+export function createSpace(options: PersistentSpaceOptions & WriteBehindOptions): EmbeddedSpace {
   if (!options.dataSource && !options.syncEndpoint)
-    return new EmbeddedSpace(pickOptions(options, EMBEDDED_SPACE_OPTIONS));
+    return new EmbeddedSpace(pickOptions(EMBEDDED_SPACE_OPTIONS, options));
+  const writeBehind = pickOptions(WRITE_BEHIND_OPTIONS, options);
   return new PersistentSpace({
-    ...pickOptions(options, PERSISTENT_SPACE_OPTIONS),
-    writeBehind: pickOptions(options, WRITE_BEHIND_OPTIONS),
+    ...pickOptions(PERSISTENT_SPACE_OPTIONS, options),
+    writeBehind,
+    loadFilters: options.loadFilters,
   });
 }
 
@@ -64,17 +58,16 @@ export function preparePersistency(options: BuiltInOptions): void {
   const { context, location } = options;
   for (const [names, needed, spelling] of [
     [LOADING, 'dataSource', 'space-data-source'],
-    [WRITE_BEHIND_OPTIONS, 'syncEndpoint', 'space-sync-endpoint'],
+    [Object.keys(WRITE_BEHIND_OPTIONS), 'syncEndpoint', 'space-sync-endpoint'],
   ] as const) {
     const stray = names.find((name) => options.given(name));
     if (stray && !options.given(needed)) throw new OptionError(stray, `needs a ${spelling}`);
   }
-  const stated = options.constants() as unknown as FlatOptions;
-  persistencySettings(stated);
+  const stated = options.constants();
   if (!hasPersistency(options)) return;
   const writes = options.given('syncEndpoint') !== undefined && stated.usage !== 'read-only';
-  // A space that is never opened judges the container's options.
-  if (writes) createSpace({ ...stated, name: 'trial', syncEndpoint: { synchronize() {} } });
+  const { lingerTime = 0, txTimeout = DEFAULT_TRANSACTION_TIMEOUT } = stated as WriteBehindOptions;
+  waitWithinTransaction('lingerTime', lingerTime, txTimeout);
 
   const providers: object[] = [];
   options.set('loadQueries', constant(providers, location));

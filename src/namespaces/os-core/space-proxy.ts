@@ -1,4 +1,5 @@
-import { duration, OptionError, required, pickOptions } from '../../common/options.js';
+import { option, pickOptions } from '../../common/declaration.js';
+import { OptionError, required } from '../../common/options.js';
 import { constant, reference } from '../../kernel/values.js';
 import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/api/space-proxy.js';
 import type { Space } from '../../space/api/space.js';
@@ -7,7 +8,7 @@ import { builtInElement } from '../built-in-element.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { perUnit } from '../static-values.js';
-import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
+import { ignored, unsupported } from '../unimplemented.js';
 import type { UnitSettings } from '../settings.js';
 import { checkEngineProperties } from './engine-properties.js';
 
@@ -19,11 +20,10 @@ export const LOGIN_INSTEAD = "On a grid, put the login in the grid's URL.";
 export const spaceProxy = builtIn({
   classNames: ['org.openspaces.core.space.SpaceProxyFactoryBean'],
   type: SpaceProxy,
-  options: {
-    name: { ...TEXT, aliases: ['spaceName'] },
-    lookupTimeout: NUMBER,
-    versioned: FLAG,
-    properties: { type: 'properties' },
+  options: { ...SPACE_PROXY_OPTIONS, properties: option.record() },
+  aliases: { spaceName: 'name' },
+  derived: ['name'],
+  unimplemented: {
     lookupGroups: ignored(),
     lookupLocators: ignored(),
     instanceId: unsupported('A proxy reaches every partition. Give a call a routing value to keep it to one.'),
@@ -43,14 +43,12 @@ export const spaceProxy = builtIn({
 export const parseSpaceProxy = builtInElement(spaceProxy, { properties: 'properties' });
 
 export function checkProxy(options: BuiltInOptions): void {
-  const { name, lookupTimeout = 0 }: Partial<SpaceProxyOptions> = options.constants();
-  duration('lookupTimeout', lookupTimeout);
-  required('name', name);
-  options.context.afterDefinitions(() => link(options, name!), { early: true });
+  const name = required('name', options.constants().name as string | undefined);
+  options.context.afterDefinitions(() => link(options, name), { early: true });
 }
 
 export function createProxy(options: Omit<SpaceProxyOptions, 'grid'>, { grid }: UnitSettings): SpaceProxy {
-  if (grid !== undefined) return new SpaceProxy({ ...pickOptions(options, SPACE_PROXY_OPTIONS), grid });
+  if (grid !== undefined) return new SpaceProxy(pickOptions(SPACE_PROXY_OPTIONS, { ...options, grid }));
   throw new OptionError(
     'name',
     `names the space "${options.name}", which this unit does not have. ` +

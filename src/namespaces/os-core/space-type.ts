@@ -8,7 +8,7 @@ import type { FifoSupport, SpaceTypeOptions } from '../../space/entries/types/ty
 import type { BuiltInOptions } from '../built-in-options.js';
 import { perUnit } from '../static-values.js';
 import { unsupportedElement, type ElementParser } from '../namespace.js';
-import { GRID_REPLICATES } from '../option-specs.js';
+import { GRID_REPLICATES } from '../unimplemented.js';
 import type { ParserContext } from '../parser-context.js';
 
 /** The document types that a unit declares, in any of its spaces. */

@@ -1,20 +1,25 @@
-import { OptionError, required, wholeNumber } from '../../common/options.js';
-import { kindOf } from '../../kernel/kinds.js';
+import { option } from '../../common/declaration.js';
+import { OptionError, required } from '../../common/options.js';
 import { constant } from '../../kernel/values.js';
-import { EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
+import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
+import { SPACE_PROXY_OPTIONS } from '../../space/api/space-proxy.js';
 import { Space } from '../../space/api/space.js';
 import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
+import { ignored, unsupported } from '../unimplemented.js';
 import { checkEngineProperties } from './engine-properties.js';
 import { noteEmbedded } from './mode-callbacks.js';
-import { checkSchema, createSpace, PERSISTENCY_OPTIONS, preparePersistency, readWriteBehind } from './persistency.js';
+import {
+  checkSchema,
+  createSpace,
+  PERSISTENCY_XML_OPTIONS,
+  preparePersistency,
+  readWriteBehind,
+} from './persistency.js';
 import { checkProxy, createProxy, LOGIN_INSTEAD, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { isRemoteUrl, readSpaceUrl } from './space-url.js';
-
-export const SPACE = kindOf(Space, 'a space');
 
 const DURABLE_INSTEAD =
   'A unit keeps its entries on disk as it is. To write them to a database, use space-sync-endpoint.';
@@ -26,24 +31,31 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
   classNames: ['org.openspaces.core.space.UrlSpaceFactoryBean'],
   type: EmbeddedSpace,
   options: {
-    name: { ...TEXT, aliases: ['spaceName'] },
-    url: TEXT,
-    types: { type: 'list', aliases: ['spaceTypes'] },
-    capacity: NUMBER,
-    capacityBytes: NUMBER,
-    versioned: FLAG,
-    properties: { type: 'properties' },
+    ...EMBEDDED_SPACE_OPTIONS,
+    ...PERSISTENCY_XML_OPTIONS,
+    url: option.text(),
+    properties: option.record(),
+    lookupTimeout: SPACE_PROXY_OPTIONS.lookupTimeout,
+    schema: option.text({ mayBeEmpty: true }),
+  },
+  aliases: {
+    spaceName: 'name',
+    spaceTypes: 'types',
+    mirrored: 'mirror',
+    spaceDataSource: 'dataSource',
+    spaceSyncEndpoint: 'syncEndpoint',
+    spaceSynchronizationEndpoint: 'syncEndpoint',
+  },
+  derived: ['name'],
+  unimplemented: {
     lookupGroups: ignored(),
     lookupLocators: ignored(),
-    lookupTimeout: NUMBER,
     noWriteLease: ignored(),
     registerForSpaceModeNotifications: ignored(),
     enableMemberAliveIndicator: ignored(),
     clusterSchema: ignored('the SLA gives a space its partitions'),
-    schema: TEXT,
-    mirror: { ...unsupported(DURABLE_INSTEAD, 'false'), aliases: ['mirrored'] },
+    mirror: unsupported(DURABLE_INSTEAD, 'false'),
     fifo: unsupported('Set fifo-support="ALL" on each space-type that needs it.', 'false'),
-    ...PERSISTENCY_OPTIONS,
     externalDataSource: unsupported('Use space-data-source and space-sync-endpoint.'),
     gatewayTargets: unsupported(),
     secured: unsupported(undefined, 'false'),
@@ -65,10 +77,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     const lookup = options.given('lookupTimeout');
     if (lookup) options.context.ignored(lookup.location, lookup.label);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
-    const { capacity = 1, capacityBytes = 1, ...stated }: Partial<EmbeddedSpaceOptions> = options.constants();
-    const name = required('name', stated.name);
-    wholeNumber('capacity', capacity, 1);
-    wholeNumber('capacityBytes', capacityBytes, 1);
+    const name = required('name', options.constants().name as string | undefined);
     const first = spacesByName(options.context).get(name)?.location;
     if (!first) return void spacesByName(options.context).set(name, options);
     throw new OptionError(
@@ -86,7 +95,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
 });
 
 function checkRemote(options: BuiltInOptions): void {
-  const misplaced = Object.keys(space.options).find((option) => options.given(option) && !OF_A_PROXY.has(option));
+  const misplaced = Object.keys(space.options).find((name) => options.given(name) && !OF_A_PROXY.has(name));
   if (misplaced) throw new OptionError(misplaced, 'belongs to the unit that has the space, not to a jini: URL');
   checkProxy(options);
 }

@@ -1,3 +1,4 @@
+import { option } from '../../common/declaration.js';
 import type { Class } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
 import { composite } from '../../kernel/values.js';
@@ -9,7 +10,6 @@ import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { knownValue } from '../static-values.js';
-import { TEXT } from '../option-specs.js';
 import { findEntryType } from './entry-type.js';
 import { reportClause } from './where-clause.js';
 
@@ -31,17 +31,18 @@ export const sqlQuery = builtIn({
   classNames: ['com.j_spaces.core.client.SQLQuery'],
   type: SQLQuery,
   options: {
-    template: { type: 'bean' },
-    class: TEXT,
-    className: { ...TEXT, aliases: ['typeName'] },
-    where: { ...TEXT, aliases: ['query'] },
-    parameters: { type: 'any' },
-    projections: { type: 'list' },
+    template: option.object(),
+    class: option.text(),
+    className: option.text(),
+    where: option.text({ mayBeEmpty: true }),
+    parameters: option.any(),
+    projections: option.list(),
   },
+  aliases: { typeName: 'className', query: 'where' },
   constructorArgs: ['className', 'where', 'parameters'],
   check(options) {
     checkClause(options);
-    const [source, second] = ['template', 'class', 'className'].filter((option) => options.given(option));
+    const [source, second] = ['template', 'class', 'className'].filter((name) => options.given(name));
     if (!source) throw new OptionError('className', 'is required, unless class or a template gives the type');
     if (second) {
       const { label, location } = options.given(second) ?? { label: second, location: options.location };
@@ -55,17 +56,17 @@ export const sqlQuery = builtIn({
 export const parseSqlQuery = builtInElement(sqlQuery, { template: 'template' });
 
 function checkClause(options: BuiltInOptions): void {
-  const known = (option: string): unknown => knownValue(options.given(option)?.value);
-  let option = 'where';
+  const known = (name: string): unknown => knownValue(options.given(name)?.value);
+  let atFault = 'where';
   try {
     const query = queryOf({ entryType: 'Entry', where: known('where') as string, parameters: known('parameters') });
     if (!options.given('parameters') || known('parameters') !== undefined) bindQuery(query);
-    option = 'projections';
+    atFault = 'projections';
     query.setProjections(...((known('projections') as string[] | undefined) ?? []));
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
-    if (option === 'where') reportClause(error, options);
-    else throw new OptionError(option, `is not a list of paths: ${error.message}`);
+    if (atFault === 'where') reportClause(error, options);
+    else throw new OptionError(atFault, `is not a list of paths: ${error.message}`);
   }
 }
 

@@ -1,11 +1,11 @@
+import { option } from '../../common/declaration.js';
 import { kindOf } from '../../kernel/kinds.js';
-import { TransactionManager } from '../../space/transactions/transaction-manager.js';
+import { Space } from '../../space/api/space.js';
+import { TRANSACTION_MANAGER_OPTIONS, TransactionManager } from '../../space/transactions/transaction-manager.js';
 import type { BuiltInOptions, GivenOption } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { checkWith } from '../static-values.js';
-import { ignored, NUMBER, unsupported } from '../option-specs.js';
+import { ignored, unsupported } from '../unimplemented.js';
 import type { ParserContext } from '../parser-context.js';
-import { SPACE } from './space.js';
 
 export const TRANSACTION_MANAGER = kindOf(TransactionManager, 'a transaction manager');
 
@@ -17,24 +17,22 @@ export const transactionManager = builtIn({
     'org.openspaces.core.transaction.manager.LocalJiniTransactionManager',
   ],
   type: TransactionManager,
-  options: {
-    defaultTimeout: NUMBER,
-    // A manager serves every space, so the reference is only checked.
-    space: { type: SPACE },
+  // A manager serves every space, so the reference is only checked.
+  options: { ...TRANSACTION_MANAGER_OPTIONS, space: option.instance(Space, 'a space') },
+  unimplemented: {
     clustered: ignored('a transaction is atomic within one partition'),
     commitTimeout: ignored(NO_NETWORK),
     rollbackTimeout: ignored(NO_NETWORK),
     leaseRenewalConfig: unsupported('Raise default-timeout instead.'),
   },
-  check: (options) => checkWith(TransactionManager, options.constants()),
   checkWiring: (options) => checkTimeoutUnit(options, 'defaultTimeout'),
   create: ({ defaultTimeout }: { defaultTimeout?: number }) => new TransactionManager({ defaultTimeout }),
   lifecycle: { destroy: (manager) => manager.destroy() },
 });
 
-export function checkTimeoutUnit(options: BuiltInOptions, option: string): void {
-  const given = options.given(option);
-  if (given) warnOfMilliseconds(options.constants()[option], given, options.context);
+export function checkTimeoutUnit(options: BuiltInOptions, name: string): void {
+  const given = options.given(name);
+  if (given) warnOfMilliseconds(options.constants()[name], given, options.context);
 }
 
 /** Transaction timeouts are the only times in seconds, and real files often get that wrong. */

@@ -1,48 +1,21 @@
 import type { Class } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
-import type { ContainerOptions } from '../../events/containers/container-options.js';
+import { waitWithinTransaction } from '../../events/containers/container-options.js';
 import type { EventContainer } from '../../events/containers/container.js';
 import { constant } from '../../kernel/values.js';
+import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ChildParser } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { builtIn, type BuiltIn, type OptionSpec } from '../built-in.js';
+import { builtIn, type BuiltIn } from '../built-in.js';
 import { perUnit } from '../static-values.js';
-import { FLAG, ignored, NUMBER, TEXT, unsupported } from '../option-specs.js';
-import { containerTimeouts, GIGA_SPACE } from '../os-core/giga-space.js';
-import { checkTimeoutUnit, TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';
+import { ignored, unsupported } from '../unimplemented.js';
+import { containerTimeouts } from '../os-core/giga-space.js';
+import { checkTimeoutUnit } from '../os-core/transaction-manager.js';
 import { checkListener } from './check-listener.js';
-import { withStandIns } from './stand-ins.js';
 import { checkTemplate, readTemplate } from './template.js';
 
-const CONTAINER_OPTIONS: Readonly<Record<string, OptionSpec>> = {
-  name: TEXT,
-  gigaSpace: { type: GIGA_SPACE, autowire: 'required' },
-  template: { type: 'any', aliases: ['templateProvider'] },
-  batchSize: NUMBER,
-  transactionManager: { type: TRANSACTION_MANAGER, aliases: ['txManager'] },
-  txTimeout: { ...NUMBER, aliases: ['transactionTimeout'] },
-  exceptionHandler: { type: 'bean' },
-  maxAttempts: NUMBER,
-  recoveryInterval: NUMBER,
-  shutdownTimeout: NUMBER,
-  autoStart: FLAG,
-  activeWhenPrimary: FLAG,
-  performSnapshot: ignored(),
-  txName: { ...ignored('transactions have no names'), aliases: ['transactionName'] },
-  txIsolation: {
-    ...unsupported('Set default-isolation on the giga-space instead.', 'DEFAULT', 'REPEATABLE_READ'),
-    aliases: ['transactionIsolationLevelName'],
-  },
-};
-
-/** The further options of the containers that take their work from the space. */
-export const CONSUMER_OPTIONS: Readonly<Record<string, OptionSpec>> = {
-  dynamicTemplate: { type: 'bean' },
-  concurrentConsumers: NUMBER,
-  maxConcurrentConsumers: NUMBER,
-  useFifoGrouping: FLAG,
-  lingerTime: NUMBER,
-  receiveTimeout: NUMBER,
+/** What tunes the threads of a JVM's polling and archive containers. */
+export const THREAD_TUNING = {
   keepAliveRetries: ignored(),
   idleTaskExecutionLimit: ignored(),
   maxEventsPerTask: ignored(),
@@ -56,20 +29,37 @@ export const CONTAINER_CHILDREN: Readonly<Record<string, ChildParser>> = {
   'exception-handler': 'exceptionHandler',
 };
 
-interface ContainerKind<Options> {
+interface ContainerKind<Options> extends Pick<
+  BuiltIn,
+  'options' | 'aliases' | 'unimplemented' | 'autowired' | 'check'
+> {
   readonly className: string;
   /** The name of a container that has no id. */
   readonly defaultName: string;
   readonly type: Class<EventContainer>;
-  readonly options: Readonly<Record<string, OptionSpec>>;
   create(options: Options): EventContainer;
 }
 
-export function containerBuiltIn<Options extends ContainerOptions>(kind: ContainerKind<Options>): BuiltIn {
+export function containerBuiltIn<Options extends { gigaSpace: GigaSpace }>(kind: ContainerKind<Options>): BuiltIn {
   return builtIn({
     classNames: [kind.className],
     type: kind.type,
-    options: { ...CONTAINER_OPTIONS, ...kind.options },
+    options: kind.options,
+    aliases: {
+      templateProvider: 'template',
+      txManager: 'transactionManager',
+      transactionTimeout: 'txTimeout',
+      transactionName: 'txName',
+      transactionIsolationLevelName: 'txIsolation',
+      ...kind.aliases,
+    },
+    unimplemented: {
+      performSnapshot: ignored(),
+      txName: ignored('transactions have no names'),
+      txIsolation: unsupported('Set default-isolation on the giga-space instead.', 'DEFAULT', 'REPEATABLE_READ'),
+      ...kind.unimplemented,
+    },
+    autowired: ['gigaSpace', ...(kind.autowired ?? [])],
     checkWiring(options) {
       checkTimeoutUnit(options, 'txTimeout');
       checkListener(options);
@@ -77,10 +67,11 @@ export function containerBuiltIn<Options extends ContainerOptions>(kind: Contain
     },
     check(options) {
       claimName(options, kind.defaultName);
-      withStandIns((beans) => {
-        const own = Object.entries(beans).filter(([name]) => name in CONTAINER_OPTIONS || name in kind.options);
-        kind.create({ ...options.constants(), ...Object.fromEntries(own) } as unknown as Options);
-      });
+      // Without a timeout of its own, only the start can tell how long a transaction lasts.
+      const { txTimeout = Infinity, lingerTime = 0, batchTime = 0 } = options.constants() as Record<string, number>;
+      waitWithinTransaction('lingerTime', lingerTime, txTimeout);
+      waitWithinTransaction('batchTime', batchTime, txTimeout);
+      kind.check?.(options);
     },
     create: (options: Options) => kind.create({ txTimeout: containerTimeouts.get(options.gigaSpace), ...options }),
     lifecycle: {

@@ -1,8 +1,6 @@
-import type { Class } from '../../common/decorators.js';
-import { OptionError } from '../../common/options.js';
-import { exceptionHandlerOf, type ContainerReferences } from '../../events/containers/annotated.js';
-import type { ContainerOptions } from '../../events/containers/container-options.js';
-import { exceptionHandlers } from '../../events/containers/decorators.js';
+import type { Class, ClassMarks } from '../../common/decorators.js';
+import { transactionalClasses } from '../../events/containers/decorators.js';
+import { exceptionHandlerOf, exceptionHandlers } from '../../events/containers/exception-handler.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { candidate, composite, constant, inner, reference } from '../../kernel/values.js';
 import { BuiltInOptions } from '../built-in-options.js';
@@ -21,15 +19,14 @@ interface ContainerDecorator {
   readonly container: BuiltIn;
   /** The option of the container that the bean fills. */
   readonly role: 'listener' | 'template';
-  referencesOf(type: Class): ContainerReferences | undefined;
-  optionsOf(bean: object, collaborators: never): ContainerOptions;
+  readonly marks: ClassMarks<{ name?: string }>;
 }
 
 /** What a namespace needs so that a scan finds such classes, and their beans get containers. */
 export function containerDecorators(...decorators: ContainerDecorator[]): Pick<Namespace, 'stereotypes' | 'prepare'> {
   return {
     stereotypes: Object.fromEntries(
-      decorators.map((one) => [one.name, (type: Class) => one.referencesOf(type) !== undefined]),
+      decorators.map((one) => [one.name, (type: Class) => one.marks.inherited(type) !== undefined]),
     ),
     prepare: (context) =>
       context.eachBean((bean, type) => {
@@ -40,15 +37,23 @@ export function containerDecorators(...decorators: ContainerDecorator[]): Pick<N
 
 function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type: Class, context: ParserContext): void {
   const { location } = bean;
-  const references = decorator.referencesOf(type);
-  if (!references || !isSwitchedOn(decorator.feature, { decorator: decorator.name, type, location }, context)) return;
+  const stated = decorator.marks.inherited(type);
+  if (!stated || !isSwitchedOn(decorator.feature, { decorator: decorator.name, type, location }, context)) return;
   const options = new BuiltInOptions(decorator.container, `@${decorator.name} on ${type.name}`, location, context);
   const isNamed = context.registry.find(bean.names[0] ?? '') === bean;
   options.id = isNamed ? bean.names[0] : type.name;
-  const { txTimeout, ...stated } = statedOptions(decorator, type, options);
-  options.setAll({ ...stated, ...references, transactional: undefined });
-  if (txTimeout !== undefined)
-    options.set('txTimeout', constant(txTimeout, location), 'the timeout of @TransactionalEvent');
+  options.setAll(stated);
+  const transactional = transactionalClasses.inherited(type);
+  if (transactional?.timeout !== undefined) {
+    options.set('txTimeout', constant(transactional.timeout, location), 'the timeout of @TransactionalEvent');
+  }
+  const handlers = exceptionHandlers.of(type).map(({ member }) => String(member));
+  if (handlers.length > 1) {
+    context.diagnostics.error(
+      location,
+      `${options.subject}: exceptionHandler must be one member, not ${handlers.join(' and ')}`,
+    );
+  }
 
   const self = isNamed ? reference(bean.names[0] ?? '', location) : inner(bean);
   if (decorator.role === 'listener' || providedBy(type)) options.set(decorator.role, self);
@@ -56,7 +61,6 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
     'exceptionHandler',
     composite([self], location, ([made]) => exceptionHandlerOf(made as object)),
   );
-  const { transactional } = references;
   if (transactional?.transactionManager !== undefined) {
     options.setAll({ transactionManager: transactional.transactionManager });
   } else if (transactional) {
@@ -70,19 +74,4 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
   container.names.push(`${name}.${decorator.name.toLowerCase()}`);
   if (stated.name !== undefined && !context.registry.find(name)) container.names.push(name);
   context.registry.add(container);
-}
-
-/** What the decorators state. They are read from an object that has the class's marks and none of its code. */
-function statedOptions(decorator: ContainerDecorator, type: Class, options: BuiltInOptions): Partial<ContainerOptions> {
-  const members = exceptionHandlers.of(type).map(({ member }) => [member, {}] as const);
-  try {
-    const stated = decorator.optionsOf({ ...Object.fromEntries(members), constructor: type }, { name: '' } as never);
-    return { ...stated, name: stated.name || undefined, exceptionHandler: undefined, [decorator.role]: undefined };
-  } catch (error) {
-    if (!(error instanceof OptionError)) throw error;
-    // Several template methods are reported with the container's other template faults.
-    if (error.option !== 'template')
-      options.context.diagnostics.error(options.location, `${options.subject}: ${error.message}`);
-    return {};
-  }
 }

@@ -1,17 +1,11 @@
-import { exceptionHandlerOf } from '../../events/containers/annotated.js';
-import type { ContainerOptions } from '../../events/containers/container-options.js';
-import type { ListenerOptions } from '../../events/containers/listener.js';
+import { type OptionsOf, subset } from '../../common/declaration.js';
+import { exceptionHandlerOf } from '../../events/containers/exception-handler.js';
+import type { CONTAINER_OPTIONS } from '../../events/containers/container-options.js';
+import { LISTENER_OPTIONS } from '../../events/containers/listener.js';
 import { builtInElement } from '../built-in-element.js';
-import { builtIn, type OptionSpec } from '../built-in.js';
-import { FLAG, NUMBER, TEXT } from '../option-specs.js';
+import { builtIn } from '../built-in.js';
 
-const RESULT_OPTIONS = { methodName: TEXT, writeLease: NUMBER, updateOrWrite: FLAG, updateTimeout: NUMBER };
-
-export const LISTENER_OPTIONS: Readonly<Record<string, OptionSpec>> = {
-  listener: { type: 'bean', required: true, aliases: ['eventListener'] },
-  passArrayAsIs: FLAG,
-  ...RESULT_OPTIONS,
-};
+type ListenerOptions = OptionsOf<typeof LISTENER_OPTIONS>;
 
 /** A listener with some of its container's options. */
 export class ListenerAdapter {
@@ -19,7 +13,9 @@ export class ListenerAdapter {
 }
 
 /** Adds what the listener brings: the options of its adapter, and its `@ExceptionHandler`. */
-export function withListener<Options extends ListenerOptions & ContainerOptions>(options: Options): Options {
+export function withListener<Options extends ListenerOptions & OptionsOf<typeof CONTAINER_OPTIONS>>(
+  options: Options,
+): Options {
   const adapted = options.listener instanceof ListenerAdapter ? { ...options, ...options.listener.options } : options;
   return { ...adapted, exceptionHandler: options.exceptionHandler ?? exceptionHandlerOf(adapted.listener) };
 }
@@ -30,7 +26,8 @@ export const listenerAdapter = builtIn({
     'org.openspaces.events.adapter.MethodEventListenerAdapter',
   ],
   type: ListenerAdapter,
-  options: { listener: { type: 'bean', required: true, aliases: ['delegate'] }, ...RESULT_OPTIONS },
+  options: subset(LISTENER_OPTIONS, 'listener', 'methodName', 'writeLease', 'updateOrWrite', 'updateTimeout'),
+  aliases: { delegate: 'listener' },
 });
 
 export const parseListenerAdapter = builtInElement(listenerAdapter, { delegate: 'listener' });

@@ -1,10 +1,5 @@
 import { NAMESPACES } from '../../config/element.js';
-import {
-  notifyOptionsOf,
-  notifyReferences,
-  pollingOptionsOf,
-  pollingReferences,
-} from '../../events/containers/annotated.js';
+import { notifyClasses, pollingClasses } from '../../events/containers/decorators.js';
 import type { Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { containerDecorators } from './decorated-container.js';
@@ -26,21 +21,7 @@ export const eventsNamespace: Namespace = {
     'annotation-support': switchOn(feature),
   },
   ...containerDecorators(
-    {
-      name: 'Polling',
-      feature,
-      container: pollingContainer,
-      role: 'listener',
-      referencesOf: pollingReferences,
-      optionsOf: pollingOptionsOf,
-    },
-    {
-      name: 'Notify',
-      feature,
-      container: notifyContainer,
-      role: 'listener',
-      referencesOf: notifyReferences,
-      optionsOf: notifyOptionsOf,
-    },
+    { name: 'Polling', feature, container: pollingContainer, role: 'listener', marks: pollingClasses },
+    { name: 'Notify', feature, container: notifyContainer, role: 'listener', marks: notifyClasses },
   ),
 };

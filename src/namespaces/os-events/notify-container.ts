@@ -1,29 +1,27 @@
+import { option } from '../../common/declaration.js';
 import { attributeOf } from '../../config/element.js';
 import {
+  kindsOf,
+  NOTIFY_FLAGS,
+  NOTIFY_OPTIONS,
   NotifyContainer,
   type NotifyContainerOptions,
   type NotifyFlags,
 } from '../../events/containers/notify-container.js';
 import { builtInElement, type ChildParser } from '../built-in-element.js';
-import { FLAG, GRID_REPLICATES, ignored, NUMBER, unsupported } from '../option-specs.js';
+import { GRID_REPLICATES, ignored, unsupported } from '../unimplemented.js';
 import { CONTAINER_CHILDREN, containerBuiltIn } from './container.js';
-import { LISTENER_OPTIONS, withListener } from './listener.js';
+import { withListener } from './listener.js';
 
-/** Each flag, by the option that sets it. */
-const FLAGS: Readonly<Record<string, keyof NotifyFlags>> = {
-  notifyWrite: 'write',
-  notifyUpdate: 'update',
-  notifyTake: 'take',
-  notifyLeaseExpire: 'leaseExpire',
-  notifyUnmatched: 'unmatched',
-  notifyMatchedUpdate: 'matchedUpdate',
-  notifyRematchedUpdate: 'rematchedUpdate',
-};
+/** Each flag, by the option that sets it: `notifyWrite` sets `write`. */
+const FLAGS = Object.fromEntries(
+  Object.keys(NOTIFY_FLAGS).map((flag) => [`notify${flag[0]!.toUpperCase()}${flag.slice(1)}`, flag]),
+);
 
 type Options = NotifyContainerOptions & Readonly<Record<string, unknown>>;
 
 function flagsOf(options: Options): NotifyFlags {
-  const flags = Object.entries(FLAGS).map(([option, flag]) => [flag, options[option] ?? options.notifyAll]);
+  const flags = Object.entries(FLAGS).map(([name, flag]) => [flag, options[name] ?? options.notifyAll]);
   return { ...(Object.fromEntries(flags) as NotifyFlags), ...options.notify };
 }
 
@@ -34,15 +32,11 @@ export const notifyContainer = containerBuiltIn({
   defaultName: 'notify-container',
   type: NotifyContainer,
   options: {
-    ...LISTENER_OPTIONS,
-    ...Object.fromEntries(Object.keys(FLAGS).map((option) => [option, FLAG])),
-    notifyAll: FLAG,
-    notify: { type: 'properties' },
-    batchTime: NUMBER,
-    maxBacklog: NUMBER,
-    fifo: FLAG,
-    performTakeOnNotify: FLAG,
-    ignoreEventOnNullTake: FLAG,
+    ...NOTIFY_OPTIONS,
+    ...Object.fromEntries([...Object.keys(FLAGS), 'notifyAll'].map((name) => [name, option.flag()])),
+  },
+  aliases: { eventListener: 'listener' },
+  unimplemented: {
     batchPendingThreshold: ignored(),
     comType: ignored(),
     durable: NO_CONNECTION,
@@ -51,6 +45,7 @@ export const notifyContainer = containerBuiltIn({
     replicateNotifyTemplate: ignored(GRID_REPLICATES),
     notifyFilter: unsupported('Narrow the template, or test the event in the listener.'),
   },
+  check: (options) => void kindsOf(flagsOf(options.constants() as Options)),
   create(options: Options) {
     const others = Object.entries(options).filter(([name]) => name !== 'notifyAll' && !(name in FLAGS));
     return new NotifyContainer({ ...withListener(Object.fromEntries(others) as Options), notify: flagsOf(options) });
@@ -60,8 +55,8 @@ export const notifyContainer = containerBuiltIn({
 /** `<batch size>` is the option `batchSize`, and `<notify lease-expire>` is `notifyLeaseExpire`. */
 const readPrefixed: ChildParser = (child, options) => {
   for (const attribute of child.attributes) {
-    const option = `${child.name}-${attribute.name}`.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-    options.readAttribute(option, attribute);
+    const name = `${child.name}-${attribute.name}`.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+    options.readAttribute(name, attribute);
   }
 };
 

@@ -1,21 +1,21 @@
-import { PollingContainer, type PollingContainerOptions } from '../../events/containers/polling-container.js';
+import {
+  POLLING_OPTIONS,
+  PollingContainer,
+  type PollingContainerOptions,
+} from '../../events/containers/polling-container.js';
 import { builtInElement } from '../built-in-element.js';
-import { TEXT, unsupported } from '../option-specs.js';
-import { CONSUMER_OPTIONS, CONTAINER_CHILDREN, containerBuiltIn } from './container.js';
-import { LISTENER_OPTIONS, withListener } from './listener.js';
+import { unsupported } from '../unimplemented.js';
+import { CONTAINER_CHILDREN, containerBuiltIn, THREAD_TUNING } from './container.js';
+import { withListener } from './listener.js';
 import { RECEIVE_HANDLER, type ReceiveOperationHandler } from './receive-handlers.js';
 
 export const pollingContainer = containerBuiltIn({
   className: 'org.openspaces.events.polling.SimplePollingEventListenerContainer',
   defaultName: 'polling-container',
   type: PollingContainer,
-  options: {
-    ...CONSUMER_OPTIONS,
-    ...LISTENER_OPTIONS,
-    receive: TEXT,
-    receiveOperationHandler: { type: RECEIVE_HANDLER },
-    triggerOperationHandler: unsupported(),
-  },
+  options: { ...POLLING_OPTIONS, receiveOperationHandler: RECEIVE_HANDLER },
+  aliases: { eventListener: 'listener' },
+  unimplemented: { ...THREAD_TUNING, triggerOperationHandler: unsupported() },
   create: ({
     receiveOperationHandler,
     ...options

@@ -1,39 +1,40 @@
-import { wholeNumber } from '../../common/options.js';
+import { option, readOptions } from '../../common/declaration.js';
 import type { PollingContainerOptions } from '../../events/containers/polling-container.js';
 import type { ReceiveMode } from '../../events/loop/space-feed.js';
-import { kindOf } from '../../kernel/kinds.js';
 import { builtIn, type BuiltIn } from '../built-in.js';
-import { FLAG, ignored, NUMBER } from '../option-specs.js';
+import { ignored } from '../unimplemented.js';
 
 /** Some options of a polling container, under the name of a Java class. */
 export class ReceiveOperationHandler {
   constructor(readonly options: Pick<PollingContainerOptions, 'receive' | 'batchSize' | 'useFifoGrouping'>) {}
 }
 
-export const RECEIVE_HANDLER = kindOf(ReceiveOperationHandler, 'one of the built-in receive operation handlers');
+export const RECEIVE_HANDLER = option.instance(
+  ReceiveOperationHandler,
+  'one of the built-in receive operation handlers',
+);
 
 const WOKEN = ignored('a write wakes the container at once');
 
 function handler(prefix: string, receive: ReceiveMode): BuiltIn {
   const isMulti = prefix.startsWith('Multi');
-  const create = ({ maxEntries = 50, useFifoGrouping }: { maxEntries?: number; useFifoGrouping?: boolean }) =>
-    new ReceiveOperationHandler({
-      receive,
-      batchSize: isMulti ? wholeNumber('maxEntries', maxEntries, 1) : 1,
-      useFifoGrouping,
-    });
+  const options = {
+    ...(isMulti && { maxEntries: option.integer({ min: 1 }).default(50) }),
+    useFifoGrouping: option.flag(),
+  };
   return builtIn({
     classNames: [`org.openspaces.events.polling.receive.${prefix}ReceiveOperationHandler`],
     type: ReceiveOperationHandler,
-    options: {
-      ...(isMulti && { maxEntries: NUMBER }),
-      useFifoGrouping: FLAG,
+    options,
+    unimplemented: {
       nonBlocking: WOKEN,
       nonBlockingFactor: WOKEN,
       useMemoryOnlySearch: ignored('every entry is in memory'),
     },
-    check: (options) => void create(options.constants()),
-    create,
+    create(given: object) {
+      const { maxEntries, useFifoGrouping } = readOptions(options, given);
+      return new ReceiveOperationHandler({ receive, batchSize: maxEntries ?? 1, useFifoGrouping });
+    },
   });
 }
 

@@ -4,8 +4,8 @@ import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { perUnit } from '../static-values.js';
 import type { Namespace } from '../namespace.js';
-import { ignored, NUMBER, TEXT } from '../option-specs.js';
-import { ServiceLevel } from './service-level.js';
+import { ignored } from '../unimplemented.js';
+import { ServiceLevel, SLA_OPTIONS } from './service-level.js';
 
 const NO_PLACEMENT = 'an instance runs where it is started';
 
@@ -32,11 +32,10 @@ const sla = builtIn({
       context.unsupported(options.given('clusterSchema')!.location, 'a replicated cluster-schema', suggestion);
     }
   },
-  options: {
-    numberOfInstances: NUMBER,
-    numberOfBackups: NUMBER,
-    clusterSchema: TEXT,
-    maxInstancesPerVm: { ...ignored(NO_PLACEMENT, '1'), aliases: ['maxInstancesPerVM'] },
+  options: SLA_OPTIONS,
+  aliases: { maxInstancesPerVM: 'maxInstancesPerVm' },
+  unimplemented: {
+    maxInstancesPerVm: ignored(NO_PLACEMENT, '1'),
     maxInstancesPerMachine: ignored(NO_PLACEMENT),
     maxInstancesPerZone: ignored(NO_PLACEMENT),
     primaryZone: ignored(NO_PLACEMENT),

@@ -1,18 +1,22 @@
-import { OptionError, wholeNumber } from '../../common/options.js';
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import { MOST_PARTITIONS } from '../../space/api/embedded-space.js';
+
+export const SLA_OPTIONS = {
+  /** The number of partitions on a grid. Without a grid, the unit runs as one and says so. */
+  numberOfInstances: option.integer({ min: 1, max: MOST_PARTITIONS }).default(1),
+  /** How many backups of each partition the supervisor starts on a grid. */
+  numberOfBackups: option.integer({ min: 0 }).default(0),
+  /** The topology, which ClusterInfo reports. Several instances are always partitions: a replicated one is refused. */
+  clusterSchema: option.text({ mayBeEmpty: true }),
+};
 
 /** What an SLA asks for. Only a unit on a grid can have more than one instance. */
 export class ServiceLevel {
-  readonly numberOfInstances: number;
-  readonly numberOfBackups: number;
-  readonly clusterSchema: string | undefined;
+  declare readonly numberOfInstances: number;
+  declare readonly numberOfBackups: number;
+  declare readonly clusterSchema: string | undefined;
 
-  constructor({ numberOfInstances = 1, numberOfBackups = 0, clusterSchema }: Partial<ServiceLevel> = {}) {
-    this.numberOfInstances = wholeNumber('numberOfInstances', numberOfInstances, 1);
-    this.numberOfBackups = wholeNumber('numberOfBackups', numberOfBackups, 0);
-    this.clusterSchema = clusterSchema;
-    if (numberOfInstances > MOST_PARTITIONS) {
-      throw new OptionError('numberOfInstances', `must be at most ${MOST_PARTITIONS}`);
-    }
+  constructor(options: OptionsOf<typeof SLA_OPTIONS> = {}) {
+    Object.assign(this, readOptions(SLA_OPTIONS, options));
   }
 }

@@ -1,45 +1,45 @@
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import type { Class } from '../../common/decorators.js';
-import { checkOptionNames, list, OptionError } from '../../common/options.js';
+import { OptionError, text } from '../../common/options.js';
 import { Mapping } from '../../connectors/mapping.js';
 import { type ColumnType, DECODERS } from '../../connectors/shared/column-types.js';
-import { text } from '../../connectors/shared/options.js';
 import { nameOfClass } from '../../space/entries/graph/classes.js';
 import { instanceWith } from '../../space/entries/graph/copy.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 
-export interface ColumnOptions {
-  readonly name: string;
-  /** By default, the column's name. */
-  readonly property?: string;
+export const COLUMN_OPTIONS = {
+  /** The column or field. */
+  name: option.text().required(),
+  /** The property. By default, the column's name. */
+  property: option.text(),
   /** What to read the column as, where its own type does not say. */
-  readonly type?: ColumnType;
-}
+  type: option.choice(...(Object.keys(DECODERS) as ColumnType[])),
+};
 
-export interface MappingOptions {
+export interface ColumnOptions extends OptionsOf<typeof COLUMN_OPTIONS> {}
+
+export const MAPPING_OPTIONS = {
   /** A document type's name, or a class. */
-  readonly type: Class | string;
+  type: option.any<Class | string>().required(),
   /** The table or collection. By default, the type's name. */
-  readonly table?: string;
+  table: option.text(),
   /** Which rows to load: a condition in SQL, or a MongoDB filter as JSON. */
-  readonly where?: string;
+  where: option.text({ mayBeEmpty: true }),
   /** What to load instead of the table: a SELECT, or a MongoDB pipeline as JSON. */
-  readonly query?: string;
+  query: option.text({ mayBeEmpty: true }),
   /** The exceptions. Any other column is the property of its own name. */
-  readonly columns?: readonly ColumnOptions[];
-}
+  columns: option.list<ColumnOptions>().default([]),
+};
 
-const MAPPING_OPTIONS: readonly (keyof MappingOptions)[] = ['type', 'table', 'where', 'query', 'columns'];
+export interface MappingOptions extends OptionsOf<typeof MAPPING_OPTIONS> {}
 
-export interface DatabaseDataSourceOptions {
+export const DATA_SOURCE_OPTIONS = {
   /** Each is one query of the load. Those of one type must agree on the table, and the first gives its columns. */
-  readonly mappings?: readonly MappingOptions[];
-}
+  mappings: option.list<MappingOptions>().default([]),
+};
 
-/** Checks the options of a data source. `ownOptions` names those that its class adds. */
-export function mappingsOf(options: DatabaseDataSourceOptions, ownOptions: readonly string[]): Mapping[] {
-  const mappings = list('mappings', checkOptionNames(options, [...ownOptions, 'mappings']).mappings ?? []).map(
-    mappingOf,
-  );
+export function mappingsOf(given: readonly MappingOptions[]): Mapping[] {
+  const mappings = given.map(mappingOf);
   const stray = mappings.find((one) =>
     mappings.some(({ typeName, table }) => typeName === one.typeName && table !== one.table),
   );
@@ -48,20 +48,16 @@ export function mappingsOf(options: DatabaseDataSourceOptions, ownOptions: reado
 }
 
 function mappingOf(options: MappingOptions): Mapping {
-  const { type, table, where, query, columns = [] } = checkOptionNames(options, MAPPING_OPTIONS);
+  const { type, table, where, query, columns } = readOptions(MAPPING_OPTIONS, options);
   const typeName = typeof type === 'function' ? nameOfClass(type) : text('type', type);
-  list('columns', columns).forEach((column, at) => {
-    const { name, property = name } = checkOptionNames(column, ['name', 'property', 'type']);
-    text('name', name);
+  columns.forEach((column, at) => {
+    const { name, property = name } = readOptions(COLUMN_OPTIONS, column);
     if (columns.slice(0, at).some((other) => other.name === name || (other.property ?? other.name) === property)) {
       throw new OptionError('columns', `of ${typeName} map "${name}" or "${property}" twice`);
     }
-    if (column.type !== undefined && !Object.hasOwn(DECODERS, column.type)) {
-      throw new OptionError('type', `of the column "${name}" must be one of ${Object.keys(DECODERS).join(', ')}`);
-    }
   });
   const texts = { where: where?.trim() || undefined, query: query?.trim() || undefined };
-  return new Mapping({ type, typeName, table: text('table', table ?? typeName), ...texts, columns }, (properties) =>
+  return new Mapping({ type, typeName, table: table ?? typeName, ...texts, columns }, (properties) =>
     typeof type === 'string'
       ? new SpaceDocument(typeName, properties)
       : instanceWith(type.prototype as object, properties),

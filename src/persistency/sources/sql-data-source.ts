@@ -1,15 +1,19 @@
-import { requestTimeout } from '../../connectors/shared/options.js';
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
+import { LONGEST_TIMER } from '../../common/timer.js';
 import { openSqlDatabase, sqlAddress, type SqlAddress } from '../../connectors/sql-databases.js';
 import type { TableStore } from '../../connectors/tables.js';
 import { DatabaseDataSource } from './database-data-source.js';
-import { type DatabaseDataSourceOptions, mappingsOf } from './mapping-options.js';
+import { DATA_SOURCE_OPTIONS, mappingsOf } from './mapping-options.js';
 
-export interface SqlDataSourceOptions extends DatabaseDataSourceOptions {
+export const SQL_DATA_SOURCE_OPTIONS = {
+  ...DATA_SOURCE_OPTIONS,
   /** `sqlite:file.db`, or `postgres://`, `mysql://` or `mariadb://` with `user:password@host:port/database`. */
-  readonly url: string;
-  /** Milliseconds to wait for a connection. Default 10000. */
-  readonly connectTimeout?: number;
-}
+  url: option.text().required(),
+  /** How many milliseconds to wait for a connection. */
+  connectTimeout: option.milliseconds({ min: 1 }).default(10_000),
+};
+
+export interface SqlDataSourceOptions extends OptionsOf<typeof SQL_DATA_SOURCE_OPTIONS & typeof DATA_SOURCE_OPTIONS> {}
 
 /** Loads from, and writes behind to, the tables of SQLite, PostgreSQL, MySQL or MariaDB. */
 export class SqlDataSource extends DatabaseDataSource {
@@ -18,9 +22,10 @@ export class SqlDataSource extends DatabaseDataSource {
   readonly #connectTimeout: number;
 
   constructor(options: SqlDataSourceOptions) {
-    super(mappingsOf(options, ['url', 'connectTimeout']));
-    this.#address = sqlAddress(options.url);
-    this.#connectTimeout = requestTimeout(options.connectTimeout, 'connectTimeout');
+    const { mappings, url, connectTimeout } = readOptions(SQL_DATA_SOURCE_OPTIONS, options);
+    super(mappingsOf(mappings));
+    this.#address = sqlAddress(url);
+    this.#connectTimeout = Math.min(connectTimeout, LONGEST_TIMER);
     this.location = this.#address.location;
   }
 

@@ -1,3 +1,4 @@
+import { option, type OptionsOf, pickOptions, readOptions, type SettingsOf } from '../../common/declaration.js';
 import { checkOptionNames, duration, oneOf, wholeNumber } from '../../common/options.js';
 import type { EntryId } from '../../query/ids.js';
 import { TransactionError } from '../errors.js';
@@ -55,17 +56,23 @@ export interface MaxOption {
   readonly max?: number;
 }
 
-export interface CallDefaults {
-  /** How long `read` and `readById` wait for a match, in milliseconds. 0 by default. */
-  readonly defaultReadTimeout?: number;
-  /** How long `take` and `takeById` wait for a match, in milliseconds. 0 by default. */
-  readonly defaultTakeTimeout?: number;
-  /** How long a write waits for room, or for an entry that a transaction holds, in milliseconds. 10,000 by default. */
-  readonly defaultWriteTimeout?: number;
-  /** In milliseconds. For ever by default. */
-  readonly defaultWriteLease?: number;
-  readonly defaultIsolation?: Isolation;
-}
+const ISOLATIONS: readonly Isolation[] = ['repeatable-read', 'read-committed', 'dirty-read'];
+
+export const CALL_DEFAULT_OPTIONS = {
+  /** How many milliseconds `read` and `readById` wait for a match. */
+  defaultReadTimeout: option.milliseconds().default(0),
+  /** How many milliseconds `take` and `takeById` wait for a match. */
+  defaultTakeTimeout: option.milliseconds().default(0),
+  /** How many milliseconds a write waits for room, or for an entry that a transaction holds. */
+  defaultWriteTimeout: option.milliseconds().default(10_000),
+  /** How many milliseconds a written entry lives. By default, for ever. */
+  defaultWriteLease: option.milliseconds().default(Infinity),
+  /** What a read sees of open transactions. */
+  defaultIsolation: option.choice(...ISOLATIONS).default('repeatable-read'),
+};
+
+export type CallDefaults = OptionsOf<typeof CALL_DEFAULT_OPTIONS>;
+export const CALL_DEFAULTS = Object.keys(CALL_DEFAULT_OPTIONS);
 
 const WAIT = ['timeout', 'signal'];
 const READ = [...WAIT, 'max', 'projections', 'fifo', 'fifoGrouping', 'isolation', 'exclusive'];
@@ -76,37 +83,21 @@ const OPTION_NAMES = {
   read: READ,
   look: [...READ, 'groupBy'],
 };
-export const CALL_DEFAULTS: readonly (keyof CallDefaults)[] = [
-  'defaultReadTimeout',
-  'defaultTakeTimeout',
-  'defaultWriteTimeout',
-  'defaultWriteLease',
-  'defaultIsolation',
-];
-const ISOLATIONS: readonly Isolation[] = ['repeatable-read', 'read-committed', 'dirty-read'];
 const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-only', 'partial-update'];
 
 /** Turns what a caller passed into what a store is asked, with every default and check. */
 export class Calls {
-  readonly #readTimeout: number;
-  readonly #takeTimeout: number;
-  readonly #writeTimeout: number;
-  readonly #lease: number;
-  readonly #isolation: Isolation;
+  readonly #defaults: SettingsOf<typeof CALL_DEFAULT_OPTIONS>;
 
   constructor(defaults: CallDefaults) {
-    this.#readTimeout = duration('defaultReadTimeout', defaults.defaultReadTimeout ?? 0);
-    this.#takeTimeout = duration('defaultTakeTimeout', defaults.defaultTakeTimeout ?? 0);
-    this.#writeTimeout = duration('defaultWriteTimeout', defaults.defaultWriteTimeout ?? 10_000);
-    this.#lease = duration('defaultWriteLease', defaults.defaultWriteLease ?? Infinity);
-    this.#isolation = oneOf('defaultIsolation', defaults.defaultIsolation ?? 'repeatable-read', ISOLATIONS);
+    this.#defaults = readOptions(CALL_DEFAULT_OPTIONS, pickOptions(CALL_DEFAULT_OPTIONS, defaults));
   }
 
   write(options: WriteOptions, transaction: Transaction | undefined): WriteCall {
     const {
       signal,
-      timeout = this.#writeTimeout,
-      lease = this.#lease,
+      timeout = this.#defaults.defaultWriteTimeout,
+      lease = this.#defaults.defaultWriteLease,
       mode = 'update-or-write',
     } = checked(options, 'write');
     return {
@@ -133,7 +124,9 @@ export class Calls {
     byId = false,
   ): FindCall {
     const { signal, max = Infinity, exclusive, fifoGrouping } = checked(options, verb);
-    const timeout = options.timeout ?? (!single ? 0 : verb === 'take' ? this.#takeTimeout : this.#readTimeout);
+    const timeout =
+      options.timeout ??
+      (!single ? 0 : verb === 'take' ? this.#defaults.defaultTakeTimeout : this.#defaults.defaultReadTimeout);
     if ((exclusive || fifoGrouping) && !transaction) {
       throw new TransactionError(`${exclusive ? 'An exclusive read' : 'FIFO grouping'} needs a transaction`);
     }
@@ -147,14 +140,14 @@ export class Calls {
       timeout: duration('timeout', timeout),
       signal,
       access,
-      lockTimeout: waitsForLocks ? this.#writeTimeout : 0,
+      lockTimeout: waitsForLocks ? this.#defaults.defaultWriteTimeout : 0,
       max: single ? 1 : max === Infinity ? max : wholeNumber('max', max, 0),
     };
   }
 
   #readAccess(
     verb: 'read' | 'look',
-    { exclusive, fifoGrouping, isolation = this.#isolation }: ReadOptions,
+    { exclusive, fifoGrouping, isolation = this.#defaults.defaultIsolation }: ReadOptions,
     transaction: Transaction | undefined,
   ): Access {
     if (verb === 'read' && (exclusive || fifoGrouping)) return 'exclusive-read';

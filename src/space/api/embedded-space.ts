@@ -1,7 +1,8 @@
-import { checkOptionNames, OptionError, required, wholeNumber } from '../../common/options.js';
+import { option, type OptionsOf, pickOptions, readOptions, type SettingsOf } from '../../common/declaration.js';
+import { OptionError } from '../../common/options.js';
 import { DiskJournal } from '../stores/disk/disk-journal.js';
 import { MemoryStore } from '../stores/memory/memory-store.js';
-import { Space, type SpaceMode, type SpaceOptions } from './space.js';
+import { Space, SPACE_OPTIONS, type SpaceMode } from './space.js';
 import { nextStamp } from '../entries/stamp.js';
 import type { ServedStore, SpaceStore } from '../stores/store.js';
 import { Grid } from '../stores/valkey/grid.js';
@@ -9,37 +10,26 @@ import { Grid } from '../stores/valkey/grid.js';
 /** Each partition has its own share of a cluster's 16,384 slots, and connections of its own. */
 export const MOST_PARTITIONS = 1024;
 
-export interface EmbeddedSpaceOptions extends SpaceOptions {
+export const EMBEDDED_SPACE_OPTIONS = {
+  ...SPACE_OPTIONS,
   /** The folder that makes the space durable. Without one, or a grid, its entries end with the process. */
-  readonly dataDir?: string;
+  dataDir: option.path().suppliedByUnit(),
   /** The URL of the Valkey or Redis that keeps the entries. */
-  readonly grid?: string;
+  grid: option.text().suppliedByUnit(),
   /** How many partitions the space has on its grid. By default, as many as are recorded there, or 1. */
-  readonly partitions?: number;
+  partitions: option.integer({ min: 1, max: MOST_PARTITIONS }).suppliedByUnit(),
   /** The partition that this process serves, from 1. */
-  readonly instance?: number;
-  /** The most entries; on a grid, of this partition. No limit by default. */
-  readonly capacity?: number;
-  /** The most memory for entries. By default, all spaces in memory share about half of the heap limit. */
-  readonly capacityBytes?: number;
-  /** Turns optimistic locking on for every document type. */
-  readonly versioned?: boolean;
+  instance: option.integer({ min: 1 }).default(1).suppliedByUnit(),
+  /** The most entries that the space holds; on a grid, that this partition does. Writers wait while it is full. */
+  capacity: option.integer({ min: 1 }),
+  /** The most memory for entries, in bytes. By default, all spaces in memory share about half of the heap limit. */
+  capacityBytes: option.integer({ min: 1 }),
+};
+
+export interface EmbeddedSpaceOptions extends OptionsOf<typeof EMBEDDED_SPACE_OPTIONS & typeof SPACE_OPTIONS> {
   /** @internal A subclass will tell the store when clients may come. */
   readonly loads?: boolean;
 }
-
-export const EMBEDDED_SPACE_OPTIONS: readonly (keyof EmbeddedSpaceOptions)[] = [
-  'name',
-  'types',
-  'logger',
-  'dataDir',
-  'grid',
-  'partitions',
-  'instance',
-  'capacity',
-  'capacityBytes',
-  'versioned',
-];
 
 /** A space that lives in this process, or the partition of one on a grid that this process serves. */
 export class EmbeddedSpace extends Space {
@@ -56,24 +46,23 @@ export class EmbeddedSpace extends Space {
   #closing: Promise<void> | undefined;
 
   constructor(options: EmbeddedSpaceOptions) {
-    // A subclass knows more options, and checks them all.
-    if (new.target === EmbeddedSpace) checkOptionNames(options, EMBEDDED_SPACE_OPTIONS);
-    super(options, options.grid === undefined ? 'primary' : 'backup');
+    // A subclass knows more options, and checks their names.
+    const own = new.target === EmbeddedSpace ? options : pickOptions(EMBEDDED_SPACE_OPTIONS, options);
+    const settings = readOptions(EMBEDDED_SPACE_OPTIONS, own);
+    const { dataDir, grid: url, capacity, capacityBytes, partitions, instance } = settings;
+    super(settings, url === undefined ? 'primary' : 'backup');
     const { name, types, logger } = this;
-    const { dataDir, grid: url, loads = false } = options;
-    const [capacity, capacityBytes, partitions, instance = 1] = (
-      ['capacity', 'capacityBytes', 'partitions', 'instance'] as const
-    ).map((option) => (options[option] === undefined ? undefined : wholeNumber(option, options[option], 1)));
-    checkPlacement(options);
+    const { loads = false } = options;
+    checkPlacement(settings);
     this.instance = instance;
     this.durable = dataDir !== undefined || url !== undefined;
     if (url !== undefined) {
-      const grid = (this.#home = new Grid(name, required('grid', url), types, logger));
+      const grid = (this.#home = new Grid(name, url, types, logger));
       this.#load = () =>
         grid.serve(instance, partitions, { capacity, capacityBytes, loads, onMode: (mode) => this.#turn(mode) });
       return;
     }
-    const journal = dataDir === undefined ? undefined : new DiskJournal(required('dataDir', dataDir), name, types);
+    const journal = dataDir === undefined ? undefined : new DiskJournal(dataDir, name, types);
     const store = (this.#home = new MemoryStore({
       name,
       types,
@@ -160,15 +149,13 @@ function counted(entries: number): string {
   return entries === 1 ? '1 entry' : `${entries} entries`;
 }
 
-function checkPlacement({ grid, dataDir, partitions, instance = 1 }: EmbeddedSpaceOptions): void {
+function checkPlacement({ grid, dataDir, partitions, instance }: SettingsOf<typeof EMBEDDED_SPACE_OPTIONS>): void {
   if (grid !== undefined && dataDir !== undefined) {
     throw new OptionError('grid', 'cannot be combined with a data directory: the grid keeps the entries');
   }
   if (grid === undefined && (partitions ?? instance) > 1) {
     throw new OptionError(partitions === undefined ? 'instance' : 'partitions', 'above 1 needs a grid');
   }
-  if (partitions === undefined) return;
-  if (partitions > MOST_PARTITIONS) throw new OptionError('partitions', `must be at most ${MOST_PARTITIONS}`);
-  if (instance > partitions)
+  if (partitions !== undefined && instance > partitions)
     throw new OptionError('instance', `must be at most the ${partitions} partitions, not ${instance}`);
 }

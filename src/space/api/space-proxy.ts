@@ -1,16 +1,17 @@
-import { checkOptionNames, duration, required } from '../../common/options.js';
-import { Space, type SpaceOptions } from './space.js';
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
+import { Space, SPACE_OPTIONS } from './space.js';
 import type { SpaceStore } from '../stores/store.js';
 import { Grid } from '../stores/valkey/grid.js';
 
-export interface SpaceProxyOptions extends SpaceOptions {
+export const SPACE_PROXY_OPTIONS = {
+  ...SPACE_OPTIONS,
   /** The URL of the Valkey or Redis that the space is on. */
-  readonly grid: string;
-  /** How long `open()` waits for the space to appear, in milliseconds. 5000 by default. */
-  readonly lookupTimeout?: number;
-}
+  grid: option.text().required().suppliedByUnit(),
+  /** How many milliseconds a proxy waits for its space to appear. */
+  lookupTimeout: option.milliseconds().default(5000),
+};
 
-export const SPACE_PROXY_OPTIONS = ['name', 'grid', 'types', 'logger', 'lookupTimeout', 'versioned'];
+export interface SpaceProxyOptions extends OptionsOf<typeof SPACE_PROXY_OPTIONS & typeof SPACE_OPTIONS> {}
 
 /** Reaches all partitions of a space that other processes serve, and learns its types from the grid. */
 export class SpaceProxy extends Space {
@@ -24,9 +25,10 @@ export class SpaceProxy extends Space {
   #closing: Promise<void> | undefined;
 
   constructor(options: SpaceProxyOptions) {
-    super(checkOptionNames(options, SPACE_PROXY_OPTIONS), 'primary');
-    this.#grid = new Grid(this.name, required('grid', options.grid), this.types, this.logger);
-    this.#lookupTimeout = duration('lookupTimeout', options.lookupTimeout ?? 5000);
+    const settings = readOptions(SPACE_PROXY_OPTIONS, options);
+    super(settings, 'primary');
+    this.#grid = new Grid(this.name, settings.grid, this.types, this.logger);
+    this.#lookupTimeout = settings.lookupTimeout;
   }
 
   get size(): number {

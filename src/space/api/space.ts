@@ -1,6 +1,6 @@
+import { option, type SettingsOf } from '../../common/declaration.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { defaultLogger, type Logger } from '../../common/logger.js';
-import { required } from '../../common/options.js';
 import { addLedgers, type LedgerLine } from '../stores/ledger.js';
 import type { SpaceStore } from '../stores/store.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
@@ -9,11 +9,15 @@ import { isInternalType, TypeRegistry } from '../entries/types/type-registry.js'
 /** Of the processes that serve a partition on a grid, one is its primary. Any other space is always primary. */
 export type SpaceMode = 'primary' | 'backup';
 
-export interface SpaceOptions {
-  readonly name: string;
-  readonly types?: readonly SpaceTypeOptions[];
-  readonly logger?: Logger;
-}
+export const SPACE_OPTIONS = {
+  /** The space's name. In XML it is the bean's id by default. */
+  name: option.text().required(),
+  /** The document types to declare. */
+  types: option.list<SpaceTypeOptions>(),
+  /** Refuses an update from a stale version, for every document type. */
+  versioned: option.flag().default(false),
+  logger: option.logger(),
+};
 
 /** An embedded space, or a proxy of one on a grid. A GigaSpace gives access to its entries. */
 export abstract class Space {
@@ -29,10 +33,10 @@ export abstract class Space {
   #mode: SpaceMode;
 
   /** @internal */
-  constructor(options: SpaceOptions & { readonly versioned?: boolean }, mode: SpaceMode) {
-    this.name = required('name', options.name);
+  constructor(options: SettingsOf<typeof SPACE_OPTIONS>, mode: SpaceMode) {
+    this.name = options.name;
     this.logger = options.logger ?? defaultLogger();
-    this.types = new TypeRegistry(this.logger, options.versioned ?? false);
+    this.types = new TypeRegistry(this.logger, options.versioned);
     for (const type of options.types ?? []) this.types.declare(type);
     this.#mode = mode;
   }

@@ -1,12 +1,15 @@
-import { checkOptionNames, duration, oneOf, OptionError } from '../../common/options.js';
+import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
+import { checkOptionNames, oneOf } from '../../common/options.js';
 import { currentTransaction, Transaction } from './transaction.js';
 
 export const DEFAULT_TRANSACTION_TIMEOUT = 90;
 
-export interface TransactionManagerOptions {
-  /** How long a transaction may last, in seconds. 90 by default. */
-  readonly defaultTimeout?: number;
-}
+export const TRANSACTION_MANAGER_OPTIONS = {
+  /** How many seconds a transaction may last unless it states its own timeout. */
+  defaultTimeout: option.seconds().default(DEFAULT_TRANSACTION_TIMEOUT),
+};
+
+export type TransactionManagerOptions = OptionsOf<typeof TRANSACTION_MANAGER_OPTIONS>;
 
 export interface TransactionOptions {
   /** In seconds. */
@@ -20,15 +23,15 @@ export class TransactionManager {
   readonly #open = new Set<Transaction>();
 
   constructor(options: TransactionManagerOptions = {}) {
-    const { defaultTimeout = DEFAULT_TRANSACTION_TIMEOUT } = checkOptionNames(options, ['defaultTimeout']);
-    this.defaultTimeout = transactionTimeout('defaultTimeout', defaultTimeout);
+    this.defaultTimeout = readOptions(TRANSACTION_MANAGER_OPTIONS, options).defaultTimeout;
   }
 
   /** Starts a transaction for the caller to commit or roll back. */
   begin(options: Pick<TransactionOptions, 'timeout'> = {}): Transaction {
     const { timeout } = checkOptionNames(options, ['timeout']);
+    TRANSACTION_MANAGER_OPTIONS.defaultTimeout.check('timeout', timeout);
     return new Transaction({
-      timeout: transactionTimeout('timeout', timeout ?? this.defaultTimeout),
+      timeout: timeout ?? this.defaultTimeout,
       setting: timeout === undefined ? 'default-timeout' : 'its timeout option',
       manager: this,
       open: this.#open,
@@ -65,9 +68,4 @@ export class TransactionManager {
     const reason = new Error('its manager was destroyed');
     await Promise.all([...this.#open].map((transaction) => transaction.rollback(reason)));
   }
-}
-
-export function transactionTimeout(option: string, seconds: number): number {
-  if (duration(option, seconds) > 0) return seconds;
-  throw new OptionError(option, 'must be more than 0 seconds');
 }

@@ -1,3 +1,4 @@
+import { readOptions } from '../../../common/declaration.js';
 import type { Class } from '../../../common/decorators.js';
 import { SpaceUnitError } from '../../../common/errors.js';
 import type { Logger } from '../../../common/logger.js';
@@ -12,7 +13,6 @@ import { PropertyNames } from './property-names.js';
 import { type FifoSupport, type IndexOptions, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
 
 const LARGE_COLLECTION = 10_000;
-const FIFO_SUPPORT: readonly FifoSupport[] = ['off', 'operation', 'all'];
 
 interface IndexDeclaration {
   readonly paths: readonly Path[];
@@ -49,11 +49,8 @@ export class SpaceType {
     this.names = new PropertyNames(name, logger);
   }
 
-  declare(options: SpaceTypeOptions): void {
-    checkOptionNames(options, TYPE_OPTIONS);
-    if (options.fifo !== undefined && !FIFO_SUPPORT.includes(options.fifo)) {
-      throw new OptionError('fifo', `must be one of ${FIFO_SUPPORT.join(', ')}, not "${options.fifo}"`);
-    }
+  declare(given: SpaceTypeOptions): void {
+    const options = readOptions(TYPE_OPTIONS, given);
     const indexes = (options.indexes ?? []).map(indexDeclarationOf);
     const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
     if (groupPath && isMultiValued(groupPath)) throw new OptionError('fifoGroupingProperty', 'cannot have [*]');
@@ -72,7 +69,7 @@ export class SpaceType {
     this.#readGroup = this.groupPath && readerOf(this.groupPath);
     if (options.autoGenerateId) this.autoGenerateId = true;
     if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
-    if (options.persist === false) this.persist = false;
+    if (!options.persist) this.persist = false;
     this.indexes.push(...indexes);
   }
 

@@ -1,3 +1,5 @@
+import { option, type OptionsOf } from '../../../common/declaration.js';
+
 /** `off` refuses requests for write order, `operation` keeps it on request, and `all` always does. */
 export type FifoSupport = 'off' | 'operation' | 'all';
 
@@ -8,36 +10,29 @@ export interface IndexOptions {
 }
 
 /** What `space-type` and the class decorators both declare. */
-export interface SpaceTypeOptions {
-  readonly typeName: string;
+export const TYPE_OPTIONS = {
+  /** The type's name. */
+  typeName: option.text().required(),
   /**
    * Several names, in an array or with commas between them, make a compound id. Without this option each entry is
    * keyed by the first of its `_id`, `id`, `Id` and `ID` that has a value, or else gets a generated `_id`.
    */
-  readonly idProperty?: string | readonly string[];
+  idProperty: option.any<string | readonly string[]>(),
   /** Gives an entry without an id a UUID, and sets it on the object that was written. */
-  readonly autoGenerateId?: boolean;
-  readonly routingProperty?: string;
+  autoGenerateId: option.flag(),
+  /** The property that chooses the partition. */
+  routingProperty: option.text(),
   /** The property that counts an entry's versions. It turns optimistic locking on. */
-  readonly versionProperty?: string;
-  /** Optimistic locking by the `version` of a SpaceDocument. */
-  readonly optimisticLock?: boolean;
+  versionProperty: option.text(),
+  /** Refuses an update from a stale `version` of a SpaceDocument. */
+  optimisticLock: option.flag(),
   /** False makes the type transient: its changes are not written behind. */
-  readonly persist?: boolean;
-  readonly fifo?: FifoSupport;
-  readonly fifoGroupingProperty?: string;
-  readonly indexes?: readonly IndexOptions[];
-}
+  persist: option.flag().default(true),
+  /** Whether entries come out in write order: never, on request or always. */
+  fifo: option.choice<FifoSupport>('off', 'operation', 'all'),
+  /** The property whose values form FIFO groups. */
+  fifoGroupingProperty: option.text(),
+  indexes: option.list<IndexOptions>(),
+};
 
-export const TYPE_OPTIONS: readonly (keyof SpaceTypeOptions)[] = [
-  'typeName',
-  'idProperty',
-  'autoGenerateId',
-  'routingProperty',
-  'versionProperty',
-  'optimisticLock',
-  'persist',
-  'fifo',
-  'fifoGroupingProperty',
-  'indexes',
-];
+export interface SpaceTypeOptions extends OptionsOf<typeof TYPE_OPTIONS> {}
