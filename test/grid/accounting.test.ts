@@ -36,7 +36,7 @@ describe('The ledger on a grid', () => {
     expect([wire.lostReplies(), await figuresOf(space)]).to.eql([2, { Item: { written: 5, archived: 5 } }]);
   });
 
-  it('leaves the notes that features keep out of its figures and of the size', async () => {
+  it('leaves the shared records that features keep out of its figures and of the size', async () => {
     const { gigaSpace, space } = await rig.serve();
     await gigaSpace.writeMultiple([item(1), new SpaceDocument('spaceunit:note:1', { id: 'a' })]);
     expect([space.size, await figuresOf(space)]).to.eql([1, { Item: { written: 1, waiting: 1 } }]);

@@ -1,6 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { NotifyContainer } from 'spaceunit';
+import { parseAddress } from '#dist/connectors/valkey/address.js';
+import { Servers } from '#dist/connectors/valkey/servers.js';
+import { Subscriber } from '#dist/connectors/valkey/subscriber.js';
+import { partitionPrefix } from '#dist/space/stores/valkey/keys.js';
 import { startValkeyCluster } from '../support/servers/index.ts';
 import { item } from '../support/spaces.js';
 import { figuresOf, range, sorted, until, useGrid } from './rig.ts';
@@ -17,6 +21,19 @@ describe('A space on a cluster', function () {
       expect(await primary.command('KEYS', `*${rig.name}*entries:Item`)).to.have.length(1);
     }
     expect(await clustered.count('Item')).to.equal(9);
+  });
+
+  it('fails a subscription on the reply that its channel is on another server', async () => {
+    const [here, elsewhere] = [0, 2].map((partition) => partitionPrefix(rig.name, partition, 3));
+    const client = await new Servers(parseAddress(rig.server.url), console).connect(here);
+    try {
+      const subscriber = new Subscriber(client, () => {});
+      await subscriber.subscribe(here);
+      const failure = await subscriber.subscribe(elsewhere).catch((error) => error);
+      expect(failure.message).to.equal('the channel has moved');
+    } finally {
+      client.disconnect();
+    }
   });
 
   it('follows a planned change of roles, notifications included', async () => {

@@ -41,7 +41,11 @@ export interface BatchOutcome {
   readonly failures: readonly (Problem & { readonly line: number })[];
 }
 
-/** Does in one instance what the API asks. All that goes in and out is plain data, as it may cross between processes. */
+/**
+ * Does in one instance what the API asks. The console calls it for each request, once the unit has started, and all that
+ * goes in and out is plain data, as it may cross between processes. An ApiError says what is wrong with the request,
+ * such as an unknown name, or, as `unavailable`, that the instance has ended. `problemOf` classifies any other error.
+ */
 export class Agent {
   readonly #containers = new Map<string, EventContainer>();
   readonly #gauges = new Map<EventContainer, BacklogGauge>();
@@ -63,6 +67,7 @@ export class Agent {
     }
   }
 
+  /** Asked of every instance, for a status, metrics or a health check. What a grid does not answer is left out. */
   async snapshot(withBacklogs: boolean): Promise<Snapshot> {
     const containers = [...this.#containers];
     const reachesGrid = await this.#probe.answers();
@@ -81,15 +86,17 @@ export class Agent {
     };
   }
 
+  /** Asked of any one instance, as are `write`, `query` and `move`. */
   async wiring(): Promise<Wiring> {
     return wiringOf(this.unit, this.#containers, this.#rollovers);
   }
 
+  /** Sent to every instance, and again to one that starts later, as is `setAccess`. */
   async setPaused(name: string, paused: boolean): Promise<void> {
     await this.#container(name)[paused ? 'stop' : 'start']();
   }
 
-  /** When each of a container's parked entries was parked, the oldest first. */
+  /** Asked of one instance of each partition, as are `parked` and `unpark`: when each entry was parked, oldest first. */
   async parkedTimes(name: string): Promise<number[]> {
     return (await this.#parked(name)).map(({ parkedAt }) => parkedAt.getTime());
   }
@@ -112,6 +119,7 @@ export class Agent {
     return this.#container(name)[fate](ids);
   }
 
+  /** A line that is refused is listed in `failures`, and does not stop the others. */
   async write(typeName: string, lines: Batch, timeout: number): Promise<BatchOutcome> {
     if (isInternal(typeName)) throw new ApiError('bad-request', `The type ${typeName} is the space's own.`);
     const { written, failures } = await writeLines(this.#wayTo(typeName), typeName, lines, { timeout });

@@ -1,6 +1,7 @@
 import { sortedBy } from '../../query/order.js';
+import { isArranged } from '../api/template.js';
 import { groupEntries } from './group-entries.js';
-import { assertComparable, type Draft, type Selection, type StoredEntry } from './store.js';
+import { assertComparable, type Draft, type FindCall, type Selection, type StoredEntry } from './store.js';
 
 export const inWriteOrder = (a: StoredEntry, b: StoredEntry): number => a.sequence - b.sequence;
 
@@ -22,4 +23,9 @@ export function* runsOfOneType<T extends Draft>(entries: readonly T[]): Generato
   for (let start = 0, end = 1; start < entries.length; end++) {
     if (entries[end]?.type !== entries[start]!.type) yield entries.slice(start, (start = end));
   }
+}
+
+/** Whether a call is content with any `max` matches, and so need not wait for those that are locked. */
+export function anyWillDo({ fifo, query }: Selection, { max }: FindCall): boolean {
+  return max < Infinity && !fifo && !isArranged(query);
 }

@@ -15,6 +15,7 @@ import type { Body } from './disk/protocol.js';
 
 /** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
 const MOST_LEVELS = 1000;
+const MOST_JSON_LEVELS = 32;
 
 /** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
 type Fields = [
@@ -30,7 +31,7 @@ type Fields = [
 export function encodeEntry(entry: StoredEntry): Body {
   const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
   try {
-    const isJson = holdsOnlyJson(properties);
+    const isJson = holdsOnlyJson(properties, MOST_JSON_LEVELS);
     const instances = isJson || isFlat ? [] : instancesIn(properties);
     const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
     // V8's serializer takes several times as long, most of it in setting up.

@@ -103,7 +103,7 @@ export interface Parking {
   readonly parkedAt: Date;
 }
 
-/** Claimed entries that a commit does not simply count as taken. */
+/** What becomes of claimed entries at a commit. Those that are not listed count as taken. */
 export interface ClaimOutcomes {
   /** They go back. */
   readonly release?: readonly StoredEntry[];
@@ -256,7 +256,7 @@ export function assertComparable({ faultIn, consumer }: Selection, found: readon
 }
 
 /** Whether a call takes or locks what it finds. */
-export function locks({ access, transaction }: FindCall): boolean {
+export function locks({ access, transaction }: Pick<FindCall, 'access' | 'transaction'>): boolean {
   return (
     access === 'take' || (transaction !== undefined && (access === 'exclusive-read' || access === 'repeatable-read'))
   );

@@ -62,19 +62,13 @@ export class ClusterStore implements GridStore {
   async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
     const routed = this.#routed(selection);
     if (routed) return routed.find(selection, call);
-    const attempt = async () => {
-      const found = await this.#scatter.find(selection, { ...call, timeout: 0 });
-      return found.length > 0 ? found : undefined;
-    };
-    return (await this.cluster.waitForMatch(selection.type, call, attempt)) ?? [];
+    return this.cluster.waitForMatch(selection.type, call, () =>
+      this.#scatter.find(selection, { ...call, timeout: 0 }),
+    );
   }
 
   async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
-    const attempt = async () => {
-      const found = await this.#scatter.findByIds(type, ids, { ...call, timeout: 0 });
-      return found.some(Boolean) ? found : undefined;
-    };
-    return (await this.cluster.waitForMatch(type, call, attempt)) ?? ids.map(() => undefined);
+    return this.cluster.waitForMatch(type, call, () => this.#scatter.findByIds(type, ids, { ...call, timeout: 0 }));
   }
 
   async count(selection: Selection, call: FindCall): Promise<number> {

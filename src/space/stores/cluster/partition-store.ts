@@ -34,9 +34,13 @@ export interface Locking {
 export interface Cluster {
   /** The partition of each transaction that holds something. */
   readonly pins: WeakMap<Transaction, number>;
-  /** For a find: repeats `attempt` whenever a match may have come free, until it has a result or the call times out. */
-  waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined>;
-  /** The same for a read that locks, whenever a lock may have ended. */
+  /** Repeats `find` whenever a match may have come free, until it has an entry or the call times out. */
+  waitForMatch<Found extends readonly unknown[]>(
+    type: SpaceType,
+    call: Call,
+    find: () => Promise<Found>,
+  ): Promise<Found>;
+  /** For a read that locks: repeats `attempt` whenever a lock may have ended. Undefined at the timeout. */
   waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined>;
   /** For a container: `EventStore.watch` over all partitions. */
   watch(type: SpaceType, wake: () => void): () => void;

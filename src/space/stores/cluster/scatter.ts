@@ -1,12 +1,12 @@
 import type { EntryId } from '../../../query/ids.js';
-import { arrange } from '../arrange.js';
+import { anyWillDo, arrange } from '../arrange.js';
 import { type FindCall, locks, type Selection, type StoredEntry } from '../store.js';
 import { isArranged } from '../../api/template.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Cluster, PartitionStore } from './partition-store.js';
 import { isRoutedById, partitionOfId, spanningError } from './routing.js';
-import { anyWillDo, type Candidates, waitingRead } from './waiting-read.js';
+import { type Candidates, waitingRead } from './waiting-read.js';
 
 const NOWHERE = -1;
 

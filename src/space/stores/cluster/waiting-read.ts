@@ -1,7 +1,5 @@
-import { labelOf } from '../../../query/ids.js';
-import { EntryLockedError } from '../../errors.js';
-import type { FindCall, Selection, StoredEntry } from '../store.js';
-import { isArranged } from '../../api/template.js';
+import { entryLocked } from '../refusals.js';
+import type { FindCall, StoredEntry } from '../store.js';
 import type { Cluster, PartitionStore } from './partition-store.js';
 
 /** Entries of one partition. */
@@ -15,10 +13,6 @@ interface Search {
   readonly look: () => Promise<Candidates | undefined>;
   /** Where any `max` matches will do: those that can be had at once. */
   readonly instead?: (() => Promise<Candidates | undefined>) | undefined;
-}
-
-export function anyWillDo({ fifo, query }: Selection, { max }: FindCall): boolean {
-  return max < Infinity && !fifo && !isArranged(query);
 }
 
 /**
@@ -52,7 +46,7 @@ export async function waitingRead(cluster: Cluster, call: FindCall, search: Sear
   try {
     const found = await cluster.waitForLocks({ ...call, timeout: call.lockTimeout! }, attempt);
     if (found) return found;
-    throw new EntryLockedError(`${labelOf(blocker!)} is held by a transaction after waiting ${call.lockTimeout} ms`);
+    throw entryLocked(blocker!, call.lockTimeout!);
   } finally {
     waitsIn?.waits.end(call);
   }

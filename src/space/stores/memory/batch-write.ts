@@ -38,7 +38,7 @@ export class BatchWrite {
     try {
       while (mayWait && state !== undefined && state !== 'done') {
         state = await this.#waitOut(state, Math.max(0, deadline - performance.now()));
-        // The obstacle may have gone in the moment between two rooms.
+        // The obstacle may have gone in the moment between two wait queues.
         if (state !== undefined && state !== 'done') state = this.#advance(false);
       }
       if (state !== 'done') this.#advance(false, mayWait ? call.timeout : 0);

@@ -1,33 +1,33 @@
 import { runsOfOneType } from '../arrange.js';
-import type { Access, ClaimOutcomes, Selection, StoredEntry } from '../store.js';
+import { type Access, type ClaimOutcomes, locks as takesLocks, type Selection, type StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
-import type { Hold } from './hold.js';
+import type { Lock } from './lock.js';
 import type { State } from './state.js';
 
-/** The holds of open transactions, from their first read, take or write to their end. */
+/** The locks of open transactions, from their first read, take or write to their end. */
 export class Claims {
-  readonly #holds = new Map<Transaction, Hold[]>();
+  readonly #locks = new Map<Transaction, Lock[]>();
 
   constructor(private readonly state: State) {}
 
   transactions(): Transaction[] {
-    return [...this.#holds.keys()];
+    return [...this.#locks.keys()];
   }
 
-  holdsOf(transaction: Transaction | undefined): readonly Hold[] {
-    return (transaction && this.#holds.get(transaction)) ?? [];
+  locksOf(transaction: Transaction | undefined): readonly Lock[] {
+    return (transaction && this.#locks.get(transaction)) ?? [];
   }
 
   /** Does what `access` asks to entries that the caller was allowed to find. */
   acquire(entries: readonly StoredEntry[], access: Access, transaction: Transaction | undefined, by?: Selection): void {
-    if (access !== 'take' && !(transaction && (access === 'exclusive-read' || access === 'repeatable-read'))) return;
+    if (!takesLocks({ access, transaction })) return;
     for (const run of runsOfOneType(entries)) {
       const table = this.state.tables.of(run[0]!.type);
-      const holds = run.map((entry) => table.holdOn(entry));
-      table.unlist(holds.some(Boolean) ? run.filter((_, place) => !holds[place]) : run);
+      const locks = run.map((entry) => table.lockOn(entry));
+      table.unlist(locks.some(Boolean) ? run.filter((_, place) => !locks[place]) : run);
       run.forEach((entry, place) => {
         if (!transaction) this.state.commit({ before: entry, after: undefined });
-        else this.#lock(holds[place] ?? table.hold(entry, entry), access, transaction, by);
+        else this.#grant(locks[place] ?? table.lock(entry, entry), access, transaction, by);
       });
     }
   }
@@ -35,14 +35,14 @@ export class Claims {
   /** Makes `entry` what stands if the transaction commits. `previous` is the version that it saw. */
   stage(entry: StoredEntry, previous: StoredEntry | undefined, transaction: Transaction): void {
     const table = this.state.tables.of(entry.type);
-    let hold = table.holdOn(entry);
-    if (!hold) {
+    let lock = table.lockOn(entry);
+    if (!lock) {
       if (previous) table.unlist([previous]);
-      hold = table.hold(previous, entry);
+      lock = table.lock(previous, entry);
     }
-    this.#own(hold, transaction);
-    this.#dropPending(hold);
-    this.state.admit((hold.pending = entry));
+    this.#own(lock, transaction);
+    this.#dropPending(lock);
+    this.state.admit((lock.pending = entry));
     this.state.events.entries.push(entry);
   }
 
@@ -50,15 +50,15 @@ export class Claims {
     const [released, stored, given] = [new Set(release), new Set(archived), new Set(letGo)];
     const exitOf = (entry: StoredEntry) => (stored.has(entry) ? 'archived' : given.has(entry) ? 'letGo' : 'taken');
     const parkings = new Map(park.map((parking) => [parking.entry, parking]));
-    this.#end(transaction, (hold) => {
-      const { committed, pending } = hold;
+    this.#end(transaction, (lock) => {
+      const { committed, pending } = lock;
       const parked = committed && parkings.get(committed);
       if (parked) {
-        this.#dropPending(hold);
+        this.#dropPending(lock);
         this.state.commit({ before: committed, after: undefined, parked });
       } else if (pending === committed || (!pending && released.has(committed!))) {
-        this.#undo(hold);
-      } else if (hold.taken) {
+        this.#undo(lock);
+      } else if (lock.taken) {
         this.state.commit({ before: committed, after: undefined, exit: exitOf(committed!) });
         if (pending) this.state.commit({ before: undefined, after: pending });
       } else {
@@ -68,62 +68,62 @@ export class Claims {
   }
 
   rollback(transaction: Transaction): void {
-    this.#end(transaction, (hold) => this.#undo(hold));
+    this.#end(transaction, (lock) => this.#undo(lock));
   }
 
-  #end(transaction: Transaction, settle: (hold: Hold) => void): void {
+  #end(transaction: Transaction, settle: (lock: Lock) => void): void {
     const { events } = this.state;
-    for (const hold of this.holdsOf(transaction)) {
-      events.holdEnded = true;
-      events.groupFreed ||= hold.group !== undefined;
-      if (hold.readers?.delete(transaction) && hold.readers.size > 0) {
+    for (const lock of this.locksOf(transaction)) {
+      events.lockEnded = true;
+      events.groupFreed ||= lock.group !== undefined;
+      if (lock.readers?.delete(transaction) && lock.readers.size > 0) {
         // The last reader left may be waiting to take it.
-        events.entries.push(hold.committed!);
+        events.entries.push(lock.committed!);
       } else {
-        hold.table.endHold(hold);
-        settle(hold);
+        lock.table.endLock(lock);
+        settle(lock);
       }
     }
-    this.#holds.delete(transaction);
+    this.#locks.delete(transaction);
   }
 
-  #undo(hold: Hold): void {
-    this.#dropPending(hold);
-    if (!hold.committed) return;
-    if (hold.taken) hold.committed.markRedelivered();
-    this.state.free(hold.committed);
+  #undo(lock: Lock): void {
+    this.#dropPending(lock);
+    if (!lock.committed) return;
+    if (lock.taken) lock.committed.markRedelivered();
+    this.state.free(lock.committed);
   }
 
-  #lock(hold: Hold, access: Access, transaction: Transaction, by: Selection | undefined): void {
+  #grant(lock: Lock, access: Access, transaction: Transaction, by: Selection | undefined): void {
     if (access === 'repeatable-read') {
-      if (hold.owner || hold.readers?.has(transaction)) return;
-      (hold.readers ??= new Set()).add(transaction);
-      hold.table.shared.add(hold);
-      this.#list(hold, transaction);
+      if (lock.owner || lock.readers?.has(transaction)) return;
+      (lock.readers ??= new Set()).add(transaction);
+      lock.table.shared.add(lock);
+      this.#list(lock, transaction);
       return;
     }
-    this.#own(hold, transaction);
-    if (by?.grouped) hold.groupedBy = by;
+    this.#own(lock, transaction);
+    if (by?.grouped) lock.groupedBy = by;
     if (access !== 'take') return;
-    this.#dropPending(hold);
-    hold.pending = undefined;
-    hold.taken = hold.committed !== undefined;
+    this.#dropPending(lock);
+    lock.pending = undefined;
+    lock.taken = lock.committed !== undefined;
   }
 
-  #own(hold: Hold, transaction: Transaction): void {
-    if (hold.readers) hold.table.shared.delete(hold);
-    else if (!hold.owner) this.#list(hold, transaction);
-    hold.readers = undefined;
-    hold.owner = transaction;
+  #own(lock: Lock, transaction: Transaction): void {
+    if (lock.readers) lock.table.shared.delete(lock);
+    else if (!lock.owner) this.#list(lock, transaction);
+    lock.readers = undefined;
+    lock.owner = transaction;
   }
 
-  #list(hold: Hold, transaction: Transaction): void {
-    const holds = this.#holds.get(transaction);
-    if (holds) holds.push(hold);
-    else this.#holds.set(transaction, [hold]);
+  #list(lock: Lock, transaction: Transaction): void {
+    const locks = this.#locks.get(transaction);
+    if (locks) locks.push(lock);
+    else this.#locks.set(transaction, [lock]);
   }
 
-  #dropPending({ pending, committed }: Hold): void {
+  #dropPending({ pending, committed }: Lock): void {
     if (pending && pending !== committed) this.state.drop(pending);
   }
 }

@@ -1,12 +1,11 @@
-import { labelOf } from '../../../query/ids.js';
-import { TransactionConflictError } from '../../errors.js';
+import { deadlockOver } from '../refusals.js';
 import type { Transaction } from '../../transactions/transaction.js';
-import type { Hold } from './hold.js';
+import type { Lock } from './lock.js';
 
-/** Gives the holds that a call is waiting for at the moment. */
-export type Blockers = () => readonly Hold[];
+/** Gives the locks that a call is waiting for at the moment. */
+export type Blockers = () => readonly Lock[];
 
-/** The calls that each transaction has waiting. All spaces share it, as a circle may span several. */
+/** The calls that each transaction has waiting. All spaces share it, as a deadlock may span several. */
 const waits = new WeakMap<Transaction, Set<Blockers>>();
 
 /**
@@ -21,10 +20,9 @@ export async function watchingForDeadlock<T>(
   if (!transaction) return wait(() => undefined);
   const check = (): undefined => {
     const met = new Set<Transaction>();
-    const hold = blockers().find((one) => leadsTo(transaction, one.holdersBeside(transaction), met));
-    if (!hold) return;
-    const entry = labelOf(hold.committed ?? hold.pending ?? { type: hold.table.type, id: String(hold.key) });
-    const error = new TransactionConflictError(`The transaction was rolled back to end a deadlock over ${entry}`);
+    const lock = blockers().find((one) => leadsTo(transaction, one.holdersBeside(transaction), met));
+    if (!lock) return;
+    const error = deadlockOver(lock.committed ?? lock.pending ?? { type: lock.table.type, id: String(lock.key) });
     transaction.abort(error);
     throw error;
   };
@@ -43,7 +41,7 @@ function leadsTo(target: Transaction, holders: Transaction[], met: Set<Transacti
     if (!holder.active || met.has(holder)) continue;
     met.add(holder);
     for (const blockers of waits.get(holder) ?? []) {
-      for (const hold of blockers()) holders.push(...hold.holdersBeside(holder));
+      for (const lock of blockers()) holders.push(...lock.holdersBeside(holder));
     }
   }
   return false;

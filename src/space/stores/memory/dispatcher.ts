@@ -78,17 +78,17 @@ export class Dispatcher {
   }
 
   failAll(error: Error): void {
-    for (const room of [this.finders, this.waitingForLock, this.waitingForRoom, this.waitingForListener])
-      room.failAll(error);
+    for (const queue of [this.finders, this.waitingForLock, this.waitingForRoom, this.waitingForListener])
+      queue.failAll(error);
   }
 
-  #hasListeners({ holdEnded, roomFreed }: PendingEvents): boolean {
-    return holdEnded || roomFreed || this.finders.size + this.watchers.size + this.subscribers.size > 0;
+  #hasListeners({ lockEnded, roomFreed }: PendingEvents): boolean {
+    return lockEnded || roomFreed || this.finders.size + this.watchers.size + this.subscribers.size > 0;
   }
 
   #wake(events: PendingEvents): void {
     if (!this.journal) this.#notify(events.steps);
-    if (events.holdEnded) for (const waiter of this.waitingForLock) waiter.retry();
+    if (events.lockEnded) for (const waiter of this.waitingForLock) waiter.retry();
     let { entries } = events;
     const matters = (interest: Interest): boolean =>
       (interest.grouped && events.groupFreed) || entries.some((entry) => interest.wants(entry));
@@ -106,7 +106,7 @@ export class Dispatcher {
 
   #isStillThere(entry: StoredEntry): boolean {
     const table = this.state.tables.of(entry.type);
-    const hold = table.holdOn(entry);
-    return hold ? hold.pending === entry || hold.committed === entry : table.committed.get(keyOfId(entry.id)) === entry;
+    const lock = table.lockOn(entry);
+    return lock ? lock.pending === entry || lock.committed === entry : table.committed.get(keyOfId(entry.id)) === entry;
   }
 }

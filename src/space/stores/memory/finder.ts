@@ -3,8 +3,8 @@ import { arrange } from '../arrange.js';
 import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
-import { groupedMatches, holdBarrier, parkingBarrier } from './group-search.js';
-import { type Hold, isExclusive } from './hold.js';
+import { groupedMatches, lockBarrier, parkingBarrier } from './group-search.js';
+import { type Lock, isExclusive } from './lock.js';
 import type { State } from './state.js';
 import { anyMatches, matchesToSort, oldestMatches } from './search.js';
 import type { Table } from './table.js';
@@ -33,11 +33,11 @@ export class Finder {
     const isWhole = condition.kind === 'and' && condition.conditions.length === 0 && groupBy.length === 0;
     if (!isWhole || offset > 0 || limit < Infinity) return this.matches(selection, call).length;
     let count = 0;
-    for (const { committed, holds } of tables) {
+    for (const { committed, locks } of tables) {
       count += committed.size;
-      for (const hold of holds.values()) {
+      for (const lock of locks.values()) {
         count +=
-          Number(hold.versionFor(call.transaction, call.access) !== undefined) - Number(hold.committed !== undefined);
+          Number(lock.versionFor(call.transaction, call.access) !== undefined) - Number(lock.committed !== undefined);
       }
     }
     return count;
@@ -46,28 +46,28 @@ export class Finder {
   byId(type: SpaceType, id: EntryId, { transaction, access }: FindCall): StoredEntry | undefined {
     const key = keyOfId(id);
     for (const table of this.state.tables.familyOf(type)) {
-      const hold = table.holds.get(key);
-      const entry = hold ? hold.versionFor(transaction, access) : table.committed.get(key);
+      const lock = table.locks.get(key);
+      const entry = lock ? lock.versionFor(transaction, access) : table.committed.get(key);
       if (entry) return entry;
     }
     return undefined;
   }
 
-  holdsOnIds(type: SpaceType, ids: readonly EntryId[]): Hold[] {
-    return this.state.tables.familyOf(type).flatMap((table) => ids.flatMap((id) => table.holdOn({ id }) ?? []));
+  locksOnIds(type: SpaceType, ids: readonly EntryId[]): Lock[] {
+    return this.state.tables.familyOf(type).flatMap((table) => ids.flatMap((id) => table.lockOn({ id }) ?? []));
   }
 
-  /** The holds on entries that match now, or will if their owner commits. */
-  *holdsOn(selection: Selection): Generator<Hold> {
+  /** The locks on entries that match now, or will if their owner commits. */
+  *locksOn(selection: Selection): Generator<Lock> {
     for (const table of this.state.tables.familyOf(selection.type)) {
-      for (const hold of table.holds.values()) {
-        if ([hold.committed, hold.pending].some((version) => version && selects(selection, version))) yield hold;
+      for (const lock of table.locks.values()) {
+        if ([lock.committed, lock.pending].some((version) => version && selects(selection, version))) yield lock;
       }
     }
   }
 
   hasWork(selection: Selection): boolean {
-    if (!this.holdsOn(selection).next().done) return true;
+    if (!this.locksOn(selection).next().done) return true;
     const tables = this.state.tables.familyOf(selection.type);
     return selection.grouped && this.state.parkings.size > 0
       ? groupedMatches(tables, selection, 1, parkingBarrier(this.state.parkings, selection)).length > 0
@@ -75,7 +75,7 @@ export class Finder {
   }
 
   #grouped(tables: readonly Table[], selection: Selection, { transaction }: FindCall, max: number): StoredEntry[] {
-    const held = holdBarrier(tables, selection, transaction);
+    const held = lockBarrier(tables, selection, transaction);
     const parked = parkingBarrier(this.state.parkings, selection);
     return groupedMatches(tables, selection, max, (group) => Math.min(held(group), parked(group)));
   }
@@ -89,16 +89,16 @@ export class Finder {
     };
     const found = tables.length === 1 ? freeIn(tables[0]!) : tables.flatMap(freeIn);
     if (found.length >= max && !isSorted && !selection.fifo) return found;
-    for (const hold of this.#holdsWorthALook(tables, call)) {
-      const version = hold.versionFor(call.transaction, call.access);
+    for (const lock of this.#locksWorthALook(tables, call)) {
+      const version = lock.versionFor(call.transaction, call.access);
       if (version && selects(selection, version) && !selection.skip?.(version)) found.push(version);
     }
     return found;
   }
 
-  #holdsWorthALook(tables: readonly Table[], { transaction, access }: FindCall): readonly Hold[] {
-    if (access !== 'repeatable-read' && !isExclusive(access)) return tables.flatMap(({ holds }) => [...holds.values()]);
-    const own = this.claims.holdsOf(transaction);
+  #locksWorthALook(tables: readonly Table[], { transaction, access }: FindCall): readonly Lock[] {
+    if (access !== 'repeatable-read' && !isExclusive(access)) return tables.flatMap(({ locks }) => [...locks.values()]);
+    const own = this.claims.locksOf(transaction);
     if (isExclusive(access) || tables.every(({ shared }) => shared.size === 0)) return own;
     return [...own.filter(({ owner }) => owner), ...tables.flatMap(({ shared }) => [...shared])];
   }

@@ -25,15 +25,15 @@ export function parkingBarrier(parkings: Parkings, selection: Selection): Barrie
 }
 
 /** Another transaction keeps all of a group waiting if it claimed by group, and else what follows its entry. */
-export function holdBarrier(tables: readonly Table[], selection: Selection, caller: Transaction | undefined): Barrier {
+export function lockBarrier(tables: readonly Table[], selection: Selection, caller: Transaction | undefined): Barrier {
   return (group) => {
     let barrier = Infinity;
     for (const table of tables) {
-      for (const hold of table.holdsByGroup.get(group)) {
-        if (hold.yieldsTo(caller)) continue;
-        const match = [hold.committed, hold.pending].find((version) => version && selects(selection, version));
-        const isColleague = selection.consumer !== undefined && hold.groupedBy?.consumer === selection.consumer;
-        if (isColleague || (hold.groupedBy && match && match === hold.committed)) return -Infinity;
+      for (const lock of table.locksByGroup.get(group)) {
+        if (lock.yieldsTo(caller)) continue;
+        const match = [lock.committed, lock.pending].find((version) => version && selects(selection, version));
+        const isColleague = selection.consumer !== undefined && lock.groupedBy?.consumer === selection.consumer;
+        if (isColleague || (lock.groupedBy && match && match === lock.committed)) return -Infinity;
         if (match) barrier = Math.min(barrier, match.sequence);
       }
     }

@@ -21,7 +21,7 @@ import {
   type WriteCall,
   type Written,
 } from '../store.js';
-import { isArranged } from '../../api/template.js';
+import { anyWillDo } from '../arrange.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
@@ -31,7 +31,7 @@ import { Capacity } from './capacity.js';
 import { Claims } from './claims.js';
 import { Finder } from './finder.js';
 import type { Blockers } from './deadlocks.js';
-import type { Hold } from './hold.js';
+import type { Lock } from './lock.js';
 import type { Journal } from './journal.js';
 import { Leases } from './leases.js';
 import { State, PendingEvents, type Step } from './state.js';
@@ -123,11 +123,11 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     const obtain = () => this.#obtain(interest, call, () => this.#finder.matches(selection, call), selection);
     if (!call.lockTimeout) return obtain();
     return this.#afterLocks(call, obtain, () => {
-      const holds = [...this.#finder.holdsOn(selection)].filter(
-        (hold) => hold.delays(call) && selects(selection, hold.committed!),
+      const locks = [...this.#finder.locksOn(selection)].filter(
+        (lock) => lock.delays(call) && selects(selection, lock.committed!),
       );
-      const anyWillDo = holds.length > 0 && call.max < Infinity && !selection.fifo && !isArranged(selection.query);
-      return anyWillDo && this.#finder.matches(selection, call).length >= call.max ? [] : holds;
+      const canPass = locks.length > 0 && anyWillDo(selection, call);
+      return canPass && this.#finder.matches(selection, call).length >= call.max ? [] : locks;
     });
   }
 
@@ -143,7 +143,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
         return (found.length > 1 ? [...new Set(found)] : found).filter((entry) => entry !== undefined);
       });
     const obtained = call.lockTimeout
-      ? this.#afterLocks(call, obtain, () => this.#finder.holdsOnIds(type, ids).filter((hold) => hold.delays(call)))
+      ? this.#afterLocks(call, obtain, () => this.#finder.locksOnIds(type, ids).filter((lock) => lock.delays(call)))
       : obtain();
     return whenReady(obtained, () => found);
   }
@@ -164,9 +164,9 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     const mayGo = () => !this.#writer.isPaused(selection.type, call) || undefined;
     if (!mayGo() && call.timeout > 0) await this.#dispatcher.waitingForListener.wait(undefined, call, mayGo);
     // Only these, or a busy container could keep the call waiting for ever.
-    const blocking = call.timeout > 0 ? [...this.#finder.holdsOn(selection)] : [];
+    const blocking = call.timeout > 0 ? [...this.#finder.locksOn(selection)] : [];
     const blockers = () =>
-      blocking.flatMap(({ table, key }) => table.holds.get(key) ?? []).filter((hold) => !hold.yieldsTo(transaction));
+      blocking.flatMap(({ table, key }) => table.locks.get(key) ?? []).filter((lock) => !lock.yieldsTo(transaction));
     const { count, stored } = await this.#afterLocks(call, () => this.#reviseNow(selection, revision, call), blockers);
     await stored;
     return count;
@@ -219,10 +219,9 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   }
 
   pauseWriters(type: SpaceType, reason: string): () => void {
-    const pause = { type, reason };
-    this.#writer.pauses.add(pause);
+    const resume = this.#writer.pauses.add(type, reason);
     return () => {
-      this.#writer.pauses.delete(pause);
+      resume();
       for (const waiter of this.#dispatcher.waitingForListener) waiter.retry();
     };
   }
@@ -292,7 +291,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     const timeout = call.lockTimeout ?? call.timeout;
     const atOnce = attempt();
     if (atOnce) return atOnce.result;
-    const [{ committed, pending }] = blockers() as [Hold];
+    const [{ committed, pending }] = blockers() as [Lock];
     return this.#dispatcher.waitForLocks({ ...call, timeout }, blockers, attempt).then((late) => {
       if (late) return late.result;
       throw this.#writer.refusal((committed ?? pending)!, 'lock', timeout);
@@ -330,8 +329,8 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   /** Reverses steps that the disk refused, the latest first, and with them the transactions that build on them. */
   #undo(steps: readonly Step[], error: Error): void {
     const entries = steps.flatMap(({ before, after }) => after ?? before ?? []);
-    const holds = entries.flatMap((entry) => this.#state.tables.of(entry.type).holdOn(entry) ?? []);
-    const holders = new Set(holds.flatMap(({ owner, readers }) => owner ?? [...readers!]));
+    const locks = entries.flatMap((entry) => this.#state.tables.of(entry.type).lockOn(entry) ?? []);
+    const holders = new Set(locks.flatMap(({ owner, readers }) => owner ?? [...readers!]));
     for (const transaction of holders) this.#claims.rollback(transaction);
     for (const step of steps.toReversed()) this.#state.reverse(step);
     void this.#dispatcher.dispatch();

@@ -30,7 +30,7 @@ export class PendingEvents {
   readonly steps: Step[] = [];
   /** Entries that some call may now find. */
   readonly entries: StoredEntry[] = [];
-  holdEnded = false;
+  lockEnded = false;
   groupFreed = false;
   roomFreed = false;
 }

@@ -7,7 +7,7 @@ import type { StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { ElementIndex } from './element-index.js';
-import { Hold } from './hold.js';
+import { Lock } from './lock.js';
 import { IdMap } from './id-map.js';
 import type { Leases } from './leases.js';
 import { SetMap } from './set-map.js';
@@ -21,10 +21,10 @@ import { UniqueValues } from './unique-values.js';
 export class Table {
   /** The committed version of each id, free or held. */
   readonly committed = new IdMap();
-  readonly holds = new Map<Key, Hold>();
-  /** The holds that only readers share, whose entries everybody may still read. */
-  readonly shared = new Set<Hold>();
-  readonly holdsByGroup = new SetMap<Key, Hold>();
+  readonly locks = new Map<Key, Lock>();
+  /** The locks that only readers share, whose entries everybody may still read. */
+  readonly shared = new Set<Lock>();
+  readonly locksByGroup = new SetMap<Key, Lock>();
 
   readonly counts = noCounts();
   /** How many entries of this type are parked. */
@@ -43,8 +43,8 @@ export class Table {
   ) {}
 
   get ledgerLine(): LedgerLine {
-    const { type, counts, committed, holds, parked } = this;
-    const inFlight = [...holds.values()].filter(({ taken }) => taken).length;
+    const { type, counts, committed, locks, parked } = this;
+    const inFlight = [...locks.values()].filter(({ taken }) => taken).length;
     return { typeName: type.name, ...counts, waiting: committed.size - inFlight, inFlight, parked };
   }
 
@@ -83,11 +83,11 @@ export class Table {
   }
 
   scanAll(visit: Visitor): boolean {
-    return this.committed.some((entry) => !this.holdOn(entry) && visit(entry));
+    return this.committed.some((entry) => !this.lockOn(entry) && visit(entry));
   }
 
-  holdOn({ id }: Pick<StoredEntry, 'id'>): Hold | undefined {
-    return this.holds.size === 0 ? undefined : this.holds.get(keyOfId(id));
+  lockOn({ id }: Pick<StoredEntry, 'id'>): Lock | undefined {
+    return this.locks.size === 0 ? undefined : this.locks.get(keyOfId(id));
   }
 
   /** Makes a committed entry free. */
@@ -101,26 +101,26 @@ export class Table {
     for (const entry of entries) if (entry.expiresAt !== undefined) this.leases.remove(entry);
   }
 
-  /** Starts a hold on an id. `committed` is its version, already unlisted, and `sample` tells its group. */
-  hold(committed: StoredEntry | undefined, sample: StoredEntry): Hold {
-    const hold = new Hold(this, keyOfId(sample.id), committed);
-    this.holds.set(hold.key, hold);
-    hold.group = this.type.groupOf(sample.properties);
-    if (hold.group !== undefined) this.holdsByGroup.add(hold.group, hold);
-    return hold;
+  /** Starts a lock on an id. `committed` is its version, already unlisted, and `sample` tells its group. */
+  lock(committed: StoredEntry | undefined, sample: StoredEntry): Lock {
+    const lock = new Lock(this, keyOfId(sample.id), committed);
+    this.locks.set(lock.key, lock);
+    lock.group = this.type.groupOf(sample.properties);
+    if (lock.group !== undefined) this.locksByGroup.add(lock.group, lock);
+    return lock;
   }
 
-  endHold(hold: Hold): void {
-    this.holds.delete(hold.key);
-    if (hold.readers) this.shared.delete(hold);
-    if (hold.group !== undefined) this.holdsByGroup.delete(hold.group, hold);
+  endLock(lock: Lock): void {
+    this.locks.delete(lock.key);
+    if (lock.readers) this.shared.delete(lock);
+    if (lock.group !== undefined) this.locksByGroup.delete(lock.group, lock);
   }
 
   checkUnique(entry: StoredEntry, transaction: Transaction | undefined): void {
     if (this.#uniques.size === 0) return;
     const isLeaving = (rival: StoredEntry): boolean => {
-      const hold = this.holdOn(rival);
-      return transaction !== undefined && hold?.owner === transaction && hold.pending !== rival;
+      const lock = this.lockOn(rival);
+      return transaction !== undefined && lock?.owner === transaction && lock.pending !== rival;
     };
     for (const unique of this.#uniques.values()) unique.check(entry, isLeaving);
   }
@@ -136,7 +136,7 @@ export class Table {
 
   #guard(paths: readonly Path[]): UniqueValues {
     const guard = new UniqueValues(paths);
-    const pending = [...this.holds.values()].flatMap(({ pending }) => pending ?? []);
+    const pending = [...this.locks.values()].flatMap(({ pending }) => pending ?? []);
     for (const entry of [...this.committed.values(), ...pending]) {
       guard.check(entry, () => false);
       guard.add(entry);
@@ -151,7 +151,7 @@ export class Table {
       unique: true,
       scan: ({ prefix }, visit) => {
         const entry = this.committed.get(keyOf(prefix[0]));
-        return entry !== undefined && !this.holdOn(entry) && visit(entry);
+        return entry !== undefined && !this.lockOn(entry) && visit(entry);
       },
     };
   }

@@ -2,7 +2,7 @@ import { keyOfId } from '../../../query/ids.js';
 import type { Path } from '../../../query/syntax.js';
 import { keyOf, valuesEqual } from '../../../query/values.js';
 import type { StoredEntry } from '../store.js';
-import { uniqueViolation } from '../unique-violation.js';
+import { uniqueViolation } from '../refusals.js';
 import { SortedIndex } from './sorted-index.js';
 
 /** Guards one unique index. It knows uncommitted and claimed versions too, as either may come to stand. */

@@ -33,7 +33,7 @@ function replayOf(state: State, unparked: Parking): Step | undefined {
   const table = state.tables.of(entry.type);
   const live = table.committed.get(keyOfId(entry.id));
   if (live && live.stamp > entry.stamp) return { ...discardOf(unparked), exit: 'replaced' };
-  if (table.holdOn(entry)) return undefined;
+  if (table.lockOn(entry)) return undefined;
   try {
     table.checkUnique(entry, undefined);
   } catch (error) {

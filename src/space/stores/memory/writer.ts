@@ -1,11 +1,12 @@
-import { keyOfId, labelOf } from '../../../query/ids.js';
-import { EntryLockedError, SpaceFullError } from '../../errors.js';
+import { keyOfId } from '../../../query/ids.js';
+import { entryLocked, spaceFull } from '../refusals.js';
 import { nextVersion } from '../next-version.js';
+import { Pauses } from '../pauses.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
 import { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
-import type { Hold } from './hold.js';
+import type { Lock } from './lock.js';
 import type { Journal } from './journal.js';
 import type { State } from './state.js';
 import type { Outbox } from './outbox.js';
@@ -18,8 +19,7 @@ const SCRATCH = { timeout: Infinity, setting: '', manager: undefined };
 /** Writes one draft at a time, if it can be written now. */
 export class Writer {
   lastSequence = 0;
-  /** The types whose writers wait for a notify container to catch up. */
-  readonly pauses = new Set<{ readonly type: SpaceType; readonly reason: string }>();
+  readonly pauses = new Pauses();
   #outbox: Outbox | undefined;
 
   constructor(
@@ -34,16 +34,16 @@ export class Writer {
     const { transaction } = call;
     const { capacity, tables } = this.state;
     const table = tables.of(draft.type);
-    const hold = table.holdOn(draft);
-    if (hold && !hold.yieldsTo(transaction)) return 'lock';
+    const lock = table.lockOn(draft);
+    if (lock && !lock.yieldsTo(transaction)) return 'lock';
     if (this.isPaused(draft.type, call)) return 'listener';
-    const previous = hold ? hold.pending : table.committed.get(keyOfId(draft.id));
+    const previous = lock ? lock.pending : table.committed.get(keyOfId(draft.id));
     let entry: StoredEntry;
     try {
       entry = nextVersion(draft, previous, call, this.lastSequence + 1);
       table.checkUnique(entry, transaction);
       // A container's commit is what makes room, so its writes never wait for any.
-      const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? hold?.committed);
+      const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? lock?.committed);
       if (!transaction?.terms.host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
         return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
       }
@@ -58,13 +58,13 @@ export class Writer {
   }
 
   isPaused(type: SpaceType, { transaction }: WriteCall): boolean {
-    return this.pauses.size > 0 && !transaction?.terms.unpausable && this.#pauseOf(type) !== undefined;
+    return !transaction?.terms.unpausable && this.pauses.reasonFor(type) !== undefined;
   }
 
-  /** The hold that keeps a draft from being written, if any. */
-  blockersOf(draft: Draft | undefined, { transaction }: WriteCall): Hold[] {
-    const hold = draft && this.state.tables.of(draft.type).holdOn(draft);
-    return hold && !hold.yieldsTo(transaction) ? [hold] : [];
+  /** The lock that keeps a draft from being written, if any. */
+  blockersOf(draft: Draft | undefined, { transaction }: WriteCall): Lock[] {
+    const lock = draft && this.state.tables.of(draft.type).lockOn(draft);
+    return lock && !lock.yieldsTo(transaction) ? [lock] : [];
   }
 
   /** Returns the first failure. One that comes midway rolls the caller's transaction back, as there are no savepoints. */
@@ -99,15 +99,10 @@ export class Writer {
   }
 
   refusal(draft: Pick<Draft, 'type' | 'id'>, obstacle: Obstacle, waited: number): Error {
-    const wait = waited > 0 ? ` after waiting ${waited} ms` : '';
-    if (obstacle === 'lock') return new EntryLockedError(`${labelOf(draft)} is held by a transaction${wait}`);
+    if (obstacle === 'lock') return entryLocked(draft, waited);
     const { capacity, parkings } = this.state;
     const parked = parkings.size > 0 ? `, and ${parkings.size} parked entries count` : '';
-    const reason = obstacle === 'room' ? capacity.describe() + parked : this.#pauseOf(draft.type)?.reason;
-    return new SpaceFullError(`The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${reason}`);
-  }
-
-  #pauseOf({ lineage }: SpaceType) {
-    return [...this.pauses].find(({ type }) => lineage.includes(type.name));
+    const reason = obstacle === 'room' ? capacity.describe() + parked : this.pauses.reasonFor(draft.type);
+    return spaceFull(this.spaceName, draft, waited, reason);
   }
 }

@@ -1,6 +1,6 @@
 import { parsePath } from '../../../query/path.js';
 import type { StoredEntry } from '../store.js';
-import { uniqueViolation } from '../unique-violation.js';
+import { uniqueViolation } from '../refusals.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
 import type { Table } from './table.js';

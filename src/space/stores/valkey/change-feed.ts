@@ -27,8 +27,8 @@ export class ChangeFeed {
 
   #tally: Tally | undefined;
   /** The changes that have arrived since the last tally, and how many of those came on earlier connections. */
-  #heard = 0;
-  #heardEarlier = 0;
+  #received = 0;
+  #receivedEarlier = 0;
 
   constructor(
     private readonly catalog: Catalog,
@@ -43,9 +43,9 @@ export class ChangeFeed {
   }
 
   /** A new type is announced ahead of its first change, so the catalog is at it by now. */
-  hear(fields: readonly string[]): void {
+  receive(fields: readonly string[]): void {
     const numbered = fields.filter((field, at) => at % 4 === 0 && !isInternalType(field)).length;
-    this.#heard += numbered;
+    this.#received += numbered;
     this.delivered = this.delivered
       .then(() => this.catalog.use((schema) => this.#deliver(fields, schema)))
       .catch((error: unknown) => {
@@ -56,14 +56,14 @@ export class ChangeFeed {
   }
 
   reconnected(): void {
-    this.#heardEarlier = this.#heard;
+    this.#receivedEarlier = this.#received;
   }
 
   compare(tally: Tally): void {
     const last = this.#tally;
     const continues = last?.since === tally.since || last?.since === '0';
-    const known = continues ? Number(last.changes) + this.#heard : this.#heard - this.#heardEarlier;
-    [this.#tally, this.#heard, this.#heardEarlier] = [tally, 0, 0];
+    const known = continues ? Number(last.changes) + this.#received : this.#received - this.#receivedEarlier;
+    [this.#tally, this.#received, this.#receivedEarlier] = [tally, 0, 0];
     if (last) this.delivered = this.delivered.then(() => this.#miss(Number(tally.changes) - known));
   }
 

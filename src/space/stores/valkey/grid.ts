@@ -101,8 +101,18 @@ export class Grid implements Cluster {
     return this.#clustered;
   }
 
-  waitForMatch<T>(type: SpaceType, call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
-    return this.wakeups.until(this.#filterFor(type), call, attempt);
+  async waitForMatch<Found extends readonly unknown[]>(
+    type: SpaceType,
+    call: Call,
+    find: () => Promise<Found>,
+  ): Promise<Found> {
+    let found!: Found;
+    await this.wakeups.until(
+      this.#filterFor(type),
+      call,
+      async () => (found = await find()).some(Boolean) || undefined,
+    );
+    return found;
   }
 
   waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {

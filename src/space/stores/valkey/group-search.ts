@@ -7,7 +7,7 @@ import { firstInOrder } from './search.js';
 import { BEYOND, escaped, type LexRange } from './sort-key.js';
 import type { Table } from './table.js';
 
-type BarrierReply = [since: string, groups: string[], holds: [string, number, string, string][], parkings: string[]];
+type BarrierReply = [since: string, groups: string[], locks: [string, number, string, string][], parkings: string[]];
 
 interface GroupedMatches {
   readonly found: StoredEntry[];
@@ -20,11 +20,11 @@ export class GroupSearch {
   /** The group that was served last of each type, so that a busy group cannot starve the others. */
   readonly #lastServed = new Map<string, string>();
 
-  /** With `despiteHolds`, only parked entries keep a group waiting. */
-  async find(context: ReadContext, selection: Selection, max: number, despiteHolds = false): Promise<GroupedMatches> {
+  /** With `despiteLocks`, only parked entries keep a group waiting. */
+  async find(context: ReadContext, selection: Selection, max: number, despiteLocks = false): Promise<GroupedMatches> {
     const tables = context.schema.familyOf(selection.type);
     if (tables.length === 0 || max === 0) return { found: [], since: 0 };
-    const { since, barriers } = await readBarriers(context, selection, despiteHolds ? [] : tables);
+    const { since, barriers } = await readBarriers(context, selection, despiteLocks ? [] : tables);
     const search = (table: Table): Promise<StoredEntry[]> => {
       const mayGo = (entry: StoredEntry): boolean =>
         entry.sequence < (barriers.get(table.groupOf(entry.properties)) ?? since) && !selection.skip?.(entry);
@@ -50,7 +50,7 @@ export class GroupSearch {
       return firstInOrder(free, { ...probe, ranges: inTurn }, selection, { filter, max, skipTo });
     };
     const found = (await Promise.all(tables.map(search))).flat();
-    if (found.length > 0 && !despiteHolds)
+    if (found.length > 0 && !despiteLocks)
       this.#lastServed.set(tables[0]!.key, tables[0]!.groupOf(found.at(-1)!.properties));
     return { found: arrange(found, selection, max), since };
   }
@@ -67,14 +67,14 @@ async function readBarriers(
     types: tables.map(({ key }) => key),
     consumer: escaped(selection.consumer ?? ''),
   };
-  const [tick, groups, holds, parkings] = await partition.run<BarrierReply>('barriers', json, { transaction });
+  const [tick, groups, locks, parkings] = await partition.run<BarrierReply>('barriers', json, { transaction });
   const since = Number(tick);
   const barriers = new Map(groups.map((group) => [group, -Infinity]));
   const bar = (entry: StoredEntry, from: number): void => {
     const group = schema.of(entry.type)!.groupOf(entry.properties);
     barriers.set(group, Math.min(from, barriers.get(group) ?? since));
   };
-  for (const [key, byGroup, ...records] of holds) {
+  for (const [key, byGroup, ...records] of locks) {
     const versions = records.map((record) => record && decodeRecord(record, schema.tables.get(key)!.type));
     const match = versions.find((version) => version && selects(selection, version));
     if (match) bar(match, byGroup && match === versions[0] ? -Infinity : match.sequence);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { SpaceMode } from '../../api/space.js';
 import { Link } from './link.js';
 import { deposedError, pairsOf, type Partition } from './partition.js';
-import type { Pauses } from './pauses.js';
+import type { GridPauses } from './pauses.js';
 import type { Servers } from '../../../connectors/valkey/servers.js';
 
 const BEATS_PER_LEASE = 6;
@@ -29,7 +29,7 @@ export class Heartbeat {
   #beating = false;
   #stopped = false;
   /** The pauses that the last beat carried, as JSON. */
-  #told: string | undefined;
+  #sentPauses: string | undefined;
   #hasPaused = false;
 
   constructor(
@@ -37,7 +37,7 @@ export class Heartbeat {
     private readonly servers: Servers,
     prefix: string,
     private readonly service: Service | undefined,
-    private readonly pauses: Pauses,
+    private readonly pauses: GridPauses,
     private readonly afterBeat: (revision: string, server: string | undefined) => void,
   ) {
     this.#link = service ? new Link(servers, prefix) : partition.link;
@@ -58,8 +58,8 @@ export class Heartbeat {
   }
 
   /** However often pauses come and go, one beat is under way, and the next carries how they stand by then. */
-  tellPauses(): void {
-    if (JSON.stringify(this.pauses.reasons) !== this.#told) this.beatSoon();
+  sendPauses(): void {
+    if (JSON.stringify(this.pauses.reasons) !== this.#sentPauses) this.beatSoon();
   }
 
   /** Hands the partition over, and lets writers go on. */
@@ -78,7 +78,7 @@ export class Heartbeat {
     this.#beating = true;
     return this.#beat().finally(() => {
       this.#beating = false;
-      this.tellPauses();
+      this.sendPauses();
     });
   }
 
@@ -87,7 +87,7 @@ export class Heartbeat {
     const { replies } = partition;
     const token = this.#token;
     const { process, reasons: pauses } = this.pauses;
-    this.#told = JSON.stringify(pauses);
+    this.#sentPauses = JSON.stringify(pauses);
     this.#hasPaused ||= pauses !== undefined;
     const serving = service && {
       token,

@@ -1,5 +1,4 @@
-import { labelOf } from '../../../query/ids.js';
-import { TransactionConflictError } from '../../errors.js';
+import { deadlockOver } from '../refusals.js';
 import type { Access, Call, Draft } from '../store.js';
 import type { Partition } from './partition.js';
 import { escaped, idKeyOf } from './sort-key.js';
@@ -11,19 +10,17 @@ export class LockWaits {
 
   constructor(private readonly partition: Partition) {}
 
-  /** Comes after each attempt that met a lock. If the wait would close a circle, it aborts the transaction and throws. */
   async begin(call: Call & { access?: Access }, held: readonly Pick<Draft, 'type' | 'id'>[]): Promise<void> {
     const { transaction } = call;
-    const session = transaction && this.partition.sessions.get(transaction);
+    const session = transaction && this.partition.lockingSession(transaction);
     // Nobody waits for a transaction that holds nothing.
-    if (!session || !(session.holding || session.unanswered > 0)) return;
+    if (!session) return;
     const wait = this.#recorded.get(call) ?? { id: session.id, wait: String(++this.#lastWait) };
     this.#recorded.set(call, wait);
     const entries = held.map(({ type, id }) => [escaped(type.name), idKeyOf(id)]);
     const [place] = await this.partition.run<number[]>('wait', { ...wait, entries, reads: call.access });
     if (place === undefined) return;
-    const entry = labelOf(held[place - 1]!);
-    const error = new TransactionConflictError(`The transaction was rolled back to end a deadlock over ${entry}`);
+    const error = deadlockOver(held[place - 1]!);
     transaction.abort(error);
     throw error;
   }

@@ -1,32 +1,10 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
-import { decodeParking, encodeParking } from '../entry-codec.js';
-import type { Exit } from '../ledger.js';
-import type { ClaimOutcomes, Parking } from '../store.js';
-import type { SpaceType } from '../../entries/types/space-type.js';
+import { decodeParking } from '../entry-codec.js';
+import type { Parking } from '../store.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
 import type { Schema } from './schema.js';
 import { escaped, idKeyOf } from './sort-key.js';
-
-/** What `commit.lua` is told. A stamp names a version, as no two of a partition share one. */
-export function encodeOutcomes(outcomes: ClaimOutcomes | undefined, onlyTakes: boolean): object {
-  const { release = [], park = [], archived = [], letGo = [] } = outcomes ?? {};
-  // Then every archived entry is sure to leave, and their number says enough.
-  const isPlain = onlyTakes && release.length + park.length + letGo.length === 0;
-  const numbers = new Map<SpaceType, number>();
-  if (isPlain) for (const { type } of archived) numbers.set(type, (numbers.get(type) ?? 0) + 1);
-  const exits: Record<number, Exit> = {};
-  for (const { stamp } of letGo) exits[stamp] = 'letGo';
-  if (!isPlain) for (const { stamp } of archived) exits[stamp] = 'archived';
-  return {
-    exits,
-    archived: Object.fromEntries([...numbers].map(([{ name }, number]) => [escaped(name), number])),
-    release: Object.fromEntries(release.map(({ stamp }) => [stamp, true])),
-    park: Object.fromEntries(
-      park.map((parking) => [parking.entry.stamp, [escaped(parking.containerName), encodeParking(parking)]]),
-    ),
-  };
-}
 
 export function decodeParked(text: string, schema: Schema): Parking {
   const [containerName, type, details] = text.split('\x03', 3) as [string, string, string];

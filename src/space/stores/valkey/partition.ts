@@ -16,7 +16,7 @@ interface Session {
   /** The primary's token, without which it can neither hold nor commit. */
   readonly fence: string | undefined;
   holding: boolean;
-  /** Steps that may have given it holds, and have not been answered. */
+  /** Steps that may have given it locks, and have not been answered. */
   unanswered: number;
   /** Whether it may see entries that it holds, which those that it took it does not. */
   seesOwn: boolean;
@@ -76,7 +76,13 @@ export class Partition {
     return session;
   }
 
-  /** A durable step under a transaction is one that may give it holds. */
+  /** The transaction's session, if the server has, or may have, given it a lock. */
+  lockingSession(transaction: Transaction): Session | undefined {
+    const session = this.sessions.get(transaction);
+    return session && (session.holding || session.unanswered > 0) ? session : undefined;
+  }
+
+  /** A durable step under a transaction is one that may give it locks. */
   async run<Result>(
     step: Step,
     json: object,

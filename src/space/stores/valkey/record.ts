@@ -1,6 +1,7 @@
 import { idIn } from '../../../query/ids.js';
 import type { Properties } from '../../../query/syntax.js';
 import { decodeEntry, encodeEntry } from '../entry-codec.js';
+import { holdsOnlyJson } from '../json-tree.js';
 import type { Draft, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { Version } from '../version.js';
@@ -15,12 +16,11 @@ const FLAT = 2;
 /** The payload is in the format of data directories, in Base64, rather than JSON. */
 const GRAPH = 4;
 
-/** JSON is read by recursion too. */
-const MOST_LEVELS = 100;
+const MOST_JSON_LEVELS = 101;
 
 export function tailOf(draft: Draft, table: Table): string {
   const { properties, isInstance, isFlat, bytes } = draft;
-  const isGraph = !membersAreJson(properties, isFlat ? undefined : new Set([properties]), 0);
+  const isGraph = !holdsOnlyJson(properties, MOST_JSON_LEVELS);
   const flags = (isInstance ? INSTANCE : 0) | (isFlat ? FLAT : 0) | (isGraph ? GRAPH : 0);
   const payload = isGraph
     ? Buffer.from(encodeEntry(new Version(draft, 0, 0, 0, undefined))).toString('base64')
@@ -58,16 +58,4 @@ export function withHeader(header: string, draft: Omit<Draft, 'version'>): Store
 
 export function headerLength(record: string): number {
   return record.indexOf(END, record.indexOf(END, 33) + 1) + 1;
-}
-
-/** Whether JSON gives back the same: a tree of plain objects, arrays and plain values. */
-function membersAreJson(holder: object, seen: Set<object> | undefined, depth: number): boolean {
-  for (const value of Array.isArray(holder) ? (holder as unknown[]) : (Object.values(holder) as unknown[])) {
-    if (typeof value === 'string' || typeof value === 'boolean' || value === null) continue;
-    if (typeof value === 'number' && Number.isFinite(value) && !Object.is(value, -0)) continue;
-    if (typeof value !== 'object' || !seen || depth > MOST_LEVELS || seen.size === seen.add(value).size) return false;
-    const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
-    if (!isPlain || !membersAreJson(value, seen, depth + 1)) return false;
-  }
-  return true;
 }

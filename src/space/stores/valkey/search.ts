@@ -18,7 +18,7 @@ import type { Table } from './table.js';
 
 type Filter = CollectOptions['filter'];
 
-/** What the context may have of a selection, arranged as its query says. It changes nothing. */
+/** What the reader may have of a selection, arranged as its query says. It changes nothing. */
 export async function matches(context: ReadContext, selection: Selection, max: number): Promise<StoredEntry[]> {
   const { offset, limit, groupBy } = selection.query;
   const end = offset + Math.min(max, limit);

@@ -1,10 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { withTimeout } from '../../../common/timeout.js';
 import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { equalitiesOf, fittingIndexes } from '../../../query/plan.js';
 import type { Locking, PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, misrouted } from '../cluster/routing.js';
-import { anyWillDo, waitingRead } from '../cluster/waiting-read.js';
+import { waitingRead } from '../cluster/waiting-read.js';
+import { anyWillDo } from '../arrange.js';
 import type { LedgerLine } from '../ledger.js';
 import type { OutboxRule } from '../outbox.js';
 import type {
@@ -30,16 +29,14 @@ import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
 import { encodeServing, LoadGate } from './load-gate.js';
 import { LockWaits } from './lock-waits.js';
-import { encodeOutcomes, parkedIn, unpark } from './parkings.js';
-import { pairsOf, Partition } from './partition.js';
-import { Pauses } from './pauses.js';
+import { parkedIn, unpark } from './parkings.js';
+import { Partition } from './partition.js';
+import { GridPauses } from './pauses.js';
 import { count, explain, matches } from './search.js';
 import { escaped, unescaped } from './sort-key.js';
 import { Subscription } from './subscription.js';
+import { Transactions } from './transactions.js';
 import { Writer } from './writer.js';
-
-/** In an outage a rollback goes on by itself after this many milliseconds, so that nobody's stop waits for it. */
-const ROLLBACK_TIMEOUT = 5000;
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
 export class ValkeyStore implements PartitionStore, ServedStore {
@@ -47,8 +44,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   readonly partitions: readonly PartitionStore[] = [this];
   readonly waits: LockWaits;
 
-  readonly #id = randomUUID();
-  readonly #pauses = new Pauses();
+  readonly #pauses = new GridPauses();
   readonly #serves: boolean;
   readonly #partition: Partition;
   readonly #catalog: Catalog;
@@ -57,8 +53,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   readonly #changes: ChangeFeed;
   readonly #subscription: Subscription;
   readonly #heartbeat: Heartbeat;
-  /** The transactions that the grid could not be told to roll back. */
-  readonly #abandoned: string[] = [];
+  readonly #transactions: Transactions;
 
   constructor(
     private readonly grid: Grid,
@@ -77,10 +72,11 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     this.#finder = new Finder(this.#partition, this.#catalog);
     this.waits = new LockWaits(this.#partition);
     this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, wakeups, this.#pauses, this.waits);
+    this.#transactions = new Transactions(this.#partition, wakeups);
     this.#changes = new ChangeFeed(this.#catalog, grid.logger);
     this.#subscription = new Subscription(servers, prefix, {
-      wakeups: (topics, from) => this.#hear(topics, from),
-      changes: (fields) => this.#changes.hear(fields),
+      wakeups: (topics, from) => this.#receive(topics, from),
+      changes: (fields) => this.#changes.receive(fields),
       tally: (tally) => this.#changes.compare(tally),
       resuming: () => this.#changes.reconnected(),
       askForTally: () => this.#partition.run('tally', {}),
@@ -88,7 +84,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     this.#heartbeat = new Heartbeat(this.#partition, servers, prefix, service, this.#pauses, (revision, server) => {
       this.#catalog.notice(revision);
       void this.#subscription.ensure(server);
-      for (const id of this.#abandoned.splice(0)) void this.#rollBack(id);
+      this.#transactions.retryRollbacks();
     });
   }
 
@@ -129,24 +125,18 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return refusals.map((refusal) => refusal ?? outcomes.next().value!);
   }
 
-  async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
-    const attempt = async () => {
+  find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
+    return this.grid.waitForMatch(selection.type, call, () => {
       this.#enter(call, false);
-      const found = await (call.lockTimeout ? this.#read(selection, call) : this.#finder.find(selection, call));
-      return found.length > 0 ? found : undefined;
-    };
-    return (await this.grid.waitForMatch(selection.type, call, attempt)) ?? [];
+      return call.lockTimeout ? this.#read(selection, call) : this.#finder.find(selection, call);
+    });
   }
 
-  async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
-    const attempt = async () => {
+  findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    return this.grid.waitForMatch(type, call, () => {
       this.#enter(call, false);
-      const found = await (call.lockTimeout
-        ? this.#readByIds(type, ids, call)
-        : this.#finder.findByIds(type, ids, call));
-      return found.some(Boolean) ? found : undefined;
-    };
-    return (await this.grid.waitForMatch(type, call, attempt)) ?? ids.map(() => undefined);
+      return call.lockTimeout ? this.#readByIds(type, ids, call) : this.#finder.findByIds(type, ids, call);
+    });
   }
 
   async peek(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
@@ -182,28 +172,11 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void> {
     this.grid.assertOpen();
-    const session = this.#partition.sessions.get(transaction);
-    if (session && (session.holding || session.unanswered > 0)) {
-      const options = { transaction, durable: true };
-      const json = {
-        ...encodeOutcomes(outcomes, !session.seesOwn),
-        own: session.seesOwn,
-        unrecorded: transaction.terms.unrecorded,
-      };
-      const counts = await this.#partition.run<string[]>('commit', json, options);
-      if (counts.length > 0) this.#partition.parkedCounts = new Map(pairsOf(counts));
-    }
-    this.#partition.sessions.delete(transaction);
+    return this.#transactions.commit(transaction, outcomes);
   }
 
-  async rollback(transaction: Transaction): Promise<void> {
-    const session = this.#partition.sessions.get(transaction);
-    this.#partition.sessions.delete(transaction);
-    if (!session || !(session.holding || session.unanswered > 0)) return;
-    const done = this.#rollBack(session.id, this.#id);
-    // At once, as in memory, so that a container can tell its own giving back from a change. Its next claim queues behind.
-    this.grid.wakeups.wake();
-    await withTimeout(ROLLBACK_TIMEOUT, done);
+  rollback(transaction: Transaction): Promise<void> {
+    return this.#transactions.rollback(transaction);
   }
 
   applyTypes(): Promise<void> {
@@ -251,10 +224,10 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   pauseWriters(type: SpaceType, reason: string): () => void {
     const resume = this.#pauses.add(type, reason);
-    this.#heartbeat.tellPauses();
+    this.#heartbeat.sendPauses();
     return () => {
       resume();
-      this.#heartbeat.tellPauses();
+      this.#heartbeat.sendPauses();
       this.grid.wakeups.wake(['writers']);
     };
   }
@@ -320,17 +293,9 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return ids.map((id) => found.get(keyOfId(id)));
   }
 
-  async #rollBack(id: string, quiet?: string): Promise<void> {
-    try {
-      await this.#partition.run('rollback', { id, quiet }, { durable: true });
-    } catch {
-      this.#abandoned.push(id);
-    }
-  }
-
-  #hear(topics: readonly string[] | undefined, from: string | undefined): void {
+  #receive(topics: readonly string[] | undefined, from: string | undefined): void {
     if (topics?.includes('types')) this.#catalog.notice();
     if (topics?.includes('vacancy')) this.#heartbeat.beatSoon();
-    if (from !== this.#id) this.grid.wakeups.wake(topics);
+    if (from !== this.#transactions.sender) this.grid.wakeups.wake(topics);
   }
 }

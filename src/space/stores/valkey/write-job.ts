@@ -59,7 +59,7 @@ export class WriteJob {
     return true;
   }
 
-  hear(answer: string | number): void {
+  receive(answer: string | number): void {
     const { table, next } = this.#prepared!;
     if (typeof answer === 'number') {
       this.outcome = { entry: new Version(next, 1, answer, answer, undefined), previous: undefined };

@@ -1,5 +1,4 @@
-import { labelOf } from '../../../query/ids.js';
-import { EntryLockedError, SpaceFullError } from '../../errors.js';
+import { entryLocked, spaceFull } from '../refusals.js';
 import type { Draft, Selection, StoredEntry, WriteCall, Written } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Catalog } from './catalog.js';
@@ -8,7 +7,7 @@ import { OutOfMemory } from './link.js';
 import type { LockWaits } from './lock-waits.js';
 import { forWriters, type Wakeups } from './wakeups.js';
 import type { Partition } from './partition.js';
-import type { Pauses } from './pauses.js';
+import type { GridPauses } from './pauses.js';
 import type { Schema } from './schema.js';
 import { matches } from './search.js';
 import { escaped, idKeyOf } from './sort-key.js';
@@ -20,7 +19,7 @@ const LARGEST_RUN = 5000;
 /** Writes batches in order, as far as locks, pauses and room allow and then as they come free. */
 export class Writer {
   /** The calls of this process that wait for room, the earliest first. */
-  readonly #line = new Set<WriteCall>();
+  readonly #queue = new Set<WriteCall>();
 
   constructor(
     private readonly spaceName: string,
@@ -28,7 +27,7 @@ export class Writer {
     private readonly catalog: Catalog,
     private readonly finder: Finder,
     private readonly wakeups: Wakeups,
-    private readonly pauses: Pauses,
+    private readonly pauses: GridPauses,
     private readonly waits: LockWaits,
   ) {}
 
@@ -41,7 +40,7 @@ export class Writer {
       if (!done) await this.#advance(jobs, call, 'pass');
     } finally {
       this.waits.end(call);
-      if (this.#line.delete(call)) this.wakeups.wake(['writers']);
+      if (this.#queue.delete(call)) this.wakeups.wake(['writers']);
     }
     return jobs.map(({ outcome }) => outcome!);
   }
@@ -87,7 +86,7 @@ export class Writer {
 
   /** True once every job has an outcome. With `pass`, one that meets an obstacle is refused. */
   async #advance(jobs: readonly WriteJob[], call: WriteCall, onObstacle: 'stop' | 'pass'): Promise<true | undefined> {
-    if (onObstacle === 'stop' && this.#line.has(call) && this.#isBehind(call)) return undefined;
+    if (onObstacle === 'stop' && this.#queue.has(call) && this.#isBehind(call)) return undefined;
     for (let from = 0; ;) {
       while (jobs[from]?.outcome) from++;
       if (from === jobs.length) return true;
@@ -99,8 +98,8 @@ export class Writer {
           job.outcome = this.#refusal(job.draft, job.obstacle, job.obstacle[0] === 'F' ? 0 : call.timeout);
           continue;
         }
-        if ('EB'.includes(job.obstacle[0]!)) this.#line.add(call);
-        else if (this.#line.delete(call)) this.wakeups.wake(['writers']);
+        if ('EB'.includes(job.obstacle[0]!)) this.#queue.add(call);
+        else if (this.#queue.delete(call)) this.wakeups.wake(['writers']);
         if (job.obstacle === 'L') await this.waits.begin(call, [job.draft]);
         else this.waits.end(call);
         return undefined;
@@ -135,27 +134,25 @@ export class Writer {
       };
       const options = { records, transaction, durable: true };
       const answers = await this.partition.run<(string | number)[]>(unbounded ? 'overdraw' : 'write', json, options);
-      sent.forEach((job, place) => (place < answers.length ? job.hear(answers[place]!) : (job.obstacle = undefined)));
+      sent.forEach((job, place) =>
+        place < answers.length ? job.receive(answers[place]!) : (job.obstacle = undefined),
+      );
       for (const { draft, outcome, keyedBy } of sent) {
         if (keyedBy && outcome && !(outcome instanceof Error)) draft.type.keyedBy.add(keyedBy);
       }
     } catch (error) {
       if (!(error instanceof OutOfMemory)) throw error;
-      for (const job of sent) job.hear('B');
+      for (const job of sent) job.receive('B');
     }
   }
 
   #isBehind(call: WriteCall): boolean {
-    const [first = call] = this.#line;
+    const [first = call] = this.#queue;
     return first !== call;
   }
 
   #refusal(draft: Draft, obstacle: string, waited: number): Error {
-    const wait = waited > 0 ? ` after waiting ${waited} ms` : '';
-    if (obstacle === 'L') return new EntryLockedError(`${labelOf(draft)} is held by a transaction${wait}`);
-    return new SpaceFullError(
-      `The space "${this.spaceName}" has no room for ${labelOf(draft)}${wait}: ${limitOf(obstacle)}`,
-    );
+    return obstacle === 'L' ? entryLocked(draft, waited) : spaceFull(this.spaceName, draft, waited, limitOf(obstacle));
   }
 }
 

@@ -30,7 +30,7 @@ local function tableOf(name)
     name = name, isInternal = string.sub(name, 1, 10) == 'spaceunit:', counts = {},
     put = queue('HSET', 'entries:' .. name), delete = queue('HDEL', 'entries:' .. name),
     list = queue('ZADD', 'index:' .. name), unlist = queue('ZREM', 'index:' .. name),
-    hold = queue('HSET', 'holds:' .. name), unhold = queue('HDEL', 'holds:' .. name),
+    lock = queue('HSET', 'holds:' .. name), unlock = queue('HDEL', 'holds:' .. name),
     newlyHeld = {}, taken = { count = 0, bytes = 0, groups = {} }, rewritten = {}, reserved = {},
   }
   return tables[name]

@@ -22,9 +22,9 @@ end
 
 -- In format 1 the set has only the ids that are read.
 local function share(t)
-  local holds = redis.call('HGETALL', prefix .. 'holds:' .. t.name)
-  for place = 1, #holds, 2 do
-    if isShared(string.sub(holds[place + 1], 1, 1)) then push(queue('SADD', 'shared:' .. t.name), holds[place]) end
+  local locks = redis.call('HGETALL', prefix .. 'holds:' .. t.name)
+  for place = 1, #locks, 2 do
+    if isShared(string.sub(locks[place + 1], 1, 1)) then push(queue('SADD', 'shared:' .. t.name), locks[place]) end
   end
 end
 

@@ -1,5 +1,5 @@
 --[[
-  A transaction exists from its first hold. Its journal lists the ids that it holds, a batch at a time,
+  A transaction exists from its first lock. Its journal lists the ids that it holds, a batch at a time,
   with a summary if all of the batch was simply taken.
 ]]
 
@@ -41,7 +41,7 @@ local function undo(t, slot)
   list(t, slot.committed)
 end
 
--- Ends each hold, and lets `settle` decide what becomes of its entry, unless `settleBatch` deals with all at once.
+-- Ends each lock, and lets `settle` decide what becomes of its entry, unless `settleBatch` deals with all at once.
 local function finish(transaction, settle, settleBatch)
   eachBatchOf(transaction, function(name, ids, summary)
     local t = tableOf(name)
@@ -51,11 +51,11 @@ local function finish(transaction, settle, settleBatch)
     end
     for _, slot in ipairs(slotsOf(t, ids)) do
       if slot.owner == transaction then
-        push(t.unhold, slot.id)
+        push(t.unlock, slot.id)
         if isShared(slot.kind) then push(queue('SREM', 'shared:' .. name), slot.id) end
         settle(t, slot)
       else
-        push(t.hold, slot.id, 'S' .. string.gsub(slot.owner, transaction, ''))
+        push(t.lock, slot.id, 'S' .. string.gsub(slot.owner, transaction, ''))
         -- The last reader left may be waiting to take it.
         wakeFinders(t)
       end

@@ -10,7 +10,7 @@
              fence        the token under which the caller is primary
   ARGV[3…] records, for the steps that take some
 
-  Reply: status, entries in the partition, 1 if the transaction gained holds, the step's result.
+  Reply: status, entries in the partition, 1 if the transaction gained locks, the step's result.
   With a status other than `ok` the step has not run: `again`, `stale` (schema), `deposed` (fence), `gone` (transaction).
   A step whose result is records that it now holds also returns their type and ids, which its receipt keeps instead.
 ]]
@@ -53,9 +53,9 @@ end
 local function replyOf(receipt)
   local status, size, holding, result, transaction = unpack(cmsgpack.unpack(receipt))
   if not transaction then return { status, size, holding, result } end
-  local holds = fetch('holds:' .. result.type, result.ids)
-  for place = 1, #holds do
-    if not (holds[place] and string.find(holds[place], transaction, 2, true)) then return { 'gone', size, 0, {} } end
+  local locks = fetch('holds:' .. result.type, result.ids)
+  for place = 1, #locks do
+    if not (locks[place] and string.find(locks[place], transaction, 2, true)) then return { 'gone', size, 0, {} } end
   end
   return { status, size, holding, fetch('entries:' .. result.type, result.ids) }
 end

@@ -4,19 +4,19 @@
   JSON     types; consumer (may be empty)
 
   Result: the tick; the groups that the consumer's other transactions hold;
-          for every other hold: type, 1 if it was claimed by group, committed record, pending record; the parkings.
+          for every other lock: type, 1 if it was claimed by group, committed record, pending record; the parkings.
   Guarantee: changes no entry. Whatever touches a group later has a greater tick.
 ]]
 
 function steps.barriers()
-  local groups, seen, holds = {}, {}, {}
+  local groups, seen, locks = {}, {}, {}
   for _, name in ipairs(call.types) do
     for _, slot in ipairs(slotsOf(tableOf(name), redis.call('HKEYS', prefix .. 'holds:' .. name))) do
       local sample = slot.committed or slot.pending
       if sample and not yields(slot) then
         if call.consumer == '' or slot.grouping ~= '\3' .. call.consumer then
           local committed, pending = slot.committed and slot.committed.text, slot.pending and slot.pending.text
-          push(holds, { name, slot.grouping ~= '' and 1 or 0, committed or '', pending or '' })
+          push(locks, { name, slot.grouping ~= '' and 1 or 0, committed or '', pending or '' })
         elseif not seen[sample.group] then
           seen[sample.group] = true
           push(groups, sample.group)
@@ -26,5 +26,5 @@ function steps.barriers()
   end
   local since = tick()
   push(queue('HSET', 'state'), 'clock', since)
-  return { since, groups, holds, redis.call('HVALS', prefix .. 'parked') }
+  return { since, groups, locks, redis.call('HVALS', prefix .. 'parked') }
 end

@@ -12,7 +12,7 @@ local HELD_FIELDS = '^(................)%d+\3(%d*)\3(%d+)\3([^\3]*)\3([^\3]*)\3(
 -- What `acquire` does, without a table for each entry: this is where a container spends the server's time.
 local function holdAll(t, members, ids, texts)
   local index, owner = string.match(members[1], '^%d+:'), 'T' .. call.transaction
-  local holds, unlisted, count = t.hold, t.unlist, 0
+  local locks, unlisted, count = t.lock, t.unlist, 0
   local match, find, sub, byte = string.match, string.find, string.sub, string.byte
   push(queue('ZREMRANGEBYLEX', 'index:' .. t.name), '[' .. members[1], '[' .. members[#members])
   for place = 1, #ids do
@@ -29,7 +29,7 @@ local function holdAll(t, members, ids, texts)
     if expires ~= '' then push(queue('ZREM', 'leases'), t.name .. '\2' .. id) end
     if group ~= '' then touched[group] = true end
     noteTaken(t, bytes, group, uniques)
-    holds[2 * place - 1], holds[2 * place] = id, owner
+    locks[2 * place - 1], locks[2 * place] = id, owner
   end
   t.newlyHeld = ids
 end

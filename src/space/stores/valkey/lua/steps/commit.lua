@@ -18,8 +18,8 @@ local function park(t, record, containerName, details)
 end
 
 local function removeBatch(t, ids, summary)
-  local held, gone = #t.unhold, #t.delete
-  for place, id in ipairs(ids) do t.unhold[held + place], t.delete[gone + place] = id, id end
+  local held, gone = #t.unlock, #t.delete
+  for place, id in ipairs(ids) do t.unlock[held + place], t.delete[gone + place] = id, id end
   state.size, state.versions, state.bytes = state.size - #ids, state.versions - #ids, state.bytes - summary.bytes
   count(t, 'taken', #ids)
   number(t, #ids)

@@ -4,18 +4,18 @@
   JSON     type; ranges: [[min, max, start?], …], which leave out the members that go on with a day after `start`;
            limit (none: only count the ranges); ids, to look up beside the ranges;
            access, for which held entries are added, unless freeOnly;
-           own (the caller may see holds of its own); foreign (list the holds of others)
+           own (the caller may see locks of its own); foreign (list the locks of others)
 
   Result: the free records; the held ones; how many ranges are through; the last member read; the count;
           both versions of the entries that other transactions hold.
   Guarantee: changes nothing. One page is one moment.
 ]]
 
-local SEES_ALL_HOLDS = { ['read-committed'] = true, ['dirty-read'] = true }
+local SEES_ALL_LOCKS = { ['read-committed'] = true, ['dirty-read'] = true }
 
 local function idsWorthALook(t)
   if call.freeOnly then return {} end
-  if SEES_ALL_HOLDS[call.access] then return redis.call('HKEYS', prefix .. 'holds:' .. t.name) end
+  if SEES_ALL_LOCKS[call.access] then return redis.call('HKEYS', prefix .. 'holds:' .. t.name) end
   if not EXCLUSIVE[call.access] then return redis.call('SMEMBERS', prefix .. 'shared:' .. t.name) end
   local ids = {}
   if not call.own then return ids end

@@ -2,7 +2,7 @@
   Records which entries a call of a transaction is waiting for, or that it waits no longer.
 
   JSON     id, of the transaction; wait, a number for the call;
-           entries: [[type, id], …], or none; reads: the access of a read, which not every hold keeps waiting
+           entries: [[type, id], …], or none; reads: the access of a read, which not every lock keeps waiting
 
   Result: the place, from 1, of an entry over which the transaction would wait for itself by way of others, or nothing.
   Guarantee: only the wait that closes a circle is refused, and none of that transaction's waits count from then on.

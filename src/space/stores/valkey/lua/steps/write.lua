@@ -52,7 +52,7 @@ local function writeOne(t, slot, basis, tail, pause)
   if call.transaction then
     dropPending(t, slot)
     push(queue('HSET', 'pending:' .. t.name), slot.id, record.text)
-    hold(t, slot, (slot.kind == 'T' or slot.kind == 'R') and 'R' or 'W')
+    lock(t, slot, (slot.kind == 'T' or slot.kind == 'R') and 'R' or 'W')
     wakeFinders(t)
   else
     if previous then unlist(t, previous) end
@@ -89,19 +89,19 @@ function steps.write(args)
   for _, run in ipairs(call.runs) do
     local t, ids = tableOf(run.type), {}
     for place = 1, run.length do ids[place] = args[at + 3 * place - 3] end
-    local texts, holds = stored(t, ids)
+    local texts, locks = stored(t, ids)
     local pause = run.paused or state.pauses and run.lineage and foreignPauseOf(run.lineage)
     local inserts, inserted, hasWritten = isSimple and not pause, 0, false
     if inserts then wakeFinders(t) end
     for place, id in ipairs(ids) do
       local basis, tail = args[at + 1], args[at + 2]
       at = at + 3
-      local outcome = inserts and basis == '*' and not (texts[place] or holds[place]) and insert(t, id, tail)
+      local outcome = inserts and basis == '*' and not (texts[place] or locks[place]) and insert(t, id, tail)
       local isWritten = outcome
       if outcome then
         inserted = inserted + 1
       else
-        outcome, isWritten = writeOne(t, slotOf(t, id, texts[place], holds[place]), basis, tail, pause)
+        outcome, isWritten = writeOne(t, slotOf(t, id, texts[place], locks[place]), basis, tail, pause)
       end
       hasWritten = hasWritten or isWritten
       outcomes[at / 3 - 1] = outcome

@@ -4,7 +4,7 @@ import type { Transaction } from '../../transactions/transaction.js';
 import type { Table } from './table.js';
 
 /** What open transactions have done to one id. */
-export class Hold {
+export class Lock {
   /** What stands if the owner commits. Undefined once it has taken the entry. */
   pending: StoredEntry | undefined;
   /** The transaction that has written, taken or exclusively read the entry. */

@@ -1,5 +1,5 @@
 --[[
-  What open transactions have done to each id. A hold is a letter, its owner, and for a grouped claim \3 and the consumer.
+  What open transactions have done to each id. A lock is a letter, its owner, and for a grouped claim \3 and the consumer.
     T taken    W written    R taken, then written    X read exclusively    S read, by all the transactions that it lists
   A transaction's id ends in a comma, so the only reader of an entry equals its owner.
   The set `shared` has the held ids that are not taken, which are those that others may still read.
@@ -7,13 +7,13 @@
 
 local EXCLUSIVE = { take = true, ['exclusive-read'] = true }
 
--- The record and the hold of each id, as text.
+-- The record and the lock of each id, as text.
 local function stored(t, ids)
-  local hasHolds = #ids > 0 and redis.call('EXISTS', prefix .. 'holds:' .. t.name) == 1
-  return fetch('entries:' .. t.name, ids), hasHolds and fetch('holds:' .. t.name, ids) or {}
+  local hasLocks = #ids > 0 and redis.call('EXISTS', prefix .. 'holds:' .. t.name) == 1
+  return fetch('entries:' .. t.name, ids), hasLocks and fetch('holds:' .. t.name, ids) or {}
 end
 
--- An id's `committed` version, its hold, and the version `pending` on the holder's commit.
+-- An id's `committed` version, its lock, and the version `pending` on the holder's commit.
 local function slotOf(t, id, text, held)
   local committed = text and parse(id, text) or nil
   local slot = { id = id, committed = committed, pending = committed }
@@ -28,8 +28,8 @@ local function slotOf(t, id, text, held)
 end
 
 local function slotsOf(t, ids)
-  local slots, texts, holds = {}, stored(t, ids)
-  for place, id in ipairs(ids) do slots[place] = slotOf(t, id, texts[place], holds[place]) end
+  local slots, texts, locks = {}, stored(t, ids)
+  for place, id in ipairs(ids) do slots[place] = slotOf(t, id, texts[place], locks[place]) end
   return slots
 end
 
@@ -51,7 +51,7 @@ local function visible(slot, access)
   if record and (record.expires == '' or tonumber(record.expires) > now) then return record end
 end
 
--- Whether the hold keeps a read of another transaction from an entry that exists and is not taken.
+-- Whether the lock keeps a read of another transaction from an entry that exists and is not taken.
 local function delays(slot, access)
   return slot.committed and slot.pending and (slot.kind ~= 'S' or EXCLUSIVE[access])
 end
@@ -66,7 +66,7 @@ local function dropPending(t, slot)
   drop(t, slot.pending)
 end
 
-local function hold(t, slot, kind, grouping)
+local function lock(t, slot, kind, grouping)
   local isMine = slot.kind and string.find(slot.owner, call.transaction, 1, true)
   if not isMine then push(t.newlyHeld, slot.id) end
   if not slot.kind and slot.committed then unlist(t, slot.committed) end
@@ -74,9 +74,9 @@ local function hold(t, slot, kind, grouping)
   if isShared(kind) ~= isShared(slot.kind) then push(queue(kind == 'T' and 'SREM' or 'SADD', 'shared:' .. t.name), slot.id) end
   if kind == 'S' then
     if isMine then return end
-    return push(t.hold, slot.id, 'S' .. (slot.owner or '') .. call.transaction)
+    return push(t.lock, slot.id, 'S' .. (slot.owner or '') .. call.transaction)
   end
-  push(t.hold, slot.id, kind .. call.transaction .. (grouping or slot.grouping or ''))
+  push(t.lock, slot.id, kind .. call.transaction .. (grouping or slot.grouping or ''))
 end
 
 -- Sums up free entries that are taken, so that a commit need not read them again. One with unique keys it must.
@@ -95,11 +95,11 @@ local function acquire(t, slot, access, grouping)
   elseif access == 'take' then
     if not slot.kind then noteTaken(t, slot.committed.bytes, slot.committed.group, slot.committed.uniques) end
     dropPending(t, slot)
-    hold(t, slot, 'T', grouping)
+    lock(t, slot, 'T', grouping)
   elseif access == 'exclusive-read' then
-    hold(t, slot, slot.kind ~= 'S' and slot.kind or 'X', grouping)
+    lock(t, slot, slot.kind ~= 'S' and slot.kind or 'X', grouping)
   else
-    hold(t, slot, 'S')
+    lock(t, slot, 'S')
   end
 end
 
