@@ -63,7 +63,9 @@ export class Simulation {
   }
 
   async writeMultiple() {
-    const versions = [1, 2, 3, 4].map(() => this.#newVersion()).filter(({ id }) => !this.model.isLocked(id));
+    // Each id once: a grid writes its versions in turn, and the archiver could claim one in between.
+    const ids = this.#random.shuffled(IDS).slice(0, 4);
+    const versions = ids.filter((id) => !this.model.isLocked(id)).map((id) => ({ ...this.#newVersion(), id }));
     await this.#gigaSpace.writeMultiple(versions.map(documentOf));
     for (const version of versions) this.model.write(version);
   }
