@@ -1,9 +1,10 @@
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from '../events/containers/container-options.js';
 import { EventContainer, type ContainerStats } from '../events/containers/container.js';
+import type { Delivered, Typed } from '../events/containers/event-types.js';
 import { guardOf } from '../events/containers/exception-handler.js';
 import type { Batch } from '../events/loop/feed.js';
-import { templateSource } from '../events/containers/templates.js';
+import { type Template, templateSource } from '../events/containers/templates.js';
 import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import { ArchiveFeed } from './archive-feed.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
@@ -30,13 +31,24 @@ export interface ArchiveStats extends ContainerStats {
 }
 
 /** Moves matching entries from a space to an archive. An entry leaves the space only after the handler has returned. */
-export class ArchivePollingContainer extends EventContainer {
+export class ArchivePollingContainer<
+  Declared = unknown,
+  Q extends Template = Template,
+  Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
+> extends EventContainer<Entry> {
   /** @internal */
   readonly archiveHandler: ArchiveOperationHandler;
   readonly #feed: ArchiveFeed;
 
-  constructor(given: ArchiveContainerOptions) {
-    const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given);
+  constructor(
+    given: Typed<
+      ArchiveContainerOptions,
+      Q,
+      Delivered<Q, Declared>[],
+      { archiveHandler: ArchiveOperationHandler<Delivered<Q, Declared>> }
+    >,
+  ) {
+    const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given as ArchiveContainerOptions);
     const requested = loopSettings(options, 'archive-container');
     const handler = options.archiveHandler;
     const settings = {

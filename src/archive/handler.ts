@@ -13,7 +13,7 @@ export interface ArchiveContext {
 }
 
 /** Stores entries for good. Delivery is at least once, so storing an entry twice must be harmless. */
-export interface ArchiveOperationHandler {
+export interface ArchiveOperationHandler<Entry = object> {
   supportsBatchArchiving(): boolean;
-  archive(entries: readonly object[], context: ArchiveContext): Promise<void> | void;
+  archive(entries: readonly Entry[], context: ArchiveContext): Promise<void> | void;
 }

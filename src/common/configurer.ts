@@ -23,13 +23,14 @@ export type Setters<Options> = {
     : <Self>(this: Self, value: ValueOf<Options[Name]>) => Self;
 };
 
-/** A subclass of a configurer that has a method for each declared option. */
+/** A subclass of a configurer that has a method for each declared option. A method of the base's own stays. */
 export function withSetters<Options extends Declaration, Args extends unknown[], Base extends object>(
   declaration: Options,
   base: abstract new (...args: Args) => Base,
-): abstract new (...args: Args) => Base & Setters<Options> {
+): abstract new (...args: Args) => Base & Omit<Setters<Options>, keyof Base> {
   abstract class WithSetters extends (base as unknown as typeof Configurer<Record<string, unknown>, unknown>) {}
   for (const [name, { facts }] of Object.entries(declaration)) {
+    if (name in WithSetters.prototype) continue;
     function value(this: WithSetters, ...given: unknown[]) {
       return this.set(name, given.length === 0 && facts.type === 'flag' ? true : given[0]);
     }

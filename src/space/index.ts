@@ -20,7 +20,8 @@ export {
   UniqueConstraintError,
   WriteMultipleError,
 } from './errors.js';
-export { GigaSpace, type GigaSpaceOptions } from './api/giga-space.js';
+export { GigaSpace } from './api/giga-space.js';
+export type { GigaSpaceOptions } from './api/giga-space-options.js';
 export { Reference, ReferenceList } from './entries/graph/reference.js';
 export type { ParkedEntry } from './api/space-consumer.js';
 export type { LedgerLine } from './stores/ledger.js';

@@ -28,7 +28,11 @@ export class RecordingHandler<Entry extends object = SpaceDocument> implements A
     return this.#options.batching ?? true;
   }
 
-  async archive(entries: readonly object[], context: ArchiveContext): Promise<void> {
+  /** One that was given no type can stand in for any handler. */
+  async archive(
+    entries: readonly (SpaceDocument extends Entry ? object : Entry)[],
+    context: ArchiveContext,
+  ): Promise<void> {
     const batch = [...entries] as Entry[];
     await this.#options.onArchive?.(batch, context);
     this.batches.push(batch);

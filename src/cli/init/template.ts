@@ -42,7 +42,7 @@ export class Archiver {
 
 const TEST = `import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { type GigaSpace, SpaceDocument } from 'spaceunit';
+import { GigaSpace, SpaceDocument } from 'spaceunit';
 import { RecordingHandler, startUnit, waitForIdle } from 'spaceunit/testing';
 
 test('archives the events that are due, and holds the others', async (t) => {
@@ -50,7 +50,7 @@ test('archives the events that are due, and holds the others', async (t) => {
   const unit = await startUnit(new URL('..', import.meta.url), { replace: { handler } });
   t.after(() => unit.stop());
 
-  const gigaSpace = unit.getBean<GigaSpace>('gigaSpace');
+  const gigaSpace = unit.getBean(GigaSpace);
   await gigaSpace.write(new SpaceDocument('Event', { id: 'due' }));
   await gigaSpace.write(new SpaceDocument('Event', { id: 'held', holdUntil: Date.now() + 3_600_000 }));
   await waitForIdle(unit);

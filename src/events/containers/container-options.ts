@@ -5,9 +5,9 @@ import { GigaSpace } from '../../space/api/giga-space.js';
 import { SpaceConsumer } from '../../space/api/space-consumer.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, TransactionManager } from '../../space/transactions/transaction-manager.js';
 import { unusedName } from './container-names.js';
-import type { EventExceptionHandler } from './exception-handler.js';
+import type { DynamicTemplate, ExceptionHandling } from './event-types.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
-import type { DynamicTemplate, Template } from './templates.js';
+import type { Template } from './templates.js';
 
 /** What every container takes. */
 export const CONTAINER_OPTIONS = {
@@ -20,7 +20,7 @@ export const CONTAINER_OPTIONS = {
   /** How many seconds a batch may take, counted from the take. By default, the manager's timeout, or else 90. */
   txTimeout: option.seconds(),
   /** Decides what happens after an error, in place of retrying and parking. */
-  exceptionHandler: option.object<EventExceptionHandler | EventExceptionHandler['onException']>(),
+  exceptionHandler: option.object<ExceptionHandling<object>>(),
   /** How often an entry that is at fault is tried before it is parked. */
   maxAttempts: option.integer({ min: 1 }).default(3),
   /** The longest pause between attempts, in milliseconds. */
@@ -39,7 +39,7 @@ export const CONSUMER_OPTIONS = {
   /** The entries to consume. A provider of dynamic templates is recognised here too. */
   template: option.any<Template>(),
   /** Asked before each batch, and at least every 250 ms while there is no work. */
-  dynamicTemplate: option.object<DynamicTemplate>(),
+  dynamicTemplate: option.object<DynamicTemplate<Template>>(),
   /** How many batches may be in flight at once. */
   concurrentConsumers: option.integer({ min: 1 }).default(1),
   /** How many may be while there is a backlog. It is never below the usual number, which is also its default. */

@@ -38,7 +38,7 @@ export interface ContainerStats {
 }
 
 /** The life cycle that all containers share. */
-export abstract class EventContainer {
+export abstract class EventContainer<Entry = object> {
   readonly name: string;
   /** Whether a unit or a configurer starts it. The constructor never does. */
   readonly autoStart: boolean;
@@ -168,8 +168,8 @@ export abstract class EventContainer {
     return this.#feed.selectedTypeName();
   }
 
-  parked(): Promise<ParkedEntry[]> {
-    return this.#feed.parked();
+  parked(): Promise<ParkedEntry<Entry>[]> {
+    return this.#feed.parked() as Promise<ParkedEntry<Entry>[]>;
   }
 
   /** Gives parked entries a fresh set of attempts: all, or those with these ids. Resolves to how many. */

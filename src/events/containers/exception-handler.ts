@@ -9,17 +9,17 @@ import type { Batch, Delivery } from '../loop/feed.js';
 import { markedMembers } from './templates.js';
 
 /** `data` is what the listener or archive handler was given: one event, or an array. */
-export interface EventExceptionHandler {
+export interface EventExceptionHandler<Data = object> {
   /** Returning commits the transaction. Throwing rolls it back, and the container backs off. */
   onException(
     this: void,
     error: Error,
-    data: object,
+    data: Data,
     gigaSpace: GigaSpace,
     transaction: Transaction,
     source: EventSource,
   ): unknown;
-  onSuccess?(data: object, gigaSpace: GigaSpace, transaction: Transaction, source: EventSource): unknown;
+  onSuccess?(data: Data, gigaSpace: GigaSpace, transaction: Transaction, source: EventSource): unknown;
 }
 
 export const exceptionHandlers = new MemberMarks<undefined>();

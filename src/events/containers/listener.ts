@@ -31,7 +31,7 @@ export type SpaceDataEventListener<Event = never> = (
 
 export const LISTENER_OPTIONS = {
   /** A function, or an object with `onEvent()`, a `@SpaceDataEvent` method or the method `methodName`. */
-  listener: option.object<SpaceDataEventListener | object>().required(),
+  listener: option.object<object>().required(),
   /** The method of the listener that receives the events. */
   methodName: option.text(),
   /** Calls the listener once with a batch as an array, not once for each entry. */

@@ -8,6 +8,7 @@ import {
   waitWithinTransaction,
 } from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
+import type { Data, Delivered, TypedListening } from './event-types.js';
 import { LISTENER_OPTIONS, listenerWork, type NotificationKind, type SpaceDataEventListener } from './listener.js';
 import type { Delivery } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
@@ -54,7 +55,7 @@ export const NOTIFY_OPTIONS = {
   maxBacklog: option.integer({ min: 1 }).default(100_000),
 };
 
-export interface NotifyContainerOptions<Event = never> extends OptionsOf<
+export interface NotifyContainerOptions<Event = object> extends OptionsOf<
   typeof NOTIFY_OPTIONS & typeof CONTAINER_OPTIONS & typeof LISTENER_OPTIONS
 > {
   listener: SpaceDataEventListener<Event> | object;
@@ -77,12 +78,17 @@ const KINDS: Record<keyof NotifyFlags, readonly NotificationKind[]> = {
 };
 
 /** Tells a listener of committed changes to matching entries. */
-export class NotifyContainer<Event = never> extends EventContainer {
+export class NotifyContainer<
+  Declared = unknown,
+  Q extends Template = Template,
+  AsArray extends boolean | undefined = boolean | undefined,
+  Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
+> extends EventContainer<Entry> {
   readonly #feed: NotificationFeed;
   readonly #settings: LoopSettings;
 
-  constructor(given: NotifyContainerOptions<Event>) {
-    const options = readOptions(NOTIFY_OPTIONS, given);
+  constructor(given: TypedListening<NotifyContainerOptions, Q, Data<Delivered<Q, Declared>, AsArray>, AsArray>) {
+    const options = readOptions(NOTIFY_OPTIONS, given as NotifyContainerOptions);
     const settings = {
       ...loopSettings({ ...readOptions(CONSUMER_OPTIONS, {}), ...options }, 'notify-container'),
       lingerTime: waitWithinTransaction('batchTime', options.batchTime, txTimeoutOf(options)),

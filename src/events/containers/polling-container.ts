@@ -1,9 +1,10 @@
 import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from './container-options.js';
 import { EventContainer } from './container.js';
+import type { Data, Delivered, TypedListening } from './event-types.js';
 import { LISTENER_OPTIONS, listenerWork, type SpaceDataEventListener } from './listener.js';
 import { SpaceFeed, type ReceiveMode } from '../loop/space-feed.js';
-import { templateSource } from './templates.js';
+import { type Template, templateSource } from './templates.js';
 
 export const POLLING_OPTIONS = {
   ...CONTAINER_OPTIONS,
@@ -15,16 +16,21 @@ export const POLLING_OPTIONS = {
   receive: option.choice<ReceiveMode>('take', 'read', 'exclusive-read').default('take'),
 };
 
-export interface PollingContainerOptions<Event = never> extends OptionsOf<
+export interface PollingContainerOptions<Event = object> extends OptionsOf<
   typeof POLLING_OPTIONS & typeof CONTAINER_OPTIONS & typeof CONSUMER_OPTIONS & typeof LISTENER_OPTIONS
 > {
   listener: SpaceDataEventListener<Event> | object;
 }
 
 /** Hands each matching entry to a listener, under a transaction. */
-export class PollingContainer<Event = never> extends EventContainer {
-  constructor(given: PollingContainerOptions<Event>) {
-    const options = readOptions(POLLING_OPTIONS, given);
+export class PollingContainer<
+  Declared = unknown,
+  Q extends Template = Template,
+  AsArray extends boolean | undefined = boolean | undefined,
+  Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
+> extends EventContainer<Entry> {
+  constructor(given: TypedListening<PollingContainerOptions, Q, Data<Delivered<Q, Declared>, AsArray>, AsArray>) {
+    const options = readOptions(POLLING_OPTIONS, given as PollingContainerOptions);
     const settings = loopSettings(options, 'polling-container');
     const source = { container: settings.name };
     const work = listenerWork(options, () => source);

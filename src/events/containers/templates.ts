@@ -10,8 +10,6 @@ export interface DynamicEventTemplateProvider {
   getDynamicTemplate?(): Template | Promise<Template>;
 }
 
-export type DynamicTemplate = DynamicEventTemplateProvider | (() => Template | Promise<Template>) | object;
-
 export interface TemplateSource {
   readonly dynamic: boolean;
   readonly get: () => unknown;
@@ -24,7 +22,7 @@ type Members = Record<string | symbol, unknown>;
 
 /** The container's one template. Without a template option, `owner` (a listener) is asked for it. */
 export function templateSource(
-  { template, dynamicTemplate }: { template?: Template; dynamicTemplate?: DynamicTemplate },
+  { template, dynamicTemplate }: { template?: Template; dynamicTemplate?: object },
   owner?: unknown,
 ): TemplateSource {
   if (template != null && dynamicTemplate != null) {

@@ -1,11 +1,10 @@
 import type { Class } from '../../common/decorators.js';
-import { checkOptionNames, flag, list, required } from '../../common/options.js';
+import { readOptions } from '../../common/declaration.js';
+import { flag, list, OptionError } from '../../common/options.js';
 import type { EntryId, IdValue } from '../../query/ids.js';
 import type { TypeName } from '../../query/path-types.js';
 import { aggregate } from './aggregate.js';
 import {
-  CALL_DEFAULTS,
-  type CallDefaults,
   Calls,
   type ChangeOptions,
   type MaxOption,
@@ -25,6 +24,7 @@ import type {
   Projecting,
   WholeEntryOf,
 } from './entry-types.js';
+import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions } from './giga-space-options.js';
 import { InvalidEntryError } from '../errors.js';
 import { checkedId } from '../entries/identity.js';
 import { Misses } from '../transactions/misses.js';
@@ -38,16 +38,6 @@ import { currentTransaction, type Transaction } from '../transactions/transactio
 import type { TransactionManager } from '../transactions/transaction-manager.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import { documentTypesOf, learnIds, writeMany, writeOne } from './write.js';
-
-export interface GigaSpaceOptions extends CallDefaults {
-  readonly space: Space;
-  /** Reaches every partition of an embedded space, and not only its own. A proxy always does. */
-  readonly clustered?: boolean;
-  /** Calls join this manager's transactions. Without one, every call commits by itself. */
-  readonly transactionManager?: TransactionManager;
-}
-
-export const GIGA_SPACE_OPTIONS = ['space', 'clustered', 'transactionManager', ...CALL_DEFAULTS];
 
 type AnyTemplate = Template<object>;
 type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
@@ -68,11 +58,11 @@ export class GigaSpace {
   #warnedOfManager = false;
 
   constructor(options: GigaSpaceOptions) {
-    checkOptionNames(options, GIGA_SPACE_OPTIONS);
-    this.space = required('space', options.space);
-    this.clustered = options.clustered ?? false;
-    this.transactionManager = options.transactionManager;
-    this.#calls = new Calls(options);
+    const settings = readOptions(GIGA_SPACE_OPTIONS, options);
+    this.space = settings.space;
+    this.clustered = settings.clustered;
+    this.transactionManager = settings.transactionManager;
+    this.#calls = new Calls(settings);
     this.#options = { ...options };
   }
 
@@ -165,7 +155,8 @@ export class GigaSpace {
   }
 
   /** Removes every match that no other transaction holds, and resolves to their number. */
-  async clear(template: AnyTemplate): Promise<number> {
+  async clear(template: AnyTemplate, options?: never): Promise<number> {
+    refuseOptions('clear', options);
     return (await this.#stored('take', false, template, {})).found.length;
   }
 
@@ -222,7 +213,8 @@ export class GigaSpace {
   }
 
   /** Says which indexes a template uses and how many entries it looks at, for its type and for each subtype. */
-  async explain(template: AnyTemplate): Promise<QueryPlan[]> {
+  async explain(template: AnyTemplate, options?: never): Promise<QueryPlan[]> {
+    refuseOptions('explain', options);
     return this.store.explain(bind(template, this.space.types));
   }
 
@@ -284,6 +276,11 @@ export class GigaSpace {
     }
     return undefined;
   }
+}
+
+/** Ignoring one could do harm, as a `max` on `clear` would. */
+function refuseOptions(call: string, options: unknown): void {
+  if (options !== undefined) throw new OptionError('options', `cannot be given to ${call}(), which has none`);
 }
 
 function first<T>(entries: readonly T[]): T | undefined {

@@ -33,8 +33,8 @@ export interface Delivery {
 }
 
 /** An entry that a container has given up on. It stays in the space's store, where no query sees it. */
-export interface ParkedEntry {
-  readonly entry: object;
+export interface ParkedEntry<Entry = object> {
+  readonly entry: Entry;
   readonly id: EntryId;
   readonly typeName: string;
   readonly error: Error;
