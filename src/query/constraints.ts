@@ -73,7 +73,7 @@ export function constraintOf(condition: Condition): Constraint | undefined {
     case 'like': {
       // Only ASCII, so that raising the last character gives the end of all texts with that start.
       const start = condition.negated ? undefined : /^[^%_\\\u007f-\uffff]+/.exec(condition.pattern ?? '')?.[0];
-      return start === undefined ? undefined : { path, intervals: [intervalOf([start, textAfter(start)])] };
+      return start === undefined ? undefined : { path, intervals: [DATES, intervalOf([start, textAfter(start)])] };
     }
     default:
       return undefined;

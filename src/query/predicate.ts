@@ -3,7 +3,9 @@ import {
   canMismatch,
   comparison,
   isAbsent,
+  isDate,
   membership,
+  Mismatch,
   negation,
   never,
   type ValueTest,
@@ -81,9 +83,11 @@ function testOf(condition: Test): ValueTest {
       return condition.values.some(isAbsent) ? never : negation(membership(condition, condition.values));
     case 'like':
     case 'rlike': {
-      if (condition.pattern === null) return never;
-      const matches = matcherOf(condition.kind, condition.pattern);
-      const test: ValueTest = (value) => typeof value === 'string' && matches(value);
+      const { kind, path, pattern } = condition;
+      if (pattern === null) return never;
+      const matches = matcherOf(kind, pattern);
+      const test: ValueTest = (value) =>
+        typeof value === 'string' ? matches(value) : isDate(value) && new Mismatch(path, value, pattern);
       return condition.negated ? negation(test) : test;
     }
     case 'null':
@@ -93,6 +97,7 @@ function testOf(condition: Test): ValueTest {
 
 function canFail(condition: Condition): boolean {
   if ('conditions' in condition) return condition.conditions.some(canFail);
+  if ('pattern' in condition) return true;
   if (!('coerce' in condition && condition.coerce)) return false;
   if (condition.kind === 'in') return condition.values.some((value) => canMismatch('=', value));
   return condition.kind === 'between' || canMismatch(condition.operator, condition.value);

@@ -88,6 +88,15 @@ describeEachEngine('Times', (open, kind) => {
       }
     }));
 
+  it('as Dates are an error for a pattern, with an index and without', () =>
+    indexed(async (gigaSpace) => {
+      await gigaSpace.writeMultiple(['2021-06-01', new Date(NOON)].map((a, id) => row({ id, a, b: a })));
+      for (const clause of ["a LIKE '2021%'", "b LIKE '2021%'", "a NOT LIKE '2021%'", "a RLIKE '2021.*'"]) {
+        await expectRejection(gigaSpace.takeMultiple(where(clause)), QueryError, /one is a Date, and the other text/);
+      }
+      expect(await gigaSpace.count('Row')).to.equal(2);
+    }));
+
   it('make one group, and have their least and greatest by time', () =>
     indexed(async (gigaSpace) => {
       await gigaSpace.writeMultiple(rowsOf([...SPELLINGS, '2021-06-01T13:00+02:00', NOON + 1]));

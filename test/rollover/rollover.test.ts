@@ -284,6 +284,11 @@ describe('a roll-over', () => {
         expect(await totalsOf(rollover)).to.eql({ n: 2, sum: 2.5 });
       });
 
+      it('refuses a pattern on a Date, as the space does', async () => {
+        const { rollover } = await cold([trade(1, 101, 1, { at: new Date(5) })]);
+        await expectRejection(rollover.count(where("at LIKE '1970%'")), QueryError, /one is a Date/);
+      });
+
       it('adds whole numbers exactly beyond what a double holds, and refuses to add text', async () => {
         const { rollover } = await cold(range(3).map((id) => trade(id, 101, Number.MAX_SAFE_INTEGER, { desk: 'a' })));
         expect((await totalsOf(rollover)).sum).to.equal(3n * BigInt(Number.MAX_SAFE_INTEGER));

@@ -138,7 +138,7 @@ function comparison({ name, content }: Column, operator: Operator, value: unknow
 /** Each database has its own idea of LIKE, and all agree on the range that a prefix stands for. */
 function likeness(column: Column, pattern: string): Filter | undefined {
   const [, prefix, wildcard] = /^([^%_\\]+)(%?)$/.exec(pattern) ?? [];
-  if (prefix === undefined) return undefined;
+  if (prefix === undefined || column.content === 'date') return undefined;
   if (!wildcard) return comparison(column, '=', prefix);
   const last = prefix.charCodeAt(prefix.length - 1);
   if (last >= 0xd7ff) return undefined;
