@@ -7,7 +7,8 @@ export const REFERENCE_FILE = fileURLToPath(new URL('../../docs/xml-reference.md
 const INTRODUCTION = `# XML reference
 
 Every element and attribute that a configuration file may hold. \`npm run docs\` writes this page from the XSDs in
-[schemas/](../schemas), so change those. [Validation](validation.md) covers placeholders, imports, limits and completion in an editor.
+[schemas/](../schemas), and the options in those from their declarations in \`src\`.
+[Validation](validation.md) covers placeholders, imports, limits and completion in an editor.
 
 - Namespaces match by URI. The prefixes here are the usual ones, and any other works.
 - Every attribute takes a \`\${placeholder}\`.
