@@ -20,7 +20,10 @@ export function checkOptionNames<Options extends object>(options: Options, names
   }
   for (const name in options) {
     if (names.includes(name) || options[name] === undefined) continue;
-    throw new OptionError(name, `is no option. ${didYouMean(name, names) ?? `There are ${names.join(', ')}.`}`);
+    throw new OptionError(
+      name,
+      `is no option. ${didYouMean(name, names) ?? `There are ${names.join(', ') || 'none'}.`}`,
+    );
   }
   return options;
 }

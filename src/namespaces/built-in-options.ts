@@ -171,7 +171,8 @@ export class BuiltInOptions {
     if (isComplete) this.#passes(() => builtIn.check?.(this));
     for (const name of autowired.filter((one) => !this.#given.has(one))) {
       const target = `${this.#spelling(name)} of ${subject}`;
-      this.set(name, candidate({ target, expected: kindFor(builtIn, name)!, name, location }));
+      const optional = !builtIn.options[name]!.facts.required;
+      this.set(name, candidate({ target, expected: kindFor(builtIn, name)!, name, optional, location }));
     }
   }
 
@@ -216,7 +217,10 @@ export class BuiltInOptions {
   #lookUp(name: string, label: string, at: SourceLocation, value: unknown): string | undefined {
     const { context } = this;
     if (!this.#names().includes(name)) {
-      context.diagnostics.error(at, `${this.subject} has no property "${name}"`, didYouMean(name, this.#names()));
+      const [problem, meant] = [`${this.subject} has no property "${name}"`, didYouMean(name, this.#names())];
+      // Every decorator's mistake is told in one line.
+      if (this.subject.startsWith('@') && meant) context.diagnostics.error(at, `${problem}. ${meant}`);
+      else context.diagnostics.error(at, problem, meant);
       return undefined;
     }
     const unimplemented = this.builtIn.unimplemented?.[this.#unalias(name)];

@@ -17,12 +17,10 @@ export interface BuiltIn<Bean extends object = object, Options = never> {
   /** Other names, in camel case, each with the one that it stands for: `txManager: 'transactionManager'`. */
   readonly aliases?: Readonly<Record<string, string>>;
   readonly unimplemented?: Readonly<Record<string, Unimplemented>>;
-  /** The options that take the unit's one bean of their kind if they are not given. */
+  /** The options that take the unit's one bean of their kind if they are not given. If optional, it may have none. */
   readonly autowired?: readonly string[];
   /** The required options that `check` fills in if they are not given. */
   readonly derived?: readonly string[];
-  /** What a bean must be, for the options whose declaration does not tell. */
-  readonly kinds?: Readonly<Record<string, Kind>>;
   /** The options that `<constructor-arg>` fills, in order. */
   readonly constructorArgs?: readonly string[];
   /** Runs when each value fits its declaration: for defaults, and rules across options. An OptionError from it is reported. */
@@ -42,10 +40,10 @@ export function builtIn<Bean extends object, Options = never>(description: Built
 }
 
 /** What the bean for an option must be. Undefined if any will do. */
-export function kindFor({ options, kinds }: BuiltIn, name: string): Kind | undefined {
+export function kindFor({ options }: BuiltIn, name: string): Kind | undefined {
   const { class: base, methods, noun } = options[name]!.facts;
   if (base) return kindOf(base, noun);
-  if (!methods) return kinds?.[name];
+  if (!methods) return undefined;
   return {
     description: `${noun} (with the method${methods.length > 1 ? 's' : ''} ${methods.join(' and ')})`,
     accepts: (type) => methods.every((method) => hasMethod(type, method)),

@@ -1,5 +1,7 @@
+import { type Declaration, readOptions } from '../common/declaration.js';
 import type { Class, MemberMark } from '../common/decorators.js';
 import type { SourceLocation } from '../common/diagnostic.js';
+import { OptionError } from '../common/options.js';
 import type { ElementParser } from './namespace.js';
 import type { ParserContext } from './parser-context.js';
 
@@ -21,6 +23,23 @@ export function isSwitchedOn(feature: string, use: DecoratorUse, context: Parser
   const message = `${use.type.name} uses @${use.decorator}, which has no effect in this unit`;
   context.diagnostics.warning(use.location, message, `Add <${feature}/>.`);
   return false;
+}
+
+/** Reports the first fault in the options of a decorator. */
+export function hasValidOptions(
+  declaration: Declaration,
+  options: object,
+  { decorator, type, location }: DecoratorUse,
+  { diagnostics }: ParserContext,
+): boolean {
+  try {
+    readOptions(declaration, options);
+    return true;
+  } catch (error) {
+    if (!(error instanceof OptionError)) throw error;
+    diagnostics.error(location, `@${decorator} on ${type.name}: ${error.message}`);
+    return false;
+  }
 }
 
 /** Reports the marks on `#private` members, and gives the others. */

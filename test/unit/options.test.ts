@@ -6,14 +6,15 @@ import {
   GigaSpaceConfigurer,
   PollingContainer,
   SimpleNotifyContainerConfigurer,
+  SpaceDocument,
   TaskGrid,
   TransactionManager,
 } from 'spaceunit';
-import { classes, CORE, HANDLER, SCAN } from '../namespaces/support.ts';
-import { validateUnit } from '../support/unit.ts';
+import { classes, CORE, failureOf, HANDLER, SCAN } from '../namespaces/support.ts';
+import { recordingLogger, validateUnit } from '../support/unit.ts';
 
 describe('a declared option', () => {
-  const space = new EmbeddedSpace({ name: 'options' });
+  const space = new EmbeddedSpace({ name: 'options', logger: recordingLogger() });
   const container = (more) =>
     new PollingContainer({ gigaSpace: new GigaSpace({ space }), template: 'Job', listener() {}, ...more });
   after(() => space.destroy());
@@ -33,6 +34,47 @@ describe('a declared option', () => {
   ]) {
     it(`is checked by its class: ${message}`, () => expect(create).to.throw(message));
   }
+
+  for (const [call, more, name] of [
+    ['take', ['Job'], 'isolation'],
+    ['take', ['Job'], 'max'],
+    ['takeMultiple', ['Job'], 'exclusive'],
+    ['takeById', ['Job', 1], 'fifo'],
+    ['read', ['Job'], 'max'],
+    ['readByIds', ['Job', [1]], 'max'],
+    ['count', ['Job'], 'timeout'],
+    ['count', ['Job'], 'max'],
+    ['aggregate', ['Job', { all: { count: '*' } }], 'max'],
+    ['clear', ['Job'], 'max'],
+  ]) {
+    it(`of another call is refused: ${name} on ${call}`, async () => {
+      const gigaSpace = new GigaSpace({ space });
+      await gigaSpace.write(new SpaceDocument('Job', { id: 1 }));
+      const error = await failureOf(gigaSpace[call](...more, { [name]: 1 }));
+      expect(error.message).to.match(new RegExp(`^${name} is no option|clear.*has none`));
+      expect(await gigaSpace.count('Job')).to.equal(1);
+    });
+  }
+
+  for (const [code, message] of [
+    ['@Archive({ batchsize: 1 })', '@Archive on Old has no property "batchsize". Did you mean "batchSize"?'],
+    [
+      '@Archive @TransactionalEvent({ timout: 1 })',
+      '@TransactionalEvent on Old: timout is no option. Did you mean "timeout"?',
+    ],
+  ]) {
+    it(`of a decorator is refused with its near miss: ${code}`, async () => {
+      const files = classes(`${code} export class Old { @EventTemplate all() { return 'Tweet'; } }`);
+      const problems = await validateUnit(`${CORE}${HANDLER}${SCAN}<os-archive:annotation-support/>`, files);
+      expect(problems.map(({ message }) => message)).to.eql([message]);
+    });
+  }
+
+  it('of @GigaSpaceContext is refused with its near miss', async () => {
+    const files = classes(`@Component export class User { @GigaSpaceContext({ nam: 'gigaSpace' }) space; }`);
+    const [{ message }] = await validateUnit(`${CORE}${SCAN}<os-core:giga-space-context/>`, files);
+    expect(message).to.equal('@GigaSpaceContext on User: nam is no option. Did you mean "name"?');
+  });
 
   it('has its default when it is null or undefined', () => {
     const timeouts = [null, undefined].map(

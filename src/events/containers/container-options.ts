@@ -40,9 +40,9 @@ export const CONSUMER_OPTIONS = {
   template: option.any<Template>(),
   /** Asked before each batch, and at least every 250 ms while there is no work. */
   dynamicTemplate: option.object<DynamicTemplate<Template>>(),
-  /** How many batches may be in flight at once. */
+  /** How many consumers always run, each with one batch in flight. */
   concurrentConsumers: option.integer({ min: 1 }).default(1),
-  /** How many may be while there is a backlog. It is never below the usual number, which is also its default. */
+  /** How many may run while there is a backlog. It is never below the usual number, which is also its default. */
   maxConcurrentConsumers: option.integer({ min: 1 }),
   /** Keeps each FIFO group in write order, however many consumers run. The type needs a grouping property. */
   useFifoGrouping: option.flag().default(false),

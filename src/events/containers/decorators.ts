@@ -1,3 +1,4 @@
+import { option, type OptionsOf } from '../../common/declaration.js';
 import { ClassMarks } from '../../common/decorators.js';
 import { exceptionHandlers } from './exception-handler.js';
 import { eventMethods } from './listener.js';
@@ -26,12 +27,14 @@ export type Decorated<Options> = Omit<Options, Supplied> & {
 export type PollingOptions = Decorated<PollingContainerOptions>;
 export type NotifyOptions = Decorated<NotifyContainerOptions>;
 
-export interface TransactionalEventOptions {
+export const TRANSACTIONAL_EVENT_OPTIONS = {
   /** The id of the transaction manager bean. It may be left out when the unit has at most one. */
-  transactionManager?: string;
-  /** Seconds that a batch may take. */
-  timeout?: number;
-}
+  transactionManager: option.text(),
+  /** How many seconds a batch may take. */
+  timeout: option.seconds(),
+};
+
+export interface TransactionalEventOptions extends OptionsOf<typeof TRANSACTIONAL_EVENT_OPTIONS> {}
 
 export const pollingClasses = new ClassMarks<PollingOptions>();
 export const notifyClasses = new ClassMarks<NotifyOptions>();

@@ -1,10 +1,12 @@
+import { option } from '../../common/declaration.js';
 import type { Class, MemberMark, MemberMarks } from '../../common/decorators.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { injectMember } from '../../kernel/member-hooks.js';
 import { candidate, constant, reference } from '../../kernel/values.js';
+import { loadQueries } from '../../persistency/load/load-query.js';
 import type { ParserContext } from '../parser-context.js';
-import { isSwitchedOn, reachable } from '../switches.js';
+import { hasValidOptions, isSwitchedOn, reachable } from '../switches.js';
 import { clusterInfoMembers, gigaSpaceMembers, postBackups, postPrimaries } from './decorators.js';
 import { GIGA_SPACE } from './giga-space.js';
 import { modeCallbacks } from './mode-callbacks.js';
@@ -22,9 +24,15 @@ export function applyCoreDecorators(definition: BeanDefinition, type: Class, con
   }
 
   for (const { member, options } of marked('GigaSpaceContext', gigaSpaceMembers, GIGA_SPACE_CONTEXT)) {
-    const name = typeof options === 'string' ? options : options.name;
+    const stated = typeof options === 'string' ? { name: options } : options;
+    if (!hasValidOptions({ name: option.text() }, stated, { decorator: 'GigaSpaceContext', type, location }, context))
+      continue;
+    const { name } = stated;
     const wanted = { target: `${type.name}.${String(member)}`, name: String(member), expected: GIGA_SPACE, location };
     injectMember(definition, member, name === undefined ? candidate(wanted) : reference(name, location, GIGA_SPACE));
+  }
+  for (const { options } of loadQueries.of(type)) {
+    hasValidOptions({ type: option.any() }, options, { decorator: 'SpaceInitialLoadQuery', type, location }, context);
   }
   const informed = new Set(marked('ClusterInfoContext', clusterInfoMembers).map(({ member }) => member));
   if (membersOf(type).typeNames.has('ClusterInfoAware')) informed.add('setClusterInfo');

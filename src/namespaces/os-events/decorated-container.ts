@@ -1,5 +1,5 @@
 import type { Class, ClassMarks } from '../../common/decorators.js';
-import { transactionalClasses } from '../../events/containers/decorators.js';
+import { TRANSACTIONAL_EVENT_OPTIONS, transactionalClasses } from '../../events/containers/decorators.js';
 import { exceptionHandlerOf, exceptionHandlers } from '../../events/containers/exception-handler.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { candidate, composite, constant, inner, reference } from '../../kernel/values.js';
@@ -8,7 +8,7 @@ import type { BuiltIn } from '../built-in.js';
 import type { Namespace } from '../namespace.js';
 import { TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';
 import type { ParserContext } from '../parser-context.js';
-import { isSwitchedOn } from '../switches.js';
+import { hasValidOptions, isSwitchedOn } from '../switches.js';
 import { providedBy } from './template.js';
 
 /** A class decorator that gives each bean of the class a container. */
@@ -43,7 +43,9 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
   const isNamed = context.registry.find(bean.names[0] ?? '') === bean;
   options.id = isNamed ? bean.names[0] : type.name;
   options.setAll(stated);
-  const transactional = transactionalClasses.inherited(type);
+  const mark = transactionalClasses.inherited(type);
+  const use = { decorator: 'TransactionalEvent', type, location };
+  const transactional = mark && hasValidOptions(TRANSACTIONAL_EVENT_OPTIONS, mark, use, context) ? mark : undefined;
   if (transactional?.timeout !== undefined) {
     options.set('txTimeout', constant(transactional.timeout, location), 'the timeout of @TransactionalEvent');
   }

@@ -1,4 +1,4 @@
-import { option, type OptionsOf, pickOptions, readOptions, type SettingsOf } from '../../common/declaration.js';
+import { option, type SettingsOf } from '../../common/declaration.js';
 import { checkOptionNames, duration, oneOf, wholeNumber } from '../../common/options.js';
 import type { EntryId } from '../../query/ids.js';
 import { TransactionError } from '../errors.js';
@@ -71,26 +71,36 @@ export const CALL_DEFAULT_OPTIONS = {
   defaultIsolation: option.choice(...ISOLATIONS).default('repeatable-read'),
 };
 
-export type CallDefaults = OptionsOf<typeof CALL_DEFAULT_OPTIONS>;
-export const CALL_DEFAULTS = Object.keys(CALL_DEFAULT_OPTIONS);
+type CallDefaults = SettingsOf<typeof CALL_DEFAULT_OPTIONS>;
 
 const WAIT = ['timeout', 'signal'];
-const READ = [...WAIT, 'max', 'projections', 'fifo', 'fifoGrouping', 'isolation', 'exclusive'];
+const ORDER = ['fifo', 'fifoGrouping'];
+const TAKE_BY_ID = [...WAIT, 'projections'];
+const READ_BY_ID = [...TAKE_BY_ID, 'isolation', 'exclusive'];
+
+/** What each call takes. Plain lists, as they are asked on every call. */
 const OPTION_NAMES = {
   write: [...WAIT, 'lease', 'mode', 'returnPrevious'],
   change: [...WAIT, 'lease', 'upsert'],
-  take: READ,
-  read: READ,
-  look: [...READ, 'groupBy'],
+  take: { byId: TAKE_BY_ID, one: [...TAKE_BY_ID, ...ORDER], many: [...TAKE_BY_ID, ...ORDER, 'max'] },
+  read: { byId: READ_BY_ID, one: [...READ_BY_ID, ...ORDER], many: [...READ_BY_ID, ...ORDER, 'max'] },
 };
+
+/** What the calls take that lock nothing. They check it themselves. */
+export const LOOK_OPTION_NAMES = {
+  count: ['isolation'],
+  aggregate: ['isolation', 'groupBy'],
+  iterator: ['isolation', 'projections', 'fifo', 'signal', 'max'],
+};
+
 const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-only', 'partial-update'];
 
 /** Turns what a caller passed into what a store is asked, with every default and check. */
 export class Calls {
-  readonly #defaults: SettingsOf<typeof CALL_DEFAULT_OPTIONS>;
+  readonly #defaults: CallDefaults;
 
   constructor(defaults: CallDefaults) {
-    this.#defaults = readOptions(CALL_DEFAULT_OPTIONS, pickOptions(CALL_DEFAULT_OPTIONS, defaults));
+    this.#defaults = defaults;
   }
 
   write(options: WriteOptions, transaction: Transaction | undefined): WriteCall {
@@ -99,7 +109,7 @@ export class Calls {
       timeout = this.#defaults.defaultWriteTimeout,
       lease = this.#defaults.defaultWriteLease,
       mode = 'update-or-write',
-    } = checked(options, 'write');
+    } = checked(options, OPTION_NAMES.write);
     return {
       transaction,
       timeout: duration('timeout', timeout),
@@ -111,7 +121,7 @@ export class Calls {
   }
 
   change(options: ChangeOptions, transaction: Transaction | undefined): WriteCall {
-    const { timeout, signal, lease = 0 } = checked(options, 'change');
+    const { timeout, signal, lease = 0 } = checked(options, OPTION_NAMES.change);
     return this.write({ timeout, signal, lease, mode: 'update-only' }, transaction);
   }
 
@@ -123,7 +133,9 @@ export class Calls {
     transaction: Transaction | undefined,
     byId = false,
   ): FindCall {
-    const { signal, max = Infinity, exclusive, fifoGrouping } = checked(options, verb);
+    if (verb !== 'look') checkOptionNames(options, OPTION_NAMES[verb][byId ? 'byId' : single ? 'one' : 'many']);
+    const { signal, max = Infinity, exclusive, fifoGrouping } = options;
+    signal?.throwIfAborted();
     const timeout =
       options.timeout ??
       (!single ? 0 : verb === 'take' ? this.#defaults.defaultTakeTimeout : this.#defaults.defaultReadTimeout);
@@ -157,7 +169,7 @@ export class Calls {
   }
 }
 
-function checked<Options extends WaitOptions>(options: Options, verb: keyof typeof OPTION_NAMES): Options {
-  checkOptionNames(options, OPTION_NAMES[verb]).signal?.throwIfAborted();
+function checked<Options extends WaitOptions>(options: Options, names: readonly string[]): Options {
+  checkOptionNames(options, names).signal?.throwIfAborted();
   return options;
 }

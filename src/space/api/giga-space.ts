@@ -1,12 +1,13 @@
 import type { Class } from '../../common/decorators.js';
 import { readOptions } from '../../common/declaration.js';
-import { flag, list, OptionError } from '../../common/options.js';
+import { checkOptionNames, flag, list, OptionError } from '../../common/options.js';
 import type { EntryId, IdValue } from '../../query/ids.js';
 import type { TypeName } from '../../query/path-types.js';
 import { aggregate } from './aggregate.js';
 import {
   Calls,
   type ChangeOptions,
+  LOOK_OPTION_NAMES,
   type MaxOption,
   type ReadOptions,
   type TakeOptions,
@@ -150,6 +151,7 @@ export class GigaSpace {
   }
 
   async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
+    checkOptionNames(options, LOOK_OPTION_NAMES.count);
     const call = this.#calls.find('look', false, options, this.#transaction());
     return this.store.count(bind(template, this.space.types), call);
   }
@@ -181,6 +183,7 @@ export class GigaSpace {
     aggregations: A,
     options: LookOptions & Grouping<WholeEntryOf<Q>, Keys> = {},
   ): Promise<Aggregated<A, WholeEntryOf<Q>, Keys>> {
+    checkOptionNames(options, LOOK_OPTION_NAMES.aggregate);
     const { found } = await this.#stored('look', false, template, options);
     return aggregate(found, aggregations, options.groupBy) as Aggregated<A, WholeEntryOf<Q>, Keys>;
   }
@@ -194,6 +197,7 @@ export class GigaSpace {
       Paths
     > = {},
   ): AsyncGenerator<EntryOf<Q, Paths>, void> {
+    checkOptionNames(options, LOOK_OPTION_NAMES.iterator);
     const { found, copy } = await this.#stored('look', false, template, options);
     for (const stored of found) {
       options.signal?.throwIfAborted();

@@ -1,3 +1,4 @@
+import { option, type OptionsOf, readOptions, subset } from '../../../common/declaration.js';
 import {
   type AnyClassDecorator,
   type Class,
@@ -6,50 +7,48 @@ import {
   type OptionalMemberDecorator,
 } from '../../../common/decorators.js';
 import { SpaceUnitError } from '../../../common/errors.js';
-import { checkOptionNames } from '../../../common/options.js';
 import { pathOfProperty } from '../../../query/path.js';
 import { nameClass, nameOfClass } from '../graph/classes.js';
-import type { FifoSupport, IndexOptions, SpaceTypeOptions } from './type-options.js';
+import { INDEX_OPTIONS, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
 
-interface SpaceClassOptions {
+const CLASS_OPTIONS = {
   /** The type's name in queries, on disk and in archives. By default, the class's name. */
-  readonly name?: string;
-  readonly fifo?: FifoSupport;
-  /** False makes the type transient: its changes are not written behind. */
-  readonly persist?: boolean;
-  /** Indexes beside those of `@SpaceIndex`, such as compound ones. */
-  readonly indexes?: readonly IndexOptions[];
-}
-
-interface SpaceIndexOptions {
+  name: option.text(),
+  ...subset(TYPE_OPTIONS, 'fifo', 'persist', 'indexes'),
+};
+const ID_OPTIONS = { autoGenerate: TYPE_OPTIONS.autoGenerateId };
+const PATH_OPTIONS = {
   /** A path inside the property, such as `city` or `[*]`. */
-  readonly path?: string;
-  readonly unique?: boolean;
-}
+  path: option.text({ mayBeEmpty: true }),
+};
+const SPACE_INDEX_OPTIONS = { ...PATH_OPTIONS, unique: INDEX_OPTIONS.unique };
+
+type SpaceClassOptions = OptionsOf<typeof CLASS_OPTIONS> & Pick<SpaceTypeOptions, 'fifo' | 'persist' | 'indexes'>;
+type SpaceIndexOptions = OptionsOf<typeof SPACE_INDEX_OPTIONS>;
 
 const classes = new ClassMarks<SpaceClassOptions>();
-const ids = new MemberMarks<{ readonly autoGenerate?: boolean }>();
+const ids = new MemberMarks<OptionsOf<typeof ID_OPTIONS>>();
 const routings = new MemberMarks<object>();
 const indexes = new MemberMarks<SpaceIndexOptions>();
 const versions = new MemberMarks<object>();
-const groupings = new MemberMarks<{ readonly path?: string }>();
+const groupings = new MemberMarks<OptionsOf<typeof PATH_OPTIONS>>();
 
 export function SpaceClass(target: Class, context?: ClassDecoratorContext): void;
 export function SpaceClass(options?: SpaceClassOptions): AnyClassDecorator;
 export function SpaceClass(first: Class | SpaceClassOptions = {}): AnyClassDecorator | void {
   if (typeof first === 'function') return SpaceClass({})(first);
-  checkOptionNames(first, ['name', 'fifo', 'persist', 'indexes']);
+  readOptions(CLASS_OPTIONS, first);
   return (target) => {
     classes.decorator(first)(target);
     nameClass(target, first.name ?? target.name);
   };
 }
 
-export const SpaceId: OptionalMemberDecorator<{ readonly autoGenerate?: boolean }> = ids.optionalDecorator({});
+export const SpaceId: OptionalMemberDecorator<OptionsOf<typeof ID_OPTIONS>> = ids.optionalDecorator({});
 export const SpaceRouting: OptionalMemberDecorator<never> = routings.optionalDecorator({});
 export const SpaceIndex: OptionalMemberDecorator<SpaceIndexOptions> = indexes.optionalDecorator({});
 export const SpaceVersion: OptionalMemberDecorator<never> = versions.optionalDecorator({});
-export const SpaceFifoGroupingProperty: OptionalMemberDecorator<{ readonly path?: string }> =
+export const SpaceFifoGroupingProperty: OptionalMemberDecorator<OptionsOf<typeof PATH_OPTIONS>> =
   groupings.optionalDecorator({});
 
 export function routingPropertyOfClass(type: Class): string | symbol | undefined {
@@ -66,9 +65,10 @@ export function typeOptionsOf(type: Class): SpaceTypeOptions {
   };
   const id = ids.of(type);
   const grouping = only('SpaceFifoGroupingProperty', groupings);
-  for (const mark of id) checkOptionNames(mark.options, ['autoGenerate']);
-  for (const mark of indexes.of(type)) checkOptionNames(mark.options, ['path', 'unique']);
-  if (grouping) checkOptionNames(grouping.options, ['path']);
+  for (const mark of id) readOptions(ID_OPTIONS, mark.options);
+  for (const mark of indexes.of(type)) readOptions(SPACE_INDEX_OPTIONS, mark.options);
+  if (grouping) readOptions(PATH_OPTIONS, grouping.options);
+  for (const mark of [...routings.of(type), ...versions.of(type)]) readOptions({}, mark.options);
   const options = classes.inherited(type);
   return {
     typeName,

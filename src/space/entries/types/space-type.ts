@@ -2,7 +2,7 @@ import { readOptions } from '../../../common/declaration.js';
 import type { Class } from '../../../common/decorators.js';
 import { SpaceUnitError } from '../../../common/errors.js';
 import type { Logger } from '../../../common/logger.js';
-import { checkOptionNames, OptionError, required } from '../../../common/options.js';
+import { OptionError } from '../../../common/options.js';
 import type { DeclaredId } from '../../../query/ids.js';
 import { isMultiValued, parsePath, readerOf } from '../../../query/path.js';
 import type { Path, Properties } from '../../../query/syntax.js';
@@ -10,7 +10,13 @@ import { type Key, keyOf } from '../../../query/values.js';
 import type { GraphCopy } from '../graph/copy.js';
 import { declaredIdOf } from '../identity.js';
 import { PropertyNames } from './property-names.js';
-import { type FifoSupport, type IndexOptions, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
+import {
+  type FifoSupport,
+  INDEX_OPTIONS,
+  type IndexOptions,
+  type SpaceTypeOptions,
+  TYPE_OPTIONS,
+} from './type-options.js';
 
 const LARGE_COLLECTION = 10_000;
 
@@ -111,8 +117,8 @@ export class SpaceType {
 }
 
 function indexDeclarationOf(options: IndexOptions): IndexDeclaration {
-  const paths = required('paths', checkOptionNames(options, ['paths', 'unique']).paths).map(parsePath);
-  const unique = options.unique ?? false;
+  const { paths: texts, unique } = readOptions(INDEX_OPTIONS, options);
+  const paths = texts.map(parsePath);
   if (paths.length === 0) throw new OptionError('paths', 'must name at least one path');
   if (paths.some(isMultiValued) && (unique || paths.length > 1)) {
     throw new OptionError('paths', 'can have [*] only in an index that is neither compound nor unique');

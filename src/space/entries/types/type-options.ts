@@ -3,11 +3,14 @@ import { option, type OptionsOf } from '../../../common/declaration.js';
 /** `off` refuses requests for write order, `operation` keeps it on request, and `all` always does. */
 export type FifoSupport = 'off' | 'operation' | 'all';
 
-export interface IndexOptions {
+export const INDEX_OPTIONS = {
   /** One path, or several for a compound index. Every index serves both equality and ranges. */
-  readonly paths: readonly string[];
-  readonly unique?: boolean;
-}
+  paths: option.list<string>().required(),
+  /** Refuses two entries with the same values. */
+  unique: option.flag().default(false),
+};
+
+export interface IndexOptions extends OptionsOf<typeof INDEX_OPTIONS> {}
 
 /** What `space-type` and the class decorators both declare. */
 export const TYPE_OPTIONS = {
@@ -32,6 +35,7 @@ export const TYPE_OPTIONS = {
   fifo: option.choice<FifoSupport>('off', 'operation', 'all'),
   /** The property whose values form FIFO groups. */
   fifoGroupingProperty: option.text(),
+  /** The indexes. On a class they are beside those of `@SpaceIndex`, such as compound ones. */
   indexes: option.list<IndexOptions>(),
 };
 
