@@ -14,6 +14,27 @@ interface Sample {
   readonly metricName?: string;
 }
 
+/** A container that gives null has no sample. */
+type Figure = readonly [name: string, figureOf: (of: ContainerSnapshot) => number | null, help: string];
+
+/** Of the entries in a space, which a backup sees too, so they are taken once for each partition. */
+const GAUGES: readonly Figure[] = [
+  ['backlog_entries', (of) => of.backlog, 'Entries that a container has yet to finish.'],
+  ['oldest_waiting_seconds', ageOf, 'Time since the oldest entry of the backlog was written.'],
+  ['parked_entries', (of) => of.parked, 'Entries that a container has given up on.'],
+];
+
+const archivedBy = (of: ContainerSnapshot) => (of.kind === 'archive' ? of.archived : null);
+const missedBy = (of: ContainerSnapshot) => (of.kind === 'notify' ? of.missed : null);
+
+const COUNTERS: readonly Figure[] = [
+  ['processed_total', (of) => of.processed, 'Entries that a container has handled and committed.'],
+  ['archived_total', archivedBy, 'Entries that an archive container has stored.'],
+  ['let_go_total', (of) => of.letGo, 'Entries whose call failed, and that an exception handler let go.'],
+  ['missed_changes_total', missedBy, 'Changes of the space that never reached a notify container.'],
+  ['failures_total', (of) => of.failures, 'Calls of a handler or listener that failed.'],
+];
+
 let ofProcess: Registry | undefined;
 
 /** The figures of every instance in Prometheus's text format, then those of the process that serves them. */
@@ -22,7 +43,6 @@ export async function metricsOf(controller: UnitController): Promise<string> {
   const snapshot = await controller.snapshot();
   const containers = [...snapshot.containerReadings.values()].flat();
   const distinct = containers.filter(({ counts }) => counts);
-  const archives = containers.filter(({ of }) => of.kind === 'archive');
   const spaces = [...snapshot.spaceReadings.values()].flat().filter(({ counts }) => counts);
 
   const metrics = [
@@ -59,63 +79,14 @@ export async function metricsOf(controller: UnitController): Promise<string> {
       'Those of them that have left the space, by the way they left.',
       ledgerSamples(spaces, EXITS, 'way'),
     ),
-    metric(
-      'gauge',
-      'backlog_entries',
-      'Entries that a container has yet to finish.',
-      samples(distinct, (of) => of.backlog),
-    ),
-    metric(
-      'gauge',
-      'oldest_waiting_seconds',
-      'Time since the oldest entry of the backlog was written.',
-      samples(distinct, ageOf),
-    ),
-    metric(
-      'gauge',
-      'parked_entries',
-      'Entries that a container has given up on.',
-      samples(distinct, (of) => of.parked),
-    ),
+    ...GAUGES.map(([name, figureOf, help]) => metric('gauge', name, help, samples(distinct, figureOf))),
     metric(
       'gauge',
       'container_state',
       'The state of each container.',
       containers.map((one) => ({ labels: { ...labelsOf(one), state: one.of.state }, value: 1 })),
     ),
-    metric(
-      'counter',
-      'processed_total',
-      'Entries that a container has handled and committed.',
-      samples(containers, (of) => of.processed),
-    ),
-    metric(
-      'counter',
-      'archived_total',
-      'Entries that an archive container has stored.',
-      samples(archives, (of) => of.archived),
-    ),
-    metric(
-      'counter',
-      'let_go_total',
-      'Entries whose call failed, and that an exception handler let go.',
-      samples(containers, (of) => of.letGo),
-    ),
-    metric(
-      'counter',
-      'missed_changes_total',
-      'Changes of the space that never reached a notify container.',
-      samples(
-        containers.filter(({ of }) => of.kind === 'notify'),
-        (of) => of.missed,
-      ),
-    ),
-    metric(
-      'counter',
-      'failures_total',
-      'Calls of a handler or listener that failed.',
-      samples(containers, (of) => of.failures),
-    ),
+    ...COUNTERS.map(([name, figureOf, help]) => metric('counter', name, help, samples(containers, figureOf))),
     metric(
       'histogram',
       'batch_duration_seconds',
@@ -133,7 +104,7 @@ function metric(type: string, name: string, help: string, values: readonly Sampl
   return { type, name: prefixed, help, values: named, aggregator: 'first' };
 }
 
-function samples(readings: readonly Reading<ContainerSnapshot>[], figureOf: (of: ContainerSnapshot) => number | null) {
+function samples(readings: readonly Reading<ContainerSnapshot>[], figureOf: Figure[1]) {
   return readings.flatMap((reading): Sample[] => {
     const value = figureOf(reading.of);
     return value === null ? [] : [{ labels: labelsOf(reading), value }];

@@ -15,8 +15,8 @@ export interface Deployment {
   stop(): Promise<Report[]>;
 }
 
-/** Calls back once the containers have run out of work without having done any for `patience` milliseconds. */
-export function watchForStall(deployment: Deployment, patience: number, onStall: () => void): () => void {
+/** Calls back once the containers have run out of work without having done any for `timeout` milliseconds. */
+export function watchForStall(deployment: Deployment, timeout: number, onStall: () => void): () => void {
   const watch = new AbortController();
   let { processed } = deployment;
   const check = async (): Promise<void> => {
@@ -26,7 +26,7 @@ export function watchForStall(deployment: Deployment, patience: number, onStall:
     processed = deployment.processed;
     timer.refresh();
   };
-  const timer = setTimeout(() => void check(), patience);
+  const timer = setTimeout(() => void check(), timeout);
   return () => {
     clearTimeout(timer);
     watch.abort(null);

@@ -16,7 +16,7 @@ import { summaryOf } from './summary.js';
 
 const PROGRESS_INTERVAL = 200;
 /** How long a feed waits at a full space whose containers have no work. In a lasting run, entries may yet age. */
-const TIMEOUT = { untilIdle: 3000, lasting: 300_000 };
+const FULL_SPACE_TIMEOUT = { untilIdle: 3000, lasting: 300_000 };
 
 export interface RunOptions {
   readonly start: StartOptions;
@@ -65,11 +65,11 @@ async function deploy(
 async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopRequests, logger: Logger) {
   const { exitWhenIdle } = options;
   // One instance cannot tell whether the partition that is full is being drained.
-  const patience = exitWhenIdle && deployment.isWhole ? TIMEOUT.untilIdle : TIMEOUT.lasting;
+  const timeout = exitWhenIdle && deployment.isWhole ? FULL_SPACE_TIMEOUT.untilIdle : FULL_SPACE_TIMEOUT.lasting;
   const context: FeedContext = {
     logger,
     signal: stop.signal,
-    watchForStall: (onStall) => watchForStall(deployment, patience, onStall),
+    watchForStall: (onStall) => watchForStall(deployment, timeout, onStall),
   };
   const feeds: Feed[] = [];
   for (const source of options.feeds) feeds.push(new Feed(source, await deployment.targetOf(source.typeName), context));

@@ -11,7 +11,7 @@ const NOTICE_AFTER = 2000;
  * Unknown errors could go on for ever. A container is given up on once they have lasted so many milliseconds with no success:
  * the first figure if each of its entries has been tried alone, and the second in any case.
  */
-const TIMEOUT = { allTried: 10_000, inAnyCase: 60_000 };
+const STALL_LIMIT = { allTried: 10_000, inAnyCase: 60_000 };
 
 /** What a unit's containers are doing, taken together. */
 export class Workload {
@@ -44,7 +44,7 @@ export class Workload {
       if (this.processed !== processed) [processed, waited] = [this.processed, 0];
       if (waited >= NOTICE_AFTER) this.#explainWait();
       const busy = this.containers.filter((container) => isBusy(container.stats()));
-      if (waited >= TIMEOUT.allTried && busy.length > 0 && busy.every(hasStalled)) return;
+      if (waited >= STALL_LIMIT.allTried && busy.length > 0 && busy.every(hasStalled)) return;
       await delay(CHECK_INTERVAL, undefined, { signal }).catch(() => {});
     }
   }
@@ -66,5 +66,5 @@ function isBusy(stats: ContainerStats): boolean {
 }
 
 function hasStalled({ stall }: EventContainer): boolean {
-  return stall !== undefined && stall.duration >= (stall.hasTriedAll ? TIMEOUT.allTried : TIMEOUT.inAnyCase);
+  return stall !== undefined && stall.duration >= (stall.hasTriedAll ? STALL_LIMIT.allTried : STALL_LIMIT.inAnyCase);
 }

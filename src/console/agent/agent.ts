@@ -7,6 +7,7 @@ import { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
+import { isInternalType } from '../../space/entries/types/type-registry.js';
 import { learnTypes } from '../../space/stores/store.js';
 import type { Line } from '../../unit/feed/lines.js';
 import { spacesOf, targetOf } from '../../unit/feed/target.js';
@@ -19,14 +20,7 @@ import { withTimeout } from '../../common/timeout.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { GridProbe } from './grid-probe.js';
 import { PlainCopier } from './plain.js';
-import {
-  isInternal,
-  type Snapshot,
-  snapshotOfContainer,
-  snapshotOfRollover,
-  snapshotOfSpace,
-  typesOf,
-} from './snapshot.js';
+import { type Snapshot, snapshotOfContainer, snapshotOfRollover, snapshotOfSpace, typesOf } from './snapshot.js';
 import { wiringOf } from './wiring.js';
 
 /** How long a status waits for a grid's ledger, in milliseconds. */
@@ -121,7 +115,7 @@ export class Agent {
 
   /** A line that is refused is listed in `failures`, and does not stop the others. */
   async write(typeName: string, lines: Batch, timeout: number): Promise<BatchOutcome> {
-    if (isInternal(typeName)) throw new ApiError('bad-request', `The type ${typeName} is the space's own.`);
+    if (isInternalType(typeName)) throw new ApiError('bad-request', `The type ${typeName} is the space's own.`);
     const { written, failures } = await writeLines(this.#wayTo(typeName), typeName, lines, { timeout });
     return { written, failures: failures.map(({ line, error }) => ({ line, ...problemOf(error) })) };
   }

@@ -5,6 +5,7 @@ import { NotifyContainer } from '../../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { isInternalType } from '../../space/entries/types/type-registry.js';
 import type { LedgerLine } from '../../space/stores/ledger.js';
 import type { Space } from '../../space/api/space.js';
 import { shownMessage } from '../api-error.js';
@@ -34,13 +35,8 @@ export interface ContainerSnapshot extends ContainerStatus {
   readonly batchBuckets: readonly number[];
 }
 
-/** Whether it is the type of a space's own records. */
-export function isInternal(typeName: string): boolean {
-  return typeName.startsWith('spaceunit:');
-}
-
 export function typesOf({ types }: Space): string[] {
-  return [...types.all()].map(({ name }) => name).filter((name) => !isInternal(name));
+  return [...types.all()].map(({ name }) => name).filter((name) => !isInternalType(name));
 }
 
 export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly LedgerLine[]): SpaceSnapshot {

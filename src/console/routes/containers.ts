@@ -7,34 +7,14 @@ import { LIMITS } from '../limits.js';
 import { sum } from '../unit-snapshot.js';
 
 export const CONTAINERS: readonly Route[] = [
-  {
-    method: 'POST',
-    path: '/api/containers/*/pause',
-    answer: ({ name }, controller) => setPaused(name, true, controller),
-  },
-  {
-    method: 'POST',
-    path: '/api/containers/*/resume',
-    answer: ({ name }, controller) => setPaused(name, false, controller),
-  },
+  { method: 'POST', path: '/api/containers/*/pause', answer: setPaused.bind(null, true) },
+  { method: 'POST', path: '/api/containers/*/resume', answer: setPaused.bind(null, false) },
   { method: 'GET', path: '/api/containers/*/parked', parameters: ['limit', 'offset'], answer: listParked },
-  {
-    method: 'POST',
-    path: '/api/containers/*/parked/replay',
-    answer: async (request, controller): Promise<Replayed> => ({
-      replayed: await unpark('replay', request, controller),
-    }),
-  },
-  {
-    method: 'POST',
-    path: '/api/containers/*/parked/discard',
-    answer: async (request, controller): Promise<Discarded> => ({
-      discarded: await unpark('discard', request, controller),
-    }),
-  },
+  { method: 'POST', path: '/api/containers/*/parked/replay', answer: unpark.bind(null, 'replay') },
+  { method: 'POST', path: '/api/containers/*/parked/discard', answer: unpark.bind(null, 'discard') },
 ];
 
-async function setPaused(name: string, paused: boolean, controller: UnitController): Promise<ContainerStatus> {
+async function setPaused(paused: boolean, { name }: Request, controller: UnitController): Promise<ContainerStatus> {
   await controller.setPaused(name, paused);
   const status = (await controller.snapshot()).containers.find((container) => container.name === name);
   if (!status) throw new ApiError('unavailable', 'No instance answers just now.');
@@ -47,28 +27,31 @@ async function listParked(request: Request, controller: UnitController): Promise
   const agents = (await controller.ownersOf(request.name)).map(({ member }) => member.agent);
   // The page may lie anywhere in each partition's list, so its times are found first, and then its entries fetched.
   const times = await Promise.all(agents.map((agent) => agent.parkedTimes(request.name)));
-  const inOrder = times
-    .flatMap((list, keeper) => list.map((time) => ({ time, keeper })))
-    .sort((a, b) => a.time - b.time);
+  const inOrder = times.flatMap((list, owner) => list.map((time) => ({ time, owner }))).sort((a, b) => a.time - b.time);
   const [before, page] = [inOrder.slice(0, offset), inOrder.slice(offset, offset + limit)];
-  const parts = agents.map(async (agent, keeper) => {
-    const [skipped, shown] = [before, page].map((part) => sum(part, (one) => Number(one.keeper === keeper)));
+  const parts = agents.map(async (agent, owner) => {
+    const [skipped, shown] = [before, page].map((part) => sum(part, (one) => Number(one.owner === owner)));
     return shown ? agent.parked(request.name, skipped!, shown, (LIMITS.resultBytes * shown) / page.length) : [];
   });
   const entries = (await Promise.all(parts)).flat().sort((a, b) => a.parkedAt.localeCompare(b.parkedAt));
   return { total: inOrder.length, entries };
 }
 
-async function unpark(fate: 'replay' | 'discard', request: Request, controller: UnitController): Promise<number> {
+async function unpark(
+  fate: 'replay' | 'discard',
+  request: Request,
+  controller: UnitController,
+): Promise<Replayed | Discarded> {
   const { ids, all } = await request.members('ids', 'all');
   const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isId);
   if (!isClear)
     throw new ApiError('bad-request', `Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
-  const keepers = await controller.ownersOf(request.name);
+  const owners = await controller.ownersOf(request.name);
   const counts = await Promise.all(
-    keepers.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
+    owners.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
   );
-  return sum(counts, (count) => count);
+  const total = sum(counts, (count) => count);
+  return fate === 'replay' ? { replayed: total } : { discarded: total };
 }
 
 function isId(value: unknown): boolean {

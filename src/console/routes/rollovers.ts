@@ -8,12 +8,8 @@ import type { Request } from '../http/request.js';
 import type { Route } from '../http/route.js';
 
 export const ROLLOVERS: readonly Route[] = [
-  { method: 'POST', path: '/api/rollovers/*/roll', answer: (request, controller) => move('roll', request, controller) },
-  {
-    method: 'POST',
-    path: '/api/rollovers/*/restore',
-    answer: (request, controller) => move('restore', request, controller),
-  },
+  { method: 'POST', path: '/api/rollovers/*/roll', answer: move.bind(null, 'roll') },
+  { method: 'POST', path: '/api/rollovers/*/restore', answer: move.bind(null, 'restore') },
 ];
 
 async function move(how: Move, request: Request, controller: UnitController): Promise<Rolled> {

@@ -182,6 +182,8 @@ export interface EventStore {
   pauseWriters(type: SpaceType, reason: string): () => void;
 }
 
+export type Fate = 'replay' | 'discard';
+
 /** Where entries have gone, for containers, the console and the launcher's report. */
 export interface AccountStore {
   /** A line for each type, all as of one moment in each partition. */
@@ -195,7 +197,7 @@ export interface AccountStore {
    * On a user's request, puts parked entries back, without their leases, or drops them, and resolves to their number.
    * A version that a newer one in the space supersedes is not put back and not in that number: it leaves as replaced.
    */
-  unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number>;
+  unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: Fate): Promise<number>;
 }
 
 /** A store that enlists itself in a transaction. Only the Transaction calls it, as it ends. */

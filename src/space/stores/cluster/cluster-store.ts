@@ -5,6 +5,7 @@ import { addLedgers, type LedgerLine } from '../ledger.js';
 import {
   type Change,
   type Draft,
+  type Fate,
   type FindCall,
   type GridStore,
   type QueryPlan,
@@ -159,11 +160,7 @@ export class ClusterStore implements GridStore {
     return sum(this.partitions.map((store) => store.parkedCount(containerName)));
   }
 
-  async unpark(
-    containerName: string,
-    ids: readonly EntryId[] | undefined,
-    fate: 'replay' | 'discard',
-  ): Promise<number> {
+  async unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: Fate): Promise<number> {
     return sum(await this.#each((store) => store.unpark(containerName, ids, fate)));
   }
 

@@ -7,8 +7,9 @@ import { type MaybePromise, whenReady } from '../../../common/maybe-promise.js';
 import {
   type Call,
   type Change,
-  type Draft,
   type ClaimOutcomes,
+  type Draft,
+  type Fate,
   type FindCall,
   type LocalStore,
   type Parking,
@@ -243,11 +244,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     return this.#state.parkings.ofContainer(containerName).size;
   }
 
-  async unpark(
-    containerName: string,
-    ids: readonly EntryId[] | undefined,
-    fate: 'replay' | 'discard',
-  ): Promise<number> {
+  async unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: Fate): Promise<number> {
     this.#enter(undefined, false);
     const count = unpark(this.#state, containerName, ids, fate);
     await this.#dispatcher.dispatch();

@@ -1,16 +1,11 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { UniqueConstraintError } from '../../errors.js';
-import type { Parking } from '../store.js';
+import type { Fate, Parking } from '../store.js';
 import { Version } from '../version.js';
 import type { State, Step } from './state.js';
 
 /** Replays or discards the parked entries of a container, or those with some ids, and returns their number. */
-export function unpark(
-  state: State,
-  containerName: string,
-  ids: readonly EntryId[] | undefined,
-  fate: 'replay' | 'discard',
-) {
+export function unpark(state: State, containerName: string, ids: readonly EntryId[] | undefined, fate: Fate) {
   const keys = ids && new Set(ids.map(keyOfId));
   let count = 0;
   for (const parking of state.parkings.ofContainer(containerName)) {

@@ -2,12 +2,12 @@ import { type Counts, type LedgerLine, noCounts } from '../ledger.js';
 import { pairsOf, type Partition } from './partition.js';
 import type { Schema } from './schema.js';
 
-type Answer = [figures: string[], present: [type: string, entries: number, taken: number][], counts: string[]];
+type Answer = [figures: string[], present: [type: string, entries: number, taken: number][], parked: string[]];
 
 /** Also brings the partition's parked counts up to date. */
 export async function readLedger(partition: Partition, schema: Schema): Promise<LedgerLine[]> {
-  const [fields, present, counts] = await partition.run<Answer>('ledger', { declarations: schema.declarations });
-  partition.parkedCounts = new Map(pairsOf(counts));
+  const [fields, present, parked] = await partition.run<Answer>('ledger', { declarations: schema.declarations });
+  partition.parkedCounts = new Map(pairsOf(parked));
   const figures = new Map(pairsOf(fields));
   return present.map(([key, entries, inFlight]) => {
     const counts = { ...noCounts(), parked: 0 };

@@ -1,6 +1,6 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { decodeParking } from '../entry-codec.js';
-import type { Parking } from '../store.js';
+import type { Fate, Parking } from '../store.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
 import type { Schema } from './schema.js';
@@ -26,7 +26,7 @@ export async function unpark(
   schema: Schema,
   containerName: string,
   ids: readonly EntryId[] | undefined,
-  fate: 'replay' | 'discard',
+  fate: Fate,
 ): Promise<number> {
   const keys = ids && new Set(ids.map(keyOfId));
   const chosen = (await parkedIn(partition, schema, containerName)).filter(

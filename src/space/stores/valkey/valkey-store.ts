@@ -9,8 +9,9 @@ import type { OutboxRule } from '../outbox.js';
 import type {
   Call,
   Change,
-  Draft,
   ClaimOutcomes,
+  Draft,
+  Fate,
   FindCall,
   Selection,
   ServedStore,
@@ -116,12 +117,8 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     const { partitions } = this.grid;
     if (partitions === 1) return this.#writer.write(drafts, call);
     const refusals = drafts.map((draft) => misrouted(draft, this.number, partitions, 'write'));
-    const outcomes = (
-      await this.#writer.write(
-        drafts.filter((_, place) => !refusals[place]),
-        call,
-      )
-    ).values();
+    const routed = drafts.filter((_, place) => !refusals[place]);
+    const outcomes = (await this.#writer.write(routed, call)).values();
     return refusals.map((refusal) => refusal ?? outcomes.next().value!);
   }
 
@@ -238,9 +235,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async parkedCounts(): Promise<Map<string, number>> {
     await this.ledger();
-    return new Map(
-      [...this.#partition.parkedCounts].map(([containerName, count]) => [unescaped(containerName), Number(count)]),
-    );
+    return new Map([...this.#partition.parkedCounts].map(([name, count]) => [unescaped(name), Number(count)]));
   }
 
   parked(containerName: string) {
@@ -251,7 +246,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return Number(this.#partition.parkedCounts.get(escaped(containerName)) ?? 0);
   }
 
-  unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: 'replay' | 'discard'): Promise<number> {
+  unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: Fate): Promise<number> {
     return this.#catalog.use((schema) => unpark(this.#partition, schema, containerName, ids, fate));
   }
 
