@@ -3,12 +3,12 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { GigaSpace, ProcessingUnit, SpaceDocument, SQLQuery } from 'spaceunit';
 
 const [grid] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), 'company-'));
-const db = new Database(join(folder, 'company.db'));
+const db = new DatabaseSync(join(folder, 'company.db'));
 db.exec(`
   PRAGMA journal_mode = WAL;
   CREATE TABLE person (id INTEGER PRIMARY KEY, full_name TEXT, age INTEGER, manager BOOLEAN, department INTEGER, salary INTEGER);

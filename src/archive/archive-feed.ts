@@ -50,7 +50,7 @@ export class ArchiveFeed extends SpaceFeed {
 
   readonly liftFor = (archive: StampedArchive): Promise<Lift> => liftOf(this.#space, archive, this.#firstOpenedAt!);
 
-  /** Says that it is going to be opened, so that a rival which opens first is refused before it takes anything. */
+  /** Says that it is going to be opened, so that another which opens first is refused before it takes anything. */
   announce(): void {
     this.#active.add(this);
   }
@@ -59,7 +59,7 @@ export class ArchiveFeed extends SpaceFeed {
     this.#firstOpenedAt ??= performance.now();
     this.announce();
     try {
-      for (const rival of this.#rivals()) if (!rival.#scope) await rival.#previewScope();
+      for (const other of this.#others()) if (!other.#scope) await other.#previewScope();
       await super.open(wake);
     } catch (error) {
       this.close();
@@ -100,14 +100,14 @@ export class ArchiveFeed extends SpaceFeed {
   #refuseSplit(scope: Scope): void {
     // A container that is refused takes nothing, so it is in nobody's way.
     this.#scope = undefined;
-    for (const rival of this.#rivals()) {
-      const split = rival.#scope && splitBetween([this.#name, rival.#name], scope, rival.#scope);
+    for (const other of this.#others()) {
+      const split = other.#scope && splitBetween([this.#name, other.#name], scope, other.#scope);
       if (split) throw new SetupError(`${this.#name} is refused: ${split}. ${SPLIT_REMEDY}`);
     }
     this.#scope = scope;
   }
 
-  #rivals(): ArchiveFeed[] {
+  #others(): ArchiveFeed[] {
     return [...this.#active].filter((feed) => feed.#archive !== this.#archive);
   }
 }

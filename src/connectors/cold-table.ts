@@ -1,4 +1,7 @@
+import { UnavailableError } from '../common/faults.js';
+import { withTimeout } from '../common/timeout.js';
 import type { Operator } from '../query/syntax.js';
+import { type Database, faultOf } from './database.js';
 
 /** Doubles and well-formed text are what every database compares exactly as the space does. */
 export type Cell = string | number | null;
@@ -8,7 +11,7 @@ export type Row = Record<string, Cell>;
 /** The columns of every row, beside one for each plain property. */
 export const KEY = '_id';
 export const DATE = '_date';
-/** Empty, or the name of the memory that still speaks for this entry. */
+/** Set while the row is only a copy: the id of the space whose entry is still the live one. */
 export const PENDING = '_pending';
 /** The whole entry, in the format of data directories. */
 export const BODY = '_entry';
@@ -36,28 +39,48 @@ export interface Figure {
   readonly column: string;
 }
 
-export interface Place {
+export interface ColdTableSettings {
   readonly table: string;
   /** Of the database, for messages. */
   readonly location: string;
   readonly timeout: number;
 }
 
-/** What is particular to one kind of database. Every call is safe to repeat. */
+/**
+ * The table to which a roll-over moves entries. Every call is safe to repeat, and durable when it resolves. Each throws
+ * an UnavailableError if the database is down or takes longer than the time-out, and a SetupError if it needs a person.
+ * After either, the call may or may not have taken effect.
+ */
 export interface ColdTable {
-  /** Creates what is missing. */
-  create(): Promise<void>;
+  /** Called before each move, and after each query that read cold rows. Undefined until a state has been stored. */
   readState(): Promise<string | undefined>;
-  /** Does nothing unless the stored revision is the one before this. */
+  /** Called to change the state. It does nothing unless the stored revision is the one before this. */
   offerState(state: string, revision: number): Promise<void>;
+  /** Called before the first row that has a value for the column. One that is there already is no error. */
   addColumn(name: string, isText: boolean): Promise<void>;
-  /** All rows have the same columns. A `tentative` row replaces only a pending one. */
+  /** Called to copy or hand over a batch. All rows have the same columns. A `tentative` row replaces only a pending one. */
   write(rows: readonly Row[], tentative: boolean): Promise<void>;
+  /** Called by queries, and by moves to read their rows back. A null may be left out of a row. */
   select(filter: Filter, columns: readonly string[], order: readonly Sorting[], limit: number): Promise<Row[]>;
-  /** For each group, its values and then its figures. Without groups there may be one row or none. */
+  /** Called by counts and aggregates. For each group, its values and then its figures. Without groups, one row or none. */
   summarize(filter: Filter, groups: readonly string[], figures: readonly Figure[]): Promise<Cell[][]>;
-  setPending(filter: Filter, memory: string): Promise<void>;
+  /** Called when a date is restored, to turn its rows into copies. */
+  setPending(filter: Filter, spaceId: string): Promise<void>;
+  /** Called by a roll, for copies whose entries are gone. */
   remove(filter: Filter): Promise<void>;
+}
+
+/** Makes one call of a cold table, and throws what the port says. */
+export function callInTime<T>(
+  database: Database,
+  { location, timeout }: ColdTableSettings,
+  call: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const explained = (signal: AbortSignal) =>
+    call(signal).catch((error: unknown) => Promise.reject(faultOf(error, database)));
+  return withTimeout(timeout, explained, () => {
+    throw new UnavailableError(`${location} has not answered in ${timeout} ms`);
+  });
 }
 
 export const all = (...filters: Filter[]): Filter => ({ kind: 'and', filters });

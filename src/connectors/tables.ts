@@ -1,7 +1,7 @@
 import { EntryRejectedError } from '../common/faults.js';
 import { type EntryId, labelOf } from '../query/ids.js';
 import type { Properties } from '../query/syntax.js';
-import type { ColdTable, Place } from './cold-table.js';
+import type { ColdTable, ColdTableSettings } from './cold-table.js';
 import { type Database, DatabaseClient } from './database.js';
 import { Mapping } from './mapping.js';
 import { ValueError } from './shared/values.js';
@@ -58,7 +58,7 @@ export interface TableStore extends Database {
    */
   write(runs: readonly Run[], signal: AbortSignal): Promise<void>;
   /** Called by a roll-over before its first use, and again if that failed. Creates what is missing. */
-  coldTable(place: Place): Promise<ColdTable>;
+  coldTable(settings: ColdTableSettings): Promise<ColdTable>;
 }
 
 /** An SqlDataSource or a MongoDataSource. */

@@ -31,7 +31,7 @@ import { QueryGate } from './query-gate.js';
 import { clockOf } from './schedule.js';
 import type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult } from './stats.js';
 import type { Tiers } from './tiers.js';
-import { type Checkpoint, inTurn } from './move-lock.js';
+import { type Checkpoint, withMoveLock } from './move-lock.js';
 import { View } from './view.js';
 
 /** Moves the entries of one type from a space to a database, a date at a time, and answers queries over both. */
@@ -212,7 +212,7 @@ export class DateRollover {
 
   async #move<T>(work: (checkpoint: Checkpoint) => Promise<T>): Promise<T> {
     const { hot, settings } = this.#tiers;
-    const move = this.#prepare().then(() => inTurn(hot.space, settings.table, this.#stop.signal, work));
+    const move = this.#prepare().then(() => withMoveLock(hot.space, settings.table, this.#stop.signal, work));
     this.#moves.add(move);
     try {
       const result = await move;

@@ -10,15 +10,15 @@ import type { Calendar } from './calendar.js';
 import type { RolloverDate } from './stats.js';
 
 /** Sees each entry as it was last committed, whoever holds it, and locks nothing. */
-export const LOOK: FindCall = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity };
+export const READ_COMMITTED: FindCall = { transaction: undefined, timeout: 0, access: 'read-committed', max: Infinity };
 
 export const EVERYTHING: Condition = { kind: 'and', conditions: [] };
 
 /** How many entries are looked at in one turn of the event loop. */
-const STRIDE = 2500;
+const SLICE_SIZE = 2500;
 
 /** Hands out a long list in parts, with a turn of the event loop between them. */
-export async function* slicesOf<T>(items: readonly T[], size = STRIDE): AsyncGenerator<T[], void> {
+export async function* slicesOf<T>(items: readonly T[], size = SLICE_SIZE): AsyncGenerator<T[], void> {
   for (let start = 0; start < items.length; start += size) {
     if (start > 0) await nextTurn();
     yield items.slice(start, start + size);
@@ -68,13 +68,13 @@ export class HotTier {
   }
 
   async has(selection: Selection): Promise<boolean> {
-    return (await this.store.find(selection, { ...LOOK, max: 1 })).length > 0;
+    return (await this.store.find(selection, { ...READ_COMMITTED, max: 1 })).length > 0;
   }
 
   async byIds(ids: readonly EntryId[]): Promise<StoredEntry[]> {
     const found: StoredEntry[] = [];
     for await (const slice of slicesOf(ids, 1000)) {
-      for (const entry of await this.store.findByIds(this.type, slice, LOOK)) if (entry) found.push(entry);
+      for (const entry of await this.store.findByIds(this.type, slice, READ_COMMITTED)) if (entry) found.push(entry);
     }
     return found;
   }
@@ -82,31 +82,34 @@ export class HotTier {
   /** Every match that stays as it is meanwhile, and perhaps others, without holding up the event loop. */
   async *batches(selection: Selection, size: number): AsyncGenerator<StoredEntry[], void> {
     const { store } = this;
-    if (store.onGrid) return yield* slicesOf(await store.find(selection, LOOK), size);
+    if (store.onGrid) return yield* slicesOf(await store.find(selection, READ_COMMITTED), size);
     const batch: StoredEntry[] = [];
     let seen = 0;
     for (const entry of store.walk(selection.type)) {
       if (selection.test(entry.properties) && batch.push(entry) === size) yield batch.splice(0);
-      else if (++seen % STRIDE !== 0) continue;
+      else if (++seen % SLICE_SIZE !== 0) continue;
       await nextTurn();
     }
     if (batch.length > 0) yield batch;
   }
 
   /** As `batches`, but a few matches are read in one go, through an index. */
-  async *matches(selection: Selection, size = STRIDE): AsyncGenerator<readonly StoredEntry[], void> {
-    const found = await this.store.find(selection, { ...LOOK, max: this.store.onGrid ? Infinity : STRIDE });
-    yield* !this.store.onGrid && found.length === STRIDE ? this.batches(selection, size) : slicesOf(found, size);
+  async *matches(selection: Selection, size = SLICE_SIZE): AsyncGenerator<readonly StoredEntry[], void> {
+    const found = await this.store.find(selection, {
+      ...READ_COMMITTED,
+      max: this.store.onGrid ? Infinity : SLICE_SIZE,
+    });
+    yield* !this.store.onGrid && found.length === SLICE_SIZE ? this.batches(selection, size) : slicesOf(found, size);
   }
 
-  /** The dates that have entries. It leaps through the index, from the first entry of each to the next. */
+  /** The dates that have entries. It skips through the index, from the first entry of each to the next. */
   async dates(): Promise<Set<RolloverDate>> {
     const { calendar } = this;
     const orderBy = [{ path: calendar.path, descending: false, nullsFirst: true }];
     const dates = new Set<RolloverDate>();
     for (const least of [-Infinity, '']) {
       for (let rest = calendar.compare('>=', least); ; await nextTurn()) {
-        const [first] = await this.store.find(this.selection(rest, { orderBy }), { ...LOOK, max: 1 });
+        const [first] = await this.store.find(this.selection(rest, { orderBy }), { ...READ_COMMITTED, max: 1 });
         if (!first) break;
         const date = calendar.dateOf(first.properties);
         if (date !== undefined) dates.add(date);

@@ -10,20 +10,20 @@ const LEASE = 10_000;
 const RENEWAL = 1000;
 const POLL = 50;
 
-const turnsInProcess = new WeakMap<Space, KeyedMutex<string>>();
+const locksInProcess = new WeakMap<Space, KeyedMutex<string>>();
 
 /** Resolves if the work may go on with one more step, and rejects if it must end. */
 export type Checkpoint = () => Promise<void>;
 
 /** Runs `work` while nothing else moves entries to or from the table. On a grid, a lease keeps other processes out. */
-export function inTurn<T>(
+export function withMoveLock<T>(
   space: Space,
   table: string,
   stop: AbortSignal,
   work: (checkpoint: Checkpoint) => Promise<T>,
 ) {
-  if (!turnsInProcess.has(space)) turnsInProcess.set(space, new KeyedMutex());
-  return turnsInProcess.get(space)!.run(table, async () => {
+  if (!locksInProcess.has(space)) locksInProcess.set(space, new KeyedMutex());
+  return locksInProcess.get(space)!.run(table, async () => {
     stop.throwIfAborted();
     const isShared = space.storeFor(true).onGrid;
     if (!isShared) return work(async () => stop.throwIfAborted());
@@ -65,7 +65,7 @@ class Lease {
     const askedAt = performance.now();
     const { content, version = 0 } = (await this.record.read()) ?? {};
     if (content?.holder !== this.#holder || !(await this.record.replace(version, content, length))) {
-      throw new RolloverError('This process was silent for so long that it lost its turn. Try again.');
+      throw new RolloverError('This process stalled for so long that its lock on the table expired. Try again.');
     }
     this.#renewedAt = askedAt;
   }

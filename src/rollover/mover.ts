@@ -17,7 +17,7 @@ const MOST_PASSES = 3;
 const HOLD_POLL = 20;
 const MOST_REWRITES = 3;
 /** A take searches every index for each entry, so only this many are taken in one turn of the event loop. */
-const TAKEN_IN_A_TURN = 125;
+const TAKEN_AT_ONCE = 125;
 
 interface Supervisor {
   readonly checkpoint: Checkpoint;
@@ -37,40 +37,40 @@ export class Mover {
   async roll(): Promise<number> {
     const { date } = this;
     const { hot, ownership } = this.tiers;
-    const { memory, cold, state } = await ownership.refresh();
+    const { spaceId, cold, state } = await ownership.refresh();
     if (!cold.has(date)) {
       const isRestored = state.dates.some((one) => one.date === date);
       if (!isRestored && !(await hot.has(hot.ofDates(date)))) return 0;
-      // What an earlier restore or copy left behind must not come to light with the switch.
-      await (isRestored ? this.#hideRows(memory) : this.#removeRows((pending) => pending !== ''));
-      await this.#step('switching', await this.#copy(memory));
+      // What an earlier restore or copy left behind must not become visible with the switch.
+      await (isRestored ? this.#hideRows(spaceId) : this.#removeRows((pending) => pending !== ''));
+      await this.#step('switching', await this.#copy(spaceId));
       await ownership.assign(date, 'database');
     }
     await this.#step('freeing', 0);
     await this.supervisor.drained();
     const freed = await this.#free();
     // These were taken, or given another date, after they had been copied.
-    await this.#removeRows((pending) => pending === memory);
+    await this.#removeRows((pending) => pending === spaceId);
     return freed;
   }
 
   async restore(): Promise<number> {
     const { cold, ownership } = this.tiers;
-    const { memory, cold: coldDates } = await ownership.refresh();
+    const { spaceId, cold: coldDates } = await ownership.refresh();
     if (!coldDates.has(this.date)) return 0;
     let restored = 0;
-    for await (const rows of cold.pages(this.date, compare(PENDING, '<>', memory), [BODY])) {
+    for await (const rows of cold.pages(this.date, compare(PENDING, '<>', spaceId), [BODY])) {
       await this.#step('restoring', restored);
       restored += await this.#bringBack(rows);
     }
     await this.#step('switching', restored);
     await ownership.assign(this.date, 'memory');
     await this.supervisor.drained();
-    await this.#hideRows(memory);
+    await this.#hideRows(spaceId);
     return restored;
   }
 
-  async #copy(memory: string): Promise<number> {
+  async #copy(spaceId: string): Promise<number> {
     const { hot, cold, settings } = this.tiers;
     const table = await cold.table();
     const keys = hot.space.partitions > 1 ? new Set<Key>() : undefined;
@@ -80,7 +80,7 @@ export class Mover {
       // An entry that was taken and written anew can be met twice, but only partitions can have an id twice at once.
       const entries = [...new Map(found.map((entry) => [keyOfId(entry.id), entry])).values()];
       if (keys) for (const entry of found) assertFirst(entry, keys);
-      const rows = await this.#rowsOf(entries, memory);
+      const rows = await this.#rowsOf(entries, spaceId);
       await table.write(rows, true);
       await this.#step('checking', copied);
       await this.#check(rows, entries);
@@ -96,7 +96,7 @@ export class Mover {
     const filter = among(KEY, keysOf(rows));
     const found = await table.select(filter, [KEY, PENDING, BODY], [], rows.length);
     const byKey = new Map(found.map((row) => [row[KEY], row]));
-    // A process with a memory of its own that begins to roll this date takes pending rows for leftovers.
+    // Another space that begins to roll this date takes pending rows for leftovers.
     if (found.length < rows.length && rewrites < MOST_REWRITES) {
       await table.write(
         rows.filter((row) => !byKey.has(row[KEY])),
@@ -122,7 +122,7 @@ export class Mover {
     // In the order of the copy, a batch rewrites neighbouring rows. In that of an index, each can be on another page.
     for await (const entries of idPath ? hot.matches(selection, settings.batchSize) : []) {
       const parts: Selection[] = [];
-      for await (const slice of slicesOf(entries, TAKEN_IN_A_TURN)) parts.push(hot.narrowed(selection, idPath!, slice));
+      for await (const slice of slicesOf(entries, TAKEN_AT_ONCE)) parts.push(hot.narrowed(selection, idPath!, slice));
       freed += await this.#handOver(parts, freed);
       await this.#step('freeing', freed);
     }
@@ -218,23 +218,23 @@ export class Mover {
     return this.tiers.cold.keysOf(entries, this.tiers.ownership.latest!.state);
   }
 
-  async #hideRows(memory: string): Promise<void> {
+  async #hideRows(spaceId: string): Promise<void> {
     const { cold } = this.tiers;
     for await (const rows of cold.pages(this.date, all(), [PENDING])) {
       await this.supervisor.checkpoint();
-      const visible = rows.filter((row) => row[PENDING] !== memory);
-      if (visible.length > 0) await (await cold.table()).setPending(among(KEY, keysOf(visible)), memory);
+      const visible = rows.filter((row) => row[PENDING] !== spaceId);
+      if (visible.length > 0) await (await cold.table()).setPending(among(KEY, keysOf(visible)), spaceId);
     }
   }
 
   /** It pages through all rows of the date, as one search for the few that match could take long. */
-  async #removeRows(isDoomed: (pending: string) => boolean): Promise<void> {
+  async #removeRows(isObsolete: (pending: string) => boolean): Promise<void> {
     const { cold } = this.tiers;
     for await (const rows of cold.pages(this.date, all(), [PENDING])) {
       await this.supervisor.checkpoint();
-      const doomed = rows.filter((row) => isDoomed(row[PENDING] as string));
-      if (doomed.length === 0) continue;
-      await (await cold.table()).remove(all(among(KEY, keysOf(doomed)), compare(PENDING, '<>', '')));
+      const obsolete = rows.filter((row) => isObsolete(row[PENDING] as string));
+      if (obsolete.length === 0) continue;
+      await (await cold.table()).remove(all(among(KEY, keysOf(obsolete)), compare(PENDING, '<>', '')));
     }
   }
 

@@ -13,7 +13,7 @@ const LOOKUP_SIZE = 500;
  * Runs a query over both tiers, and tells whether a write overtook it: one that came after it began, and reached the
  * database before it ended. The query may then have met that entry under its old date and under its new one.
  */
-export async function watchingWrites<T>({ hot, cold, settings }: Tiers, owners: Owners, query: () => Promise<T>) {
+export async function detectOvertaking<T>({ hot, cold, settings }: Tiers, owners: Owners, query: () => Promise<T>) {
   const { store } = hot;
   const firstWrites = new Map<string, StoredEntry>();
   const unsubscribe = store.subscribe(({ after }) => {
@@ -37,7 +37,7 @@ export async function watchingWrites<T>({ hot, cold, settings }: Tiers, owners: 
   for await (const entries of slicesOf([...firstWrites.values()], LOOKUP_SIZE)) {
     const keys = await cold.keysOf(entries, owners.state);
     const firstStamps = new Map(keys.map((key, place) => [key, entries[place]!.stamp]));
-    const visible = all(among(KEY, keys), compare(PENDING, '<>', owners.memory));
+    const visible = all(among(KEY, keys), compare(PENDING, '<>', owners.spaceId));
     for (const row of await (await cold.table()).select(visible, [KEY, BODY], [], keys.length)) {
       if (entryIn(row, hot.space.types).stamp >= firstStamps.get(row[KEY] as string)!)
         return { result, isOvertaken: true };

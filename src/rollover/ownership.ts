@@ -11,10 +11,10 @@ import { SharedRecord } from '../space/api/shared-record.js';
 import type { RolloverSettings } from './options.js';
 import type { RolloverDate } from './stats.js';
 
-/** The state, as one memory sees it. */
+/** The state, as one space sees it. */
 export interface Owners {
-  /** Names the space's entries. It is new whenever they have been lost. */
-  readonly memory: string;
+  /** Tells this space from others, and from its own earlier runs whose entries were lost. */
+  readonly spaceId: string;
   readonly state: State;
   /** The oldest first. */
   readonly cold: ReadonlySet<RolloverDate>;
@@ -24,8 +24,9 @@ const recordIdOf = (table: string): string => `owners of ${table}`;
 
 /** Who owns each date. The database decides, and the space has a copy, so a query on memory needs no database. */
 export class Ownership {
-  /** As last heard. */
+  /** As last read. */
   latest: Owners | undefined;
+  /** `memory` is the stored name of the space's id. */
   readonly #record: SharedRecord<{ memory: string; revision: number; state: string }>;
 
   constructor(
@@ -40,9 +41,9 @@ export class Ownership {
   async current(): Promise<Owners> {
     const { content } = (await this.#record.read()) ?? {};
     if (!content) return this.refresh();
-    const { memory, revision, state } = content;
-    if (this.latest?.memory === memory && this.latest.state.revision === revision) return this.latest;
-    return (this.latest = ownersOf(memory, stateOf(state, this.settings)));
+    const { memory: spaceId, revision, state } = content;
+    if (this.latest?.spaceId === spaceId && this.latest.state.revision === revision) return this.latest;
+    return (this.latest = ownersOf(spaceId, stateOf(state, this.settings)));
   }
 
   /** Brings the space's copy up to the database's state. */
@@ -63,19 +64,19 @@ export class Ownership {
   }
 
   async assign(date: RolloverDate, owner: 'database' | 'memory'): Promise<Owners> {
-    const { memory } = await this.current();
-    await this.tier.update((state) => withOwner(state, date, owner === 'memory' ? memory : undefined));
+    const { spaceId } = await this.current();
+    await this.tier.update((state) => withOwner(state, date, owner === 'memory' ? spaceId : undefined));
     return this.refresh();
   }
 }
 
-/** The name of the memory that a data directory holds, for a space that does not serve yet. */
-export async function memoryIn(store: EntryStore, types: TypeRegistry, table: string): Promise<string | undefined> {
+/** The id in a data directory, for a space that does not serve yet. */
+export async function spaceIdIn(store: EntryStore, types: TypeRegistry, table: string): Promise<string | undefined> {
   const [record] = await store.findByIds(types.declare(SHARED_RECORD), [recordIdOf(table)], AS_COMMITTED);
   return record?.properties.memory as string | undefined;
 }
 
-export function ownersOf(memory: string, state: State): Owners {
-  const cold = state.dates.filter(({ restoredTo }) => restoredTo !== memory).map(({ date }) => date);
-  return { memory, state, cold: new Set(cold.sort(compareValues)) };
+export function ownersOf(spaceId: string, state: State): Owners {
+  const cold = state.dates.filter(({ restoredTo }) => restoredTo !== spaceId).map(({ date }) => date);
+  return { spaceId, state, cold: new Set(cold.sort(compareValues)) };
 }

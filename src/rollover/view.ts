@@ -4,10 +4,10 @@ import type { Aggregations } from '../space/api/aggregate.js';
 import { arrange } from '../space/stores/arrange.js';
 import { assertComparable, type Selection, type StoredEntry } from '../space/stores/store.js';
 import { isArranged } from '../space/api/template.js';
-import { ColdShare, MOST_KEYS } from './cold/cold-share.js';
+import { ColdQuery, MOST_KEYS } from './cold/cold-query.js';
 import { summarize } from './cold/summary.js';
-import { LOOK, slicesOf } from './hot-tier.js';
-import { watchingWrites } from './overtaking.js';
+import { READ_COMMITTED, slicesOf } from './hot-tier.js';
+import { detectOvertaking } from './overtaking.js';
 import type { Owners } from './ownership.js';
 import type { RolloverDate } from './stats.js';
 import type { Tiers } from './tiers.js';
@@ -31,7 +31,7 @@ export class View {
 
   count(selection: Selection): Promise<number> {
     return this.#consistently(selection, async (reach) => {
-      if (reach.dates.length === 0) return this.tiers.hot.store.count(selection, LOOK);
+      if (reach.dates.length === 0) return this.tiers.hot.store.count(selection, READ_COMMITTED);
       return ((await this.#total(selection, new Totals(COUNT, undefined), reach)) as { entries: number }).entries;
     });
   }
@@ -49,28 +49,28 @@ export class View {
       const reach = { owners, dates };
       const { result, isOvertaken } =
         dates.length > 0
-          ? await watchingWrites(this.tiers, owners, () => answer(reach))
+          ? await detectOvertaking(this.tiers, owners, () => answer(reach))
           : { result: await answer(reach), isOvertaken: false };
       const after = await (dates.length > 0 ? ownership.refresh() : ownership.current());
-      const isSame = after.memory === owners.memory && after.state.revision === owners.state.revision;
+      const isSame = after.spaceId === owners.spaceId && after.state.revision === owners.state.revision;
       if (isSame && !isOvertaken) return result;
       owners = after;
     }
   }
 
   async #read(selection: Selection, max: number, reach: Reach): Promise<readonly StoredEntry[]> {
-    if (reach.dates.length === 0) return this.tiers.hot.store.find(selection, { ...LOOK, max });
+    if (reach.dates.length === 0) return this.tiers.hot.store.find(selection, { ...READ_COMMITTED, max });
     const { offset, limit, groupBy, orderBy } = selection.query;
     const end = offset + Math.min(max, limit);
     if (end === offset) return [];
     // Which entry stands for its group is decided before the sorting, so every group is needed.
     const needed = groupBy.length > 0 ? Infinity : end;
     const uncut = { ...selection, fifo: false, query: { ...selection.query, offset: 0, limit: Infinity } };
-    const { hot, share } = await this.#split(uncut, needed, reach);
-    let found = hot.concat(await share.first(needed));
+    const { hot, coldQuery } = await this.#split(uncut, needed, reach);
+    let found = hot.concat(await coldQuery.first(needed));
     let kept = found.length;
     const isEnough = () => orderBy.length === 0 && found.length >= needed;
-    for await (const entries of isEnough() ? [] : share.rest()) {
+    for await (const entries of isEnough() ? [] : coldQuery.rest()) {
       found.push(...entries);
       if (isEnough()) break;
       if (found.length > 2 * kept && (groupBy.length > 0 || found.length > 2 * needed)) {
@@ -82,22 +82,22 @@ export class View {
 
   async #total(selection: Selection, totals: Totals, reach: Reach): Promise<object> {
     const isWhole = reach.dates.length === 0 || isArranged(selection.query);
-    const { hot, share } = isWhole
-      ? { hot: await this.#read(selection, Infinity, reach), share: undefined }
+    const { hot, coldQuery } = isWhole
+      ? { hot: await this.#read(selection, Infinity, reach), coldQuery: undefined }
       : await this.#split(selection, Infinity, reach);
     for await (const entries of slicesOf(hot)) totals.addEntries(entries);
-    if (!share) return totals.result();
+    if (!coldQuery) return totals.result();
     const table = await this.tiers.cold.table();
     const { columns } = reach.owners.state;
-    totals.addSubtotals((await share.pushDown((filter) => summarize(table, filter, columns, totals))) ?? []);
-    for await (const entries of share.rest()) totals.addEntries(entries);
+    totals.addSubtotals((await coldQuery.pushDown((filter) => summarize(table, filter, columns, totals))) ?? []);
+    for await (const entries of coldQuery.rest()) totals.addEntries(entries);
     return totals.result();
   }
 
   /** Memory is read first, and an entry reaches the database before it leaves memory, so none is missed. */
   async #split(selection: Selection, max: number, { owners, dates }: Reach) {
     const { hot: tier, cold, settings } = this.tiers;
-    const matches = await tier.store.find(selection, { ...LOOK, max });
+    const matches = await tier.store.find(selection, { ...READ_COMMITTED, max });
     const ofColdDates: (readonly StoredEntry[])[] = [];
     for await (const entries of tier.matches(tier.selection(settings.calendar.conditionOver(dates))))
       ofColdDates.push(entries);
@@ -122,12 +122,12 @@ export class View {
       for await (const slice of slicesOf(matches)) for (const { id } of slice) further.delete(keyOfId(id));
     assertComparable(selection, [...further.values()]);
 
-    const crowded = new Set(dates.filter((date) => byDate.get(date)!.length > MOST_KEYS / 2));
-    const keys = dates.filter((date) => !crowded.has(date)).flatMap((date) => byDate.get(date)!);
-    const hidden = { has: (key: string) => met.has(key), crowded, keys };
+    const busyDates = new Set(dates.filter((date) => byDate.get(date)!.length > MOST_KEYS / 2));
+    const keys = dates.filter((date) => !busyDates.has(date)).flatMap((date) => byDate.get(date)!);
+    const superseded = { has: (key: string) => met.has(key), busyDates, keys };
     return {
       hot: matches.concat([...further.values()]),
-      share: new ColdShare(this.tiers, owners, selection, dates, hidden),
+      coldQuery: new ColdQuery(this.tiers, owners, selection, dates, superseded),
     };
   }
 }

@@ -1,7 +1,7 @@
 import { writeFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { ArchivePollingContainer, SqliteArchiveOperationHandler, SQLQuery } from 'spaceunit';
 import { sharedValkey } from '../support/servers/index.ts';
 import { closeSpaces, describeEachStore, item, openSpace, temporaryFolder } from '../support/spaces.ts';
@@ -14,8 +14,8 @@ let file: string;
 const started = [];
 
 function row(id = 1) {
-  const db = new Database(file);
-  const [found] = db.prepare('SELECT v, _spaceunit_stamp AS stamp FROM Item WHERE id = ?').all([id]);
+  const db = new DatabaseSync(file);
+  const [found] = db.prepare('SELECT v, _spaceunit_stamp AS stamp FROM Item WHERE id = ?').all(id);
   db.close();
   return found;
 }

@@ -37,7 +37,7 @@ async function load(dataSource) {
 async function speed(name, url, rows) {
   const source = sourceOf(url, rows);
   // The bare driver's modules are loaded already, too.
-  await source.database();
+  await source.use(async () => {});
   const rowsPerSecond = await rateOf(rows, async () => {
     assert.equal((await (name === 'spaceunit' ? load(source) : bare(name, url, rows))).size, rows);
   });
@@ -46,7 +46,7 @@ async function speed(name, url, rows) {
 
 async function memory(_name, url, rows) {
   const source = sourceOf(url, rows);
-  await source.database();
+  await source.use(async () => {});
   const samples = [];
   async function* initialLoad(context) {
     let seen = 0;

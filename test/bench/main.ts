@@ -17,7 +17,7 @@ const BENCHMARKS = [
   'rollover',
   'tasks',
 ];
-const PACKAGES = ['mongodb', 'cassandra-driver', 'libsql', 'pg', 'bullmq', 'piscina'];
+const PACKAGES = ['mongodb', 'cassandra-driver', '@photostructure/sqlite', 'pg', 'bullmq', 'piscina'];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 const unknown = names.filter((name) => !BENCHMARKS.includes(name));

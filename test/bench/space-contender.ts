@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import sortedBtree from 'sorted-btree';
 import { EmbeddedSpace, GigaSpace, SpaceDocument, SQLQuery, TransactionManager } from 'spaceunit';
 import { rateOf, report } from './harness.js';
@@ -25,7 +25,7 @@ const CONTENDERS = {
   },
 
   sqlite() {
-    const database = new Database(':memory:');
+    const database = new DatabaseSync(':memory:');
     database.exec(`
       PRAGMA journal_mode = MEMORY;
       CREATE TABLE Tweet (Id TEXT PRIMARY KEY, Text TEXT, FromUser TEXT, Lang TEXT, Retweets INT, Processed INT, Timestamp INT);
@@ -37,9 +37,9 @@ const CONTENDERS = {
       DELETE FROM Tweet WHERE rowid IN (SELECT rowid FROM Tweet WHERE Processed = ? AND Timestamp < ? LIMIT ${BATCH})
       RETURNING *`);
     return {
-      write: (t) => insert.run([t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, Number(t.Processed), t.Timestamp]),
-      read: (id) => select.get([id]),
-      take: (before) => remove.all([1, before]),
+      write: (t) => insert.run(t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, Number(t.Processed), t.Timestamp),
+      read: (id) => select.get(id),
+      take: (before) => remove.all(1, before),
     };
   },
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { writeUnit } from '../support/unit.js';
 import { expectStatus, killChildren, launch, spaceunit } from './launch.js';
 import { archived, archivingUnit, FEED, tweetLines } from './units.js';
@@ -30,8 +30,8 @@ describe('spaceunit run', function () {
       '  Tweet, since the space began: 1,202 written = 1 waiting + 1,201 archived',
       '',
     ]);
-    const database = new Database(join(root, 'tweets.db'));
-    const rows = database.prepare('SELECT count(*), max(Id) FROM Tweet').safeIntegers().raw().all();
+    const database = new DatabaseSync(join(root, 'tweets.db'), { readBigInts: true, returnArrays: true });
+    const rows = database.prepare('SELECT count(*), max(Id) FROM Tweet').all();
     database.close();
     expect(rows).to.deep.equal([[1201n, 1234567890123456789n]]);
   });

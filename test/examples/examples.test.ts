@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { validate } from 'spaceunit';
 import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
 import { writeUnit } from '../support/unit.ts';
@@ -18,7 +18,7 @@ const newFile = () => join(writeUnit(undefined), 'tweets.db');
 const placesBeside = (file) => ['-D', `archive.file=${file}`, '--data-dir', dirname(file)];
 
 function rowsOf(file) {
-  const database = new Database(file);
+  const database = new DatabaseSync(file);
   try {
     return database.prepare('SELECT * FROM Tweet ORDER BY Id').all();
   } finally {

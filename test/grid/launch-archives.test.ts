@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { Client } from 'cassandra-driver';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { MongoClient } from 'mongodb';
 import { uniqueName } from '../archive/handlers/support.ts';
 import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
@@ -37,7 +37,7 @@ describe('partitions that create one table from several processes', function () 
 
   it('lose nothing in SQLite', async function () {
     const root = await archiveWith(this, '<os-archive:sqlite-archive-handler id="handler" file="archive.db"/>');
-    const db = new Database(join(root, 'archive.db'));
+    const db = new DatabaseSync(join(root, 'archive.db'));
     expectAll(db.prepare('SELECT * FROM Tweet').all());
     db.close();
   });

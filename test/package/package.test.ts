@@ -81,7 +81,7 @@ describe('the package', function () {
         (name) => JSON.parse(readFileSync(join(coverage, name), 'utf8')).result,
       );
       const packages = new Set(scripts.map(({ url }) => /.*node_modules\/([^/]+)/.exec(url)?.[1]));
-      expect(packages).to.include('libsql');
+      expect(packages).to.include('@photostructure');
       expect(OTHER_DRIVERS.filter((name) => packages.has(name))).to.eql([]);
     });
   });

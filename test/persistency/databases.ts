@@ -1,7 +1,7 @@
 // The databases that the suite in databases.test.ts runs on. Each gives a fresh, empty one, and a bare driver on it.
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { BSON, MongoClient } from 'mongodb';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
@@ -50,10 +50,10 @@ function sqlDatabase(url, run, close, spellings = {}) {
 
 async function sqlite() {
   const file = join(temporaryFolder(), 'test.db');
-  const db = new Database(file);
+  const db = new DatabaseSync(file);
   db.exec('pragma journal_mode = wal');
-  const run = async (text) => (text.startsWith('select') ? db.prepare(text).all() : void db.exec(text));
-  return sqlDatabase(`sqlite:${file}`, run, async () => void db.close(), { 'decimal(30,10)': 'text' });
+  const run = async (text) => (text.startsWith('select') ? db.prepare(text).all() : db.exec(text));
+  return sqlDatabase(`sqlite:${file}`, run, async () => db.close(), { 'decimal(30,10)': 'text' });
 }
 
 export async function postgresOn(server) {

@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { ProcessingUnit } from 'spaceunit';
 import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
 import { expectRejection, temporaryFolder } from '../support/spaces.ts';
@@ -21,11 +21,15 @@ let running;
 
 function company(xml, files = {}) {
   const root = writeUnit(xml, files);
-  const db = new Database(join(root, 'company.db'));
+  const db = new DatabaseSync(join(root, 'company.db'));
   db.exec(
     'create table person (id integer primary key, age integer); insert into person values (1, 20), (2, 40), (3, 60)',
   );
-  const ids = () => db.prepare('select id from person order by id').raw().all().flat();
+  const ids = () =>
+    db
+      .prepare('select id from person order by id')
+      .all()
+      .map(({ id }) => id);
   return { root, ids, start: async () => (running = await ProcessingUnit.start(root, { logger: recordingLogger() })) };
 }
 
@@ -159,7 +163,7 @@ describe('persistency in a unit', function () {
     const type = '<os-core:space-type type-name="Person"><os-core:id property="age, id"/></os-core:space-type>';
     const { root, start } = company(source() + space('space-data-source="db"', type));
     await (await start()).stop();
-    new Database(join(root, 'company.db')).exec('update person set age = 41 where id = 2');
+    new DatabaseSync(join(root, 'company.db')).exec('update person set age = 41 where id = 2');
     const found = await (await start()).getBean('gigaSpace').readByIds('Person', [
       [40, 2],
       [41, 2],

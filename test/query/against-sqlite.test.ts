@@ -1,6 +1,6 @@
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import Database from 'libsql';
 import { SQLQuery } from 'spaceunit';
 import { describeEachEngine } from '../support/spaces.js';
 import { indexes, queries, rows } from './random-queries.js';
@@ -20,7 +20,7 @@ describeEachEngine('random queries over changing data', (open, kind) => {
   let sqlite;
 
   before(() => {
-    sqlite = new Database(':memory:');
+    sqlite = new DatabaseSync(':memory:');
     sqlite.exec('PRAGMA case_sensitive_like = ON; CREATE TABLE rows (id PRIMARY KEY, n, s, b, d, "o.x", tags)');
   });
   after(() => sqlite.close());
@@ -29,13 +29,13 @@ describeEachEngine('random queries over changing data', (open, kind) => {
     await gigaSpace.writeMultiple(written.map((properties) => row({ ...properties })));
     const insert = sqlite.prepare('REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?)');
     for (const { id, n, s, b, d, o, tags } of written) {
-      insert.run([id, n, s, b, d, o?.x, JSON.stringify(tags ?? [])].map(toSqlite));
+      insert.run(...[id, n, s, b, d, o?.x, JSON.stringify(tags ?? [])].map(toSqlite));
     }
   }
 
   /** Rows that tie may come in any order, so the results are compared by rank. */
   async function check(gigaSpace, operation, { where, sql, parameters, slice }) {
-    const matches = sqlite.prepare(sql).all(parameters.map(toSqlite));
+    const matches = sqlite.prepare(sql).all(...parameters.map(toSqlite));
     const ranks = new Map(matches.map(({ id, rank }) => [id, rank]));
     const query = new SQLQuery('Row', where, ...parameters);
     const expected = matches.slice(...slice).map(({ rank }) => rank);

@@ -2,9 +2,9 @@
 // test/query, and a space that is never rolled for the aggregates, whose result types SQLite does not have.
 import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import Database from 'libsql';
 import { SpaceDocument, SQLQuery } from 'spaceunit';
 import { DATABASES } from '../persistency/databases.ts';
 import { queries, rows } from '../query/random-queries.ts';
@@ -40,12 +40,12 @@ const cases = fc.record({
 const cellOf = (value) => (value instanceof Date || typeof value === 'boolean' ? Number(value) : (value ?? null));
 
 function tableOf(data) {
-  const table = new Database(':memory:');
+  const table = new DatabaseSync(':memory:');
   table.exec('pragma case_sensitive_like = on');
   table.exec('create table everything (id, n, s, b, d, "o.x", tags, AsOf)');
   for (const { id, n, s, b, d, o, tags, AsOf } of data) {
     const cells = [id, n, s, b, d, o?.x, JSON.stringify(tags ?? []), AsOf].map(cellOf);
-    table.prepare('insert into everything values (?, ?, ?, ?, ?, ?, ?, ?)').run(cells);
+    table.prepare('insert into everything values (?, ?, ?, ?, ?, ?, ?, ?)').run(...cells);
   }
   return owned(table, () => table.close());
 }
@@ -63,7 +63,7 @@ async function compare(view, { table, whole, data, isPlain }, { query, date, pat
   const parameters = [...date.parameters, ...query.parameters];
   const ours = new SQLQuery('Row', clause, ...parameters);
   const sql = `with rows as (select * from everything where ${date.text || 1}) ${query.sql}`;
-  const expected = table.prepare(sql).all(parameters.map(cellOf));
+  const expected = table.prepare(sql).all(...parameters.map(cellOf));
   const ranks = new Map(expected.map(({ id, rank }) => [id, rank]));
 
   const found = (await view.readMultiple(ours)).map(({ properties }) => properties);

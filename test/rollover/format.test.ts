@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { RolloverError, SqlDataSource } from 'spaceunit';
 import { closeSpaces, expectRejection, idsOf, openSpace, temporaryFolder } from '../support/spaces.ts';
 import { closeRollovers, newRollover, owned, totalsOf, trade, where } from './rig.ts';
 
 async function opened(format, more = '') {
   const file = `${temporaryFolder()}/cold.db`;
-  const database = new Database(file);
+  const database = new DatabaseSync(file);
   database.exec(readFileSync(new URL(`format-${format}.sql`, import.meta.url), 'utf8') + more);
   database.close();
   const { gigaSpace } = await openSpace();

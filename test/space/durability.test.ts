@@ -5,9 +5,9 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } fr
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
 import fc from 'fast-check';
-import Database from 'libsql';
 import { SpaceClass, SpaceDocument, SpaceId, StorageError } from 'spaceunit';
 import { closeSpaces, expectRejection, idsOf, item, openSpace, temporaryFolder } from '../support/spaces.js';
 
@@ -169,7 +169,7 @@ describe('A data directory', () => {
     const replacing = (from, to) => (file) =>
       writeFileSync(file, readFileSync(file, 'latin1').replaceAll(from, to), 'latin1');
     const running = (sql) => (file) => {
-      const database = new Database(file);
+      const database = new DatabaseSync(file);
       database.exec(sql);
       database.close();
     };
@@ -226,7 +226,7 @@ describe('A data directory', () => {
     await first.space.destroy();
     const types = [{ typeName: 'Item', idProperty: 'key' }];
     await expectRejection(openSpace({ dataDir, types }), StorageError, /id property "id", but "key" is declared/);
-    const database = new Database(join(dataDir, 'test.space'));
+    const database = new DatabaseSync(join(dataDir, 'test.space'));
     database.exec('PRAGMA user_version = 3');
     database.close();
     await expectRejection(openSpace({ dataDir }), StorageError, /format version 3/);

@@ -2,7 +2,6 @@ import { types } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
 import type { Logger } from '../../common/logger.js';
 import { UnavailableError } from '../../common/faults.js';
-import { Connection } from '../shared/connection.js';
 import { StampGrants } from '../shared/stamp-grants.js';
 import type { ArchiveStore, Batch, Row } from '../archive.js';
 import { ValueError } from '../shared/values.js';
@@ -26,14 +25,17 @@ interface Write {
 
 export class CassandraArchive implements ArchiveStore {
   readonly #settings: CassandraSettings;
-  readonly #connection: Connection<CassandraSession>;
+  readonly #logger: Logger;
   readonly #grants: StampGrants;
   readonly #lanes = bulkhead(MAX_IN_FLIGHT, Infinity);
+  #session: CassandraSession | undefined;
+  #closing: Promise<unknown> = Promise.resolve();
+  #closed = false;
 
   constructor(settings: CassandraSettings, logger: Logger) {
     this.#settings = settings;
     this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
-    this.#connection = new Connection(() => new CassandraSession(settings, logger));
+    this.#logger = logger;
   }
 
   write(batch: Batch): Promise<void> {
@@ -63,19 +65,32 @@ export class CassandraArchive implements ArchiveStore {
     return explainCassandraError(error, this.#settings);
   }
 
-  close(): Promise<void> {
-    return this.#connection.close();
+  async close(): Promise<void> {
+    this.#closed = true;
+    if (this.#session) this.#discard(this.#session);
+    await this.#closing;
   }
 
   async #withSession<T>(work: (session: CassandraSession) => Promise<T>): Promise<T> {
-    const session = await this.#connection.session();
+    if (this.#closed) throw new UnavailableError('The connection has been closed');
+    const session = (this.#session ??= new CassandraSession(this.#settings, this.#logger));
+    let isOpen = false;
     try {
+      await session.opened;
+      isOpen = true;
       return await work(session);
     } catch (error) {
       // A new client tries at once, where this one would wait out its own back-off.
-      if (isDisconnected(error)) this.#connection.discard(session);
+      if (!isOpen || isDisconnected(error)) this.#discard(session);
       throw error;
     }
+  }
+
+  /** It does not wait, as closing is slow when the server has stopped answering. */
+  #discard(session: CassandraSession): void {
+    if (this.#session !== session) return;
+    this.#session = undefined;
+    this.#closing = Promise.allSettled([this.#closing, session.close()]).then(() => {});
   }
 
   /** One request a row, as a batch across partitions burdens its coordinator. None is in flight when this settles. */

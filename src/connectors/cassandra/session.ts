@@ -3,16 +3,15 @@ import { Client, policies, types, type EmptyCallback, type HostMap } from 'cassa
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import { SetupError } from '../../common/faults.js';
-import type { Session } from '../shared/connection.js';
 import type { CassandraSettings } from './options.js';
 import { CassandraSchema } from './schema.js';
 
 const { DCAwareRoundRobinPolicy, TokenAwarePolicy } = policies.loadBalancing;
 
-export class CassandraSession implements Session {
+export class CassandraSession {
   readonly client: Client;
   readonly schema: CassandraSchema;
-  #connecting: Promise<void> | undefined;
+  readonly opened: Promise<void>;
 
   constructor(settings: CassandraSettings, logger: Logger) {
     const { hosts, port, localDataCenter, credentials, requestTimeout } = settings;
@@ -28,15 +27,12 @@ export class CassandraSession implements Session {
       ...(settings.tls && { sslOptions: { rejectUnauthorized: true, ca: authoritiesOf(settings) } }),
     });
     this.schema = new CassandraSchema(this.client, settings, logger);
-  }
-
-  open(): Promise<void> {
-    return (this.#connecting = this.client.connect());
+    this.opened = this.client.connect();
   }
 
   async close(): Promise<void> {
     // The driver ignores a shutdown while it connects.
-    await this.#connecting?.catch(() => {});
+    await this.opened.catch(() => {});
     await this.client.shutdown();
   }
 }

@@ -1,41 +1,39 @@
-import { MongoServerError, type Document } from 'mongodb';
+import { type Db, type Document } from 'mongodb';
 import type { Logger } from '../../common/logger.js';
 import { idPropertyIn } from '../../query/ids.js';
-import { Connection } from '../shared/connection.js';
-import { digest, OWN_TABLE, STAMP } from '../shared/archive-layout.js';
+import { checkFormat, digest, FORMAT, OWN_TABLE, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
 import { StampGrants } from '../shared/stamp-grants.js';
 import type { ArchiveStore, Batch, Row } from '../archive.js';
 import { ValueError } from '../shared/values.js';
+import { type Deadline, MongoConnection, perCommand } from './connection.js';
 import { DocumentEncoder, type Encoded } from './document.js';
-import { DUPLICATE_KEY, explainMongoError, isEntryFault, isUnauthorized, type WriteError } from './faults.js';
+import { DUPLICATE_KEY, isUnauthorized, reasonOf, type WriteError } from './faults.js';
 import type { MongoSettings } from './options.js';
-import { MongoSession } from './session.js';
 
-// Well inside the 16 MiB and 100,000 documents that one command may have.
-const COMMAND_BYTES = 8 * 1024 * 1024;
-const COMMAND_DOCUMENTS = 10_000;
+/** The journal and the replicas get a fact before any later write, so it need not wait for them. */
+const UPSERT = { upsert: true, writeConcern: { w: 1 } };
 
-export class MongoArchive implements ArchiveStore {
-  readonly #settings: MongoSettings;
-  readonly #connection: Connection<MongoSession>;
+const factsIn = (db: Db) => db.collection<{ _id: string; version?: unknown; value?: number }>(OWN_TABLE);
+
+export class MongoArchive extends MongoConnection implements ArchiveStore {
   readonly #grants: StampGrants;
   readonly #encoder = new DocumentEncoder();
+  #isFormatChecked = false;
 
   constructor(settings: MongoSettings, logger: Logger) {
+    super(settings);
     this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
-    this.#settings = settings;
-    this.#connection = new Connection(() => new MongoSession(settings));
   }
 
   /** An insert is several times faster than an upsert, so it goes first unless the ids are likely to be there. */
   async write(batch: Batch): Promise<void> {
-    const session = await this.#connection.session();
+    await this.#checkFormat();
     const collection = collectionNameOf(batch.typeName);
     const send = (command: Document): Promise<WriteError[]> => {
       batch.signal?.throwIfAborted();
-      return session.write(command);
+      return this.command(command);
     };
-    for (const chunk of this.#chunksOf(batch)) {
+    for (const chunk of perCommand(this.#encode(batch), ({ bytes }) => bytes)) {
       let existing = chunk;
       if (!batch.redelivery) {
         existing = [];
@@ -52,41 +50,63 @@ export class MongoArchive implements ArchiveStore {
   }
 
   async highestStamp(): Promise<number> {
-    const session = await this.#connection.session();
-    return (await this.#grants.attempt('read', () => session.highestStamp())) ?? 0;
+    await this.#checkFormat();
+    return (await this.#grants.attempt('read', () => this.#readStamp())) ?? 0;
   }
 
   async recordStamp(stamp: number): Promise<void> {
-    const session = await this.#connection.session();
-    await this.#grants.attempt('write', () => session.recordStamp(stamp));
+    await this.#checkFormat();
+    await this.#grants.attempt('write', () =>
+      this.request((db, options) =>
+        factsIn(db).updateOne({ _id: 'stamp' }, { $max: { value: stamp } }, { ...UPSERT, ...options }),
+      ),
+    );
   }
 
-  explain(error: unknown): Error {
-    return explainMongoError(error, this.#settings);
+  async #checkFormat(): Promise<void> {
+    if (this.#isFormatChecked) return;
+    try {
+      const found = await this.request((db, options) =>
+        factsIn(db).findOneAndUpdate(
+          { _id: 'format' },
+          { $setOnInsert: { version: FORMAT } },
+          { ...UPSERT, ...options },
+        ),
+      );
+      if (found) checkFormat(found.version, this.settings.location, FORMAT);
+    } catch (error) {
+      // A login may be confined to the collections that were made for it.
+      if (!isUnauthorized(error)) throw error;
+    }
+    this.#isFormatChecked = true;
   }
 
-  close(): Promise<void> {
-    return this.#connection.close();
+  async #readStamp(): Promise<number> {
+    const record = await this.request((db, options) => factsIn(db).findOne({ _id: 'stamp' }, options));
+    if (record) return Number(record.value);
+    const collections = await this.request((db, options) =>
+      db.listCollections({ type: 'collection' }, { nameOnly: true, ...options }).toArray(),
+    );
+    const newest = { sort: { $natural: -1 }, limit: SAMPLE_ROWS, projection: { _id: 0, [STAMP]: 1 } } as const;
+    let highest = 0;
+    for (const { name } of collections.filter((collection) => !collection.name.startsWith('system.'))) {
+      const find = (db: Db, options: Deadline) => db.collection(name).find({}, { ...newest, ...options });
+      const sample = await this.request((db, options) => find(db, options).toArray());
+      highest = Math.max(highest, ...sample.map((document) => Number(document[STAMP] ?? 0)));
+    }
+    return highest;
   }
 
-  #chunksOf(batch: Batch): Encoded[][] {
-    const chunks: Encoded[][] = [];
-    let chunk: Encoded[] = [];
-    let bytes = Infinity;
+  #encode(batch: Batch): Encoded[] {
+    const encoded: Encoded[] = [];
     for (const row of batch.rows) {
       try {
-        const encoded = this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch));
-        if (bytes + encoded.bytes > COMMAND_BYTES || chunk.length === COMMAND_DOCUMENTS) {
-          chunks.push((chunk = []));
-          bytes = 0;
-        }
-        chunk.push(encoded);
-        bytes += encoded.bytes;
+        encoded.push(this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch)));
       } catch (error) {
         batch.refuse(row, error);
       }
     }
-    return chunks;
+    return encoded;
   }
 }
 
@@ -102,10 +122,7 @@ function replaceIfNewer({ row, document }: Encoded): Document {
 }
 
 function refuse(batch: Batch, sent: readonly Encoded[], error: WriteError): void {
-  if (!isEntryFault(error)) throw new MongoServerError({ ...error });
-  const details = error.errInfo?.details ? ` ${JSON.stringify(error.errInfo.details).slice(0, 500)}` : '';
-  const reason = error.errmsg.slice(0, 500) || `error ${error.code}`;
-  batch.refuse(sent[error.index]!.row, new ValueError(`MongoDB says: ${reason}${details}`));
+  batch.refuse(sent[error.index]!.row, new ValueError(`MongoDB says: ${reasonOf(error)}`));
 }
 
 function collectionNameOf(typeName: string): string {

@@ -1,8 +1,9 @@
-import { type Collection, type Document, MongoBulkWriteError } from 'mongodb';
+import { type Db, type Document, MongoServerError } from 'mongodb';
+import { bytesIn } from '../shared/chunks.js';
+import { type Deadline, MongoConnection, perCommand } from './connection.js';
 import { DUPLICATE_KEY } from './faults.js';
-import type { MongoDatabase } from './database.js';
-import { patiently } from '../shared/patience.js';
 import {
+  callInTime,
   type Cell,
   type ColdTable,
   DATE,
@@ -10,7 +11,7 @@ import {
   type Filter,
   KEY,
   PENDING,
-  type Place,
+  type ColdTableSettings,
   type Row,
   type Sorting,
   STATE_TABLE,
@@ -19,40 +20,41 @@ import {
 const OPERATORS = { '=': '$eq', '<': '$lt', '<=': '$lte', '>': '$gt', '>=': '$gte' } as const;
 
 /** The cold tier in MongoDB: a document for each row, without its nulls. */
-export class MongoTable implements ColdTable {
-  readonly #rows: Collection;
-  readonly #states: Collection;
-
+export class MongoColdTable implements ColdTable {
   constructor(
-    private readonly database: MongoDatabase,
-    private readonly place: Place,
-  ) {
-    this.#rows = database.collection(place.table);
-    this.#states = database.collection(STATE_TABLE);
-  }
+    private readonly connection: MongoConnection,
+    private readonly settings: ColdTableSettings,
+  ) {}
 
-  async create(): Promise<void> {
-    await this.#call((options) => this.#rows.createIndex({ [DATE]: 1, [KEY]: 1 }, options));
+  async create(): Promise<this> {
+    await this.#request((db, options) =>
+      db.collection(this.settings.table).createIndex({ [DATE]: 1, [KEY]: 1 }, options),
+    );
+    return this;
   }
 
   async readState(): Promise<string | undefined> {
-    return (await this.#call((options) => this.#states.findOne({ [KEY]: this.place.table } as Document, options)))
-      ?.state as string | undefined;
+    const filter: Document = { [KEY]: this.settings.table };
+    return (await this.#request((db, options) => db.collection(STATE_TABLE).findOne(filter, options)))?.state as
+      string | undefined;
   }
 
   offerState(state: string, revision: number): Promise<void> {
-    const filter = { [KEY]: this.place.table, revision: revision - 1 };
-    return this.#replace(this.#states, [{ filter, replacement: { revision, state } }], true);
+    const q = { [KEY]: this.settings.table, revision: revision - 1 };
+    return this.#command({ update: STATE_TABLE, updates: [{ q, u: { revision, state }, upsert: true }] }, true);
   }
 
   async addColumn(): Promise<void> {}
 
-  write(rows: readonly Row[], tentative: boolean): Promise<void> {
-    const replacements = rows.map((row) => ({
-      filter: { [KEY]: row[KEY], ...(tentative && { [PENDING]: { $ne: '' } }) },
-      replacement: Object.fromEntries(Object.entries(row).filter(([, cell]) => cell !== null)),
-    }));
-    return this.#replace(this.#rows, replacements, tentative);
+  async write(rows: readonly Row[], tentative: boolean): Promise<void> {
+    for (const chunk of perCommand(rows, (row) => 3 * bytesIn(Object.values(row)) + 8192)) {
+      const updates = chunk.map((row) => ({
+        q: { [KEY]: row[KEY], ...(tentative && { [PENDING]: { $ne: '' } }) },
+        u: Object.fromEntries(Object.entries(row).filter(([, cell]) => cell !== null)),
+        upsert: true,
+      }));
+      await this.#command({ update: this.settings.table, updates }, tentative);
+    }
   }
 
   select(filter: Filter, columns: readonly string[], order: readonly Sorting[], limit: number): Promise<Row[]> {
@@ -84,38 +86,40 @@ export class MongoTable implements ColdTable {
     return rows.map((row) => [...(row._id ?? []), ...figures.map((_, place) => row[`_${place}`]!)]);
   }
 
-  async setPending(filter: Filter, memory: string): Promise<void> {
-    await this.#call((options) => this.#rows.updateMany(matchOf(filter), { $set: { [PENDING]: memory } }, options));
+  setPending(filter: Filter, spaceId: string): Promise<void> {
+    const updates = [{ q: matchOf(filter), u: { $set: { [PENDING]: spaceId } }, multi: true }];
+    return this.#command({ update: this.settings.table, updates });
   }
 
-  async remove(filter: Filter): Promise<void> {
-    await this.#call((options) => this.#rows.deleteMany(matchOf(filter), options));
+  remove(filter: Filter): Promise<void> {
+    return this.#command({ delete: this.settings.table, deletes: [{ q: matchOf(filter), limit: 0 }] });
   }
 
   #aggregate<T extends Document = Row>(pipeline: Document[]): Promise<T[]> {
-    return this.#call((options) => this.#rows.aggregate<T>(pipeline, { ...options, allowDiskUse: true }).toArray());
-  }
-
-  /** An upsert whose filter spares the document that is there runs into that document's key. */
-  async #replace(collection: Collection, list: { filter: Document; replacement: Document }[], maySpare: boolean) {
-    const operations = list.map((one) => ({ replaceOne: { ...one, upsert: true } }));
-    await this.#call((options) =>
-      collection.bulkWrite(operations, { ...options, ordered: false }).catch((error: unknown) => {
-        if (!maySpare || !isOnlyDuplicates(error)) throw error;
-      }),
+    return this.#request((db, options) =>
+      db
+        .collection(this.settings.table)
+        .aggregate<T>(pipeline, { ...options, allowDiskUse: true })
+        .toArray(),
     );
   }
 
-  /** The signal keeps a call that was given up from being sent once the server is back. */
-  #call<T>(work: (options: { signal: AbortSignal; maxTimeMS: number }) => Promise<T>): Promise<T> {
-    return patiently(this.database, this.place, (signal) => work({ signal, maxTimeMS: this.place.timeout }));
+  /** An upsert whose filter spares the document that is there runs into that document's key. */
+  #command(command: Document, maySpare = false): Promise<void> {
+    return this.#call(async (deadline) => {
+      const errors = await this.connection.command(command, deadline);
+      const error = errors.find(({ code }) => !maySpare || code !== DUPLICATE_KEY);
+      if (error) throw new MongoServerError({ ...error });
+    });
   }
-}
 
-function isOnlyDuplicates(error: unknown): boolean {
-  if (!(error instanceof MongoBulkWriteError) || error.result.getWriteConcernError()) return false;
-  const faults = [error.writeErrors].flat();
-  return faults.length > 0 && faults.every(({ code }) => code === DUPLICATE_KEY);
+  #request<T>(send: (db: Db, options: Deadline) => Promise<T>): Promise<T> {
+    return this.#call((deadline) => this.connection.request(send, deadline));
+  }
+
+  #call<T>(call: (deadline: Deadline) => Promise<T>): Promise<T> {
+    return callInTime(this.connection, this.settings, (signal) => call({ signal, maxTimeMS: this.settings.timeout }));
+  }
 }
 
 const isNull = (column: string): Document => ({ $eq: [{ $type: `$${column}` }, 'missing'] });

@@ -2,15 +2,12 @@ import type { Document } from 'mongodb';
 import { keyOfId } from '../../query/ids.js';
 import { STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
+import { perCommand } from './connection.js';
 import { DocumentEncoder } from './document.js';
 import { encoding, type RecordedChange, type Run } from '../tables.js';
 import type { Mapping } from '../mapping.js';
 import { type MongoKey, mongoKey } from './key.js';
 import { stored, typedLike } from './values.js';
-
-// Well inside the 16 MiB and 100,000 statements that one command may have.
-const COMMAND_BYTES = 8 * 2 ** 20;
-const COMMAND_STATEMENTS = 10_000;
 
 const encoder = new DocumentEncoder();
 
@@ -25,26 +22,19 @@ export async function commandsOf({ mapping, changes }: Run, find: Find): Promise
   const key = mongoKey(mapping, changes[0]!);
   const found = await documentsOf({ mapping, changes }, key, find);
 
-  const chunks: Document[][] = [];
-  let bytes = Infinity;
-  for (const change of changes) {
+  const statements = changes.map((change) =>
     encoding(change, () => {
       const old = found.get(keyOfId(change.id)) ?? {};
       const q = { [key.field]: (old[key.field] as unknown) ?? key.stored(change) };
-      const { size, ...statement } =
+      const { size, ...rest } =
         operation === 'remove' ? { limit: 1, size: 1024 } : upsertOf(change, mapping, key.field, old);
-      if (bytes + size > COMMAND_BYTES || chunks.at(-1)!.length === COMMAND_STATEMENTS) {
-        chunks.push([]);
-        bytes = 0;
-      }
-      chunks.at(-1)!.push({ q, ...statement });
-      bytes += size;
-    });
-  }
-  const { table } = mapping;
-  return chunks.map((all) =>
-    operation === 'remove' ? { delete: table, deletes: all } : { update: table, updates: all },
+      return { size, statement: { q, ...rest } };
+    }),
   );
+  return perCommand(statements, ({ size }) => size).map((chunk) => {
+    const all = chunk.map(({ statement }) => statement);
+    return operation === 'remove' ? { delete: mapping.table, deletes: all } : { update: mapping.table, updates: all };
+  });
 }
 
 /** The documents as they are now, by id. Only they know which text was an ObjectId, a UUID or a decimal. */

@@ -39,8 +39,11 @@ export function isUnauthorized(error: unknown): boolean {
   return error instanceof MongoServerError && error.code === UNAUTHORIZED;
 }
 
-export function isEntryFault({ code }: WriteError): boolean {
-  return ENTRY_FAULTS.has(code);
+/** Why the server refused one document. It throws an error that is not that document's fault. */
+export function reasonOf(error: WriteError): string {
+  if (!ENTRY_FAULTS.has(error.code)) throw new MongoServerError({ ...error });
+  const details = error.errInfo?.details ? ` ${JSON.stringify(error.errInfo.details).slice(0, 500)}` : '';
+  return (error.errmsg.slice(0, 500) || `error ${error.code}`) + details;
 }
 
 /** What is not known to need a person counts as an outage: either way the entries stay. */

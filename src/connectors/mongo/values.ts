@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { BSON, type Document } from 'mongodb';
 import { USUAL_IDS, usualIdPropertyOf } from '../../query/ids.js';
 import { STAMP } from '../shared/archive-layout.js';
-import { isPlainObject, ValueError } from '../shared/values.js';
+import { integerOf, isPlainObject, ValueError } from '../shared/values.js';
 import { messageOf } from '../../common/errors.js';
 import { keyOf } from '../../query/values.js';
-import { type ColumnType, integerOf } from '../shared/column-types.js';
+import type { ColumnType } from '../shared/column-types.js';
 import type { Mapping } from '../mapping.js';
 import type { LoadedType } from '../tables.js';
 

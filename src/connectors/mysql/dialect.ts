@@ -1,9 +1,9 @@
-import { MysqlQueryCompiler, sql } from 'kysely';
 import { messageOf } from '../../common/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { SqlDialect, SqlSettings } from '../sql/dialect.js';
+import { sql } from '../sql/kysely.js';
 import { columnList } from '../sql/statements.js';
-import { MysqlSession } from './session.js';
+import { compile, MysqlSession } from './session.js';
 
 // By SQLSTATE, as in the standard, and by number where that is only the general HY000.
 const ENTRY_FAULT = /^(01|21|22|23|44|45)/;
@@ -12,8 +12,8 @@ const SETUP_FAULT = /^(0A|28|3D|42)/;
 
 export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect {
   return {
-    kind: 'mysql',
-    compiler: new MysqlQueryCompiler(),
+    compile,
+    begin: sql`begin`,
     createSession: () => new MysqlSession(target, connectTimeout),
     upsert(table, key, columns, rows) {
       const updates = columns.map(({ name, isFinerThanDate }) => {
@@ -26,6 +26,17 @@ export function dialect({ target, location, connectTimeout }: SqlSettings): SqlD
         return sql`${column} = if(${asDate} = ${given}, ${column}, ${given})`;
       });
       return sql`insert into ${table} ${columnList(columns)} values ${rows} on duplicate key update ${sql.join(updates)}`;
+    },
+    updateIf(_key, columns, condition) {
+      const updates = columns
+        .map((name) => sql.id(name))
+        .map((id) => sql`${id} = if(${condition}, values(${id}), ${id})`);
+      return sql`on duplicate key update ${sql.join(updates)}`;
+    },
+    cold: {
+      types: { key: sql`varbinary(255)`, text: sql`blob`, number: sql`double`, body: sql`longblob` },
+      hasInlineIndex: true,
+      connections: 8,
     },
     isNoInteger: (column) => sql`${column} is null`,
     explain(error) {

@@ -1,25 +1,29 @@
-import { PostgresQueryCompiler, type RawBuilder, sql } from 'kysely';
 import pg from 'pg';
 import { messageOf } from '../../common/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { SqlDialect, SqlSettings } from '../sql/dialect.js';
-import { columnList, onConflict } from '../sql/statements.js';
-import { PostgresSession } from './session.js';
+import { type Sql, sql } from '../sql/kysely.js';
+import { columnList, onConflict, onConflictIf } from '../sql/statements.js';
+import { compile, PostgresSession } from './session.js';
 
 // By SQLSTATE: bad values, constraints, a value too large for an index, and what a trigger raises.
 const ENTRY_FAULT = /^(21|22|23|44|54|P0)/;
 // A login, a database, a schema, a privilege, a table or a statement.
 const SETUP_FAULT = /^(0A|28|3D|3F|42)/;
 
-const asDate = (time: RawBuilder<unknown>) => sql`date_trunc('milliseconds', ${time})`;
+const TEXT = sql`text collate "C"`;
+
+const asDate = (time: Sql) => sql`date_trunc('milliseconds', ${time})`;
 
 export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect {
   return {
-    kind: 'postgres',
-    compiler: new PostgresQueryCompiler(),
+    compile,
+    begin: sql`begin`,
     createSession: () => new PostgresSession(target, connectTimeout),
     upsert: (table, key, columns, rows) =>
       sql`insert into ${table} as stored ${columnList(columns)} overriding system value values ${rows} ${onConflict(key, columns, asDate)}`,
+    updateIf: onConflictIf,
+    cold: { types: { key: TEXT, text: TEXT, number: sql`double precision`, body: sql`text` }, connections: 8 },
     isNoInteger: (column) => sql`${column} is null`,
     explain(cause) {
       const state = (cause instanceof pg.DatabaseError && cause.code) || '';

@@ -2,8 +2,10 @@ import pg from 'pg';
 import { toJson } from '../shared/json.js';
 import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
-import { integerOf } from '../shared/column-types.js';
-import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
+import { integerOf } from '../shared/values.js';
+import type { ResultColumn, SqlSession, SqlTable } from '../sql/dialect.js';
+import { compilerOf, PostgresQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
+import { withoutRows } from '../sql/select.js';
 import { parameterOf } from '../sql/values.js';
 
 const { INT2, INT4, INT8, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSON: JSON_TEXT, JSONB } = pg.types.builtins;
@@ -39,15 +41,17 @@ const PARSERS = new Map<number, Parser>([
   ...[INTERVAL, POINT, CIRCLE].map((type): [number, Parser] => [type, String]),
 ]);
 
-const COLUMNS = `
+const columnsOf = (table: string) => sql`
   select attname as name, attgenerated <> '' as "isGenerated", atttypid as type,
     (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray"
-  from pg_attribute where attrelid = $1::regclass and attnum > 0 and not attisdropped`;
+  from pg_attribute where attrelid = ${table}::regclass and attnum > 0 and not attisdropped`;
 
 // `indkey` counts from 0, lists included columns last, and has 0 for an expression.
-const KEYS = `
+const keysOf = (table: string) => sql`
   select array(select attname::text from pg_attribute where attrelid = indrelid and attnum = any(indkey[0:indnkeyatts - 1])) as names
-  from pg_index where indrelid = $1::regclass and indisunique and indexprs is null and indpred is null`;
+  from pg_index where indrelid = ${table}::regclass and indisunique and indexprs is null and indpred is null`;
+
+export const compile = compilerOf(new PostgresQueryCompiler());
 
 export class PostgresSession implements SqlSession {
   readonly #client: pg.Client;
@@ -56,28 +60,29 @@ export class PostgresSession implements SqlSession {
   constructor(connectionString: string, connectionTimeoutMillis: number) {
     const types = { getTypeParser: (type: number) => PARSERS.get(type) ?? stock(type) } as pg.CustomTypesConfig;
     this.#client = new pg.Client({ connectionString, connectionTimeoutMillis, keepAlive: true, types });
-    // The next statement fails in its turn.
+    // The next statement fails too.
     this.#client.on('error', () => {});
   }
 
   async open(): Promise<void> {
     await this.#client.connect();
     this.#isConnected = true;
-    await this.#client.query('set datestyle = iso; set cursor_tuple_fraction = 1');
+    await this.run(sql`set datestyle = iso; set cursor_tuple_fraction = 1`);
   }
 
-  async run({ sql, parameters }: Statement): Promise<Properties[]> {
-    return (await this.#client.query<Properties>(sql, [...parameters])).rows;
+  async run(statement: Sql | Statement): Promise<Properties[]> {
+    const { sql: text, parameters } = compile(statement);
+    return (await this.#client.query<Properties>(text, [...parameters])).rows;
   }
 
-  async describe(select: string): Promise<ResultColumn[]> {
-    const { fields } = await this.#client.query(`select * from (${select}\n) as q limit 0`);
+  async describe(select: Sql): Promise<ResultColumn[]> {
+    const { fields } = await this.#client.query(compile(withoutRows(select)).sql);
     return fields.map(({ name, dataTypeID }) => ({ name, isInteger: [INT2, INT4, INT8].includes(dataTypeID) }));
   }
 
-  async *stream(select: string, fetchSize: number): AsyncGenerator<Properties[]> {
-    await this.#client.query(`begin read only; declare entries no scroll cursor for ${select}`);
-    const fetch = () => this.run({ sql: `fetch ${fetchSize} from entries`, parameters: [] });
+  async *stream(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
+    await this.run(sql`begin read only; declare entries no scroll cursor for ${select}`);
+    const fetch = () => this.run(sql`fetch ${sql.lit(fetchSize)} from entries`);
     for (let rows = await fetch(); rows.length > 0;) {
       // The server works on the next batch meanwhile.
       const next = fetch();
@@ -85,24 +90,26 @@ export class PostgresSession implements SqlSession {
       yield rows;
       rows = await next;
     }
-    await this.#client.query('commit');
+    await this.run(sql`commit`);
   }
 
-  async columnsOf(table: string): Promise<TableColumn[]> {
-    type Row = Omit<TableColumn, 'encode' | 'isFinerThanDate'> & { type: number; isArray: boolean };
-    const { rows } = await this.#client.query<Row>(COLUMNS, [table]);
-    return rows.map(({ type, isArray, ...column }) => ({
+  async tableOf(table: Sql): Promise<SqlTable> {
+    const name = compile(table).sql;
+    const rows = (await this.run(columnsOf(name))) as {
+      name: string;
+      isGenerated: boolean;
+      type: number;
+      isArray: boolean;
+    }[];
+    const columns = rows.map(({ type, isArray, ...column }) => ({
       ...column,
       isFinerThanDate: [TIMESTAMP, TIMESTAMPTZ].includes(type),
       encode: [JSON_TEXT, JSONB].includes(type) ? toJson : isArray ? elementsOf : parameterOf,
     }));
+    return { columns, keys: (await this.run(keysOf(name))).map(({ names }) => names as string[]) };
   }
 
-  async keysOf(table: string): Promise<string[][]> {
-    return (await this.#client.query<{ names: string[] }>(KEYS, [table])).rows.map(({ names }) => names);
-  }
-
-  close(): void {
+  async close(): Promise<void> {
     // With no statement under way this says goodbye, and a frozen server would never answer.
     // Any earlier, it would make the driver leave connect() unsettled for ever.
     if (this.#isConnected) this.#client.end().catch(() => {});

@@ -8,12 +8,6 @@ export type Decoder = (value: unknown) => unknown;
 const DAY = /^\d{4}-\d\d-\d\d$/;
 const TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?$/;
 
-/** A bigint only where a number could not hold it. */
-export function integerOf(value: string | number | bigint): number | bigint {
-  const number = Number(value);
-  return Number.isSafeInteger(number) ? number : BigInt(value);
-}
-
 function text(value: unknown): string {
   if (value instanceof Date) return value.toISOString();
   return typeof value === 'object' ? refuse(value, 'text') : String(value as string);

@@ -1,7 +1,7 @@
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 
-/** How long a refusal is taken to hold, in milliseconds, so that a grant needs no restart. */
+/** How long a denial is taken to hold, in milliseconds, so that a grant needs no restart. */
 const RECHECK = 60_000;
 
 /** A login that may not keep the record of the highest stamp still archives. It is told once what that costs. */

@@ -39,6 +39,12 @@ export function int64(value: bigint): bigint {
   throw new ValueError('is an integer that needs more than 64 bits');
 }
 
+/** A bigint only where a number could not hold it. */
+export function integerOf(value: string | number | bigint): number | bigint {
+  const number = Number(value);
+  return Number.isSafeInteger(number) ? number : BigInt(value);
+}
+
 export function validDate(date: Date): Date {
   if (Number.isNaN(date.getTime())) throw new ValueError('is an invalid Date');
   return date;

@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bulkhead } from 'cockatiel';
-import { isBusy } from '../sqlite/faults.js';
 import { UnavailableError } from '../../common/faults.js';
-import type { SqlSession } from './dialect.js';
-import type { SqlDatabase } from './database.js';
-import { patiently } from '../shared/patience.js';
-import { type SqlKind, SqlText, TYPES } from './sql-text.js';
+import { memoize } from '../../query/memoize.js';
 import {
   BODY,
+  callInTime,
   type Cell,
   type ColdTable,
   DATE,
@@ -15,171 +12,176 @@ import {
   type Filter,
   KEY,
   PENDING,
-  type Place,
+  type ColdTableSettings,
   type Row,
   type Sorting,
   STATE_TABLE,
 } from '../cold-table.js';
+import type { Database } from '../database.js';
+import { chunksOf } from '../shared/chunks.js';
+import type { SqlDialect, SqlSession } from './dialect.js';
+import { blankRows, ids, sql, type Sql, type Statement } from './kysely.js';
+import { SessionPool } from './pool.js';
+import { MOST_BYTES, MOST_PARAMETERS } from './statements.js';
 
-const MOST_CONNECTIONS = 8;
-// Inside what every database allows one statement.
-const MOST_PARAMETERS = 20_000;
-const MOST_CHARACTERS = 2 ** 20;
 const RETRY_PAUSE = 10;
+/** As many as the pool can have. */
+const MOST_DEAD_CONNECTIONS = 8;
+const STATES = sql.id(STATE_TABLE);
 
-export async function sqlTable(database: SqlDatabase, kind: SqlKind, place: Place): Promise<ColdTable> {
-  const target = place.location;
-  if (kind !== 'sqlite') return new SqlTable(database, kind, place);
-  const { createIfMissing } = await import('../sqlite/session.js');
-  const { ThreadedSqliteSession } = await import('../sqlite/threaded-session.js');
-  createIfMissing(target);
-  return new SqlTable(
-    database.withSessions(() => new ThreadedSqliteSession(target)),
-    kind,
-    place,
-  );
-}
-
-/** The cold tier in SQLite, PostgreSQL or MySQL. Each statement commits by itself. */
-class SqlTable implements ColdTable {
-  readonly #connections = bulkhead(MOST_CONNECTIONS, Infinity);
-  readonly #table: string;
+/** The cold tier in a SQL database. Each statement commits by itself. */
+export class SqlColdTable implements ColdTable {
+  readonly #dialect: SqlDialect;
+  readonly #connections: ReturnType<typeof bulkhead>;
+  readonly #table: Sql;
+  /** Batches repeat their INSERT. */
+  readonly #insertFor = memoize(20, (shape) => this.#insert(...(JSON.parse(shape) as [string[], number, boolean])));
 
   constructor(
-    private readonly database: SqlDatabase,
-    private readonly kind: SqlKind,
-    private readonly place: Place,
+    private readonly database: SessionPool & Database,
+    private readonly settings: ColdTableSettings,
   ) {
-    this.#table = new SqlText(kind).name(place.table);
+    this.#dialect = database.dialect;
+    this.#connections = bulkhead(this.#dialect.cold.connections, Infinity);
+    this.#table = sql.id(settings.table);
   }
 
-  async create(): Promise<void> {
-    const { key, body } = TYPES[this.kind];
-    const isMysql = this.kind === 'mysql';
-    const columns = `${KEY} ${key} primary key, ${DATE} ${key} not null, ${PENDING} ${key} not null, ${BODY} ${body} not null`;
-    const index = new SqlText(this.kind).name(`${this.place.table}${DATE}`);
-    for (const text of [
-      `create table if not exists ${STATE_TABLE} (name ${key} primary key, revision integer not null, state ${body} not null)`,
-      `create table if not exists ${this.#table} (${columns}${isMysql ? `, index (${DATE}, ${KEY})` : ''})`,
-      ...(isMysql ? [] : [`create index if not exists ${index} on ${this.#table} (${DATE}, ${KEY})`]),
+  async create(): Promise<this> {
+    const { cold } = this.#dialect;
+    const { key, body } = cold.types;
+    const byDate = sql`(${ids([DATE, KEY])})`;
+    const columns = sql`${sql.id(KEY)} ${key} primary key, ${sql.id(DATE)} ${key} not null,
+      ${sql.id(PENDING)} ${key} not null, ${sql.id(BODY)} ${body} not null`;
+    await cold.createDatabase?.();
+    for (const statement of [
+      sql`create table if not exists ${STATES} (name ${key} primary key, revision integer not null, state ${body} not null)`,
+      ...(cold.hasInlineIndex
+        ? [sql`create table if not exists ${this.#table} (${columns}, index ${byDate})`]
+        : [
+            sql`create table if not exists ${this.#table} (${columns})`,
+            sql`create index if not exists ${sql.id(this.settings.table + DATE)} on ${this.#table} ${byDate}`,
+          ]),
     ]) {
       // PostgreSQL fails the loser of a race to create.
-      await this.#run(() => text).catch((error: unknown) => {
+      await this.#run(statement).catch((error: unknown) => {
         if (error instanceof UnavailableError) throw error;
-        return this.#run(() => text);
+        return this.#run(statement);
       });
     }
+    return this;
   }
 
   async readState(): Promise<string | undefined> {
-    const [row] = await this.#run(
-      ({ value }) => `select state from ${STATE_TABLE} where name = ${value(this.place.table)}`,
-    );
+    const [row] = await this.#run(sql`select state from ${STATES} where name = ${this.settings.table}`);
     return row?.state as string | undefined;
   }
 
   async offerState(state: string, revision: number): Promise<void> {
-    await this.#run((sql) => {
-      const values = [this.place.table, revision, state].map(sql.value).join();
-      const isNext = `${STATE_TABLE}.revision = ${revision - 1}`;
-      // MySQL assigns in order, so the revision comes last.
-      const otherwise = sql.onConflict(STATE_TABLE, 'name', ['state', 'revision'], isNext);
-      return `insert into ${STATE_TABLE} (name, revision, state) values (${values}) ${otherwise}`;
-    });
+    const isNext = sql`${STATES}.revision = ${sql.lit(revision - 1)}`;
+    await this
+      .#run(sql`insert into ${STATES} (name, revision, state) values (${this.settings.table}, ${revision}, ${state})
+      ${this.#dialect.updateIf(['name'], ['state', 'revision'], isNext)}`);
   }
 
   async addColumn(column: string, isText: boolean): Promise<void> {
-    const type = TYPES[this.kind][isText ? 'text' : 'number'];
+    const type = this.#dialect.cold.types[isText ? 'text' : 'number'];
     try {
-      await this.#run(({ name }) => `alter table ${this.#table} add column ${name(column)} ${type}`);
+      await this.#run(sql`alter table ${this.#table} add column ${sql.id(column)} ${type}`);
     } catch (error) {
-      const columns = await this.#session((session) => session.columnsOf(this.#table));
+      const { columns } = await this.#use((session) => session.tableOf(this.#table));
       if (!columns.some(({ name }) => name === column)) throw error;
     }
   }
 
   async write(rows: readonly Row[], tentative: boolean): Promise<void> {
     const columns = Object.keys(rows[0] ?? {});
-    const table = this.#table;
-    const mayReplace = tentative ? `${table}.${PENDING} <> ''` : '1 = 1';
-    for (const chunk of chunksOf(rows, columns.length)) {
-      await this.#run((sql) => {
-        const values = chunk.map((row) => `(${columns.map((column) => sql.value(row[column]!)).join()})`);
-        const otherwise = sql.onConflict(table, KEY, columns, mayReplace);
-        return `insert into ${table} (${columns.map(sql.name).join()}) values ${values.join()} ${otherwise}`;
-      });
+    const fits = (chunk: readonly Row[]) => chunk.length * columns.length < MOST_PARAMETERS;
+    for (const chunk of chunksOf(rows, MOST_BYTES, (row) => (row[BODY] as string).length, fits)) {
+      const parameters: Cell[] = [];
+      for (const row of chunk) for (const column of columns) parameters.push(row[column]!);
+      await this.#run({ ...this.#insertFor(JSON.stringify([columns, chunk.length, tentative])), parameters });
     }
   }
 
   select(filter: Filter, columns: readonly string[], order: readonly Sorting[], limit: number): Promise<Row[]> {
+    const keys = order.flatMap(({ column, descending, nullsFirst }) => [
+      ...(nullsFirst === undefined ? [] : [sql`${sql.id(column)} is null ${direction(nullsFirst)}`]),
+      sql`${sql.id(column)} ${direction(descending)}`,
+    ]);
+    const sorting = keys.length > 0 ? sql`order by ${sql.join(keys)}` : sql``;
     return this.#run(
-      (sql) =>
-        `select ${columns.map(sql.name).join()} from ${this.#table} where ${sql.condition(filter)} ${sql.order(order)} limit ${limit}`,
+      sql`select ${ids(columns)} from ${this.#table} where ${conditionOf(filter)} ${sorting} limit ${sql.lit(limit)}`,
     );
   }
 
   async summarize(filter: Filter, groups: readonly string[], figures: readonly Figure[]): Promise<Cell[][]> {
-    const rows = await this.#run(({ name, condition }) => {
-      const results = figures.map(({ kind, column }) =>
-        kind === 'magnitude' ? `sum(abs(${name(column)}))` : `${kind}(${name(column)})`,
-      );
-      const list = [...groups.map(name), ...results].map((result, place) => `${result} as _${place}`);
-      const grouping = groups.length > 0 ? `group by ${groups.map(name).join()}` : '';
-      return `select ${list.join()} from ${this.#table} where ${condition(filter)} ${grouping}`;
-    });
-    return rows.map((row) => [...groups, ...figures].map((_, place) => row[`_${place}`]!));
+    const results = figures.map(({ kind, column }) =>
+      kind === 'magnitude' ? sql`sum(abs(${sql.id(column)}))` : sql`${sql.raw(kind)}(${sql.id(column)})`,
+    );
+    const list = [...groups.map((name) => sql.id(name)), ...results].map(
+      (one, at) => sql`${one} as ${sql.id(`_${at}`)}`,
+    );
+    const grouping = groups.length > 0 ? sql`group by ${ids(groups)}` : sql``;
+    const rows = await this.#run(
+      sql`select ${sql.join(list)} from ${this.#table} where ${conditionOf(filter)} ${grouping}`,
+    );
+    return rows.map((row) => list.map((_, at) => row[`_${at}`]!));
   }
 
-  async setPending(filter: Filter, memory: string): Promise<void> {
-    await this.#run(
-      (sql) => `update ${this.#table} set ${PENDING} = ${sql.value(memory)} where ${sql.condition(filter)}`,
-    );
+  async setPending(filter: Filter, spaceId: string): Promise<void> {
+    await this.#run(sql`update ${this.#table} set ${sql.id(PENDING)} = ${spaceId} where ${conditionOf(filter)}`);
   }
 
   async remove(filter: Filter): Promise<void> {
-    await this.#run((sql) => `delete from ${this.#table} where ${sql.condition(filter)}`);
+    await this.#run(sql`delete from ${this.#table} where ${conditionOf(filter)}`);
   }
 
-  async #run(spell: (sql: SqlText) => string): Promise<Row[]> {
-    const text = new SqlText(this.kind);
-    const statement = { sql: spell(text), parameters: text.parameters };
-    const rows = await this.#session((session) => session.run(statement));
-    if (this.kind !== 'mysql') return rows as Row[];
+  #insert(columns: string[], count: number, tentative: boolean): Statement {
+    const mayReplace = tentative ? sql`${this.#table}.${sql.id(PENDING)} <> ''` : sql`1 = 1`;
+    const others = columns.filter((name) => name !== KEY);
+    return this.#dialect.compile(sql`insert into ${this.#table} (${ids(columns)})
+      values ${blankRows(count, columns.length)} ${this.#dialect.updateIf([KEY], others, mayReplace)}`);
+  }
+
+  async #run(statement: Sql | Statement): Promise<Row[]> {
+    const rows = await this.#use((session) => session.run(statement));
+    // MySQL compares text by its code points only in a binary column.
     for (const row of rows) for (const name in row) if (Buffer.isBuffer(row[name])) row[name] = row[name].toString();
     return rows as Row[];
   }
 
-  #session<T>(work: (session: SqlSession) => Promise<T>): Promise<T> {
-    return patiently(this.database, this.place, (signal) =>
+  #use<T>(work: (session: SqlSession) => Promise<T>): Promise<T> {
+    return callInTime(this.database, this.settings, (signal) =>
       this.#connections.execute(() => this.#attempt(work, signal)),
     );
   }
 
   async #attempt<T>(work: (session: SqlSession) => Promise<T>, signal: AbortSignal): Promise<T> {
     for (let losses = 0; ; await sleep(RETRY_PAUSE)) {
-      let lease: Awaited<ReturnType<SqlDatabase['lease']>> | undefined;
+      let wasOpen = false;
       try {
-        lease = await this.database.lease(signal);
-        const result = await work(lease.session);
-        lease.release(true);
-        return result;
+        return await this.database.use(signal, (session) => {
+          wasOpen = true;
+          return work(session);
+        });
       } catch (error) {
-        // A statement that found SQLite busy stays active, and would keep later ones on its connection from committing.
-        lease?.release(false);
         // An outage that is over leaves dead connections behind, and only using them shows it.
-        const isLost = lease && this.database.explain(error) instanceof UnavailableError;
-        if (!isBusy(error) && !(isLost && ++losses <= MOST_CONNECTIONS)) throw error;
+        const isLost = wasOpen && this.database.explain(error) instanceof UnavailableError;
+        if (!this.#dialect.cold.isBusy?.(error) && !(isLost && ++losses <= MOST_DEAD_CONNECTIONS)) throw error;
       }
     }
   }
 }
 
-function* chunksOf(rows: readonly Row[], width: number): Generator<readonly Row[]> {
-  let [start, characters] = [0, 0];
-  for (let end = 1; end <= rows.length; end++) {
-    characters += (rows[end - 1]![BODY] as string).length;
-    if (end < rows.length && characters < MOST_CHARACTERS && (end - start) * width < MOST_PARAMETERS) continue;
-    yield rows.slice(start, end);
-    [start, characters] = [end, 0];
+const direction = (descending = false): Sql => (descending ? sql`desc` : sql`asc`);
+
+function conditionOf(filter: Filter): Sql {
+  if ('filters' in filter) {
+    if (filter.filters.length === 0) return filter.kind === 'and' ? sql`1 = 1` : sql`1 = 0`;
+    return sql`(${sql.join(filter.filters.map(conditionOf), filter.kind === 'and' ? sql` and ` : sql` or `)})`;
   }
+  const column = sql.id(filter.column);
+  if (filter.kind === 'compare') return sql`${column} ${sql.raw(filter.operator)} ${filter.value}`;
+  const not = filter.negated ? sql`not ` : sql``;
+  return filter.kind === 'in' ? sql`${column} ${not}in (${sql.join(filter.values)})` : sql`${column} is ${not}null`;
 }

@@ -1,6 +1,6 @@
-import type { CompiledQuery, QueryCompiler, RawBuilder } from 'kysely';
 import type { Properties } from '../../query/syntax.js';
 import type { Decoder } from '../shared/column-types.js';
+import type { Compile, Sql, Statement } from './kysely.js';
 
 export interface SqlSettings {
   /** What the driver is given: a URL, or SQLite's file. */
@@ -9,8 +9,6 @@ export interface SqlSettings {
   readonly location: string;
   readonly connectTimeout: number;
 }
-
-export type Statement = Pick<CompiledQuery, 'sql' | 'parameters'>;
 
 export interface ResultColumn {
   readonly name: string;
@@ -31,41 +29,55 @@ export interface TableColumn {
 
 export interface SqlTable {
   readonly columns: readonly TableColumn[];
+  /** The columns of each key by which an upsert can find a row. */
   readonly keys: readonly (readonly string[])[];
 }
 
-/** One connection, for one caller at a time. */
+/** One connection, for one caller at a time. Methods throw the driver's errors, after which the pool closes it. */
 export interface SqlSession {
+  /** Called once, first. */
   open(): Promise<void>;
-  run(statement: Statement): Promise<Properties[]>;
-  /** The columns of a SELECT, whose rows are not fetched. */
-  describe(select: string): Promise<ResultColumn[]>;
-  /** The rows of a SELECT, of which it holds few more than `fetchSize` at a time. */
-  stream(select: string, fetchSize: number): AsyncIterable<Properties[]>;
-  /** `table` is quoted. */
-  columnsOf(table: string): Promise<TableColumn[]>;
-  /** The columns of each key by which an upsert can find a row. */
-  keysOf(table: string): Promise<string[][]>;
-  /** Does not wait for the server. What is under way fails, and an open transaction is rolled back. */
-  close(): void;
+  /** Outside a transaction, a statement is durable when it resolves. */
+  run(statement: Sql | Statement): Promise<Properties[]>;
+  /** Called by a load before `stream`. The rows are not fetched. */
+  describe(select: Sql): Promise<ResultColumn[]>;
+  /** The rows of a SELECT, of which it holds few more than `fetchSize` at a time. The session is not used after it. */
+  stream(select: Sql, fetchSize: number): AsyncIterable<Properties[]>;
+  /** Called for each batch that is written behind. A missing table is an error. */
+  tableOf(table: Sql): Promise<SqlTable>;
+  /** May be called at any time, and waits for no server. Later calls fail, and an open transaction is rolled back. */
+  close(): Promise<void>;
 }
 
 /** What is particular to one SQL database. */
-export interface SqlDialect {
-  readonly kind: 'sqlite' | 'postgres' | 'mysql';
-  readonly compiler: QueryCompiler;
-  createSession(): SqlSession;
+export interface SqlDialect<Session extends SqlSession = SqlSession> {
+  readonly compile: Compile;
+  /** Starts a transaction that is going to write. */
+  readonly begin: Sql;
+  createSession(): Session;
   /**
-   * An INSERT that updates the rows whose key is there already. `columns` includes the key.
+   * For write-behind: an INSERT that updates the rows whose key is there already. `columns` includes the key.
    * A time that would be loaded as the given Date stays as it is.
    */
-  upsert(
-    table: RawBuilder<unknown>,
-    key: readonly string[],
-    columns: readonly TableColumn[],
-    rows: RawBuilder<unknown>,
-  ): RawBuilder<unknown>;
+  upsert(table: Sql, key: readonly string[], columns: readonly TableColumn[], rows: Sql): Sql;
+  /** Ends an INSERT, so that it sets `columns`, in order, in the row with the same key if `condition` holds for that. */
+  updateIf(key: readonly string[], columns: readonly string[], condition: Sql): Sql;
   /** A condition that holds where a column with `isInteger` has some other value all the same. */
-  isNoInteger(column: RawBuilder<unknown>): RawBuilder<unknown>;
+  isNoInteger(column: Sql): Sql;
+  readonly cold: ColdDialect;
+  /** As that of Database. */
   explain(error: unknown): Error;
+}
+
+/** What the cold table of a roll-over needs to know. */
+export interface ColdDialect {
+  /** Types that hold a double exactly, and that compare text by its code points. */
+  readonly types: Readonly<Record<'key' | 'text' | 'number' | 'body', Sql>>;
+  /** An index goes into CREATE TABLE, as there is no CREATE INDEX IF NOT EXISTS. */
+  readonly hasInlineIndex?: true;
+  readonly connections: number;
+  /** Called first, to create a database that is missing. */
+  createDatabase?(): Promise<void>;
+  /** Whether a statement failed on another's lock, and may be tried until the time is up. */
+  isBusy?(error: unknown): boolean;
 }

@@ -1,11 +1,9 @@
-import { type RawBuilder, sql } from 'kysely';
 import { SpaceUnitError } from '../../common/errors.js';
 import { usualIdAmong } from '../../query/ids.js';
 import type { Mapping } from '../mapping.js';
 import type { Load, LoadedType } from '../tables.js';
 import type { ResultColumn, SqlDialect } from './dialect.js';
-
-type Sql = RawBuilder<unknown>;
+import { type Sql, sql } from './kysely.js';
 
 /** A user's text goes in parentheses, for its OR, and ends its line, for its comment. */
 export function selectOf({ table, query, where }: Mapping, type: LoadedType, slice?: Sql): Sql {
@@ -15,6 +13,11 @@ export function selectOf({ table, query, where }: Mapping, type: LoadedType, sli
   if (own && conditions.length === 0) return sql.raw(own);
   const all = sql`select * from ${own ? sql`${enclosed(own)} as q` : sql.table(table)}`;
   return conditions.length > 0 ? sql`${all} where ${sql.join(conditions, sql` and `)}` : all;
+}
+
+/** For its columns alone. */
+export function withoutRows(select: Sql): Sql {
+  return sql`select * from (${select}\n) as q limit 0`;
 }
 
 /** The condition for this partition's rows, if the database can tell them. It also checks the mapped columns. */

@@ -1,16 +1,15 @@
-import { type RawBuilder, sql } from 'kysely';
 import { EntryRejectedError, SetupError } from '../../common/faults.js';
 import { USUAL_IDS } from '../../query/ids.js';
+import { bytesIn, chunksOf } from '../shared/chunks.js';
 import { ValueError } from '../shared/values.js';
 import { encoding, idPropertiesOf, type RecordedChange, type Run } from '../tables.js';
 import type { Mapping } from '../mapping.js';
 import type { SqlDialect, SqlTable, TableColumn } from './dialect.js';
-
-type Sql = RawBuilder<unknown>;
+import { ids, type Sql, sql } from './kysely.js';
 
 // Inside what every database allows one statement.
-const MOST_PARAMETERS = 10_000;
-const MOST_BYTES = 2 ** 20;
+export const MOST_PARAMETERS = 10_000;
+export const MOST_BYTES = 2 ** 20;
 /** A compound key is a chain of ORs, which SQLite and PostgreSQL parse by recursion. */
 const MOST_COMPOUND_KEYS = 200;
 
@@ -21,7 +20,7 @@ export function* statementsOf({ mapping, changes }: Run, { columns, keys }: SqlT
   const key = keyFor(changes[0]!, mapping, keys);
   if (changes[0]!.operation !== 'remove') {
     const rows = changes.map((change) => encoding(change, () => rowOf(change, mapping, byName)));
-    for (const chunk of chunksOf(rows)) {
+    for (const chunk of groupsOf(rows)) {
       const names = [...chunk[0]!.keys()];
       const values = sql.join(chunk.map((row) => sql`(${sql.join(names.map((name) => row.get(name)))})`));
       yield dialect.upsert(
@@ -37,7 +36,7 @@ export function* statementsOf({ mapping, changes }: Run, { columns, keys }: SqlT
     const parts = [change.id].flat();
     return encoding(change, () => new Map(key.map((name, at) => [name, byName.get(name)!.encode(parts[at])])));
   });
-  for (const chunk of chunksOf(rows, key.length > 1 ? MOST_COMPOUND_KEYS : Infinity)) {
+  for (const chunk of groupsOf(rows, key.length > 1 ? MOST_COMPOUND_KEYS : Infinity)) {
     yield sql`delete from ${table} where ${amongKeys(key, chunk)}`;
   }
 }
@@ -77,11 +76,17 @@ export function onConflict(key: readonly string[], columns: readonly TableColumn
       if (!isFinerThanDate) return sql`${column} = ${given}`;
       return sql`${column} = case when ${asDate(stored)} = ${given} then ${stored} else ${given} end`;
     });
-  return sql`on conflict (${sql.join(key.map((name) => sql.id(name)))}) do ${updates.length > 0 ? sql`update set ${sql.join(updates)}` : sql`nothing`}`;
+  return sql`on conflict (${ids(key)}) do ${updates.length > 0 ? sql`update set ${sql.join(updates)}` : sql`nothing`}`;
+}
+
+/** The `updateIf` of PostgreSQL and SQLite. */
+export function onConflictIf(key: readonly string[], columns: readonly string[], condition: Sql): Sql {
+  const updates = columns.map((name) => sql`${sql.id(name)} = ${sql.id('excluded', name)}`);
+  return sql`on conflict (${ids(key)}) do update set ${sql.join(updates)} where ${condition}`;
 }
 
 export function columnList(columns: readonly TableColumn[]): Sql {
-  return sql`(${sql.join(columns.map(({ name }) => sql.id(name)))})`;
+  return sql`(${ids(columns.map(({ name }) => name))})`;
 }
 
 /** A column that the entry never had a property for is left to the database. */
@@ -101,17 +106,14 @@ function rowOf({ properties, unset }: RecordedChange, mapping: Mapping, columns:
   return row;
 }
 
-/** Neighbours that have the same columns. */
-function chunksOf(rows: readonly Map<string, unknown>[], mostRows = Infinity): Map<string, unknown>[][] {
-  const chunks: Map<string, unknown>[][] = [];
-  let bytes = 0;
-  for (const row of rows) {
-    const chunk = chunks.at(-1);
-    const isAlike = chunk?.[0]!.size === row.size && [...row.keys()].every((name) => chunk[0]!.has(name));
-    if (isAlike && chunk.length < mostRows && (chunk.length + 1) * row.size <= MOST_PARAMETERS && bytes < MOST_BYTES)
-      chunk.push(row);
-    else [chunks[chunks.length], bytes] = [[row], 0];
-    for (const value of row.values()) if (typeof value === 'string' || Buffer.isBuffer(value)) bytes += value.length;
-  }
-  return chunks;
+/** The rows of each statement: neighbours that have the same columns. */
+function groupsOf(rows: readonly Map<string, unknown>[], mostRows = Infinity): Map<string, unknown>[][] {
+  const fits = ([first]: readonly Map<string, unknown>[], row: Map<string, unknown>) =>
+    first!.size === row.size && [...row.keys()].every((name) => first!.has(name));
+  return chunksOf(
+    rows,
+    MOST_BYTES,
+    (row) => bytesIn(row.values()),
+    (chunk, row) => chunk.length < mostRows && (chunk.length + 1) * row.size <= MOST_PARAMETERS && fits(chunk, row),
+  );
 }

@@ -1,4 +1,3 @@
-import type Database from 'libsql';
 import { SetupError } from '../../common/faults.js';
 import { type DeclaredId, GENERATED_ID, USUAL_IDS } from '../../query/ids.js';
 import {
@@ -12,6 +11,8 @@ import {
   STAMP,
 } from '../shared/archive-layout.js';
 import { checkName, ValueError } from '../shared/values.js';
+import { ids, type Sql, sql } from '../sql/kysely.js';
+import { SqliteSession } from './session.js';
 import { encoderFor, type Encoder } from './values.js';
 
 export interface Column {
@@ -31,54 +32,61 @@ export const fold = (name: string): string => name.replace(/[A-Z]/g, (letter) =>
 
 /** The table of one type, and the column of each property. It is used inside a transaction only. */
 export class SqliteTable {
-  readonly name: string;
+  readonly columns: Column[] = [];
   /** The properties that the key columns are named after, and those columns. */
-  readonly keyNames: readonly string[];
-  readonly key: readonly Column[];
-  readonly columns: Column[];
-  readonly #db: Database.Database;
-  readonly #strict: boolean;
-  readonly #takesAnyId: boolean;
+  keyNames: readonly string[] = [];
+  key: readonly Column[] = [];
+  /** Counts the changes to its columns. */
+  revision = 0;
+  #isStrict = false;
 
-  constructor(db: Database.Database, typeName: string, declaredId: DeclaredId) {
-    this.#db = db;
-    const { name: tableName, format: found } = findTable(db, typeName);
-    this.name = tableName;
-    const table = quote(this.name);
-    const stampIn = (format: number): string =>
-      `"${STAMP}" /* spaceunit format ${format}, type ${encodeURIComponent(typeName)} */ INTEGER`;
+  private constructor(
+    readonly session: SqliteSession,
+    readonly name: Sql,
+    private readonly takesAnyId: boolean,
+  ) {}
+
+  /** Creates a table that is missing. */
+  static async open(session: SqliteSession, typeName: string, declaredId: DeclaredId): Promise<SqliteTable> {
+    const { name, format: found } = await findTable(session, typeName);
     const format = found ?? (declaredId ? FORMAT : ANY_ID_FORMAT);
-    this.#takesAnyId = format === ANY_ID_FORMAT;
-    const newKey = (declaredId ?? [GENERATED_ID]).map(quote);
-    // A column with no declared type converts nothing, so it takes whatever its property holds next.
-    const definitions = [
-      ...newKey.map((name) => `${name} NOT NULL`),
-      stampIn(format),
-      `PRIMARY KEY (${newKey.join()})`,
-    ];
-    if (found === undefined) db.exec(`CREATE TABLE ${table} (${definitions.join(', ')})`);
-    this.#strict = db.prepare('SELECT 1 FROM pragma_table_list(?) WHERE strict').all([this.name]).length > 0;
-    const columns = db.prepare('SELECT name, type, pk FROM pragma_table_info(?)').raw().all([this.name]);
-    this.columns = (columns as [string, string, number][]).map(([name, type, pk]) => this.#column(name, type, pk > 0));
-
-    const key = possibleKeys(declaredId, this.#takesAnyId)
-      .map((names) => names.map((name) => this.#matching(name)))
-      .find((parts) => parts.every((part) => part !== undefined) && isUnique(db, table, parts)) as Column[] | undefined;
-    if (!key) {
-      const wanted = declaredId ? newKey.join(', ') : `one of ${USUAL_IDS.map(quote).join(', ')}`;
-      throw new SetupError(`The SQLite table ${table} needs a PRIMARY KEY or UNIQUE constraint on the id: ${wanted}`);
+    const table = new SqliteTable(session, sql.id(name), format === ANY_ID_FORMAT);
+    const stampType = sql.raw(`/* spaceunit format ${format}, type ${encodeURIComponent(typeName)} */ INTEGER`);
+    const newKey = declaredId ?? [GENERATED_ID];
+    if (found === undefined) {
+      // A column with no declared type converts nothing, so it takes whatever its property holds next.
+      const keyColumns = sql.join(newKey.map((part) => sql`${sql.id(part)} NOT NULL`));
+      await session.run(
+        sql`create table ${table.name} (${keyColumns}, ${sql.id(STAMP)} ${stampType}, PRIMARY KEY (${ids(newKey)}))`,
+      );
     }
-    this.key = key;
-    this.keyNames = declaredId && !this.#takesAnyId ? declaredId : key.map(({ name }) => usualNameOf(name));
-    if (!this.#named(STAMP)) this.#add(STAMP, stampIn(FORMAT));
+    const { columns, keys, isStrict } = await session.schemaOf(table.name);
+    table.#isStrict = isStrict;
+    for (const column of columns) if (!column.hidden) table.#note(column.name, column.type, column.pk > 0);
+
+    const isUnique = (parts: readonly (Column | undefined)[]): parts is Column[] =>
+      keys.some((key) => key.length === parts.length && key.every((one) => parts.some((part) => part?.name === one)));
+    const key = possibleKeys(declaredId, table.takesAnyId)
+      .map((names) => names.map((part) => table.#matching(part)))
+      .find(isUnique);
+    if (!key) {
+      const wanted = declaredId ? declaredId.map(quote).join(', ') : `one of ${USUAL_IDS.map(quote).join(', ')}`;
+      throw new SetupError(
+        `The SQLite table ${quote(name)} needs a PRIMARY KEY or UNIQUE constraint on the id: ${wanted}`,
+      );
+    }
+    table.key = key;
+    table.keyNames = declaredId && !table.takesAnyId ? declaredId : key.map((column) => usualNameOf(column.name));
+    if (!table.#named(STAMP)) await table.#add(STAMP, stampType);
+    return table;
   }
 
   /** The column of a property that is not in the key, which is added if need be. `all` are the entry's properties. */
-  columnOf(property: string, all: readonly string[]): Column {
+  async columnOf(property: string, all: readonly string[]): Promise<Column> {
     checkName(property);
     if (property === STAMP) throw new ValueError('has the name of the column that holds the version stamp');
     const twin = `${property}_${digest(property)}`;
-    if (this.#takesAnyId && ID_SPELLINGS.includes(property)) {
+    if (this.takesAnyId && ID_SPELLINGS.includes(property)) {
       const isFirst = property === ID_SPELLINGS.find((name) => all.includes(name));
       return isFirst ? this.#idColumn(property) : (this.#named(twin) ?? this.#addFor(twin));
     }
@@ -93,18 +101,18 @@ export class SqliteTable {
   }
 
   /** `id`, `Id` and `ID` are one name to SQL. They share a column, spelt as the first of these that has been met. */
-  #idColumn(spelling: string): Column {
-    const column = this.#matching(spelling) ?? this.#addFor(spelling);
+  async #idColumn(spelling: string): Promise<Column> {
+    const column = this.#matching(spelling) ?? (await this.#addFor(spelling));
     if (ID_SPELLINGS.indexOf(spelling) < ID_SPELLINGS.indexOf(column.name)) {
-      this.#db.exec(`ALTER TABLE ${quote(this.name)} RENAME COLUMN ${quote(column.name)} TO ${quote(spelling)}`);
+      await this.#alter(sql`rename column ${sql.id(column.name)} to ${sql.id(spelling)}`);
       column.name = spelling;
     }
     return column;
   }
 
-  #addFor(name: string): Column {
+  #addFor(name: string): Promise<Column> {
     if (this.columns.length >= MAX_COLUMNS) throw new ValueError(`needs a column, and SQLite allows ${MAX_COLUMNS}`);
-    return this.#add(name, this.#strict ? `${quote(name)} ANY` : quote(name));
+    return this.#add(name, this.#isStrict ? sql`ANY` : sql``);
   }
 
   #matching(name: string): Column | undefined {
@@ -115,15 +123,20 @@ export class SqliteTable {
     return this.columns.find((column) => column.name === name);
   }
 
-  #add(name: string, definition: string): Column {
-    this.#db.exec(`ALTER TABLE ${quote(this.name)} ADD COLUMN ${definition}`);
-    const column = this.#column(name, '', false);
-    this.columns.push(column);
-    return column;
+  async #add(name: string, type: Sql): Promise<Column> {
+    await this.#alter(sql`add column ${sql.id(name)} ${type}`);
+    return this.#note(name, '', false);
   }
 
-  #column(name: string, type: string, primary: boolean): Column {
-    return { name, primary, encode: encoderFor(type, this.#strict) };
+  async #alter(change: Sql): Promise<void> {
+    this.revision++;
+    await this.session.run(sql`alter table ${this.name} ${change}`);
+  }
+
+  #note(name: string, type: string, primary: boolean): Column {
+    const column = { name, primary, encode: encoderFor(type, this.#isStrict) };
+    this.columns.push(column);
+    return column;
   }
 }
 
@@ -132,12 +145,16 @@ function usualNameOf(column: string): string {
 }
 
 /** The format is undefined if the table has yet to be created. */
-function findTable(db: Database.Database, typeName: string): { name: string; format: number | undefined } {
-  const definitionOf = db.prepare("SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ? COLLATE NOCASE");
+async function findTable(
+  session: SqliteSession,
+  typeName: string,
+): Promise<{ name: string; format: number | undefined }> {
   const name =
     /^sqlite_/i.test(typeName) || fold(typeName) === OWN_TABLE ? `_${typeName}_${digest(typeName)}` : typeName;
   for (const candidate of [name, `${name}_${digest(name)}`]) {
-    const [definition] = definitionOf.all([candidate]) as { sql: string }[];
+    const [definition] = (await session.run(
+      sql`select sql from sqlite_schema where type = 'table' and name = ${candidate} collate nocase`,
+    )) as { sql: string }[];
     const [, format, owner = ''] = MARK.exec(definition?.sql ?? '') ?? [];
     if (!format) return { name: candidate, format: definition && FORMAT };
     checkFormat(Number(format), `The SQLite table ${quote(candidate)}`);
@@ -145,17 +162,4 @@ function findTable(db: Database.Database, typeName: string): { name: string; for
     if (other === typeName || fold(other) !== fold(typeName)) return { name: candidate, format: Number(format) };
   }
   throw new SetupError(`The SQLite tables that could hold the type ${quote(typeName)} belong to other types`);
-}
-
-function isUnique(db: Database.Database, table: string, key: readonly Column[]): boolean {
-  const names = key.map(({ name }) => quote(name)).join();
-  try {
-    db.prepare(
-      `INSERT INTO ${table} (${names}) VALUES (${key.map(() => '?').join()}) ON CONFLICT (${names}) DO NOTHING`,
-    );
-    return true;
-  } catch (error) {
-    if (String(error).includes('ON CONFLICT clause does not match')) return false;
-    throw error;
-  }
 }

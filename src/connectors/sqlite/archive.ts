@@ -1,95 +1,91 @@
-import { existsSync, mkdirSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
-import Database from 'libsql';
-import { UnavailableError } from '../../common/faults.js';
+import { existsSync } from 'node:fs';
+import { bulkhead } from 'cockatiel';
 import type { ArchiveStore, Batch } from '../archive.js';
-import { explainSqliteError, isBusy } from './faults.js';
-import { highestStampIn, recordStampIn } from './stamps.js';
-import { SqliteWriter } from './writer.js';
+import { OWN_TABLE, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
+import { type Sql, sql } from '../sql/kysely.js';
+import { SessionPool } from '../sql/pool.js';
+import { SqliteTable } from './archive-table.js';
+import { SqliteWriter } from './archive-writer.js';
+import { dialect } from './dialect.js';
+import { SqliteSession } from './session.js';
 
-/** SQLite's own wait for another writer would block the event loop. */
-const whileBusy = retry(handleWhen(isBusy), { maxAttempts: 100, backoff: new ConstantBackoff(10) });
+const FACTS = sql.id(OWN_TABLE);
 
 export class SqliteArchive implements ArchiveStore {
-  readonly #file: string;
+  readonly #pool: SessionPool<SqliteSession>;
+  /** SQLite has one writer at a time, so one session serves. */
+  readonly #oneAtATime = bulkhead(1, Infinity);
   readonly #writers = new Map<string, SqliteWriter>();
-  #connection: { db: Database.Database; schemaVersion: () => unknown } | undefined;
-  #knownSchemaVersion: unknown;
+  #schemaVersion: unknown;
   #stampToRecord = 0;
-  #closed = false;
+  #recordedStamp = 0;
 
-  constructor(file: string) {
-    this.#file = file;
+  constructor(private readonly file: string) {
+    this.#pool = new SessionPool(dialect({ target: file }, true));
   }
 
-  async write(batch: Batch): Promise<void> {
-    await whileBusy.execute(() => this.#transact(batch), batch.signal);
+  write(batch: Batch): Promise<void> {
+    return this.#oneAtATime.execute(async () => {
+      const stamp = this.#stampToRecord;
+      try {
+        await this.#pool.transact(batch.signal, async (session) => {
+          await (await this.#writerFor(session, batch)).write(batch);
+          if (stamp === this.#recordedStamp) return;
+          await session.run(sql`create table if not exists ${FACTS} (name TEXT PRIMARY KEY, value) without rowid`);
+          await session.run(sql`insert into ${FACTS} values ('stamp', ${BigInt(stamp)})
+            on conflict do update set value = max(value, excluded.value)`);
+        });
+        this.#recordedStamp = stamp;
+      } catch (error) {
+        this.#writers.clear();
+        throw error;
+      }
+    });
   }
 
   async highestStamp(): Promise<number> {
-    return existsSync(this.#file) ? whileBusy.execute(() => highestStampIn(this.#open().db)) : 0;
+    return existsSync(this.file) ? this.#oneAtATime.execute(() => this.#pool.use(undefined, highestStampIn)) : 0;
   }
 
   /** It goes into the transaction of the next write, which saves a wait for the disk. */
   async recordStamp(stamp: number): Promise<void> {
-    this.#stampToRecord = Math.max(this.#stampToRecord, stamp);
+    this.#stampToRecord = Math.max(this.#stampToRecord, Math.ceil(stamp));
   }
 
   explain(error: unknown): Error {
-    return explainSqliteError(error, this.#file);
+    return this.#pool.dialect.explain(error);
   }
 
-  async close(): Promise<void> {
-    const db = this.#connection?.db;
-    this.#closed = true;
-    this.#connection = undefined;
-    this.#writers.clear();
-    try {
-      // libsql keeps the file open until its statements are collected. This leaves every row in the one file.
-      db?.exec('PRAGMA wal_checkpoint(TRUNCATE)');
-    } finally {
-      db?.close();
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+
+  async #writerFor(session: SqliteSession, { typeName, declaredId }: Batch): Promise<SqliteWriter> {
+    // Someone else may have altered or dropped a table.
+    const version = (await session.run(sql`pragma schema_version`))[0]!.schema_version;
+    if (version !== this.#schemaVersion) this.#writers.clear();
+    this.#schemaVersion = version;
+    let writer = this.#writers.get(typeName);
+    if (writer?.table.session !== session) {
+      this.#writers.set(typeName, (writer = new SqliteWriter(await SqliteTable.open(session, typeName, declaredId))));
     }
-  }
-
-  #open(): ReturnType<typeof open> {
-    if (this.#closed) throw new UnavailableError(`${this.#file} has been closed`);
-    return (this.#connection ??= open(this.#file));
-  }
-
-  #transact(batch: Batch): void {
-    batch.signal?.throwIfAborted();
-    const { db, schemaVersion } = this.#open();
-    db.exec('BEGIN IMMEDIATE');
-    try {
-      // Someone else may have altered or dropped a table.
-      if (schemaVersion() !== this.#knownSchemaVersion) this.#writers.clear();
-      const writer = this.#writers.get(batch.typeName) ?? new SqliteWriter(db, batch);
-      this.#writers.set(batch.typeName, writer);
-      writer.write(batch);
-      if (this.#stampToRecord > 0) recordStampIn(db, this.#stampToRecord);
-      this.#knownSchemaVersion = schemaVersion();
-      db.exec('COMMIT');
-      this.#stampToRecord = 0;
-    } catch (error) {
-      this.#writers.clear();
-      if (db.inTransaction) db.exec('ROLLBACK');
-      throw error;
-    }
+    return writer;
   }
 }
 
-function open(file: string): { db: Database.Database; schemaVersion: () => unknown } {
-  mkdirSync(dirname(file), { recursive: true });
-  const db = new Database(file);
-  try {
-    // A commit removes the only other copy of its entries, so it has to reach the disk.
-    db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
-    const statement = db.prepare('SELECT schema_version FROM pragma_schema_version').raw();
-    return { db, schemaVersion: () => (statement.all([]) as unknown[][])[0]?.[0] };
-  } catch (error) {
-    db.close();
-    throw error;
+async function highestStampIn(session: SqliteSession): Promise<number> {
+  const highest = async (stamps: Sql) =>
+    Number((await session.run(sql`select max(stamp) as n from (${stamps})`))[0]!.n);
+  if ((await session.run(sql`pragma table_list(${FACTS})`)).length > 0) {
+    return highest(sql`select value as stamp from ${FACTS} where name = 'stamp'`);
   }
+  let most = 0;
+  const tables = await session.run(sql`select t.name, t.wr from pragma_table_list as t, pragma_table_info(t.name) as c
+    where t.type = 'table' and c.name = ${STAMP}`);
+  for (const { name, wr: isWithoutRowid } of tables) {
+    const newestFirst = isWithoutRowid ? sql`` : sql`order by _rowid_ desc`;
+    const sample = sql`select ${sql.id(STAMP)} as stamp from ${sql.id(name as string)} ${newestFirst} limit ${SAMPLE_ROWS}`;
+    most = Math.max(most, await highest(sample));
+  }
+  return most;
 }

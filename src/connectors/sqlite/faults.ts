@@ -1,6 +1,7 @@
 import { messageOf } from '../../common/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 
+const ERROR = 1;
 const BUSY = 5;
 const LOCKED = 6;
 const NOMEM = 7;
@@ -11,9 +12,20 @@ const TOOBIG = 18;
 const CONSTRAINT = 19;
 const MISMATCH = 20;
 
+/** The engine gives no code to an error that comes while rows are read, so SQLite's fixed text has to tell. */
+const CODES_BY_TEXT = new Map([
+  ['database is locked', BUSY],
+  ['database table is locked', LOCKED],
+  ['out of memory', NOMEM],
+  ['disk I/O error', IOERR],
+  ['database or disk is full', FULL],
+  ['locking protocol', PROTOCOL],
+]);
+
 /** The low byte of an extended result code is the primary one. */
 function hasCode(error: unknown, ...codes: number[]): boolean {
-  return codes.includes(((error as { rawCode?: number } | undefined)?.rawCode ?? 0) & 0xff);
+  const code = (error as { errcode?: number } | undefined)?.errcode ?? CODES_BY_TEXT.get(messageOf(error)) ?? 0;
+  return codes.includes(code & 0xff);
 }
 
 export function isBusy(error: unknown): boolean {
@@ -28,11 +40,11 @@ export function explainSqliteError(error: unknown, file: string): Error {
   const reason = messageOf(error);
   // A deferred constraint fails the commit, and names no row.
   if (isEntryFault(error)) return new EntryRejectedError(`SQLite refused the batch: ${reason}`, { cause: error });
-  if (isBusy(error) || hasCode(error, NOMEM, IOERR, FULL, PROTOCOL)) {
-    return new UnavailableError(`${file} cannot be written now: ${reason}`, { cause: error });
-  }
-  return new SetupError(
-    `${file} cannot be written: ${reason}. Check that it is a SQLite database, and that it and its folder are writable`,
-    { cause: error },
-  );
+  if (isBusy(error)) return new UnavailableError(`${file} is busy: ${reason}`, { cause: error });
+  if (hasCode(error, NOMEM, IOERR, FULL, PROTOCOL))
+    return new UnavailableError(`${file} is unavailable: ${reason}`, { cause: error });
+  const advice = hasCode(error, ERROR)
+    ? ''
+    : '. Check that it is a SQLite database, and that it and its folder are writable';
+  return new SetupError(`${file} refused: ${reason}${advice}`, { cause: error });
 }

@@ -1,15 +1,19 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import Database from 'libsql';
+import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
+import { Thread } from '../../common/thread.js';
 import { toJson } from '../shared/json.js';
+import { toBuffer } from '../shared/values.js';
+import { type Sql, sql, type Statement } from '../sql/kysely.js';
+import { type Result, type RowInsert, SqliteConnection } from './connection.js';
 import { isBusy } from './faults.js';
 import { encoderFor } from './values.js';
-import { messageOf } from '../../common/errors.js';
 import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { Properties } from '../../query/syntax.js';
-import { type Decoder, DECODERS, integerOf } from '../shared/column-types.js';
-import type { ResultColumn, SqlSession, Statement, TableColumn } from '../sql/dialect.js';
+import { type Decoder, DECODERS } from '../shared/column-types.js';
+import type { ResultColumn, SqlSession, SqlTable, TableColumn } from '../sql/dialect.js';
+import { compile } from './statements.js';
 
 const TIME = /^(DATE|TIMESTAMP)/i;
 
@@ -20,112 +24,115 @@ const DECLARED: readonly [RegExp, Decoder][] = [
   [/^JSON/i, DECODERS.json],
 ];
 
-/** With a write-ahead log, readers in other processes never hold a writer up. */
-export function createIfMissing(file: string): void {
-  if (existsSync(file)) return;
-  try {
-    mkdirSync(dirname(file), { recursive: true });
-    const db = new Database(file);
-    db.exec('PRAGMA busy_timeout = 1000; PRAGMA journal_mode = WAL');
-    db.close();
-  } catch (cause) {
-    // Another process is creating it too.
-    if (!isBusy(cause)) throw new SetupError(`${file} cannot be created: ${messageOf(cause)}`, { cause });
-  }
+/** A wait inside SQLite would go on after the session had been closed, and its statement could then overwrite a later one. */
+const whileBusy = retry(handleWhen(isBusy), { maxAttempts: 100, backoff: new ConstantBackoff(10) });
+
+interface ColumnInfo {
+  readonly name: string;
+  readonly type: string;
+  readonly pk: number;
+  readonly hidden: number;
 }
 
+/** A connection on a thread of its own. One that `ownsFile` creates it, and gives it a write-ahead log. */
 export class SqliteSession implements SqlSession {
-  #connection: Database.Database | undefined;
-  /** Batches repeat their INSERT, which is slow to prepare and holds much memory until it is collected. */
-  #lastWrite: { sql: string; statement: Database.Statement } | undefined;
+  readonly #thread = new Thread<SqliteConnection>(new URL('./thread.js', import.meta.url));
+  #isClosed = false;
 
-  constructor(protected readonly file: string) {}
-
-  get #db(): Database.Database {
-    if (!this.#connection) throw new UnavailableError(`${this.file} has been closed`);
-    return this.#connection;
-  }
+  constructor(
+    private readonly file: string,
+    private readonly ownsFile: boolean,
+  ) {}
 
   async open(): Promise<void> {
-    this.assertExists();
-    this.#connection = new Database(this.file);
-    this.#db.exec('PRAGMA synchronous = FULL');
+    if (this.ownsFile) await mkdir(dirname(this.file), { recursive: true });
+    else if (!existsSync(this.file)) throw new SetupError(`There is no SQLite database at ${this.file}`);
+    // With that log, readers in other processes never hold a writer up.
+    await this.#call((thread) =>
+      thread.call('open', this.file, this.ownsFile ? [compile(sql`pragma journal_mode = wal`)] : []),
+    );
   }
 
-  async run({ sql, parameters }: Statement): Promise<Properties[]> {
-    const db = this.#db;
-    const statement = this.#lastWrite?.sql === sql ? this.#lastWrite.statement : db.prepare(sql).safeIntegers();
-    if (statement.columns().length > 0) return (statement.all([...parameters]) as Properties[]).map(withPlainValues);
-    if (parameters.length > 0) this.#lastWrite = { sql, statement };
-    statement.run([...parameters]);
-    return [];
+  async run(statement: Sql | Statement): Promise<Properties[]> {
+    return objectsOf(await this.#call((thread) => thread.call('query', compile(statement))));
   }
 
-  async describe(select: string): Promise<ResultColumn[]> {
-    // Waiting for a writer blocks the event loop, which only a space that does not serve yet can afford.
-    this.#db.exec('PRAGMA busy_timeout = 10000; PRAGMA query_only = ON');
-    return this.#db
-      .prepare(select)
-      .columns()
-      .map(({ name, type }) => {
-        const decode = DECLARED.find(([pattern]) => pattern.test(type ?? ''))?.[1];
-        return { name, isInteger: !decode, decode };
-      });
+  insert(insert: RowInsert, values: readonly unknown[]): Promise<[place: number, reason: string][]> {
+    return this.#call((thread) => thread.call('insert', insert, values));
   }
 
-  async *stream(select: string, fetchSize: number): AsyncGenerator<Properties[]> {
-    const rows: Properties[] = [];
-    for (const row of this.#db.prepare(select).safeIntegers().iterate([])) {
-      if (rows.push(withPlainValues(row as Properties)) < fetchSize) continue;
-      yield rows.splice(0);
-      await nextTurn();
+  async describe(select: Sql): Promise<ResultColumn[]> {
+    // With the retries, a load waits ten seconds for a writer.
+    await this.run(sql`pragma busy_timeout = 100`);
+    await this.run(sql`pragma query_only = on`);
+    return (await this.#call((thread) => thread.call('columns', compile(select)))).map(({ name, type }) => {
+      const decode = DECLARED.find(([pattern]) => pattern.test(type ?? ''))?.[1];
+      return { name, isInteger: !decode, decode };
+    });
+  }
+
+  async *stream(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
+    const statement = compile(select);
+    // The first read takes the lock, and the transaction keeps it, so no fetch finds the file busy.
+    await this.run(sql`begin`);
+    await this.run(sql`select 1 from sqlite_schema limit 1`);
+    const names = (await this.#call((thread) => thread.call('columns', statement))).map(({ name }) => name);
+    const fetch = () => this.#call((thread) => thread.call('fetch', statement, fetchSize));
+    for (let next: Promise<unknown[][]> | undefined = fetch(); next;) {
+      const rows: unknown[][] = await next;
+      // The thread works on the next batch meanwhile.
+      next = rows.length < fetchSize ? undefined : fetch();
+      next?.catch(() => {});
+      yield objectsOf({ names, rows });
     }
-    yield rows;
   }
 
-  async columnsOf(table: string): Promise<TableColumn[]> {
-    const columns = (await this.#pragma('table_xinfo', table)) as { name: string; type: string; hidden: number }[];
-    if (columns.length === 0) throw new SetupError(`${this.file} has no table ${table}`);
-    return columns.map(({ name, type, hidden }) => ({
+  async tableOf(table: Sql): Promise<SqlTable> {
+    const { columns, keys, isStrict } = await this.schemaOf(table);
+    const columnOf = ({ name, type, hidden }: ColumnInfo): TableColumn => ({
       name,
       isGenerated: hidden !== 0,
       isFinerThanDate: TIME.test(type),
-      encode: /^JSON/i.test(type) ? toJson : encoderFor(type, false),
-    }));
+      encode: /^JSON/i.test(type) ? toJson : encoderFor(type, isStrict),
+    });
+    return { columns: columns.map(columnOf), keys };
   }
 
-  async keysOf(table: string): Promise<string[][]> {
-    const keys = [(await this.#pragma('table_xinfo', table)).filter(({ pk }) => pk)];
-    for (const index of await this.#pragma('index_list', table)) {
-      if (!index.unique || index.partial) continue;
-      keys.push(await this.run({ sql: 'select name from pragma_index_info(?)', parameters: [index.name] }));
+  async schemaOf(table: Sql): Promise<{ columns: ColumnInfo[]; keys: string[][]; isStrict: boolean }> {
+    const columns = (await this.run(sql`pragma table_xinfo(${table})`)) as unknown as ColumnInfo[];
+    if (columns.length === 0) throw new SetupError(`${this.file} has no table ${compile(table).sql}`);
+    const keys = [columns.filter(({ pk }) => pk).map(({ name }) => name)];
+    for (const { name, unique, partial } of await this.run(sql`pragma index_list(${table})`)) {
+      if (!unique || partial) continue;
+      keys.push((await this.run(sql`select name from pragma_index_info(${name})`)).map((part) => part.name as string));
     }
-    return keys.map((key) => key.map(({ name }) => name as string));
+    const [listed] = await this.run(sql`pragma table_list(${table})`);
+    return { columns, keys, isStrict: Boolean(listed?.strict) };
   }
 
-  close(): void {
-    const db = this.#connection;
-    this.#connection = this.#lastWrite = undefined;
-    // libsql keeps the file, and so its locks, until the statements are collected.
-    if (db?.inTransaction) db.exec('ROLLBACK');
-    db?.close();
+  /** A statement that is under way runs to its end. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    // This leaves every row in the one file, even if somebody else has that open.
+    const checkpoint = this.ownsFile && this.#thread.call('rows', compile(sql`pragma wal_checkpoint(truncate)`));
+    await Promise.allSettled([checkpoint, this.#thread.call('close'), this.#thread.close()]);
   }
 
-  /** Opening the file would create it. */
-  protected assertExists(): void {
-    if (!existsSync(this.file)) throw new SetupError(`There is no SQLite database at ${this.file}`);
-  }
-
-  #pragma(name: string, table: string): Promise<Properties[]> {
-    return this.run({ sql: `pragma ${name}(${table})`, parameters: [] });
+  #call<T>(call: (thread: Thread<SqliteConnection>) => Promise<T>): Promise<T> {
+    return whileBusy.execute(() => {
+      if (this.#isClosed) throw new UnavailableError(`${this.file} has been closed`);
+      return call(this.#thread);
+    });
   }
 }
 
-function withPlainValues(row: Properties): Properties {
-  for (const name in row) {
-    const value = row[name];
-    if (typeof value === 'bigint') row[name] = integerOf(value);
-    else if (value instanceof ArrayBuffer) row[name] = Buffer.from(value);
-  }
-  return row;
+function objectsOf({ names, rows }: Result): Properties[] {
+  return rows.map((values) => {
+    const row: Properties = {};
+    for (let at = 0; at < names.length; at++) {
+      const value = values[at];
+      row[names[at]!] = value instanceof Uint8Array ? toBuffer(value) : value;
+    }
+    return row;
+  });
 }

@@ -1,7 +1,6 @@
 import { toJson } from '../shared/json.js';
 import { int64, kindOf, toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
 
-/** All that may reach libsql: a boolean, for one, aborts the process. */
 export type SqlValue = string | number | bigint | Buffer | null;
 
 export type Encoder = (value: unknown) => SqlValue;
@@ -25,10 +24,10 @@ function encode(value: unknown): SqlValue {
       return wellFormed(value);
     case 'number':
       if (Number.isNaN(value)) throw new ValueError('is NaN, which SQLite would turn into NULL');
-      // libsql binds every number as a REAL.
-      return Number.isSafeInteger(value) && !Object.is(value, -0) ? BigInt(value) : value;
+      // The engine binds a number beyond 32 bits as a REAL.
+      return Number.isSafeInteger(value) && (value | 0) !== value ? BigInt(value) : value;
     case 'boolean':
-      return value ? 1n : 0n;
+      return Number(value);
     case 'bigint':
       return int64(value);
     case 'undefined':

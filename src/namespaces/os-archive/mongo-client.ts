@@ -26,7 +26,7 @@ function settingsOf({ host = 'localhost', port, writeConcern }: Options) {
 
 /** `com.mongodb.MongoClient` is the driver's own client, which connects on first use. Only this loads the driver. */
 export const parseMongoClient: ElementParser = async (bean, context) => {
-  const { MongoClient } = await import('mongodb');
+  const { MongoClient } = await import('../../connectors/mongo/connection.js');
   const mongoClient = builtIn({
     classNames: [],
     type: MongoClient,

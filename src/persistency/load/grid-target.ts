@@ -26,7 +26,7 @@ export class GridTarget implements LoadTarget {
   readonly #type: SpaceType;
   #marker: Marker = { finished: false, typeNames: [] };
   #saving: Promise<unknown> = Promise.resolve();
-  #turn: Promise<unknown> = Promise.resolve();
+  #lastWrite: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly store: EntryStore,
@@ -84,8 +84,8 @@ export class GridTarget implements LoadTarget {
 
   /** A transaction keeps a deposed primary from writing into its successor's partition. One runs at a time. */
   #asPrimary<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    const done = this.#turn.then(() => transact(FENCED, work));
-    this.#turn = done.catch(() => {});
+    const done = this.#lastWrite.then(() => transact(FENCED, work));
+    this.#lastWrite = done.catch(() => {});
     return done;
   }
 }

@@ -4,9 +4,9 @@ import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { Draft } from '../../space/stores/store.js';
 import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
-import { Intake } from './intake.js';
+import { LoadWriter } from './load-writer.js';
 import { clauseFor } from './load-query.js';
-import { type LoadReport, Tally } from './load-report.js';
+import { type LoadReport, LoadCounter } from './load-report.js';
 import type { LoadTarget } from './load-target.js';
 
 /** A source has failed, or has given what the space cannot hold. The space does not serve. */
@@ -38,8 +38,8 @@ export async function initialLoad(
     const message = `The initial load of the space "${space.name}" from ${where} failed: ${messageOf(cause)}`;
     failure.abort(new InitialLoadError(message, { cause }));
   };
-  const tally = new Tally(space, name);
-  const intake = new Intake(space, target, tally, settings.admit);
+  const counter = new LoadCounter(space, name);
+  const writer = new LoadWriter(space, target, counter, settings.admit);
 
   async function read(stream: EntryStream): Promise<void> {
     let batch: object[] = [];
@@ -48,12 +48,12 @@ export async function initialLoad(
       if (Array.isArray(item)) batch = batch.concat(item);
       else batch.push(item);
       if (batch.length < fetchSize) continue;
-      await intake.take(batch);
+      await writer.write(batch);
       batch = [];
       // A source that never waits would starve the timers, among them a primary's heartbeat.
       await nextTurn();
     }
-    await intake.take(batch);
+    await writer.write(batch);
   }
 
   try {
@@ -71,9 +71,9 @@ export async function initialLoad(
   } catch (error) {
     fail(error);
   }
-  tally.stop();
+  counter.stop();
   signal.throwIfAborted();
-  return tally.finish();
+  return counter.finish();
 }
 
 function contextOf(space: EmbeddedSpace, settings: LoadSettings, signal: AbortSignal): InitialLoadContext {

@@ -8,7 +8,7 @@ interface SpaceInitialLoadQueryOptions {
 }
 
 /** What a marked method is given. */
-interface LoadPlace {
+interface LoadingInstance {
   /** Counted from 1. */
   readonly instanceId: number;
   readonly numberOfInstances: number;
@@ -21,7 +21,11 @@ export const SpaceInitialLoadQuery: AnyMemberDecorator &
   ((options?: SpaceInitialLoadQueryOptions) => AnyMemberDecorator) = loadQueries.optionalDecorator({});
 
 /** Asks the providers, and the type's own class, whose constructor does not run. */
-export function clauseFor(type: Class | string, providers: readonly object[], place: LoadPlace): string | undefined {
+export function clauseFor(
+  type: Class | string,
+  providers: readonly object[],
+  place: LoadingInstance,
+): string | undefined {
   const nameOf = (named: Class | string): string => (typeof named === 'string' ? named : nameOfClass(named));
   const isOwn = typeof type === 'function' && !providers.some((provider) => provider.constructor === type);
   const own = isOwn ? [Object.create(type.prototype as object) as object] : [];

@@ -24,7 +24,7 @@ export interface LoadReport extends Readonly<Record<Loss, number>> {
 const rows = (count: number): string => `${count.toLocaleString('en-US')} ${count === 1 ? 'row' : 'rows'}`;
 
 /** Counts a load's rows, and logs its progress and its end. */
-export class Tally {
+export class LoadCounter {
   loaded = 0;
   elsewhere = 0;
   kept = 0;

@@ -19,7 +19,7 @@ export interface State {
   readonly typeName: string;
   readonly dateProperty: string;
   readonly timeZone: string;
-  /** Every date that was rolled. The database owns it, except in the eyes of the memory that it was restored to. */
+  /** Every date that was rolled. The database owns it, except for the space whose id is `restoredTo`. */
   readonly dates: readonly RolledDate[];
   /** One for each property that any row has a value for. */
   readonly columns: readonly Column[];

@@ -1,8 +1,8 @@
 import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import Database from 'libsql';
 import { EntryRejectedError, SetupError, SqliteArchiveOperationHandler, UnavailableError } from 'spaceunit';
 import { continuesFormat1 } from './format-1.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
@@ -12,15 +12,15 @@ describe('The SQLite handler', () => {
   let folder: string;
   let file: string;
   let db;
-  const all = (sql: string) => db.prepare(sql).safeIntegers().all([]);
-  const plain = (value) => (value instanceof ArrayBuffer ? Buffer.from(value) : narrowed(value));
+  const all = (sql: string) => db.prepare(sql).all();
+  const plain = (value) => (value instanceof Uint8Array ? Buffer.from(value) : narrowed(value));
   const read = async (table: string) =>
     all(`SELECT * FROM "${table.replaceAll('"', '""')}"`).map((row) => propertiesIn(row, plain, '_spaceunit_stamp'));
 
   beforeEach(() => {
     folder = mkdtempSync(join(tmpdir(), 'spaceunit-sqlite-'));
     file = join(folder, 'archive.db');
-    db = new Database(file);
+    db = new DatabaseSync(file, { readBigInts: true });
   });
   afterEach(() => {
     db.close();
@@ -53,7 +53,7 @@ describe('The SQLite handler', () => {
       await handler.destroy();
       copyFileSync(deep, join(folder, 'copy.db'));
       db.close();
-      db = new Database(join(folder, 'copy.db'));
+      db = new DatabaseSync(join(folder, 'copy.db'), { readBigInts: true });
       expect(await read('Tweet')).to.deep.equal([{ Id: 1 }]);
     });
 
@@ -75,6 +75,19 @@ describe('The SQLite handler', () => {
     it('keeps text beyond a NUL', async () => {
       await archive(handler, tweet({ Id: 1, text: 'a\0b' }));
       expect(all('SELECT hex(text) AS hex FROM Tweet')).to.deep.equal([{ hex: '610062' }]);
+    });
+
+    it('keeps apart ids that differ after a NUL, in a column whose name has a question mark', async () => {
+      await archive(handler, ...['a', 'a\0b', 'a\0c'].map((Id) => tweet({ 'why?': Id, Id })));
+      const rows = all('SELECT hex(Id) AS id, hex("why?") AS why FROM Tweet ORDER BY Id');
+      expect(rows).to.deep.equal(['61', '610062', '610063'].map((hex) => ({ id: hex, why: hex })));
+    });
+
+    it('keeps numbers that are all but whole, among many others', async () => {
+      const values = [1e-20, Number.MIN_VALUE, -1e-20, Number.EPSILON / 2 - 1, 1 + Number.EPSILON, 2 ** 31, -(2 ** 31)];
+      const many = Array.from({ length: 120 }, (_, Id) => ({ Id, v: values[Id % values.length] }));
+      await archive(handler, ...many.map(tweet));
+      expect(await read('Tweet')).to.deep.equal(many);
     });
 
     it('refuses what SQLite or JSON would alter', async () => {

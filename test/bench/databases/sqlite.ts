@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Database from 'libsql';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { SqliteArchiveOperationHandler } from 'spaceunit';
 import { inBatches } from '../load.js';
 
@@ -17,12 +17,12 @@ export const settings = [
 export function start() {
   const folder = mkdtempSync(join(tmpdir(), 'spaceunit-bench-'));
   const address = join(folder, 'archive.db');
-  const [{ version }] = new Database(':memory:').prepare('SELECT sqlite_version() AS version').all();
+  const [{ version }] = new DatabaseSync(':memory:').prepare('SELECT sqlite_version() AS version').all();
   return {
     title: `SQLite ${version}, prepared inserts, WAL with synchronous = FULL`,
     address,
     countAndClear() {
-      const database = new Database(address);
+      const database = new DatabaseSync(address);
       const [{ rows }] = database.prepare('SELECT count(*) AS rows FROM Tweet').all();
       database.close();
       for (const suffix of ['', '-wal', '-shm']) rmSync(address + suffix, { force: true });
@@ -33,7 +33,7 @@ export function start() {
 }
 
 export function bare(file, setting) {
-  const database = new Database(file);
+  const database = new DatabaseSync(file);
   database.exec(`
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
@@ -41,7 +41,8 @@ export function bare(file, setting) {
   const insertOf = (rows) =>
     database.prepare(`INSERT INTO Tweet VALUES ${Array(rows).fill('(?, ?, ?, ?, ?, ?, ?)').join()}`);
   const [one, many] = [1, setting.rowsPerStatement].map(insertOf);
-  const store = database.transaction((tweets) => {
+  const store = (tweets) => {
+    database.exec('BEGIN');
     for (let next = 0; next < tweets.length;) {
       const rows = tweets.length - next >= setting.rowsPerStatement ? setting.rowsPerStatement : 1;
       const values = [];
@@ -49,9 +50,10 @@ export function bare(file, setting) {
         const t = tweets[next];
         values.push(t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, Number(t.Processed), t.Timestamp);
       }
-      (rows === 1 ? one : many).run(values);
+      (rows === 1 ? one : many).run(...values);
     }
-  });
+    database.exec('COMMIT');
+  };
   return (tweets) => inBatches(tweets, setting, store);
 }
 

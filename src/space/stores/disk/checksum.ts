@@ -1,7 +1,9 @@
 import { crc32 } from 'node:zlib';
 
 /** The file does not hold what was written to it. */
-export class DamageError extends Error {}
+export class DamageError extends Error {
+  override readonly name = 'DamageError';
+}
 
 /** Covers the row's key too, so that a value cannot turn up under another. */
 export function checksumOf(key: number | string, value: string | Uint8Array): number {

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../../common/errors.js';
+import { Thread } from '../../../common/thread.js';
 import { StorageError } from '../../errors.js';
 import type { Journal, Restorer } from '../memory/journal.js';
 import type { Step } from '../memory/state.js';
@@ -8,8 +9,8 @@ import type { StoredEntry } from '../store.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { commitOf } from './commit-of.js';
 import { encodeEntry } from '../entry-codec.js';
-import { FileClient } from './file-client.js';
 import { load } from './load.js';
+import type { SpaceFile } from './space-file.js';
 import type { Body, TypeRecord } from './protocol.js';
 
 /** The steps that will go to disk together. */
@@ -27,7 +28,7 @@ export class DiskJournal implements Journal {
   #storedTypes = new Map<string, TypeRecord>();
   /** The bodies of the entries that are on their way to the file. */
   readonly #bodies = new WeakMap<StoredEntry, Body>();
-  #client: FileClient | undefined;
+  #client: Thread<SpaceFile> | undefined;
   #undo: Parameters<Journal['open']>[1] = () => {};
   #gathering: Group | undefined;
   #flushing: Promise<void> | undefined;
@@ -42,7 +43,7 @@ export class DiskJournal implements Journal {
 
   async open(restorer: Restorer, undo: Parameters<Journal['open']>[1]): Promise<void> {
     this.#undo = undo;
-    this.#client = new FileClient();
+    this.#client = new Thread(new URL('./file-thread.js', import.meta.url));
     this.#storedTypes = await load(this.#client, this.#file, this.types, restorer);
   }
 
@@ -59,7 +60,7 @@ export class DiskJournal implements Journal {
 
   async close(): Promise<void> {
     await this.#flushing;
-    await this.#client?.close();
+    await Promise.allSettled([this.#client?.call('close'), this.#client?.close()]);
   }
 
   async #flush(): Promise<void> {

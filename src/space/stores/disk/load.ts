@@ -1,4 +1,5 @@
 import { messageOf } from '../../../common/errors.js';
+import { Thread } from '../../../common/thread.js';
 import { usualIdPropertyOf } from '../../../query/ids.js';
 import { StorageError } from '../../errors.js';
 import { remainderOf } from '../ledger.js';
@@ -8,12 +9,12 @@ import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { DamageError } from './checksum.js';
 import { decodeEntry, decodeParking } from '../entry-codec.js';
-import type { FileClient } from './file-client.js';
 import type { TypeRecord } from './protocol.js';
+import type { SpaceFile } from './space-file.js';
 
 /** Hands over all that a file holds, and resolves to its types. @throws StorageError, which says what to do. */
 export async function load(
-  client: FileClient,
+  client: Thread<SpaceFile>,
   file: string,
   types: TypeRegistry,
   restorer: Restorer,
@@ -25,7 +26,7 @@ export async function load(
   }
 }
 
-async function read(client: FileClient, file: string, types: TypeRegistry, restorer: Restorer) {
+async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry, restorer: Restorer) {
   const opened = await client.call('open', file);
   const records = new Map([...opened.types].map(([name, json]) => [name, JSON.parse(json) as TypeRecord]));
   const found = new Map<string, number>();
@@ -75,7 +76,7 @@ function checkId({ name, declaredId }: SpaceType, stored: string | undefined): v
 
 function explain(cause: unknown): string {
   const message = messageOf(cause);
-  if (cause instanceof DamageError || /malformed|not a database|no such (table|column)/.test(message)) {
+  if ((cause as Error).name === DamageError.name || /malformed|not a database|no such (table|column)/.test(message)) {
     return (
       `it is damaged: ${message}. Nothing in it has been changed. ` +
       'Restore it from a copy, or move it and its -wal file away to start without its entries.'

@@ -28,19 +28,3 @@ export interface Opened {
   readonly types: Map<string, string>;
   readonly parkings: Map<number, string>;
 }
-
-/** What the journal asks of the thread that owns the file. */
-export interface SpaceFileApi {
-  open(file: string): Opened;
-  /** The next entries after a sequence number, in order. None means that there are no more. */
-  page(after: number): [sequence: number, body: Body][];
-  commit(commit: Commit): void;
-  close(): void;
-}
-
-export interface Request {
-  readonly method: keyof SpaceFileApi;
-  readonly argument: unknown;
-}
-
-export type Reply = { readonly result: unknown } | { readonly failure: string; readonly isDamage: boolean };

@@ -6,19 +6,19 @@ import { draftOf } from '../../space/entries/entry-forms.js';
 import { EntryAlreadyInSpaceError } from '../../space/errors.js';
 import type { Draft } from '../../space/stores/store.js';
 import type { SpaceType } from '../../space/entries/types/space-type.js';
-import type { Tally } from './load-report.js';
+import type { LoadCounter } from './load-report.js';
 import type { LoadTarget } from './load-target.js';
 
 /** Writes the entries that belong in this partition, and accounts for all the others. */
-export class Intake {
+export class LoadWriter {
   constructor(
     private readonly space: EmbeddedSpace,
     private readonly target: LoadTarget,
-    private readonly tally: Tally,
+    private readonly counter: LoadCounter,
     private readonly admit: (drafts: readonly Draft[]) => Promise<readonly Draft[]>,
   ) {}
 
-  async take(entries: readonly object[]): Promise<void> {
+  async write(entries: readonly object[]): Promise<void> {
     const own: Draft[] = [];
     for (const entry of entries) {
       const type = this.space.types.of(typeOfEntry(entry));
@@ -30,15 +30,15 @@ export class Intake {
     const drafts = await this.admit(own);
     if (drafts.length === 0) return;
     (await this.target.write(drafts)).forEach((outcome, place) => {
-      if (!outcome) this.tally.kept++;
-      else if (outcome instanceof EntryAlreadyInSpaceError) this.tally.lose(drafts[place]!.type.name, 'duplicates');
+      if (!outcome) this.counter.kept++;
+      else if (outcome instanceof EntryAlreadyInSpaceError) this.counter.lose(drafts[place]!.type.name, 'duplicates');
       else if (outcome instanceof Error) throw outcome;
-      else this.tally.loaded++;
+      else this.counter.loaded++;
     });
   }
 
   #belongs(entry: object, type: SpaceType): boolean {
-    const { space, tally } = this;
+    const { space, counter } = this;
     const { partitions } = space;
     const properties = propertiesOf(entry);
     const id = idIn(properties, type.declaredId);
@@ -46,10 +46,10 @@ export class Intake {
     const here = space.instance - 1;
     const isRouted = partitions > 1 && (hasId || type.routingProperty !== undefined);
     const routing = isRouted ? partitionOfDraft({ type, id, properties } as Draft, partitions) : undefined;
-    if (typeof routing === 'number' && routing !== here) tally.elsewhere++;
+    if (typeof routing === 'number' && routing !== here) counter.elsewhere++;
     else if (!hasId && !(type.autoGenerateId && (partitions === 1 || routing === here)))
-      tally.lose(type.name, 'withoutId');
-    else if (routing instanceof Error) tally.lose(type.name, 'withoutRouting');
+      counter.lose(type.name, 'withoutId');
+    else if (routing instanceof Error) counter.lose(type.name, 'withoutRouting');
     else return true;
     return false;
   }

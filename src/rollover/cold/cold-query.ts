@@ -14,17 +14,17 @@ const MOST_ROWS = 10_000;
 /** With pages as long as batches, a query would follow the freeing of a date to its end. */
 const BATCHES_IN_A_PAGE = 4;
 
-/** The rows for which memory has a newer word. */
-interface Hidden {
+/** The rows of which the space has a newer version. */
+interface SupersededIds {
   has(key: string): boolean;
   /** Dates that are mostly in memory too, as one that is being freed. */
-  readonly crowded: ReadonlySet<RolloverDate>;
-  /** All but those of crowded dates. */
+  readonly busyDates: ReadonlySet<RolloverDate>;
+  /** All but those of busyDates dates. */
   readonly keys: readonly string[];
 }
 
 /** The part of one query's matches that the database has. */
-export class ColdShare {
+export class ColdQuery {
   readonly #filter: Filter;
   readonly #isExact: boolean;
   /** The dates that no statement has answered for yet. */
@@ -35,10 +35,10 @@ export class ColdShare {
     readonly owners: Owners,
     private readonly selection: Selection,
     dates: readonly RolloverDate[],
-    private readonly hidden: Hidden,
+    private readonly superseded: SupersededIds,
   ) {
     const { filter, isExact } = filterOf(selection.query.condition, owners.state.columns);
-    this.#filter = all(compare(PENDING, '<>', owners.memory), filter);
+    this.#filter = all(compare(PENDING, '<>', owners.spaceId), filter);
     this.#isExact = isExact;
     this.#dates = dates;
   }
@@ -48,11 +48,11 @@ export class ColdShare {
    * Unless that answers undefined, `rest` leaves those dates out.
    */
   async pushDown<T>(ask: (filter: Filter) => Promise<T | undefined>): Promise<T | undefined> {
-    const { crowded, keys } = this.hidden;
-    const dates = this.#dates.filter((date) => !crowded.has(date));
+    const { busyDates, keys } = this.superseded;
+    const dates = this.#dates.filter((date) => !busyDates.has(date));
     if (!this.#isExact || dates.length === 0 || dates.length > MOST_DATES || keys.length > MOST_KEYS) return undefined;
     const answer = await ask(all(among(DATE, dates.map(String)), among(KEY, keys, true), this.#filter));
-    if (answer !== undefined) this.#dates = this.#dates.filter((date) => crowded.has(date));
+    if (answer !== undefined) this.#dates = this.#dates.filter((date) => busyDates.has(date));
     return answer;
   }
 
@@ -73,9 +73,9 @@ export class ColdShare {
   async *rest(): AsyncGenerator<StoredEntry[]> {
     const { cold, settings } = this.tiers;
     for (const date of this.#dates) {
-      const size = this.hidden.crowded.has(date) ? BATCHES_IN_A_PAGE * settings.batchSize : undefined;
+      const size = this.superseded.busyDates.has(date) ? BATCHES_IN_A_PAGE * settings.batchSize : undefined;
       for await (const page of cold.pages(date, this.#filter, [BODY], size)) {
-        const rows = page.filter((row) => !this.hidden.has(row[KEY] as string));
+        const rows = page.filter((row) => !this.superseded.has(row[KEY] as string));
         const found = this.#entriesIn(rows).filter(({ properties }) => this.selection.test(properties));
         assertComparable(this.selection, found);
         yield found;

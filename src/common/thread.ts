@@ -1,0 +1,81 @@
+import { parentPort, Worker, workerData } from 'node:worker_threads';
+
+type Methods<Api> = { [Name in keyof Api]: Api[Name] extends (...args: never[]) => unknown ? Api[Name] : never };
+type Request = [method: string, args: unknown[]];
+type Reply = { readonly result: unknown } | { readonly failure: object };
+
+// Places in the memory that both sides share.
+const IN_CALL = 0;
+const EXITING = 1;
+const LONGEST_EXIT = 30_000;
+
+const running = new Set<Int32Array>();
+
+/** Node.js ends threads at once, and a native addon that is in a call then aborts the whole process. */
+function finishCalls(): void {
+  for (const flags of running) Atomics.store(flags, EXITING, 1);
+  for (const flags of running) Atomics.wait(flags, IN_CALL, 1, LONGEST_EXIT);
+}
+
+/** Calls the object that a module gives to `serve`, in order. It keeps the process alive only while it owes an answer. */
+export class Thread<Api> {
+  readonly #flags = new Int32Array(new SharedArrayBuffer(8));
+  readonly #worker: Worker;
+  readonly #waiting: ((reply: Reply) => void)[] = [];
+  #lastCall: Promise<unknown> | undefined;
+  #ended: Error | undefined;
+
+  constructor(module: URL) {
+    // The process's flags, such as loaders and --input-type, are not meant for this thread.
+    this.#worker = new Worker(module, { execArgv: [], workerData: this.#flags });
+    if (running.add(this.#flags).size === 1) process.on('exit', finishCalls);
+    this.#worker.on('message', (reply: Reply) => this.#waiting.shift()?.(reply));
+    this.#worker.on('error', (error: Error) => (this.#ended ??= error));
+    this.#worker.on('exit', () => {
+      if (running.delete(this.#flags) && running.size === 0) process.off('exit', finishCalls);
+      const { message } = (this.#ended ??= new Error('The thread has ended'));
+      for (const settle of this.#waiting.splice(0)) settle({ failure: { message } });
+    });
+    this.#worker.unref();
+  }
+
+  /** An error arrives with its name, message and own properties, but without its class. */
+  call<Name extends keyof Api & string>(method: Name, ...args: Parameters<Methods<Api>[Name]>) {
+    if (this.#ended) return Promise.reject(this.#ended);
+    return (this.#lastCall = new Promise<ReturnType<Methods<Api>[Name]>>((resolve, reject) => {
+      this.#worker.postMessage([method, args] satisfies Request);
+      this.#worker.ref();
+      this.#waiting.push((reply) => {
+        if (this.#waiting.length === 0) this.#worker.unref();
+        if ('result' in reply) resolve(reply.result as never);
+        else reject(Object.assign(new Error(), reply.failure));
+      });
+    }));
+  }
+
+  /** Lets the calls that were made finish. When it resolves, the thread has let go of all that it held. */
+  async close(): Promise<void> {
+    this.#ended ??= new Error('The thread has been closed');
+    await this.#lastCall?.catch(() => {});
+    this.#worker.ref();
+    await this.#worker.terminate();
+  }
+}
+
+/** The other side of a Thread. The methods are synchronous. */
+export function serve(api: object): void {
+  const flags = workerData as Int32Array;
+  parentPort!.on('message', ([method, args]: Request) => {
+    Atomics.store(flags, IN_CALL, 1);
+    try {
+      if (Atomics.load(flags, EXITING)) return;
+      parentPort!.postMessage({ result: (api as Record<string, (...args: unknown[]) => unknown>)[method]!(...args) });
+    } catch (error) {
+      const { name, message } = error as Error;
+      parentPort!.postMessage({ failure: { ...(error as object), name, message } });
+    } finally {
+      Atomics.store(flags, IN_CALL, 0);
+      Atomics.notify(flags, IN_CALL);
+    }
+  });
+}

@@ -1,0 +1,109 @@
+import { type Db, type Document, MongoClient, MongoServerError } from 'mongodb';
+import { UnavailableError } from '../../common/faults.js';
+import { withTimeout } from '../../common/timeout.js';
+import type { Database } from '../database.js';
+import { chunksOf } from '../shared/chunks.js';
+import { explainMongoError, type WriteError } from './faults.js';
+import type { MongoSettings } from './options.js';
+
+export { MongoClient };
+
+// Well inside the 16 MiB and 100,000 statements that one command may have.
+const COMMAND_BYTES = 8 * 2 ** 20;
+const COMMAND_STATEMENTS = 10_000;
+
+/** The signal keeps a request that was given up from being sent later. `maxTimeMS` ends the server's work. */
+export interface Deadline {
+  readonly signal: AbortSignal;
+  readonly maxTimeMS: number;
+}
+
+/** The client behind an archive or a data source. */
+export class MongoConnection implements Database {
+  readonly #client: MongoClient;
+  #opening: Promise<{ db: Db; writeConcern: Document }> | undefined;
+  #closed = false;
+
+  constructor(protected readonly settings: MongoSettings) {
+    const { client, requestTimeout } = settings;
+    const timeouts = { serverSelectionTimeoutMS: requestTimeout, connectTimeoutMS: requestTimeout };
+    try {
+      this.#client = typeof client === 'string' ? new MongoClient(client, timeouts) : client;
+    } catch (error) {
+      throw this.explain(error);
+    }
+  }
+
+  /** Makes one request of the primary, by default within the request time-out. */
+  async request<T>(
+    send: (db: Db, options: Deadline & { readPreference: 'primary' }) => Promise<T>,
+    deadline?: Deadline,
+  ): Promise<T> {
+    const { db } = await this.connect();
+    const sendBy = (given: Deadline) => send(db, { ...given, readPreference: 'primary' });
+    deadline?.signal.throwIfAborted();
+    return deadline ? sendBy(deadline) : this.#inTime(sendBy);
+  }
+
+  /**
+   * Runs an unordered `insert`, `update` or `delete`, and returns the failures of single documents.
+   * The driver's bulk methods would measure every document a second time.
+   */
+  async command(command: Document, deadline?: Deadline): Promise<WriteError[]> {
+    const { writeConcern } = await this.connect();
+    const options = { ignoreUndefined: true, checkKeys: false, promoteValues: true, raw: false };
+    const reply = await this.request(
+      (db, { signal, maxTimeMS }) =>
+        db.command({ ...command, ordered: false, writeConcern, maxTimeMS }, { ...options, signal }),
+      deadline,
+    );
+    if (reply.writeConcernError) throw new MongoServerError(reply.writeConcernError as Document);
+    return (reply.writeErrors as WriteError[] | undefined) ?? [];
+  }
+
+  explain(error: unknown): Error {
+    return explainMongoError(error, this.settings);
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    if (this.#client !== this.settings.client) await this.#client.close();
+  }
+
+  protected async connect(): Promise<{ db: Db; writeConcern: Document }> {
+    // The driver would connect again.
+    if (this.#closed) throw new UnavailableError('The connection has been closed');
+    return (this.#opening ??= this.#open().catch((error: unknown) => {
+      this.#opening = undefined;
+      throw error;
+    }));
+  }
+
+  async #open(): Promise<{ db: Db; writeConcern: Document }> {
+    const db = (await this.#client.connect()).db(this.settings.db);
+    const [given, inherited] = [this.settings.writeConcern, this.#client.writeConcern];
+    const w = given.w ?? inherited?.w ?? 'majority';
+    const j = given.journal ?? inherited?.journal ?? (w === 'majority' || undefined);
+    // A standalone MongoDB 8 answers "majority" before its journal is on disk, even with j: true. It waits for w: 1.
+    const hello = await this.#inTime(({ signal }) => db.command({ hello: 1 }, { signal }));
+    const isStandalone = !hello.setName && hello.msg !== 'isdbgrid';
+    return { db, writeConcern: { w: isStandalone && w === 'majority' ? 1 : w, j } };
+  }
+
+  /** The driver accepts `timeoutMS`, but ignores it. */
+  #inTime<T>(send: (deadline: Deadline) => Promise<T>): Promise<T> {
+    const maxTimeMS = this.settings.requestTimeout;
+    return withTimeout(
+      maxTimeMS,
+      (signal) => send({ signal, maxTimeMS }),
+      () => {
+        throw new Error(`no answer in ${maxTimeMS} ms`);
+      },
+    );
+  }
+}
+
+/** Cuts documents or statements into those of each command. */
+export function perCommand<T>(items: Iterable<T>, bytesOf: (item: T) => number): T[][] {
+  return chunksOf(items, COMMAND_BYTES, bytesOf, ({ length }) => length < COMMAND_STATEMENTS);
+}

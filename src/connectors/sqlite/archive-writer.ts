@@ -1,0 +1,140 @@
+import { usualIdPropertyOf } from '../../query/ids.js';
+import type { Batch, Row } from '../archive.js';
+import { keyIn, quote, STAMP } from '../shared/archive-layout.js';
+import { ValueError } from '../shared/values.js';
+import { ids, type Sql, sql } from '../sql/kysely.js';
+import { onConflictIf } from '../sql/statements.js';
+import { type Column, fold, type SqliteTable } from './archive-table.js';
+import type { RowInsert } from './connection.js';
+import { rowInsert } from './statements.js';
+import type { SqlValue } from './values.js';
+
+const MAX_SHAPES = 500;
+/** While the thread inserts so many rows, the next are encoded. */
+const ROWS_IN_A_CALL = 250;
+
+/** Rows that have one and the same list of properties. */
+interface Shape {
+  /** It holds their id, if their type declares none. */
+  readonly idProperty: string | undefined;
+  readonly properties: readonly string[];
+  readonly rows: Row[];
+}
+
+/** The properties of a shape that are not in the key, their columns, and the statement for that revision of the table. */
+interface Plan {
+  readonly properties: readonly string[];
+  readonly columns: readonly Column[];
+  readonly revision: number;
+  readonly insert: RowInsert;
+}
+
+/** Writes the batches of one type. The stamps decide between versions, so rows may be reordered to share statements. */
+export class SqliteWriter {
+  readonly #plans = new Map<string, Plan>();
+
+  constructor(readonly table: SqliteTable) {}
+
+  async write(batch: Batch): Promise<void> {
+    const calls: Promise<void>[] = [];
+    for (const [signature, shape] of byShape(batch)) {
+      let plan = this.#plans.get(signature);
+      if (plan?.revision !== this.table.revision) {
+        // The table is altered only in a transaction that is known to be alive.
+        await Promise.all(calls);
+        try {
+          plan = await this.#plan(shape);
+        } catch (error) {
+          for (const row of shape.rows) batch.refuse(row, error);
+          continue;
+        }
+        if (this.#plans.size >= MAX_SHAPES) this.#plans.clear();
+        this.#plans.set(signature, plan);
+      }
+      for (let from = 0; from < shape.rows.length; from += ROWS_IN_A_CALL) {
+        calls.push(this.#insert(plan, shape.rows.slice(from, from + ROWS_IN_A_CALL), batch));
+      }
+    }
+    await Promise.all(calls);
+  }
+
+  async #insert({ properties, columns, insert }: Plan, rows: readonly Row[], batch: Batch): Promise<void> {
+    const { key, keyNames, session } = this.table;
+    const values: SqlValue[] = [];
+    const sent: Row[] = [];
+    for (const row of rows) {
+      let property = '';
+      try {
+        for (let at = 0; at < key.length; at++) {
+          property = keyNames[at]!;
+          values.push(key[at]!.encode(keyIn(row, keyNames, at)));
+        }
+        values.push(row.stamp);
+        for (let at = 0; at < columns.length; at++) {
+          property = properties[at]!;
+          values.push(columns[at]!.encode(row.properties[property]));
+        }
+        sent.push(row);
+      } catch (error) {
+        values.length = sent.length * insert.width;
+        batch.refuse(row, ValueError.under(property, error));
+      }
+    }
+    for (const [place, reason] of await session.insert(insert, values)) {
+      batch.refuse(sent[place]!, new ValueError(`SQLite says: ${reason}`));
+    }
+  }
+
+  async #plan({ idProperty, properties: all }: Shape): Promise<Plan> {
+    const { table } = this;
+    const isKey = (property: string): boolean =>
+      table.keyNames.some((key) => key === property || (property === idProperty && fold(key) === fold(property)));
+    const properties = all.filter((property) => !isKey(property));
+    const columns: Column[] = [];
+    for (const property of properties) {
+      try {
+        const column = await table.columnOf(property, all);
+        if (columns.includes(column)) throw new ValueError(`shares the column ${quote(column.name)} with another`);
+        columns.push(column);
+      } catch (error) {
+        throw ValueError.under(property, error);
+      }
+    }
+    const key = namesOf(table.key);
+    const given = [...key, STAMP, ...namesOf(columns)];
+    // Every column is set, so that nothing is left of an older version that had more properties.
+    const replaced = table.columns.filter((one) => !table.key.includes(one) && (!one.primary || columns.includes(one)));
+    const stamp = sql.id('stored', STAMP);
+    const update = onConflictIf(
+      key,
+      namesOf(replaced),
+      sql`${stamp} is null or ${stamp} < ${sql.id('excluded', STAMP)}`,
+    );
+    // OR ABORT overrules a constraint that would skip this row, or delete another, in silence.
+    const insertOf = (rows: Sql) =>
+      sql`insert or abort into ${table.name} as stored (${ids(given)}) values ${rows} ${update}`;
+    return { properties, columns, revision: table.revision, insert: rowInsert(given.length, insertOf) };
+  }
+}
+
+const namesOf = (columns: readonly Column[]): string[] => columns.map(({ name }) => name);
+
+function byShape({ rows, declaredId }: Batch): Map<string, Shape> {
+  const shapes = new Map<string, Shape>();
+  let shape: Shape | undefined;
+  for (const row of rows) {
+    const properties = Object.keys(row.properties);
+    const idProperty = declaredId ? undefined : usualIdPropertyOf(row.properties);
+    if (!shape || idProperty !== shape.idProperty || !areEqual(properties, shape.properties)) {
+      const signature = JSON.stringify([idProperty, properties]);
+      shape = shapes.get(signature) ?? { idProperty, properties, rows: [] };
+      shapes.set(signature, shape);
+    }
+    shape.rows.push(row);
+  }
+  return shapes;
+}
+
+function areEqual(left: readonly string[], right: readonly string[]): boolean {
+  return left.length === right.length && left.every((name, at) => name === right[at]);
+}

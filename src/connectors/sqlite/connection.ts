@@ -1,0 +1,151 @@
+import { createRequire } from 'node:module';
+import type * as Engine from '@photostructure/sqlite';
+import { integerOf } from '../shared/values.js';
+import type { Statement } from '../sql/kysely.js';
+import { isEntryFault } from './faults.js';
+
+/** An INSERT, compiled for one row and for `size` rows, as a call into the engine costs as much as a row does. */
+export interface RowInsert {
+  readonly one: string;
+  readonly many: string;
+  readonly size: number;
+  readonly width: number;
+}
+
+export interface Result {
+  readonly names: readonly string[];
+  readonly rows: unknown[][];
+}
+
+const MOST_STATEMENTS = 50;
+
+/** A parameter, or a name or text in which a question mark is none. */
+const PARAMETER = /\?|"[^"]*"|'[^']*'/g;
+
+/**
+ * The one way to a SQLite file. It blocks, so it lives on a thread of its own. The engine holds the file until its
+ * statements are collected, so only the end of that thread releases it.
+ */
+export class SqliteConnection {
+  readonly #prepared = new Map<string, Engine.StatementSyncInstance>();
+  #database!: Engine.DatabaseSyncInstance;
+  #cursor: Iterator<unknown[], undefined> | undefined;
+
+  /** Creates a file that is missing. `first` are the pragmas that must come before it is read. */
+  open(file: string, first: readonly Statement[] = []): void {
+    // Loaded inside a call, which the exit of the process waits for.
+    const { DatabaseSync } = createRequire(import.meta.url)('@photostructure/sqlite') as typeof Engine;
+    this.#database ??= new DatabaseSync(file, { readBigInts: true, returnArrays: true });
+    for (const statement of first) this.rows(statement);
+    // A commit may remove the only other copy of its entries. On macOS, a plain sync stops at the drive's cache.
+    this.#database.exec('pragma fullfsync = on; pragma checkpoint_fullfsync = on; pragma synchronous = full');
+  }
+
+  /** Text is read up to its first NUL, and invalid UTF-8 becomes U+FFFD. Cast it to a blob where that matters. */
+  rows({ sql, parameters }: Statement): unknown[][] {
+    const [statement, values] = this.#bound(sql, parameters);
+    if (statement.columns().length > 0) return (statement.all(...values) as unknown[][]).map(narrowed);
+    statement.run(...values);
+    return [];
+  }
+
+  /** For a statement that works in steps and has no columns. */
+  exec({ sql }: Statement): void {
+    this.#database.exec(sql);
+  }
+
+  query(statement: Statement): Result {
+    const rows = this.rows(statement);
+    return { names: rows.length > 0 ? this.columns(statement).map(({ name }) => name) : [], rows };
+  }
+
+  columns({ sql }: Statement): { name: string; type: string | null }[] {
+    return this.#statement(sql).columns();
+  }
+
+  /** The next rows of the one SELECT that a connection may stream. */
+  fetch({ sql }: Statement, count: number): unknown[][] {
+    this.#cursor ??= this.#statement(sql).iterate();
+    const rows: unknown[][] = [];
+    while (rows.length < count) {
+      const { value } = this.#cursor.next();
+      if (!value) break;
+      rows.push(narrowed(value));
+    }
+    return rows;
+  }
+
+  /** Inserts inside a transaction. Returns the places of the rows that SQLite refuses, each with its reason. */
+  insert(insert: RowInsert, values: readonly unknown[]): [place: number, reason: string][] {
+    const { width, size } = insert;
+    const refused: [number, string][] = [];
+    const run = (from: number, count: number): void => {
+      const [statement, bound] = this.#bound(
+        count > 1 ? insert.many : insert.one,
+        values.slice(from * width, (from + count) * width),
+      );
+      try {
+        statement.run(...bound);
+      } catch (error) {
+        // A trigger may have rolled back the other rows too.
+        if (!isEntryFault(error) || !this.#database.isTransaction) throw error;
+        if (count === 1) refused.push([from, error.message]);
+        else for (let at = from; at < from + count; at++) run(at, 1);
+      }
+    };
+    if (!this.#database.isTransaction) throw new Error('The transaction has been rolled back');
+    let next = 0;
+    for (; (next + size) * width <= values.length; next += size) run(next, size);
+    for (; next * width < values.length; next++) run(next, 1);
+    return refused;
+  }
+
+  transaction(work: () => void): void {
+    this.#database.exec('begin exclusive');
+    try {
+      work();
+      this.#database.exec('commit');
+    } finally {
+      if (this.#database.isTransaction) this.#database.exec('rollback');
+    }
+  }
+
+  close(): void {
+    this.#database?.close();
+  }
+
+  /** A value that the engine would alter is bound in another form, from which the statement makes it again. */
+  #bound(sql: string, values: readonly unknown[]): [Engine.StatementSyncInstance, readonly unknown[]] {
+    if (!values.some(isAlteredByBinding)) return [this.#statement(sql), values];
+    const bound = [...values];
+    let at = 0;
+    const exact = sql.replace(PARAMETER, (token) => {
+      const value = token === '?' ? values[at++] : null;
+      if (!isAlteredByBinding(value)) return token;
+      bound[at - 1] = typeof value === 'number' ? -value : JSON.stringify(value);
+      return typeof value === 'number' ? '(? * -1.0)' : "(? ->> '$')";
+    });
+    return [this.#statement(exact), bound];
+  }
+
+  #statement(sql: string): Engine.StatementSyncInstance {
+    let statement = this.#prepared.get(sql);
+    if (!statement) {
+      if (this.#prepared.size === MOST_STATEMENTS) this.#prepared.clear();
+      this.#prepared.set(sql, (statement = this.#database.prepare(sql)));
+    }
+    return statement;
+  }
+}
+
+/** The engine cuts text at a NUL, and binds as an integer what is less than 2^-52 above one, such as 1e-20 and -0. */
+function isAlteredByBinding(value: unknown): boolean {
+  if (typeof value === 'string') return value.includes('\0');
+  if (typeof value !== 'number') return false;
+  return Number.isInteger(value) ? Object.is(value, -0) : value - Math.floor(value) < Number.EPSILON;
+}
+
+function narrowed(row: unknown[]): unknown[] {
+  for (let at = 0; at < row.length; at++) if (typeof row[at] === 'bigint') row[at] = integerOf(row[at] as bigint);
+  return row;
+}
