@@ -26,7 +26,7 @@ async function show(title) {
   const rows = await rollover.aggregate('Trade', { trades: { count: '*' } }, { groupBy: ['AsOf'] });
   for (const { AsOf, trades } of rows.sort((a, b) => a.AsOf - b.AsOf)) {
     const inMemory = await gigaSpace.count(new SQLQuery('Trade', 'AsOf = ?', AsOf));
-    console.log(`  date ${AsOf}: ${trades} trades, ${inMemory} in memory`);
+    console.log(`  date ${String(AsOf)}: ${trades} trades, ${inMemory} in memory`);
   }
 }
 

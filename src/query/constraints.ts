@@ -1,7 +1,7 @@
 import { isDate, isPlainText } from './comparison.js';
 import {
-  at,
-  beside,
+  inclusive,
+  exclusive,
   type Bound,
   hasRoom,
   intersection,
@@ -99,7 +99,7 @@ function spellingsOf(times: readonly number[]): Interval[] {
     if (last && low <= last.high) [last.high, last.to] = [high, time];
     else spans.push({ low, high, from: time, to: time });
   }
-  return spans.map(({ low, high, from, to }) => spelling(at(low), beside(high), from, to)).filter(hasRoom);
+  return spans.map(({ low, high, from, to }) => spelling(inclusive(low), exclusive(high), from, to)).filter(hasRoom);
 }
 
 /** Adds the text around these intervals that does not begin with a day. */
@@ -117,8 +117,8 @@ function outside(path: Path, values: readonly unknown[]): Constraint | undefined
     .slice(0, MOST_INTERVALS)
     .map((value): Constraint => {
       const around = [
-        { low: PRESENT.low, high: beside(value) },
-        { low: beside(value), high: PRESENT.high },
+        { low: PRESENT.low, high: exclusive(value) },
+        { low: exclusive(value), high: PRESENT.high },
       ];
       return { path, intervals: wholeKindOf(value) ? around : [PRESENT] };
     })
@@ -147,13 +147,15 @@ function coercedRange(operator: Operator, operand: unknown): Interval[] {
   // Text that is no time compares with text as text, and is a mismatch for a number or a Date.
   const isText = typeof operand === 'string';
   if (operator.startsWith('<')) {
-    const beyond = isText ? auxiliary(opposite(TEXT.high), PRESENT.high) : auxiliary(at(high), PRESENT.high, true);
-    return [...start, spelling(TEXT.low, beside(high), -Infinity, time), beyond];
+    const beyond = isText
+      ? auxiliary(opposite(TEXT.high), PRESENT.high)
+      : auxiliary(inclusive(high), PRESENT.high, true);
+    return [...start, spelling(TEXT.low, exclusive(high), -Infinity, time), beyond];
   }
   return [
     ...start,
-    ...(isText ? [] : [auxiliary(TEXT.low, beside(low), true)]),
-    spelling(at(low), PRESENT.high, time, Infinity),
+    ...(isText ? [] : [auxiliary(TEXT.low, exclusive(low), true)]),
+    spelling(inclusive(low), PRESENT.high, time, Infinity),
   ];
 }
 

@@ -18,22 +18,22 @@ export interface Interval {
   readonly times?: TimeRange | undefined;
 }
 
-export const at = (value: unknown): Bound => ({ value, inclusive: true });
-export const beside = (value: unknown): Bound => ({ value, inclusive: false });
+export const inclusive = (value: unknown): Bound => ({ value, inclusive: true });
+export const exclusive = (value: unknown): Bound => ({ value, inclusive: false });
 
 const NO_BYTES = new Uint8Array();
 
-export const EVERY_VALUE: Interval = { low: at(null), high: at({}) };
-export const PRESENT: Interval = { low: beside(null), high: at({}) };
+export const EVERY_VALUE: Interval = { low: inclusive(null), high: inclusive({}) };
+export const PRESENT: Interval = { low: exclusive(null), high: inclusive({}) };
 export const WHOLE_KIND = {
-  [Kind.boolean]: { low: at(false), high: at(true) },
-  [Kind.numeric]: { low: at(-Infinity), high: at(Infinity) },
-  [Kind.text]: { low: at(''), high: beside(NO_BYTES) },
-  [Kind.bytes]: { low: at(NO_BYTES), high: beside({}) },
+  [Kind.boolean]: { low: inclusive(false), high: inclusive(true) },
+  [Kind.numeric]: { low: inclusive(-Infinity), high: inclusive(Infinity) },
+  [Kind.text]: { low: inclusive(''), high: exclusive(NO_BYTES) },
+  [Kind.bytes]: { low: inclusive(NO_BYTES), high: exclusive({}) },
 } as const satisfies Partial<Record<Kind, Interval>>;
 
 export function intervalOf([low, high]: Span<unknown>): Interval {
-  return { low: at(low), high: beside(high) };
+  return { low: inclusive(low), high: exclusive(high) };
 }
 
 /** The bound of what lies on the other side. */

@@ -6,11 +6,11 @@ import { ALL_TIME_TEXT, textSpanOf, timeOrValue } from './time.js';
 import { compareValues, Kind, kindOf } from './values.js';
 
 /** How to find the first few matches of an ORDER BY without looking at all. */
-export interface OrderedPlan<Index> {
+interface OrderedPlan<Index> {
   /** Yields matches in the order of the index, which is right for all but ISO text. */
   readonly first: readonly Lookup<Index>[];
   /** Yields all that may belong before one of the matches that `first` gave, and may repeat those. */
-  rivalsOf(found: readonly { readonly properties: Properties }[]): Lookup<Index>[];
+  mayPrecede(found: readonly { readonly properties: Properties }[]): Lookup<Index>[];
 }
 
 /** Undefined if the lookups do not follow the order. */
@@ -30,7 +30,7 @@ export function orderedPlanOf<Index extends IndexShape>(
   if (!others.every((lookup) => lookup.range.interval?.auxiliary)) return undefined;
 
   const read = readerOf(ordering.path);
-  const rivalsOf: OrderedPlan<Index>['rivalsOf'] = (found) => {
+  const mayPrecede: OrderedPlan<Index>['mayPrecede'] = (found) => {
     const last = found
       .map(({ properties }) => timeOrValue(read(properties)))
       .reduce((a, b) => (compareValues(a, b) < 0 ? b : a), null);
@@ -41,5 +41,5 @@ export function orderedPlanOf<Index extends IndexShape>(
     const earlier = intersection(searched, [spellings]);
     return [...others, ...earlier.map((interval) => ({ index, range: { prefix: range.prefix, interval } }))];
   };
-  return { first, rivalsOf };
+  return { first, mayPrecede };
 }

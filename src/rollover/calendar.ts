@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { OptionError } from '../common/options.js';
 import { constraintOf } from '../query/constraints.js';
-import { at, intersection, intervalOf } from '../query/intervals.js';
+import { inclusive, intersection, intervalOf } from '../query/intervals.js';
 import { memoize } from '../query/memoize.js';
 import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
@@ -98,7 +98,7 @@ export class Calendar {
     const test = predicateOf(condition);
     const constraint = constraintOf(condition);
     const intervals = constraint && [
-      ...(constraint.points ?? []).map((point) => ({ low: at(point), high: at(point) })),
+      ...(constraint.points ?? []).map((point) => ({ low: inclusive(point), high: inclusive(point) })),
       ...constraint.intervals,
     ];
     const content = columns.find(({ name }) => name === this.property)?.content ?? 'mixed';

@@ -48,5 +48,6 @@ describe('the types that users see', function () {
 
   it('hold in the test programs, the manual, the examples and a new unit', () => tsc());
 
-  it('hold with standard decorators too', () => tsc('--experimentalDecorators', 'false', '--skipLibCheck'));
+  it('hold with standard decorators too, and can be named in declarations', () =>
+    tsc('--experimentalDecorators', 'false', '--declaration', '--skipLibCheck'));
 });

@@ -1,10 +1,13 @@
 import { Configurer } from '../../common/configurer.js';
 import type { OptionsOf } from '../../common/declaration.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
+import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import type { CONTAINER_OPTIONS } from './container-options.js';
 import type { EventContainer } from './container.js';
 import type { DataIn, DynamicTemplate, EntryIn, ExceptionHandling, Fitting, Given } from './event-types.js';
 import type { Template } from './templates.js';
+
+type Parking<Entry> = { parked(): Promise<ParkedEntry<Entry>[]> };
 
 export abstract class ContainerConfigurer<
   Options extends OptionsOf<typeof CONTAINER_OPTIONS>,
@@ -38,7 +41,7 @@ export abstract class ContainerConfigurer<
   }
 
   /** The container, which is the same on every call, and started unless `autoStart` is off. */
-  async create(): Promise<Pick<EventContainer<EntryIn<this>>, 'parked'> & Container> {
+  async create(): Promise<Parking<EntryIn<this>> & Container> {
     this.product ??= new this.#type(this.options as Options);
     if (this.product.autoStart) await this.product.start();
     return this.product as EventContainer<EntryIn<this>> & Container;

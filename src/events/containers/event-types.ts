@@ -11,7 +11,8 @@ export type DynamicTemplate<Q> = (() => Q | Promise<Q>) | Provider<Q> | object;
 /** What a template says of its entries: `unknown` if nothing. */
 type Selected<Q> = Q extends Provider<infer Given> ? WholeEntryOf<Given, unknown> : WholeEntryOf<Q, unknown>;
 
-type Known<T, Otherwise> = [keyof T] extends [never] ? Otherwise : T;
+/** `T`, unless it says no more than `object` does. */
+type Known<T, Otherwise> = object extends Required<T> ? Otherwise : T;
 
 /** The entries of a container: what its template `Q` says, or else what its listener or handler is `Declared` to take. */
 export type Delivered<Q, Declared> = Known<Selected<Q>, Known<Declared, object extends Q ? object : SpaceDocument>>;

@@ -43,8 +43,8 @@ export async function upsert(
     }
     if (!(outcome instanceof EntryAlreadyInSpaceError)) throw outcome;
     // Either another call has just created it, or the id belongs to an entry that does not match.
-    const [rival] = await store.findByIds(type, [id], { ...call, timeout: 0, access: 'look', max: 1 });
-    if (rival && !template.test(rival.properties)) throw outcome;
+    const [existing] = await store.findByIds(type, [id], { ...call, timeout: 0, access: 'look', max: 1 });
+    if (existing && !template.test(existing.properties)) throw outcome;
   }
 }
 

@@ -38,7 +38,7 @@ class Expired implements DynamicEventTemplateProvider {
 }
 
 // Listeners
-const polling = new PollingContainer({
+export const polling = new PollingContainer({
   gigaSpace,
   template,
   listener: (trade) => typeOf(trade).is<Trade>(),
@@ -77,6 +77,7 @@ new PollingContainer<Trade>({ gigaSpace, template: 'Trade', listener: (trade) =>
 declare const passArrayAsIs: boolean;
 new PollingContainer({ gigaSpace, template, passArrayAsIs, listener: (trades: Trade[]) => trades });
 new PollingContainer({ gigaSpace, template: 'Trade', listener: isTrade, exceptionHandler: onAnyError });
+new PollingContainer({ gigaSpace, template: 'Paper', listener: (paper: Trade | Invoice) => paper });
 export class Subclass extends PollingContainer {
   constructor() {
     super({ gigaSpace, template, listener: isTrade });
@@ -111,7 +112,7 @@ new ArchivePollingContainer({ gigaSpace, template: Tweet, archiveHandler: record
 // Configurers
 const poll = () => new SimplePollingContainerConfigurer(gigaSpace);
 const archive = () => new ArchivePollingContainerConfigurer(gigaSpace);
-const created = await poll()
+export const created = await poll()
   .template(template)
   .batchSize(10)
   .eventListener((trade) => typeOf(trade).is<Trade>())

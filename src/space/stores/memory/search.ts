@@ -27,7 +27,7 @@ export function matchesToSort(table: Table, selection: Selection, max: number): 
   const filter = filterOf(selection);
   if (!ordered) return collect(table, lookups, filter, Infinity, Infinity)!;
   const first = collect(table, ordered.first, filter, max, Infinity)!;
-  return [...new Set([...first, ...collect(table, ordered.rivalsOf(first), filter, Infinity, Infinity)!])];
+  return [...new Set([...first, ...collect(table, ordered.mayPrecede(first), filter, Infinity, Infinity)!])];
 }
 
 /** The first `max` free entries in write order that pass `filter`, which lets only matches pass. */
