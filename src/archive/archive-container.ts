@@ -33,7 +33,7 @@ export interface ArchiveStats extends ContainerStats {
 /** Moves matching entries from a space to an archive. An entry leaves the space only after the handler has returned. */
 export class ArchivePollingContainer<
   Declared = unknown,
-  Q extends Template = Template,
+  Q extends Template = object | string,
   Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
 > extends EventContainer<Entry> {
   /** @internal */

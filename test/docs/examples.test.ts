@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -7,23 +7,12 @@ import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { globSync } from 'tinyglobby';
 import { problemsOf } from '../config/units.ts';
+import { examplesIn } from '../support/examples.ts';
 import { beansXml } from '../support/unit.ts';
 
 const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 const REGISTER = new URL('../support/register.js', import.meta.url).href;
 const EXAMPLE_TIMEOUT = 60_000;
-
-/** The code fences of a page, except those marked "fragment". One marked with a file's name is a module for the others. */
-function examplesIn(page) {
-  const text = readFileSync(join(REPOSITORY, page), 'utf8').replaceAll('\r\n', '\n');
-  return [...text.matchAll(/^( *)(`{3,})(.*)\n([^]*?)^ *\2 *$/gm)]
-    .map(({ 1: indent, 3: info, 4: code, index }) => ({
-      words: info.trim().split(/\s+/),
-      code: code.replace(new RegExp(`^${indent}`, 'gm'), ''),
-      line: text.slice(0, index).split('\n').length,
-    }))
-    .filter(({ words }) => !words.includes('fragment'));
-}
 
 describe('the examples in the manual', function () {
   this.timeout(EXAMPLE_TIMEOUT + 10_000);

@@ -80,7 +80,7 @@ const KINDS: Record<keyof NotifyFlags, readonly NotificationKind[]> = {
 /** Tells a listener of committed changes to matching entries. */
 export class NotifyContainer<
   Declared = unknown,
-  Q extends Template = Template,
+  Q extends Template = object | string,
   AsArray extends boolean | undefined = boolean | undefined,
   Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
 > extends EventContainer<Entry> {

@@ -25,7 +25,7 @@ export interface PollingContainerOptions<Event = object> extends OptionsOf<
 /** Hands each matching entry to a listener, under a transaction. */
 export class PollingContainer<
   Declared = unknown,
-  Q extends Template = Template,
+  Q extends Template = object | string,
   AsArray extends boolean | undefined = boolean | undefined,
   Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
 > extends EventContainer<Entry> {

@@ -1,5 +1,4 @@
 import type { PlainName, TypeName } from '../../query/path-types.js';
-import type { Properties } from '../../query/syntax.js';
 
 /** Names a document type with its properties. At run time the result is the name. */
 export function documentType<P extends object>(name: string): TypeName<SpaceDocument<P>> {
@@ -10,7 +9,7 @@ export function documentType<P extends object>(name: string): TypeName<SpaceDocu
  * An entry whose type is a name and whose properties need no class.
  * The compiler fills in `Inferred` when it takes `P` from the values given, so that `P` may be only part of the type.
  */
-export class SpaceDocument<P extends object = Properties, Inferred extends object = never> {
+export class SpaceDocument<P extends object = Record<string, unknown>, Inferred extends object = never> {
   /** Set on documents of a type with optimistic locking. A write is refused unless this is still the latest. */
   declare version?: number;
 
