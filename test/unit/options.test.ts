@@ -31,7 +31,7 @@ describe('a declared option', () => {
     [() => new EmbeddedSpace({ name: 'a', types: 'Job' }), "types must be an array, not 'Job'"],
     [() => new TaskGrid({ secret: 1234 }), 'secret must be text, not a value of type number'],
     [() => new TransactionManager({ defaultTimeout: 0 }), 'defaultTimeout must be more than 0 seconds'],
-  ]) {
+  ] as const) {
     it(`is checked by its class: ${message}`, () => expect(create).to.throw(message));
   }
 
@@ -46,7 +46,7 @@ describe('a declared option', () => {
     ['count', ['Job'], 'max'],
     ['aggregate', ['Job', { all: { count: '*' } }], 'max'],
     ['clear', ['Job'], 'max'],
-  ]) {
+  ] as const) {
     it(`of another call is refused: ${name} on ${call}`, async () => {
       const gigaSpace = new GigaSpace({ space });
       await gigaSpace.write(new SpaceDocument('Job', { id: 1 }));
