@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { option } from '#dist/common/declaration.js';
 import { OptionError, wholeNumber } from '#dist/common/options.js';
-import { kindWithMethod } from '#dist/kernel/kinds.js';
 import { builtIn } from '#dist/namespaces/built-in.js';
 import { STANDARD_NAMESPACES } from '#dist/namespaces/standard-namespaces.js';
+import { ignored, unsupported } from '#dist/namespaces/unimplemented.js';
 import { problemsOf, startFailure, startUnit, stopUnits } from '../support/unit.js';
 
 /** Passes what it is fed on to the next, a turn of the event loop later. */
@@ -27,14 +28,16 @@ const relay = builtIn({
   type: Relay,
   constructorArgs: ['name'],
   options: {
-    name: { type: 'string', required: true },
-    batchSize: { type: 'number', aliases: ['size'] },
-    file: { type: 'path' },
-    sink: { type: kindWithMethod('a sink', 'accept'), autowire: 'optional' },
-    after: { type: 'bean' },
-    groups: { type: 'ignored' },
-    security: { type: 'unsupported' },
+    name: option.text().required(),
+    batchSize: option.integer({ min: 0 }),
+    file: option.path(),
+    sink: option.implementing('a sink', 'accept'),
+    after: option.object(),
+    logger: option.logger(),
   },
+  aliases: { size: 'batchSize' },
+  autowired: ['sink'],
+  unimplemented: { groups: ignored(), security: unsupported() },
   check(options) {
     if (options.constants().name === 'taken') throw new OptionError('name', 'is taken');
   },
@@ -85,7 +88,7 @@ describe('a built-in class', () => {
       '2: error: RelayFactoryBean needs name',
       '3: error: name is taken',
       '4: error: RelayFactoryBean has no property "batchSise" | Did you mean "batchSize"?',
-      '5: error: bean "a" is a Relay, but a sink is needed here | Did you mean "s1"?',
+      '5: error: bean "a" is a Relay, but a sink (with the method accept) is needed here | Did you mean "s1"?',
       '6: warning: groups has no effect: it only tunes a JVM or its discovery',
       '7: error: security is not supported | Remove it if the unit can do without it.',
     ]);
