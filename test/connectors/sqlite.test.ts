@@ -54,7 +54,7 @@ describe('The SQLite connector', () => {
     db.close();
   });
 
-  it('leaves the event loop free during a statement, and lets the process exit with its own status', async () => {
+  it('lets a process that exits during a statement keep its status', async () => {
     const script = `
       import { SqliteSession } from '#dist/connectors/sqlite/session.js';
       const session = new SqliteSession(process.argv[1], true);

@@ -60,10 +60,7 @@ export class Batches {
     throw new EntryRejectedError(rejections[0].error.message + others, { rejections });
   }
 
-  #add(entry: object, metadata: EntryMetadata): void {
-    const { typeName, idProperty, id, stamp } = metadata;
-    // A caller that makes its own metadata may just name the id property.
-    const declaredId = Object.hasOwn(metadata, 'declaredId') ? metadata.declaredId : [idProperty];
+  #add(entry: object, { typeName, idProperty, declaredId, id, stamp }: EntryMetadata): void {
     const batch = this.#byType.get(typeName) ?? this.#begin(typeName, declaredId);
     const properties = propertiesOf(entry);
     try {

@@ -204,7 +204,7 @@ export function behavesLikeAHandler(target: Target): void {
         'the "id"': 1,
         ...Object.fromEntries([...names, 'constructor', 'rowid'].map((name) => [name, name])),
       };
-      const context = (stamp) => ({ metadataOf: () => ({ typeName: type, idProperty: 'the "id"', id: 1, stamp }) });
+      const context = (stamp) => ({ metadataOf: () => ({ typeName: type, declaredId: ['the "id"'], id: 1, stamp }) });
       for (const stamp of [10, 20]) await handler.archive([entry({ ...row, stamp })], context(stamp));
       await expectRows({ ...row, stamp: 20 });
     });
