@@ -115,14 +115,14 @@ describe('spaceunit run', function () {
       expect(result.stdout).to.include('1 entry kept failing: no\n1 entry remains');
     });
 
-    it('goes on waiting for a failing entry that the rest of its FIFO group is queued behind', async () => {
-      const before = 'if (!existsSync("fixed")) throw new Error("no")';
-      const root = archivingUnit({ tweets: tweetLines(20, { User: 'one' }), before, groupedBy: 'User' });
-      const { shown, ended } = launch(root, FEED);
-      await shown('Waiting for archiver (no)');
-      writeFileSync(join(root, 'fixed'), '');
-      expectStatus(await ended, 0);
-      expect(archived(root)).to.have.length(20);
+    it('gives up on any number of failing entries, and keeps them', async () => {
+      const before = 'if (tweets.some(({ Id }) => Id > 10)) throw new TypeError("a bug")';
+      const result = await spaceunit(
+        archivingUnit({ tweets: tweetLines(200, { User: 'one' }), before, groupedBy: 'User' }),
+        FEED,
+      );
+      expectStatus(result, 1);
+      expect(result.stdout).to.match(/kept failing: a bug\n1\d\d entries remain/);
     });
 
     it('exits with 1 if a signal ends the wait', async () => {

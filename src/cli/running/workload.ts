@@ -52,10 +52,12 @@ export class Workload {
   #explainWait(): void {
     for (const container of this.containers) {
       const stats = container.stats();
-      if (!isFailing(stats) || container.stall || this.#explained.has(container)) continue;
+      if (!isFailing(stats) || this.#explained.has(container)) continue;
       this.#explained.add(container);
       const { name } = container;
-      const outlook = 'Its entries are held until it recovers; SIGINT or SIGTERM gives up.';
+      const outlook = container.stall
+        ? 'It is given up on unless a call succeeds soon.'
+        : 'Its entries are held until it recovers; SIGINT or SIGTERM gives up.';
       this.logger.warn({ container: name }, `Waiting for ${name} (${stats.lastError?.message}). ${outlook}`);
     }
   }

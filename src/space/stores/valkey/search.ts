@@ -109,7 +109,10 @@ async function matchesIn(
   const ordered = max < Infinity ? orderedPlanOf(probe.lookups, orderBy) : undefined;
   if (!ordered) return (await collect(context, probe, { filter, max: orderBy.length > 0 ? Infinity : max }))!;
   const first = (await collect(context, probeOf(table, selection, ordered.first), { filter, max }))!;
-  const rivals = await collect(context, probeOf(table, selection, ordered.mayPrecede(first)), { filter, max: Infinity });
+  const rivals = await collect(context, probeOf(table, selection, ordered.mayPrecede(first)), {
+    filter,
+    max: Infinity,
+  });
   return [...new Map([...first, ...rivals!].map((entry) => [keyOfId(entry.id), entry])).values()];
 }
 
