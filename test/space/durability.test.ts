@@ -184,7 +184,9 @@ describe('A data directory', () => {
       'with bytes that are no UTF-8': [replacing('account-250', 'account-\xff\xfe0'), /checksum/],
       'with its ledger changed': [replacing('"written":500', '"written":600'), /type Item does not match/],
       'with a row gone': [running('DELETE FROM entries WHERE sequence = 7'), /499 entries .* ledger says 500/],
-      'with its types gone': [running('DELETE FROM types'), /type Item is missing/],
+      'with its types gone': [running('DELETE FROM types'), /lacks commits/],
+      'with all tables emptied': [running('DELETE FROM types; DELETE FROM entries'), /lacks commits/],
+      'that is deleted': [(file) => rmSync(file), /it is missing/],
       'of which only the log is left': [(file) => (rmSync(file), writeFileSync(`${file}-wal`, 'x')), /only its log/],
     };
     for (const [name, [damage, message]] of Object.entries(damages)) {
@@ -204,13 +206,52 @@ describe('A data directory', () => {
         }
       });
     }
+
+    it('is refused after kill -9 if its log has a changed bit or is gone, until the head file is deleted', async () => {
+      const killed = temporaryFolder();
+      const body = `for (let id = 0; id < 20; id++) await gigaSpace.write(item(id)); process.kill(process.pid, 'SIGKILL');`;
+      await once(spawn(process.execPath, program(killed, body), { stdio: 'inherit' }), 'exit');
+      const flipping = (log) => {
+        const bytes = readFileSync(log);
+        bytes[bytes.length - 100] ^= 1;
+        writeFileSync(log, bytes);
+      };
+      for (const [damage, left] of [
+        [flipping, 19],
+        [rmSync, undefined],
+      ]) {
+        const dataDir = temporaryFolder();
+        cpSync(killed, dataDir, { recursive: true });
+        damage(join(dataDir, 'test.space-wal'));
+        for (const _attempt of [1, 2]) await expectRejection(openSpace({ dataDir }), StorageError, /damaged.*-head/);
+        rmSync(join(dataDir, 'test.space-head'));
+        if (left) expect(await (await openSpace({ dataDir })).gigaSpace.count('Item')).to.equal(left);
+      }
+    });
+
+    it('opens if only its head file is empty, torn or behind', async () => {
+      const dataDir = temporaryFolder();
+      const head = join(dataDir, 'test.space-head');
+      await (await openSpace({ dataDir })).space.destroy();
+      const early = readFileSync(head, 'latin1');
+      for (const [written, text] of ['', '\0'.repeat(32), `9${early.slice(1)}`, early, early].entries()) {
+        writeFileSync(head, text);
+        const { gigaSpace, space } = await openSpace({ dataDir });
+        expect(await gigaSpace.count('Item')).to.equal(written);
+        await gigaSpace.write(item(written));
+        await space.destroy();
+      }
+    });
   });
 
   it('starts afresh after a crash while its file was being created', async () => {
     const dataDir = temporaryFolder();
-    for (const name of ['test.space-new', 'test.space']) writeFileSync(join(dataDir, name), '');
-    await (await openSpace({ dataDir })).gigaSpace.write(item(1));
-    expect(readdirSync(dataDir)).to.not.include('test.space-new');
+    await (await openSpace({ dataDir })).space.destroy();
+    rmSync(join(dataDir, 'test.space-wal'), { force: true });
+    writeFileSync(join(dataDir, 'test.space'), '');
+    const { gigaSpace } = await openSpace({ dataDir });
+    await gigaSpace.write(item(1));
+    expect(await gigaSpace.count('Item')).to.equal(1);
   });
 
   it('says what to do if it cannot be written', async () => {

@@ -27,8 +27,7 @@ export async function load(
 }
 
 async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry, restorer: Restorer) {
-  const opened = await client.call('open', file);
-  const records = new Map([...opened.types].map(([name, json]) => [name, JSON.parse(json) as TypeRecord]));
+  const { types: records, parkings } = await client.call('open', file);
   const found = new Map<string, number>();
   const typeNamed = (name: string): SpaceType => {
     const record = records.get(name);
@@ -43,7 +42,7 @@ async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry
       const entry = decodeEntry(sequence, body, typeNamed);
       const { type, properties } = entry;
       checkId(type, records.get(type.name)!.idProperty ?? usualIdPropertyOf(properties));
-      const parking = opened.parkings.get(sequence);
+      const parking = parkings.get(sequence);
       if (parking === undefined) restorer.step({ before: undefined, after: entry });
       else restorer.step({ before: undefined, after: undefined, parked: decodeParking(parking, entry) });
     }
@@ -78,8 +77,8 @@ function explain(cause: unknown): string {
   const message = messageOf(cause);
   if ((cause as Error).name === DamageError.name || /malformed|not a database|no such (table|column)/.test(message)) {
     return (
-      `it is damaged: ${message}. Nothing in it has been changed. ` +
-      'Restore it from a copy, or move it and its -wal file away to start without its entries.'
+      `it is damaged: ${message}. Move it and its -wal and -head files away to start without its entries. ` +
+      'Restore a copy in their place to start with those of the copy.'
     );
   }
   if (/database is locked/.test(message)) {

@@ -24,7 +24,6 @@ export interface Commit {
 }
 
 export interface Opened {
-  /** Each TypeRecord as JSON. */
-  readonly types: Map<string, string>;
+  readonly types: Map<string, TypeRecord>;
   readonly parkings: Map<number, string>;
 }

@@ -1,11 +1,12 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { toBuffer } from '../../../connectors/shared/values.js';
 import { type Sql, sql } from '../../../connectors/sql/kysely.js';
 import { SqliteConnection } from '../../../connectors/sqlite/connection.js';
 import { compile, rowInsert } from '../../../connectors/sqlite/statements.js';
 import { checksumOf, DamageError } from './checksum.js';
-import type { Body, Commit, Opened } from './protocol.js';
+import { Head } from './head.js';
+import type { Body, Commit, Opened, TypeRecord } from './protocol.js';
 import { upgradeFormat1 } from './upgrade.js';
 
 /** Goes into SQLite's `user_version`. docs/durability.md describes the format. */
@@ -28,26 +29,31 @@ const SCHEMA = [
 
 const INSERT_ENTRIES = rowInsert(3, (rows) => sql`REPLACE INTO entries VALUES ${rows}`);
 
+const sumOf = (numbers: readonly number[]): number => numbers.reduce((sum, number) => sum + number, 0);
+
 /** One space's SQLite database. Its journal calls it on a thread. */
 export class SpaceFile {
   readonly #connection = new SqliteConnection();
   readonly #run = (statement: Sql): unknown[][] => this.#connection.rows(compile(statement));
+  /** The sum of each type's counts, which only rises. */
+  readonly #progress = new Map<string, number>();
+  #head: Head | undefined;
 
   open(file: string): Opened {
-    // SQLite takes an empty file for a new one. This marker tells a crash during creation from a file that was emptied.
-    const marker = `${file}-new`;
     mkdirSync(dirname(file), { recursive: true });
-    if (!existsSync(file) && !existsSync(`${file}-wal`)) writeFileSync(marker, '', { flush: true });
-    const isEmpty = !statSync(file, { throwIfNoEntry: false })?.size;
+    const head = (this.#head = new Head(`${file}-head`));
+    const [size, hasLog] = [statSync(file, { throwIfNoEntry: false })?.size, existsSync(`${file}-wal`)];
+    const due = head.found ?? (size === undefined && !hasLog ? 0 : undefined);
     // Before SQLite sees it, as it would delete the log.
-    if (isEmpty && !existsSync(marker))
-      throw new DamageError(existsSync(file) ? 'it is empty' : 'only its log is left');
+    if (!size && due !== 0)
+      throw new DamageError(size === 0 ? 'it is empty' : hasLog ? 'only its log is left' : 'it is missing');
+    if (!size) head.begin();
 
     // The lock lasts as long as the connection, and the system drops it when the process dies.
     const locking = [sql`PRAGMA busy_timeout = ${sql.lit(LOCK_TIMEOUT)}`, sql`PRAGMA locking_mode = EXCLUSIVE`];
     this.#connection.open(file, locking.map(compile));
     const isNew = this.#number(sql`SELECT count(*) FROM sqlite_schema`) === 0;
-    if (isNew && !existsSync(marker)) throw new DamageError('it has no tables');
+    if (isNew && due !== 0) throw new DamageError('it has no tables');
     const version = isNew ? 0 : this.#formatVersion();
     this.#run(sql`PRAGMA auto_vacuum = INCREMENTAL`);
     this.#run(sql`PRAGMA journal_mode = WAL`);
@@ -57,11 +63,15 @@ export class SpaceFile {
       if (version === 1) upgradeFormat1(this.#run);
       if (version < FORMAT_VERSION) this.#run(sql`PRAGMA user_version = ${sql.lit(FORMAT_VERSION)}`);
     });
-    rmSync(marker, { force: true });
     const texts = <Key extends number | string>(what: string, select: Sql) =>
       new Map(this.#checked<Key>(what, select).map(([key, value]) => [key, value.toString()]));
+    const rows = texts<string>('type', sql`SELECT CAST(name AS BLOB), CAST(description AS BLOB), checksum FROM types`);
+    const types = new Map([...rows].map(([name, json]) => [name, JSON.parse(json) as TypeRecord]));
+    const progress = this.#progressWith(types);
+    if (progress < (due ?? 0)) throw new DamageError('it lacks commits that its -head file records');
+    head.advance(progress);
     return {
-      types: texts('type', sql`SELECT CAST(name AS BLOB), CAST(description AS BLOB), checksum FROM types`),
+      types,
       parkings: texts('parked entry', sql`SELECT sequence, CAST(parking AS BLOB), checksum FROM parkings`),
     };
   }
@@ -84,11 +94,18 @@ export class SpaceFile {
 
   commit(commit: Commit): void {
     this.#connection.transaction(() => this.#apply(commit));
+    this.#head!.advance(this.#progressWith(commit.types));
     if (commit.removed.length > 0) this.#shrink();
   }
 
   close(): void {
+    this.#head?.close();
     this.#connection.close();
+  }
+
+  #progressWith(types: ReadonlyMap<string, TypeRecord>): number {
+    for (const [name, { counts }] of types) this.#progress.set(name, sumOf(Object.values(counts) as number[]));
+    return sumOf([...this.#progress.values()]);
   }
 
   /** Values are read as bytes, since damaged text need not be UTF-8. */
