@@ -4,7 +4,7 @@ import type { Key } from '../query/values.js';
 import { EntryAlreadyInSpaceError } from '../space/errors.js';
 import { learnTypes, type Selection, type StoredEntry } from '../space/stores/store.js';
 import { transact } from '../space/transactions/transaction.js';
-import { draftIn, rowOf } from './cold/rows.js';
+import { draftIn, entryIn, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, KEY, PENDING, type Row } from '../connectors/cold-table.js';
 import { RolloverError } from './errors.js';
 import { slicesOf } from './hot-tier.js';
@@ -18,6 +18,8 @@ const HOLD_POLL = 20;
 const MOST_REWRITES = 3;
 /** A take searches every index for each entry, so only this many are taken in one turn of the event loop. */
 const TAKEN_AT_ONCE = 125;
+/** Marks the row of a restored entry that another date's has replaced. It is no space's id, so the row counts for all. */
+const KEPT = 'kept';
 
 interface Supervisor {
   readonly checkpoint: Checkpoint;
@@ -42,8 +44,12 @@ export class Mover {
       const isRestored = state.dates.some((one) => one.date === date);
       if (!isRestored && !(await hot.has(hot.ofDates(date)))) return 0;
       // What an earlier restore or copy left behind must not become visible with the switch.
-      await (isRestored ? this.#hideRows(spaceId) : this.#removeRows((pending) => pending !== ''));
-      await this.#step('switching', await this.#copy(spaceId));
+      await (isRestored ? this.#hideRows(spaceId, KEPT) : this.#removeRows((pending) => pending !== ''));
+      const copied = await this.#copy(spaceId);
+      for await (const rows of isRestored ? this.tiers.cold.pages(date, compare(PENDING, '=', spaceId), [BODY]) : []) {
+        await this.#keepReplaced(date, await hot.byIds(rows.map((row) => entryIn(row, hot.space.types).id)));
+      }
+      await this.#step('switching', copied);
       await ownership.assign(date, 'database');
     }
     await this.#step('freeing', 0);
@@ -154,6 +160,9 @@ export class Mover {
         await nextTurn();
       }
       if (entries.length === 0) return 0;
+      const { spaceId, state } = this.tiers.ownership.latest!;
+      for (const { date, restoredTo } of state.dates)
+        if (restoredTo === spaceId) await this.#keepReplaced(date, entries);
       const rows = await this.#rowsOf(entries, '');
       await this.supervisor.checkpoint();
       transaction.assertActive();
@@ -161,6 +170,16 @@ export class Mover {
       await this.#step('freeing', freed);
       return entries.length;
     });
+  }
+
+  /** Saves the rows of a restored date whose entries these have replaced. One that was written after a take is at version 1. */
+  async #keepReplaced(date: RolloverDate, entries: readonly StoredEntry[]): Promise<void> {
+    const { cold, ownership, settings } = this.tiers;
+    const others = entries.filter((one) => one.version > 1 && settings.calendar.dateOf(one.properties) !== date);
+    if (others.length === 0) return;
+    const keys = await cold.keysOf(others, ownership.latest!.state, date);
+    await this.supervisor.checkpoint();
+    await (await cold.table()).setPending(among(KEY, keys), KEPT);
   }
 
   /** An entry that is in memory already is newer than its row. */
@@ -218,11 +237,11 @@ export class Mover {
     return this.tiers.cold.keysOf(entries, this.tiers.ownership.latest!.state);
   }
 
-  async #hideRows(spaceId: string): Promise<void> {
+  async #hideRows(spaceId: string, except?: string): Promise<void> {
     const { cold } = this.tiers;
     for await (const rows of cold.pages(this.date, all(), [PENDING])) {
       await this.supervisor.checkpoint();
-      const visible = rows.filter((row) => row[PENDING] !== spaceId);
+      const visible = rows.filter((row) => row[PENDING] !== spaceId && row[PENDING] !== except);
       if (visible.length > 0) await (await cold.table()).setPending(among(KEY, keysOf(visible)), spaceId);
     }
   }

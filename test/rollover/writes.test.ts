@@ -79,6 +79,29 @@ describeEachStore('writes around a roll', (openSpace, kind) => {
     expect(await totalsOf(rollover)).to.eql({ n: 61, sum: 1870 });
   });
 
+  for (const order of [
+    [101, 102],
+    [102, 101],
+  ]) {
+    it(`keeps the rows of a restored date whose ids are used again, when ${order.join(' is rolled before ')}`, async () => {
+      const { gigaSpace, rollover } = await filled();
+      await rollover.roll(101);
+      await rollover.restore(101);
+      await gigaSpace.takeById('Trade', '101-5');
+      await gigaSpace.writeMultiple(range(10).map((n) => trade(`101-${n}`, 102, 1000)));
+      for (const date of order) await rollover.roll(date);
+      const totals = () => Promise.all([101, 102].map((date) => totalsOf(rollover, where(`AsOf = ${date}`))));
+      const expected = [
+        { n: 29, sum: 430 },
+        { n: 40, sum: 10_435 },
+      ];
+      expect(await totals()).to.eql(expected);
+      expect(await rollover.restore(101)).to.eql({ date: 101, entries: 29 });
+      await rollover.roll(101);
+      expect(await totals()).to.eql(expected);
+    });
+  }
+
   it('counts a whole date once when it is written again', async () => {
     const { gigaSpace } = await openSpace();
     const rollover = newRollover(gigaSpace, undefined, { batchSize: 500 });
