@@ -34,7 +34,7 @@ export class ArchiveFeed extends SpaceFeed {
     super(options, settings, template, 'take');
     const { archiveHandler: handler } = options;
     this.#name = settings.name;
-    this.#space = options.gigaSpace.space;
+    this.#space = options.gigaSpace.space.origin;
     this.#consumer = consumerOf(options, settings.name);
     this.#template = template;
     this.#handler = handler;

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { ArchivePollingContainer, SetupError, SpaceDocument, SQLQuery } from 'spaceunit';
 import { classes, CORE, SCAN } from '../namespaces/support.ts';
+import { serverOrSkip, startValkey } from '../support/servers/index.ts';
 import { closeSpaces, expectRejection, item, openSpace } from '../support/spaces.ts';
 import { problemsOf, startFailure, stopUnits } from '../support/unit.ts';
 
@@ -119,6 +120,25 @@ describe('Two archive containers of one space', () => {
       expect((await problemsOf(xml)).join()).to.match(BOTH);
       expect((await startFailure(xml)).message).to.match(BOTH);
       expect(await problemsOf(CORE + archiver('east', 'n < 5') + archiver('west', 'n >= 5'))).to.eql([]);
+    });
+
+    const PROXY = '<os-core:space-proxy id="proxy" space-name="space"/><os-core:giga-space id="far" space="proxy"/>';
+
+    it('are refused by validate if one goes through a proxy', async () => {
+      const xml = CORE + PROXY + archiver('east', '') + archiver('west', '').replace('"gigaSpace"', '"far"');
+      expect((await problemsOf(xml)).join()).to.match(BOTH);
+    });
+
+    it('are refused by a start on a grid if one goes through a proxy, and only a method tells its template', async function () {
+      const server = await serverOrSkip(this, startValkey);
+      const files = classes(`@Archive({ name: 'west', gigaSpace: 'far', archiveHandler: 'other' })
+        export class West { @EventTemplate all() { return 'Item'; } }`);
+      const xml = `${CORE}${PROXY}${SCAN}<os-archive:annotation-support/>${archiver('east', '')}
+        <os-archive:sqlite-archive-handler id="other" file="other.db"/>`;
+      const failure = await startFailure(xml, files, { grid: server.url, dataDir: undefined }).finally(() =>
+        stopUnits().then(() => server.stop()),
+      );
+      expect(failure.message).to.match(BOTH);
     });
 
     it('are refused by validate for a class and its subclass', async () => {

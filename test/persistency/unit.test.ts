@@ -128,6 +128,12 @@ describe('persistency in a unit', function () {
     }
   });
 
+  it('refuses the same of an archiver that goes through a proxy', async () => {
+    const proxy = '<os-core:space-proxy id="proxy" space-name="space"/><os-core:giga-space id="far" space="proxy"/>';
+    const archiver = archiverOf('sqlite-archive-handler file="company.db"').replace('"gigaSpace"', '"far"');
+    expect((await problemsOf(source() + space(BOTH) + proxy + archiver)).join()).to.match(CLASH);
+  });
+
   it('refuses the same of a collection, however its server is spelt', async () => {
     const xml = `<os-core:mongo-data-source id="db" url="mongodb://localhost/shop"><os-core:mapping type-name="Person"/>
       </os-core:mongo-data-source>${space('space-sync-endpoint="db"')}<bean id="client" class="com.mongodb.MongoClient"/>`;

@@ -10,13 +10,13 @@ import type { BoundQuery, Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
-import { beanIn, knownValue, wiredBean } from '../static-values.js';
+import { beanIn, knownValue, spaceOf, wiredBean } from '../static-values.js';
 import type { ParserContext } from '../parser-context.js';
 
 interface Archiver {
   readonly name: string;
   readonly container: BuiltInOptions;
-  readonly space: BeanDefinition;
+  readonly space: unknown;
   /** Equal for containers that store in the same place. */
   readonly archive: unknown;
   readonly scope: Scope;
@@ -39,8 +39,7 @@ export function checkOverlap(context: ParserContext): void {
 
 function archiverOf(container: BuiltInOptions): Archiver | undefined {
   const { name, autoStart } = container.constants();
-  const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
-  const space = gigaSpace && beanIn(gigaSpace, 'space');
+  const space = spaceOf(container);
   if (!space || typeof name !== 'string' || autoStart === false) return undefined;
   try {
     const archive = archiveOf(wiredBean(container, 'archiveHandler'));

@@ -8,7 +8,7 @@ import { nameOfClass } from '../../space/entries/graph/classes.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn, knownValue, wiredBean } from '../static-values.js';
+import { beanIn, knownValue, spaceOf, wiredBean } from '../static-values.js';
 import { providedBy } from '../os-events/template.js';
 import { declaredTypes } from './space-type.js';
 
@@ -32,9 +32,7 @@ export function checkDoubleStorage(space: BuiltInOptions): void {
   for (const definition of context.registry.withInnerBeans()) {
     const container = definition.type === ArchivePollingContainer ? optionsOf(definition) : undefined;
     const archived = container && archivedType(container);
-    if (!archived) continue;
-    const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
-    if (!gigaSpace || optionsOf(beanIn(gigaSpace, 'space')) !== space) continue;
+    if (!archived || spaceOf(container) !== known(space, 'name')) continue;
     // An endpoint of the user's is given every type.
     const mappings = (endpoint ? (known(endpoint, 'mappings') ?? []) : [{ type: archived }]) as MappingOptions[];
     for (const { type, table } of new Map(mappings.map((one) => [one.type, one])).values()) {

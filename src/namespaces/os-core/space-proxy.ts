@@ -66,7 +66,13 @@ function link(options: BuiltInOptions, name: string): void {
   const own = wanted && context.registry.definitions.find((definition) => optionsOf(definition) === wanted);
   if (!own) return;
   const ownSpace = reference(own.names[0]!, location);
-  if (context.settings.grid !== undefined) return void proxy.dependsOn.push(ownSpace);
+  if (context.settings.grid !== undefined) {
+    const create = proxy.create.bind(proxy);
+    proxy.dependsOn.push(ownSpace);
+    proxy.inputs = [ownSpace, ...proxy.inputs];
+    proxy.create = async ([origin, ...inputs]) => Object.assign((await create(inputs)) as Space, { origin });
+    return;
+  }
   proxy.lifecycles.length = 0;
   proxy.inputs = [ownSpace, options.given('types')?.value ?? constant([], location)];
   proxy.create = (inputs) => {

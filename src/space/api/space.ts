@@ -28,6 +28,8 @@ export abstract class Space {
   readonly logger: Logger;
   /** @internal Whether its entries outlive the process. */
   abstract readonly durable: boolean;
+  /** @internal For a proxy of one of its unit's own spaces, that space. */
+  origin: Space = this;
 
   readonly #modeListeners = new Set<{ listener: (mode: SpaceMode) => void }>();
   #mode: SpaceMode;
