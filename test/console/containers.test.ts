@@ -1,5 +1,7 @@
 import { expect } from 'chai';
+import { SpaceDocument, SpaceFullError } from 'spaceunit';
 import { eventually } from '../grid/launching.ts';
+import { expectRejection } from '../support/spaces.ts';
 import { samplesOf, serveTweets, stopServing, tweets } from './rig.ts';
 
 const WRITE = '/api/documents/Tweet';
@@ -39,6 +41,30 @@ describe('containers over HTTP', () => {
     const watcher = await container('watcher').finally(() => unit.getBean('slow').open());
     expect(watcher).to.include({ kind: 'notify', backlog: 3 });
     expect(watcher.oldestWaitingAt).to.be.a('string');
+  });
+
+  it('keeps the events of a paused notify container, makes writers wait, and delivers at the resume or the stop', async () => {
+    const more = `<bean id="ear" class="./ear.js#Ear"/>
+      <os-events:notify-container id="watcher" giga-space="gigaSpace" max-backlog="3">
+        <os-core:sql-query class-name="Tweet" where="Keep = true"/><os-events:listener ref="ear"/>
+      </os-events:notify-container>`;
+    const files = { 'ear.js': 'export class Ear { heard = 0; onEvent() { this.heard++; } }' };
+    const { post, container, unit } = await serveTweets({ more, files });
+    const [ear, gigaSpace] = [unit.getBean('ear'), unit.getBean('gigaSpace')];
+    expect((await post('/api/containers/watcher/pause')).body.state).to.equal('paused');
+    await post(WRITE, tweets(3, { Keep: true }));
+    const fourth = new SpaceDocument('Tweet', { Id: 9, Keep: true });
+    await expectRejection(gigaSpace.write(fourth, { timeout: 0 }), SpaceFullError, /max-backlog/);
+    expect([ear.heard, (await container('watcher')).backlog]).to.eql([0, 3]);
+
+    await post('/api/containers/watcher/resume');
+    await unit.idle();
+    expect(ear.heard).to.equal(3);
+
+    await post('/api/containers/watcher/pause');
+    await gigaSpace.write(fourth);
+    await unit.stop();
+    expect(ear.heard).to.equal(4);
   });
 
   it('shows the last error and the next retry, and no password anywhere', async () => {

@@ -87,7 +87,7 @@ export class Agent {
 
   /** Sent to every instance, and again to one that starts later, as is `setAccess`. */
   async setPaused(name: string, paused: boolean): Promise<void> {
-    await this.#container(name)[paused ? 'stop' : 'start']();
+    await this.#container(name)[paused ? 'pause' : 'start']();
   }
 
   /** Asked of one instance of each partition, as are `parked` and `unpark`: when each entry was parked, oldest first. */

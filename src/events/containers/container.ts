@@ -103,8 +103,11 @@ export abstract class EventContainer<Entry = object> {
   /** Fails if the template is unusable. A started container keeps the process alive. */
   start(): Promise<void> {
     return this.#inTurn(async () => {
-      if (this.#loop || heldBack.has(this.name)) return;
+      const paused = heldBack.has(this.name);
+      if (this.#loop) this.#loop.paused = paused;
+      if (this.#loop || (paused && !this.#feed.volatile)) return;
       const loop = new ConsumerLoop(this.#feed, this.#dispatcher, this.#settings, this.#work);
+      loop.paused = paused;
       this.#dispatcher.reset();
       await loop.start();
       this.#loop = loop;
@@ -116,6 +119,14 @@ export abstract class EventContainer<Entry = object> {
     return this.#inTurn(async () => {
       await this.#loop?.stop();
       this.#loop = undefined;
+    });
+  }
+
+  /** @internal Like `stop`, except that a container whose events nothing else keeps goes on collecting them. */
+  pause(): Promise<void> {
+    if (!this.#feed.volatile) return this.stop();
+    return this.#inTurn(async () => {
+      if (this.#loop) this.#loop.paused = true;
     });
   }
 
@@ -185,6 +196,7 @@ export abstract class EventContainer<Entry = object> {
   #state(): ContainerState {
     const { health, isFailing } = this.#dispatcher;
     if (!this.#loop) return 'stopped';
+    if (this.#loop.paused) return this.#loop.inFlight.size > 0 ? 'stopping' : 'stopped';
     if (this.#loop.stopping) return 'stopping';
     if (this.#feed.standingBy) return 'standing-by';
     if (health.outage === 'setup') return 'needs-setup';

@@ -24,6 +24,7 @@ export class ConsumerLoop {
   readonly #ended = new Signal();
   #idlers: (() => void)[] = [];
   #phase: 'running' | 'stopping' | 'stopped' = 'running';
+  #paused = false;
   #backlog = false;
   /** How many batches were rolled back over a conflict, and have not been begun again. */
   #conflicts = 0;
@@ -38,6 +39,16 @@ export class ConsumerLoop {
 
   get stopping(): boolean {
     return this.#phase !== 'running';
+  }
+
+  /** A paused loop claims nothing, and its feed stays open. A stop ends the pause. */
+  get paused(): boolean {
+    return this.#paused && !this.stopping;
+  }
+
+  set paused(paused: boolean) {
+    this.#paused = paused;
+    this.#signal.notify();
   }
 
   async start(): Promise<void> {
@@ -91,7 +102,8 @@ export class ConsumerLoop {
   async #step(): Promise<void> {
     const dispatcher = this.#dispatcher;
     const pause = dispatcher.health.resumeAt - performance.now();
-    if (this.inFlight.size >= this.#consumers()) return this.#signal.wait(Infinity);
+    if (this.paused) for (const resolve of this.#idlers.splice(0)) resolve();
+    if (this.paused || this.inFlight.size >= this.#consumers()) return this.#signal.wait(Infinity);
     if (pause > 0) return this.#signal.wait(pause);
 
     const idlers = this.#idlers.length;
