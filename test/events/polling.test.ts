@@ -21,6 +21,46 @@ describeEachEngine('polling container', (open) => {
     return container;
   };
 
+  for (const writesBack of [true, false]) {
+    for (const where of ['', "state RLIKE 'n.w'"]) {
+      it(`leaves in sight the entry of a listener that ${writesBack ? 'updates' : 'consumes'} it, by "${where}"`, async () => {
+        const { gigaSpace, transactionManager } = rig;
+        const [entered, leave] = [gate(), gate()];
+        await rig.write([1], () => ({ state: 'new' }));
+        const container = await rig.start(PollingContainer, {
+          template: new SQLQuery('Job', where || "state = 'new'"),
+          async listener(event) {
+            entered.open(await gigaSpace.count('Job'));
+            await leave.opened;
+            return writesBack ? event.setProperty('state', 'done') : undefined;
+          },
+        });
+        expect(await entered.opened).to.equal(0);
+        const waiting = transactionManager.execute(() => gigaSpace.readById('Job', 1));
+        try {
+          expect((await gigaSpace.readById('Job', 1)).getProperty('state')).to.equal('new');
+          expect(await gigaSpace.readMultiple(new SQLQuery('Job', "state = 'new'"))).to.have.length(1);
+          expect(await gigaSpace.count('Job')).to.equal(1);
+          expect(await gigaSpace.takeById('Job', 1)).to.equal(undefined);
+          expect((await gigaSpace.space.ledger())[0]).to.include({ waiting: 0, inFlight: 1 });
+        } finally {
+          leave.open();
+        }
+        expect((await waiting)?.getProperty('state')).to.equal(writesBack ? 'done' : undefined);
+        await container.idle();
+        expect(await gigaSpace.count('Job')).to.equal(Number(writesBack));
+      });
+    }
+  }
+
+  it('differs from an archive container, whose batch is out of sight', async () => {
+    const [entered, leave] = [gate(), gate()];
+    await rig.write([1]);
+    await rig.archive(() => (entered.open(), leave.opened));
+    await entered.opened;
+    expect(await rig.gigaSpace.count('Job').finally(leave.open)).to.equal(0);
+  });
+
   class Worker {
     offset = 10;
 

@@ -124,6 +124,24 @@ function describeRenames(versions) {
     expect(lasting.expiresAt).to.equal(undefined);
   });
 
+  it('keep their stamps, by which an archive knows a newer version', async () => {
+    const start = versions();
+    const stampsIn = async ({ gigaSpace }, type) => {
+      const call = { timeout: 0, access: 'read-committed', max: Infinity };
+      return (await gigaSpace.store.findByIds(gigaSpace.space.types.of(type), [1, 2, 3], call)).map(
+        ({ stamp }) => stamp,
+      );
+    };
+    const first = await start();
+    await first.write(
+      'Event',
+      [1, 2, 3].map((id) => ({ id, keep: true })),
+    );
+    const stamps = await stampsIn(first, 'Event');
+    await start({ type: 'Happening' }, ['type:Event=Happening']);
+    expect(await stampsIn(await start({ type: 'Happening' }), 'Happening')).to.eql(stamps);
+  });
+
   it('do not include a type that is simply kept', async () => {
     const start = versions();
     const first = await start();

@@ -34,7 +34,8 @@ export class PollingContainer<
     const settings = loopSettings(options, 'polling-container');
     const source = { container: settings.name };
     const work = listenerWork(options, () => source);
-    const feed = new SpaceFeed(options, settings, templateSource(options, options.listener), options.receive);
+    const mode = options.receive === 'take' ? 'update' : options.receive;
+    const feed = new SpaceFeed(options, settings, templateSource(options, options.listener), mode);
     super(options, settings, feed, work);
   }
 }

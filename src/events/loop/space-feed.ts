@@ -1,5 +1,5 @@
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
-import type { Delivery, SpaceConsumer, Selection } from '../../space/api/space-consumer.js';
+import type { ClaimMode, Delivery, SpaceConsumer, Selection } from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import { type ContainerSettings, consumerOf } from '../containers/container-options.js';
 import type { Suspect } from '../failure-policy/suspects.js';
@@ -25,13 +25,13 @@ export class SpaceFeed implements Feed {
   readonly #consumer: SpaceConsumer;
   readonly #template: TemplateSource;
   readonly #settings: LoopSettings;
-  readonly #mode: ReceiveMode;
+  readonly #mode: ClaimMode;
   readonly #read = new WeakMap<Transaction, Set<number>>();
   #selection!: Selection;
   #wake: (() => void) | undefined;
   #unwatch: (() => void) | undefined;
 
-  constructor(options: ContainerSettings, settings: LoopSettings, template: TemplateSource, mode: ReceiveMode) {
+  constructor(options: ContainerSettings, settings: LoopSettings, template: TemplateSource, mode: ClaimMode) {
     const consumer = (this.#consumer = consumerOf(options, settings.name));
     this.#template = template;
     this.#settings = settings;
@@ -68,8 +68,8 @@ export class SpaceFeed implements Feed {
   }
 
   claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
-    return this.#mode === 'take'
-      ? this.#consumer.claim(this.#selection, transaction, { max, excludes })
+    return this.#mode === 'take' || this.#mode === 'update'
+      ? this.#consumer.claim(this.#selection, transaction, { max, mode: this.#mode, excludes })
       : this.#readNew(transaction, max, excludes);
   }
 

@@ -5,9 +5,9 @@ import { entryOf, metadataOf } from '../entries/entry-forms.js';
 import type { EntryMetadata } from '../entries/entry-metadata.js';
 import type { GigaSpace } from './giga-space.js';
 import {
-  type Access,
   AS_COMMITTED,
   type Change,
+  type FindCall,
   partitionsOf,
   selects,
   type SpaceStore,
@@ -62,9 +62,8 @@ export interface Settlement<Claimed = Delivery> {
   readonly letGo?: readonly Claimed[];
 }
 
-const ACCESS = { take: 'take', read: 'repeatable-read', 'exclusive-read': 'exclusive-read' } as const;
-
-type ClaimMode = keyof typeof ACCESS;
+/** `update` takes entries that may be written back, so others go on seeing them until the commit. */
+export type ClaimMode = 'take' | 'update' | 'read' | 'exclusive-read';
 
 /** What a container needs of a space. */
 export class SpaceConsumer {
@@ -126,14 +125,14 @@ export class SpaceConsumer {
     }: { max: number; mode?: ClaimMode; excludes?: ((stamp: number, group: unknown) => boolean) | undefined },
   ): Promise<Delivery[]> {
     const skip = excludes && (({ stamp, type, properties }: StoredEntry) => excludes(stamp, type.groupOf(properties)));
-    const call = { transaction, timeout: 0, access: accessOf(selection, mode), max };
+    const call = { transaction, timeout: 0, ...accessOf(selection, mode), max };
     const found = await this.#store.find(skip ? { ...selection, skip } : selection, call);
     return found.map((stored) => deliveryOf(stored, selection));
   }
 
   /** Claims entries by their ids. Those that have changed, or no longer match, are `passedOver`. It never waits. */
   async reclaim(selection: Selection, transaction: Transaction, versions: readonly EntryMetadata[], mode: ClaimMode) {
-    const call = { transaction, timeout: 0, access: accessOf(selection, mode), max: Infinity };
+    const call = { transaction, timeout: 0, ...accessOf(selection, mode), max: Infinity };
     const claimed = new Map<number, Delivery>();
     for (const typeName of new Set(versions.map((version) => version.typeName))) {
       const ids = versions.filter((version) => version.typeName === typeName).map(({ id }) => id);
@@ -234,8 +233,9 @@ export class SpaceConsumer {
   }
 }
 
-function accessOf({ grouped }: Selection, mode: ClaimMode): Access {
-  return grouped && mode === 'read' ? 'exclusive-read' : ACCESS[mode];
+function accessOf({ grouped }: Selection, mode: ClaimMode): Pick<FindCall, 'access' | 'updating'> {
+  if (mode === 'update') return { access: 'take', updating: true };
+  return { access: mode !== 'read' ? mode : grouped ? 'exclusive-read' : 'repeatable-read' };
 }
 
 function deliveryOf(stored: StoredEntry, { form, faultIn }: Selection): Delivery {

@@ -27,7 +27,7 @@ export function nextVersion(
   const version = (previous ?? written).version + 1;
   if (draft.type.versionProperty !== undefined) draft.properties[draft.type.versionProperty] = version;
   const expiresAt = lease === Infinity ? undefined : lease === 0 && previous ? previous.expiresAt : Date.now() + lease;
-  return new Version(draft, version, nextStamp(), previous?.sequence ?? sequence, expiresAt);
+  return new Version(draft, version, written.keptStamp ?? nextStamp(), previous?.sequence ?? sequence, expiresAt);
 }
 
 function merge(previous: StoredEntry, draft: Draft): Draft {

@@ -19,6 +19,8 @@ export interface Draft {
   readonly bytes: number;
   /** The version that the writer last saw, or 0 for none. */
   readonly version: number;
+  /** For a version that is moved by a `write-only` write: its stamp, which no other version in the store may have. */
+  readonly keptStamp?: number | undefined;
 }
 
 /** One version of an entry. */
@@ -54,7 +56,7 @@ export type Isolation = 'repeatable-read' | 'read-committed' | 'dirty-read';
 
 /**
  * What a call does to the entries that it finds. `look` locks nothing, and sees the committed version of every entry
- * but those that another transaction has taken and not written again. `repeatable-read` comes only with a transaction.
+ * but those that another transaction has taken and is not updating. `repeatable-read` comes only with a transaction.
  */
 export type Access = Isolation | 'look' | 'exclusive-read' | 'take';
 
@@ -76,6 +78,8 @@ export interface FindCall extends Call {
    * keeps it from a committed match that is not taken. It then throws an EntryLockedError. Absent or 0 passes them over.
    */
   readonly lockTimeout?: number;
+  /** For a take under a transaction that may write the entries back: others see them as being updated. */
+  readonly updating?: boolean;
 }
 
 /** Sees each entry as it was last committed, whoever holds it, and locks nothing. */

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { PersistentSpace } from '../../persistency/persistent-space.js';
 import type { EntryId } from '../../query/ids.js';
 import { draftOf, entryOf } from '../../space/entries/entry-forms.js';
 import { EntryAlreadyInSpaceError, SpaceFullError } from '../../space/errors.js';
 import { classNamed } from '../../space/entries/graph/classes.js';
 import type { Space } from '../../space/api/space.js';
+import { OUTBOX } from '../../space/stores/outbox.js';
 import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry } from '../../space/stores/store.js';
 import { bind } from '../../space/api/template.js';
 import { Transaction } from '../../space/transactions/transaction.js';
@@ -29,7 +31,7 @@ export interface Moved {
 }
 
 /**
- * Moves the entries of this process's partition in write order, with their leases. Parked ones are replayed first.
+ * Moves the entries of this process's partition in write order, with their leases and stamps. Parked ones are replayed first.
  * Each batch is a transaction whose writes commit before its takes, so a crash can leave a copy behind but loses nothing.
  */
 export async function moveEntries(from: Place, to: Place): Promise<Moved> {
@@ -42,7 +44,7 @@ export async function moveEntries(from: Place, to: Place): Promise<Moved> {
     .map(({ id }) => id);
   if (ids.length === 0) return { moved: 0, left: 0 };
 
-  const move = new Move(source, oldType, to.space.storeFor(true), successorOf(oldType, to));
+  const move = new Move(source, oldType, to.space.storeFor(true), successorOf(oldType, to), !isLoaded(to));
   await move.target.applyTypes();
   let next = 0;
   while (next < ids.length && !move.isFull) await move.batch(ids.slice(next, (next += BATCH_SIZE)));
@@ -65,6 +67,15 @@ function successorOf(old: SpaceType, { space: { types }, typeName }: Place): Spa
   return type;
 }
 
+/** A space tells its copies of rows, which the next load replaces, by their stamps. So those need stamps of this run. */
+function isLoaded({ space, typeName }: Place): boolean {
+  if (!(space instanceof PersistentSpace) || !space.source) return false;
+  return (
+    typeName === OUTBOX.typeName ||
+    (space.types.of(typeName).persist && (space.source.typeNames?.includes(typeName) ?? true))
+  );
+}
+
 class Move {
   readonly outcome: Moved = { moved: 0, left: 0 };
   isFull = false;
@@ -74,6 +85,7 @@ class Move {
     readonly oldType: SpaceType,
     readonly target: SpaceStore,
     readonly newType: SpaceType,
+    readonly keepsStamps: boolean,
   ) {}
 
   async batch(ids: readonly EntryId[]): Promise<void> {
@@ -114,7 +126,13 @@ class Move {
   }
 
   #draftOf(entry: StoredEntry): Draft {
-    return { ...draftOf(entryOf(entry, 'document'), this.newType), isInstance: entry.isInstance, version: 0 };
+    const draft = draftOf(entryOf(entry, 'document'), this.newType);
+    return {
+      ...draft,
+      isInstance: entry.isInstance,
+      version: 0,
+      keptStamp: this.keepsStamps ? entry.stamp : undefined,
+    };
   }
 
   /** As after a crash between the two commits of a batch. */

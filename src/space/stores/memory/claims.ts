@@ -1,5 +1,5 @@
 import { runsOfOneType } from '../arrange.js';
-import { type Access, type ClaimOutcomes, locks as takesLocks, type Selection, type StoredEntry } from '../store.js';
+import { type ClaimOutcomes, type FindCall, locks as takesLocks, type Selection, type StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Lock } from './lock.js';
 import type { State } from './state.js';
@@ -18,16 +18,17 @@ export class Claims {
     return (transaction && this.#locks.get(transaction)) ?? [];
   }
 
-  /** Does what `access` asks to entries that the caller was allowed to find. */
-  acquire(entries: readonly StoredEntry[], access: Access, transaction: Transaction | undefined, by?: Selection): void {
-    if (!takesLocks({ access, transaction })) return;
+  /** Does what a call asks to entries that the caller was allowed to find. */
+  acquire(entries: readonly StoredEntry[], call: FindCall, by?: Selection): void {
+    const { transaction } = call;
+    if (!takesLocks(call)) return;
     for (const run of runsOfOneType(entries)) {
       const table = this.state.tables.of(run[0]!.type);
       const locks = run.map((entry) => table.lockOn(entry));
       table.unlist(locks.some(Boolean) ? run.filter((_, place) => !locks[place]) : run);
       run.forEach((entry, place) => {
         if (!transaction) this.state.commit({ before: entry, after: undefined });
-        else this.#grant(locks[place] ?? table.lock(entry, entry), access, transaction, by);
+        else this.#grant(locks[place] ?? table.lock(entry, entry), call, transaction, by);
       });
     }
   }
@@ -94,7 +95,12 @@ export class Claims {
     this.state.free(lock.committed);
   }
 
-  #grant(lock: Lock, access: Access, transaction: Transaction, by: Selection | undefined): void {
+  #grant(
+    lock: Lock,
+    { access, updating = false }: FindCall,
+    transaction: Transaction,
+    by: Selection | undefined,
+  ): void {
     if (access === 'repeatable-read') {
       if (lock.owner || lock.readers?.has(transaction)) return;
       (lock.readers ??= new Set()).add(transaction);
@@ -107,6 +113,7 @@ export class Claims {
     if (access !== 'take') return;
     this.#dropPending(lock);
     lock.pending = undefined;
+    lock.updating = updating;
     lock.taken = lock.committed !== undefined;
   }
 

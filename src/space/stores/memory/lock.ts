@@ -13,6 +13,8 @@ export class Lock {
   readers: Set<Transaction> | undefined;
   /** Whether the owner took the committed version, even if it has written another since. */
   taken = false;
+  /** Whether the owner took it for updating, so that it stays in sight. */
+  updating = false;
   /** The grouped selection that claimed it, and with it holds its whole FIFO group. */
   groupedBy: Selection | undefined;
   /** The FIFO group that the table lists it under. */
@@ -40,7 +42,7 @@ export class Lock {
 
   /** Whether a read that locks has to wait: the entry exists and is not taken, and yet the read cannot have it. */
   delays({ transaction, access }: FindCall): boolean {
-    return !!this.committed && !!this.pending && !this.yieldsTo(transaction) && (!!this.owner || isExclusive(access));
+    return !!this.#inSight && !this.yieldsTo(transaction) && (!!this.owner || isExclusive(access));
   }
 
   /** The version that a call sees, or undefined if the entry is hidden from it. */
@@ -49,10 +51,14 @@ export class Lock {
     return version?.expiresAt !== undefined && version.expiresAt <= Date.now() ? undefined : version;
   }
 
+  get #inSight(): StoredEntry | undefined {
+    return this.pending || this.updating ? this.committed : undefined;
+  }
+
   #versionFor(transaction: Transaction | undefined, access: Access): StoredEntry | undefined {
     if (this.yieldsTo(transaction) || access === 'dirty-read') return this.pending;
     if (isExclusive(access)) return undefined;
-    if (access === 'look') return this.pending && this.committed;
+    if (access === 'look') return this.#inSight;
     return access === 'read-committed' || !this.owner ? this.committed : undefined;
   }
 }

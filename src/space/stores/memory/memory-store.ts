@@ -306,7 +306,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
       this.#enter(call.transaction, false);
       const found = search();
       if (found.length === 0) return undefined;
-      this.#claims.acquire(found, call.access, call.transaction, by);
+      this.#claims.acquire(found, call, by);
       const stored = this.#state.events.steps.length > 0 ? this.#dispatcher.dispatch() : undefined;
       return stored ? stored.then(() => found) : found;
     };

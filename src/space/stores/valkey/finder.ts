@@ -44,7 +44,7 @@ export class Finder {
       if (!locks(call)) return matches(context, selection, call.max);
       const seesOwn = call.transaction && this.partition.sessions.get(call.transaction)?.seesOwn;
       const probe = call.access === 'take' && !seesOwn && exactProbe(context, selection);
-      const claimed = probe && (await this.#claim(context, probe, call.max));
+      const claimed = probe && (await this.#claim(context, probe, call));
       if (claimed) return claimed;
       return this.claimMutex.run(selection.type, () => this.#compareAndClaim(context, selection, call));
     });
@@ -67,10 +67,10 @@ export class Finder {
   }
 
   /** Those of the entries that were still as they had been found. */
-  async acquire(entries: readonly StoredEntry[], { access, transaction }: FindCall, grouping?: object) {
+  async acquire(entries: readonly StoredEntry[], { access, transaction, updating }: FindCall, grouping?: object) {
     if (entries.length === 0) return [];
     if (transaction && access !== 'take') this.partition.sessionOf(transaction).seesOwn = true;
-    const json = { access, runs: versionsOf(entries), ...grouping };
+    const json = { access, updating, runs: versionsOf(entries), ...grouping };
     const outcomes = await this.partition.run<number[]>('acquire', json, { transaction, durable: true });
     return entries.filter((_, place) => outcomes[place] === 1);
   }
@@ -98,7 +98,8 @@ export class Finder {
   }
 
   /** Takes nothing, and gives undefined, if the other ranges have entries, which only the predicate can judge. */
-  async #claim({ schema, transaction }: ReadContext, { table, range, others }: ExactProbe, max: number) {
+  async #claim({ schema, transaction }: ReadContext, { table, range, others }: ExactProbe, call: FindCall) {
+    const { max, updating } = call;
     const found: StoredEntry[] = [];
     while (found.length < max) {
       // Later parts name no schema: a refusal would lose what the first has taken, and no index ever goes.
@@ -107,6 +108,7 @@ export class Finder {
         schema: revision,
         type: table.key,
         range,
+        updating,
         unless: found.length === 0 ? others : undefined,
         max: Math.min(LARGEST_CLAIM, max - found.length),
       };

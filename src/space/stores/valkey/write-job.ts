@@ -55,7 +55,8 @@ export class WriteJob {
       return false;
     }
     const { expected, tail } = this.#prepared;
-    records.push(this.id, expected === ANYTHING ? expected : `${expected} ${this.draft.version}`, tail);
+    const { version, keptStamp = '' } = this.draft;
+    records.push(this.id, expected === ANYTHING ? expected : `${expected} ${version} ${keptStamp}`, tail);
     return true;
   }
 

@@ -1,11 +1,13 @@
 --[[
   What open transactions have done to each id. A lock is a letter, its owner, and for a grouped claim \3 and the consumer.
-    T taken    W written    R taken, then written    X read exclusively    S read, by all the transactions that it lists
+    T taken    U taken for updating    W written    R taken, then written
+    X read exclusively    S read, by all the transactions that it lists
   A transaction's id ends in a comma, so the only reader of an entry equals its owner.
-  The set `shared` has the held ids that are not taken, which are those that others may still read.
+  The set `shared` has the held ids that are not T, which are those that others may still read.
 ]]
 
 local EXCLUSIVE = { take = true, ['exclusive-read'] = true }
+local TAKEN = { T = true, U = true, R = true }
 
 -- The record and the lock of each id, as text.
 local function stored(t, ids)
@@ -19,7 +21,7 @@ local function slotOf(t, id, text, held)
   local slot = { id = id, committed = committed, pending = committed }
   if not held then return slot end
   slot.kind, slot.owner, slot.grouping = string.match(held, '^(.)([^\3]*)(.*)')
-  if slot.kind == 'T' then
+  if slot.kind == 'T' or slot.kind == 'U' then
     slot.pending = nil
   elseif slot.kind == 'W' or slot.kind == 'R' then
     slot.pending = parse(id, redis.call('HGET', prefix .. 'pending:' .. t.name, id))
@@ -44,7 +46,7 @@ local function visible(slot, access)
   if yields(slot) or access == 'dirty-read' then
     record = slot.pending
   elseif access == 'look' then
-    record = slot.pending and slot.committed
+    record = slot.kind ~= 'T' and slot.committed
   elseif not EXCLUSIVE[access] and (access == 'read-committed' or slot.kind == 'S') then
     record = slot.committed
   end
@@ -53,7 +55,7 @@ end
 
 -- Whether the lock keeps a read of another transaction from an entry that exists and is not taken.
 local function delays(slot, access)
-  return slot.committed and slot.pending and (slot.kind ~= 'S' or EXCLUSIVE[access])
+  return slot.committed and slot.kind ~= 'T' and (slot.kind ~= 'S' or EXCLUSIVE[access])
 end
 
 local function isShared(kind)
@@ -83,7 +85,7 @@ end
 local function noteTaken(t, bytes, group, uniques)
   if uniques ~= '' then return end
   local taken = t.taken
-  taken.count, taken.bytes = taken.count + 1, taken.bytes + bytes
+  taken.count, taken.bytes, taken.shared = taken.count + 1, taken.bytes + bytes, call.updating
   if group ~= '' then taken.groups[group] = true end
 end
 
@@ -95,7 +97,7 @@ local function acquire(t, slot, access, grouping)
   elseif access == 'take' then
     if not slot.kind then noteTaken(t, slot.committed.bytes, slot.committed.group, slot.committed.uniques) end
     dropPending(t, slot)
-    lock(t, slot, 'T', grouping)
+    lock(t, slot, call.updating and 'U' or 'T', grouping)
   elseif access == 'exclusive-read' then
     lock(t, slot, slot.kind ~= 'S' and slot.kind or 'X', grouping)
   else

@@ -34,7 +34,7 @@ end
 local function undo(t, slot)
   dropPending(t, slot)
   if not slot.committed then return end
-  if slot.kind == 'T' or slot.kind == 'R' then
+  if TAKEN[slot.kind] then
     markRedelivered(slot.committed)
     push(t.put, slot.id, slot.committed.text)
   end

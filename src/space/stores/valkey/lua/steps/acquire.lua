@@ -1,7 +1,7 @@
 --[[
   Compare and claim: takes or locks the versions that the caller has found, if they still stand.
 
-  JSON     access; runs: [{ type, ids, stamps }, …], each id at most once;
+  JSON     access; updating; runs: [{ type, ids, stamps }, …], each id at most once;
            for a grouped call: consumer (may be empty); since, the tick at which its search began
 
   Result: 1 or 0 for each entry, in order.

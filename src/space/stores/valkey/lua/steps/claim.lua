@@ -1,17 +1,17 @@
 --[[
   Takes the first free entries in a range of an index, for a template that the range answers exactly.
 
-  JSON     type; range: [min, max]; max; unless: ranges whose entries only the caller can judge
+  JSON     type; range: [min, max]; max; updating; unless: ranges whose entries only the caller can judge
 
   Result: the records, or one empty text if an `unless` range has an entry.
-  Guarantee: each entry goes to one caller. Under a transaction it is hidden until that ends; else it is removed.
+  Guarantee: each entry goes to one caller. Under a transaction it is held until that ends; else it is removed.
 ]]
 
 local HELD_FIELDS = '^(................)%d+\3(%d*)\3(%d+)\3([^\3]*)\3([^\3]*)\3()'
 
 -- What `acquire` does, without a table for each entry: this is where a container spends the server's time.
 local function holdAll(t, members, ids, texts)
-  local index, owner = string.match(members[1], '^%d+:'), 'T' .. call.transaction
+  local index, owner = string.match(members[1], '^%d+:'), (call.updating and 'U' or 'T') .. call.transaction
   local locks, unlisted, count = t.lock, t.unlist, 0
   local match, find, sub, byte = string.match, string.find, string.sub, string.byte
   push(queue('ZREMRANGEBYLEX', 'index:' .. t.name), '[' .. members[1], '[' .. members[#members])
@@ -28,6 +28,7 @@ local function holdAll(t, members, ids, texts)
     end
     if expires ~= '' then push(queue('ZREM', 'leases'), t.name .. '\2' .. id) end
     if group ~= '' then touched[group] = true end
+    if call.updating then push(queue('SADD', 'shared:' .. t.name), id) end
     noteTaken(t, bytes, group, uniques)
     locks[2 * place - 1], locks[2 * place] = id, owner
   end

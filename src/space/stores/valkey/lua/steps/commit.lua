@@ -20,6 +20,7 @@ end
 local function removeBatch(t, ids, summary)
   local held, gone = #t.unlock, #t.delete
   for place, id in ipairs(ids) do t.unlock[held + place], t.delete[gone + place] = id, id end
+  for _, id in ipairs(summary.shared and ids or {}) do push(queue('SREM', 'shared:' .. t.name), id) end
   state.size, state.versions, state.bytes = state.size - #ids, state.versions - #ids, state.bytes - summary.bytes
   count(t, 'taken', #ids)
   number(t, #ids)
@@ -40,7 +41,7 @@ function steps.commit()
       undo(t, slot)
     else
       if pending then push(queue('HDEL', 'pending:' .. t.name), slot.id) end
-      if committed and (slot.kind == 'T' or slot.kind == 'R') then
+      if committed and TAKEN[slot.kind] then
         store(t, committed, nil, call.exits[committed.stamp])
         if pending then store(t, nil, pending) end
       else

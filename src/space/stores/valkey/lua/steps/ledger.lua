@@ -10,7 +10,7 @@ local function takenOf(name)
   local locks, taken = redis.call('HGETALL', prefix .. 'holds:' .. name), 0
   for place = 1, #locks, 2 do
     -- A transaction may have taken what it wrote itself, which was never committed.
-    if string.find(locks[place + 1], '^[TR]') then taken = taken + redis.call('HEXISTS', prefix .. 'entries:' .. name, locks[place]) end
+    if string.find(locks[place + 1], '^[TUR]') then taken = taken + redis.call('HEXISTS', prefix .. 'entries:' .. name, locks[place]) end
   end
   return taken
 end

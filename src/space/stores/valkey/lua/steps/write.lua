@@ -6,13 +6,13 @@
            lease (ms; 0 keeps the expiry; none for ever); previous (reply with the replaced records);
            unbounded (capacity does not apply); behind (earlier writers wait for room, so new entries may not have it);
            onObstacle: `stop` at a lock, a pause or a lack of room, `pass` over it, or `abandon` all at any refusal
-  Records  for each entry: id; `*` to replace anything, else the stamp to replace (or none), a space and its version; tail
+  Records  for each entry: id; `*` to replace anything, else the stamp to replace (or none), its version and any stamp to keep, with spaces between; tail
 
   Result: for each entry reached, the stamp of a first version without a lease, or its header and any previous
           record, or a letter:
           L held; P + the reason of a pause; E or B + the limit on entries or bytes that is reached; F + the limit that it can never fit;
           C + the record that is there instead; U + unique key + the rival's record
-  Guarantee: an entry is written whole, with its index members, under a stamp above all earlier ones.
+  Guarantee: an entry is written whole, with its index members, under the stamp to keep or one above all earlier ones.
 ]]
 
 local function lackOfRoom(record, replaced)
@@ -29,7 +29,7 @@ local function lackOfRoom(record, replaced)
 end
 
 local function writeOne(t, slot, basis, tail, pause)
-  local expected, version = string.match(basis, '^(%S*) ?(%d*)')
+  local expected, version, kept = string.match(basis, '^(%S*) ?(%d*) ?(%d*)')
   if not yields(slot) then return 'L' end
   if pause then return 'P' .. pause end
   local previous = slot.pending
@@ -39,7 +39,7 @@ local function writeOne(t, slot, basis, tail, pause)
   local stamp = tick()
   local expires = call.lease == 0 and previous and previous.expires or call.lease and digits(now + call.lease) or ''
   version = digits((previous and previous.version or tonumber(version) or 0) + 1)
-  local header = stamp .. (previous and previous.sequence or stamp) .. '0' .. version .. '\3' .. expires .. '\3'
+  local header = (kept ~= '' and kept or stamp) .. (previous and previous.sequence or stamp) .. '0' .. version .. '\3' .. expires .. '\3'
   local record = parse(slot.id, header .. tail)
   local rival = rivalOf(t, record)
   if rival then return 'U' .. rival end
@@ -52,7 +52,7 @@ local function writeOne(t, slot, basis, tail, pause)
   if call.transaction then
     dropPending(t, slot)
     push(queue('HSET', 'pending:' .. t.name), slot.id, record.text)
-    lock(t, slot, (slot.kind == 'T' or slot.kind == 'R') and 'R' or 'W')
+    lock(t, slot, TAKEN[slot.kind] and 'R' or 'W')
     wakeFinders(t)
   else
     if previous then unlist(t, previous) end
