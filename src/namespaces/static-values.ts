@@ -1,7 +1,7 @@
 // What can be told of a unit's beans before any exists.
 import type { BeanDefinition } from '../kernel/definition.js';
 import { evaluate, linksIn, type Value } from '../kernel/values.js';
-import { type BuiltInOptions, optionsOf } from './built-in-options.js';
+import type { BuiltInOptions } from './built-in-options.js';
 import { kindFor } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
 
@@ -30,13 +30,6 @@ export function wiredBean(options: BuiltInOptions, option: string): BeanDefiniti
   if (options.given(option)?.value?.form !== 'candidate') return beanIn(options, option);
   const candidates = options.context.registry.candidates(kindFor(options.builtIn, option)!);
   return candidates.length === 1 ? candidates[0] : undefined;
-}
-
-/** The name of the space that a container works on, directly or through a proxy, or else the space's bean. */
-export function spaceOf(container: BuiltInOptions): unknown {
-  const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
-  const space = gigaSpace && beanIn(gigaSpace, 'space');
-  return knownValue(optionsOf(space)?.given('name')?.value) ?? space;
 }
 
 /** State that the parsers of one unit share. */

@@ -10,7 +10,8 @@ import type { BoundQuery, Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
-import { beanIn, knownValue, spaceOf, wiredBean } from '../static-values.js';
+import { beanIn, knownValue, wiredBean } from '../static-values.js';
+import { spaceOf } from '../os-core/space-proxy.js';
 import type { ParserContext } from '../parser-context.js';
 
 interface Archiver {

@@ -8,8 +8,9 @@ import { nameOfClass } from '../../space/entries/graph/classes.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn, knownValue, spaceOf, wiredBean } from '../static-values.js';
+import { beanIn, knownValue, wiredBean } from '../static-values.js';
 import { providedBy } from '../os-events/template.js';
+import { spaceOf } from './space-proxy.js';
 import { declaredTypes } from './space-type.js';
 
 type EntryType = Class | string;

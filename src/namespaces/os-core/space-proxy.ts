@@ -7,7 +7,7 @@ import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js
 import { builtInElement } from '../built-in-element.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { perUnit } from '../static-values.js';
+import { beanIn, knownValue, perUnit, wiredBean } from '../static-values.js';
 import { ignored, unsupported } from '../unimplemented.js';
 import type { UnitSettings } from '../settings.js';
 import { checkEngineProperties } from './engine-properties.js';
@@ -54,6 +54,13 @@ export function createProxy(options: Omit<SpaceProxyOptions, 'grid'>, { grid }: 
     `names the space "${options.name}", which this unit does not have. ` +
       'Another process can share it only on a grid: run both with --grid URL.',
   );
+}
+
+/** The name of the space that a container works on, directly or through a proxy, or else the space's bean. */
+export function spaceOf(container: BuiltInOptions): unknown {
+  const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
+  const space = gigaSpace && beanIn(gigaSpace, 'space');
+  return knownValue(optionsOf(space)?.given('name')?.value) ?? space;
 }
 
 /** A proxy of one of the unit's own spaces waits for it to open. Without a grid, it is that very space. */
