@@ -3,7 +3,7 @@ import { FaultLog } from '../failure-policy/fault-log.js';
 import { type Action, decide, HEALTHY, type Outcome } from '../failure-policy/policy.js';
 import { type Retry, Suspects } from '../failure-policy/suspects.js';
 import { BatchTimes } from './batch-times.js';
-import type { Batch, Delivery, Feed, Parking } from './feed.js';
+import type { Batch, Delivery, Feed, Leftovers } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
 
 /** Applies the failure policy: claims the batch whose turn it is, and ends its transaction according to its outcome. */
@@ -61,27 +61,37 @@ export class Dispatcher {
     const { rejected, unhandled } = this.#sortOut(deliveries, rejections);
     const handled = without(deliveries, unhandled);
     const archived = this.settings.archives ? without(handled, letGo) : [];
-    const suspects = this.suspects.add(rejected);
+    const errorOf = ({ entry }: Delivery) => rejections!.get(entry);
+    const action = rejected.length > 0 ? this.#decide('rejected', 1, retry, startedAt) : undefined;
+    const [parked, again] = action?.kind === 'park' ? [rejected, []] : [[], rejected];
+    const park = parked.map((delivery) => ({
+      delivery,
+      error: errorOf(delivery),
+      attempts: this.settings.maxAttempts,
+    }));
+    const suspects = this.suspects.add(again);
     try {
-      await this.feed.settle(transaction, { release: [...unhandled, ...passedOver], archived, letGo });
+      await this.#settle(transaction, {
+        release: [...without(unhandled, parked), ...passedOver],
+        park,
+        archived,
+        letGo,
+      });
     } catch (error) {
       if (!retry) this.suspects.delete(suspects);
       throw error;
     }
     this.handled += handled.length;
     this.letGo += letGo.length;
-    if (retry) this.suspects.delete(without(deliveries, rejected));
+    if (retry) this.suspects.delete(without(deliveries, again));
 
     if (handled.length > 0) {
       this.#log.succeeded((this.health.outage ?? this.health.downSince) !== undefined);
-      const action = this.#decide('success', handled.length, retry, startedAt);
-      if (action.kind === 'commit' && action.acquit) this.suspects.acquit();
+      const next = this.#decide('success', handled.length, retry, startedAt);
+      if (next.kind === 'commit' && next.acquit) this.suspects.acquit();
     }
-    if (rejections) this.#count(rejections.get(rejected[0]!.entry));
-    for (const [place, suspect] of [...suspects.entries()].reverse()) {
-      const error = rejections!.get(rejected[place]!.entry);
-      this.#schedule([suspect], retry, 'rejected', error, this.#decide('rejected', 1, retry, startedAt));
-    }
+    if (action) this.#count(errorOf(rejected[0]!));
+    for (const suspect of suspects.reverse()) this.#schedule([suspect], retry, 'rejected', undefined, action!);
   }
 
   /** The rejections that a failed call's error lists, which say that its other entries were handled. */
@@ -132,11 +142,7 @@ export class Dispatcher {
           delivery.fault ? { delivery, error: delivery.fault, attempts: 1 } : [],
         );
         if (park.length === 0) return { transaction, deliveries, passedOver: [] };
-        await this.#park(
-          transaction,
-          park,
-          deliveries.filter(({ fault }) => !fault),
-        );
+        await this.#settle(transaction, { park, release: deliveries.filter(({ fault }) => !fault) });
       } catch (error) {
         await transaction.rollback(error);
         throw error;
@@ -161,7 +167,7 @@ export class Dispatcher {
           error: retry.verdict!.error,
           attempts: this.settings.maxAttempts,
         }));
-        await this.#park(transaction, park, passedOver);
+        await this.#settle(transaction, { park, release: passedOver });
         this.suspects.delete(retry.suspects);
       } catch (error) {
         await this.giveBack({ transaction, retry }, error);
@@ -171,13 +177,9 @@ export class Dispatcher {
     return undefined;
   }
 
-  async #park(
-    transaction: Batch['transaction'],
-    park: readonly Parking[],
-    release: readonly Delivery[],
-  ): Promise<void> {
-    await this.feed.settle(transaction, { park, release });
-    for (const parking of park) this.#log.parked(parking, this.feed.parkedCount());
+  async #settle(transaction: Batch['transaction'], leftovers: Leftovers): Promise<void> {
+    await this.feed.settle(transaction, leftovers);
+    for (const parking of leftovers.park ?? []) this.#log.parked(parking, this.feed.parkedCount());
   }
 
   /** What follows a rejected entry in its FIFO group is not handled either. */
