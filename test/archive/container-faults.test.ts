@@ -242,6 +242,22 @@ describeEachEngine('archive container under faults', (open) => {
       expect(sorted(stored)).to.eql(good);
     }).timeout(120_000);
 
+    it('parks few when one entry gets through in the middle of an outage', async () => {
+      await rig.write(range(100));
+      let down = true;
+      const { container, calls, stored } = await rig.archive(
+        ([id]) => down && id < 100 && Promise.reject(new Error('503')),
+      );
+      await until(() => calls.length > 200);
+      await rig.write([100]);
+      await until(() => container.stats().parked >= 10);
+      const { length } = calls;
+      await until(() => calls.length > length + 5);
+      down = false;
+      await container.idle();
+      expect([stored.length, container.stats().parked]).to.eql([91, 10]);
+    });
+
     it('goes back to full batches after an outage that it took for bad entries', async () => {
       await rig.write(range(100));
       let down = true;
@@ -311,6 +327,14 @@ describeEachEngine('archive container under faults', (open) => {
       expect([...new Set(sorted(stored))]).to.eql(except(range(20), [2]));
       expect(await parkedIds(container)).to.eql([2]);
       expect((await container.parked())[0].error.message).to.include('tx-timeout');
+    });
+
+    it('tries new entries before it tries again one that hangs', async () => {
+      await rig.write(range(6));
+      const attempt = ([id]) => (id === 1 ? gate().opened : undefined);
+      const { calls, stored } = await rig.archive(attempt, { txTimeout: 1, shutdownTimeout: 0, batching: false });
+      await until(() => stored.length === 5);
+      expect(calls.slice(0, 6).flat()).to.eql(range(6));
     });
 
     it('gets past an entry whose request times out, at the cost of one more timeout', async () => {

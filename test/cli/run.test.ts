@@ -125,6 +125,13 @@ describe('spaceunit run', function () {
       expect(result.stdout).to.match(/kept failing: a bug\n1\d\d entries remain/);
     });
 
+    it('gives up on an exception handler that keeps throwing', async () => {
+      const root = archivingUnit({ tweets: tweetLines(5), before: 'throw new TypeError("a bug")', rethrows: true });
+      const result = await spaceunit(root, FEED);
+      expectStatus(result, 1);
+      expect(result.stdout).to.include('kept failing: a bug');
+    });
+
     it('exits with 1 if a signal ends the wait', async () => {
       const root = archivingUnit({ tweets: tweetLines(5), before: 'throw new UnavailableError("down")' });
       const { child, shown, ended } = launch(root, FEED);

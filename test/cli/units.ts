@@ -25,6 +25,7 @@ export function archivingUnit({
   handler = '',
   files = {},
   groupedBy = '',
+  rethrows = false,
 } = {}) {
   const grouping = groupedBy && `<os-core:fifo-grouping-property path="${groupedBy}"/>`;
   const batching = groupedBy ? 'batch-size="1" use-fifo-grouping="true"' : 'batch-size="100"';
@@ -33,6 +34,7 @@ export function archivingUnit({
     <os-archive:archive-container id="archiver" giga-space="tweetsAccess" archive-handler="handler"
                                   ${batching} ${container} recovery-interval="100">
       <os-core:sql-query class-name="Tweet" where="Keep IS NULL"/>
+      ${rethrows ? '<os-archive:exception-handler ref="handler"/>' : ''}
     </os-archive:archive-container>`;
   const source = `
     import { appendFileSync, existsSync } from 'node:fs';
@@ -41,6 +43,7 @@ export function archivingUnit({
     import { EntryRejectedError, SetupError, UnavailableError } from 'spaceunit';
     export class Handler {
       supportsBatchArchiving() { return true; }
+      onException(error) { throw error; }
       async archive(documents) {
         const tweets = documents.map(({ properties }) => properties);
         ${before};

@@ -7,7 +7,15 @@ import { idOf, job, range, sorted, until } from './rig.ts';
 
 describe('The failure policy', () => {
   const LIMITS = { maxAttempts: 3, recoveryInterval: 5000 };
-  const NEW = { size: 1, failingSince: undefined, attempts: 0, startedAt: 9900, endedAt: 10_000, jitter: 0 };
+  const NEW = {
+    size: 1,
+    failingSince: undefined,
+    attempts: 0,
+    suspects: 0,
+    startedAt: 9900,
+    endedAt: 10_000,
+    jitter: 0,
+  };
   const THIRD = { failingSince: 2000, attempts: 2 };
   const DOWN = { downSince: 0 };
 
@@ -75,17 +83,41 @@ describe('The failure policy', () => {
       { kind: 'split', size: 25 },
       { downSince: 10_000, resumeAt: 10_000 },
     ],
-    'a timeout separates a batch, and new entries get as much time': [
+    'a timeout separates a batch': [
       {},
       { outcome: 'timeout', size: 50, failingSince: 1 },
       { kind: 'split', size: 1 },
-      { newFirstUntil: 10_100 },
+      {},
     ],
-    'an unknown error parks at the last attempt while the target is up': [
+    'an entry that hangs leaves as much time to new ones': [
+      {},
+      { outcome: 'timeout' },
+      { kind: 'retry', at: 10_000 },
+      { downSince: 10_000, resumeAt: 10_000, newFirstUntil: 10_100 },
+    ],
+    'each entry that goes through lets ten suspects be parked': [
+      { mayPark: 5 },
+      { outcome: 'success', size: 2, suspects: 900 },
+      { kind: 'commit', acquit: false },
+      { mayPark: 25 },
+    ],
+    'but no later ones': [
+      {},
+      { outcome: 'success', size: 50, suspects: 3 },
+      { kind: 'commit', acquit: false },
+      { mayPark: 3 },
+    ],
+    'after those the target is presumed down again': [
       {},
       { outcome: 'unknown', ...THIRD },
+      { kind: 'retry', at: 10_100 },
+      { downSince: 10_000, backOffs: 1, resumeAt: 10_000, retryAt: 10_050, newFirstUntil: Infinity },
+    ],
+    'an unknown error parks at the last attempt while the target is up': [
+      { mayPark: 2 },
+      { outcome: 'unknown', ...THIRD },
       { kind: 'park' },
-      {},
+      { mayPark: 1 },
     ],
     'but not within a second of the first failure': [
       {},

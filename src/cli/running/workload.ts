@@ -9,9 +9,9 @@ const CHECK_INTERVAL = 250;
 const NOTICE_AFTER = 2000;
 /**
  * Unknown errors could go on for ever. A container is given up on once they have lasted so many milliseconds with no success:
- * the first figure if each of its entries has been tried alone, and the second in any case.
+ * `allTried` if each of its entries has been tried alone, and otherwise `inAnyCase` and so many calls.
  */
-const STALL_LIMIT = { allTried: 10_000, inAnyCase: 60_000 };
+const STALL_LIMIT = { allTried: 10_000, inAnyCase: 60_000, calls: 10 };
 
 /** What a unit's containers are doing, taken together. */
 export class Workload {
@@ -68,5 +68,6 @@ function isBusy(stats: ContainerStats): boolean {
 }
 
 function hasStalled({ stall }: EventContainer): boolean {
-  return stall !== undefined && stall.duration >= (stall.hasTriedAll ? STALL_LIMIT.allTried : STALL_LIMIT.inAnyCase);
+  if (stall?.hasTriedAll) return stall.duration >= STALL_LIMIT.allTried;
+  return stall !== undefined && stall.duration >= STALL_LIMIT.inAnyCase && stall.calls >= STALL_LIMIT.calls;
 }

@@ -6,7 +6,7 @@ import type { ContainerSettings } from './container-options.js';
 import { heldBack } from './held-back.js';
 import type { BatchTimes } from '../loop/batch-times.js';
 import { ConsumerLoop, type Work } from '../loop/consumer-loop.js';
-import { Dispatcher } from '../loop/dispatcher.js';
+import { Dispatcher, type Stall } from '../loop/dispatcher.js';
 import type { Backlog, Feed } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
 
@@ -79,15 +79,9 @@ export abstract class EventContainer<Entry = object> {
     return this.#activity + this.#dispatcher.handled;
   }
 
-  /**
-   * Set while its calls fail for unknown reasons and none succeeds: for how many milliseconds they have, and whether
-   * every waiting entry has been tried alone.
-   * @internal
-   */
-  get stall(): { readonly duration: number; readonly hasTriedAll: boolean } | undefined {
-    const { health, suspects, hasTriedAll } = this.#dispatcher;
-    if (health.downSince === undefined || health.outage || suspects.size === 0) return undefined;
-    return { duration: performance.now() - health.downSince, hasTriedAll };
+  /** @internal */
+  get stall(): Stall | undefined {
+    return this.#dispatcher.stall;
   }
 
   /** @internal */

@@ -1,5 +1,5 @@
 import { messageOf } from '../../common/errors.js';
-import { GridUnavailableError, SpaceFullError } from '../../space/errors.js';
+import { SpaceFullError, StorageError } from '../../space/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { Delivery } from '../loop/feed.js';
 import type { Outcome } from './policy.js';
@@ -26,7 +26,7 @@ export function outcomeOf(error: unknown): Exclude<Outcome, 'success'> {
   if (error instanceof SetupError) return 'setup';
   if (error instanceof RollbackRequest) return error.cause instanceof SetupError ? 'setup' : 'outage';
   if (!(error instanceof Error)) return 'unknown';
-  if (error instanceof UnavailableError || isConnectionFault(error) || isConnectionFault(error.cause)) return 'outage';
+  if (isOutage(error) || isOutage(error.cause)) return 'outage';
   return error.name.endsWith('TimeoutError') ? 'timeout' : 'unknown';
 }
 
@@ -36,10 +36,11 @@ export function reportable(error: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(messageOf(thrown), { cause: thrown });
 }
 
-function isConnectionFault(error: unknown): boolean {
+function isOutage(error: unknown): boolean {
   return (
     error instanceof Error &&
-    (error instanceof GridUnavailableError ||
+    (error instanceof UnavailableError ||
+      error instanceof StorageError ||
       error instanceof SpaceFullError ||
       NETWORK_CODES.has((error as NodeJS.ErrnoException).code))
   );

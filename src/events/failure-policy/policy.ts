@@ -14,6 +14,8 @@ export interface Health {
   readonly outage: 'outage' | 'setup' | undefined;
   /** Since when the target is presumed down: new entries failed for an unknown reason, and nothing has succeeded since. */
   readonly downSince: number | undefined;
+  /** How many more suspects an unknown error may park, for the entries that have gone through beside them. */
+  readonly mayPark: number;
   /** The back-offs since the last success. */
   readonly backOffs: number;
   /** No call begins before this time. */
@@ -27,6 +29,7 @@ export interface Health {
 export const HEALTHY: Health = {
   outage: undefined,
   downSince: undefined,
+  mayPark: 0,
   backOffs: 0,
   resumeAt: 0,
   retryAt: 0,
@@ -42,6 +45,8 @@ export interface Call {
   readonly failingSince: number | undefined;
   /** How often its one entry has failed alone before. */
   readonly attempts: number;
+  /** How many suspects the container has. */
+  readonly suspects: number;
   readonly startedAt: number;
   readonly endedAt: number;
   /** A random number from 0 to 1, which keeps containers from retrying in step. */
@@ -61,7 +66,9 @@ export type Action =
 
 const FIRST_DELAY = 50;
 /** An unknown error parks an entry only after this long, so that a hiccup of the target does not. */
-export const LEAST_FAILING_TIME = 1000;
+const LEAST_FAILING_TIME = 1000;
+/** An entry that goes through lets this many suspects be parked, so that a moment of life in an outage parks few. */
+const PARKINGS_PER_SUCCESS = 10;
 /** While the target is presumed down, calls are apart by this share of the time that it has been. */
 const SLOWDOWN = 1 / 10_000;
 
@@ -76,7 +83,8 @@ export function decide(health: Health, call: Call, limits: Limits): { health: He
     // A call that was already under way may have been answered just before the target went down.
     const isStale = startedAt < (health.downSince ?? -Infinity);
     const action = { kind: 'commit', acquit: attempts > 0 } as const;
-    return { health: isStale ? health : { ...HEALTHY, newFirstUntil }, action };
+    const mayPark = Math.min(call.suspects, health.mayPark + PARKINGS_PER_SUCCESS * size);
+    return { health: isStale ? health : { ...HEALTHY, mayPark, newFirstUntil }, action };
   }
 
   if (outcome === 'outage' || outcome === 'setup') {
@@ -93,24 +101,19 @@ export function decide(health: Health, call: Call, limits: Limits): { health: He
     return { health: { ...health, outage: undefined, newFirstUntil }, action };
   }
 
-  const downSince = health.downSince ?? (isNew ? endedAt : undefined);
+  const isDue = size === 1 && isLastAttempt && endedAt - (failingSince ?? endedAt) >= LEAST_FAILING_TIME;
+  const downSince = health.downSince ?? (isNew || (isDue && health.mayPark === 0) ? endedAt : undefined);
   let next: Health = { ...health, outage: undefined, downSince, newFirstUntil };
   if (downSince !== undefined) {
-    next = {
-      ...next,
-      resumeAt: endedAt + Math.min(limits.recoveryInterval, Math.floor((endedAt - downSince) * SLOWDOWN)),
-    };
-    if (!isNew) next = { ...next, newFirstUntil: Infinity };
+    const pause = Math.min(limits.recoveryInterval, Math.floor((endedAt - downSince) * SLOWDOWN));
+    next = { ...next, resumeAt: endedAt + pause, newFirstUntil: isNew ? newFirstUntil : Infinity };
     if (attempts > 0) next = { ...next, retryAt: backOff(health.backOffs), backOffs: health.backOffs + 1 };
-  } else if (outcome === 'timeout') {
-    // An entry that hangs gets at most half of the time.
-    next = { ...next, newFirstUntil: endedAt + (endedAt - startedAt) };
   }
+  // An entry that hangs leaves as much time to new ones.
+  if (outcome === 'timeout' && size === 1) next = { ...next, newFirstUntil: endedAt + (endedAt - startedAt) };
 
   if (size > 1) return { health: next, action: outcome === 'timeout' ? { kind: 'split', size: 1 } : halves };
-  const parks = isLastAttempt && downSince === undefined && endedAt - failingSince! >= LEAST_FAILING_TIME;
-  return {
-    health: next,
-    action: parks ? { kind: 'park' } : { kind: 'retry', at: attempts === 0 ? endedAt : backOff(attempts - 1) },
-  };
+  if (isDue && downSince === undefined)
+    return { health: { ...next, mayPark: next.mayPark - 1 }, action: { kind: 'park' } };
+  return { health: next, action: { kind: 'retry', at: attempts === 0 ? endedAt : backOff(attempts - 1) } };
 }

@@ -6,6 +6,14 @@ import { BatchTimes } from './batch-times.js';
 import type { Batch, Delivery, Feed, Leftovers } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
 
+export interface Stall {
+  /** In milliseconds. */
+  readonly duration: number;
+  readonly calls: number;
+  /** Whether every waiting entry has been tried alone. */
+  readonly hasTriedAll: boolean;
+}
+
 /** Applies the failure policy: claims the batch whose turn it is, and ends its transaction according to its outcome. */
 export class Dispatcher {
   health = HEALTHY;
@@ -18,7 +26,9 @@ export class Dispatcher {
   lastError: Error | undefined;
   lastErrorAt: Date | undefined;
   /** Whether the last look for work found nothing but entries that have failed alone. */
-  hasTriedAll = false;
+  #hasTriedAll = false;
+  /** The failures for unknown reasons since the last success or known outage. */
+  #unknown: { readonly since: number; calls: number } | undefined;
   readonly #log: FaultLog;
 
   constructor(
@@ -37,9 +47,18 @@ export class Dispatcher {
     return this.health.outage !== undefined || this.suspects.size > 0;
   }
 
+  /** Set while calls fail for unknown reasons and none succeeds. */
+  get stall(): Stall | undefined {
+    if (!this.#unknown || !this.isFailing) return undefined;
+    const { since, calls } = this.#unknown;
+    // What an exception handler or a template throws pauses the whole container, so nothing else will be tried.
+    return { duration: performance.now() - since, calls, hasTriedAll: this.#hasTriedAll || !!this.health.outage };
+  }
+
   /** Forgets all failures, as when there is no work left. */
   reset(): void {
     this.health = HEALTHY;
+    this.#unknown = undefined;
     this.suspects.acquit(true);
   }
 
@@ -86,6 +105,7 @@ export class Dispatcher {
     if (retry) this.suspects.delete(without(deliveries, again));
 
     if (handled.length > 0) {
+      this.#unknown = undefined;
       this.#log.succeeded((this.health.outage ?? this.health.downSince) !== undefined);
       const next = this.#decide('success', handled.length, retry, startedAt);
       if (next.kind === 'commit' && next.acquit) this.suspects.acquit();
@@ -133,7 +153,7 @@ export class Dispatcher {
       const transaction = this.feed.begin();
       try {
         const deliveries = await this.claim(transaction, this.settings.batchSize);
-        this.hasTriedAll = deliveries.length === 0 && this.suspects.dueAt(Infinity) === Infinity;
+        this.#hasTriedAll = deliveries.length === 0 && this.suspects.dueAt(Infinity) === Infinity;
         if (deliveries.length === 0) {
           await transaction.rollback();
           return undefined;
@@ -204,6 +224,7 @@ export class Dispatcher {
       size,
       failingSince,
       attempts,
+      suspects: this.suspects.size,
       startedAt,
       endedAt: performance.now(),
       jitter: Math.random(),
@@ -232,6 +253,8 @@ export class Dispatcher {
   #report(outcome: Outcome, error: unknown): void {
     const thrown = this.#count(error);
     if (outcome === 'rejected' || outcome === 'success') return;
+    if (['outage', 'setup'].includes(outcomeOf(thrown))) this.#unknown = undefined;
+    else (this.#unknown ??= { since: performance.now(), calls: 0 }).calls++;
     this.#log.failed(outcome, thrown, Math.max(0, this.health.resumeAt - performance.now()));
   }
 
