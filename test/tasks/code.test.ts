@@ -117,11 +117,68 @@ describe("a task's code", function () {
     expect(await outcomeOf({ 'task.ts': bean + taskOf('new Job()') })).to.equal(true);
   });
 
+  it('may call functions of its own that are named like those of a test runner', async () => {
+    const files = {
+      'task.js': `import { suite } from './words.js';
+        function describe(text, change) { return change(text); }
+        const { it } = { it: describe };
+        const apply = (test) => test('d', (text) => text);
+        const all = [describe('a', (text) => text), it('b', (text) => text), suite('c', (text) => text), apply(it)];
+        class Job { execute() { return all.join(''); } } ${taskOf('new Job()')}`,
+      'words.js': 'export const suite = (text, change) => change(text);',
+    };
+    expect(await outcomeOf(files)).to.equal('abcd');
+  });
+
+  it('runs a job from a module that an earlier job might have imported, but did not', async () => {
+    const { grid, load } = await startTaskUnit(undefined, {
+      'first.js': `export class First { execute() { return this.never ? import('./lazy.js') : 'first'; } }`,
+      'lazy.js': `import './deep.js'; export class Lazy { execute() { return 'lazy'; } }`,
+      'deep.js': `export class Deep { execute() { return 'deep'; } }`,
+    });
+    const task = { split: (_, one) => [one], reduce: ([{ data, error }]) => data ?? error };
+    const answers = [];
+    for (const name of ['First', 'Deep', 'Lazy']) {
+      answers.push(await grid.execute(task, new (await load(`${name.toLowerCase()}.js`))[name]()));
+    }
+    expect(answers).to.eql(['first', 'deep', 'lazy']);
+  });
+
+  for (const [means, file, text] of [
+    ['import.meta', 'find.js', `export default () => new URL('./rates.json', import.meta.url);`],
+    ['createRequire', 'find.js', `import { createRequire as make } from 'node:module'; export default make('/');`],
+    ['import() with a computed name', 'find.js', 'export default (name) => import(name);'],
+    ['require() with a computed name', 'find.cjs', 'module.exports = (name) => require(name);'],
+    ['require.resolve', 'find.cjs', `module.exports = () => require.resolve('./task.js');`],
+    ['__dirname', 'find.cjs', 'module.exports = () => __dirname;'],
+  ]) {
+    it(`is refused if a job's modules find files by ${means}`, async () => {
+      const task = `import find from './${file}'; class Job { execute() { find(); } } ${taskOf('new Job()')}`;
+      expect(await refusalOf({ 'task.js': task, [file]: text }))
+        .to.include(`${file} cannot be deployed, as it uses ${means},`)
+        .and.include('Move the job to a module of its own');
+    });
+  }
+
+  it("may find files in the task's module, until a job comes from there", async () => {
+    const { grid, load } = await startTaskUnit(undefined, {
+      'task.js': `import { Echo } from './echo.js';
+        class Own { execute() { return import.meta.url; } }
+        export class Task { split(_, own) { return [own ? new Own() : new Echo(import.meta.url)]; } ${REDUCE} }`,
+      'echo.js': 'export class Echo { constructor(url) { this.url = url; } execute() { return this.url; } }',
+    });
+    const { Task } = await load('task.js');
+    expect(await grid.execute(Task, false)).to.include('/task.js');
+    expect((await failureOf(grid.execute(Task, true))).message).to.include('as it uses import.meta');
+  });
+
   for (const [reason, text] of [
     ['creates a TaskGrid', `import { TaskGrid } from 'spaceunit'; await new TaskGrid().destroy();`],
     ['creates a TaskGrid', `import { TaskGrid as Grid } from 'spaceunit'; export const main = () => new Grid();`],
     ['starts a unit', `import * as all from 'spaceunit'; export const main = () => all.ProcessingUnit.start('.');`],
-    ['declares tests', `const it = { only() {} }; for (const n of [1]) it.only(\`adds \${n}\`, () => {});`],
+    ['declares tests', `export function all() { for (const n of [1]) it.only(\`adds \${n}\`, () => {}); }`],
+    ['declares tests', `import { test as check } from 'node:test'; export const all = () => check('a', () => {});`],
+    ['declares tests', `export async function all() { const { it } = await import('node:test'); it('a', () => {}); }`],
   ]) {
     it(`is refused, and not run again, in or through a module with: ${text}`, async () => {
       const journal = newJournal();

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { build as esbuild, type BuildFailure, type Message, type Metafile } from 'esbuild';
+import { build as esbuild, type BuildFailure, type ImportKind, type Message, type Metafile } from 'esbuild';
 import { messageOf } from '../../common/errors.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
 import { HOST, NEEDS_ALL } from '../threads/host.js';
 import type { Prepared } from './prepare.js';
-import { programRefused } from './program.js';
+import { lookupRefused, programRefused } from './program.js';
 import { type Compile, moduleName, type RequiredClass, Sources } from './sources.js';
 
 export { type Compile, moduleName };
@@ -22,6 +22,8 @@ export interface Build {
   readonly bundle: Bundle;
   /** The user's own modules in it, by name. */
   readonly modules: ReadonlyMap<string, Omit<Prepared, 'text'>>;
+  /** Whether jobs can hold this class. Not if its module is behind `import()` or `require`, and so may not have run. */
+  provides(module: string, className: string): boolean;
 }
 
 const ENTRY = '(entry)';
@@ -60,10 +62,17 @@ export async function build({ name, taskFile, needs }: Contents, root: string, c
     });
     const modules = await sources.modulesAmong(Object.keys(metafile.inputs).map((input) => resolve(root, input)));
     refuseImportedPrograms(metafile, modules);
+    const lookupFrom = (module: string): string | undefined =>
+      [...reachedFrom(module, metafile)].find((one) => modules.get(one)?.lookup);
+    const refused = needs.map(({ file }) => lookupFrom(moduleName(file, root))).find(Boolean);
+    if (refused) throw lookupRefused(refused, modules.get(refused)!.lookup!);
+    const loaded = reachedFrom(ENTRY, metafile, 'import-statement');
+    const provides: Build['provides'] = (module, className) =>
+      loaded.has(module) && !!modules.get(module)?.classes.has(className) && !lookupFrom(module);
     const [map, script] = ['.map', '.mjs'].map((end) => outputFiles.find(({ path }) => path.endsWith(end))!.text);
     const code = `${script}${(await sources.usesOnlyDecorators()) ? '' : NEEDS_ALL}\n${inlineMap(map!, root)}`;
     const hash = createHash('sha256').update(code).digest('hex');
-    return { bundle: { name, hash, builtAt: Date.now(), code }, modules };
+    return { bundle: { name, hash, builtAt: Date.now(), code }, modules, provides };
   } catch (error) {
     if (error instanceof DeploymentError) throw error;
     const reasons = (error as Partial<BuildFailure>).errors?.map(describe) ?? [messageOf(error)];
@@ -79,6 +88,15 @@ function entryFor(files: readonly string[], root: string): string {
       `${HOST}.register(${JSON.stringify(moduleName(file, root))}, m${index});`,
   );
   return lines.join('\n');
+}
+
+/** A module and all that it imports, in any way or in one only. */
+function reachedFrom(start: string, { inputs }: Metafile, only?: ImportKind): Set<string> {
+  const reached = new Set([start]);
+  for (const module of reached) {
+    for (const { path, kind } of inputs[module]?.imports ?? []) if (!only || kind === only) reached.add(path);
+  }
+  return reached;
 }
 
 function refuseImportedPrograms({ inputs }: Metafile, modules: Build['modules']): void {

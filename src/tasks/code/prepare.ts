@@ -2,7 +2,7 @@ import { type EcmaScriptModule, type Node, parseSync, type Program, Visitor } fr
 import * as decorators from '../decorators.js';
 import { DeploymentError } from '../errors.js';
 import { HOST } from '../threads/host.js';
-import { signOfProgram } from './program.js';
+import { signOfLookup, signOfProgram } from './program.js';
 
 /** One of the user's modules, as it goes into a bundle. */
 export interface Prepared {
@@ -11,6 +11,8 @@ export interface Prepared {
   readonly classes: ReadonlySet<string>;
   /** Set if the module is part of the program, and so cannot be deployed: the reason, as in "declares tests". */
   readonly program: string | undefined;
+  /** Set if it finds files as it runs, which no bundler can follow: the means, as in "import.meta". */
+  readonly lookup: string | undefined;
   /** Whether all it takes from spaceunit is decorators of tasks, which spares a thread from loading the rest. */
   readonly usesOnlyDecorators: boolean;
 }
@@ -29,6 +31,7 @@ export function prepare(file: string, module: string, text: string, needed: read
     text: variables.length === 0 ? text : text + registration,
     classes,
     program: signOfProgram(file, parsed),
+    lookup: signOfLookup(parsed.program),
     usesOnlyDecorators: usesOnlyDecorators(parsed.module),
   };
 }

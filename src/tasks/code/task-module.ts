@@ -70,7 +70,7 @@ export class TaskModule {
       return { type, file, url, name: type.name, module: moduleName(file, this.options.root) };
     });
     let latest = this.#latest;
-    if (!latest || needs.some(({ module, name }) => !latest!.modules.get(module)?.classes.has(name))) {
+    if (!latest || !needs.every(({ module, name }) => latest!.provides(module, name))) {
       const { root, compile } = this.options;
       latest = await build({ name: this.name, taskFile: this.#taskFile, needs }, root, compile);
     }
