@@ -198,6 +198,13 @@ describe('values', () => {
       expect([unit.getBean('level'), unit.getBean('depth')]).to.eql([5, 0]);
     });
 
+    it('calls a static getter when the unit starts, and not when it is checked', async () => {
+      const xml = '<util:constant id="most" static-field="Limits.MAX"/>';
+      const limits = (body) => ({ 'limits.ts': `export class Limits { static get MAX() { ${body} } }` });
+      expect(await problemsOf(xml, limits('throw new Error("called");'))).to.eql([]);
+      expect((await startUnit(xml, limits('return 7;'))).getBean('most')).to.equal(7);
+    });
+
     it('warns of a Java collection class, and refuses a sorted one', async () => {
       const problems = await problemsOf(
         '<util:list list-class="java.util.LinkedList"/>\n<util:map map-class="java.util.TreeMap"/>',

@@ -66,7 +66,9 @@ async function parseConstant(element: XmlElement, context: ParserContext): Promi
   const found = owner === undefined ? undefined : await context.reporting(context.classes.find(owner), path.location);
   const holder = Object(found?.value) as Record<string, unknown>;
   if (found && !(field in holder)) context.diagnostics.error(path.location, `${owner} has no static field "${field}"`);
-  return valueBean(element, field in holder ? constant(holder[field], path.location) : undefined);
+  if (!(field in holder)) return valueBean(element, undefined);
+  // It may be a getter, which checking a unit must not call.
+  return beanDefinition({ location: element.location, create: () => holder[field] });
 }
 
 function parsePropertyPath(element: XmlElement): BeanDefinition {
