@@ -9,6 +9,12 @@ export interface SourceLocation {
   readonly sourceLine?: string;
 }
 
+/** The line and the column of the character that follows a text. */
+export function positionAfter(text: string): { line: number; column: number } {
+  const lines = text.split('\n');
+  return { line: lines.length, column: lines.at(-1)!.length + 1 };
+}
+
 export interface Diagnostic extends SourceLocation {
   readonly severity: 'error' | 'warning';
   readonly message: string;
@@ -28,21 +34,20 @@ export class Diagnostics {
     this.#add('warning', at, message, suggestion);
   }
 
+  /** Reports a Problem where it knows itself to be, or else at `at`. Any other error is thrown on. */
+  report(error: unknown, at: SourceLocation): undefined {
+    if (!(error instanceof Problem)) throw error;
+    this.error(error.at ?? at, error.message, error.suggestion);
+  }
+
   #add(severity: Diagnostic['severity'], at: SourceLocation, message: string, suggestion?: string): void {
     const { file, line, column, sourceLine } = at;
     this.all.push({ file, line, column, severity, message, suggestion, sourceLine });
   }
 }
 
-export function formatDiagnostic({
-  file,
-  line,
-  column,
-  severity,
-  message,
-  sourceLine,
-  suggestion,
-}: Diagnostic): string {
+export function formatDiagnostic(diagnostic: Diagnostic): string {
+  const { file, line, column, severity, message, sourceLine, suggestion } = diagnostic;
   const lines = [`${file}:${line}:${column}: ${severity}: ${message}`];
   if (sourceLine !== undefined) {
     lines.push(`  ${sourceLine}`, `  ${sourceLine.slice(0, column - 1).replace(/[^\t]/g, ' ')}^`);
@@ -58,5 +63,25 @@ export class ConfigurationError extends SpaceUnitError {
     options?: ErrorOptions,
   ) {
     super(diagnostics.map(formatDiagnostic).join('\n'), options);
+  }
+}
+
+/** A mistake that ends one step, such as reading a file. The caller reports it and goes on with the next. */
+export class Problem extends SpaceUnitError {
+  constructor(
+    message: string,
+    readonly suggestion?: string,
+    readonly at?: SourceLocation,
+  ) {
+    super(message);
+  }
+}
+
+/** Runs a step, and reports its Problem. */
+export function attempt<T>(diagnostics: Diagnostics, at: SourceLocation, step: () => T): T | undefined {
+  try {
+    return step();
+  } catch (error) {
+    return diagnostics.report(error, at);
   }
 }

@@ -22,3 +22,8 @@ export async function withTimeout<T, Late = undefined>(
     stopTimer();
   }
 }
+
+/** Whether `work` has ended in time, with or without success. */
+export async function settlesWithin(milliseconds: number, work: Promise<unknown>): Promise<boolean> {
+  return (await withTimeout(milliseconds, Promise.allSettled([work]))) !== undefined;
+}

@@ -55,6 +55,10 @@ export function attributeOf(element: XmlElement, name: string): XmlAttribute | u
   return element.attributes.find((attribute) => attribute.name === name && attribute.namespace === '');
 }
 
+export function attributeValue(element: XmlElement, name: string): string | undefined {
+  return attributeOf(element, name)?.value;
+}
+
 export function isElement(element: XmlElement, namespace: string, name: string): boolean {
   return element.name === name && element.namespace === namespace;
 }
@@ -66,4 +70,9 @@ export function beansDefault(element: XmlElement, name: string): XmlAttribute | 
     if (attribute && attribute.value !== 'default') return attribute;
   }
   return undefined;
+}
+
+/** `batch-size` as `batchSize`. */
+export function camelCase(name: string): string {
+  return name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
 }

@@ -1,11 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Diagnostics } from '../common/diagnostic.js';
+import { type Diagnostics, attempt, Problem } from '../common/diagnostic.js';
 import { isElement, NAMESPACES } from './element.js';
 import { LIMITS } from './limits.js';
 import type { Placeholders } from './placeholders/placeholders.js';
-import { attempt, Problem } from './problem.js';
-import { matchesProfiles } from './profiles.js';
+import { splitProfiles } from './placeholders/unit-properties.js';
 import { findResources, missingResource, spellLike } from './resources.js';
 import type { NameCheck } from './schema/check-names.js';
 import type { Libxml } from './xml/libxml.js';
@@ -94,4 +93,18 @@ export function gather(mainFile: string, { libxml, names, diagnostics, root, uni
 
   attempt(diagnostics, { file: mainFile, line: 1, column: 1 }, () => readFile(mainFile));
   return gathered;
+}
+
+/** Whether `<beans profile="…">` applies: one of its names is active, or one of its `!names` is not. */
+function matchesProfiles(profile: string, active: readonly string[]): boolean {
+  if (/[&|()]/.test(profile)) {
+    throw new Problem(
+      'profile expressions are not supported',
+      'List names with commas for "or", and nest one <beans> in another for "and".',
+    );
+  }
+  const names = splitProfiles(profile);
+  const holds = (name: string): boolean =>
+    name.startsWith('!') ? !active.includes(name.slice(1)) : active.includes(name);
+  return names.length === 0 || names.some(holds);
 }

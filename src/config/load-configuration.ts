@@ -1,18 +1,14 @@
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
 import { attributeOf, NAMESPACES, type XmlElement } from './element.js';
 import { gather } from './gather.js';
-import { isConfigurer } from './placeholders/configurer-settings.js';
 import { Placeholders } from './placeholders/placeholders.js';
 import { readPropertiesAt } from './placeholders/properties-files.js';
+import { isConfigurer } from './placeholders/read-configurer.js';
 import { type PropertyOptions, UnitProperties } from './placeholders/unit-properties.js';
-import { Problem } from './problem.js';
-import { checkContent } from './schema/check-content.js';
+import { checkContent, normalize } from './schema/check-content.js';
 import { NameCheck } from './schema/check-names.js';
-import { normalize } from './schema/normalize.js';
 import { loadSchemas, type SchemaFile, type Schemas } from './schema/schemas.js';
 import type { ElementNode } from './xml/node.js';
-
-export type { SchemaFile };
 
 export interface LoadOptions extends PropertyOptions {
   /** The active profiles. By default, those that the property `spring.profiles.active` lists. */
@@ -43,29 +39,17 @@ export async function loadConfiguration(
   diagnostics: Diagnostics,
 ): Promise<Configuration> {
   const schemas = await loadSchemas(options.schemas).catch((error: unknown) => {
-    if (!(error instanceof Problem)) throw error;
-    diagnostics.error(error.at ?? { file, line: 1, column: 1 }, error.message, error.suggestion);
+    diagnostics.report(error, { file, line: 1, column: 1 });
     return loadSchemas();
   });
   try {
-    const { elements, placeholders } = load(file, options, schemas, diagnostics);
-    return {
-      elements,
-      resolvePlaceholders: (text, at) => placeholders.resolve(text, at),
-      readProperties: (locations, at, how) =>
-        readPropertiesAt(locations, at, { ...how, root: options.root, diagnostics }),
-    };
+    return load(file, options, schemas, diagnostics);
   } finally {
     schemas.dispose();
   }
 }
 
-function load(
-  file: string,
-  options: LoadOptions,
-  schemas: Schemas,
-  diagnostics: Diagnostics,
-): { elements: ElementNode[]; placeholders: Placeholders } {
+function load(file: string, options: LoadOptions, schemas: Schemas, diagnostics: Diagnostics): Configuration {
   const properties = options.schemaOnly ? undefined : new UnitProperties(options, diagnostics);
   const names = new NameCheck(schemas.vocabulary, diagnostics);
   const check = (elements: ElementNode[]): ElementNode[] =>
@@ -85,7 +69,12 @@ function load(
   const elements = check(resolved);
   for (const element of elements) normalize(element, names.declarations);
   dropDependencies(elements, consumed);
-  return { elements: elements.filter(isDefinition), placeholders };
+  return {
+    elements: elements.filter(isDefinition),
+    resolvePlaceholders: (text, at) => placeholders.resolve(text, at),
+    readProperties: (locations, at, how) =>
+      readPropertiesAt(locations, at, { ...how, root: options.root, diagnostics }),
+  };
 }
 
 function isDefinition(element: ElementNode): boolean {

@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { getOrAdd } from '../common/collections.js';
 
 const SECRET_WORD = /^(pass|pwd|\w*(passwd|passphrase|password|secret)|token|credentials?|apikey)$/;
 const NAME_AND_EQUALS = /(?<![\w:.-])([\w:.-]+)\s*=\s*/g;
@@ -23,7 +24,9 @@ export function isSecretName(name: string): boolean {
 
 /** Overwrites passwords with asterisks, keeping every line and column. The text need not be well-formed XML. */
 export function maskSecrets(text: string): string {
-  const ranges = [...assignedSecrets(text), ...heldSecrets(text), ...embeddedSecrets(text)];
+  const verdicts = new Map<string, boolean>();
+  const isSecret = (name: string): boolean => getOrAdd(verdicts, name, () => isSecretName(name));
+  const ranges = [...assignedSecrets(text, isSecret), ...heldSecrets(text, isSecret), ...embeddedSecrets(text)];
   let masked = '';
   for (const [start, end] of ranges.sort((a, b) => a[0] - b[0])) {
     if (end <= masked.length || /^\s*\$\{[\w.-]+\}\s*$/.test(text.slice(start, end))) continue;
@@ -34,8 +37,7 @@ export function maskSecrets(text: string): string {
 }
 
 /** `password="…"`, and `password=…` in a query string or a properties text. */
-function* assignedSecrets(text: string): Iterable<Range> {
-  const isSecret = memoize(isSecretName);
+function* assignedSecrets(text: string, isSecret: typeof isSecretName): Iterable<Range> {
   let covered = 0;
   for (const { 0: assignment, 1: name = '', index } of text.matchAll(NAME_AND_EQUALS)) {
     if (index < covered || !isSecret(name)) continue;
@@ -48,8 +50,7 @@ function* assignedSecrets(text: string): Iterable<Range> {
 }
 
 /** The values inside an element such as `<property name="password">` or `<prop key="db.password">`. */
-function* heldSecrets(text: string): Iterable<Range> {
-  const isSecret = memoize(isSecretName);
+function* heldSecrets(text: string, isSecret: typeof isSecretName): Iterable<Range> {
   let covered = 0;
   for (const { 1: name = '', index } of text.matchAll(QUOTED_NAME)) {
     if (index < covered || !isSecret(name)) continue;
@@ -76,9 +77,4 @@ function* embeddedSecrets(text: string): Iterable<Range> {
   for (const { 1: key = '', indices } of text.matchAll(PLACEHOLDER_DEFAULT)) {
     if (indices?.[2] && isSecretName(key)) yield indices[2];
   }
-}
-
-function memoize(test: (name: string) => boolean): (name: string) => boolean {
-  const answers = new Map<string, boolean>();
-  return (name) => answers.get(name) ?? answers.set(name, test(name)).get(name) === true;
 }

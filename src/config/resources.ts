@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
 import { globSync, escapePath } from 'tinyglobby';
+import { Problem } from '../common/diagnostic.js';
 import { nearMiss } from '../common/near-miss.js';
-import { Problem } from './problem.js';
 
 interface Folders {
   /** Where a plain path starts. */

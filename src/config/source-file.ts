@@ -1,11 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
-import type { SourceLocation } from '../common/diagnostic.js';
+import { type SourceLocation, Problem } from '../common/diagnostic.js';
 import { messageOf } from '../common/errors.js';
 import { LIMITS } from './limits.js';
 import { maskSecrets } from './mask-secrets.js';
-import { Problem } from './problem.js';
 
 const LONGEST_SHOWN_LINE = 400;
 

@@ -1,9 +1,10 @@
+import { sum } from '../common/collections.js';
+import { withTimeout } from '../common/timeout.js';
 import { addLedgers } from '../space/stores/ledger.js';
-import type { ContainerSnapshot, Scope, Snapshot, SpaceSnapshot } from './agent/snapshot.js';
 import type { AgentCalls } from './agent/remote.js';
+import type { ContainerSnapshot, Scope, Snapshot, SpaceSnapshot } from './agent/snapshot.js';
 import type { ContainerStatus, InstanceStatus, LedgerStatus, RolloverStatus, SpaceStatus } from './api-types.js';
 import type { Member } from './site.js';
-import { withTimeout } from '../common/timeout.js';
 
 /** An instance that takes longer than this over its snapshot counts as down, in milliseconds. */
 const TIMEOUT = 5000;
@@ -132,10 +133,6 @@ function combine(readings: readonly Reading<ContainerSnapshot>[]): ContainerStat
     lastError: errors.sort((a, b) => b.at.localeCompare(a.at))[0] ?? null,
     nextRetryAt: earliest(all.map((one) => one.nextRetryAt)),
   };
-}
-
-export function sum<T>(all: readonly T[], figureOf: (one: T) => number): number {
-  return all.reduce((total, one) => total + figureOf(one), 0);
 }
 
 function earliest(times: readonly (string | null)[]): string | null {

@@ -1,13 +1,14 @@
 import { Container as Injector } from 'inversify';
+import type { Class } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
+import { hasMethod } from './classes/members.js';
+import type { BeanPostProcessor } from './conventions.js';
 import { runCoroutine, type Coroutine } from './coroutine.js';
 import { createBean, initialiseBean } from './create-bean.js';
-import { nameOf, type BeanDefinition } from './definition.js';
-import { failureOf } from './failure.js';
+import { nameOf, type BeanDefinition, failureOf } from './definition.js';
 import { stronglyConnected } from './graph.js';
 import { LiveBeans, type LiveBean } from './live-beans.js';
 import { prerequisites, type Plan, type Step } from './plan.js';
-import { POST_PROCESSOR, type BeanPostProcessor } from './post-processor.js';
 
 /** What a binding resolves to. inversify's `get` drops a bare promise, whose failure nobody could then handle. */
 interface Resolved {
@@ -28,7 +29,7 @@ export class Container {
   async start(topLevel: readonly BeanDefinition[]): Promise<void> {
     const usable = topLevel.filter((definition) => this.plan.has(definition));
     const processors: BeanPostProcessor[] = [];
-    for (const definition of usable.filter(({ type }) => type && POST_PROCESSOR.accepts(type))) {
+    for (const definition of usable.filter(({ type }) => type && isPostProcessor(type))) {
       processors.push((await this.get(definition)).bean as BeanPostProcessor);
     }
     this.#postProcessors.push(...processors);
@@ -119,4 +120,8 @@ function* whenResolved(
   } catch (error) {
     throw failureOf(definition, error);
   }
+}
+
+function isPostProcessor(type: Class): boolean {
+  return hasMethod(type, 'postProcessBeforeInitialization') || hasMethod(type, 'postProcessAfterInitialization');
 }

@@ -1,11 +1,10 @@
 import { SpaceUnitError } from '../common/errors.js';
+import type { BeanPostProcessor } from './conventions.js';
 import type { Coroutine } from './coroutine.js';
-import { nameOf } from './definition.js';
-import { errorAt } from './failure.js';
+import { nameOf, errorAt } from './definition.js';
 import { isOfKind } from './kinds.js';
 import type { LiveBean, LiveBeans } from './live-beans.js';
 import type { Step } from './plan.js';
-import type { BeanPostProcessor } from './post-processor.js';
 import { evaluate, type Link } from './values.js';
 
 /** A binding's factory: creates a bean and sets its properties, given its `prerequisites` in their order. */

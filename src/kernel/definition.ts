@@ -1,5 +1,6 @@
 import type { Class } from '../common/decorators.js';
-import type { SourceLocation } from '../common/diagnostic.js';
+import { type SourceLocation, ConfigurationError } from '../common/diagnostic.js';
+import { messageOf } from '../common/errors.js';
 import type { Value } from './values.js';
 
 /** What a bean does at each phase of its unit's life. The container awaits each hook, and reports what it throws. */
@@ -63,17 +64,30 @@ export interface BeanDefinition {
   explain?(error: unknown): { location: SourceLocation; message: string } | undefined;
 }
 
-/** A definition with the usual defaults. */
-export function beanDefinition(
-  parts: Pick<BeanDefinition, 'location' | 'create'> & Partial<BeanDefinition>,
-): BeanDefinition {
-  return { names: [], inputs: [], injections: [], lifecycles: [], dependsOn: [], ...parts };
+/** A definition with the usual defaults. Without a `create`, the bean is an instance of `type`, made from the inputs. */
+export function beanDefinition(parts: Pick<BeanDefinition, 'location'> & Partial<BeanDefinition>): BeanDefinition {
+  const create = (inputs: unknown[]): unknown => parts.type && Reflect.construct(parts.type, inputs);
+  return { names: [], inputs: [], injections: [], lifecycles: [], dependsOn: [], create, ...parts };
 }
 
 export function brokenDefinition(location: SourceLocation, parts?: Partial<BeanDefinition>): BeanDefinition {
-  return beanDefinition({ location, create: () => undefined, state: 'broken', ...parts });
+  return beanDefinition({ location, state: 'broken', ...parts });
 }
 
 export function nameOf({ names, type }: BeanDefinition): string {
   return names[0] ?? `(inner ${type?.name ?? 'bean'})`;
+}
+
+export function errorAt(location: SourceLocation, message: string, cause?: unknown): ConfigurationError {
+  return new ConfigurationError([{ ...location, severity: 'error', message }], cause === undefined ? {} : { cause });
+}
+
+/** Shows what a bean threw at the place where the bean, or the setting at fault, is written. */
+export function failureOf(definition: BeanDefinition, error: unknown): ConfigurationError {
+  if (error instanceof ConfigurationError) return error;
+  const { location, message } = definition.explain?.(error) ?? {
+    location: definition.location,
+    message: `bean "${nameOf(definition)}" failed to start: ${messageOf(error)}`,
+  };
+  return errorAt(location, message, error);
 }

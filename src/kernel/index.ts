@@ -1,2 +1,1 @@
-export type { DisposableBean, FactoryBean } from './conventions.js';
-export type { BeanPostProcessor } from './post-processor.js';
+export type { BeanPostProcessor, DisposableBean, FactoryBean } from './conventions.js';

@@ -1,5 +1,6 @@
+import { getOrAdd } from '../common/collections.js';
 import type { Class } from '../common/decorators.js';
-import { hasMethod, membersOf } from './classes/members.js';
+import { membersOf } from './classes/members.js';
 
 /** What a reference must point at. */
 export interface Kind {
@@ -17,31 +18,18 @@ const classKinds = new WeakMap<Class, Kind>();
 export function kindOf(base: Class, description?: string): Kind {
   const accepts = (type: Class): boolean => type === base || type.prototype instanceof base;
   if (description !== undefined) return { description, accepts };
-  const kind = classKinds.get(base) ?? { description: withArticle(base.name), accepts };
-  classKinds.set(base, kind);
-  return kind;
+  return getOrAdd(classKinds, base, () => ({ description: withArticle(base.name), accepts }));
 }
 
 const namedKinds = new Map<string, Kind>();
 
 /** Classes that have that name, or that extend or implement something of that name. */
 export function kindNamed(name: string): Kind {
-  const kind = namedKinds.get(name) ?? {
+  return getOrAdd(namedKinds, name, () => ({
     description: withArticle(name),
     accepts: (type: Class) => membersOf(type).typeNames.has(name),
     holds: () => true,
-  };
-  namedKinds.set(name, kind);
-  return kind;
-}
-
-/** Whatever has at least one of these methods. */
-export function kindWithMethod(description: string, ...methods: string[]): Kind {
-  return {
-    description,
-    accepts: (type) => methods.some((method) => hasMethod(type, method)),
-    holds: (bean) => methods.some((method) => typeof Reflect.get(bean, method) === 'function'),
-  };
+  }));
 }
 
 export function isOfKind(bean: unknown, kind: Kind): boolean {

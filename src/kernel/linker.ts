@@ -1,3 +1,4 @@
+import { getOrAdd } from '../common/collections.js';
 import type { Diagnostics } from '../common/diagnostic.js';
 import { didYouMean } from '../common/near-miss.js';
 import { nameOf, type BeanDefinition } from './definition.js';
@@ -18,38 +19,36 @@ export function listNames(definitions: readonly BeanDefinition[]): string {
 
 /** Finds the definition that a link stands for, and reports why if there is none. */
 export class Linker {
-  readonly #registry: Registry;
-  readonly #diagnostics: Diagnostics;
   #suggestions = 0;
   readonly #byKind = new Map<Kind, { all: readonly BeanDefinition[]; primary: readonly BeanDefinition[] }>();
 
-  constructor(registry: Registry, diagnostics: Diagnostics) {
-    this.#registry = registry;
-    this.#diagnostics = diagnostics;
-  }
+  constructor(
+    private readonly registry: Registry,
+    private readonly diagnostics: Diagnostics,
+  ) {}
 
   resolve(link: Link, owner?: BeanDefinition): BeanDefinition | undefined {
     if (link.form === 'candidate') return this.#choose(link, owner);
     const found = link.form === 'inner' ? link.definition : this.#named(link);
     const { expected, location } = link;
     if (found?.state === 'abstract') {
-      this.#diagnostics.error(location, `bean "${nameOf(found)}" is abstract: it can only be a parent`);
+      this.diagnostics.error(location, `bean "${nameOf(found)}" is abstract: it can only be a parent`);
       return undefined;
     }
     if (found?.type && expected && !expected.accepts(found.type)) {
       const subject = link.form === 'inner' ? 'this bean' : `bean "${link.name}"`;
       const message = `${subject} is ${withArticle(found.type.name)}, but ${expected.description} is needed here`;
-      this.#diagnostics.error(location, message, this.#offer(expected));
+      this.diagnostics.error(location, message, this.#offer(expected));
       return undefined;
     }
     return found;
   }
 
   #named({ name, location, expected }: Reference): BeanDefinition | undefined {
-    const found = this.#registry.find(name);
+    const found = this.registry.find(name);
     if (found) return found;
     const suggestion = this.#nearMiss(name) ?? (expected && this.#offer(expected));
-    this.#diagnostics.error(location, `there is no bean named "${name}"`, suggestion);
+    this.diagnostics.error(location, `there is no bean named "${name}"`, suggestion);
     return undefined;
   }
 
@@ -62,30 +61,30 @@ export class Linker {
     const only = [others(all), others(primary)].find(({ length }) => length === 1);
     if (only) return only[0];
 
-    const named = name === undefined ? undefined : this.#registry.find(name);
+    const named = name === undefined ? undefined : this.registry.find(name);
     const usable = named && named !== owner && named.state !== 'abstract';
     if (usable && (!expected || !named.type || expected.accepts(named.type))) return named;
 
     if (expected && others(all).length > 1) {
       const message = `${target} needs ${expected.description}, and there are several: ${listNames(all)}`;
-      this.#diagnostics.error(location, message, 'Name the one to use, or mark one as primary.');
+      this.diagnostics.error(location, message, 'Name the one to use, or mark one as primary.');
     } else if (!wanted.optional) this.#reportNone(wanted, owner);
     return undefined;
   }
 
   #reportNone({ expected, name = '', target, location }: Candidate, owner: BeanDefinition | undefined): void {
-    const beans = this.#registry.definitions.filter((other) => other !== owner);
+    const beans = this.registry.definitions.filter((other) => other !== owner);
     // A bean whose class was not found may well be the one.
     if (expected && beans.some(({ state, type }) => state === 'broken' && !type)) return;
     const message = expected
       ? `${target} needs ${expected.description}, and the unit has none`
       : `${target} has no class to go by, and there is no bean named "${name}"`;
     const listed = beans.length > 0 ? `The beans are ${listNames(beans)}.` : undefined;
-    this.#diagnostics.error(location, message, (expected ? undefined : this.#nearMiss(name)) ?? listed);
+    this.diagnostics.error(location, message, (expected ? undefined : this.#nearMiss(name)) ?? listed);
   }
 
   #nearMiss(name: string): string | undefined {
-    return this.#suggestions++ < MOST_SUGGESTIONS ? didYouMean(name, this.#registry.names()) : undefined;
+    return this.#suggestions++ < MOST_SUGGESTIONS ? didYouMean(name, this.registry.names()) : undefined;
   }
 
   #offer(kind: Kind): string | undefined {
@@ -95,11 +94,9 @@ export class Linker {
   }
 
   #ofKind(kind: Kind): { all: readonly BeanDefinition[]; primary: readonly BeanDefinition[] } {
-    let found = this.#byKind.get(kind);
-    if (!found) {
-      const all = this.#registry.candidates(kind);
-      this.#byKind.set(kind, (found = { all, primary: all.filter(({ primary }) => primary) }));
-    }
-    return found;
+    return getOrAdd(this.#byKind, kind, () => {
+      const all = this.registry.candidates(kind);
+      return { all, primary: all.filter(({ primary }) => primary) };
+    });
   }
 }

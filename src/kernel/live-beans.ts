@@ -1,7 +1,7 @@
+import { sum } from '../common/collections.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import type { Coroutine } from './coroutine.js';
-import { nameOf, type BeanDefinition } from './definition.js';
-import { failureOf } from './failure.js';
+import { nameOf, type BeanDefinition, failureOf } from './definition.js';
 
 /** Also keeps a bean that has a `then` method from being taken for a promise. */
 export interface LiveBean {
@@ -60,7 +60,7 @@ export class LiveBeans {
    */
   async idle(others: readonly LiveBeans[] = []): Promise<void> {
     const workers = [this, ...others].flatMap((live) => live.workers());
-    const activity = (): number => workers.reduce((sum, worker) => sum + worker.activity(), 0);
+    const activity = (): number => sum(workers, (worker) => worker.activity());
     for (let quietPasses = 0; quietPasses < Math.min(workers.length, 2);) {
       const before = activity();
       await Promise.all(workers.map((worker) => worker.idle()));

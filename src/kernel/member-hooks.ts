@@ -40,7 +40,7 @@ export function isMethod({ type }: BeanDefinition, member: Member): boolean {
 export function injectMember(definition: BeanDefinition, member: Member, ...values: Value[]): void {
   const calls = isMethod(definition, member);
   definition.injections.unshift({
-    value: composite(values, definition.location, (parts) => parts),
+    value: composite(values, definition.location),
     allowsCycle: true,
     apply(bean, parts) {
       const args = parts as unknown[];

@@ -33,14 +33,7 @@ export function prerequisites({ creation, needs }: Step): Step[] {
 /** Works out what each bean needs, and reports what is missing, ambiguous or circular. Creates nothing. */
 export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
   const plan = new Map<BeanDefinition, Step>();
-  for (const definition of registry.withInnerBeans()) {
-    plan.set(definition, {
-      definition,
-      id: Symbol(nameOf(definition)),
-      singleton: !definition.prototype,
-      needs: new Map(),
-    });
-  }
+  for (const definition of registry.withInnerBeans()) plan.set(definition, stepOf(definition));
 
   const linker = new Linker(registry, diagnostics);
   for (const step of plan.values()) {
@@ -60,6 +53,10 @@ export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
     reportCycle(cycleIn(group, prerequisites), diagnostics);
   checkPrototypeDepth(plan, diagnostics);
   return plan;
+}
+
+function stepOf(definition: BeanDefinition): Step {
+  return { definition, id: Symbol(nameOf(definition)), singleton: !definition.prototype, needs: new Map() };
 }
 
 function checkPrototypeDepth(plan: Plan, diagnostics: Diagnostics): void {
@@ -92,13 +89,7 @@ function injectEarly(group: readonly Step[]): void {
 }
 
 function splitCreation({ definition, needs }: Step): Step {
-  const creation: Step = {
-    definition,
-    id: Symbol(nameOf(definition)),
-    singleton: true,
-    createsOnly: true,
-    needs: new Map(),
-  };
+  const creation: Step = { ...stepOf(definition), singleton: true, createsOnly: true };
   for (const link of [...definition.dependsOn, ...definition.inputs].flatMap(linksIn)) {
     const needed = needs.get(link);
     if (needed) creation.needs.set(link, needed);

@@ -1,3 +1,4 @@
+import { getOrAdd } from '../common/collections.js';
 import type { Class } from '../common/decorators.js';
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
 import type { BeanDefinition } from './definition.js';
@@ -11,11 +12,8 @@ export class Registry {
   readonly #names = new Map<string, { target: BeanDefinition | string; location: SourceLocation }>();
   readonly #anonymous = new Map<string, number>();
   readonly #byKind = new Map<Kind, BeanDefinition[]>();
-  readonly #diagnostics: Diagnostics;
 
-  constructor(diagnostics: Diagnostics) {
-    this.#diagnostics = diagnostics;
-  }
+  constructor(private readonly diagnostics: Diagnostics) {}
 
   add(definition: BeanDefinition): void {
     if (definition.names.length === 0) definition.names.push(this.#generateName(definition.type));
@@ -41,21 +39,15 @@ export class Registry {
     return this.#names.keys();
   }
 
-  /** The beans that injection by type may choose from. */
-  ofKind(kind: Kind): BeanDefinition[] {
-    const verdicts = new Map<Class, boolean>();
-    return this.definitions.filter(({ type, hidden, state }) => {
-      if (type === undefined || hidden || state === 'abstract') return false;
-      if (!verdicts.has(type)) verdicts.set(type, kind.accepts(type));
-      return verdicts.get(type);
-    });
-  }
-
-  /** The same, remembered, for use once every definition has its class. */
+  /** The beans that injection by type may choose from. They are remembered, so ask once every definition has its class. */
   candidates(kind: Kind): readonly BeanDefinition[] {
-    const found = this.#byKind.get(kind) ?? this.ofKind(kind);
-    this.#byKind.set(kind, found);
-    return found;
+    return getOrAdd(this.#byKind, kind, () => {
+      const verdicts = new Map<Class, boolean>();
+      const fits = (type: Class): boolean => getOrAdd(verdicts, type, () => kind.accepts(type));
+      return this.definitions.filter(
+        ({ type, hidden, state }) => type && !hidden && state !== 'abstract' && fits(type),
+      );
+    });
   }
 
   /** Every definition that can become a bean, inner ones included, also those added along the way. */
@@ -75,7 +67,7 @@ export class Registry {
     if (first === undefined) this.#names.set(name, { target, location });
     else {
       const message = `duplicate bean name "${name}": it is already defined at ${first.file}:${first.line}:${first.column}`;
-      this.#diagnostics.error(location, message, 'Rename one of them.');
+      this.diagnostics.error(location, message, 'Rename one of them.');
     }
   }
 

@@ -66,12 +66,13 @@ export function inner(definition: BeanDefinition, expected?: Kind): InnerBean {
   return { form: 'inner', definition, location: definition.location, expected };
 }
 
+/** By default, the array of its parts. */
 export function composite(
   parts: readonly Value[],
   location: SourceLocation,
-  combine: (parts: unknown[]) => unknown,
+  combine?: Composite['combine'],
 ): Composite {
-  return { form: 'composite', parts, location, combine };
+  return { form: 'composite', parts, location, combine: combine ?? ((all) => all) };
 }
 
 export function linksIn(value: Value): Link[] {

@@ -84,7 +84,7 @@ export class BuiltInOptions {
     const before = this.#given.get(option)?.value;
     const parts = [...(before?.form === 'composite' ? before.parts : []), value];
     const { location } = before ?? value;
-    this.#given.set(option, { value: composite(parts, location, (items) => items), location, label: option });
+    this.#given.set(option, { value: composite(parts, location), location, label: option });
   }
 
   /** Sets options from code, such as a decorator's. For a bean option, a string is the bean's name. */

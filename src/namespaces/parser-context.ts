@@ -3,7 +3,6 @@ import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
 import { attributeOf, type XmlElement } from '../config/element.js';
 import type { Configuration } from '../config/load-configuration.js';
 import { ClassFinder, isClass } from '../kernel/classes/class-finder.js';
-import { ClassLookupError } from '../kernel/classes/lookup-error.js';
 import { brokenDefinition, type BeanDefinition } from '../kernel/definition.js';
 import { Registry } from '../kernel/registry.js';
 import { unsupportedElement, type Namespace } from './namespace.js';
@@ -103,14 +102,8 @@ export class ParserContext {
   }
 
   /** Turns a failed look-up of `classes` into a diagnostic. */
-  async reporting<Result>(lookUp: Promise<Result>, at: SourceLocation): Promise<Result | undefined> {
-    try {
-      return await lookUp;
-    } catch (error) {
-      if (!(error instanceof ClassLookupError)) throw error;
-      this.diagnostics.error(error.location ?? at, error.message, error.suggestion);
-      return undefined;
-    }
+  reporting<Result>(lookUp: Promise<Result>, at: SourceLocation): Promise<Result | undefined> {
+    return lookUp.catch((error: unknown) => this.diagnostics.report(error, at));
   }
 }
 

@@ -1,6 +1,14 @@
-import { BATCHES_IN_FLIGHT, MAX_BYTES, nextBatchSize } from './batch-size.js';
 import type { Encoded } from './encoding.js';
-import { type Bundle, type Executor, NOT_STARTED, type Outcome, type RunOptions } from './executor.js';
+import {
+  BATCHES_IN_FLIGHT,
+  MAX_BYTES,
+  nextBatchSize,
+  type Bundle,
+  type Executor,
+  NOT_STARTED,
+  type Outcome,
+  type RunOptions,
+} from './executor.js';
 import { type Request, SharedBatch } from './shared-batch.js';
 
 /** Joins the batches of several tasks while every thread is busy. */

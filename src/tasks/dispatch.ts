@@ -1,10 +1,17 @@
 import type { TaskResult } from '../space/api/space-task.js';
 import type { BatchMerger } from './batch-merger.js';
-import { BATCHES_IN_FLIGHT, MAX_BYTES, nextBatchSize } from './batch-size.js';
 import type { TaskModule } from './code/task-module.js';
 import { decode, decodeError, encode, type Encoded, isValue } from './encoding.js';
 import { DeploymentError, JobLostError } from './errors.js';
-import type { Bundle, Executor, Results, RunOptions } from './executor.js';
+import {
+  BATCHES_IN_FLIGHT,
+  MAX_BYTES,
+  nextBatchSize,
+  type Bundle,
+  type Executor,
+  type Results,
+  type RunOptions,
+} from './executor.js';
 
 export interface CheckedJob {
   readonly job: object;
@@ -26,7 +33,6 @@ export class Dispatch {
   /** The indexes of the jobs that are yet to be sent, the next one last. */
   readonly #waiting: number[];
   readonly #losses = new Map<number, number>();
-  readonly #finished: Promise<TaskResult[]>;
   #resolve!: (results: TaskResult[]) => void;
   #reject!: (error: unknown) => void;
   #batchSize = 1;
@@ -39,12 +45,13 @@ export class Dispatch {
   ) {
     this.#results = jobs.map(() => ({}) as TaskResult);
     this.#waiting = jobs.map((_, index) => jobs.length - 1 - index);
-    this.#finished = new Promise((resolve, reject) => ([this.#resolve, this.#reject] = [resolve, reject]));
   }
 
   run(): Promise<TaskResult[]> {
-    this.#fill();
-    return this.#finished;
+    return new Promise((resolve, reject) => {
+      [this.#resolve, this.#reject] = [resolve, reject];
+      this.#fill();
+    });
   }
 
   /** Only a few batches are under way, which leaves other tasks their turn. */

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
+import { getOrAdd } from '../common/collections.js';
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import type { Class } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
@@ -9,8 +10,8 @@ import { checkOptionNames, duration, OptionError } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
 import { parseAddress } from '../connectors/valkey/address.js';
 import { BatchMerger } from './batch-merger.js';
-import type { Compile } from './code/bundle.js';
-import type { TaskModules } from './code/task-modules.js';
+import type { Compile } from './code/sources.js';
+import type { TaskModules } from './code/task-module.js';
 import { Dispatch } from './dispatch.js';
 import { TaskTimeoutError } from './errors.js';
 import type { Bundle, Executor } from './executor.js';
@@ -70,13 +71,12 @@ export class TaskGrid {
     this.#attempts = settings.attempts;
     this.#shutdownTimeout = settings.shutdownTimeout;
     this.#createRuntime = async () => {
-      const { TaskModules } = await import('./code/task-modules.js');
+      const { TaskModules } = await import('./code/task-module.js');
       const modules = new TaskModules({ root: realpathSync(root), compile: await compiler?.() });
-      if (!remote)
-        return {
-          modules,
-          executor: new (await import('./threads/thread-executor.js')).ThreadExecutor(threads, logger),
-        };
+      if (!remote) {
+        const { ThreadExecutor } = await import('./threads/thread-executor.js');
+        return { modules, executor: new ThreadExecutor(threads, logger) };
+      }
       const { GridExecutor } = await import('./grid/grid-executor.js');
       return { modules, executor: await GridExecutor.connect({ ...remote, name, logger }, nodeTimeout) };
     };
@@ -149,8 +149,7 @@ export class TaskGrid {
 
   #mergerFor(bundle: Bundle, executor: Executor, deadline: number): BatchMerger {
     const mergers = this.#mergers[deadline === Infinity ? 'untimed' : 'timed'];
-    if (!mergers.has(bundle)) mergers.set(bundle, new BatchMerger(executor, bundle));
-    return mergers.get(bundle)!;
+    return getOrAdd(mergers, bundle, () => new BatchMerger(executor, bundle));
   }
 
   #open(): Promise<Runtime> {

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
 import { checkOptionNames, duration } from '../common/options.js';
-import { startTimer } from '../common/timer.js';
+import { withTimeout } from '../common/timeout.js';
 import { EventContainer } from '../events/containers/container.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
 import type { ProcessingUnit } from '../unit/processing-unit.js';
@@ -34,8 +34,6 @@ async function describeIfBusy(worker: WorkingBean): Promise<string[]> {
 }
 
 function endsWithin(milliseconds: number, work: Promise<void>): Promise<boolean> {
-  return new Promise((resolve, reject) => {
-    const cancel = startTimer(milliseconds, () => resolve(false));
-    work.finally(cancel).then(() => resolve(true), reject);
-  });
+  const ended = work.then(() => true);
+  return withTimeout(milliseconds, ended, () => false);
 }

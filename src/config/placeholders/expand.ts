@@ -1,7 +1,7 @@
+import { Problem } from '../../common/diagnostic.js';
 import { nearMiss } from '../../common/near-miss.js';
 import { LIMITS } from '../limits.js';
 import { isSecretName } from '../mask-secrets.js';
-import { Problem } from '../problem.js';
 import { environmentName, type PropertySource } from './sources.js';
 
 /** Replaces each `${key}` and `${key:default}`. Keys, defaults and values may hold placeholders in turn. */

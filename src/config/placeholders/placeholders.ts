@@ -1,6 +1,5 @@
-import type { Diagnostics, SourceLocation } from '../../common/diagnostic.js';
+import { type Diagnostics, type SourceLocation, attempt } from '../../common/diagnostic.js';
 import { isElement, NAMESPACES } from '../element.js';
-import { attempt } from '../problem.js';
 import type { AttributeNode, ElementNode } from '../xml/node.js';
 import { Expander } from './expand.js';
 import type { PropertySource } from './sources.js';

@@ -1,6 +1,5 @@
 import { parseLines } from 'dot-properties';
-import type { Diagnostics, SourceLocation } from '../../common/diagnostic.js';
-import { attempt, Problem } from '../problem.js';
+import { type Diagnostics, type SourceLocation, attempt, Problem, positionAfter } from '../../common/diagnostic.js';
 import { findResources, missingResource, spellLike } from '../resources.js';
 import { readText } from '../source-file.js';
 
@@ -21,11 +20,10 @@ export function readPropertiesFile(file: string, encoding = 'UTF-8'): Map<string
       ({ type, range }) => type === 'PAIR' && text.slice(range[0], range.at(-1)).includes(undecoded),
     )?.range ?? [];
   if (damaged !== undefined) {
-    const lines = text.slice(0, text.indexOf(undecoded, damaged)).split('\n');
     throw new Problem(
       `these bytes are not ${encoding} text`,
       'Save the file as UTF-8, or name its encoding in the file-encoding of <context:property-placeholder>.',
-      { file, line: lines.length, column: lines.at(-1)!.length + 1 },
+      { file, ...positionAfter(text.slice(0, text.indexOf(undecoded, damaged))) },
     );
   }
   if (/^\s*<\?xml/.test(text)) throw new Problem(`${file} is XML, not a .properties file`, 'Write lines of key=value.');

@@ -1,9 +1,7 @@
-import type { Diagnostics } from '../../common/diagnostic.js';
+import { type Diagnostics, attempt, Problem, type SourceLocation } from '../../common/diagnostic.js';
 import { didYouMean } from '../../common/near-miss.js';
-import { attributeOf, isElement, NAMESPACES } from '../element.js';
-import { attempt, Problem } from '../problem.js';
+import { attributeOf, isElement, NAMESPACES, SHORTCUT_NAMESPACES, camelCase } from '../element.js';
 import type { ElementNode } from '../xml/node.js';
-import { type Setting, settingsOf } from './configurer-settings.js';
 import type { Placeholders } from './placeholders.js';
 import { parseProperties, readPropertiesAt } from './properties-files.js';
 
@@ -140,4 +138,50 @@ function pairsOf(holder: ElementNode): [string, string][] {
 
 function idOf(element: ElementNode): string | undefined {
   return (attributeOf(element, 'id') ?? attributeOf(element, 'name'))?.value.trim();
+}
+
+const CONFIGURER_CLASS = /^(org\.springframework\.[\w.]+\.)?(Property(Sources)?|Preferences)PlaceholderConfigurer$/;
+
+/** The attributes whose bean property is not simply their name in camel case. */
+const PROPERTY_NAMES = new Map([
+  ['ignore-unresolvable', 'ignoreUnresolvablePlaceholders'],
+  ['system-properties-mode', 'systemPropertiesModeName'],
+]);
+
+/** One setting of a configurer, whether an attribute, a `p:` shortcut or a `<property>` gave it. */
+interface Setting {
+  /** The name of the bean property. */
+  readonly name: string;
+  readonly location: SourceLocation;
+  readonly text?: string;
+  readonly ref?: string;
+  readonly element?: ElementNode;
+}
+
+export function isConfigurer(element: ElementNode): boolean {
+  if (isElement(element, NAMESPACES.context, 'property-placeholder')) return true;
+  const className = isElement(element, NAMESPACES.beans, 'bean') && attributeOf(element, 'class');
+  return className ? CONFIGURER_CLASS.test(className.value.trim()) : false;
+}
+
+/** The settings of a configurer or of a bean that supplies properties, in either form. */
+export function settingsOf(element: ElementNode): Setting[] {
+  const isBean = isElement(element, NAMESPACES.beans, 'bean');
+  const attributes = element.attributes
+    .filter(({ namespace, name }) => (isBean ? namespace === SHORTCUT_NAMESPACES.p : name !== 'id' && name !== 'scope'))
+    .filter(({ invalid }) => !invalid)
+    .map(({ name, value, location }): Setting => {
+      const property = PROPERTY_NAMES.get(name) ?? camelCase(name.replace(/-ref$/, ''));
+      return { name: property, location, [name.endsWith('-ref') ? 'ref' : 'text']: value };
+    });
+  const properties = element.children.filter(({ name }) => name === 'property').flatMap(settingOfProperty);
+  return [...attributes, ...properties];
+}
+
+function settingOfProperty(property: ElementNode): Setting[] {
+  const name = attributeOf(property, 'name')?.value.trim();
+  const element = property.children.find((child) => child.name !== 'description');
+  const text = element?.name === 'value' ? element.text : attributeOf(property, 'value')?.value;
+  const ref = element?.name === 'ref' ? element.attributes[0]?.value : attributeOf(property, 'ref')?.value;
+  return name ? [{ name, location: property.location, text, ref, element }] : [];
 }

@@ -1,11 +1,8 @@
-import type { Diagnostics } from '../../common/diagnostic.js';
-import { attempt } from '../problem.js';
-import { splitProfiles } from '../profiles.js';
+import { type Diagnostics, attempt } from '../../common/diagnostic.js';
 import type { ElementNode } from '../xml/node.js';
-import { isConfigurer } from './configurer-settings.js';
 import { EXPRESSION_REFUSED, holdsExpression, Placeholders } from './placeholders.js';
 import { readPropertiesFile } from './properties-files.js';
-import { type Configurer, readConfigurer } from './read-configurer.js';
+import { isConfigurer, type Configurer, readConfigurer } from './read-configurer.js';
 import { fromEnvironment, fromValues, type PropertySource, type PropertyValues, systemProperties } from './sources.js';
 
 export interface PropertyOptions {
@@ -77,4 +74,8 @@ export class UnitProperties {
     }
     for (const child of children) this.#refuseExpressions(child);
   }
+}
+
+export function splitProfiles(list: string): string[] {
+  return list.split(/[\s,;]+/).filter(Boolean);
 }

@@ -3,8 +3,7 @@ import { NAMESPACES, SHORTCUT_NAMESPACES } from '../element.js';
 import { type AttributeNode, type ElementNode, qualifiedName, splitTag } from '../xml/node.js';
 import type { ElementDeclaration, Vocabulary } from './declaration.js';
 import { isBundled } from './schemas.js';
-import { intendedNamespace } from './unknown-namespace.js';
-import { reportUnknownAttribute, reportUnknownElement } from './unknown-names.js';
+import { intendedNamespace, reportUnknownAttribute, reportUnknownElement } from './unknown-names.js';
 
 const XSI = 'http://www.w3.org/2001/XMLSchema-instance';
 const BEANS = qualifiedName({ namespace: NAMESPACES.beans, name: 'beans' });

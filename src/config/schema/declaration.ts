@@ -44,3 +44,8 @@ export function childDeclarations(vocabulary: Vocabulary, parent: ElementDeclara
   const others = parent.admitsOthers ? [...vocabulary.globals.values()] : [];
   return [...parent.children.values(), ...others.filter(({ namespace }) => namespace !== parent.namespace)];
 }
+
+/** "a, b or c" */
+export function anyOf(choices: readonly string[]): string {
+  return choices.length < 2 ? choices.join('') : `${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}`;
+}

@@ -1,9 +1,8 @@
 import type { Diagnostics } from '../../common/diagnostic.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { isSecretName, maskSecrets } from '../mask-secrets.js';
-import { anyOf } from '../problem.js';
 import { type AttributeNode, type ElementNode, qualifiedName } from '../xml/node.js';
-import type { ElementDeclaration, Vocabulary } from './declaration.js';
+import { anyOf, type ElementDeclaration, type Vocabulary } from './declaration.js';
 import { reportUnknownAttribute, reportUnknownElement, tagOf } from './unknown-names.js';
 
 /** What libxml2 said, and of which element. */
@@ -27,6 +26,7 @@ export function isUnexpectedElement(message: string): boolean {
 export function explainFinding(finding: Finding, context: Context): void {
   if (isUnexpectedElement(finding.message)) return explainUnexpected(finding, context);
   const { element } = finding;
+  const textLocation = element.textLocation ?? element.location;
   const { diagnostics } = context;
   const declaration = context.declarations.get(element);
   const [, attributeName, message = ''] =
@@ -51,16 +51,9 @@ export function explainFinding(finding: Finding, context: Context): void {
     diagnostics.error(element.location, `<${element.tag}> is incomplete`, tags ? `Add ${tags} inside it.` : undefined);
   } else if (message.startsWith('Character content')) {
     const suggestion = declaration?.attributes.has('value') ? 'Move it into value="…".' : 'Remove it.';
-    diagnostics.error(
-      element.textLocation ?? element.location,
-      `text is not allowed inside <${element.tag}>`,
-      suggestion,
-    );
+    diagnostics.error(textLocation, `text is not allowed inside <${element.tag}>`, suggestion);
   } else if (!element.invalidText && !element.text.includes('${')) {
-    diagnostics.error(
-      element.textLocation ?? element.location,
-      `the content of <${element.tag}> does not fit its schema`,
-    );
+    diagnostics.error(textLocation, `the content of <${element.tag}> does not fit its schema`);
   }
 }
 
@@ -105,7 +98,8 @@ function explainValue(
   if (attribute.invalid || (attribute.written === undefined && attribute.value.includes('${'))) return;
   attribute.invalid = true;
   const { tag, value, written, location } = attribute;
-  const { description, choices = [] } = element?.attributes.get(attribute.name)?.type ?? {};
+  const declared = element?.attributes.get(attribute.name);
+  const { description, choices = [] } = declared?.type ?? {};
   const keys = written?.match(/(?<=\$\{)[^${}:]+/g) ?? [];
   const isSecret = [tag, ...keys].some(isSecretName);
   // The value is of no further use, and no later message may show a password out of it.
@@ -119,9 +113,5 @@ function explainValue(
     ...(guess ? [guess] : []),
     ...(keys.length > 0 ? [`The value comes from ${keys.map((key) => `\${${key}}`).join(' and ')}.`] : []),
   ];
-  diagnostics.error(
-    location,
-    message,
-    hints.join(' ') || element?.attributes.get(attribute.name)?.documentation || undefined,
-  );
+  diagnostics.error(location, message, hints.join(' ') || declared?.documentation || undefined);
 }

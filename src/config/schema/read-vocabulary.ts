@@ -1,7 +1,6 @@
-import { attributeOf } from '../element.js';
-import { anyOf } from '../problem.js';
+import { attributeValue } from '../element.js';
 import { type ElementNode, qualifiedName, splitTag } from '../xml/node.js';
-import type { ElementDeclaration, ValueType, Vocabulary } from './declaration.js';
+import { anyOf, type ElementDeclaration, type ValueType, type Vocabulary } from './declaration.js';
 
 const XSD = 'http://www.w3.org/2001/XMLSchema';
 const PRIMITIVES: [RegExp, string][] = [
@@ -30,10 +29,10 @@ export function readVocabulary(schemas: readonly ElementNode[]): Vocabulary {
   function declare([node, schema]: Part): ElementDeclaration {
     const known = declarations.get(node);
     if (known) return known;
-    const qualified = schema.children.includes(node) || setting(schema, 'elementFormDefault') === 'qualified';
+    const qualified = schema.children.includes(node) || attributeValue(schema, 'elementFormDefault') === 'qualified';
     const declaration: ElementDeclaration = {
       namespace: qualified ? targetOf(schema) : '',
-      name: setting(node, 'name') ?? '',
+      name: attributeValue(node, 'name') ?? '',
       documentation: documentationOf(node),
       attributes: new Map(),
       attributeNamespaces: [],
@@ -42,27 +41,27 @@ export function readVocabulary(schemas: readonly ElementNode[]): Vocabulary {
       unchecked: false,
     };
     declarations.set(node, declaration);
-    collect(declaration, lookUp('complexType', node, setting(node, 'type')) ?? [node, schema]);
+    collect(declaration, lookUp('complexType', node, attributeValue(node, 'type')) ?? [node, schema]);
     return declaration;
   }
 
   function collect(into: ElementDeclaration, [holder, schema]: Part): void {
     for (const node of holder.children) {
-      const part = lookUp(node.name, node, setting(node, 'ref')) ?? [node, schema];
+      const part = lookUp(node.name, node, attributeValue(node, 'ref')) ?? [node, schema];
       if (node.name === 'element') {
         const child = declare(part);
         into.children.set(qualifiedName(child), child);
       } else if (node.name === 'attribute') {
-        const name = setting(part[0], 'name') ?? '';
+        const name = attributeValue(part[0], 'name') ?? '';
         const [documentation, type] = [documentationOf(part[0]), valueType(part[0])];
-        const required = setting(node, 'use') === 'required';
-        into.attributes.set(name, { name, documentation, type, required, default: setting(node, 'default') });
+        const required = attributeValue(node, 'use') === 'required';
+        into.attributes.set(name, { name, documentation, type, required, default: attributeValue(node, 'default') });
       } else if (node.name === 'any') {
-        into[setting(node, 'processContents') === 'skip' ? 'unchecked' : 'admitsOthers'] = true;
+        into[attributeValue(node, 'processContents') === 'skip' ? 'unchecked' : 'admitsOthers'] = true;
       } else if (node.name === 'anyAttribute') {
-        into.attributeNamespaces.push(...(setting(node, 'namespace')?.split(/\s+/) ?? []));
+        into.attributeNamespaces.push(...(attributeValue(node, 'namespace')?.split(/\s+/) ?? []));
       } else if (node.name !== 'annotation') {
-        const base = lookUp('complexType', node, setting(node, 'base'));
+        const base = lookUp('complexType', node, attributeValue(node, 'base'));
         if (base) collect(into, base);
         collect(into, part);
       }
@@ -72,8 +71,9 @@ export function readVocabulary(schemas: readonly ElementNode[]): Vocabulary {
   function valueType(attribute: ElementNode): ValueType {
     const [choices, primitives]: [string[], string[]] = [[], []];
     const visit = (node: ElementNode): void => {
-      if (node.name === 'enumeration') choices.push(setting(node, 'value') ?? '');
-      const references = setting(node, 'type') ?? setting(node, 'base') ?? setting(node, 'memberTypes') ?? '';
+      if (node.name === 'enumeration') choices.push(attributeValue(node, 'value') ?? '');
+      const references =
+        attributeValue(node, 'type') ?? attributeValue(node, 'base') ?? attributeValue(node, 'memberTypes') ?? '';
       for (const reference of references.split(/\s+/).filter(Boolean)) {
         const [prefix, name] = splitTag(reference);
         if (node.prefixes.get(prefix)?.value === XSD) primitives.push(name);
@@ -83,7 +83,7 @@ export function readVocabulary(schemas: readonly ElementNode[]): Vocabulary {
       node.children.forEach(visit);
     };
     visit(attribute);
-    const [type] = lookUp('simpleType', attribute, setting(attribute, 'type')) ?? [];
+    const [type] = lookUp('simpleType', attribute, attributeValue(attribute, 'type')) ?? [];
     const plain = attribute.children.some(({ name }) => name === 'simpleType') || type ? undefined : primitives[0];
     const description = (type && documentationOf(type)) || anyOf(choices) || describe(plain);
     return { description, choices, primitives };
@@ -92,8 +92,8 @@ export function readVocabulary(schemas: readonly ElementNode[]): Vocabulary {
   for (const schema of schemas) {
     if (!namespaces.has(targetOf(schema))) namespaces.set(targetOf(schema), documentationOf(schema));
     for (const node of schema.children) {
-      const name = qualifiedName({ namespace: targetOf(schema), name: setting(node, 'name') ?? '' });
-      if (setting(node, 'name')) named.set(`${node.name} ${name}`, [node, schema]);
+      const name = qualifiedName({ namespace: targetOf(schema), name: attributeValue(node, 'name') ?? '' });
+      if (attributeValue(node, 'name')) named.set(`${node.name} ${name}`, [node, schema]);
     }
   }
   for (const part of named.values()) {
@@ -103,15 +103,11 @@ export function readVocabulary(schemas: readonly ElementNode[]): Vocabulary {
 }
 
 export function targetOf(schema: ElementNode): string {
-  return setting(schema, 'targetNamespace') ?? '';
+  return attributeValue(schema, 'targetNamespace') ?? '';
 }
 
 function describe(primitive = ''): string | undefined {
   return PRIMITIVES.find(([pattern]) => pattern.test(primitive))?.[1];
-}
-
-function setting(node: ElementNode, name: string): string | undefined {
-  return attributeOf(node, name)?.value;
 }
 
 function documentationOf(node: ElementNode): string {

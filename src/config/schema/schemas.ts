@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
+import { Problem } from '../../common/diagnostic.js';
 import { attributeOf, NAMESPACES } from '../element.js';
-import { Problem } from '../problem.js';
-import { type Libxml, loadLibxml, parseWithLibxml } from '../xml/libxml.js';
+import { type Libxml, parseWithLibxml } from '../xml/libxml.js';
 import type { ElementNode } from '../xml/node.js';
 import { readXml } from '../xml/read-xml.js';
 import type { Vocabulary } from './declaration.js';
@@ -43,10 +43,9 @@ export function isBundled(namespace: string): boolean {
 }
 
 async function loadBundled(): Promise<{ schemas: Schemas; trees: ElementNode[] }> {
-  const [libxml, { fsInputProviders: files }] = await Promise.all([
-    loadLibxml(),
-    import('libxml2-wasm/lib/nodejs.mjs'),
-  ]);
+  // libxml2 is WebAssembly behind a top-level await, so it loads only when a file is first read.
+  const libxml = await import('libxml2-wasm');
+  const { fsInputProviders: files } = await import('libxml2-wasm/lib/nodejs.mjs');
   // The stock provider leaves a URL percent-encoded, and so misses every path with a blank or an accent in it.
   libxml.xmlRegisterInputProvider({
     ...files,

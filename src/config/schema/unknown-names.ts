@@ -1,9 +1,9 @@
+import { distance } from 'fastest-levenshtein';
 import type { Diagnostics } from '../../common/diagnostic.js';
 import { nearMiss } from '../../common/near-miss.js';
 import { NAMESPACES } from '../element.js';
-import { anyOf } from '../problem.js';
 import { type AttributeNode, type ElementNode, qualifiedName } from '../xml/node.js';
-import { childDeclarations, type ElementDeclaration, type Vocabulary } from './declaration.js';
+import { anyOf, childDeclarations, type ElementDeclaration, type Vocabulary } from './declaration.js';
 
 /** Past this many siblings, working out an argument's position would cost more than it helps. */
 const MOST_ARGUMENTS = 256;
@@ -97,4 +97,24 @@ function closest(name: string, candidates: readonly ElementDeclaration[]): Eleme
     candidates.map((candidate) => candidate.name),
   );
   return candidates.find((candidate) => candidate.name === meant);
+}
+
+/**
+ * The known URI that `uri` is a misspelling of. Namespaces differ in their last step alone, so that must be close:
+ * `…/schema/aop` is no misspelling of `…/schema/p`.
+ */
+export function intendedNamespace(uri: string, known: Iterable<string>): string | undefined {
+  const [base, step] = split(uri);
+  return [...known].find((candidate) => {
+    const [knownBase, knownStep] = split(candidate);
+    const swapped = step.split('').sort().join() === knownStep.split('').sort().join();
+    const closeStep = swapped || distance(step, knownStep) <= Math.min(2, Math.floor((knownStep.length + 1) / 4));
+    return closeStep && distance(base, knownBase) <= 4;
+  });
+}
+
+function split(uri: string): [base: string, lastStep: string] {
+  const steps = uri.trim().toLowerCase().split('/');
+  const named = steps.filter((step) => !/^[\d.]*$/.test(step));
+  return [named.slice(0, -1).join('/'), named.at(-1) ?? ''];
 }

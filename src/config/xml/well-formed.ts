@@ -1,7 +1,7 @@
-import { LIMITS } from '../limits.js';
-import { Problem } from '../problem.js';
-import type { SourceFile } from '../source-file.js';
+import { Problem } from '../../common/diagnostic.js';
 import { NAMESPACES, SHORTCUT_NAMESPACES } from '../element.js';
+import { LIMITS } from '../limits.js';
+import type { SourceFile } from '../source-file.js';
 import { type Libxml, parseWithLibxml } from './libxml.js';
 
 export const TOO_DEEP = `elements are nested deeper than the limit of ${LIMITS.elementDepth}`;

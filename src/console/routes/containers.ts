@@ -1,10 +1,10 @@
+import { sum } from '../../common/collections.js';
 import { ApiError } from '../api-error.js';
 import type { ContainerStatus, Discarded, Id, ParkedList, Replayed } from '../api-types.js';
-import type { UnitController } from '../unit-controller.js';
 import type { Request } from '../http/request.js';
 import type { Route } from '../http/route.js';
 import { LIMITS } from '../limits.js';
-import { sum } from '../unit-snapshot.js';
+import type { UnitController } from '../unit-controller.js';
 
 export const CONTAINERS: readonly Route[] = [
   { method: 'POST', path: '/api/containers/*/pause', answer: setPaused.bind(null, true) },

@@ -1,14 +1,14 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { groupBy, getOrAdd } from '../../common/collections.js';
 import type { Class } from '../../common/decorators.js';
+import { Problem } from '../../common/diagnostic.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { importModule } from '../loader/register.js';
 import { hasUnknownName } from './convert.js';
 import { withLocalTypes, type DeclaredType } from './declared-type.js';
 import { describeLoadFailure } from './load-failure.js';
-import { ClassLookupError } from './lookup-error.js';
-import { exportOf, type Found, type ModuleExports, pick } from './module-exports.js';
 import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
 
 export const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
@@ -32,11 +32,9 @@ export class ClassFinder {
 
   constructor(readonly root: string) {}
 
-  /** Rejects with a ClassLookupError. */
+  /** Rejects with a Problem. */
   find(name: string): Promise<Found> {
-    let found = this.#found.get(name);
-    if (!found) this.#found.set(name, (found = this.#lookUp(name)));
-    return found;
+    return getOrAdd(this.#found, name, () => this.#lookUp(name));
   }
 
   /** Fills in what a class knows only by an imported name, if just one module of the unit declares that name. */
@@ -44,9 +42,8 @@ export class ClassFinder {
     if (!hasUnknownName(type)) return type;
     if (!this.#types) {
       const declared = this.#allOutlines().flatMap(({ types }) => [...types]);
-      const counts = new Map<string, number>();
-      for (const [name] of declared) counts.set(name, (counts.get(name) ?? 0) + 1);
-      this.#types = new Map(declared.filter(([name]) => counts.get(name) === 1));
+      const unique = [...groupBy(declared, ([name]) => name).values()].filter(({ length }) => length === 1);
+      this.#types = new Map(unique.flat());
     }
     return withLocalTypes(type, this.#types);
   }
@@ -60,7 +57,7 @@ export class ClassFinder {
     return ['.', 'src'].map((base) => join(this.root, base, ...dottedName.split('.')));
   }
 
-  /** Imports a file. Rejects with a ClassLookupError. */
+  /** Imports a file. Rejects with a Problem. */
   load(file: string): Promise<ModuleExports> {
     return this.#import(pathToFileURL(file).href, relative(this.root, file));
   }
@@ -81,7 +78,7 @@ export class ClassFinder {
     const stem = path.replace(/\.m?js$/, '');
     if (existsSync(path) || EXTENSIONS.some((extension) => existsSync(stem + extension))) return this.load(path);
     const files = modulesUnder(this.root).map((file) => `./${relative(this.root, file).replaceAll('\\', '/')}`);
-    throw new ClassLookupError(`the file ${specifier} does not exist in the unit`, didYouMean(specifier, files));
+    throw new Problem(`the file ${specifier} does not exist in the unit`, didYouMean(specifier, files));
   }
 
   async #byDottedName(name: string): Promise<Found> {
@@ -94,7 +91,7 @@ export class ClassFinder {
       const known = modulesUnder(this.root).map((module) => this.dottedNameOf(module));
       const expected = `Write it in ${outer.replaceAll('.', '/')}.ts or .js, under the unit's root or its src folder.`;
       const sameLength = known.filter((other) => other.split('.').length === outer.split('.').length);
-      throw new ClassLookupError(`class "${name}" was not found`, didYouMean(outer, sameLength) ?? expected);
+      throw new Problem(`class "${name}" was not found`, didYouMean(outer, sameLength) ?? expected);
     }
     const module = await this.load(file);
     const simpleName = nested.at(-1) ?? outer.slice(outer.lastIndexOf('.') + 1);
@@ -126,7 +123,7 @@ export class ClassFinder {
     if (first && !second) return first;
     if (first) {
       const files = [...found.values()].map(({ file }) => file).join(', ');
-      throw new ClassLookupError(
+      throw new Problem(
         `class "${name}" is ambiguous: it is exported by ${files}`,
         `Name the file, as in "./${first.file}#${name}".`,
       );
@@ -136,13 +133,11 @@ export class ClassFinder {
     const malformed = outlines.filter((module) => module.malformed && readFileSync(module.file, 'utf8').includes(name));
     for (const { file } of malformed) await this.load(file);
     const unexported = outlines.find(({ classes }) => classes.some((declared) => declared.name === name));
+    const exported = outlines.flatMap(({ exports }) => exports);
     const suggestion = unexported
       ? `Export it from ${relative(this.root, unexported.file)}.`
-      : didYouMean(
-          name,
-          outlines.flatMap(({ exports }) => exports),
-        );
-    throw new ClassLookupError(`class "${name}" was not found: no module of the unit exports it`, suggestion);
+      : didYouMean(name, exported);
+    throw new Problem(`class "${name}" was not found: no module of the unit exports it`, suggestion);
   }
 
   async #import(specifier: string, shown: string): Promise<ModuleExports> {
@@ -150,7 +145,30 @@ export class ClassFinder {
       return await importModule(specifier, this.root);
     } catch (cause) {
       const { message, location } = describeLoadFailure(cause, specifier, this.root);
-      throw new ClassLookupError(`${shown} cannot be loaded: ${message}`, undefined, location);
+      throw new Problem(`${shown} cannot be loaded: ${message}`, undefined, location);
     }
   }
+}
+
+export type ModuleExports = Readonly<Record<string, unknown>>;
+
+/** An export, and the module that has it. */
+export interface Found {
+  readonly value: unknown;
+  readonly module: ModuleExports;
+}
+
+/** CommonJS may show its exports only as members of the default one. */
+function exportOf(module: ModuleExports, name: string): unknown {
+  const fallback = Object(module.default) as ModuleExports;
+  return module[name] ?? (Object.hasOwn(fallback, name) ? fallback[name] : undefined);
+}
+
+export function pick(module: ModuleExports, name: string, shown: string): Found {
+  const value = exportOf(module, name);
+  if (value !== undefined) return { value, module };
+  const names = Object.keys(module).filter((key) => module[key] !== undefined);
+  const listed = names.length > 0 ? `It exports ${names.slice(0, 10).join(', ')}.` : undefined;
+  const missing = name === 'default' ? 'default export' : `export named "${name}"`;
+  throw new Problem(`${shown} has no ${missing}`, didYouMean(name, names) ?? listed);
 }

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { SourceLocation } from '../../common/diagnostic.js';
+import { type SourceLocation, positionAfter } from '../../common/diagnostic.js';
 import { messageOf } from '../../common/errors.js';
-import { parse } from './parse.js';
+import { parse } from './shape.js';
 import { modulesUnder } from './unit-modules.js';
 
 interface LoadFailure {
@@ -35,8 +35,8 @@ function firstSyntaxError(specifier: string, root: string): LoadFailure | undefi
     const source = readFileSync(file, 'utf8');
     const [error] = parse(file, source).errors;
     if (!error) continue;
-    const lines = source.slice(0, error.labels[0]?.start ?? 0).split('\n');
-    return { message: error.message, location: place(file, lines.length, (lines.at(-1)?.length ?? 0) + 1) };
+    const { line, column } = positionAfter(source.slice(0, error.labels[0]?.start ?? 0));
+    return { message: error.message, location: place(file, line, column) };
   }
   return undefined;
 }

@@ -1,15 +1,8 @@
 import 'reflect-metadata';
+import { getOrAdd } from '../../common/collections.js';
 import { lineage, type Class } from '../../common/decorators.js';
-import { parse } from './parse.js';
-import {
-  descendants,
-  isClassNode,
-  readShape,
-  SHAPE_KEY,
-  type ClassShape,
-  type DeclaredType,
-  type Signature,
-} from './shape.js';
+import type { DeclaredType } from './declared-type.js';
+import { parse, descendants, isClassNode, readShape, SHAPE_KEY, type ClassShape, type Signature } from './shape.js';
 
 /** What a class and its ancestors declare, learnt without creating an instance. */
 interface Members {
@@ -22,20 +15,18 @@ interface Members {
 }
 
 const known = new WeakMap<Class, Members>();
+const knownShapes = new WeakMap<Class, ClassShape>();
 
 export function membersOf(type: Class): Members {
-  let members = known.get(type);
-  if (!members) {
-    const shapes = lineage(type).map(shapeOf);
-    members = {
+  return getOrAdd(known, type, () => {
+    const shapes = lineage(type).map((owner) => getOrAdd(knownShapes, owner, () => learnShape(owner)));
+    return {
       complete: shapes.every(({ complete }) => complete),
       typeNames: new Set([...lineage(type).map(({ name }) => name), ...shapes.flatMap(({ interfaces }) => interfaces)]),
       fields: new Map(shapes.flatMap(({ fields }) => fields)),
       methods: new Map(shapes.flatMap(({ methods }) => methods)),
     };
-    known.set(type, members);
-  }
-  return members;
+  });
 }
 
 /** Whether the class itself, and not only an ancestor, has that method or constructor. */
@@ -43,14 +34,6 @@ export function declares(type: Class, method: string): boolean {
   const inherited = lineage(type).slice(0, -1).at(-1);
   const signatureIn = (owner: Class | undefined) => owner && membersOf(owner).methods.get(method);
   return signatureIn(type) !== signatureIn(inherited);
-}
-
-const knownShapes = new WeakMap<Class, ClassShape>();
-
-function shapeOf(type: Class): ClassShape {
-  const shape = knownShapes.get(type) ?? learnShape(type);
-  knownShapes.set(type, shape);
-  return shape;
 }
 
 /** TypeScript's types are gone by now, so the class loader has recorded them. JavaScript still has its source. */

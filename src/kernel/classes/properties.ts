@@ -1,6 +1,6 @@
 import type { Class } from '../../common/decorators.js';
+import type { DeclaredType } from './declared-type.js';
 import { descriptorOf, hasMethod, membersOf, methodNames } from './members.js';
-import type { DeclaredType } from './shape.js';
 
 const setterOf = (name: string): string => `set${name.charAt(0).toUpperCase()}${name.slice(1)}`;
 

@@ -1,7 +1,6 @@
 import type * as Ast from 'oxc-parser';
+import { parseSync } from 'oxc-parser';
 import { annotated, typeOfValue, type DeclaredType } from './declared-type.js';
-
-export type { DeclaredType };
 
 export interface Parameter {
   readonly name: string;
@@ -103,4 +102,8 @@ function parameterOf(node: Ast.Node): Parameter {
   return node.type === 'RestElement'
     ? { name: nameIn(node.argument) ?? '', type: type?.element, optional: true, rest: true }
     : { name: nameIn(node) ?? '', type, optional, rest: false };
+}
+
+export function parse(file: string, source: string): Ast.ParseResult {
+  return parseSync(file, source, { preserveParens: false });
 }

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as Ast from 'oxc-parser';
+import { positionAfter } from '../../common/diagnostic.js';
 import { localTypes, objectTypes, type DeclaredType } from './declared-type.js';
-import { parse } from './parse.js';
-import { descendants, isClassNode } from './shape.js';
+import { parse, descendants, isClassNode } from './shape.js';
 
 export interface DeclaredClass {
   readonly name: string;
@@ -78,13 +78,12 @@ export function outline(file: string): ModuleOutline {
 
 function declaredClass({ id, start, decorators, abstract }: Ast.Class, source: string): DeclaredClass {
   const at = id?.start ?? start;
-  const before = source.slice(0, at).split('\n');
-  const column = (before.at(-1)?.length ?? 0) + 1;
+  const { line, column } = positionAfter(source.slice(0, at));
   return {
     name: id?.name ?? 'default',
     isAbstract: abstract === true,
     decorators: decorators.map(({ expression }) => /^[\w$.]*/.exec(source.slice(expression.start))?.[0] ?? ''),
-    line: before.length,
+    line,
     column,
     sourceLine: /.*/.exec(source.slice(at - column + 1))?.[0] ?? '',
   };

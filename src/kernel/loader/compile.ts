@@ -1,7 +1,7 @@
 import type { EcmaScriptModule, Node } from 'oxc-parser';
 import { transformSync, type TransformResult } from 'oxc-transform';
-import { parse } from '../classes/parse.js';
-import { descendants } from '../classes/shape.js';
+import { positionAfter } from '../../common/diagnostic.js';
+import { parse, descendants } from '../classes/shape.js';
 import { recordShapes } from './record-shapes.js';
 import { withSafeMetadata } from './safe-metadata.js';
 
@@ -51,8 +51,8 @@ function refuseUnreachable(node: Node, { staticImports }: EcmaScriptModule, file
 }
 
 function syntaxError(file: string, before: string, message: string): SyntaxError {
-  const lines = before.split('\n');
-  return new SyntaxError(`${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}: ${message}`);
+  const { line, column } = positionAfter(before);
+  return new SyntaxError(`${file}:${line}:${column}: ${message}`);
 }
 
 /** Exports `undefined` for each exported type, since another module may pass it on without saying `type`. */

@@ -1,8 +1,8 @@
 import 'reflect-metadata';
-import Module from 'node:module';
-import { pathToFileURL } from 'node:url';
+import Module, { createRequire } from 'node:module';
+import { pathToFileURL, fileURLToPath } from 'node:url';
 import { type HookData, initialize, load, resolve } from './hooks.js';
-import { importTypeScriptForMocha, requireRunningCopy } from './patch-require.js';
+import { ownEntryPoint } from './running-copy.js';
 
 /** The types of Node 20 lack it. */
 interface InThreadHooks {
@@ -34,6 +34,7 @@ export function registerLoader({ everything = false } = {}): void {
     return;
   }
   Module.register<HookData>('./hooks.js', import.meta.url, { data: { everything } });
+  // Hooks on a thread of their own do not see what `require` is asked for. These patches stand in for them there.
   requireRunningCopy();
   if (everything) importTypeScriptForMocha();
 }
@@ -43,4 +44,28 @@ export async function importModule(specifier: string, folder: string): Promise<R
   registerLoader();
   const request = new URLSearchParams({ specifier, parentURL: pathToFileURL(`${folder}/`).href });
   return (await import(`spaceunit-module:?${request.toString()}`)) as Record<string, unknown>;
+}
+
+/** Makes `require('spaceunit')` give the running copy. */
+function requireRunningCopy(): void {
+  const loader = Module as unknown as { _resolveFilename: (request: string, ...rest: unknown[]) => string };
+  const usual = loader._resolveFilename;
+  loader._resolveFilename = (request, ...rest) => {
+    const own = ownEntryPoint(request);
+    return own ? fileURLToPath(own) : usual.call(loader, request, ...rest);
+  };
+}
+
+/**
+ * Mocha tries `require` on a test file first. That goes round the compiler, and its error hides the test's own.
+ * Mocha awaits whatever it gets, so it gets the import.
+ */
+function importTypeScriptForMocha(): void {
+  const { extensions } = createRequire(import.meta.url);
+  const usual = extensions['.js'];
+  extensions['.js'] = (module, file): unknown => {
+    const isFromMocha = /[\\/]node_modules[\\/]mocha[\\/]/.test(module.parent?.filename ?? '');
+    if (!isFromMocha || !/\.m?ts$/.test(file)) return usual(module, file);
+    return (module.exports = import(pathToFileURL(file).href));
+  };
 }

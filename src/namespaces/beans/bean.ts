@@ -45,7 +45,7 @@ async function define(bean: XmlElement, context: ParserContext): Promise<BeanDef
     if (Object.hasOwn(beanClasses, className)) return beanClasses[className]?.(bean, context);
   }
 
-  const definition = beanDefinition({ location: bean.location, create: () => undefined });
+  const definition = beanDefinition({ location: bean.location });
   const configure = async (): Promise<void> => {
     await readProperties(bean, definition, context);
     autowireProperties(bean, definition);

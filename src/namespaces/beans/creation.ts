@@ -1,9 +1,8 @@
 import type { Class } from '../../common/decorators.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
-import { isClass } from '../../kernel/classes/class-finder.js';
+import { isClass, type Found } from '../../kernel/classes/class-finder.js';
 import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
-import type { Found } from '../../kernel/classes/module-exports.js';
 import type { Signature } from '../../kernel/classes/shape.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { callMethod } from '../../kernel/member-hooks.js';

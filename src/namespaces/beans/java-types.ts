@@ -1,5 +1,5 @@
 import { attributeOf, type XmlElement } from '../../config/element.js';
-import type { DeclaredType } from '../../kernel/classes/shape.js';
+import type { DeclaredType } from '../../kernel/classes/declared-type.js';
 
 const JAVA_TYPES: readonly (readonly [RegExp, string])[] = [
   [/^(int|integer|long|short|byte|float|double|number)$/i, 'number'],

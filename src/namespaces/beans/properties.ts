@@ -4,8 +4,7 @@ import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/el
 import { hasUnknownName } from '../../kernel/classes/convert.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { hasProperty, isWritable, propertyNames, propertyType, setProperty } from '../../kernel/classes/properties.js';
-import type { BeanDefinition } from '../../kernel/definition.js';
-import { errorAt } from '../../kernel/failure.js';
+import { type BeanDefinition, errorAt } from '../../kernel/definition.js';
 import type { Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { convertFor, type Target } from '../text-value.js';

@@ -101,7 +101,7 @@ export async function readMap(element: XmlElement, target: Target, context: Pars
     const label = `entry "${attributeOf(entry, 'key')?.value ?? ''}" of ${target.label}`;
     const item = withStatedType({ label, type: target.type?.element }, element, 'value-type');
     const pair = await readEntry(entry, key, withStatedType(item, entry, 'value-type'), context);
-    if (pair[0] && pair[1]) parts.push(composite([pair[0], pair[1]], entry.location, (both) => both));
+    if (pair[0] && pair[1]) parts.push(composite([pair[0], pair[1]], entry.location));
   }
   const isMap = isDeclared(target) ? target.type?.name === 'Map' : element.name === 'map';
   return composite(parts, element.location, (pairs) => {

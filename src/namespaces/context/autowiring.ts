@@ -1,7 +1,8 @@
 import type { Class } from '../../common/decorators.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
+import type { DeclaredType } from '../../kernel/classes/declared-type.js';
 import { fieldClass, membersOf, parameterClasses } from '../../kernel/classes/members.js';
-import type { DeclaredType, Parameter } from '../../kernel/classes/shape.js';
+import type { Parameter } from '../../kernel/classes/shape.js';
 import { nameOf, type BeanDefinition } from '../../kernel/definition.js';
 import { kindNamed, kindOf } from '../../kernel/kinds.js';
 import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';

@@ -35,7 +35,6 @@ function addComponent(type: Class, location: SourceLocation, scan: XmlElement, c
     names: [name],
     location,
     type,
-    create: (inputs) => Reflect.construct(type, inputs) as unknown,
     dependsOn: [dependsOn].flat().map((other) => reference(other, location)),
     prototype: scope && scope === 'prototype',
     lazy: lazy ?? beansDefault(scan, 'default-lazy-init')?.value === 'true',

@@ -3,10 +3,9 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Diagnostics } from '../../common/diagnostic.js';
 import { NAMESPACES, SHORTCUT_NAMESPACES } from '../../config/element.js';
-import type { SchemaFile } from '../../config/load-configuration.js';
+import type { SchemaFile } from '../../config/schema/schemas.js';
 import { ClassFinder, EXTENSIONS } from '../../kernel/classes/class-finder.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
-import { ClassLookupError } from '../../kernel/classes/lookup-error.js';
 import type { Namespace } from '../namespace.js';
 import type { CustomNamespace } from './custom-namespace.js';
 import { recipeParser } from './recipe.js';
@@ -30,8 +29,7 @@ export async function customNamespaces(
       const exported = (await new ClassFinder(root).load(module)).default as CustomNamespace | CustomNamespace[];
       offered.push(...[exported].flat().map((namespace) => ({ namespace, file })));
     } catch (error) {
-      if (!(error instanceof ClassLookupError)) throw error;
-      diagnostics.error(error.location ?? { file, line: 1, column: 1 }, error.message);
+      diagnostics.report(error, { file, line: 1, column: 1 });
     }
   }
 

@@ -63,12 +63,7 @@ function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserCon
   checkOptionNames(recipe, ['type', 'args', 'properties', 'initMethod', 'destroyMethod']);
   const valueOf = (given: unknown, target?: Target): Value => {
     if (given instanceof DeferredValue) return given.value ?? constant(undefined, location);
-    if (Array.isArray(given))
-      return composite(
-        given.map((item) => valueOf(item)),
-        location,
-        (items) => items,
-      );
+    if (Array.isArray(given)) return composite(given.map(itemOf), location);
     if (given instanceof Object && Object.getPrototypeOf(given) === Object.prototype) {
       return composite([valueOf(Object.entries(given))], location, ([entries]) =>
         Object.fromEntries(entries as [string, unknown][]),
@@ -79,6 +74,8 @@ function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserCon
     return converted ?? constant(given, location);
   };
 
+  const itemOf = (item: unknown): Value => valueOf(item);
+
   const parameters = constructorParameters(type);
   const definition = beanDefinition({
     location,
@@ -86,7 +83,6 @@ function define(recipe: BeanRecipe, { location }: XmlElement, context: ParserCon
     inputs: args.map((given, at) =>
       valueOf(given, { label: `argument ${at} of ${type.name}'s constructor`, type: parameters[at]?.type }),
     ),
-    create: (inputs) => Reflect.construct(type, inputs) as unknown,
   });
   for (const [property, given] of Object.entries(properties)) {
     if (given === undefined) continue;

@@ -1,7 +1,6 @@
 import type { Class } from '../../common/decorators.js';
-import type { SourceLocation } from '../../common/diagnostic.js';
+import { type SourceLocation, Problem } from '../../common/diagnostic.js';
 import { isClass, isPath } from '../../kernel/classes/class-finder.js';
-import { ClassLookupError } from '../../kernel/classes/lookup-error.js';
 import type { ParserContext } from '../parser-context.js';
 import { declaredTypes } from './space-type.js';
 
@@ -18,9 +17,9 @@ export async function findEntryType(
     const { value } = await context.classes.find(name);
     return isClass(value) ? value : name;
   } catch (error) {
-    if (!(error instanceof ClassLookupError)) throw error;
+    if (!(error instanceof Problem)) throw error;
     // The class exists, and its module is at fault.
-    if (error.location) return context.findClass(name, at);
+    if (error.at) return context.findClass(name, at);
     if (name.includes('.')) {
       const message = `no class or space-type is named "${name}", so it is taken for a document type`;
       context.diagnostics.warning(at, message, error.suggestion);

@@ -10,8 +10,6 @@ import type { Prepared } from './prepare.js';
 import { lookupRefused, programRefused } from './program.js';
 import { type Compile, moduleName, type RequiredClass, Sources } from './sources.js';
 
-export { type Compile, moduleName };
-
 interface Contents {
   readonly name: string;
   readonly taskFile: string | undefined;

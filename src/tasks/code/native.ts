@@ -1,22 +1,16 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { getOrAdd } from '../../common/collections.js';
 
 const PACKAGE = /^(.*[\\/]node_modules[\\/]((?:@[^\\/]+[\\/])?[^\\/]+))[\\/]/;
 /** What the usual tools for building and fetching addons put in a package.json. */
 const SIGNS = ['gypfile', 'napi', 'neon', 'binary'];
 
-/** Tells which files are, or belong to, native addons. Most packages find theirs as they run, where no bundler sees it. */
-export class Addons {
-  readonly #isNative = new Map<string, boolean>();
-
-  /** The name of the addon, if the file is part of one. */
-  at(file: string): string | undefined {
-    const [, folder, name] = PACKAGE.exec(file) ?? [];
-    if (file.endsWith('.node')) return name ?? file;
-    if (folder === undefined) return undefined;
-    if (!this.#isNative.has(folder)) this.#isNative.set(folder, isNative(folder));
-    return this.#isNative.get(folder) ? name : undefined;
-  }
+/** The name of the native addon that a file is part of. Most packages find theirs as they run, where no bundler sees it. */
+export function addonAt(file: string, verdicts: Map<string, boolean>): string | undefined {
+  const [, folder, name] = PACKAGE.exec(file) ?? [];
+  if (file.endsWith('.node')) return name ?? file;
+  return folder !== undefined && getOrAdd(verdicts, folder, () => isNative(folder)) ? name : undefined;
 }
 
 function isNative(folder: string): boolean {

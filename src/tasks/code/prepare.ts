@@ -91,12 +91,8 @@ function exportedClassName(node: Node): string[] {
   return assignment.right.id ? [assignment.right.id.name] : [];
 }
 
-function usesOnlyDecorators({
-  hasModuleSyntax,
-  staticImports,
-  staticExports,
-  dynamicImports,
-}: EcmaScriptModule): boolean {
+function usesOnlyDecorators(module: EcmaScriptModule): boolean {
+  const { hasModuleSyntax, staticImports, staticExports, dynamicImports } = module;
   const imported = staticImports.flatMap(({ moduleRequest, entries }) =>
     moduleRequest.value === 'spaceunit' ? entries : [],
   );

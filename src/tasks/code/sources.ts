@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { relative, sep } from 'node:path';
 import { type Plugin, type PluginBuild, transform } from 'esbuild';
+import { getOrAdd } from '../../common/collections.js';
 import { HOST } from '../threads/host.js';
-import { Addons } from './native.js';
+import { addonAt } from './native.js';
 import { prepare, type Prepared } from './prepare.js';
 
 /** Turns a source file into JavaScript with an inline source map, or gives `undefined` if it needs no compiling. */
@@ -26,7 +27,7 @@ export function moduleName(file: string, root: string): string {
 export class Sources implements Plugin {
   readonly name = 'spaceunit';
   readonly #prepared = new Map<string, Promise<Prepared>>();
-  readonly #addons = new Addons();
+  readonly #isNative = new Map<string, boolean>();
   readonly #users = new Set<string>();
 
   constructor(
@@ -45,7 +46,7 @@ export class Sources implements Plugin {
       build.resolve(path.replace(HELPER, ''), { kind, resolveDir: import.meta.dirname }),
     );
     build.onLoad({ filter: /^/, namespace: 'file' }, async ({ path }) => {
-      const addon = this.#addons.at(path);
+      const addon = addonAt(path, this.#isNative);
       if (addon) return { errors: [{ text: `${addon} is a native addon, which cannot be sent to a node` }] };
       const isOwn = !path.split(sep).includes('node_modules') || this.needs.some(({ file }) => file === path);
       return isOwn && SCRIPT.test(path) ? { contents: (await this.prepared(path)).text, loader: 'js' } : undefined;
@@ -53,8 +54,7 @@ export class Sources implements Plugin {
   };
 
   prepared(file: string): Promise<Prepared> {
-    if (!this.#prepared.has(file)) this.#prepared.set(file, this.#prepare(file));
-    return this.#prepared.get(file)!;
+    return getOrAdd(this.#prepared, file, () => this.#prepare(file));
   }
 
   /** Whether the bundle needs no more of spaceunit than the decorators of tasks. */

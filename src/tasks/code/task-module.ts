@@ -1,13 +1,15 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { getOrAdd } from '../../common/collections.js';
 import type { Class } from '../../common/decorators.js';
 import { ClassTable } from '../class-table.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle } from '../executor.js';
-import { type Build, build, type Compile, moduleName } from './bundle.js';
+import { type Build, build } from './bundle.js';
 import { classesInScopeOf, type Origin, originOf } from './locate.js';
+import { type Compile, moduleName } from './sources.js';
 
-export interface BuildOptions {
+interface BuildOptions {
   /** The folder from which modules are named. */
   readonly root: string;
   readonly compile: Compile | undefined;
@@ -48,8 +50,7 @@ export class TaskModule {
   async resolveClasses(ids: readonly string[]): Promise<void> {
     for (const id of ids.filter((one) => !this.classes.prototypeOf(one))) {
       const module = id.slice(0, id.lastIndexOf('#'));
-      if (!this.#imports.has(module)) this.#imports.set(module, this.#import(module));
-      await this.#imports.get(module);
+      await getOrAdd(this.#imports, module, () => this.#import(module));
     }
   }
 
@@ -92,4 +93,23 @@ function requiredOrigin(type: Class): Origin {
   throw new DeploymentError(
     `The class ${type.name} cannot be deployed, as no file declares it. Move it to a module, and import it from there.`,
   );
+}
+
+/** The task modules of one caller. The tasks of one module share a deployment, and so their resources. */
+export class TaskModules {
+  readonly #modules = new Map<string, TaskModule>();
+
+  constructor(private readonly options: BuildOptions) {}
+
+  of(task: Class): TaskModule {
+    const origin = originOf(task);
+    return getOrAdd(this.#modules, origin?.url ?? task.name, () => new TaskModule(origin ?? task.name, this.options));
+  }
+
+  /** Has the next task read its code from the disk again. Returns the name of its deployment. */
+  forget(task: Class): string {
+    const { name } = this.of(task);
+    for (const [key, taskModule] of this.#modules) if (taskModule.name === name) this.#modules.delete(key);
+    return name;
+  }
 }

@@ -1,3 +1,4 @@
+import { settlesWithin } from '../../common/timeout.js';
 import type { Encoded } from '../encoding.js';
 import { DeploymentError } from '../errors.js';
 import type { Bundle, Executor, Outcome, RunOptions } from '../executor.js';
@@ -5,7 +6,6 @@ import { CLOSE_TIMEOUT, connectToGrid, type GridClient, type GridOptions, newId 
 import { NodeList } from './node-list.js';
 import { PendingRequests } from './pending-requests.js';
 import { type Instruction, VALIDITY } from './protocol.js';
-import { withTimeout } from '../../common/timeout.js';
 
 /** How long the server keeps a bundle, in milliseconds. A caller sends it again if it is needed later. */
 const BUNDLE_TTL = 24 * 3600_000;
@@ -73,7 +73,7 @@ export class GridExecutor implements Executor {
 
   async undeploy(name: string): Promise<void> {
     const posted = this.#nodes.refresh().then(() => this.#post({ undeploy: name }));
-    if (await withTimeout(this.grid.servers.address.timeout, Promise.allSettled([posted]))) return posted;
+    if (await settlesWithin(this.grid.servers.address.timeout, posted)) return posted;
     throw this.grid.servers.explain(new Error('it does not answer'));
   }
 
@@ -81,7 +81,7 @@ export class GridExecutor implements Executor {
     this.#nodes.close();
     this.#requests.close();
     // The answer comes after those to any last cancellations.
-    await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([this.grid.broker.ping()]));
+    await settlesWithin(CLOSE_TIMEOUT, this.grid.broker.ping());
     this.grid.broker.close();
   }
 

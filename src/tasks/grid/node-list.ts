@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sum } from '../../common/collections.js';
+import { settlesWithin } from '../../common/timeout.js';
 import { NoNodeError } from '../errors.js';
 import type { GridClient } from './grid-client.js';
 import type { NodeInfo } from './protocol.js';
-import { withTimeout } from '../../common/timeout.js';
 
 /** How often the nodes are looked up while they matter, in milliseconds. */
 export const POLL_INTERVAL = 250;
@@ -35,7 +36,7 @@ export class NodeList {
   async ready(): Promise<void> {
     const start = performance.now();
     for (let emptySince: number | undefined; !this.#closed;) {
-      if (!this.#isFresh) await withTimeout(POLL_INTERVAL, Promise.allSettled([this.refresh()]));
+      if (!this.#isFresh) await settlesWithin(POLL_INTERVAL, this.refresh());
       if (this.#isFresh && this.size > 0) return;
       if (this.#isFresh) {
         emptySince ??= performance.now();
@@ -64,7 +65,7 @@ export class NodeList {
       const all = await this.grid.broker.nodes();
       const nodes = all.flatMap((record) => this.grid.signer.verify('member', record) ?? []);
       this.ids = nodes.map(({ id }) => id);
-      this.size = nodes.reduce((sum, { threads }) => sum + threads, 0);
+      this.size = sum(nodes, ({ threads }) => threads);
       this.#withOtherSecret = all.length - nodes.length;
       this.#seenAt = performance.now();
       this.#failure = undefined;

@@ -1,6 +1,7 @@
 import { startTimer } from '../../common/timer.js';
 import type { Bundle, BundleVersion, Outcome, Results } from '../executor.js';
-import type { Deployments } from '../threads/deployments.js';
+import { NODE_NAME } from '../threads/deployment.js';
+import { ThreadExecutor } from '../threads/thread-executor.js';
 import type { GridClient } from './grid-client.js';
 import { type BatchRequest, type Messages, type Rejection, VALIDITY } from './protocol.js';
 import { ExpiringSet } from './replay-guard.js';
@@ -14,8 +15,7 @@ export class RequestRunner {
 
   constructor(
     private readonly grid: GridClient,
-    private readonly deployments: Deployments,
-    private readonly node: string,
+    private readonly executor: ThreadExecutor,
   ) {}
 
   /** Gives `undefined` if the caller no longer waits. */
@@ -53,14 +53,14 @@ export class RequestRunner {
 
   async #run({ id, caller, release, jobs, isShared }: BatchRequest, signal: AbortSignal): Promise<Outcome | Rejection> {
     const onSlowJob = isShared ? (sofar: Results) => this.reply(caller, { order: id, sofar }) : undefined;
-    const run = (code: BundleVersion | Bundle) => this.deployments.run(code, jobs, signal, onSlowJob);
-    if (this.deployments.has(release)) return run(release);
+    const run = (code: BundleVersion | Bundle) => this.executor.run(code, jobs, { signal, onSlowJob });
+    if (this.executor.has(release)) return run(release);
     const signed = await this.grid.broker.getBundle(release.hash);
     if (!signed) return { kind: 'no-bundle' };
     const bundle = this.grid.signer.verify('bundle', signed);
     if (bundle?.hash === release.hash) return run({ ...release, code: bundle.code });
     await this.grid.broker.deleteBundle(release.hash);
-    const message = `The bundle of ${release.name} was refused by ${this.node}, as it is not signed with the grid's secret`;
+    const message = `The bundle of ${release.name} was refused by ${NODE_NAME}, as it is not signed with the grid's secret`;
     this.grid.servers.warn(message);
     return { kind: 'failed', message };
   }

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../common/errors.js';
+import { settlesWithin } from '../../common/timeout.js';
 import type { Consumer } from '../../connectors/task-broker.js';
-import { Deployments } from '../threads/deployments.js';
-import { nodeName } from '../threads/thread-executor.js';
+import { NODE_NAME } from '../threads/deployment.js';
+import { ThreadExecutor } from '../threads/thread-executor.js';
 import { CLOSE_TIMEOUT, connectToGrid, type GridClient, type GridOptions, newId } from './grid-client.js';
 import type { BatchRequest, NodeInfo, Reply } from './protocol.js';
 import { ReplayGuard } from './replay-guard.js';
 import { RequestRunner } from './request-runner.js';
-import { withTimeout } from '../../common/timeout.js';
 
 interface TaskNodeOptions extends GridOptions {
   readonly threads: number;
@@ -23,7 +23,7 @@ export class TaskNode {
   readonly #info: NodeInfo;
   readonly #record: Buffer;
   readonly #replayGuard: ReplayGuard;
-  readonly #deployments: Deployments;
+  readonly #executor: ThreadExecutor;
   readonly #runner: RequestRunner;
   readonly #consumer: Consumer;
   #state: 'serving' | 'leaving' | 'gone' = 'serving';
@@ -34,11 +34,11 @@ export class TaskNode {
     private readonly options: TaskNodeOptions,
   ) {
     const { threads, logger, address } = options;
-    const { id, name } = (this.#info = { id: newId(), name: nodeName(), threads });
+    this.#info = { id: newId(), name: NODE_NAME, threads };
     this.#record = grid.signer.sign('member', this.#info);
-    this.#replayGuard = new ReplayGuard(id);
-    this.#deployments = new Deployments({ node: name, threads, logger });
-    this.#runner = new RequestRunner(grid, this.#deployments, name);
+    this.#replayGuard = new ReplayGuard(this.#info.id);
+    this.#executor = new ThreadExecutor(threads, logger);
+    this.#runner = new RequestRunner(grid, this.#executor);
     this.#consumer = grid.broker.consume({
       concurrency: threads,
       lease: address.primaryLease,
@@ -93,7 +93,7 @@ export class TaskNode {
     const pause = Math.min(HEARTBEAT_INTERVAL, address.primaryLease / 3);
     for (let position: string | undefined; this.#state !== 'gone'; await sleep(pause, undefined, { ref: false })) {
       const exchange = Promise.all([this.grid.broker.notices(position), this.#register()]);
-      const isLate = !(await withTimeout(address.primaryLease, Promise.allSettled([exchange])));
+      const isLate = !(await settlesWithin(address.primaryLease, exchange));
       if (isLate && this.#state === 'serving') logger.warn({}, `Waiting for ${this.grid.label}, which does not answer`);
       const [notices = []] = await exchange.catch(() => []);
       if (isLate && this.#state === 'serving') logger.info({}, `Back on ${this.grid.label}`);
@@ -102,7 +102,7 @@ export class TaskNode {
         const notice = this.grid.signer.verify('notice', data);
         if (!notice || this.#replayGuard.check(notice) !== 'admitted') continue;
         if ('cancel' in notice) this.#runner.cancel(notice.cancel);
-        else void this.#deployments.undeploy(notice.undeploy);
+        else void this.#executor.undeploy(notice.undeploy);
       }
     }
   }
@@ -110,18 +110,15 @@ export class TaskNode {
   async #stop(): Promise<void> {
     this.#state = 'leaving';
     // It stays on the list of nodes meanwhile, so that callers wait for the jobs that it still has.
-    const isReachable = await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([this.grid.broker.ping()]));
+    const isReachable = await settlesWithin(CLOSE_TIMEOUT, this.grid.broker.ping());
     const closed = this.#consumer.close(!isReachable);
-    if (
-      !(await withTimeout(isReachable ? this.options.shutdownTimeout : 0, Promise.allSettled([closed]))) ||
-      !isReachable
-    ) {
+    if (!isReachable || !(await settlesWithin(this.options.shutdownTimeout, closed))) {
       this.#runner.abortAll();
-      await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([closed]));
+      await settlesWithin(CLOSE_TIMEOUT, closed);
     }
     this.#state = 'gone';
-    if (isReachable) await withTimeout(CLOSE_TIMEOUT, Promise.allSettled([this.grid.broker.removeNode(this.#record)]));
+    if (isReachable) await settlesWithin(CLOSE_TIMEOUT, this.grid.broker.removeNode(this.#record));
     this.grid.broker.close();
-    await this.#deployments.close();
+    await this.#executor.close();
   }
 }

@@ -1,8 +1,9 @@
+import { hostname } from 'node:os';
 import { Piscina } from 'piscina';
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import type { Encoded } from '../encoding.js';
-import type { Bundle, OnSlowJob, Outcome } from '../executor.js';
+import type { Bundle, Outcome, RunOptions } from '../executor.js';
 import { SECRET_VARIABLE } from '../grid/secret.js';
 import { watchProgress } from './progress.js';
 import type { Batch, ThreadData } from './thread.js';
@@ -10,12 +11,10 @@ import type { Batch, ThreadData } from './thread.js';
 /** How long resources may take to end, in milliseconds. */
 const UNDEPLOY_TIMEOUT = 10_000;
 
-export interface DeploymentOptions {
-  /** What messages call this process. */
-  readonly node: string;
-  readonly threads: number;
-  readonly logger: Logger;
-}
+/** What messages call this process. */
+export const NODE_NAME = `node ${hostname()}:${process.pid}`;
+
+export type ThreadRunOptions = Omit<RunOptions, 'deadline'>;
 
 /** One bundle on threads of its own. A module cannot be unloaded, so its memory is freed by ending them. */
 export class Deployment {
@@ -24,18 +23,19 @@ export class Deployment {
 
   constructor(
     { name, hash, code }: Bundle,
-    private readonly options: DeploymentOptions,
+    threads: number,
+    private readonly logger: Logger,
   ) {
     this.#label = `${name} (${hash.slice(0, 12)})`;
     const { [SECRET_VARIABLE]: _, ...env } = process.env as Record<string, string>;
     this.#pool = new Piscina({
       filename: new URL('thread.js', import.meta.url).href,
       name: 'run',
-      workerData: { code, name, node: options.node } satisfies ThreadData,
+      workerData: { code, name, node: NODE_NAME } satisfies ThreadData,
       env,
       execArgv: [],
       minThreads: 0,
-      maxThreads: options.threads,
+      maxThreads: threads,
       idleTimeout: Infinity,
       stricterFIFO: true,
       recordTiming: false,
@@ -47,14 +47,14 @@ export class Deployment {
   }
 
   /** Aborting ends the thread, which is the only way to stop a job that spins. */
-  async run(jobs: readonly Encoded[], signal: AbortSignal, onSlowJob?: OnSlowJob): Promise<Outcome> {
+  async run(jobs: readonly Encoded[], { signal, onSlowJob }: ThreadRunOptions): Promise<Outcome> {
     const watch = onSlowJob && watchProgress(onSlowJob);
     const batch: Batch = { jobs, progress: watch?.port };
     try {
       return (await this.#pool.run(batch, { signal, transferList: watch && [watch.port] })) as Outcome;
     } catch (error) {
       signal.throwIfAborted();
-      return { kind: 'lost', reason: `its thread on ${this.options.node} died: ${messageOf(error)}` };
+      return { kind: 'lost', reason: `its thread on ${NODE_NAME} died: ${messageOf(error)}` };
     } finally {
       watch?.stop();
     }
@@ -76,6 +76,6 @@ export class Deployment {
   }
 
   #log(level: 'info' | 'error', message: string): void {
-    this.options.logger[level]({ deployment: this.#label }, message);
+    this.logger[level]({ deployment: this.#label }, message);
   }
 }

@@ -10,7 +10,7 @@ const POLL_INTERVAL = 50;
 /** A thread's first message says only that its time slice has begun. Each one after that is a Step. */
 export type Step = readonly [result: Results['results'][number], classes: string[]];
 
-/** Calls `onHeldUp` if the thread that has been given `port` is still at work after its time slice. */
+/** Calls `onSlowJob` if the thread that has been given `port` is still at work after its time slice. */
 export function watchProgress(onSlowJob: OnSlowJob): { port: MessagePort; stop(): void } {
   const { port1, port2 } = new MessageChannel();
   let begunBy: number | undefined;
