@@ -22,10 +22,6 @@ const LEVEL_COLOURS = { debug: 'dim', info: 'cyan', warn: 'yellow', error: 'red'
 /** Editors and people expect a diagnostic at the start of its line. */
 const DIAGNOSTIC = /^[^\n]+:\d+:\d+: (?:error|warning): /;
 
-export function isDiagnostic(message: string): boolean {
-  return DIAGNOSTIC.test(message);
-}
-
 /**
  * Writes to standard error, for people or as JSON lines. The format `auto` goes by whether that is a terminal, and
  * keeps diagnostics as text either way. Only the level `debug` shows stack traces.
@@ -35,9 +31,11 @@ export function createLogger({ logLevel, logFormat }: LogOptions, instance?: str
   const isText = logFormat === 'text' || (logFormat === 'auto' && process.stderr.isTTY);
 
   function write(line: string): void {
-    if (logFormat === 'json') return printError(line.trimEnd());
     const { level, time, msg, err } = JSON.parse(line) as LogRecord;
-    if (DIAGNOSTIC.test(msg)) return printError(msg, withColouredSeverity);
+    const isDiagnostic = DIAGNOSTIC.test(msg);
+    // An instance's supervisor has shown the configuration's warnings, once for all.
+    if (isDiagnostic && level === 'warn' && instance !== undefined) return;
+    if (isDiagnostic && logFormat !== 'json') return printError(msg, withColouredSeverity);
     if (!isText) return printError(line.trimEnd());
     const when = process.stderr.isTTY ? new Date(time).toTimeString().slice(0, 8) : time;
     const head = `${coloured('dim', when)} ${coloured(LEVEL_COLOURS[level], level.padEnd(5))}`;

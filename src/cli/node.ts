@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { OptionError } from '../common/options.js';
 import { DEFAULT_NAME, readSecret, SECRET_VARIABLE } from '../tasks/grid/secret.js';
-import { addLogOptions, wholeNumberFrom } from './common-flags.js';
+import { addLogOptions, wholeNumberFrom } from './flags.js';
 import type { LogOptions } from './log.js';
 
 interface NodeFlags extends LogOptions {

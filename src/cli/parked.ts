@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
+import { stringify } from 'lossless-json';
 import { SpaceUnitError } from '../common/errors.js';
 import { parseJson } from '../common/exact-json.js';
 import type { Discarded, Id, ParkedChoice, ParkedList, Replayed, Status } from '../console/api-types.js';
-import { textOfId } from '../query/ids.js';
-import { addRemoteOptions, clientOf, type RemoteFlags } from './remote/options.js';
+import { textOfId, isEntryId } from '../query/ids.js';
 import { print } from './terminal.js';
-import { entries } from './wording.js';
+import { addRemoteOptions, clientOf, type RemoteFlags } from './unit-client.js';
+import { entries, counted } from './wording.js';
 
 const ORDERS = [
   { order: 'replay', result: 'replayed', description: 'give parked entries a fresh set of attempts' },
@@ -20,31 +21,28 @@ export function addParkedCommand(program: Command): void {
   for (const order of ORDERS) addOrder(parked.command(order.order), order);
 }
 
+type ListFlags = RemoteFlags & { readonly limit: string; readonly offset: string };
+
 function addList(command: Command): void {
   addRemoteOptions(command.description('list parked entries, the oldest first'))
     .argument('[container]', 'default: every container')
     .option('--limit <count>', 'the most to list for a container', '100')
     .option('--offset <count>', 'how many to skip', '0')
-    .action(
-      async (address: string, only: string | undefined, flags: RemoteFlags & { limit: string; offset: string }) => {
-        const { limit, offset } = flags;
-        if (![limit, offset].every((text) => /^\d+$/.test(text)))
-          command.error('error: --limit and --offset take whole numbers');
-        const client = await clientOf(address, command);
-        const names = only === undefined ? namesIn(await client.ask<Status>('status')) : [only];
-        const lists = [];
-        for (const container of names) {
-          lists.push({
-            container,
-            ...(await client.ask<ParkedList>(`${routeOf(container)}?limit=${limit}&offset=${offset}`)),
-          });
-        }
-        const { printJson, printParked } = await import('./remote/show.js');
-        if (flags.format === 'json') printJson(lists);
-        else if (lists.length === 0) print('The unit has no containers.');
-        else for (const list of lists) printParked(list.container, list);
-      },
-    );
+    .action(async (address: string, only: string | undefined, flags: ListFlags) => {
+      const { limit, offset } = flags;
+      if (![limit, offset].every((text) => /^\d+$/.test(text)))
+        command.error('error: --limit and --offset take whole numbers');
+      const client = clientOf(address, command);
+      const names = only === undefined ? namesIn(await client.ask<Status>('status')) : [only];
+      const lists = [];
+      for (const container of names) {
+        const list = await client.ask<ParkedList>(`${routeOf(container)}?limit=${limit}&offset=${offset}`);
+        lists.push({ container, ...list });
+      }
+      if (flags.format === 'json') print(stringify(lists)!);
+      else if (lists.length === 0) print('The unit has no containers.');
+      else for (const list of lists) printParked(list.container, list);
+    });
 }
 
 function namesIn({ state, containers }: Status): string[] {
@@ -59,7 +57,7 @@ function addOrder(command: Command, { order, result, description }: (typeof ORDE
     .option('--all', 'all its parked entries')
     .action(async (address: string, container: string, texts: string[], flags: RemoteFlags & { all?: true }) => {
       if (texts.length > 0 === (flags.all ?? false)) command.error(`error: ${order} takes either ids or --all`);
-      const client = await clientOf(address, command);
+      const client = clientOf(address, command);
       const ids = [...new Map(texts.map(idOf).map((id) => [textOfId(id), id])).values()];
       const choice: ParkedChoice = flags.all ? { all: true } : { ids };
       const answer = await client.ask<Replayed & Discarded>(`${routeOf(container)}/${order}`, choice);
@@ -81,8 +79,7 @@ function idOf(text: string): Id {
 function compoundIdOf(text: string): Id | undefined {
   try {
     const parts = parseJson(text);
-    const isValue = (part: unknown): boolean => ['string', 'number', 'bigint'].includes(typeof part);
-    return Array.isArray(parts) && parts.length > 1 && parts.every(isValue) ? (parts as Id) : undefined;
+    return Array.isArray(parts) && isEntryId(parts) ? parts : undefined;
   } catch {
     return undefined;
   }
@@ -92,4 +89,11 @@ function idValueOf(text: string): Id {
   if (/^-?(0|[1-9]\d*)$/.test(text)) return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
   if (/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]\d+)?$/.test(text)) return Number(text);
   return /^"([^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-f]{4})*"$/u.test(text) ? (JSON.parse(text) as string) : text;
+}
+
+function printParked(container: string, { total, entries: listed }: ParkedList): void {
+  print(`${container} has parked ${entries(total)}${listed.length < total ? `; ${listed.length} are listed` : ''}.`);
+  for (const { type, id, attempts, parkedAt, error } of listed) {
+    print(`  ${type} ${stringify(id)}, at ${parkedAt} after ${counted(attempts, 'attempt')}: ${error}`);
+  }
 }

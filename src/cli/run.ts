@@ -1,9 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { adoptionsOf } from '../unit/stranded/adoption.js';
-import { addLogOptions, wholeNumberFrom } from './common-flags.js';
+import { adoptionsOf } from '../unit/stranded/stranded.js';
 import { type FeedSource, STANDARD_INPUT } from './feed/source.js';
+import {
+  addLogOptions,
+  wholeNumberFrom,
+  addPlaceholderOptions,
+  configurationOf,
+  type PlaceholderFlags,
+  repeated,
+  splitPair,
+} from './flags.js';
 import type { LogOptions } from './log.js';
-import { addPlaceholderOptions, configurationOf, type PlaceholderFlags, repeated, splitPair } from './placeholders.js';
 
 interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];

@@ -1,7 +1,7 @@
 import { Console } from 'node:console';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
-import { addPlaceholderOptions, configurationOf, type PlaceholderFlags } from './placeholders.js';
+import { addPlaceholderOptions, configurationOf, type PlaceholderFlags, formatOption } from './flags.js';
 import { print, printError } from './terminal.js';
 import { counted, withoutSecrets } from './wording.js';
 
@@ -17,7 +17,7 @@ export function addValidateCommand(program: Command): void {
     .argument('<paths...>', 'files, or folders with units in or beneath them');
   addPlaceholderOptions(command)
     .option('--schema-only', 'check against the schemas alone, without placeholders, imports or classes')
-    .addOption(new Option('--format <format>', 'how to report').choices(['text', 'json']).default('text'))
+    .addOption(formatOption())
     .action(async (paths: string[], flags: ValidateFlags) => {
       const options = { ...configurationOf(flags, command), schemaOnly: flags.schemaOnly };
       // What a unit's modules print as they load must stay out of the report.

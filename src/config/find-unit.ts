@@ -15,11 +15,13 @@ export const UNIT_FILES = ['pu.xml', join('META-INF', 'spring', 'pu.xml')];
 export function findUnit(pathOrFolder: string): UnitLocation {
   const found = statSync(pathOrFolder, { throwIfNoEntry: false });
   if (!found) throw new SpaceUnitError(`${pathOrFolder} does not exist`);
-  const file = found.isDirectory()
-    ? UNIT_FILES.map((name) => join(pathOrFolder, name)).find((path) => statSync(path, { throwIfNoEntry: false }))
-    : pathOrFolder;
+  const file = found.isDirectory() ? unitFileIn(pathOrFolder) : pathOrFolder;
   if (file === undefined) throw new SpaceUnitError(`${pathOrFolder} has neither ${UNIT_FILES.join(' nor ')}`);
   return { file, root: rootOf(dirname(resolve(file))) };
+}
+
+export function unitFileIn(folder: string): string | undefined {
+  return UNIT_FILES.map((name) => join(folder, name)).find((file) => statSync(file, { throwIfNoEntry: false }));
 }
 
 function rootOf(folder: string): string {

@@ -1,8 +1,8 @@
 import { messageOf } from '../common/errors.js';
+import { UnavailableError } from '../common/faults.js';
+import { nearMiss } from '../common/near-miss.js';
 import { OptionError } from '../common/options.js';
 import { maskSecrets } from '../config/mask-secrets.js';
-import { nearMiss } from '../common/near-miss.js';
-import { UnavailableError } from '../common/faults.js';
 import { QueryError } from '../query/query-error.js';
 import { QueriesBlockedError, RolloverError } from '../rollover/errors.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';
@@ -54,6 +54,10 @@ export function problemOf(error: unknown): Problem {
 export function shownMessage(error: unknown): string {
   const message = maskSecrets(messageOf(error).slice(0, 2 * LONGEST_MESSAGE));
   return message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message;
+}
+
+export function badRequest(message: string): ApiError {
+  return new ApiError('bad-request', message);
 }
 
 export function notFound(what: string, name: string, known: Iterable<string>): ApiError {

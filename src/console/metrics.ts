@@ -2,8 +2,8 @@ import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client
 import { BATCH_TIME_BOUNDS } from '../events/loop/batch-times.js';
 import { EXITS, type LEDGER_FIGURES } from '../space/stores/ledger.js';
 import type { ContainerSnapshot, SpaceSnapshot } from './agent/snapshot.js';
-import type { UnitController } from './unit-controller.js';
 import type { Member } from './site.js';
+import type { UnitController } from './unit-controller.js';
 import type { Reading } from './unit-snapshot.js';
 
 type Labels = Readonly<Record<string, string | number>>;
@@ -45,54 +45,26 @@ export async function metricsOf(controller: UnitController): Promise<string> {
   const distinct = containers.filter(({ counts }) => counts);
   const spaces = [...snapshot.spaceReadings.values()].flat().filter(({ counts }) => counts);
 
+  const isReady = controller.stateBy(snapshot) === 'ready';
+  const roles = snapshot.instances.map((one) => ({ labels: { ...placeOf(one), role: one.role }, value: 1 }));
+  const sizes = spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: of.entries }));
+  const written = ledgerSamples(spaces, ['written']);
+  const present = ledgerSamples(spaces, ['waiting', 'inFlight', 'parked'], 'state');
+  const left = ledgerSamples(spaces, EXITS, 'way');
+  const states = containers.map((one) => ({ labels: { ...labelsOf(one), state: one.of.state }, value: 1 }));
+  const batchTimes = containers.flatMap(histogramOf);
+
   const metrics = [
-    metric('gauge', 'ready', 'Whether the unit is ready, as /readyz says.', [
-      { labels: {}, value: Number(controller.stateBy(snapshot) === 'ready') },
-    ]),
-    metric(
-      'gauge',
-      'role',
-      'The role of each instance: primary, backup, starting or down.',
-      snapshot.instances.map(({ name, partition, role }) => ({ labels: { partition, member: name, role }, value: 1 })),
-    ),
-    metric(
-      'gauge',
-      'entries',
-      'Entries in a space, parked ones included.',
-      spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: of.entries })),
-    ),
-    metric(
-      'counter',
-      'ledger_written_total',
-      'Versions of entries that were written since the space began.',
-      ledgerSamples(spaces, ['written']),
-    ),
-    metric(
-      'gauge',
-      'ledger_entries',
-      'Those of them that are in the space, by state.',
-      ledgerSamples(spaces, ['waiting', 'inFlight', 'parked'], 'state'),
-    ),
-    metric(
-      'counter',
-      'ledger_left_total',
-      'Those of them that have left the space, by the way they left.',
-      ledgerSamples(spaces, EXITS, 'way'),
-    ),
+    metric('gauge', 'ready', 'Whether the unit is ready, as /readyz says.', [{ labels: {}, value: Number(isReady) }]),
+    metric('gauge', 'role', 'The role of each instance: primary, backup, starting or down.', roles),
+    metric('gauge', 'entries', 'Entries in a space, parked ones included.', sizes),
+    metric('counter', 'ledger_written_total', 'Versions of entries that were written since the space began.', written),
+    metric('gauge', 'ledger_entries', 'Those of them that are in the space, by state.', present),
+    metric('counter', 'ledger_left_total', 'Those of them that have left the space, by the way they left.', left),
     ...GAUGES.map(([name, figureOf, help]) => metric('gauge', name, help, samples(distinct, figureOf))),
-    metric(
-      'gauge',
-      'container_state',
-      'The state of each container.',
-      containers.map((one) => ({ labels: { ...labelsOf(one), state: one.of.state }, value: 1 })),
-    ),
+    metric('gauge', 'container_state', 'The state of each container.', states),
     ...COUNTERS.map(([name, figureOf, help]) => metric('counter', name, help, samples(containers, figureOf))),
-    metric(
-      'histogram',
-      'batch_duration_seconds',
-      'Time from the call of a batch to its end.',
-      containers.flatMap(histogramOf),
-    ),
+    metric('histogram', 'batch_duration_seconds', 'Time from the call of a batch to its end.', batchTimes),
   ];
   return Registry.merge([AggregatorRegistry.aggregate([metrics]), ofProcess]).metrics();
 }
@@ -153,6 +125,6 @@ function labelsOf({ member, of }: Reading<ContainerSnapshot>): Labels {
 }
 
 /** Prometheus keeps the label `instance` for the address that it scrapes. */
-function placeOf({ name, partition }: Member): Labels {
+function placeOf({ name, partition }: Pick<Member, 'name' | 'partition'>): Labels {
   return { partition, member: name };
 }

@@ -1,3 +1,5 @@
+import type { ProcessingUnit } from '../unit/processing-unit.js';
+import { Agent } from './agent/agent.js';
 import type { AgentCalls } from './agent/remote.js';
 
 /** One instance of a unit, or one backup, as the console reaches it. */
@@ -15,4 +17,16 @@ export interface Site {
   /** Whether it runs every partition, so that each has to have a primary here. */
   readonly isWhole: boolean;
   members(): Member[];
+}
+
+/** A unit in this process. On a grid it is one instance, whose partition's primary may well be elsewhere. */
+export function localSite(unit: ProcessingUnit): Site {
+  const { grid, logger } = unit.settings;
+  const members = unit.instances.map((instance) => ({
+    name: instance.settings.clusterInfo.suffix,
+    partition: instance.settings.clusterInfo.instanceId,
+    pid: process.pid,
+    agent: new Agent(instance, grid !== undefined, logger),
+  }));
+  return { isWhole: false, members: () => members };
 }

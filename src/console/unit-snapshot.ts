@@ -1,4 +1,4 @@
-import { sum } from '../common/collections.js';
+import { sum, groupBy } from '../common/collections.js';
 import { withTimeout } from '../common/timeout.js';
 import { addLedgers } from '../space/stores/ledger.js';
 import type { AgentCalls } from './agent/remote.js';
@@ -55,10 +55,9 @@ export class UnitSnapshot {
   /** Each as the instance that is moving a date sees it, or else one that has failed to. */
   get rollovers(): RolloverStatus[] {
     const all = this.all.flatMap(({ snapshot }) => snapshot?.rollovers ?? []);
-    return [...new Set(all.map(({ name }) => name))].map((name) => {
-      const views = all.filter((one) => one.name === name);
-      return views.find(({ rolling }) => rolling) ?? views.find(({ lastError }) => lastError) ?? views[0]!;
-    });
+    return [...groupBy(all, ({ name }) => name).values()].map(
+      (views) => views.find(({ rolling }) => rolling) ?? views.find(({ lastError }) => lastError) ?? views[0]!,
+    );
   }
 
   get spaceReadings() {

@@ -56,3 +56,9 @@ export function labelOf({ type, id }: { type: { name: string }; id: EntryId }): 
 export function usualIdAmong(properties: readonly string[]): string | undefined {
   return usualIdPropertyOf(Object.fromEntries(properties.map((name) => [name, true])));
 }
+
+/** Whether a value from JSON has the form of an id, simple or compound. */
+export function isEntryId(value: unknown): value is EntryId {
+  const isPart = (part: unknown): boolean => ['string', 'number', 'bigint'].includes(typeof part);
+  return Array.isArray(value) ? value.length > 1 && value.every(isPart) : isPart(value);
+}

@@ -1,14 +1,18 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
+import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { defaultLogger } from '../common/logger.js';
 import { OptionError } from '../common/options.js';
+import { parseAddress } from '../connectors/valkey/address.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
 import { MOST_PARTITIONS } from '../space/api/embedded-space.js';
-import { parseAddress } from '../connectors/valkey/address.js';
-import { DEFAULT_DATA_FOLDER } from './data-folder.js';
+
+/** The data directory of a unit that is given none, in its root. */
+const DEFAULT_DATA_FOLDER = '.spaceunit';
 
 /** What decides how a unit's configuration reads. */
 export const CONFIGURATION_OPTIONS = {
@@ -94,4 +98,18 @@ function clusterInfoOf(name: string, options: StartOptions, sla: ServiceLevel): 
     runningNumberOffset1: runningNumber + 1,
     suffix: backupId === undefined ? String(instance) : `${instance}_${backupId}`,
   };
+}
+
+/** Makes the default data directory, with a .gitignore that hides it whatever the project's own says. */
+export function makeDefaultDataFolder(folder: string): void {
+  const ignoreFile = join(folder, '.gitignore');
+  try {
+    mkdirSync(folder, { recursive: true });
+    if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, '*\n');
+  } catch (cause) {
+    const advice =
+      'Name a folder that can be written with --data-dir (dataDir in code), ' +
+      'or give up durability with --in-memory (dataDir: false).';
+    throw new SpaceUnitError(`Cannot keep the unit's entries in ${folder}: ${messageOf(cause)}. ${advice}`, { cause });
+  }
 }

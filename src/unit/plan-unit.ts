@@ -1,8 +1,12 @@
+import { statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigurationError, Diagnostics, type Diagnostic } from '../common/diagnostic.js';
 import { OptionError } from '../common/options.js';
 import { findUnit, type UnitLocation } from '../config/find-unit.js';
+import { loadConfiguration, type Configuration, type LoadOptions } from '../config/load-configuration.js';
 import { maskSecrets } from '../config/mask-secrets.js';
+import { spellLike } from '../config/resources.js';
 import { planWiring, type Plan } from '../kernel/plan.js';
 import type { Registry } from '../kernel/registry.js';
 import { replaceBeans } from '../kernel/replace.js';
@@ -14,10 +18,9 @@ import { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import { ParserContext } from '../namespaces/parser-context.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { STANDARD_NAMESPACES } from '../namespaces/standard-namespaces.js';
-import { loadUnit } from './load-unit.js';
 import { settingsOf, type StartOptions } from './options.js';
 import { checkAdoption } from './stranded/adopt.js';
-import { adoptionsOf } from './stranded/adoption.js';
+import { adoptionsOf } from './stranded/stranded.js';
 
 export interface PlannedUnit {
   readonly settings: UnitSettings;
@@ -105,4 +108,16 @@ function withoutSecrets(diagnostic: Diagnostic): Diagnostic {
   const { file, message, sourceLine } = diagnostic;
   if (file.endsWith('.xml')) return diagnostic;
   return { ...diagnostic, message: maskSecrets(message), sourceLine: sourceLine && maskSecrets(sourceLine) };
+}
+
+/** Reads a unit's file, and with it the `sla.xml` that lies beside it or in the unit's root. */
+async function loadUnit(file: string, options: LoadOptions, diagnostics: Diagnostics): Promise<Configuration> {
+  const configuration = await loadConfiguration(file, options, diagnostics);
+  const slaFile = [dirname(resolve(file)), options.root]
+    .map((folder) => join(folder, 'sla.xml'))
+    .find((path) => statSync(path, { throwIfNoEntry: false }));
+  const read = [file, ...configuration.elements.map(({ location }) => location.file)].map((path) => resolve(path));
+  if (options.schemaOnly || slaFile === undefined || read.includes(slaFile)) return configuration;
+  const { elements } = await loadConfiguration(spellLike(file, slaFile), options, diagnostics);
+  return { ...configuration, elements: [...configuration.elements, ...elements] };
 }

@@ -10,16 +10,14 @@ import { listNames } from '../kernel/linker.js';
 import type { LiveBean, WorkingBean } from '../kernel/live-beans.js';
 import { prerequisites } from '../kernel/plan.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
-import type { ClusterInfo } from '../namespaces/settings.js';
+import type { UnitSettings } from '../namespaces/settings.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import { GigaSpace } from '../space/api/giga-space.js';
-import { makeDefaultDataFolder } from './data-folder.js';
-import { checkStartOptions, type StartOptions } from './options.js';
+import { makeDefaultDataFolder, checkStartOptions, type StartOptions } from './options.js';
 import { planToStart, type PlannedUnit } from './plan-unit.js';
 import { adoptAll } from './stranded/adopt.js';
-import { adoptionsOf } from './stranded/adoption.js';
 import { findStranded } from './stranded/find-stranded.js';
-import { describeStranded, type Stranded } from './stranded/stranded.js';
+import { adoptionsOf, describeStranded, type Stranded } from './stranded/stranded.js';
 import { windDown } from './wind-down.js';
 
 /** A running unit: the beans of one `pu.xml`, once for each partition that this process serves. */
@@ -27,7 +25,7 @@ export class ProcessingUnit implements AsyncDisposable {
   /** The unit of each partition that this one serves, in order. With one partition, that is this unit itself. */
   readonly instances: readonly ProcessingUnit[];
   /** @internal */
-  readonly clusterInfo: ClusterInfo;
+  readonly settings: UnitSettings;
   /** @internal What its start found under names that it does not have. */
   stranded: readonly Stranded[] = [];
 
@@ -74,7 +72,7 @@ export class ProcessingUnit implements AsyncDisposable {
   private constructor(planned: unknown, container: unknown, instances?: readonly ProcessingUnit[]) {
     this.#planned = planned as PlannedUnit;
     this.#container = container as Container;
-    this.clusterInfo = this.#planned.settings.clusterInfo;
+    this.settings = this.#planned.settings;
     this.instances = instances ?? [this];
   }
 
@@ -100,6 +98,11 @@ export class ProcessingUnit implements AsyncDisposable {
       .flatMap((one) => one.#container.live.singletons)
       .filter(({ instance }) => instance instanceof type)
       .map(({ definition, instance }) => ({ name: nameOf(definition), bean: instance as Bean }));
+  }
+
+  /** @internal The same without their names, and each once. */
+  all<Bean extends object>(type: Class<Bean>): Bean[] {
+    return [...new Set(this.beansOf(type).map(({ bean }) => bean))];
   }
 
   /** @internal The beans that `idle` waits for. */
@@ -133,8 +136,8 @@ export class ProcessingUnit implements AsyncDisposable {
 
   /** @internal The first half of a stop, after which the containers are stopped and the spaces are still open. */
   windDown(): Promise<Map<EventContainer, ContainerStats>> {
-    const options = { onGrid: this.#planned.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries };
-    return (this.#windingDown ??= windDown(this.#all(EventContainer), options));
+    const options = { onGrid: this.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries };
+    return (this.#windingDown ??= windDown(this.all(EventContainer), options));
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -143,18 +146,14 @@ export class ProcessingUnit implements AsyncDisposable {
 
   async #attendToStranded(adopt: StartOptions['adopt']): Promise<void> {
     const { settings, spaceNames, declaredTypes } = this.#planned;
-    const spaces = this.#all(EmbeddedSpace).filter(({ durable, mode }) => durable && mode === 'primary');
+    const spaces = this.all(EmbeddedSpace).filter(({ durable, mode }) => durable && mode === 'primary');
     if (spaces.length === 0) return;
-    const holdings = { settings, spaces, spaceNames, declaredTypes, containers: this.#all(EventContainer) };
+    const holdings = { settings, spaces, spaceNames, declaredTypes, containers: this.all(EventContainer) };
     await adoptAll(adoptionsOf(adopt), holdings);
     this.stranded = await findStranded(holdings);
     for (const one of this.stranded) {
       settings.logger.warn({ [one.kind]: one.name, entries: one.entries }, describeStranded(one));
     }
-  }
-
-  #all<Bean extends object>(type: Class<Bean>): Bean[] {
-    return [...new Set(this.beansOf(type).map(({ bean }) => bean))];
   }
 
   #handOut({ bean }: LiveBean): unknown {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { SpaceUnitError } from '../common/errors.js';
-import { UNIT_FILES } from '../config/find-unit.js';
+import { unitFileIn } from '../config/find-unit.js';
 import { CONFIGURATION_OPTIONS } from './options.js';
 import { planUnit } from './plan-unit.js';
 
@@ -41,23 +41,15 @@ export function filesToValidate(paths: readonly string[], { schemaOnly }: Valida
   const files = paths.flatMap((path) => {
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [path];
     const units = unitsIn(path);
-    const found = units.length > 0 && !(schemaOnly && !ownUnit(path)) ? units : xmlFilesIn(path);
+    const found = units.length > 0 && !(schemaOnly && !unitFileIn(path)) ? units : xmlFilesIn(path);
     return found.length > 0 ? found : [path];
   });
   return [...new Set(files)];
 }
 
-function ownUnit(folder: string): string | undefined {
-  return UNIT_FILES.map((name) => join(folder, name)).find((file) => statSync(file, { throwIfNoEntry: false }));
-}
-
 function unitsIn(folder: string): string[] {
-  const own = ownUnit(folder);
-  return own === undefined
-    ? entriesOf(folder)
-        .filter(({ isFolder }) => isFolder)
-        .flatMap(({ path }) => unitsIn(path))
-    : [own];
+  const own = unitFileIn(folder);
+  return own === undefined ? entriesOf(folder).flatMap(({ path, isFolder }) => (isFolder ? unitsIn(path) : [])) : [own];
 }
 
 function xmlFilesIn(folder: string): string[] {

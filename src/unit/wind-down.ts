@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { sum } from '../common/collections.js';
 import type { ContainerStats, EventContainer } from '../events/containers/container.js';
 import { NotifyContainer } from '../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../persistency/write-behind.js';
@@ -43,7 +44,7 @@ export async function windDown(
 async function drain(containers: readonly EventContainer[], waitsForRetries: boolean): Promise<void> {
   const began = performance.now();
   const awaited = new Set(containers);
-  const activity = (): number => [...awaited].reduce((sum, container) => sum + container.activity, 0);
+  const activity = (): number => sum([...awaited], (container) => container.activity);
   const isGivenUp = (container: EventContainer): boolean =>
     performance.now() - began >= container.shutdownTimeout || (!waitsForRetries && isFailing(container.stats()));
 

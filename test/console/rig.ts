@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { parseJson } from '#dist/common/exact-json.js';
 import { ConsoleServer } from '#dist/console/console-server.js';
-import { localSite } from '#dist/console/local-site.js';
+import { localSite } from '#dist/console/site.js';
 import { recordingLogger, startUnit, stopUnits } from '../support/unit.ts';
 
 export const LINES = { 'content-type': 'application/x-ndjson' };
@@ -62,7 +62,7 @@ export async function serve(unit, token?) {
   const logger = recordingLogger();
   const server = await ConsoleServer.listen('tweets', { host: '127.0.0.1', port: 0, token }, logger);
   servers.push(server);
-  server.controller.site = localSite(unit, false, logger);
+  server.controller.site = localSite(unit);
   server.controller.phase = 'ready';
   return { unit, server, ...clientOf(server.url, token ? { authorization: `Bearer ${token}` } : {}) };
 }

@@ -1,10 +1,31 @@
-import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, symlinkSync, writeFileSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { SpaceUnitError } from '../../common/errors.js';
 import { UNIT_FILES } from '../../config/find-unit.js';
 import { print } from '../terminal.js';
-import { originOfPackage, PACKAGE_ROOT } from './origin.js';
 import { type Database, projectFiles, TEST_SCRIPT, unitFiles } from './template.js';
+
+/** The folder of the running copy. */
+const PACKAGE_ROOT = resolve(import.meta.dirname, '../../..');
+
+interface InstallRecord {
+  readonly packages?: Record<string, { readonly resolved?: string } | undefined>;
+}
+
+/**
+ * What a package.json must say to get this spaceunit: the tarball or git URL that npm installed it from, or else its
+ * folder. Never a version, which would fetch whatever a registry has under the name.
+ */
+function originOfPackage(): string {
+  const record = join(PACKAGE_ROOT, '../.package-lock.json');
+  const { packages } = (existsSync(record) ? JSON.parse(readFileSync(record, 'utf8')) : {}) as InstallRecord;
+  const source = packages?.['node_modules/spaceunit']?.resolved;
+  if (source === undefined) return `file:${PACKAGE_ROOT}`;
+  // The file is likely to be committed, so a login stays out of it.
+  if (!source.startsWith('file:')) return source.replace(/(?<=https?:\/\/)[^/]*@/, '');
+  const tarball = resolve(PACKAGE_ROOT, '../..', source.slice('file:'.length));
+  return `file:${existsSync(tarball) ? tarball : PACKAGE_ROOT}`;
+}
 
 /** Writes a unit into a folder, or nothing at all if one of the unit's files is there. */
 export function scaffold(folder: string, database: Database): void {

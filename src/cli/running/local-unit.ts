@@ -1,44 +1,93 @@
-import type { Logger } from '../../common/logger.js';
+import { setTimeout as delay } from 'node:timers/promises';
+import { sum } from '../../common/collections.js';
+import { type ContainerStats, EventContainer } from '../../events/containers/container.js';
 import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
-import type { GigaSpace } from '../../space/api/giga-space.js';
-import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
 import { targetOf } from '../../unit/feed/target.js';
+import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import { isFailing } from '../../unit/wind-down.js';
 import type { Deployment } from './deployment.js';
 import { type Report, stopAndReport } from './report.js';
-import { Workload } from './workload.js';
+
+const CHECK_INTERVAL = 250;
+/** A wait for a failing container is explained once it has lasted this long, in milliseconds. */
+const NOTICE_AFTER = 2000;
+/**
+ * Unknown errors could go on for ever. A container is given up on once they have lasted so many milliseconds with no success:
+ * `allTried` if each of its entries has been tried alone, and otherwise `inAnyCase` and so many calls.
+ */
+const STALL_LIMIT = { allTried: 10_000, inAnyCase: 60_000, calls: 10 };
 
 /** A unit in this process: all of it, or on a grid one instance. */
 export class LocalUnit implements Deployment {
-  readonly workload: Workload;
+  readonly containers: readonly EventContainer[];
   readonly isWhole: boolean;
+  readonly #explained = new Set<EventContainer>();
 
-  constructor(
-    private readonly unit: ProcessingUnit,
-    private readonly onGrid: boolean,
-    private readonly logger: Logger,
-  ) {
-    this.workload = new Workload(unit, logger);
-    this.isWhole = unit.clusterInfo.numberOfInstances === 1;
+  constructor(private readonly unit: ProcessingUnit) {
+    this.containers = unit.all(EventContainer);
+    this.isWhole = unit.settings.clusterInfo.numberOfInstances === 1;
   }
 
   get processed(): number {
-    return this.workload.processed;
+    return sum(this.containers, (container) => container.stats().processed);
   }
 
   get isPrimary(): boolean {
-    return this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode !== 'backup';
+    return this.unit.all(EmbeddedSpace)[0]?.mode !== 'backup';
   }
 
   async targetOf(typeName: string): Promise<GigaSpace> {
-    return clusteredView(targetOf(this.unit, typeName, this.logger));
-  }
-
-  drained(signal: AbortSignal): Promise<void> {
-    return this.workload.drained(signal);
+    return clusteredView(targetOf(this.unit, typeName, this.unit.settings.logger));
   }
 
   async stop(): Promise<Report[]> {
-    return [await stopAndReport(this.unit, this.workload.containers, this.onGrid, this.logger)];
+    return [await stopAndReport(this.unit, this.containers)];
   }
+
+  /** Resolves when no container, or none of `only`, has matching work, those that have stalled aside, or when `signal` aborts. */
+  async drained(signal: AbortSignal, only?: readonly EventContainer[]): Promise<void> {
+    const over = new AbortController();
+    const ended = AbortSignal.any([signal, over.signal]);
+    const idle = only ? Promise.all(only.map((container) => container.idle())) : this.unit.idle();
+    await Promise.race([idle, this.#stalled(ended)]).finally(() => over.abort());
+  }
+
+  async #stalled(signal: AbortSignal): Promise<void> {
+    let { processed } = this;
+    // Counted in checks, so that a pause of the whole process is not taken for failed attempts.
+    for (let waited = 0; !signal.aborted; waited += CHECK_INTERVAL) {
+      if (this.processed !== processed) [processed, waited] = [this.processed, 0];
+      if (waited >= NOTICE_AFTER) this.#explainWait();
+      const busy = this.containers.filter((container) => isBusy(container.stats()));
+      if (waited >= STALL_LIMIT.allTried && busy.length > 0 && busy.every(hasStalled)) return;
+      await delay(CHECK_INTERVAL, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  #explainWait(): void {
+    for (const container of this.containers) {
+      const stats = container.stats();
+      if (!isFailing(stats) || this.#explained.has(container)) continue;
+      this.#explained.add(container);
+      const { name } = container;
+      const outlook = container.stall
+        ? 'It is given up on unless a call succeeds soon.'
+        : 'Its entries are held until it recovers; SIGINT or SIGTERM gives up.';
+      this.unit.settings.logger.warn(
+        { container: name },
+        `Waiting for ${name} (${stats.lastError?.message}). ${outlook}`,
+      );
+    }
+  }
+}
+
+function isBusy(stats: ContainerStats): boolean {
+  return isFailing(stats) || stats.inFlight > 0;
+}
+
+function hasStalled({ stall }: EventContainer): boolean {
+  if (stall?.hasTriedAll) return stall.duration >= STALL_LIMIT.allTried;
+  return stall !== undefined && stall.duration >= STALL_LIMIT.inAnyCase && stall.calls >= STALL_LIMIT.calls;
 }

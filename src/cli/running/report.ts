@@ -2,19 +2,18 @@ import { inspect } from 'node:util';
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { withTimeout } from '../../common/timeout.js';
-import type { Logger } from '../../common/logger.js';
 import type { EventContainer } from '../../events/containers/container.js';
 import { NotifyContainer } from '../../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import { textOfId } from '../../query/ids.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
+import type { Space } from '../../space/api/space.js';
 import { type LedgerLine, remainderOf } from '../../space/stores/ledger.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
-import type { Space } from '../../space/api/space.js';
 import { learnTypes } from '../../space/stores/store.js';
-import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { spacesOf } from '../../unit/feed/target.js';
+import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { Stranded } from '../../unit/stranded/stranded.js';
 import { isFailing } from '../../unit/wind-down.js';
 import { logFailure } from '../log.js';
@@ -59,12 +58,9 @@ export interface SpaceReport {
   readonly partitions: number;
 }
 
-export async function stopAndReport(
-  unit: ProcessingUnit,
-  containers: readonly EventContainer[],
-  onGrid: boolean,
-  logger: Logger,
-): Promise<Report> {
+export async function stopAndReport(unit: ProcessingUnit, containers: readonly EventContainer[]): Promise<Report> {
+  const { grid, logger, clusterInfo } = unit.settings;
+  const onGrid = grid !== undefined;
   const spaces = spacesOf(unit);
   const lastStats = await unit.windDown();
   // Stopping closes the spaces, so they are asked first. Any call to a grid brings the size up to date.
@@ -91,7 +87,7 @@ export async function stopAndReport(
       }),
     ),
     spaces: spaces.map((space, at) => reportOf(space, onGrid, ledgers[at])),
-    stranded: unit.stranded.map((one) => ({ ...one, partition: unit.clusterInfo.instanceId })),
+    stranded: unit.stranded.map((one) => ({ ...one, partition: clusterInfo.instanceId })),
   };
 }
 
@@ -100,11 +96,8 @@ async function unfinishedOf(container: EventContainer, stats = container.stats()
   const trouble = isFailing(stats) ? `${what} kept failing: ${stats.lastError?.message}` : undefined;
   const inMemory = await workInMemory(container);
   try {
-    return {
-      parked: new Map((await withTimeout(GRID_TIMEOUT, container.parked(), noAnswer)).map(lineOf)),
-      trouble,
-      ...inMemory,
-    };
+    const parked = await withTimeout(GRID_TIMEOUT, container.parked(), noAnswer);
+    return { parked: new Map(parked.map(lineOf)), trouble, ...inMemory };
   } catch (error) {
     const unlisted = `its parked entries could not be listed: ${messageOf(error)}`;
     return { parked: new Map<string, string>(), trouble: unlisted, ...inMemory };

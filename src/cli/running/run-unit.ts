@@ -18,12 +18,20 @@ const PROGRESS_INTERVAL = 200;
 /** How long a feed waits at a full space whose containers have no work. In a lasting run, entries may yet age. */
 const FULL_SPACE_TIMEOUT = { untilIdle: 3000, lasting: 300_000 };
 
-export interface RunOptions {
+interface RunOptions {
   readonly start: StartOptions;
   readonly feeds: readonly FeedSource[];
   readonly exitWhenIdle: boolean;
   readonly http?: ConsoleOptions | undefined;
   readonly log: LogOptions;
+}
+
+/** What the parts of one run share. */
+export interface Run extends RunOptions {
+  readonly path: string;
+  readonly logger: Logger;
+  readonly stop: StopRequests;
+  readonly serving: Serving | undefined;
 }
 
 /** Runs a unit from its start to its summary, and resolves to whether all went well. */
@@ -35,10 +43,11 @@ export async function runUnit(path: string, options: RunOptions): Promise<boolea
   try {
     options.feeds.forEach(checkSource);
     if (options.http) serving = await (await import('./serving.js')).Serving.start(path, options.http, logger);
-    deployment = await deploy(path, options, stop, logger, serving);
+    const run = { ...options, path, logger, stop, serving };
+    deployment = await deploy(run);
     deployment = serving?.open(deployment) ?? deployment;
     logger.info({ unit: path }, `Started ${path}`);
-    return (await runToEnd(deployment, options, stop, logger)) && !stop.crashed;
+    return (await runToEnd(deployment, run)) && !stop.crashed;
   } catch (error) {
     logFailure(error, logger);
     await deployment?.stop();
@@ -48,22 +57,15 @@ export async function runUnit(path: string, options: RunOptions): Promise<boolea
   }
 }
 
-async function deploy(
-  path: string,
-  options: RunOptions,
-  stop: StopRequests,
-  logger: Logger,
-  serving: Serving | undefined,
-): Promise<Deployment> {
-  const { grid, instance } = options.start;
-  if (grid !== undefined && instance === undefined) return Supervisor.start(path, options, stop, logger, serving);
-  const unit = await ProcessingUnit.start(path, { ...options.start, logger });
-  serving?.showUnit(unit, grid !== undefined);
-  return new LocalUnit(unit, grid !== undefined, logger);
+async function deploy(run: Run): Promise<Deployment> {
+  const { path, start, logger, serving } = run;
+  if (start.grid !== undefined && start.instance === undefined) return Supervisor.start(run);
+  const unit = await ProcessingUnit.start(path, { ...start, logger });
+  serving?.showUnit(unit);
+  return new LocalUnit(unit);
 }
 
-async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopRequests, logger: Logger) {
-  const { exitWhenIdle } = options;
+async function runToEnd(deployment: Deployment, { feeds: sources, exitWhenIdle, stop, logger }: Run) {
   // One instance cannot tell whether the partition that is full is being drained.
   const timeout = exitWhenIdle && deployment.isWhole ? FULL_SPACE_TIMEOUT.untilIdle : FULL_SPACE_TIMEOUT.lasting;
   const context: FeedContext = {
@@ -72,7 +74,7 @@ async function runToEnd(deployment: Deployment, options: RunOptions, stop: StopR
     watchForStall: (onStall) => watchForStall(deployment, timeout, onStall),
   };
   const feeds: Feed[] = [];
-  for (const source of options.feeds) feeds.push(new Feed(source, await deployment.targetOf(source.typeName), context));
+  for (const source of sources) feeds.push(new Feed(source, await deployment.targetOf(source.typeName), context));
 
   const progress = setInterval(() => showStatus(statusOf(feeds, deployment)), PROGRESS_INTERVAL).unref();
   let feedFailed = false;

@@ -4,7 +4,7 @@ import type { Logger } from '../../common/logger.js';
 import { findUnit } from '../../config/find-unit.js';
 import { remoteAgent } from '../../console/agent/remote.js';
 import { type ConsoleOptions, ConsoleServer } from '../../console/console-server.js';
-import { localSite } from '../../console/local-site.js';
+import { localSite } from '../../console/site.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { InstanceProcess } from '../supervising/instance-process.js';
 import type { InstanceSlot } from '../supervising/instance-slot.js';
@@ -17,20 +17,17 @@ export class Serving {
   static async start(path: string, options: ConsoleOptions, logger: Logger): Promise<Serving> {
     const server = await ConsoleServer.listen(basename(findUnit(path).root), options, logger);
     logger.info({ url: server.url }, `The console is at ${server.url}`);
-    return new Serving(server, logger);
+    return new Serving(server);
   }
 
-  private constructor(
-    private readonly server: ConsoleServer,
-    private readonly logger: Logger,
-  ) {}
+  private constructor(private readonly server: ConsoleServer) {}
 
   get paused(): string[] {
     return this.server.controller.paused;
   }
 
-  showUnit(unit: ProcessingUnit, onGrid: boolean): void {
-    this.server.controller.site = localSite(unit, onGrid, this.logger);
+  showUnit(unit: ProcessingUnit): void {
+    this.server.controller.site = localSite(unit);
   }
 
   /** `slots` may grow later. */

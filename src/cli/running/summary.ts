@@ -1,3 +1,4 @@
+import { groupBy, sum } from '../../common/collections.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import { addLedgers } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
@@ -19,15 +20,13 @@ export function summaryOf(feeds: readonly Feed[], reports: readonly Report[]): s
 function strandedIn(reports: readonly Report[]): Stranded[] {
   const keyOf = ({ kind, name, space }: Stranded): string => JSON.stringify([kind, name, space]);
   const all = reports.flatMap(({ stranded }) => stranded);
-  const totals = new Map<string, Stranded>();
-  for (const one of new Map(all.map((each) => [`${each.partition}${keyOf(each)}`, each])).values()) {
-    totals.set(keyOf(one), { ...one, entries: one.entries + (totals.get(keyOf(one))?.entries ?? 0) });
-  }
-  return [...totals.values()];
+  const latest = new Map(all.map((one) => [`${one.partition}${keyOf(one)}`, one])).values();
+  const groups = [...groupBy(latest, keyOf).values()];
+  return groups.map((parts) => ({ ...parts.at(-1)!, entries: sum(parts, (one) => one.entries) }));
 }
 
 function byName<Named extends { name: string }>(all: readonly Named[]): Named[][] {
-  return [...new Set(all.map(({ name }) => name))].map((name) => all.filter((one) => one.name === name));
+  return [...groupBy(all, ({ name }) => name).values()];
 }
 
 function ofFeed({ name, source, written, badLines, firstBadLine, lastLine, ended }: Feed): string {
@@ -39,7 +38,7 @@ function ofFeed({ name, source, written, badLines, firstBadLine, lastLine, ended
 
 function ofContainer(reports: readonly ContainerReport[]): string[] {
   const { name, verb } = reports[0]!;
-  const total = (figure: 'done' | 'letGo' | 'missed'): number => reports.reduce((sum, one) => sum + one[figure], 0);
+  const total = (figure: 'done' | 'letGo' | 'missed'): number => sum(reports, (one) => one[figure]);
   const done = entries(total('done'));
   const destinations = [...new Set(reports.flatMap(({ destination }) => destination ?? []))].join(', ');
   const parked = [...new Map(reports.flatMap((report) => [...report.parked])).values()];
@@ -60,7 +59,7 @@ function ofSpace(reports: readonly SpaceReport[]): string[] {
   const latest = new Map(reports.map((report) => [report.partition, report]));
   // A partition's own figure is fresher than a proxy's of the whole space.
   if (latest.size > 1) latest.delete(undefined);
-  const size = [...latest.values()].reduce((sum, one) => sum + one.size, 0);
+  const size = sum([...latest.values()], (one) => one.size);
   const isWhole = latest.has(undefined) || latest.size === partitions;
   const part = isWhole ? '' : `partition ${[...latest.keys()].join(', ')} of `;
   const ledgers = [...latest.values()].map(({ ledger }) => ledger);

@@ -94,8 +94,7 @@ export class InstanceProcess {
     else if (message.kind === 'failed') this.failure = message;
     else if (message.kind === 'stopped') this.report = message.report;
     else if (message.kind === 'status') this.status = message.status;
-    else if (message.kind === 'drained') this.#rounds.get(message.round)?.(message.status);
-    else if (message.kind === 'answered') this.#rounds.get(message.round)?.(message.answer);
+    else this.#rounds.get(message.round)?.(message.reply);
   }
 
   /** An order that cannot be delivered is for a process whose end is about to be noticed. */

@@ -1,23 +1,21 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Logger } from '../../common/logger.js';
+import { parseAddress } from '../../connectors/valkey/address.js';
 import type { Report } from '../running/report.js';
+import type { Run } from '../running/run-unit.js';
 import { InstanceProcess } from './instance-process.js';
 import type { Assignment, FeedTarget } from './messages.js';
 
 /** In milliseconds. The pause doubles with each restart, until a process has run for the `steady` time. */
 const PAUSE = { first: 250, longest: 30_000, steady: 60_000 };
+/** A process that is silent for so many of the primary's leases is hung: a minute by default. */
+const SILENT_LEASES = 20;
+/** A run that is meant to end does not restart an instance for ever. */
+const MOST_FAILURES_UNTIL_IDLE = 5;
 
-export interface SlotOptions {
-  readonly logger: Logger;
-  readonly longestSilence: number;
-  /** How many processes in a row may fail before the slot is given up. */
-  readonly mostFailures: number;
+interface SlotOptions {
   /** Aborts when no process is to be started any more. */
   readonly closing: AbortSignal;
-  /** The containers that an operator has paused. */
-  paused(): readonly string[];
   onFailure(messages: readonly string[]): void;
-  onStarted(slot: InstanceSlot): void;
   onGivenUp(slot: InstanceSlot): void;
 }
 
@@ -32,6 +30,7 @@ export class InstanceSlot {
 
   constructor(
     readonly assignment: Assignment,
+    private readonly run: Run,
     private readonly options: SlotOptions,
   ) {}
 
@@ -52,31 +51,32 @@ export class InstanceSlot {
     current?.stop();
     await this.#keeping;
     if (!current?.hasStarted || current.report) return current?.report ? [current.report] : [];
-    this.options.logger.error({}, `${this.#name(current)} ${await current.ended}, and did not stop in order`);
+    this.run.logger.error({}, `${this.#name(current)} ${await current.ended}, and did not stop in order`);
     return [{ clean: false, containers: [], spaces: [], stranded: [] }];
   }
 
   async #keepFilled(onStarted: (targets: ReadonlyMap<string, FeedTarget>) => void): Promise<void> {
-    const { logger, closing, longestSilence, mostFailures } = this.options;
+    const { logger, start, exitWhenIdle, serving } = this.run;
+    const { closing } = this.options;
+    const longestSilence = SILENT_LEASES * parseAddress(start.grid!).primaryLease;
     for (let failures = 1; !closing.aborted; failures++) {
-      const child = (this.current = new InstanceProcess(
-        { ...this.assignment, paused: this.options.paused() },
-        longestSilence,
-      ));
+      const child = new InstanceProcess({ ...this.assignment, paused: serving?.paused }, longestSilence);
+      this.current = child;
       const targets = await child.started;
       const startedAt = performance.now();
       if (targets) {
         this.hasStarted = true;
         logger.info({ instance: this.assignment.label, pid: child.pid }, `${this.#name(child)} has started`);
-        this.options.onStarted(this);
+        serving?.onStarted(this);
         onStarted(targets);
       }
       const how = await child.ended;
       if (closing.aborted) return;
       this.#retire(child);
       if (performance.now() - startedAt > PAUSE.steady) failures = 1;
+      const hasFailedTooOften = exitWhenIdle && failures >= MOST_FAILURES_UNTIL_IDLE;
       // What has never run is more likely set up wrongly than unlucky.
-      if (child.failure?.lasting || !(this.hasStarted || child.wasKilled) || failures >= mostFailures) {
+      if (child.failure?.lasting || !(this.hasStarted || child.wasKilled) || hasFailedTooOften) {
         this.isGivenUp = true;
         logger.error({}, `${this.#name(child)} ${child.failure ? 'cannot start' : how}, and is given up`);
         return this.options.onGivenUp(this);

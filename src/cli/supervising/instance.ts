@@ -6,7 +6,7 @@ import type { Call } from '../../console/agent/remote.js';
 import { heldBack } from '../../events/containers/held-back.js';
 import { optionsOfGigaSpace } from '../../namespaces/os-core/giga-space.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
-import { createLogger, isDiagnostic } from '../log.js';
+import { createLogger } from '../log.js';
 import { LocalUnit } from '../running/local-unit.js';
 import { StopRequests } from '../running/stop-requests.js';
 import { flushOutput } from '../terminal.js';
@@ -33,7 +33,7 @@ process.on('message', (order: Order) => {
 });
 
 async function serve({ path, label, start, log, fedTypes, hasConsole, paused = [] }: Assignment): Promise<boolean> {
-  const logger = withoutDiagnostics(createLogger(log, label));
+  const logger = createLogger(log, label);
   const stop = new StopRequests(logger, { signals: ['SIGTERM'], alsoOn: dismissed.signal });
   let unit: LocalUnit | undefined;
   try {
@@ -41,7 +41,7 @@ async function serve({ path, label, start, log, fedTypes, hasConsole, paused = [
     for (const container of paused) heldBack.add(container);
     const started = await ProcessingUnit.start(path, { ...start, logger });
     heldBack.clear();
-    unit = new LocalUnit(started, true, logger);
+    unit = new LocalUnit(started);
     if (hasConsole) await answerConsole(started, logger);
     await send({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
   } catch (error) {
@@ -63,7 +63,7 @@ async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: 
   setInterval(() => void sendStatus(), STATUS_INTERVAL);
   onDrain = async (round) => {
     const status = await drain(unit, signal);
-    if (!signal.aborted) await send({ kind: 'drained', round, status });
+    if (!signal.aborted) await send({ kind: 'reply', round, reply: status });
   };
 
   const targets = new Map<string, FeedTarget>();
@@ -81,25 +81,15 @@ async function answerConsole(unit: ProcessingUnit, logger: Logger): Promise<void
   const { Agent } = await import('../../console/agent/agent.js');
   const { answerOf } = await import('../../console/agent/remote.js');
   const agent = new Agent(unit, true, logger);
-  onAsk = async (round, call) => send({ kind: 'answered', round, answer: await answerOf(agent, call) });
+  onAsk = async (round, call) => send({ kind: 'reply', round, reply: await answerOf(agent, call) });
 }
 
 /** A backup answers for the containers that run on it, and leaves the partition's work to its primary. */
 async function drain(unit: LocalUnit, signal: AbortSignal): Promise<Status> {
   const wasPrimary = unit.isPrimary;
-  const running = unit.workload.containers.filter((container) => container.stats().state !== 'standing-by');
-  await unit.workload.drained(signal, wasPrimary ? undefined : running);
+  const running = unit.containers.filter((container) => container.stats().state !== 'standing-by');
+  await unit.drained(signal, wasPrimary ? undefined : running);
   return { processed: unit.processed, isPrimary: wasPrimary && unit.isPrimary };
-}
-
-/** The supervisor has shown the configuration's warnings, once for all. */
-function withoutDiagnostics(logger: Logger): Logger {
-  return {
-    debug: (fields, message) => logger.debug(fields, message),
-    info: (fields, message) => logger.info(fields, message),
-    warn: (fields, message) => (isDiagnostic(message) ? undefined : logger.warn(fields, message)),
-    error: (fields, message) => logger.error(fields, message),
-  };
 }
 
 /** Resolves when the message is sent, or cannot be. */

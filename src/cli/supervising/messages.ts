@@ -41,6 +41,6 @@ export type InstanceMessage =
   /** It is `lasting` if the configuration is at fault, so that another start would fail too. */
   | { readonly kind: 'failed'; readonly messages: readonly string[]; readonly lasting: boolean }
   | { readonly kind: 'status'; readonly status: Status }
-  | { readonly kind: 'drained'; readonly round: number; readonly status: Status }
-  | { readonly kind: 'answered'; readonly round: number; readonly answer: Answer }
+  /** To an order with that round. */
+  | { readonly kind: 'reply'; readonly round: number; readonly reply: Status | Answer }
   | { readonly kind: 'stopped'; readonly report: Report };

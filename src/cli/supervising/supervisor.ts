@@ -1,24 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { sum } from '../../common/collections.js';
 import { formatDiagnostic } from '../../common/diagnostic.js';
 import { SpaceUnitError } from '../../common/errors.js';
-import type { Logger } from '../../common/logger.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { SpaceProxy } from '../../space/api/space-proxy.js';
-import { parseAddress } from '../../connectors/valkey/address.js';
 import { planToStart } from '../../unit/plan-unit.js';
 import type { Deployment } from '../running/deployment.js';
 import type { Report } from '../running/report.js';
-import type { RunOptions } from '../running/run-unit.js';
-import type { Serving } from '../running/serving.js';
-import type { StopRequests } from '../running/stop-requests.js';
+import type { Run } from '../running/run-unit.js';
 import { counted } from '../wording.js';
+import { InstanceSlot } from './instance-slot.js';
 import type { FeedTarget } from './messages.js';
-import { InstanceSlot, type SlotOptions } from './instance-slot.js';
 
-/** A process that is silent for so many of the primary's leases is hung: a minute by default. */
-const SILENT_LEASES = 20;
-/** A run that is meant to end does not restart an instance for ever. */
-const MOST_FAILURES_UNTIL_IDLE = 5;
 const RECHECK = 100;
 
 /** Runs every instance and backup of a unit, each in a process of its own, and feeds them through the grid. */
@@ -31,23 +24,18 @@ export class Supervisor implements Deployment {
   #lastFailure = '';
 
   /** Resolves when all have started. The configuration is checked here first, so that each fault is shown once. */
-  static async start(
-    path: string,
-    options: RunOptions,
-    stop: StopRequests,
-    logger: Logger,
-    serving: Serving | undefined,
-  ): Promise<Supervisor> {
-    const { settings, diagnostics } = await planToStart(path, { ...options.start, logger });
+  static async start(run: Run): Promise<Supervisor> {
+    const { path, start, stop, logger, serving } = run;
+    const { settings, diagnostics } = await planToStart(path, { ...start, logger });
     for (const warning of diagnostics) logger.warn({}, formatDiagnostic(warning));
-    const supervisor = new Supervisor(settings.grid!, stop, logger, serving);
+    const supervisor = new Supervisor(run);
     serving?.showSlots(supervisor.#slots);
     const { numberOfInstances, numberOfBackups } = settings.clusterInfo;
     process.on('exit', () => supervisor.#slots.forEach(({ current }) => current?.kill()));
     // The backups come second, so that they begin as backups.
     for (let backupId = 0; backupId <= numberOfBackups; backupId++) {
       const slots = Array.from({ length: numberOfInstances }, (_, at) =>
-        supervisor.#addSlot(path, options, { partitions: numberOfInstances, instance: at + 1, backupId }),
+        supervisor.#addSlot({ partitions: numberOfInstances, instance: at + 1, backupId }),
       );
       const targets = await untilAborted(Promise.all(slots.map((slot) => slot.fill())), stop.signal);
       supervisor.#targets ??= targets?.[0];
@@ -58,23 +46,15 @@ export class Supervisor implements Deployment {
     return supervisor;
   }
 
-  private constructor(
-    private readonly grid: string,
-    private readonly stopRequests: StopRequests,
-    private readonly logger: Logger,
-    private readonly serving: Serving | undefined,
-  ) {}
+  private constructor(private readonly run: Run) {}
 
   get processed(): number {
-    return this.#slots.reduce(
-      (sum, { earlier, current }) => sum + earlier.processed + (current?.status.processed ?? 0),
-      0,
-    );
+    return sum(this.#slots, ({ earlier, current }) => earlier.processed + (current?.status.processed ?? 0));
   }
 
   async targetOf(typeName: string): Promise<GigaSpace> {
     const { space: name, defaultWriteLease } = this.#targets!.get(typeName)!;
-    const space = new SpaceProxy({ name, grid: this.grid, logger: this.logger });
+    const space = new SpaceProxy({ name, grid: this.run.start.grid!, logger: this.run.logger });
     this.#proxies.push(space);
     await space.open();
     return new GigaSpace({ space, defaultWriteLease });
@@ -99,55 +79,41 @@ export class Supervisor implements Deployment {
     for (const slots of [this.#slots.filter((slot) => !primaries.includes(slot)), primaries]) {
       reports.push(...(await Promise.all(slots.map((slot) => slot.stop()))).flat());
     }
-    const unreported = this.#slots.reduce((sum, { earlier }) => sum + earlier.unreported, 0);
-    if (unreported > 0) {
-      this.logger.warn(
-        {},
-        `The summary leaves out the work of ${counted(unreported, 'process', 'processes')} that died`,
-      );
-    }
+    const unreported = sum(this.#slots, ({ earlier }) => earlier.unreported);
+    const died = counted(unreported, 'process', 'processes');
+    if (unreported > 0) this.run.logger.warn({}, `The summary leaves out the work of ${died} that died`);
     return reports;
   }
 
-  #addSlot(
-    path: string,
-    options: RunOptions,
-    place: { partitions: number; instance: number; backupId: number },
-  ): InstanceSlot {
+  #addSlot(place: { partitions: number; instance: number; backupId: number }): InstanceSlot {
+    const { path, start, log, feeds, serving, stop } = this.run;
     const { instance, backupId } = place;
-    const { logLevel, logFormat } = options.log;
     const assignment = {
       path,
       label: backupId === 0 ? String(instance) : `${instance}_${backupId}`,
-      start: { ...options.start, ...place, backupId: backupId || undefined },
-      log: { logLevel, logFormat },
-      fedTypes: this.#slots.length === 0 ? options.feeds.map(({ typeName }) => typeName) : [],
-      hasConsole: this.serving !== undefined,
+      start: { ...start, ...place, backupId: backupId || undefined },
+      log: { logLevel: log.logLevel, logFormat: log.logFormat },
+      fedTypes: this.#slots.length === 0 ? feeds.map(({ typeName }) => typeName) : [],
+      hasConsole: serving !== undefined,
     };
-    const slotOptions: SlotOptions = {
-      logger: this.logger,
-      longestSilence: SILENT_LEASES * parseAddress(this.grid).primaryLease,
-      mostFailures: options.exitWhenIdle ? MOST_FAILURES_UNTIL_IDLE : Infinity,
-      closing: AbortSignal.any([this.#closing.signal, this.stopRequests.signal]),
-      paused: () => this.serving?.paused ?? [],
+    const slot = new InstanceSlot(assignment, this.run, {
+      closing: AbortSignal.any([this.#closing.signal, stop.signal]),
       onFailure: (messages) => this.#showOnce(messages),
-      onStarted: (slot) => this.serving?.onStarted(slot),
-      onGivenUp: (slot) => this.#lose(slot),
-    };
-    const slot = new InstanceSlot(assignment, slotOptions);
+      onGivenUp: (lost) => this.#lose(lost),
+    });
     this.#slots.push(slot);
     return slot;
   }
 
   #showOnce(messages: readonly string[]): void {
-    if (messages.join() !== this.#lastFailure) for (const message of messages) this.logger.error({}, message);
+    if (messages.join() !== this.#lastFailure) for (const message of messages) this.run.logger.error({}, message);
     this.#lastFailure = messages.join();
   }
 
   /** A unit that has been running goes on for as long as each partition has a process. */
   #lose({ instance, hasStarted }: InstanceSlot): void {
     const isServed = this.#slots.some((slot) => slot.instance === instance && !slot.isGivenUp);
-    if (!hasStarted || !isServed) this.stopRequests.fail();
+    if (!hasStarted || !isServed) this.run.stop.fail();
   }
 
   /** What each process had done when it was idle. Undefined if one is missing, or a partition has no primary. */

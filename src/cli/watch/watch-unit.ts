@@ -1,12 +1,12 @@
+import { type Diagnostic, formatDiagnostic } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { findUnit } from '../../config/find-unit.js';
+import type { PlaceholderFlags } from '../flags.js';
 import { createLogger, type LogOptions } from '../log.js';
-import type { PlaceholderFlags } from '../placeholders.js';
 import { StopRequests } from '../running/stop-requests.js';
 import { expectStatusOfChild } from '../terminal.js';
 import { Changes } from './changes.js';
 import { ChildCommand } from './child-command.js';
-import { problemsOf } from './check.js';
 
 interface WatchFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
@@ -60,4 +60,19 @@ export async function watchUnit(path: string, flags: WatchFlags, args: readonly 
 function explainRestarts({ inMemory, feed }: WatchFlags, logger: Logger): void {
   if (inMemory) logger.warn({}, 'With --in-memory, a restart drops the entries that remain, and says how many.');
   if (feed) logger.info({}, 'Each restart feeds the files again, from their first line.');
+}
+
+/** The errors that `validate` finds in the unit as it is now. */
+export async function problemsOf(path: string, flags: PlaceholderFlags, signal: AbortSignal): Promise<string[]> {
+  const values = (flags.D ?? []).flatMap((pair) => ['-D', pair]);
+  if (flags.properties !== undefined) values.push('--properties', flags.properties);
+  const check = new ChildCommand(['validate', '--format', 'json', ...values, '--', path], { captured: true });
+  const giveUp = (): void => void check.stop();
+  signal.addEventListener('abort', giveUp);
+  const [status, output] = await Promise.all([check.ended, check.output()]);
+  signal.removeEventListener('abort', giveUp);
+  if (status === 0) return [];
+  const report = /^\[\{.*(?=\n$)/m.exec(output)?.[0];
+  if (report === undefined) return [`Loading the unit failed. "spaceunit validate ${path}" shows why.`];
+  return (JSON.parse(report) as Diagnostic[]).filter(({ severity }) => severity === 'error').map(formatDiagnostic);
 }

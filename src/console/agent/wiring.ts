@@ -1,8 +1,9 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
+import { getOrAdd } from '../../common/collections.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import type { EventContainer } from '../../events/containers/container.js';
-import { DatabaseDataSource } from '../../persistency/sources/database-data-source.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
+import { DatabaseDataSource } from '../../persistency/sources/database-data-source.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
@@ -31,14 +32,9 @@ export function wiringOf(
     const className = bean.constructor?.name ?? '';
     const given = beanNames.get(bean);
     const { location } = bean as { location?: unknown };
-    if (!numbers.has(bean)) numbers.set(bean, numbers.size + 1);
     const name = given === undefined || given.startsWith('(inner ') ? className : given;
-    return add(
-      kind,
-      name,
-      typeof location === 'string' ? maskSecrets(location) : className,
-      `${kind}:${numbers.get(bean)}`,
-    );
+    const detail = typeof location === 'string' ? maskSecrets(location) : className;
+    return add(kind, name, detail, `${kind}:${getOrAdd(numbers, bean, () => numbers.size + 1)}`);
   }
 
   for (const space of spacesOf(unit)) {

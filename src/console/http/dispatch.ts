@@ -1,10 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from '../../common/logger.js';
-import { ApiError, notFound, problemOf, STATUS_OF } from '../api-error.js';
+import { ApiError, notFound, problemOf, STATUS_OF, badRequest } from '../api-error.js';
 import type { UnitController } from '../unit-controller.js';
 import { checkSite, checkToken, SAFETY_HEADERS } from './guard.js';
-import { Request } from './request.js';
-import { jsonReply, Reply, type Route } from './route.js';
+import { Request, jsonReply, Reply, type Route } from './route.js';
 
 /** How long a client that is refused may go on sending, in milliseconds. Closing at once could lose it the answer. */
 const LINGER = 2000;
@@ -44,12 +43,8 @@ async function route(incoming: IncomingMessage, response: ServerResponse, { rout
   const segments = path.split('/');
   const found = routes.find((one) => fits(one.path.split('/'), segments));
   if (token !== undefined && !found?.isOpen) checkToken(incoming, token);
-  if (!found)
-    throw notFound(
-      'route',
-      path,
-      routes.map((one) => one.path),
-    );
+  const paths = routes.map((one) => one.path);
+  if (!found) throw notFound('route', path, paths);
   if ((incoming.method === 'HEAD' ? 'GET' : incoming.method) !== found.method) {
     response.setHeader('allow', found.method === 'GET' ? 'GET, HEAD' : found.method);
     throw new ApiError('method-not-allowed', `${path} takes ${found.method}.`);
@@ -57,9 +52,9 @@ async function route(incoming: IncomingMessage, response: ServerResponse, { rout
   const search = new URLSearchParams(query);
   // Probes and scrapers add parameters of their own.
   const stranger = path.startsWith('/api/') && [...search.keys()].find((name) => !found.parameters?.includes(name));
-  if (stranger) throw new ApiError('bad-request', `${found.path} has no parameter "${stranger}".`);
+  if (stranger) throw badRequest(`${found.path} has no parameter "${stranger}".`);
   const name = decoded(segments[found.path.split('/').indexOf('*')] ?? '');
-  return found.answer(new Request(incoming, response, name, search), controller);
+  return found.answer(new Request(incoming, response, name, search, controller));
 }
 
 function fits(pattern: readonly string[], segments: readonly string[]): boolean {
@@ -73,6 +68,6 @@ function decoded(segment: string): string {
   try {
     return decodeURIComponent(segment);
   } catch {
-    throw new ApiError('bad-request', 'The path has a malformed % escape.');
+    throw badRequest('The path has a malformed % escape.');
   }
 }

@@ -19,15 +19,10 @@ export function drawChart(into: HTMLElement, measure: 'rate' | 'backlog', status
   const top = roundUp(all.reduce((most, { value }) => Math.max(most, value), 0));
 
   const picture = svg('svg', { 'aria-hidden': 'true' });
-  const legend = series.map(({ name }, place) =>
-    html(
-      'li',
-      `muted ${seriesOf(place)}`,
-      html('span', 'swatch'),
-      name,
-      html('b', '', figure(history.of(name).at(-1)?.[measure] ?? null)),
-    ),
-  );
+  const legend = series.map(({ name }, place) => {
+    const latest = figure(history.of(name).at(-1)?.[measure] ?? null);
+    return html('li', `muted ${seriesOf(place)}`, html('span', 'swatch'), name, html('b', '', latest));
+  });
   into.replaceChildren(picture, html('ul', '', ...legend));
 
   const { width, height } = picture.getBoundingClientRect();
@@ -40,12 +35,9 @@ export function drawChart(into: HTMLElement, measure: 'rate' | 'backlog', status
       svg('text', { x: MARGIN.left - 8, y: y(value) + 4, 'text-anchor': 'end' }, compact(value)),
     );
   }
+  const ago = span < 60_000 ? `${span / 1000} s` : `${span / 60_000} min`;
   picture.append(
-    svg(
-      'text',
-      { x: MARGIN.left, y: height - 4 },
-      `${span < 60_000 ? `${span / 1000} s` : `${span / 60_000} min`} ago`,
-    ),
+    svg('text', { x: MARGIN.left, y: height - 4 }, `${ago} ago`),
     svg('text', { x: x(now), y: height - 4, 'text-anchor': 'end' }, 'now'),
   );
   series.forEach(({ points }, place) => {

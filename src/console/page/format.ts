@@ -30,6 +30,10 @@ export function counted(count: number, one: string, many = `${one}s`): string {
   return `${figure(count)} ${count === 1 ? one : many}`;
 }
 
+export function entryCount(count: number): string {
+  return counted(count, 'entry', 'entries');
+}
+
 export function duration(milliseconds: number | null): string {
   if (milliseconds === null) return NOTHING;
   const seconds = Math.max(0, milliseconds) / 1000;

@@ -10,7 +10,7 @@ import type {
 import { actionButton } from './actions.js';
 import { containerPath, get, post } from './api.js';
 import { byId, html, keyedList, setText, type View } from './dom.js';
-import { counted, figure } from './format.js';
+import { counted, figure, entryCount } from './format.js';
 
 const MOST_SHOWN = 20;
 /** Listing reads all of a container's parked entries, so it is done only after a change, and not more often than this. */
@@ -32,7 +32,7 @@ function groupOf({ name }: ContainerStatus): View<ContainerStatus> {
   async function unpark(fate: 'replay' | 'discard', choice: ParkedChoice): Promise<string> {
     const answer = await post<Partial<Replayed & Discarded>>(`${containerPath(name)}/parked/${fate}`, choice);
     [shown, restUntil] = ['', 0];
-    return `${fate === 'replay' ? 'Replayed' : 'Discarded'} ${counted(answer.replayed ?? answer.discarded!, 'entry', 'entries')}.`;
+    return `${fate === 'replay' ? 'Replayed' : 'Discarded'} ${entryCount(answer.replayed ?? answer.discarded!)}.`;
   }
 
   function itemOf({ id, type, error, attempts, parkedAt, entry }: ParkedItem): View<ParkedItem> {
@@ -65,10 +65,7 @@ function groupOf({ name }: ContainerStatus): View<ContainerStatus> {
     restUntil = Infinity;
     const { total, entries } = await get<ParkedList>(`${containerPath(name)}/parked?limit=${MOST_SHOWN}`);
     showItems(entries);
-    setText(
-      count,
-      total > entries.length ? `the oldest ${entries.length} of ${figure(total)}` : counted(total, 'entry', 'entries'),
-    );
+    setText(count, total > entries.length ? `the oldest ${entries.length} of ${figure(total)}` : entryCount(total));
     shown = mark;
   }
 

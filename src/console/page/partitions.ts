@@ -1,6 +1,6 @@
 import type { InstanceStatus, Status } from '../api-types.js';
 import { byId, html, keyedList, setText, type View } from './dom.js';
-import { counted, showState } from './format.js';
+import { showState, entryCount } from './format.js';
 
 type Partition = readonly InstanceStatus[];
 
@@ -17,7 +17,7 @@ function partitionOf([first]: Partition): View<Partition> {
     element: html('li', '', html('h3', '', `Partition ${first!.partition}`, size), list),
     show(instances) {
       const entries = (instances.find(({ role }) => role === 'primary') ?? instances[0])!.entries;
-      setText(size, entries === null ? '' : counted(entries, 'entry', 'entries'));
+      setText(size, entries === null ? '' : entryCount(entries));
       showInstances(instances);
     },
   };

@@ -1,13 +1,11 @@
 import type { QueryResult, Status } from '../api-types.js';
 import { post } from './api.js';
 import { byId, html, keyedList } from './dom.js';
-import { counted } from './format.js';
+import { entryCount } from './format.js';
 
-const [type, where, limit] = ['type', 'where', 'limit'].map((id) => byId<HTMLInputElement>(id)) as [
-  HTMLInputElement,
-  HTMLInputElement,
-  HTMLInputElement,
-];
+const type = byId<HTMLInputElement>('type');
+const where = byId<HTMLInputElement>('where');
+const limit = byId<HTMLInputElement>('limit');
 const showOptions = keyedList<string>(byId('types'), String, (name) => ({ element: new Option(name), show() {} }));
 let latest = 0;
 
@@ -31,7 +29,7 @@ async function run(): Promise<void> {
   const result = outcome instanceof Error ? undefined : outcome;
   byId('query-problem').textContent = outcome instanceof Error ? outcome.message : '';
   byId('query-summary').textContent = result
-    ? `${counted(result.entries.length, 'entry', 'entries')}${result.truncated ? ', and there are more' : ''}`
+    ? `${entryCount(result.entries.length)}${result.truncated ? ', and there are more' : ''}`
     : '';
   byId('results').replaceChildren(
     ...(result?.entries ?? []).map((entry) => html('li', '', html('pre', 'entry', JSON.stringify(entry)))),

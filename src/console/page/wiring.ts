@@ -1,6 +1,6 @@
 import type { Status, Wiring, WiringNode } from '../api-types.js';
 import { byId, html, setText, svg } from './dom.js';
-import { counted, showState } from './format.js';
+import { showState, entryCount } from './format.js';
 
 const COLUMNS: readonly (readonly WiringNode['kind'][])[] = [
   ['source'],
@@ -40,8 +40,7 @@ export class WiringPicture {
     }
     for (const { name, entries, types } of spaces) {
       const { note } = this.#boxes.get(`space:${name}`) ?? {};
-      if (note)
-        setText(note, ['space', counted(entries, 'entry', 'entries'), types.join(', ')].filter(Boolean).join(' · '));
+      if (note) setText(note, ['space', entryCount(entries), types.join(', ')].filter(Boolean).join(' · '));
     }
   }
 

@@ -1,10 +1,9 @@
 import { sum } from '../../common/collections.js';
-import { ApiError } from '../api-error.js';
+import { isEntryId } from '../../query/ids.js';
+import { ApiError, badRequest } from '../api-error.js';
 import type { ContainerStatus, Discarded, Id, ParkedList, Replayed } from '../api-types.js';
-import type { Request } from '../http/request.js';
-import type { Route } from '../http/route.js';
+import type { Request, Route } from '../http/route.js';
 import { LIMITS } from '../limits.js';
-import type { UnitController } from '../unit-controller.js';
 
 export const CONTAINERS: readonly Route[] = [
   { method: 'POST', path: '/api/containers/*/pause', answer: setPaused.bind(null, true) },
@@ -14,17 +13,17 @@ export const CONTAINERS: readonly Route[] = [
   { method: 'POST', path: '/api/containers/*/parked/discard', answer: unpark.bind(null, 'discard') },
 ];
 
-async function setPaused(paused: boolean, { name }: Request, controller: UnitController): Promise<ContainerStatus> {
+async function setPaused(paused: boolean, { name, controller }: Request): Promise<ContainerStatus> {
   await controller.setPaused(name, paused);
   const status = (await controller.snapshot()).containers.find((container) => container.name === name);
   if (!status) throw new ApiError('unavailable', 'No instance answers just now.');
   return status;
 }
 
-async function listParked(request: Request, controller: UnitController): Promise<ParkedList> {
+async function listParked(request: Request): Promise<ParkedList> {
   const limit = request.number('limit', LIMITS.entries.usual, LIMITS.entries.most);
   const offset = request.number('offset', 0, Number.MAX_SAFE_INTEGER);
-  const agents = (await controller.ownersOf(request.name)).map(({ member }) => member.agent);
+  const agents = (await request.controller.ownersOf(request.name)).map(({ member }) => member.agent);
   // The page may lie anywhere in each partition's list, so its times are found first, and then its entries fetched.
   const times = await Promise.all(agents.map((agent) => agent.parkedTimes(request.name)));
   const inOrder = times.flatMap((list, owner) => list.map((time) => ({ time, owner }))).sort((a, b) => a.time - b.time);
@@ -37,27 +36,14 @@ async function listParked(request: Request, controller: UnitController): Promise
   return { total: inOrder.length, entries };
 }
 
-async function unpark(
-  fate: 'replay' | 'discard',
-  request: Request,
-  controller: UnitController,
-): Promise<Replayed | Discarded> {
+async function unpark(fate: 'replay' | 'discard', request: Request): Promise<Replayed | Discarded> {
   const { ids, all } = await request.members('ids', 'all');
-  const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isId);
-  if (!isClear)
-    throw new ApiError('bad-request', `Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
-  const owners = await controller.ownersOf(request.name);
+  const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isEntryId);
+  if (!isClear) throw badRequest(`Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
+  const owners = await request.controller.ownersOf(request.name);
   const counts = await Promise.all(
     owners.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
   );
   const total = sum(counts, (count) => count);
   return fate === 'replay' ? { replayed: total } : { discarded: total };
-}
-
-function isId(value: unknown): boolean {
-  return Array.isArray(value) ? value.length > 1 && value.every(isIdValue) : isIdValue(value);
-}
-
-function isIdValue(value: unknown): boolean {
-  return ['string', 'number', 'bigint'].includes(typeof value);
 }

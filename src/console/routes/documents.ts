@@ -1,11 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Line, linesOf, MAX_LINE_BYTES } from '../../unit/feed/lines.js';
 import type { Batch, BatchOutcome } from '../agent/agent.js';
-import { ApiError, problemOf } from '../api-error.js';
+import { ApiError, problemOf, badRequest } from '../api-error.js';
 import type { WriteReport } from '../api-types.js';
-import type { UnitController } from '../unit-controller.js';
-import { JSON_TYPE, type Request } from '../http/request.js';
-import type { Route } from '../http/route.js';
+import { JSON_TYPE, type Request, type Route } from '../http/route.js';
 import { inMiB, LIMITS } from '../limits.js';
 
 const LINES_TYPE = 'application/x-ndjson';
@@ -24,8 +22,8 @@ export const DOCUMENTS: readonly Route[] = [
 ];
 
 /** Reads no further while a batch waits for room, so a full space slows the client down. */
-async function write(request: Request, controller: UnitController): Promise<WriteReport> {
-  controller.checkReady();
+async function write(request: Request): Promise<WriteReport> {
+  request.controller.checkReady();
   const timeout = request.number('timeout', LIMITS.writeTimeout.usual, LIMITS.writeTimeout.most);
   const batches = await batchesOf(request);
   const report = { written: 0, rejected: 0, rejections: [] as { at: number; message: string }[] };
@@ -44,7 +42,7 @@ async function write(request: Request, controller: UnitController): Promise<Writ
 
   try {
     for await (const batch of batches) {
-      note(await controller.anyAgent().write(request.name, batch, timeout));
+      note(await request.controller.anyAgent().write(request.name, batch, timeout));
       resumeAt += batch.length;
     }
   } catch (error) {
@@ -66,8 +64,7 @@ async function batchesOf(request: Request): Promise<AsyncIterable<Batch> | Itera
     );
   }
   const body = await request.json(LIMITS.documentBytes, ADVICE);
-  if (typeof body !== 'object' || body === null)
-    throw new ApiError('bad-request', 'The body is a JSON object, or an array of them.');
+  if (typeof body !== 'object' || body === null) throw badRequest('The body is a JSON object, or an array of them.');
   const values = [body].flat().map((value: unknown, at) => ({ number: at + 1, value }));
   return Array.from({ length: Math.ceil(values.length / BATCH_SIZE) }, (_, at) =>
     values.slice(at * BATCH_SIZE, (at + 1) * BATCH_SIZE),

@@ -8,7 +8,7 @@ export const OBSERVING: readonly Route[] = [
     method: 'GET',
     path: '/readyz',
     isOpen: true,
-    async answer(_, controller) {
+    async answer({ controller }) {
       const state = controller.stateBy(await controller.snapshot({ withBacklogs: false }));
       return jsonReply(state === 'ready' ? 200 : 503, { ready: state === 'ready', state });
     },
@@ -16,8 +16,8 @@ export const OBSERVING: readonly Route[] = [
   {
     method: 'GET',
     path: '/metrics',
-    answer: async (_, controller) => new Reply(200, Registry.PROMETHEUS_CONTENT_TYPE, await metricsOf(controller)),
+    answer: async ({ controller }) => new Reply(200, Registry.PROMETHEUS_CONTENT_TYPE, await metricsOf(controller)),
   },
-  { method: 'GET', path: '/api/status', answer: (_, controller) => controller.status() },
-  { method: 'GET', path: '/api/wiring', answer: (_, controller) => controller.anyAgent().wiring() },
+  { method: 'GET', path: '/api/status', answer: ({ controller }) => controller.status() },
+  { method: 'GET', path: '/api/wiring', answer: ({ controller }) => controller.anyAgent().wiring() },
 ];

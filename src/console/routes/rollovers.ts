@@ -1,21 +1,19 @@
 import { Calendar } from '../../rollover/calendar.js';
 import type { DateLike } from '../../rollover/stats.js';
 import type { Move } from '../agent/agent.js';
-import { ApiError } from '../api-error.js';
+import { badRequest } from '../api-error.js';
 import type { Rolled } from '../api-types.js';
-import type { UnitController } from '../unit-controller.js';
-import type { Request } from '../http/request.js';
-import type { Route } from '../http/route.js';
+import type { Request, Route } from '../http/route.js';
 
 export const ROLLOVERS: readonly Route[] = [
   { method: 'POST', path: '/api/rollovers/*/roll', answer: move.bind(null, 'roll') },
   { method: 'POST', path: '/api/rollovers/*/restore', answer: move.bind(null, 'restore') },
 ];
 
-async function move(how: Move, request: Request, controller: UnitController): Promise<Rolled> {
+async function move(how: Move, request: Request): Promise<Rolled> {
   const { date } = await request.members('date');
-  if (isDate(date)) return controller.anyAgent().move(request.name, how, date);
-  throw new ApiError('bad-request', `Say which date to ${how}: {"date": "2026-01-31"} or {"date": 101}.`);
+  if (isDate(date)) return request.controller.anyAgent().move(request.name, how, date);
+  throw badRequest(`Say which date to ${how}: {"date": "2026-01-31"} or {"date": 101}.`);
 }
 
 /** Whether something is a date does not depend on the roll-over, which would keep the mistake as its last error. */

@@ -4,7 +4,7 @@ import { nearMiss } from '../../common/near-miss.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import type { Space } from '../../space/api/space.js';
-import type { ProcessingUnit } from '../../unit/processing-unit.js';
+import type { ProcessingUnit } from '../processing-unit.js';
 
 /** The way into the space that declares a type, or else whose containers name it, or else the only one. */
 export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger): GigaSpace {
@@ -20,10 +20,9 @@ export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger)
   const known = [...space.types.all()].map(({ name }) => name);
   const meant = knowing.length === 0 ? nearMiss(typeName, known) : undefined;
   if (meant) logger.warn({ typeName }, `The unit names no type ${typeName}, which is fed. Did you mean ${meant}?`);
-  return unit.beansOf(GigaSpace).find(({ bean }) => bean.space === space)?.bean ?? new GigaSpace({ space });
+  return unit.all(GigaSpace).find((one) => one.space === space) ?? new GigaSpace({ space });
 }
 
 export function spacesOf(unit: ProcessingUnit): Space[] {
-  const declared = unit.beansOf(EmbeddedSpace).map(({ bean }) => bean);
-  return [...new Set([...declared, ...unit.beansOf(GigaSpace).map(({ bean }) => bean.space)])];
+  return [...new Set([...unit.all(EmbeddedSpace), ...unit.all(GigaSpace).map(({ space }) => space)])];
 }

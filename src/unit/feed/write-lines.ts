@@ -1,10 +1,10 @@
 import type { Properties } from '../../query/syntax.js';
 import type { WaitOptions } from '../../space/api/call-options.js';
-import { WriteMultipleError } from '../../space/errors.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
+import { WriteMultipleError } from '../../space/errors.js';
 import type { Line } from './lines.js';
-import { parseLine } from './parse-line.js';
+import { parseLine } from './parse.js';
 
 /** What stands in the place of a line when a JSON array is written. */
 export interface ParsedLine {

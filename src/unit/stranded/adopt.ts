@@ -1,3 +1,4 @@
+import { sum } from '../../common/collections.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { OptionError } from '../../common/options.js';
 import { Copies } from '../../persistency/load/copies.js';
@@ -7,10 +8,10 @@ import { textOfId } from '../../query/ids.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
 import { learnTypes } from '../../space/stores/store.js';
-import type { Adoption } from './adoption.js';
 import { containerNamesOf, type Holdings } from './holdings.js';
 import { type Moved, moveEntries } from './move-entries.js';
 import { spacesIn, withStoredSpace } from './space-files.js';
+import type { Adoption } from './stranded.js';
 
 /** Spaces come first, as their entries may be of a renamed type too. */
 const ORDER: readonly Adoption['kind'][] = ['space', 'type', 'container'];
@@ -33,7 +34,7 @@ export async function adoptAll(adoptions: readonly Adoption[], holdings: Holding
   const { logger } = holdings.settings;
   for (const adoption of adoptions.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))) {
     const outcomes = await adopt(adoption, holdings);
-    const [moved, left] = [sum(outcomes, 'moved'), sum(outcomes, 'left')];
+    const [moved, left] = [sum(outcomes, (one) => one.moved), sum(outcomes, (one) => one.left)];
     const { kind, from } = adoption;
     const fields = { [kind]: from, entries: moved, left };
     const done = `Adopted ${moved === 1 ? '1 entry' : `${moved} entries`} of the ${kind} "${from}"`;
@@ -89,8 +90,4 @@ async function removeCopiesOfRows(old: EmbeddedSpace, loaded: readonly string[] 
       entries.filter((one) => copies.includes(one) && !unstored.has(one.type.name + textOfId(one.id))),
     );
   }
-}
-
-function sum(outcomes: readonly Moved[], figure: 'moved' | 'left'): number {
-  return outcomes.reduce((total, outcome) => total + outcome[figure], 0);
 }

@@ -1,12 +1,13 @@
+import { sum } from '../../common/collections.js';
 import { messageOf } from '../../common/errors.js';
 import { modulesUnder, outline } from '../../kernel/classes/unit-modules.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import { bind } from '../../space/api/template.js';
 import { classNamed } from '../../space/entries/graph/classes.js';
+import { isInternalType } from '../../space/entries/types/type-registry.js';
 import { type LedgerLine, remainderOf } from '../../space/stores/ledger.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
 import { learnTypes, AS_COMMITTED } from '../../space/stores/store.js';
-import { bind } from '../../space/api/template.js';
-import { isInternalType } from '../../space/entries/types/type-registry.js';
 import { containerNamesOf, containersOf, type Holdings } from './holdings.js';
 import { spacesIn, withStoredSpace } from './space-files.js';
 import type { Stranded } from './stranded.js';
@@ -87,7 +88,7 @@ async function inOtherSpaces({ settings: { dataDir, logger }, spaceNames }: Hold
 
 /** Changes that wait to be written behind count, and a space's other records do not. */
 async function entriesIn(space: EmbeddedSpace): Promise<number> {
-  return (await space.storeFor(false).ledger())
-    .filter(({ typeName }) => typeName === OUTBOX.typeName || !isInternalType(typeName))
-    .reduce((sum, line) => sum + remainderOf(line), 0);
+  const ledger = await space.storeFor(false).ledger();
+  const lines = ledger.filter(({ typeName }) => typeName === OUTBOX.typeName || !isInternalType(typeName));
+  return sum(lines, remainderOf);
 }

@@ -1,8 +1,9 @@
-import type { Renamed } from './adoption.js';
+import { inspect } from 'node:util';
+import { list, OptionError } from '../../common/options.js';
 
 /** Entries that are stored under a name which the unit does not have. Plain data, as it may cross between processes. */
 export interface Stranded {
-  readonly kind: Renamed;
+  readonly kind: Adoption['kind'];
   readonly name: string;
   /** The space that they are in. */
   readonly space: string;
@@ -25,4 +26,20 @@ export function describeStranded({ kind, name, space, entries, successor }: Stra
     case 'space':
       return `${count} in the data directory under "${name}", which is no space of the unit. ${renamed}`;
   }
+}
+
+/** An order to take over what is stored under an old name. A container's entries need no new name. */
+export type Adoption =
+  | { readonly kind: 'container'; readonly from: string }
+  | { readonly kind: 'type' | 'space'; readonly from: string; readonly to: string };
+
+/** Reads the `adopt` option. @throws OptionError */
+export function adoptionsOf(texts: readonly string[] = []): Adoption[] {
+  return list('adopt', texts).map((text) => {
+    const [, container] = /^container:(.+)$/s.exec(text) ?? [];
+    if (container) return { kind: 'container', from: container };
+    const [, kind, from, to] = /^(type|space):([^=]+)=(.+)$/s.exec(text) ?? [];
+    if (from && to && from !== to) return { kind: kind as 'type' | 'space', from, to };
+    throw new OptionError('adopt', `takes container:OLD, type:OLD=NEW or space:OLD=NEW, not ${inspect(text)}`);
+  });
 }

@@ -1,7 +1,31 @@
+import type { Command } from 'commander';
 import { stringify } from 'lossless-json';
-import { messageOf, SpaceUnitError } from '../../common/errors.js';
-import { parseJson } from '../../common/exact-json.js';
-import type { ErrorBody } from '../../console/api-types.js';
+import { messageOf, SpaceUnitError } from '../common/errors.js';
+import { parseJson } from '../common/exact-json.js';
+import type { ErrorBody } from '../console/api-types.js';
+import { formatOption } from './flags.js';
+
+export interface RemoteFlags {
+  readonly format: 'text' | 'json';
+}
+
+/** What every command that talks to a running unit takes. */
+export function addRemoteOptions(command: Command): Command {
+  return command
+    .argument('<address>', 'where the unit serves --http: PORT, HOST:PORT or a URL')
+    .addOption(formatOption())
+    .addHelpText('after', '\nIf the unit has a token, put it in SPACEUNIT_HTTP_TOKEN.');
+}
+
+export function clientOf(address: string, command: Command): UnitClient {
+  const withHost = /^\d+$/.test(address) ? `127.0.0.1:${address}` : address;
+  const url = URL.parse(withHost.includes('://') ? withHost : `http://${withHost}`);
+  // The address is not shown, as it may hold a password.
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password) {
+    command.error('error: the address is PORT, HOST:PORT or an http(s) URL without a login');
+  }
+  return new UnitClient(url, process.env.SPACEUNIT_HTTP_TOKEN?.trim() || undefined);
+}
 
 const TIMEOUT = 60_000;
 

@@ -1,5 +1,20 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ConfigurationOptions } from '../unit/options.js';
+
+export function addLogOptions(command: Command): Command {
+  const level = new Option('--log-level <level>', 'the least severe log to show');
+  const format = new Option('--log-format <format>', 'how logs are written; auto is text on a terminal, else json');
+  return command
+    .addOption(level.choices(['debug', 'info', 'warn', 'error']).default('info'))
+    .addOption(format.choices(['auto', 'text', 'json']).default('auto').env('SPACEUNIT_LOG_FORMAT'));
+}
+
+export function wholeNumberFrom(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It takes a whole number from ${least}.`);
+  };
+}
 
 export interface PlaceholderFlags {
   readonly D?: readonly string[];
@@ -26,4 +41,8 @@ export function configurationOf(flags: PlaceholderFlags, command: Command): Conf
 export function splitPair(text: string): [name: string, value: string] | undefined {
   const at = text.indexOf('=');
   return at > 0 ? [text.slice(0, at), text.slice(at + 1)] : undefined;
+}
+
+export function formatOption(): Option {
+  return new Option('--format <format>', 'how to report').choices(['text', 'json']).default('text');
 }
