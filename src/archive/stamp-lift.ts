@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { getOrAdd } from '../common/collections.js';
 import { UnavailableError } from '../common/faults.js';
-import { SharedRecord } from '../space/api/shared-record.js';
 import { SHARED_RECORD } from '../space/api/shared-record-type.js';
+import { SharedRecord } from '../space/api/shared-record.js';
 import type { Space } from '../space/api/space.js';
 import { nextStamp } from '../space/entries/stamp.js';
 import { AS_COMMITTED } from '../space/stores/store.js';
@@ -31,14 +32,12 @@ const liftsBySpace = new WeakMap<Space, Map<string, Promise<Lift>>>();
  * of the space. `startedAt` is when this run began, by `performance.now()`.
  */
 export function liftOf(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
-  const lifts = liftsBySpace.get(space) ?? new Map<string, Promise<Lift>>();
-  liftsBySpace.set(space, lifts);
-  let lift = lifts.get(archive.location);
-  if (!lift) {
-    lifts.set(archive.location, (lift = fixLift(space, archive, startedAt)));
+  const lifts = getOrAdd(liftsBySpace, space, () => new Map());
+  return getOrAdd(lifts, archive.location, () => {
+    const lift = fixLift(space, archive, startedAt);
     lift.catch(() => lifts.delete(archive.location));
-  }
-  return lift;
+    return lift;
+  });
 }
 
 async function fixLift(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {

@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { stringify } from 'lossless-json';
+import { counted } from '../common/counted.js';
 import { SpaceUnitError } from '../common/errors.js';
 import { parseJson } from '../common/exact-json.js';
 import type { Discarded, Id, ParkedChoice, ParkedList, Replayed, Status } from '../console/api-types.js';
 import { textOfId, isEntryId } from '../query/ids.js';
 import { print } from './terminal.js';
 import { addRemoteOptions, clientOf, type RemoteFlags } from './unit-client.js';
-import { entries, counted } from './wording.js';
+import { entries } from './wording.js';
 
 const ORDERS = [
   { order: 'replay', result: 'replayed', description: 'give parked entries a fresh set of attempts' },

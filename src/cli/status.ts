@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { stringify } from 'lossless-json';
+import { counted } from '../common/counted.js';
 import type { Status, ContainerStatus } from '../console/api-types.js';
 import { print } from './terminal.js';
 import { addRemoteOptions, clientOf, type RemoteFlags } from './unit-client.js';
-import { counted, entries, ledgerSum, unseenBy } from './wording.js';
+import { entries, ledgerSum, unseenBy } from './wording.js';
 
 export function addStatusCommand(program: Command): void {
   const command = program.command('status').description('show the spaces and containers of a running unit');

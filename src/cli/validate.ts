@@ -1,9 +1,10 @@
 import { Console } from 'node:console';
 import type { Command } from 'commander';
+import { counted } from '../common/counted.js';
 import { type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { addPlaceholderOptions, configurationOf, type PlaceholderFlags, formatOption } from './flags.js';
 import { print, printError } from './terminal.js';
-import { counted, withoutSecrets } from './wording.js';
+import { withoutSecrets } from './wording.js';
 
 interface ValidateFlags extends PlaceholderFlags {
   readonly schemaOnly?: boolean;

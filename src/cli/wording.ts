@@ -1,13 +1,10 @@
+import { counted } from '../common/counted.js';
 import { ConfigurationError, type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { LEDGER_FIGURES, type LedgerLine } from '../space/stores/ledger.js';
 
 const TOP_FRAME = /^ +at (?:.*\()?((?!.*node:)[^(\n]+:\d+:\d+)\)?$/m;
-
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`;
-}
 
 export function entries(count: number): string {
   return counted(count, 'entry', 'entries');

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import { startTimer } from './timer.js';
 
 /**
@@ -26,4 +27,12 @@ export async function withTimeout<T, Late = undefined>(
 /** Whether `work` has ended in time, with or without success. */
 export async function settlesWithin(milliseconds: number, work: Promise<unknown>): Promise<boolean> {
   return (await withTimeout(milliseconds, Promise.allSettled([work]))) !== undefined;
+}
+
+/** Settles as `work` does, or resolves to undefined once the signal aborts. Nobody waits for the work after that. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const listener = addAbortListener(signal, () => resolve(undefined));
+    work.finally(() => listener[Symbol.dispose]()).then(resolve, reject);
+  });
 }

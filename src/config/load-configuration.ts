@@ -1,5 +1,5 @@
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
-import { attributeOf, NAMESPACES, type XmlElement } from './element.js';
+import { NAMESPACES, type XmlElement, attributeValue } from './element.js';
 import { gather } from './gather.js';
 import { Placeholders } from './placeholders/placeholders.js';
 import { readPropertiesAt } from './placeholders/properties-files.js';
@@ -84,7 +84,7 @@ function isDefinition(element: ElementNode): boolean {
 
 /** Configurers run before any bean is made, so a `depends-on` that names one is already met. */
 function dropDependencies(elements: readonly ElementNode[], configurers: ReadonlySet<ElementNode>): void {
-  const ids = new Set([...configurers].map((configurer) => attributeOf(configurer, 'id')?.value));
+  const ids = new Set([...configurers].map((configurer) => attributeValue(configurer, 'id')));
   for (const { attributes } of elements) {
     const dependsOn = attributes.find(({ tag }) => tag === 'depends-on');
     if (dependsOn) dependsOn.value = dependsOn.value.replace(/[^\s,;]+/g, (name) => (ids.has(name) ? '' : name));

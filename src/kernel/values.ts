@@ -96,3 +96,8 @@ export function evaluate(value: Value, beanOf: (link: Link) => unknown): unknown
   if (value.form === 'constant') return value.value;
   return value.form === 'composite' ? value.combine(value.parts.map((part) => evaluate(part, beanOf))) : beanOf(value);
 }
+
+/** The value, unless it needs a bean. */
+export function knownValue(value: Value | undefined): unknown {
+  return value && linksIn(value).length === 0 ? evaluate(value, () => undefined) : undefined;
+}

@@ -3,13 +3,13 @@ import type { OptionFacts } from '../common/declaration.js';
 import type { SourceLocation } from '../common/diagnostic.js';
 import { didYouMean } from '../common/near-miss.js';
 import { OptionError } from '../common/options.js';
-import { attributeOf, type XmlAttribute, type XmlElement } from '../config/element.js';
+import { type XmlAttribute, type XmlElement, camelCase, attributeValue } from '../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
-import { candidate, composite, constant, reference, type Value } from '../kernel/values.js';
+import { candidate, composite, constant, reference, type Value, knownValue } from '../kernel/values.js';
 import { readHolder } from './beans/values.js';
 import { type BuiltIn, kindFor } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
-import { textValue, type Target } from './text-value.js';
+import { type Text, textValue, type Target } from './text-value.js';
 
 /** An option as the unit sets it. */
 export interface GivenOption {
@@ -61,6 +61,11 @@ export class BuiltInOptions {
     return this.#given.get(option);
   }
 
+  /** The value of one option, unless it needs a bean. */
+  known(option: string): unknown {
+    return knownValue(this.#given.get(option)?.value);
+  }
+
   /** The options that are known before any bean exists. */
   constants(): Record<string, unknown> {
     return Object.fromEntries(
@@ -71,12 +76,11 @@ export class BuiltInOptions {
   /** Sets an option to a Value (kernel/values.ts), as it is. The option need not be declared. */
   set(option: string, value: Value | undefined, label = option, location = value?.location ?? this.location): void {
     const first = this.#given.get(option);
-    if (first)
-      this.context.diagnostics.error(
-        location,
-        `${label} repeats what ${first.label} sets on line ${first.location.line}`,
-      );
-    else this.#given.set(option, { value, location, label });
+    if (!first) return void this.#given.set(option, { value, location, label });
+    this.context.diagnostics.error(
+      location,
+      `${label} repeats what ${first.label} sets on line ${first.location.line}`,
+    );
   }
 
   /** Adds to an option that is a list, for a child that may be repeated. */
@@ -92,22 +96,18 @@ export class BuiltInOptions {
     for (const [name, value] of Object.entries(values) as [string, unknown][]) {
       const found = value === undefined ? undefined : this.#lookUp(name, name, location, value);
       if (!found) continue;
-      const isText = typeof value === 'string';
-      this.#store(
-        found,
-        isText ? this.#fromText({ value, location }, found, name) : constant(value, location),
-        name,
-        location,
-      );
+      const stated =
+        typeof value === 'string' ? this.#fromText({ value, location }, found, name) : constant(value, location);
+      this.#store(found, stated, name, location);
     }
   }
 
-  /** Reads the attributes of an element, but for `id` and those in `except`. */
-  readAttributes(element: XmlElement, except: readonly string[] = []): void {
+  /** Reads the attributes of an element, but for `id`. */
+  readAttributes(element: XmlElement): void {
     this.#fromElement = true;
     for (const attribute of element.attributes) {
-      if (attribute.namespace !== '' || attribute.name === 'id' || except.includes(attribute.name)) continue;
-      const name = attribute.name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+      if (attribute.namespace !== '' || attribute.name === 'id') continue;
+      const name = camelCase(attribute.name);
       if (this.#names().includes(name)) this.readAttribute(name, attribute);
       else if (!attribute.invalid)
         this.context.unsupported(attribute.location, `${attribute.name} on <${element.tag}>`);
@@ -123,7 +123,7 @@ export class BuiltInOptions {
 
   /** Reads an element that has a `ref` or `value` attribute, or a value or inner bean as its child. */
   async readHolder(name: string, holder: XmlElement, label = `<${holder.tag}>`): Promise<void> {
-    const found = this.#lookUp(name, label, holder.location, attributeOf(holder, 'value')?.value);
+    const found = this.#lookUp(name, label, holder.location, attributeValue(holder, 'value'));
     if (found)
       this.#store(found, await readHolder(holder, this.#targetOf(found, label), this.context), label, holder.location);
   }
@@ -236,11 +236,7 @@ export class BuiltInOptions {
     return { label, expected: kindFor(this.builtIn, option), type: name === undefined ? undefined : { name } };
   }
 
-  #fromText(
-    text: Pick<XmlAttribute, 'value' | 'location' | 'invalid'>,
-    option: string,
-    label: string,
-  ): Value | undefined {
+  #fromText(text: Text, option: string, label: string): Value | undefined {
     if (text.invalid) return undefined;
     const target = this.#targetOf(option, label);
     const isName = ['object', 'record'].includes(this.builtIn.options[option]!.facts.type);

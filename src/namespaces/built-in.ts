@@ -1,11 +1,14 @@
 import type { Declaration } from '../common/declaration.js';
 import type { Class } from '../common/decorators.js';
+import type { XmlElement } from '../config/element.js';
 import { hasMethod } from '../kernel/classes/members.js';
 import type { Lifecycle } from '../kernel/definition.js';
 import { type Kind, kindOf } from '../kernel/kinds.js';
 import type { BuiltInOptions } from './built-in-options.js';
 import type { UnitSettings } from './settings.js';
-import type { Unimplemented } from './unimplemented.js';
+
+/** Reads one child element into options. A string names the option that the child's `ref` or inner bean fills. */
+export type ChildParser = string | ((child: XmlElement, options: BuiltInOptions) => unknown);
 
 /** A class that spaceunit provides, and how configuration reaches its options. */
 export interface BuiltIn<Bean extends object = object, Options = never> {
@@ -21,6 +24,8 @@ export interface BuiltIn<Bean extends object = object, Options = never> {
   readonly autowired?: readonly string[];
   /** The required options that `check` fills in if they are not given. */
   readonly derived?: readonly string[];
+  /** The children of its element, by their names without a prefix. Any other is reported as unsupported. */
+  readonly children?: Readonly<Record<string, ChildParser>>;
   /** The options that `<constructor-arg>` fills, in order. */
   readonly constructorArgs?: readonly string[];
   /** Runs when each value fits its declaration: for defaults, and rules across options. An OptionError from it is reported. */
@@ -50,3 +55,24 @@ export function kindFor({ options }: BuiltIn, name: string): Kind | undefined {
     holds: (bean) => methods.every((method) => typeof Reflect.get(bean, method) === 'function'),
   };
 }
+
+/** A valid attribute or property that is reported, and not passed on. */
+export interface Unimplemented {
+  readonly outcome: 'ignored' | 'unsupported';
+  /** Why it is ignored, or what to do instead if it is unsupported. */
+  readonly reason?: string;
+  /** The values that ask for what happens anyway. They are not reported. */
+  readonly neutral: readonly string[];
+}
+
+/** Gets one warning. By default the reason is that it tunes a JVM. */
+export function ignored(reason?: string, ...neutral: string[]): Unimplemented {
+  return { outcome: 'ignored', reason, neutral };
+}
+
+/** Stops the start, unless it has one of the `neutral` values. */
+export function unsupported(suggestion?: string, ...neutral: string[]): Unimplemented {
+  return { outcome: 'unsupported', reason: suggestion, neutral };
+}
+
+export const GRID_REPLICATES = 'replication is left to the grid';

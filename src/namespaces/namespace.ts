@@ -11,6 +11,7 @@
  *        options: WIDGET_OPTIONS,                        // batchSize is batch-size="…" or <property name="batchSize">
  *        autowired: ['gigaSpace'],
  *        unimplemented: { lookupGroups: ignored('there is no discovery') },
+ *        children: { 'tx-support': (child, options) => options.readAttributes(child) },
  *        lifecycle: { start: (bean) => bean.start(), destroy: (bean) => bean.destroy() },
  *      });
  *
@@ -18,9 +19,8 @@
  *
  *      export const widgets: Namespace = {
  *        uri: NAMESPACES['os-core'],
- *        builtIns: [widget],
  *        elements: {
- *          widget: builtInElement(widget, { 'tx-support': (child, options) => options.readAttributes(child) }),
+ *          widget,
  *          'annotation-support': (_, context) => context.enable('widgets'),
  *          'local-view': unsupportedElement,
  *        },
@@ -32,6 +32,7 @@
  *
  * The order of work is: `prepare`; the elements; `afterDefinitions` hooks; `eachBean` hooks; references and cycles.
  */
+import { getOrAdd } from '../common/collections.js';
 import type { Class } from '../common/decorators.js';
 import type { XmlElement } from '../config/element.js';
 import type { BeanDefinition } from '../kernel/definition.js';
@@ -46,8 +47,9 @@ export type ElementParser = (
 
 export interface Namespace {
   readonly uri: string;
-  /** An element that the schema has and this table lacks is reported as unsupported. */
-  readonly elements: Readonly<Record<string, ElementParser>>;
+  /** The attributes of a built-in's element are its options. An element that this table lacks is reported as unsupported. */
+  readonly elements: Readonly<Record<string, ElementParser | BuiltIn>>;
+  /** The built-ins that have no element, and that only a `<bean>` can name. */
   readonly builtIns?: readonly BuiltIn[];
   /** Reads a `<bean>` of that class name in a way of its own, as for a Java class that is only a switch. */
   readonly beanClasses?: Readonly<Record<string, ElementParser>>;
@@ -63,4 +65,10 @@ export function unsupportedElement(element: XmlElement, context: ParserContext):
 
 export function ignoredElement(reason: string): ElementParser {
   return (element, context) => context.ignored(element.location, `<${element.tag}>`, reason);
+}
+
+/** State that the parsers of one unit share. */
+export function perUnit<State>(initial: (context: ParserContext) => State): (context: ParserContext) => State {
+  const states = new WeakMap<ParserContext, State>();
+  return (context) => getOrAdd(states, context, () => initial(context));
 }

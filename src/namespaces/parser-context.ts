@@ -1,10 +1,14 @@
 import type { Class } from '../common/decorators.js';
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
-import { attributeOf, type XmlElement } from '../config/element.js';
+import { didYouMean } from '../common/near-miss.js';
+import { attributeOf, type XmlElement, attributeValue } from '../config/element.js';
 import type { Configuration } from '../config/load-configuration.js';
 import { ClassFinder, isClass } from '../kernel/classes/class-finder.js';
+import { methodNames } from '../kernel/classes/members.js';
 import { brokenDefinition, type BeanDefinition } from '../kernel/definition.js';
 import { Registry } from '../kernel/registry.js';
+import { BuiltInOptions } from './built-in-options.js';
+import type { BuiltIn } from './built-in.js';
 import { unsupportedElement, type Namespace } from './namespace.js';
 import type { UnitSettings } from './settings.js';
 
@@ -14,6 +18,7 @@ type Hook<Args extends unknown[]> = (...args: Args) => unknown;
 export class ParserContext {
   readonly registry: Registry;
   readonly classes: ClassFinder;
+  readonly builtIns: readonly BuiltIn[];
   readonly #features = new Set<string>();
   readonly #ignored = new Set<string>();
   readonly #early: Hook<[]>[] = [];
@@ -29,6 +34,10 @@ export class ParserContext {
   ) {
     this.registry = new Registry(diagnostics);
     this.classes = new ClassFinder(settings.root);
+    this.builtIns = namespaces.flatMap(({ elements, builtIns = [] }) => [
+      ...Object.values(elements).filter((parser) => typeof parser !== 'function'),
+      ...builtIns,
+    ]);
   }
 
   /** Fills the registry from the configuration. */
@@ -52,8 +61,10 @@ export class ParserContext {
   /** Reads an element of any namespace. The definition is not registered, so it can serve as an inner bean. */
   async parse(element: XmlElement): Promise<BeanDefinition | undefined> {
     const { elements = {} } = this.namespaces.find(({ uri }) => uri === element.namespace) ?? {};
-    const parser = Object.hasOwn(elements, element.name) ? elements[element.name] : undefined;
-    const definition = await (parser ?? unsupportedElement)(element, this);
+    const parser = Object.hasOwn(elements, element.name) ? elements[element.name]! : unsupportedElement;
+    const definition = await (typeof parser === 'function'
+      ? parser(element, this)
+      : this.#readBuiltIn(element, parser));
     return definition ? named(definition, element) : undefined;
   }
 
@@ -93,6 +104,10 @@ export class ParserContext {
     this.diagnostics.error(at, `${what} is not supported`, suggestion);
   }
 
+  noSuchMethod(at: SourceLocation, type: Class, method: string): void {
+    this.diagnostics.error(at, `${type.name} has no method ${method}()`, didYouMean(method, methodNames(type)));
+  }
+
   /** Loads what `class="…"` names, or reports why not. */
   async findClass(name: string, at: SourceLocation): Promise<Class | undefined> {
     const found = await this.reporting(this.classes.find(name), at);
@@ -105,10 +120,23 @@ export class ParserContext {
   reporting<Result>(lookUp: Promise<Result>, at: SourceLocation): Promise<Result | undefined> {
     return lookUp.catch((error: unknown) => this.diagnostics.report(error, at));
   }
+
+  async #readBuiltIn(element: XmlElement, builtIn: BuiltIn): Promise<BeanDefinition> {
+    const options = new BuiltInOptions(builtIn, `<${element.tag}>`, element.location, this);
+    options.id = attributeValue(element, 'id');
+    options.readAttributes(element);
+    for (const child of element.children) {
+      const parser = builtIn.children?.[child.name];
+      if (typeof parser === 'string') await options.readHolder(parser, child);
+      else if (parser) await parser(child, options);
+      else if (child.name !== 'description') unsupportedElement(child, this);
+    }
+    return options.define();
+  }
 }
 
 function named(definition: BeanDefinition, element: XmlElement): BeanDefinition {
-  const id = attributeOf(element, 'id')?.value;
+  const id = attributeValue(element, 'id');
   if (id && definition.names.length === 0) definition.names.push(id);
   return definition;
 }

@@ -1,14 +1,8 @@
 // What can be told of a unit's beans before any exists.
 import type { BeanDefinition } from '../kernel/definition.js';
-import { evaluate, linksIn, type Value } from '../kernel/values.js';
+import { knownValue } from '../kernel/values.js';
 import type { BuiltInOptions } from './built-in-options.js';
 import { kindFor } from './built-in.js';
-import type { ParserContext } from './parser-context.js';
-
-/** The value, unless it needs a bean. */
-export function knownValue(value: Value | undefined): unknown {
-  return value && linksIn(value).length === 0 ? evaluate(value, () => undefined) : undefined;
-}
 
 /** The options that are not beans, unless one of them comes from a bean and so cannot be judged yet. */
 export function knownOptions<Options>(options: BuiltInOptions): Options | undefined {
@@ -30,13 +24,4 @@ export function wiredBean(options: BuiltInOptions, option: string): BeanDefiniti
   if (options.given(option)?.value?.form !== 'candidate') return beanIn(options, option);
   const candidates = options.context.registry.candidates(kindFor(options.builtIn, option)!);
   return candidates.length === 1 ? candidates[0] : undefined;
-}
-
-/** State that the parsers of one unit share. */
-export function perUnit<State>(initial: () => State): (context: ParserContext) => State {
-  const states = new WeakMap<ParserContext, State>();
-  return (context) => {
-    if (!states.has(context)) states.set(context, initial());
-    return states.get(context) as State;
-  };
 }

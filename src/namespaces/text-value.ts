@@ -10,6 +10,8 @@ import type { Kind } from '../kernel/kinds.js';
 import { composite, constant, type Value } from '../kernel/values.js';
 import type { ParserContext } from './parser-context.js';
 
+export type Text = Pick<XmlAttribute, 'value' | 'location' | 'invalid'>;
+
 /** Where a value is going. */
 export interface Target {
   /** For messages: `Reporter.limit`. */
@@ -21,7 +23,7 @@ export interface Target {
 
 /** Converts text for its target, or reports why that cannot be done. */
 export function textValue(
-  { value: text, location, invalid }: Pick<XmlAttribute, 'value' | 'location' | 'invalid'>,
+  { value: text, location, invalid }: Text,
   { label, type: declared, expected }: Target,
   { diagnostics, classes }: ParserContext,
 ): Value | undefined {
@@ -47,11 +49,9 @@ export function textValue(
 /** Converts text for a property whose type could not be known before its bean existed. */
 export function convertFor(bean: object, property: string, text: string, at: SourceLocation): unknown {
   const declared = isClass(bean.constructor) ? propertyType(bean.constructor, property) : undefined;
+  const type = declared && !hasUnknownName(declared) ? declared : { name: typeof presentValue(bean, property) };
   try {
-    return convert(
-      text,
-      declared && !hasUnknownName(declared) ? declared : { name: typeof presentValue(bean, property) },
-    );
+    return convert(text, type);
   } catch (error) {
     throw error instanceof ConversionError ? errorAt(at, `property "${property}" ${error.message}`) : error;
   }

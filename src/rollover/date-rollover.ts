@@ -1,12 +1,12 @@
 import type { Cron } from 'croner';
 import { readOptions } from '../common/declaration.js';
 import { messageOf } from '../common/errors.js';
+import { UnavailableError } from '../common/faults.js';
 import type { Logger } from '../common/logger.js';
 import { checkOptionNames, wholeNumber } from '../common/options.js';
-import { UnavailableError } from '../common/faults.js';
 import { QueryError } from '../query/query-error.js';
 import { compareValues } from '../query/values.js';
-import { filteredSpace } from '../space/api/load-filter.js';
+import type { MaxOption } from '../space/api/call-options.js';
 import type {
   Aggregated,
   EntryOf,
@@ -15,23 +15,20 @@ import type {
   Projecting,
   WholeEntryOf,
 } from '../space/api/entry-types.js';
-import type { MaxOption } from '../space/api/call-options.js';
-import { entryOf } from '../space/entries/entry-forms.js';
+import { filteredSpace } from '../space/api/load-filter.js';
+import { bind, type BoundTemplate, type Template, copierOf } from '../space/api/template.js';
 import { GridUnavailableError } from '../space/errors.js';
-import { projectionOf } from '../space/entries/graph/projection.js';
-import { bind, type BoundTemplate, type Template } from '../space/api/template.js';
 import { ColdTier } from './cold/cold-tier.js';
 import { RolloverError } from './errors.js';
 import { EVERYTHING, HotTier, slicesOf } from './hot-tier.js';
 import { coldDatesFilter } from './load-filter.js';
+import { type Checkpoint, withMoveLock } from './move-lock.js';
 import { Mover } from './mover.js';
-import { DATE_ROLLOVER_OPTIONS, type DateRolloverOptions, rolloverSettings } from './options.js';
+import { DATE_ROLLOVER_OPTIONS, type DateRolloverOptions, rolloverSettings, clockOf } from './options.js';
 import { Ownership } from './ownership.js';
 import { QueryGate } from './query-gate.js';
-import { clockOf } from './schedule.js';
 import type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult } from './stats.js';
 import type { Tiers } from './tiers.js';
-import { type Checkpoint, withMoveLock } from './move-lock.js';
 import { View } from './view.js';
 
 /** Moves the entries of one type from a space to a database, a date at a time, and answers queries over both. */
@@ -123,11 +120,10 @@ export class DateRollover {
   ): Promise<EntryOf<Q, Paths>[]> {
     return this.#query(template, options, ['max', 'projections'], async (bound) => {
       const { max = Infinity, projections = bound.projections } = options;
-      const projection = projections?.length ? projectionOf(projections) : undefined;
+      const copy = copierOf(bound.form, projections);
       const found = await this.#view.read(bound, max === Infinity ? max : wholeNumber('max', max, 0));
       const entries: object[] = [];
-      for await (const slice of slicesOf(found))
-        entries.push(...slice.map((one) => entryOf(one, bound.form, projection)));
+      for await (const slice of slicesOf(found)) entries.push(...slice.map(copy));
       return entries as EntryOf<Q, Paths>[];
     });
   }

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Space } from '../space/api/space.js';
+import { getOrAdd } from '../common/collections.js';
 import { KeyedMutex } from '../common/keyed-mutex.js';
-import { RolloverError } from './errors.js';
 import { SharedRecord } from '../space/api/shared-record.js';
+import type { Space } from '../space/api/space.js';
+import { RolloverError } from './errors.js';
 
 // In milliseconds.
 const LEASE = 10_000;
@@ -22,8 +23,7 @@ export function withMoveLock<T>(
   stop: AbortSignal,
   work: (checkpoint: Checkpoint) => Promise<T>,
 ) {
-  if (!locksInProcess.has(space)) locksInProcess.set(space, new KeyedMutex());
-  return locksInProcess.get(space)!.run(table, async () => {
+  return getOrAdd(locksInProcess, space, () => new KeyedMutex()).run(table, async () => {
     stop.throwIfAborted();
     const isShared = space.storeFor(true).onGrid;
     if (!isShared) return work(async () => stop.throwIfAborted());

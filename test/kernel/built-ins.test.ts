@@ -2,9 +2,8 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { option } from '#dist/common/declaration.js';
 import { OptionError, wholeNumber } from '#dist/common/options.js';
-import { builtIn } from '#dist/namespaces/built-in.js';
+import { builtIn, ignored, unsupported } from '#dist/namespaces/built-in.js';
 import { STANDARD_NAMESPACES } from '#dist/namespaces/standard-namespaces.js';
-import { ignored, unsupported } from '#dist/namespaces/unimplemented.js';
 import { problemsOf, startFailure, startUnit, stopUnits } from '../support/unit.js';
 
 /** Passes what it is fed on to the next, a turn of the event loop later. */

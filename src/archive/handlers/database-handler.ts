@@ -1,11 +1,22 @@
-import { addAbortListener } from 'node:events';
+import { Configurer } from '../../common/configurer.js';
+import { option, type OptionsOf } from '../../common/declaration.js';
 import { defaultLogger, type Logger } from '../../common/logger.js';
+import { untilAborted } from '../../common/timeout.js';
+import type { ArchiveStore } from '../../connectors/archive.js';
 import { DatabaseClient } from '../../connectors/database.js';
+import { GigaSpace } from '../../space/api/giga-space.js';
 import type { ArchiveContext, ArchiveOperationHandler } from '../handler.js';
 import { type Lift, NO_LIFT } from '../stamp-lift.js';
 import { Batches } from './batches.js';
-import type { ArchiveStore } from '../../connectors/archive.js';
-import type { DatabaseHandlerOptions } from './handler-options.js';
+
+/** What every handler of a database takes. */
+export const HANDLER_OPTIONS = {
+  /** The GigaSpace whose types name the id property of entries that reach the handler without a container. */
+  gigaSpace: option.instance(GigaSpace),
+  logger: option.logger(),
+};
+
+export type DatabaseHandlerOptions = OptionsOf<typeof HANDLER_OPTIONS>;
 
 /** What the built-in handlers share: they sort entries by type, and put their stamps above those of earlier runs. */
 export abstract class DatabaseArchiveOperationHandler
@@ -29,7 +40,9 @@ export abstract class DatabaseArchiveOperationHandler
     const { signal } = context;
     signal?.throwIfAborted();
     const batches = new Batches(entries, context, this.#options.gigaSpace);
-    await untilAborted(this.#write(batches, context), signal);
+    const written = this.#write(batches, context).then(() => true);
+    // A request that was already sent may still be applied. Its stamp makes that harmless.
+    if (!(await (signal ? untilAborted(written, signal) : written))) throw signal!.reason;
     batches.throwRejections();
   }
 
@@ -73,11 +86,23 @@ export abstract class DatabaseArchiveOperationHandler
   }
 }
 
-/** A request that was already sent may still be applied. Its stamp makes that harmless. */
-function untilAborted(work: Promise<void>, signal: AbortSignal | undefined): Promise<void> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    work.finally(() => listener[Symbol.dispose]()).then(resolve, reject);
-  });
+export abstract class HandlerConfigurer<Options, Handler extends DatabaseArchiveOperationHandler> extends Configurer<
+  Options,
+  Handler
+> {
+  readonly #type: new (options: Options) => Handler;
+
+  constructor(type: new (options: Options) => Handler) {
+    super();
+    this.#type = type;
+  }
+
+  /** The handler, which is the same on every call. It connects when it first archives. */
+  async create(): Promise<Handler> {
+    return (this.product ??= new this.#type(this.options as Options));
+  }
+
+  async destroy(): Promise<void> {
+    await this.product?.destroy();
+  }
 }

@@ -1,10 +1,8 @@
 import { withSetters } from '../../common/configurer.js';
 import { type OptionsOf, readOptions } from '../../common/declaration.js';
-import { DatabaseArchiveOperationHandler } from './database-handler.js';
 import type { ArchiveStore } from '../../connectors/archive.js';
 import { MONGO_OPTIONS, mongoSettings, type MongoSettings } from '../../connectors/mongo/options.js';
-import { HandlerConfigurer } from './handler-configurer.js';
-import { HANDLER_OPTIONS } from './handler-options.js';
+import { DatabaseArchiveOperationHandler, HandlerConfigurer, HANDLER_OPTIONS } from './database-handler.js';
 
 export const MONGO_ARCHIVE_OPTIONS = { ...HANDLER_OPTIONS, ...MONGO_OPTIONS };
 

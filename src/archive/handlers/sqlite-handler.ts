@@ -2,10 +2,8 @@ import { resolve } from 'node:path';
 import { withSetters } from '../../common/configurer.js';
 import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import { OptionError } from '../../common/options.js';
-import { DatabaseArchiveOperationHandler } from './database-handler.js';
 import type { ArchiveStore } from '../../connectors/archive.js';
-import { HandlerConfigurer } from './handler-configurer.js';
-import { HANDLER_OPTIONS } from './handler-options.js';
+import { DatabaseArchiveOperationHandler, HandlerConfigurer, HANDLER_OPTIONS } from './database-handler.js';
 
 export const SQLITE_ARCHIVE_OPTIONS = {
   ...HANDLER_OPTIONS,

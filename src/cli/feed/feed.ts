@@ -1,12 +1,13 @@
 import { addAbortSignal } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { counted } from '../../common/counted.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { StorageError } from '../../space/errors.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
+import { StorageError } from '../../space/errors.js';
 import { type Line, linesOf } from '../../unit/feed/lines.js';
 import { type LinesOutcome, writeLines } from '../../unit/feed/write-lines.js';
-import { counted, entries } from '../wording.js';
+import { entries } from '../wording.js';
 import { type FeedSource, nameOf, openSource } from './source.js';
 
 export interface FeedContext {

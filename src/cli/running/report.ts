@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
+import { counted } from '../../common/counted.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { withTimeout } from '../../common/timeout.js';
 import type { EventContainer } from '../../events/containers/container.js';
@@ -17,7 +18,7 @@ import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import type { Stranded } from '../../unit/stranded/stranded.js';
 import { isFailing } from '../../unit/wind-down.js';
 import { logFailure } from '../log.js';
-import { counted, entries } from '../wording.js';
+import { entries } from '../wording.js';
 
 /** How long a grid that does not answer can hold up a report, in milliseconds. */
 const GRID_TIMEOUT = 10_000;

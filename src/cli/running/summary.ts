@@ -1,9 +1,10 @@
 import { groupBy, sum } from '../../common/collections.js';
+import { counted } from '../../common/counted.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import { addLedgers } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
 import type { Feed } from '../feed/feed.js';
-import { counted, entries, ledgerSum, unseenBy } from '../wording.js';
+import { entries, ledgerSum, unseenBy } from '../wording.js';
 import type { ContainerReport, Report, SpaceReport } from './report.js';
 
 const MOST_LISTED = 20;

@@ -4,7 +4,6 @@ import type { Logger } from '../../common/logger.js';
 import { OptionError } from '../../common/options.js';
 import type { Call } from '../../console/agent/remote.js';
 import { heldBack } from '../../events/containers/held-back.js';
-import { optionsOfGigaSpace } from '../../namespaces/os-core/giga-space.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { createLogger } from '../log.js';
 import { LocalUnit } from '../running/local-unit.js';
@@ -71,7 +70,7 @@ async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: 
     const gigaSpace = await unit.targetOf(typeName);
     // The supervisor learns the types from the grid.
     await gigaSpace.store.applyTypes();
-    const { defaultWriteLease } = optionsOfGigaSpace(gigaSpace);
+    const { defaultWriteLease } = gigaSpace.givenOptions;
     targets.set(typeName, { space: gigaSpace.space.name, defaultWriteLease });
   }
   return targets;

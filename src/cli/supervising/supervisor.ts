@@ -1,14 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { sum } from '../../common/collections.js';
+import { counted } from '../../common/counted.js';
 import { formatDiagnostic } from '../../common/diagnostic.js';
 import { SpaceUnitError } from '../../common/errors.js';
+import { untilAborted } from '../../common/timeout.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { SpaceProxy } from '../../space/api/space-proxy.js';
 import { planToStart } from '../../unit/plan-unit.js';
 import type { Deployment } from '../running/deployment.js';
 import type { Report } from '../running/report.js';
 import type { Run } from '../running/run-unit.js';
-import { counted } from '../wording.js';
 import { InstanceSlot } from './instance-slot.js';
 import type { FeedTarget } from './messages.js';
 
@@ -125,13 +126,4 @@ export class Supervisor implements Deployment {
     const led = new Set(answers.filter(({ status }) => status?.isPrimary).map(({ instance }) => instance));
     return answers.every(({ instance, status }) => status && led.has(instance)) ? JSON.stringify(answers) : undefined;
   }
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => resolve(undefined);
-    if (signal.aborted) giveUp();
-    signal.addEventListener('abort', giveUp);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
-  });
 }

@@ -1,6 +1,6 @@
 import { type Diagnostics, attempt, Problem, type SourceLocation } from '../../common/diagnostic.js';
 import { didYouMean } from '../../common/near-miss.js';
-import { attributeOf, isElement, NAMESPACES, SHORTCUT_NAMESPACES, camelCase } from '../element.js';
+import { attributeOf, isElement, NAMESPACES, SHORTCUT_NAMESPACES, camelCase, attributeValue } from '../element.js';
 import type { ElementNode } from '../xml/node.js';
 import type { Placeholders } from './placeholders.js';
 import { parseProperties, readPropertiesAt } from './properties-files.js';
@@ -118,7 +118,7 @@ function propertiesOf(
 ): Iterable<[string, string]> {
   if (text !== undefined) return parseProperties(text);
   if (element?.name === 'props' || element?.name === 'map') return pairsOf(element);
-  const isFactory = element && attributeOf(element, 'class')?.value.endsWith('.PropertiesFactoryBean');
+  const isFactory = element && attributeValue(element, 'class')?.endsWith('.PropertiesFactoryBean');
   if (element && (isFactory || isElement(element, NAMESPACES.util, 'properties'))) {
     if (isFactory) context.consumed.add(element);
     // A bean that is being read cannot be referred to again, which ends any cycle.
@@ -130,9 +130,9 @@ function propertiesOf(
 
 function pairsOf(holder: ElementNode): [string, string][] {
   return holder.children.flatMap((child): [string, string][] => {
-    const key = attributeOf(child, 'key')?.value;
+    const key = attributeValue(child, 'key');
     if (key === undefined || !['prop', 'entry'].includes(child.name)) return [];
-    return [[key, attributeOf(child, 'value')?.value ?? (child.children[0] ?? child).text.trim()]];
+    return [[key, attributeValue(child, 'value') ?? (child.children[0] ?? child).text.trim()]];
   });
 }
 
@@ -179,9 +179,9 @@ export function settingsOf(element: ElementNode): Setting[] {
 }
 
 function settingOfProperty(property: ElementNode): Setting[] {
-  const name = attributeOf(property, 'name')?.value.trim();
+  const name = attributeValue(property, 'name')?.trim();
   const element = property.children.find((child) => child.name !== 'description');
-  const text = element?.name === 'value' ? element.text : attributeOf(property, 'value')?.value;
-  const ref = element?.name === 'ref' ? element.attributes[0]?.value : attributeOf(property, 'ref')?.value;
+  const text = element?.name === 'value' ? element.text : attributeValue(property, 'value');
+  const ref = element?.name === 'ref' ? element.attributes[0]?.value : attributeValue(property, 'ref');
   return name ? [{ name, location: property.location, text, ref, element }] : [];
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { Problem } from '../../common/diagnostic.js';
-import { attributeOf, NAMESPACES } from '../element.js';
+import { NAMESPACES, attributeValue } from '../element.js';
 import { type Libxml, parseWithLibxml } from '../xml/libxml.js';
 import type { ElementNode } from '../xml/node.js';
 import { readXml } from '../xml/read-xml.js';
@@ -67,7 +67,7 @@ function readAdded(libxml: typeof Libxml, { namespace, file }: SchemaFile): Elem
     }
     trees.push(tree);
     for (const include of tree.children.filter(({ name }) => name === 'include')) {
-      files.add(resolve(dirname(path), attributeOf(include, 'schemaLocation')?.value ?? ''));
+      files.add(resolve(dirname(path), attributeValue(include, 'schemaLocation') ?? ''));
     }
   }
   return trees;

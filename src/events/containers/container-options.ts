@@ -1,12 +1,12 @@
+import { getOrAdd } from '../../common/collections.js';
 import { option, type SettingsOf } from '../../common/declaration.js';
 import { defaultLogger } from '../../common/logger.js';
 import { OptionError } from '../../common/options.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { SpaceConsumer } from '../../space/api/space-consumer.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, TransactionManager } from '../../space/transactions/transaction-manager.js';
-import { unusedName } from './container-names.js';
-import type { DynamicTemplate, ExceptionHandling } from './event-types.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
+import type { DynamicTemplate, ExceptionHandling } from './event-types.js';
 import type { Template } from './templates.js';
 
 /** What every container takes. */
@@ -88,4 +88,19 @@ export function txTimeoutOf({ txTimeout, transactionManager, gigaSpace }: Contai
 export function waitWithinTransaction(name: string, milliseconds: number, seconds: number): number {
   if (milliseconds < seconds * 1000) return milliseconds;
   throw new OptionError(name, `must be shorter than the transaction timeout of ${seconds} s, which includes it`);
+}
+
+const namesBySpace = new WeakMap<object, Set<string>>();
+
+/** The names of a space's containers that have not been destroyed. */
+export function namesInUse({ space }: GigaSpace): Set<string> {
+  return getOrAdd(namesBySpace, space, () => new Set());
+}
+
+/** Parked entries are filed by name, so containers that were given none must not share one. */
+function unusedName(gigaSpace: GigaSpace, stem: string): string {
+  const names = namesInUse(gigaSpace);
+  let name = stem;
+  for (let number = 2; names.has(name); number++) name = `${stem}-${number}`;
+  return name;
 }

@@ -1,14 +1,13 @@
 import type { EntryId } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
-import { namesInUse } from './container-names.js';
-import type { ContainerSettings } from './container-options.js';
-import { heldBack } from './held-back.js';
 import type { BatchTimes } from '../loop/batch-times.js';
 import { ConsumerLoop, type Work } from '../loop/consumer-loop.js';
 import { Dispatcher, type Stall } from '../loop/dispatcher.js';
 import type { Backlog, Feed } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
+import { namesInUse, type ContainerSettings } from './container-options.js';
+import { heldBack } from './held-back.js';
 
 /**
  * `standing-by`: its space is a backup. `retrying`: it is backing off, or has suspects.

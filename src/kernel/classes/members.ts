@@ -62,6 +62,11 @@ export function hasMethod(type: Class, name: string | symbol): boolean {
   return typeof name === 'string' && membersOf(type).fields.get(name)?.name === 'Function';
 }
 
+/** The same, or a field of any type, which may hold a function too. */
+export function isCallable(type: Class, name: string): boolean {
+  return hasMethod(type, name) || membersOf(type).fields.has(name);
+}
+
 export function methodNames(type: Class): string[] {
   return lineage(type)
     .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type * as Ast from 'oxc-parser';
-import { positionAfter } from '../../common/diagnostic.js';
+import { positionAfter, type SourceLocation } from '../../common/diagnostic.js';
 import { localTypes, objectTypes, type DeclaredType } from './declared-type.js';
 import { parse, descendants, isClassNode } from './shape.js';
 
@@ -9,9 +9,7 @@ export interface DeclaredClass {
   readonly name: string;
   readonly isAbstract: boolean;
   readonly decorators: readonly string[];
-  readonly line: number;
-  readonly column: number;
-  readonly sourceLine: string;
+  readonly position: Omit<SourceLocation, 'file'>;
 }
 
 /** What a module's source shows. Reading it first means that a script among the classes is never run. */
@@ -83,8 +81,6 @@ function declaredClass({ id, start, decorators, abstract }: Ast.Class, source: s
     name: id?.name ?? 'default',
     isAbstract: abstract === true,
     decorators: decorators.map(({ expression }) => /^[\w$.]*/.exec(source.slice(expression.start))?.[0] ?? ''),
-    line,
-    column,
-    sourceLine: /.*/.exec(source.slice(at - column + 1))?.[0] ?? '',
+    position: { line, column, sourceLine: /.*/.exec(source.slice(at - column + 1))?.[0] ?? '' },
   };
 }

@@ -1,3 +1,4 @@
+import { counted } from '../../common/counted.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, type XmlElement } from '../../config/element.js';
 import { isScalar } from '../../kernel/classes/convert.js';
@@ -5,8 +6,7 @@ import type { Parameter } from '../../kernel/classes/shape.js';
 import { constant, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { childrenNamed } from './bean-source.js';
-import { statedType } from './java-types.js';
-import { readHolder, withStatedType } from './values.js';
+import { statedType, readHolder, withStatedType } from './values.js';
 
 /** A constructor or a factory method. */
 export interface Callee {
@@ -36,11 +36,7 @@ export function placeArguments(
   const place = (argument: XmlElement, index: number): void => {
     if (placed.has(index)) diagnostics.error(argument.location, `argument ${index} of ${label} is given twice`);
     else if (index < most) placed.set(index, argument);
-    else
-      diagnostics.error(
-        argument.location,
-        `${label} takes ${most} ${most === 1 ? 'argument' : 'arguments'}, so this one is too many`,
-      );
+    else diagnostics.error(argument.location, `${label} takes ${counted(most, 'argument')}, so this one is too many`);
   };
 
   const unplaced: XmlElement[] = [];
@@ -52,11 +48,8 @@ export function placeArguments(
     else if (names.includes(name.value)) place(argument, names.indexOf(name.value));
     else {
       const listed = names.length > 0 ? `Its parameters are ${names.join(', ')}.` : 'Give the argument an index.';
-      diagnostics.error(
-        name.location,
-        `${label} has no parameter "${name.value}"`,
-        didYouMean(name.value, names) ?? listed,
-      );
+      const suggestion = didYouMean(name.value, names) ?? listed;
+      diagnostics.error(name.location, `${label} has no parameter "${name.value}"`, suggestion);
     }
   }
   const inOrder = unplaced.filter((argument) => {

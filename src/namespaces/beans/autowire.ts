@@ -1,4 +1,4 @@
-import { attributeOf, beansDefault, type XmlAttribute, type XmlElement } from '../../config/element.js';
+import { attributeOf, beansDefault, type XmlAttribute, type XmlElement, attributeValue } from '../../config/element.js';
 import { isScalar } from '../../kernel/classes/convert.js';
 import { propertyNames, propertyType, setProperty } from '../../kernel/classes/properties.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
@@ -17,7 +17,7 @@ export function autowireMode(bean: XmlElement): string | undefined {
 }
 
 export function isAutowireCandidate(bean: XmlElement): boolean {
-  const own = attributeOf(bean, 'autowire-candidate')?.value ?? 'default';
+  const own = attributeValue(bean, 'autowire-candidate') ?? 'default';
   if (own !== 'default') return own === 'true';
   const patterns = splitNames(beansDefault(bean, 'default-autowire-candidates'));
   const matches = (pattern: string): boolean => {
@@ -32,7 +32,7 @@ export function autowireProperties(bean: XmlElement, definition: BeanDefinition)
   const { type, location } = definition;
   const mode = autowireMode(bean);
   if (!type || (mode !== 'byName' && mode !== 'byType')) return;
-  const stated = childrenNamed(bean, 'property').map((property) => attributeOf(property, 'name')?.value);
+  const stated = childrenNamed(bean, 'property').map((property) => attributeValue(property, 'name'));
   for (const name of new Set(propertyNames(type))) {
     const declared = propertyType(type, name);
     if (stated.includes(name) || isScalar(declared) || (mode === 'byType' && !declared)) continue;

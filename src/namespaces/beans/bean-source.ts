@@ -1,6 +1,16 @@
 import { didYouMean } from '../../common/near-miss.js';
-import { attributeOf, beansDefault, isElement, NAMESPACES, SHORTCUT_NAMESPACES } from '../../config/element.js';
-import type { XmlAttribute, XmlElement } from '../../config/element.js';
+import {
+  attributeOf,
+  beansDefault,
+  isElement,
+  NAMESPACES,
+  SHORTCUT_NAMESPACES,
+  type XmlAttribute,
+  type XmlElement,
+  attributeValue,
+  camelCase,
+} from '../../config/element.js';
+import { perUnit } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
 import { contentOf } from './values.js';
 
@@ -12,7 +22,7 @@ export function splitNames(attribute: XmlAttribute | undefined): string[] {
 }
 
 export function namesOf(element: XmlElement): string[] {
-  const id = attributeOf(element, 'id')?.value;
+  const id = attributeValue(element, 'id');
   return [...(id ? [id] : []), ...splitNames(attributeOf(element, 'name'))];
 }
 
@@ -45,28 +55,23 @@ export function expandBean(element: XmlElement, context: ParserContext): XmlElem
   return [...chain].map(withoutShortcuts).reduceRight(inherit);
 }
 
-const indexes = new WeakMap<ParserContext, Map<string, XmlElement>>();
-
-export function topLevelBeans(context: ParserContext): Map<string, XmlElement> {
-  let index = indexes.get(context);
-  if (index) return index;
+export const topLevelBeans = perUnit((context): Map<string, XmlElement> => {
   const named = (name: string) =>
     context.configuration.elements.filter((top) => isElement(top, NAMESPACES.beans, name));
-  index = new Map(named('bean').flatMap((bean) => namesOf(bean).map((name) => [name, bean] as const)));
+  const index = new Map(named('bean').flatMap((bean) => namesOf(bean).map((name) => [name, bean] as const)));
   for (const alias of named('alias')) {
-    const bean = index.get(attributeOf(alias, 'name')?.value ?? '');
-    if (bean) index.set(attributeOf(alias, 'alias')?.value ?? '', bean);
+    const bean = index.get(attributeValue(alias, 'name') ?? '');
+    if (bean) index.set(attributeValue(alias, 'alias') ?? '', bean);
   }
-  indexes.set(context, index);
   return index;
-}
+});
 
 function withoutShortcuts(element: XmlElement): XmlElement {
   const spelt = element.attributes.flatMap((shortcut): XmlElement[] => {
     const isProperty = shortcut.namespace === SHORTCUT_NAMESPACES.p;
     if (!isProperty && shortcut.namespace !== SHORTCUT_NAMESPACES.c) return [];
     const { location } = shortcut;
-    const key = shortcut.name.replace(/-ref$/, '').replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+    const key = camelCase(shortcut.name.replace(/-ref$/, ''));
     const index = isProperty ? undefined : /^_(\d+)$/.exec(key)?.[1];
     const attributes = [
       { namespace: '', name: index === undefined ? 'name' : 'index', value: index ?? key, location },

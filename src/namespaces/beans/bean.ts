@@ -1,4 +1,4 @@
-import { attributeOf, type XmlElement } from '../../config/element.js';
+import { attributeOf, type XmlElement, attributeValue } from '../../config/element.js';
 import { beanDefinition, brokenDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { reference } from '../../kernel/values.js';
 import { applyInversifyDecorators } from '../context/inversify.js';
@@ -7,8 +7,7 @@ import type { ParserContext } from '../parser-context.js';
 import { autowireProperties, isAutowireCandidate, withDefault } from './autowire.js';
 import { expandBean, namesOf, splitNames } from './bean-source.js';
 import { readBuiltInBean } from './built-in-bean.js';
-import { createFromBean, createFromClass } from './creation.js';
-import { isFactoryBean, productOf } from './factory-bean.js';
+import { createFromBean, createFromClass, isFactoryBean, productOf } from './creation.js';
 import { addConventionalMethods, readLifecycleMethods } from './lifecycle-methods.js';
 import { readProperties } from './properties.js';
 
@@ -16,8 +15,7 @@ export async function parseBean(element: XmlElement, context: ParserContext): Pr
   const names = namesOf(element);
   const bean = expandBean(element, context);
   if (!bean) return brokenDefinition(element.location, { names });
-  if (attributeOf(bean, 'abstract')?.value === 'true')
-    return brokenDefinition(bean.location, { names, state: 'abstract' });
+  if (attributeValue(bean, 'abstract') === 'true') return brokenDefinition(bean.location, { names, state: 'abstract' });
 
   for (const child of bean.children) {
     if (/^(lookup-method|replaced-method|qualifier)$/.test(child.name)) unsupportedElement(child, context);
@@ -32,16 +30,16 @@ export async function parseBean(element: XmlElement, context: ParserContext): Pr
     fromFactory: attributeOf(bean, 'factory-method') !== undefined,
     prototype: scope ? scope.value === 'prototype' : definition.prototype,
     lazy: withDefault(bean, 'lazy-init')?.value === 'true',
-    primary: attributeOf(bean, 'primary')?.value === 'true',
+    primary: attributeValue(bean, 'primary') === 'true',
     hidden: !isAutowireCandidate(bean),
   });
 }
 
 async function define(bean: XmlElement, context: ParserContext): Promise<BeanDefinition | void> {
-  const className = attributeOf(bean, 'class')?.value ?? '';
-  for (const { builtIns, beanClasses = {} } of context.namespaces) {
-    const builtIn = builtIns?.find(({ classNames }) => classNames.includes(className));
-    if (builtIn) return readBuiltInBean(bean, builtIn, context);
+  const className = attributeValue(bean, 'class') ?? '';
+  const builtIn = context.builtIns.find(({ classNames }) => classNames.includes(className));
+  if (builtIn) return readBuiltInBean(bean, builtIn, context);
+  for (const { beanClasses = {} } of context.namespaces) {
     if (Object.hasOwn(beanClasses, className)) return beanClasses[className]?.(bean, context);
   }
 

@@ -1,12 +1,14 @@
 import type { Class } from '../../common/decorators.js';
+import { SpaceUnitError } from '../../common/errors.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
 import { isClass, type Found } from '../../kernel/classes/class-finder.js';
-import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
+import { hasMethod, membersOf, isCallable } from '../../kernel/classes/members.js';
 import type { Signature } from '../../kernel/classes/shape.js';
-import type { BeanDefinition } from '../../kernel/definition.js';
+import type { FactoryBean } from '../../kernel/conventions.js';
+import { type BeanDefinition, beanDefinition } from '../../kernel/definition.js';
 import { callMethod } from '../../kernel/member-hooks.js';
-import { reference } from '../../kernel/values.js';
+import { reference, inner } from '../../kernel/values.js';
 import { autowiredParameter, constructorParameters, decoratedArgument } from '../context/autowiring.js';
 import type { ParserContext } from '../parser-context.js';
 import { readArguments, type Callee } from './arguments.js';
@@ -67,10 +69,7 @@ export async function createFromBean(
   const { type: owner, state } = context.registry.find(factory.value) ?? { state: 'broken' };
   const signature = owner && method && membersOf(owner).methods.get(method.value);
   if (!method) context.diagnostics.error(factory.location, 'factory-bean needs a factory-method beside it');
-  else if (owner && !hasMethod(owner, method.value) && !membersOf(owner).fields.has(method.value)) {
-    const suggestion = didYouMean(method.value, methodNames(owner));
-    context.diagnostics.error(method.location, `${owner.name} has no method ${method.value}()`, suggestion);
-  }
+  else if (owner && !isCallable(owner, method.value)) context.noSuchMethod(method.location, owner, method.value);
   const callee = {
     ...calleeOf(`${owner?.name ?? factory.value}.${method?.value}()`, owner, signature),
     missing: state === 'broken',
@@ -85,7 +84,7 @@ function calleeOf(label: string, owner: unknown, signature: Signature | undefine
 }
 
 /** The class that a factory says it returns, if the unit has one of that name. */
-export async function returnedClass(
+async function returnedClass(
   signature: Signature | undefined,
   factory: Found,
   context: ParserContext,
@@ -95,4 +94,28 @@ export async function returnedClass(
   if (isClass(factory.value) && factory.value.name === name) return factory.value;
   const type = factory.module[name] ?? (await context.classes.find(name).catch(() => undefined))?.value;
   return isClass(type) ? type : undefined;
+}
+
+/** `getObject` alone is not enough: a client of an object store has one too. */
+export function isFactoryBean(type: Class): boolean {
+  return (
+    hasMethod(type, 'getObject') && (hasMethod(type, 'getObjectType') || membersOf(type).typeNames.has('FactoryBean'))
+  );
+}
+
+/** The definition of what a FactoryBean makes. The factory is its inner bean, and has the lifecycle. */
+export async function productOf(factory: BeanDefinition, type: Class, context: ParserContext): Promise<BeanDefinition> {
+  const signature = membersOf(type).methods.get('getObject');
+  const product: BeanDefinition = beanDefinition({
+    location: factory.location,
+    type: await returnedClass(signature, { value: type, module: {} }, context),
+    prototype: factory.prototype,
+    inputs: [inner(factory)],
+    create(inputs) {
+      const [bean] = inputs as [FactoryBean];
+      if (bean.isSingleton?.() !== false || product.prototype) return bean.getObject();
+      throw new SpaceUnitError(`${type.name}.isSingleton() is false, so the bean needs scope="prototype"`);
+    },
+  });
+  return product;
 }

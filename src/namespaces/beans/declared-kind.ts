@@ -1,19 +1,17 @@
+import { getOrAdd } from '../../common/collections.js';
 import type { Class } from '../../common/decorators.js';
 import { isScalar } from '../../kernel/classes/convert.js';
 import type { DeclaredType, RequiredMember } from '../../kernel/classes/declared-type.js';
 import { descriptorOf, membersOf, methodNames } from '../../kernel/classes/members.js';
 import { withArticle, type Kind } from '../../kernel/kinds.js';
-import { perUnit } from '../static-values.js';
+import { perUnit } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
 
 const knownKinds = perUnit(() => new Map<string, Kind | undefined>());
 
 /** The beans that suit a member of the declared type, if the unit can tell. */
 export function declaredKind(declared: DeclaredType | undefined, context: ParserContext): Kind | undefined {
-  if (!declared) return undefined;
-  const kinds = knownKinds(context);
-  if (!kinds.has(declared.name)) kinds.set(declared.name, kindFor({ name: declared.name }, context));
-  return kinds.get(declared.name);
+  return declared && getOrAdd(knownKinds(context), declared.name, () => kindFor({ name: declared.name }, context));
 }
 
 function kindFor(declared: DeclaredType, context: ParserContext): Kind | undefined {
@@ -25,8 +23,8 @@ function kindFor(declared: DeclaredType, context: ParserContext): Kind | undefin
   return members && { ...kind, accepts: (actual) => resembles(actual, type.name, members) };
 }
 
-function builtInMembers(typeName: string, { namespaces }: ParserContext): RequiredMember[] | undefined {
-  const builtIn = namespaces.flatMap(({ builtIns = [] }) => builtIns).find(({ type }) => type.name === typeName);
+function builtInMembers(typeName: string, { builtIns }: ParserContext): RequiredMember[] | undefined {
+  const builtIn = builtIns.find(({ type }) => type.name === typeName);
   return builtIn && methodNames(builtIn.type).map((name) => ({ name, isMethod: true }));
 }
 

@@ -1,4 +1,4 @@
-import { attributeOf, type XmlElement } from '../../config/element.js';
+import { type XmlElement, attributeValue } from '../../config/element.js';
 import { reshape } from '../../kernel/classes/convert.js';
 import { beanDefinition } from '../../kernel/definition.js';
 import type { ElementParser } from '../namespace.js';
@@ -11,17 +11,14 @@ function value(name: string, copy?: (items: never) => object): ElementParser {
   return async (bean, context) => {
     refuseSettings(bean, context);
     const parameters = [{ name: 'value', type: { name }, optional: copy !== undefined, rest: false }];
-    const inputs = await readArguments(
-      bean,
-      { label: `${classOf(bean)}'s constructor`, parameters, strict: true },
-      context,
-    );
+    const callee = { label: `${classOf(bean)}'s constructor`, parameters, strict: true };
+    const inputs = await readArguments(bean, callee, context);
     const create = ([given]: unknown[]): unknown => (copy ? copy(reshape(given, { name }) as never) : given);
     return beanDefinition({ location: bean.location, inputs, create });
   };
 }
 
-const classOf = (bean: XmlElement): string => attributeOf(bean, 'class')?.value ?? '';
+const classOf = (bean: XmlElement): string => attributeValue(bean, 'class') ?? '';
 
 function refuseSettings(bean: XmlElement, context: ParserContext): void {
   const methods = bean.attributes.filter(({ name }) => name.endsWith('-method'));
@@ -33,6 +30,8 @@ function refuseSettings(bean: XmlElement, context: ParserContext): void {
 function replacedBy(what: string): ElementParser {
   return (bean, context) => context.unsupported(bean.location, classOf(bean), `Write ${what} instead.`);
 }
+
+const SPRING = 'org.springframework.beans.factory.config';
 
 const GROUPS: readonly [packageName: string, classes: string, parser: ElementParser][] = [
   ['java.lang', 'String', value('string')],
@@ -47,19 +46,13 @@ const GROUPS: readonly [packageName: string, classes: string, parser: ElementPar
     'HashMap LinkedHashMap concurrent.ConcurrentHashMap',
     value('Map', (items?: Map<unknown, unknown>) => new Map(items)),
   ],
-  ...Object.entries({
-    List: '<util:list>',
-    Set: '<util:set>',
-    Map: '<util:map>',
-    Properties: '<util:properties>',
-    FieldRetrieving: '<util:constant>',
-    PropertyPath: '<util:property-path>',
-    MethodInvoking: 'a bean with a factory-method',
-  }).map(([kind, what]): [string, string, ElementParser] => [
-    'org.springframework.beans.factory.config',
-    `${kind}FactoryBean`,
-    replacedBy(what),
-  ]),
+  [SPRING, 'ListFactoryBean', replacedBy('<util:list>')],
+  [SPRING, 'SetFactoryBean', replacedBy('<util:set>')],
+  [SPRING, 'MapFactoryBean', replacedBy('<util:map>')],
+  [SPRING, 'PropertiesFactoryBean', replacedBy('<util:properties>')],
+  [SPRING, 'FieldRetrievingFactoryBean', replacedBy('<util:constant>')],
+  [SPRING, 'PropertyPathFactoryBean', replacedBy('<util:property-path>')],
+  [SPRING, 'MethodInvokingFactoryBean', replacedBy('a bean with a factory-method')],
 ];
 
 /** The classes of Java and Spring that files name for plain values. */

@@ -1,6 +1,5 @@
-import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, beansDefault, type XmlElement } from '../../config/element.js';
-import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
+import { hasMethod, membersOf, isCallable } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { callMethod, methodHook } from '../../kernel/member-hooks.js';
 import type { ParserContext } from '../parser-context.js';
@@ -16,14 +15,8 @@ export function readLifecycleMethods(bean: XmlElement, definition: BeanDefinitio
     if (!method || stated?.invalid) continue;
     if (method === '(inferred)') callIfPresent(definition, phase, ['close', 'shutdown']);
     else if (!stated) callIfPresent(definition, phase, [method]);
-    else if (!type || hasMethod(type, method) || membersOf(type).fields.has(method))
-      lifecycles.push(methodHook(phase, method));
-    else
-      context.diagnostics.error(
-        stated.location,
-        `${type.name} has no method ${method}()`,
-        didYouMean(method, methodNames(type)),
-      );
+    else if (!type || isCallable(type, method)) lifecycles.push(methodHook(phase, method));
+    else context.noSuchMethod(stated.location, type, method);
   }
 }
 

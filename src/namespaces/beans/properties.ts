@@ -29,10 +29,9 @@ export async function readProperties(
       context.diagnostics.error(location, `"${name}" cannot be set as a property`);
     } else if (type && !name.includes('.')) checkProperty(type, attribute, context);
 
-    const target = {
-      label: `${type?.name ?? 'property '}${type ? '.' : ''}${name}`,
-      type: type && propertyType(type, name),
-    };
+    const target = type
+      ? { label: `${type.name}.${name}`, type: propertyType(type, name) }
+      : { label: `property ${name}` };
     const value = await readHolder(property, target, context);
     if (!value) continue;
     const convertsLate = isUntypedText(property, value, target, context);
@@ -58,11 +57,8 @@ function checkProperty(type: Class, { value: name, location }: XmlAttribute, { d
   const message = `${type.name} has no property "${name}"`;
   // JavaScript need not declare a field, so there a name that is unknown may still be right.
   if (!membersOf(type).complete) return meant === undefined ? undefined : diagnostics.warning(location, message, meant);
-  diagnostics.error(
-    location,
-    message,
-    meant ?? (names.length > 0 ? `Its properties are ${names.join(', ')}.` : undefined),
-  );
+  const listed = names.length > 0 ? `Its properties are ${names.join(', ')}.` : undefined;
+  diagnostics.error(location, message, meant ?? listed);
 }
 
 /** Sets `name` or `outer.name`. Text whose target was not known in advance is converted now. */
@@ -74,10 +70,8 @@ function setPath(
 ): unknown {
   const outer = path.split('.');
   const name = outer.pop() ?? path;
-  const owner = outer.reduce<unknown>(
-    (parent, member) => (parent as Record<string, unknown> | undefined)?.[member],
-    bean,
-  );
+  let owner: unknown = bean;
+  for (const member of outer) owner = (owner as Record<string, unknown> | undefined)?.[member];
   if (!(owner instanceof Object))
     throw errorAt(location, `property "${path}" cannot be set: what holds it is not an object`);
   return setProperty(owner, name, convertsLate ? convertFor(owner, name, value as string, location) : value);

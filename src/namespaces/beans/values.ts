@@ -1,25 +1,19 @@
 import { didYouMean } from '../../common/near-miss.js';
-import { attributeOf, NAMESPACES, type XmlAttribute, type XmlElement } from '../../config/element.js';
+import { attributeOf, NAMESPACES, type XmlAttribute, type XmlElement, attributeValue } from '../../config/element.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
-import { MIXED } from '../../kernel/classes/declared-type.js';
+import { MIXED, type DeclaredType } from '../../kernel/classes/declared-type.js';
 import type { Kind } from '../../kernel/kinds.js';
 import { composite, constant, inner, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
-import { textValue, type Target } from '../text-value.js';
+import { type Text, textValue, type Target } from '../text-value.js';
 import { declaredKind } from './declared-kind.js';
-import { statedType } from './java-types.js';
 
 /** Gives `undefined` for what it has reported. */
 type ValueReader = (element: XmlElement, target: Target, context: ParserContext) => Read | Promise<Read>;
 type Read = Value | undefined;
 
 const READERS: Readonly<Record<string, ValueReader>> = {
-  value: (element, target, context) =>
-    textValue(
-      { value: element.text, location: element.location, invalid: element.invalidText },
-      withStatedType(target, element, 'type'),
-      context,
-    ),
+  value: (element, target, context) => textValue(textOf(element), withStatedType(target, element, 'type'), context),
   null: ({ location }) => constant(null, location),
   ref(element, target, context) {
     const name = beanName(element, context);
@@ -36,6 +30,8 @@ const READERS: Readonly<Record<string, ValueReader>> = {
   map: readMap,
   props: readMap,
 };
+
+const textOf = ({ text, location, invalidText }: XmlElement): Text => ({ value: text, location, invalid: invalidText });
 
 export const contentOf = ({ children }: XmlElement): XmlElement[] =>
   children.filter(({ name }) => name !== 'description');
@@ -77,19 +73,14 @@ export async function readHolder(
 
 export async function readCollection(element: XmlElement, target: Target, context: ParserContext): Promise<Read> {
   if (!accepts(element, target, ['Map', 'Record'], context)) return undefined;
-  const item = withStatedType(
-    { label: `an item of ${target.label}`, type: target.type?.element },
-    element,
-    'value-type',
-  );
-  const parts: Read[] = [];
-  for (const child of contentOf(element)) parts.push(await readValue(child, item, context));
+  const declared = { label: `an item of ${target.label}`, type: target.type?.element };
+  const parts: Value[] = [];
+  for (const child of contentOf(element)) {
+    const part = await readValue(child, withStatedType(declared, element, 'value-type'), context);
+    if (part) parts.push(part);
+  }
   const combine = (items: unknown[]): unknown => reshape(element.name === 'set' ? new Set(items) : items, target.type);
-  return composite(
-    parts.filter((part) => part !== undefined),
-    element.location,
-    combine,
-  );
+  return composite(parts, element.location, combine);
 }
 
 /** Reads `<entry>` or `<prop>` children. A `<map>` is a Map and the rest a plain object, unless the target says. */
@@ -98,7 +89,7 @@ export async function readMap(element: XmlElement, target: Target, context: Pars
   const key = withStatedType({ label: `a key of ${target.label}`, type: target.type?.key }, element, 'key-type');
   const parts: Value[] = [];
   for (const entry of contentOf(element)) {
-    const label = `entry "${attributeOf(entry, 'key')?.value ?? ''}" of ${target.label}`;
+    const label = `entry "${attributeValue(entry, 'key') ?? ''}" of ${target.label}`;
     const item = withStatedType({ label, type: target.type?.element }, element, 'value-type');
     const pair = await readEntry(entry, key, withStatedType(item, entry, 'value-type'), context);
     if (pair[0] && pair[1]) parts.push(composite([pair[0], pair[1]], entry.location));
@@ -116,7 +107,7 @@ async function readEntry(entry: XmlElement, key: Target, item: Target, context: 
   return [
     await readHolder(entry, key, context, { text: 'key', ref: 'key-ref', children: keys }),
     entry.name === 'prop'
-      ? textValue({ value: entry.text.trim(), location: entry.location, invalid: entry.invalidText }, item, context)
+      ? textValue({ ...textOf(entry), value: entry.text.trim() }, item, context)
       : await readHolder(entry, item, context, { ref: 'value-ref', children }),
   ];
 }
@@ -166,4 +157,22 @@ export function requireBean({ value, location, invalid }: XmlAttribute, context:
     const suggestion = didYouMean(value, context.registry.names());
     context.diagnostics.error(location, `there is no bean named "${value}"`, suggestion);
   });
+}
+
+const JAVA_TYPES: readonly (readonly [RegExp, string])[] = [
+  [/^(int|integer|long|short|byte|float|double|number)$/i, 'number'],
+  [/^(string|char|character)$/i, 'string'],
+  [/^boolean$/i, 'boolean'],
+  [/^(bigint|BigInteger)$/, 'bigint'],
+  [/^(List|Collection)$|\[]$/, 'Array'],
+  [/^Properties$/, 'Record'],
+];
+
+/** The type that an attribute such as `value-type="java.lang.Integer"` states, in Java's words or TypeScript's. */
+export function statedType(element: XmlElement, attribute: string): DeclaredType | undefined {
+  const name = attributeValue(element, attribute)
+    ?.trim()
+    .replace(/^.*[.#]/, '');
+  if (!name || name === 'Object') return undefined;
+  return { name: JAVA_TYPES.find(([pattern]) => pattern.test(name))?.[1] ?? name };
 }

@@ -8,9 +8,8 @@ import { kindNamed, kindOf } from '../../kernel/kinds.js';
 import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { textValue, type Target } from '../text-value.js';
-import type { AutowiredOptions } from './decorators.js';
+import { type AutowiredOptions, parameterMark } from './decorators.js';
 import { constructorDependencies, injectedValue, KINDS } from './inversify.js';
-import { parameterMark } from './parameter-marks.js';
 
 /** A field or a parameter that is to receive a bean. */
 interface InjectionPoint {

@@ -2,18 +2,18 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Class } from '../../common/decorators.js';
 import type { SourceLocation } from '../../common/diagnostic.js';
-import { attributeOf, type XmlAttribute, type XmlElement } from '../../config/element.js';
+import { attributeOf, type XmlAttribute, type XmlElement, attributeValue } from '../../config/element.js';
 import { isClass, isPath } from '../../kernel/classes/class-finder.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
 import { modulesUnder, outline, type DeclaredClass } from '../../kernel/classes/unit-modules.js';
 import { splitNames } from '../beans/bean-source.js';
 import type { ParserContext } from '../parser-context.js';
 import { ANNOTATION_CONFIG } from './annotation-config.js';
-import { addComponents } from './component.js';
+import { addComponent } from './component.js';
 import { readFilters, stereotypesOf } from './scan-filters.js';
 
 export async function parseComponentScan(element: XmlElement, context: ParserContext): Promise<void> {
-  const isOn = (name: string): boolean => attributeOf(element, name)?.value !== 'false';
+  const isOn = (name: string): boolean => attributeValue(element, name) !== 'false';
   if (isOn('annotation-config')) context.enable(ANNOTATION_CONFIG);
   for (const name of ['resource-pattern', 'name-generator', 'scope-resolver', 'scoped-proxy']) {
     const attribute = attributeOf(element, name);
@@ -45,7 +45,7 @@ export async function parseComponentScan(element: XmlElement, context: ParserCon
           : 'A component is an exported class with a decorator such as @Component.';
       context.diagnostics.warning(packages.location, `the scan of "${name}" found no components`, suggestion);
     }
-    addComponents(found, element, context);
+    for (const [type, location] of found) addComponent(type, location, element, context);
   }
 }
 
@@ -63,12 +63,7 @@ async function classesIn(
   context: ParserContext,
 ): Promise<[Class, SourceLocation | undefined][]> {
   const { classes, exports, malformed, mayBeDecorated } = outline(file);
-  const placeOf = ({ line, column, sourceLine }: DeclaredClass) => ({
-    file: shownPath(file),
-    line,
-    column,
-    sourceLine,
-  });
+  const placeOf = ({ position }: DeclaredClass) => ({ file: shownPath(file), ...position });
   const isWorthLoading =
     malformed || (exports.length > 0 && (mayBeDecorated || (undecoratedToo && classes.length > 0)));
   const module = isWorthLoading ? await context.reporting(context.classes.load(file), at.location) : {};

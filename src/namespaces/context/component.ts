@@ -5,28 +5,18 @@ import { beanDefinition } from '../../kernel/definition.js';
 import { reference } from '../../kernel/values.js';
 import { topLevelBeans } from '../beans/bean-source.js';
 import { addConventionalMethods, readLifecycleMethods } from '../beans/lifecycle-methods.js';
+import { perUnit } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
 import { autowiredConstructor } from './autowiring.js';
 import { components } from './decorators.js';
 import { applyInversifyDecorators } from './inversify.js';
 
-const scanned = new WeakMap<ParserContext, Set<Class>>();
+const scanned = perUnit(() => new Set<Class>());
 
-/** Defines a bean for each class that no earlier scan has found. */
-export function addComponents(
-  found: ReadonlyMap<Class, SourceLocation>,
-  scan: XmlElement,
-  context: ParserContext,
-): void {
-  const seen = scanned.get(context) ?? new Set();
-  scanned.set(context, seen);
-  for (const [type, location] of found) {
-    if (!seen.has(type)) addComponent(type, location, scan, context);
-    seen.add(type);
-  }
-}
-
-function addComponent(type: Class, location: SourceLocation, scan: XmlElement, context: ParserContext): void {
+/** Defines a bean for a class, unless an earlier scan has found it. */
+export function addComponent(type: Class, location: SourceLocation, scan: XmlElement, context: ParserContext): void {
+  if (scanned(context).has(type)) return;
+  scanned(context).add(type);
   const { name = defaultName(type), scope, lazy, primary, dependsOn = [] } = components.own(type) ?? {};
   if (scope !== undefined && !['singleton', 'prototype'].includes(scope)) {
     context.diagnostics.error(location, `the scope of ${type.name} must be singleton or prototype, not "${scope}"`);

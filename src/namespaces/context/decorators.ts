@@ -1,3 +1,4 @@
+import { getOrAdd } from '../../common/collections.js';
 import {
   ClassMarks,
   MemberMarks,
@@ -5,10 +6,11 @@ import {
   type AnyMemberDecorator,
   type BareDecorator,
   type Class,
+  lineage,
 } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import { checkOptionNames } from '../../common/options.js';
-import { markParameter, type ParameterMark } from './parameter-marks.js';
+import { declares } from '../../kernel/classes/members.js';
 
 export interface ComponentOptions {
   /** Default: the class's name, with a small first letter. */
@@ -77,4 +79,23 @@ function injectionDecorator(onMember: AnyMemberDecorator, onParameter: Parameter
     typeof index === 'number'
       ? markParameter(target, member, index, onParameter)
       : onMember(target, member)) as InjectionDecorator;
+}
+
+/** What `@Autowired` or `@Value` says of a parameter. */
+export type ParameterMark = { readonly bean: { name?: string; required?: boolean } } | { readonly text: string };
+
+/** A method's name, or `undefined` for the constructor. */
+type Callee = string | symbol | undefined;
+
+const marks = new WeakMap<object, Map<Callee, ParameterMark[]>>();
+
+function markParameter(target: object, callee: Callee, index: number, mark: ParameterMark): void {
+  const type = callee === undefined ? target : target.constructor;
+  const ofClass = getOrAdd(marks, type, () => new Map());
+  getOrAdd(ofClass, callee, () => [])[index] = mark;
+}
+
+export function parameterMark(type: Class, callee: Callee, index: number): ParameterMark | undefined {
+  const declaring = lineage(type).findLast((ancestor) => declares(ancestor, String(callee ?? 'constructor')));
+  return marks.get(declaring ?? type)?.get(callee)?.[index];
 }

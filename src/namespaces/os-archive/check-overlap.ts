@@ -4,15 +4,16 @@ import { type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js
 import { type Class, lineage } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
+import { knownValue } from '../../kernel/values.js';
 import { bindQuery, bindTemplate } from '../../query/bind.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
-import { beanIn, knownValue, wiredBean } from '../static-values.js';
 import { spaceOf } from '../os-core/space-proxy.js';
 import type { ParserContext } from '../parser-context.js';
+import { beanIn, wiredBean } from '../static-values.js';
 
 interface Archiver {
   readonly name: string;

@@ -1,17 +1,16 @@
 import { type OptionsOf, readOptions } from '../../common/declaration.js';
 import { beanDefinition } from '../../kernel/definition.js';
+import { inner } from '../../kernel/values.js';
 import type { SqlDataSource } from '../../persistency/sources/sql-data-source.js';
 import { ColdTier } from '../../rollover/cold/cold-tier.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { coldDatesFilter } from '../../rollover/load-filter.js';
-import { DATE_ROLLOVER_OPTIONS, ROLL_OPTIONS, rolloverSettings } from '../../rollover/options.js';
-import { clockOf } from '../../rollover/schedule.js';
-import { builtInElement } from '../built-in-element.js';
+import { DATE_ROLLOVER_OPTIONS, ROLL_OPTIONS, rolloverSettings, clockOf } from '../../rollover/options.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { beanIn, knownOptions } from '../static-values.js';
 import { GIGA_SPACE } from '../os-core/giga-space.js';
 import { loadFiltersOf } from '../os-core/persistency.js';
+import { beanIn, knownOptions } from '../static-values.js';
 
 export const dateRollover = builtIn({
   classNames: ['spaceunit#DateRollover'],
@@ -30,8 +29,6 @@ export const dateRollover = builtIn({
     idle: (bean) => bean.idle(),
   },
 });
-
-export const parseDateRollover = builtInElement(dateRollover);
 
 function settingsOf(options: BuiltInOptions) {
   const known = knownOptions<OptionsOf<typeof ROLL_OPTIONS>>(options);
@@ -56,5 +53,5 @@ function filterInitialLoad(options: BuiltInOptions): void {
       return {};
     },
   });
-  space.dependsOn.push({ form: 'inner', definition, location });
+  space.dependsOn.push(inner(definition));
 }

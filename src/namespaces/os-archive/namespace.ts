@@ -1,16 +1,28 @@
+import {
+  ARCHIVE_CONTAINER_OPTIONS,
+  type ArchiveContainerOptions,
+  ArchivePollingContainer,
+} from '../../archive/archive-container.js';
 import { archiveClasses } from '../../archive/archive-decorator.js';
 import { NAMESPACES } from '../../config/element.js';
-import { builtInElement } from '../built-in-element.js';
 import type { Namespace } from '../namespace.js';
+import { containerBuiltIn, THREAD_TUNING } from '../os-events/container.js';
 import { containerDecorators } from '../os-events/decorated-container.js';
 import { switchOn } from '../switches.js';
-import { archiveContainer, parseArchiveContainer } from './archive-container.js';
-import { cassandraHandler } from './cassandra-handler.js';
 import { checkOverlap } from './check-overlap.js';
-import { dateRollover, parseDateRollover } from './date-rollover.js';
+import { dateRollover } from './date-rollover.js';
+import { cassandraHandler, mongoHandler, sqliteHandler } from './handlers.js';
 import { parseMongoClient } from './mongo-client.js';
-import { mongoHandler } from './mongo-handler.js';
-import { sqliteHandler } from './sqlite-handler.js';
+
+const archiveContainer = containerBuiltIn({
+  classNames: ['org.openspaces.archive.ArchivePollingContainer'],
+  defaultName: 'archive-container',
+  type: ArchivePollingContainer,
+  options: ARCHIVE_CONTAINER_OPTIONS,
+  unimplemented: THREAD_TUNING,
+  autowired: ['archiveHandler'],
+  create: (options: ArchiveContainerOptions) => new ArchivePollingContainer(options),
+});
 
 const feature = 'os-archive:annotation-support';
 
@@ -24,13 +36,12 @@ const decorators = containerDecorators({
 
 export const archiveNamespace: Namespace = {
   uri: NAMESPACES['os-archive'],
-  builtIns: [archiveContainer, cassandraHandler, mongoHandler, sqliteHandler, dateRollover],
   elements: {
-    'archive-container': parseArchiveContainer,
-    'cassandra-archive-handler': builtInElement(cassandraHandler),
-    'mongo-archive-handler': builtInElement(mongoHandler),
-    'sqlite-archive-handler': builtInElement(sqliteHandler),
-    'date-rollover': parseDateRollover,
+    'archive-container': archiveContainer,
+    'cassandra-archive-handler': cassandraHandler,
+    'mongo-archive-handler': mongoHandler,
+    'sqlite-archive-handler': sqliteHandler,
+    'date-rollover': dateRollover,
     'annotation-support': switchOn(feature),
   },
   beanClasses: { 'com.mongodb.MongoClient': parseMongoClient },
@@ -44,5 +55,5 @@ export const archiveNamespace: Namespace = {
 /** The second home of the Cassandra handler. */
 export const archiveCassandraNamespace: Namespace = {
   uri: NAMESPACES['archive-cassandra'],
-  elements: { 'cassandra-archive-handler': builtInElement(cassandraHandler) },
+  elements: { 'cassandra-archive-handler': cassandraHandler },
 };

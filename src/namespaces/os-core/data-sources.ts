@@ -8,20 +8,18 @@ import {
   SqlDataSource,
   type SqlDataSourceOptions,
 } from '../../persistency/sources/sql-data-source.js';
-import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { checkMongo, mongoLocation } from '../os-archive/mongo-client.js';
-import { knownValue } from '../static-values.js';
-import { findEntryType } from './entry-type.js';
+import { findEntryType } from './space-type.js';
 
 function sqlLocation(options: BuiltInOptions): string | undefined {
-  const url = knownValue(options.given('url')?.value) as string | undefined;
+  const url = options.known('url') as string | undefined;
   return url && sqlAddress(url, options.context.settings.root).location;
 }
 
 function checkMappings(options: BuiltInOptions): void {
-  mappingsOf((knownValue(options.given('mappings')?.value) ?? []) as MappingOptions[]);
+  mappingsOf((options.known('mappings') ?? []) as MappingOptions[]);
 }
 
 export const sqlDataSource = builtIn({
@@ -32,6 +30,7 @@ export const sqlDataSource = builtIn({
     checkMappings(options);
     sqlLocation(options);
   },
+  children: { mapping: readMapping },
   location: sqlLocation,
   create(options: SqlDataSourceOptions, { root }) {
     const { scheme, target } = sqlAddress(options.url, root);
@@ -49,6 +48,7 @@ export const mongoDataSource = builtIn({
     checkMappings(options);
     checkMongo(options);
   },
+  children: { mapping: readMapping },
   location: mongoLocation,
   lifecycle: { destroy: (bean) => bean.destroy() },
 });
@@ -69,13 +69,8 @@ function readMapping(element: XmlElement, options: BuiltInOptions): void {
       : [];
   });
   const [table, where, query] = ['table', 'where', 'query'].map((name) => valueOf(element, name));
-  const mapping: MappingOptions = {
-    type: typeName,
-    table: table ?? valueOf(element, 'collection'),
-    where,
-    query,
-    columns,
-  };
+  const collection = valueOf(element, 'collection');
+  const mapping: MappingOptions = { type: typeName, table: table ?? collection, where, query, columns };
   if (table !== undefined && attributeOf(element, 'collection')) {
     context.diagnostics.error(element.location, `<${element.tag}> has both table and collection`, 'Keep one.');
   }
@@ -85,6 +80,3 @@ function readMapping(element: XmlElement, options: BuiltInOptions): void {
     Object.assign(mapping, { type: (await findEntryType(typeName, element.location, context)) ?? typeName });
   });
 }
-
-export const parseSqlDataSource = builtInElement(sqlDataSource, { mapping: readMapping });
-export const parseMongoDataSource = builtInElement(mongoDataSource, { mapping: readMapping });

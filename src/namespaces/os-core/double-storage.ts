@@ -1,6 +1,7 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { type Class, lineage } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
+import { knownValue } from '../../kernel/values.js';
 import { CLASH_REMEDY, clashOf } from '../../persistency/archive-clash.js';
 import type { MappingOptions } from '../../persistency/sources/mapping-options.js';
 import { SQLQuery } from '../../query/sql-query.js';
@@ -8,8 +9,8 @@ import { nameOfClass } from '../../space/entries/graph/classes.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { beanIn, knownValue, wiredBean } from '../static-values.js';
 import { providedBy } from '../os-events/template.js';
+import { beanIn, wiredBean } from '../static-values.js';
 import { spaceOf } from './space-proxy.js';
 import { declaredTypes } from './space-type.js';
 

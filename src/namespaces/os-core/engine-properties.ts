@@ -1,6 +1,5 @@
-import { constant } from '../../kernel/values.js';
+import { constant, knownValue } from '../../kernel/values.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { knownValue } from '../static-values.js';
 
 /** Keys that only tune the original engine. Any other may change what a space does. */
 const TUNING = [

@@ -1,12 +1,10 @@
+import { getOrAdd } from '../../common/collections.js';
 import { option, type OptionsOf, pickOptions } from '../../common/declaration.js';
 import { kindOf } from '../../kernel/kinds.js';
-import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions } from '../../space/api/giga-space-options.js';
-import { GigaSpace } from '../../space/api/giga-space.js';
+import { GIGA_SPACE_OPTIONS, GigaSpace } from '../../space/api/giga-space.js';
 import { SPACE_OPTIONS } from '../../space/api/space.js';
 import type { Isolation } from '../../space/stores/store.js';
-import { builtInElement } from '../built-in-element.js';
-import { builtIn } from '../built-in.js';
-import { unsupported } from '../unimplemented.js';
+import { builtIn, unsupported } from '../built-in.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { checkTimeoutUnit } from './transaction-manager.js';
 
@@ -15,21 +13,12 @@ export const GIGA_SPACE = kindOf(GigaSpace);
 /** The `tx-timeout` of each GigaSpace that has one, which serves the containers that state none. */
 export const containerTimeouts = new WeakMap<GigaSpace, number>();
 
-const sources = new WeakMap<GigaSpace, GigaSpaceOptions>();
 const clusteredViews = new WeakMap<GigaSpace, GigaSpace>();
-
-/** What a GigaSpace of the unit was made from. */
-export function optionsOfGigaSpace(gigaSpace: GigaSpace): GigaSpaceOptions {
-  const { space, transactionManager } = gigaSpace;
-  return sources.get(gigaSpace) ?? { space, transactionManager };
-}
 
 /** A GigaSpace with the same settings that reaches every partition. */
 export function clusteredView(gigaSpace: GigaSpace): GigaSpace {
   if (gigaSpace.clustered || gigaSpace.space.partitions === 1) return gigaSpace;
-  const view = clusteredViews.get(gigaSpace) ?? new GigaSpace({ ...optionsOfGigaSpace(gigaSpace), clustered: true });
-  clusteredViews.set(gigaSpace, view);
-  return view;
+  return getOrAdd(clusteredViews, gigaSpace, () => new GigaSpace({ ...gigaSpace.givenOptions, clustered: true }));
 }
 
 const ISOLATIONS = new Map<unknown, Isolation>([
@@ -69,19 +58,14 @@ export const gigaSpace = builtIn({
     defaultClearModifiers: PER_CALL,
     defaultChangeModifiers: PER_CALL,
   },
+  children: { 'space-type': readSpaceTypeChild },
   check: (options) => void isolationOf(options.constants().defaultIsolation),
   checkWiring: (options) => checkTimeoutUnit(options, 'txTimeout'),
   async create(options: OptionsOf<typeof GIGA_SPACE_XML_OPTIONS>) {
-    const own = pickOptions(GIGA_SPACE_OPTIONS, {
-      ...options,
-      defaultIsolation: isolationOf(options.defaultIsolation),
-    });
-    const bean = new GigaSpace(own);
-    sources.set(bean, own);
+    const defaultIsolation = isolationOf(options.defaultIsolation);
+    const bean = new GigaSpace(pickOptions(GIGA_SPACE_OPTIONS, { ...options, defaultIsolation }));
     for (const type of options.types ?? []) await bean.registerType(type);
     if (options.txTimeout !== undefined) containerTimeouts.set(bean, options.txTimeout);
     return bean;
   },
 });
-
-export const parseGigaSpace = builtInElement(gigaSpace, { 'space-type': readSpaceTypeChild });

@@ -1,47 +1,47 @@
-import { attributeOf, NAMESPACES } from '../../config/element.js';
-import { builtInElement } from '../built-in-element.js';
+import { option } from '../../common/declaration.js';
+import { NAMESPACES, attributeValue } from '../../config/element.js';
+import type { Properties } from '../../query/syntax.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { builtIn } from '../built-in.js';
 import type { ElementParser, Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { applyCoreDecorators, GIGA_SPACE_CONTEXT, MODE_CALLBACKS } from './apply-decorators.js';
-import { mongoDataSource, parseMongoDataSource, parseSqlDataSource, sqlDataSource } from './data-sources.js';
-import { gigaSpace, parseGigaSpace } from './giga-space.js';
-import { spaceDocument } from './space-document.js';
-import { parseSpaceProxy, spaceProxy } from './space-proxy.js';
+import { mongoDataSource, sqlDataSource } from './data-sources.js';
+import { gigaSpace } from './giga-space.js';
+import { spaceProxy } from './space-proxy.js';
 import { parseSpaceType } from './space-type.js';
-import { namedSpace, parseSpace, space } from './space.js';
-import { parseSqlQuery, sqlQuery } from './sql-query.js';
+import { namedSpace, space } from './space.js';
+import { sqlQuery } from './sql-query.js';
 import { taskGrid } from './task-grid.js';
 import { transactionManager } from './transaction-manager.js';
 
+const spaceDocument = builtIn({
+  classNames: ['com.gigaspaces.document.SpaceDocument'],
+  type: SpaceDocument,
+  options: { typeName: option.text().required(), properties: option.record() },
+  constructorArgs: ['typeName', 'properties'],
+  create: ({ typeName, properties }: { typeName: string; properties?: Properties }) =>
+    new SpaceDocument(typeName, { ...properties }),
+});
+
 const unsupportedClass: ElementParser = (bean, context) =>
-  context.unsupported(bean.location, attributeOf(bean, 'class')?.value ?? '');
+  context.unsupported(bean.location, attributeValue(bean, 'class') ?? '');
 
 export const coreNamespace: Namespace = {
   uri: NAMESPACES['os-core'],
-  builtIns: [
-    space,
-    namedSpace,
-    spaceProxy,
-    gigaSpace,
-    transactionManager,
-    sqlQuery,
-    spaceDocument,
-    sqlDataSource,
-    mongoDataSource,
-    taskGrid,
-  ],
+  builtIns: [namedSpace, spaceDocument],
   elements: {
-    'embedded-space': parseSpace,
-    space: parseSpace,
-    'space-proxy': parseSpaceProxy,
+    'embedded-space': space,
+    space,
+    'space-proxy': spaceProxy,
     'space-type': parseSpaceType,
-    'giga-space': parseGigaSpace,
-    'distributed-tx-manager': builtInElement(transactionManager),
-    'local-tx-manager': builtInElement(transactionManager),
-    'sql-query': parseSqlQuery,
-    'sql-data-source': parseSqlDataSource,
-    'mongo-data-source': parseMongoDataSource,
-    'task-grid': builtInElement(taskGrid),
+    'giga-space': gigaSpace,
+    'distributed-tx-manager': transactionManager,
+    'local-tx-manager': transactionManager,
+    'sql-query': sqlQuery,
+    'sql-data-source': sqlDataSource,
+    'mongo-data-source': mongoDataSource,
+    'task-grid': taskGrid,
     'giga-space-context': switchOn(GIGA_SPACE_CONTEXT),
     // Injection closes cycles by itself, so none needs to be late.
     'giga-space-late-context': switchOn(GIGA_SPACE_CONTEXT),

@@ -1,15 +1,14 @@
 import { option, pickOptions } from '../../common/declaration.js';
 import { OptionError, required } from '../../common/options.js';
-import { constant, reference } from '../../kernel/values.js';
+import { constant, reference, knownValue } from '../../kernel/values.js';
 import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/api/space-proxy.js';
 import type { Space } from '../../space/api/space.js';
 import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
-import { builtInElement } from '../built-in-element.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
-import { builtIn } from '../built-in.js';
-import { beanIn, knownValue, perUnit, wiredBean } from '../static-values.js';
-import { ignored, unsupported } from '../unimplemented.js';
+import { builtIn, ignored, unsupported } from '../built-in.js';
+import { perUnit } from '../namespace.js';
 import type { UnitSettings } from '../settings.js';
+import { beanIn, wiredBean } from '../static-values.js';
 import { checkEngineProperties } from './engine-properties.js';
 
 /** The spaces that the unit itself has. */
@@ -30,6 +29,7 @@ export const spaceProxy = builtIn({
     securityConfig: unsupported(LOGIN_INSTEAD),
     credentialsProvider: unsupported(LOGIN_INSTEAD),
   },
+  children: { properties: 'properties' },
   constructorArgs: ['name'],
   check(options) {
     checkEngineProperties(options);
@@ -39,8 +39,6 @@ export const spaceProxy = builtIn({
   create: createProxy,
   lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
 });
-
-export const parseSpaceProxy = builtInElement(spaceProxy, { properties: 'properties' });
 
 export function checkProxy(options: BuiltInOptions): void {
   const name = required('name', options.constants().name as string | undefined);

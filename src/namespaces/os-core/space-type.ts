@@ -1,14 +1,16 @@
+import type { Class } from '../../common/decorators.js';
+import { type SourceLocation, Problem } from '../../common/diagnostic.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import { OptionError } from '../../common/options.js';
-import { attributeOf, type XmlElement } from '../../config/element.js';
+import { attributeOf, type XmlElement, attributeValue } from '../../config/element.js';
+import { isClass, isPath } from '../../kernel/classes/class-finder.js';
 import { beanDefinition } from '../../kernel/definition.js';
 import { constant, linksOf } from '../../kernel/values.js';
 import { SpaceType } from '../../space/entries/types/space-type.js';
 import type { FifoSupport, SpaceTypeOptions } from '../../space/entries/types/type-options.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { perUnit } from '../static-values.js';
-import { unsupportedElement, type ElementParser } from '../namespace.js';
-import { GRID_REPLICATES } from '../unimplemented.js';
+import { GRID_REPLICATES } from '../built-in.js';
+import { perUnit, unsupportedElement, type ElementParser } from '../namespace.js';
 import type { ParserContext } from '../parser-context.js';
 
 /** The document types that a unit declares, in any of its spaces. */
@@ -16,7 +18,7 @@ export const declaredTypes = perUnit((): SpaceTypeOptions[] => []);
 
 type Part = Omit<SpaceTypeOptions, 'typeName'>;
 
-const text = (element: XmlElement, name: string): string | undefined => attributeOf(element, name)?.value.trim();
+const text = (element: XmlElement, name: string): string | undefined => attributeValue(element, name)?.trim();
 const isOn = (element: XmlElement, name: string): boolean => text(element, name) === 'true';
 
 function index(child: XmlElement): Part {
@@ -102,3 +104,27 @@ export const parseSpaceType: ElementParser = (element, context) => {
   });
   return definition;
 };
+
+/** What `class-name` stands for: a declared document type, else a class of the unit, else an undeclared document type. */
+export async function findEntryType(
+  name: string,
+  at: SourceLocation,
+  context: ParserContext,
+): Promise<Class | string | undefined> {
+  if (declaredTypes(context).some(({ typeName }) => typeName === name)) return name;
+  if (isPath(name) || name.includes('#')) return context.findClass(name, at);
+  if (!/^[\p{ID_Continue}$.]+$/u.test(name)) return name;
+  try {
+    const { value } = await context.classes.find(name);
+    return isClass(value) ? value : name;
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    // The class exists, and its module is at fault.
+    if (error.at) return context.findClass(name, at);
+    if (name.includes('.')) {
+      const message = `no class or space-type is named "${name}", so it is taken for a document type`;
+      context.diagnostics.warning(at, message, error.suggestion);
+    }
+    return name;
+  }
+}

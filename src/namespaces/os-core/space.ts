@@ -4,10 +4,8 @@ import { constant } from '../../kernel/values.js';
 import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
 import { SPACE_PROXY_OPTIONS } from '../../space/api/space-proxy.js';
 import { Space } from '../../space/api/space.js';
-import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { builtIn } from '../built-in.js';
-import { ignored, unsupported } from '../unimplemented.js';
+import { builtIn, ignored, unsupported } from '../built-in.js';
 import { checkEngineProperties } from './engine-properties.js';
 import { noteEmbedded } from './mode-callbacks.js';
 import {
@@ -67,6 +65,13 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     urlProperties: unsupported(),
     parameters: unsupported(),
   },
+  children: {
+    'space-type': readSpaceTypeChild,
+    properties: 'properties',
+    'write-behind': readWriteBehind,
+    // A space always keeps every entry in memory.
+    'all-in-cache-policy': () => {},
+  },
   constructorArgs: ['url'],
   checkWiring: (options) => checkSchema(options, DURABLE_INSTEAD),
   check(options) {
@@ -105,12 +110,4 @@ export const namedSpace = builtIn({
   ...space,
   classNames: ['org.openspaces.core.space.EmbeddedSpaceFactoryBean'],
   constructorArgs: ['name'],
-});
-
-export const parseSpace = builtInElement(space, {
-  'space-type': readSpaceTypeChild,
-  properties: 'properties',
-  'write-behind': readWriteBehind,
-  // A space always keeps every entry in memory.
-  'all-in-cache-policy': () => {},
 });

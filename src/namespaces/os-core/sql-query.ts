@@ -1,17 +1,15 @@
 import { option } from '../../common/declaration.js';
 import type { Class } from '../../common/decorators.js';
+import type { SourceLocation } from '../../common/diagnostic.js';
 import { OptionError } from '../../common/options.js';
 import { composite } from '../../kernel/values.js';
 import { bindQuery } from '../../query/bind.js';
 import { QueryError } from '../../query/query-error.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { typeOfEntry } from '../../space/entries/describe-entry.js';
-import { builtInElement } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
-import { knownValue } from '../static-values.js';
-import { findEntryType } from './entry-type.js';
-import { reportClause } from './where-clause.js';
+import { findEntryType } from './space-type.js';
 
 interface Options {
   /** The class or type name that `class` or `className` stands for. */
@@ -39,6 +37,7 @@ export const sqlQuery = builtIn({
     projections: option.list(),
   },
   aliases: { typeName: 'className', query: 'where' },
+  children: { template: 'template' },
   constructorArgs: ['className', 'where', 'parameters'],
   check(options) {
     checkClause(options);
@@ -53,16 +52,17 @@ export const sqlQuery = builtIn({
   create: queryOf,
 });
 
-export const parseSqlQuery = builtInElement(sqlQuery, { template: 'template' });
-
 function checkClause(options: BuiltInOptions): void {
-  const known = (name: string): unknown => knownValue(options.given(name)?.value);
   let atFault = 'where';
   try {
-    const query = queryOf({ entryType: 'Entry', where: known('where') as string, parameters: known('parameters') });
-    if (!options.given('parameters') || known('parameters') !== undefined) bindQuery(query);
+    const query = queryOf({
+      entryType: 'Entry',
+      where: options.known('where') as string,
+      parameters: options.known('parameters'),
+    });
+    if (!options.given('parameters') || options.known('parameters') !== undefined) bindQuery(query);
     atFault = 'projections';
-    query.setProjections(...((known('projections') as string[] | undefined) ?? []));
+    query.setProjections(...((options.known('projections') as string[] | undefined) ?? []));
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;
     if (atFault === 'where') reportClause(error, options);
@@ -72,15 +72,30 @@ function checkClause(options: BuiltInOptions): void {
 
 function lookUpType(options: BuiltInOptions, source: string): void {
   const { context } = options;
-  const { value, location = options.location } = options.given(source) ?? {};
-  const name = knownValue(value);
+  const { location } = options.given(source) ?? options;
+  const name = options.known(source);
   if (typeof name !== 'string' || name.trim() === '') throw new OptionError(source, 'must be the name of a type');
   let type: Class | string | undefined;
   context.afterDefinitions(async () => {
     type = await (source === 'class' ? context.findClass(name, location) : findEntryType(name, location, context));
   });
-  options.set(
-    'entryType',
-    composite([], location, () => type),
-  );
+  const resolved = composite([], location, () => type);
+  options.set('entryType', resolved);
+}
+
+/** Reports a fault in a where clause, at its own column if the clause stands in the file's line as it is. */
+function reportClause(error: QueryError, options: BuiltInOptions): void {
+  const { value, location = options.location } = options.given('where') ?? {};
+  const at = value?.location ?? location;
+  const column = error.column && columnInFile(at, error.column);
+  const message = column ? error.message.replace(/, at column \d+:\n.*$/s, '') : error.message;
+  options.context.diagnostics.error({ ...at, column: column ?? at.column }, `in the where clause: ${message}`);
+}
+
+function columnInFile({ sourceLine = '', column }: SourceLocation, inClause: number): number | undefined {
+  // An entity such as &lt; is one character of the clause. A placeholder has no fixed length.
+  const character = String.raw`(?:&[^;]*;|(?!\2|\$\{)[^&])`;
+  const upToFault = new RegExp(String.raw`^((?:[\w:-]+\s*=\s*)(["'])${character}{${inClause - 1}})`);
+  const [before] = upToFault.exec(sourceLine.slice(column - 1)) ?? [];
+  return before === undefined ? undefined : column + before.length;
 }

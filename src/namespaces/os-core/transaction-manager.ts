@@ -3,8 +3,7 @@ import { kindOf } from '../../kernel/kinds.js';
 import { Space } from '../../space/api/space.js';
 import { TRANSACTION_MANAGER_OPTIONS, TransactionManager } from '../../space/transactions/transaction-manager.js';
 import type { BuiltInOptions, GivenOption } from '../built-in-options.js';
-import { builtIn } from '../built-in.js';
-import { ignored, unsupported } from '../unimplemented.js';
+import { builtIn, ignored, unsupported } from '../built-in.js';
 import type { ParserContext } from '../parser-context.js';
 
 export const TRANSACTION_MANAGER = kindOf(TransactionManager, 'a transaction manager');

@@ -1,17 +1,14 @@
-import type { Class } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
 import { waitWithinTransaction } from '../../events/containers/container-options.js';
 import type { EventContainer } from '../../events/containers/container.js';
 import { constant } from '../../kernel/values.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
-import type { ChildParser } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { builtIn, type BuiltIn } from '../built-in.js';
-import { perUnit } from '../static-values.js';
-import { ignored, unsupported } from '../unimplemented.js';
+import { builtIn, type BuiltIn, ignored, unsupported } from '../built-in.js';
+import { perUnit } from '../namespace.js';
 import { containerTimeouts } from '../os-core/giga-space.js';
 import { checkTimeoutUnit } from '../os-core/transaction-manager.js';
-import { checkListener } from './check-listener.js';
+import { checkListener } from './listener.js';
 import { checkTemplate, readTemplate } from './template.js';
 
 /** What tunes the threads of a JVM's polling and archive containers. */
@@ -21,30 +18,15 @@ export const THREAD_TUNING = {
   maxEventsPerTask: ignored(),
 };
 
-export const CONTAINER_CHILDREN: Readonly<Record<string, ChildParser>> = {
-  template: readTemplate,
-  'sql-query': readTemplate,
-  'dynamic-template': readTemplate,
-  'tx-support': (child, options) => options.readAttributes(child),
-  'exception-handler': 'exceptionHandler',
-};
-
-interface ContainerKind<Options> extends Pick<
-  BuiltIn,
-  'options' | 'aliases' | 'unimplemented' | 'autowired' | 'check'
-> {
-  readonly className: string;
+interface ContainerKind<Options> extends BuiltIn<EventContainer, Options> {
   /** The name of a container that has no id. */
   readonly defaultName: string;
-  readonly type: Class<EventContainer>;
   create(options: Options): EventContainer;
 }
 
 export function containerBuiltIn<Options extends { gigaSpace: GigaSpace }>(kind: ContainerKind<Options>): BuiltIn {
   return builtIn({
-    classNames: [kind.className],
-    type: kind.type,
-    options: kind.options,
+    ...kind,
     aliases: {
       templateProvider: 'template',
       txManager: 'transactionManager',
@@ -58,6 +40,14 @@ export function containerBuiltIn<Options extends { gigaSpace: GigaSpace }>(kind:
       txName: ignored('transactions have no names'),
       txIsolation: unsupported('Set default-isolation on the giga-space instead.', 'DEFAULT', 'REPEATABLE_READ'),
       ...kind.unimplemented,
+    },
+    children: {
+      template: readTemplate,
+      'sql-query': readTemplate,
+      'dynamic-template': readTemplate,
+      'tx-support': (child, options) => options.readAttributes(child),
+      'exception-handler': 'exceptionHandler',
+      ...kind.children,
     },
     autowired: ['gigaSpace', ...(kind.autowired ?? [])],
     checkWiring(options) {

@@ -3,21 +3,20 @@ import { notifyClasses, pollingClasses } from '../../events/containers/decorator
 import type { Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { containerDecorators } from './decorated-container.js';
-import { listenerAdapter, parseListenerAdapter } from './listener.js';
-import { notifyContainer, parseNotifyContainer } from './notify-container.js';
-import { parsePollingContainer, pollingContainer } from './polling-container.js';
-import { receiveHandlers } from './receive-handlers.js';
+import { listenerAdapter } from './listener.js';
+import { notifyContainer } from './notify-container.js';
+import { pollingContainer, receiveHandlers } from './polling-container.js';
 
 const feature = 'os-events:annotation-support';
 
 export const eventsNamespace: Namespace = {
   uri: NAMESPACES['os-events'],
-  builtIns: [pollingContainer, notifyContainer, listenerAdapter, ...receiveHandlers],
+  builtIns: receiveHandlers,
   elements: {
-    'polling-container': parsePollingContainer,
-    'notify-container': parseNotifyContainer,
-    'annotation-adapter': parseListenerAdapter,
-    'method-adapter': parseListenerAdapter,
+    'polling-container': pollingContainer,
+    'notify-container': notifyContainer,
+    'annotation-adapter': listenerAdapter,
+    'method-adapter': listenerAdapter,
     'annotation-support': switchOn(feature),
   },
   ...containerDecorators(

@@ -1,5 +1,5 @@
 import { option } from '../../common/declaration.js';
-import { attributeOf } from '../../config/element.js';
+import { attributeOf, type XmlElement, attributeValue, camelCase } from '../../config/element.js';
 import {
   kindsOf,
   NOTIFY_FLAGS,
@@ -8,9 +8,9 @@ import {
   type NotifyContainerOptions,
   type NotifyFlags,
 } from '../../events/containers/notify-container.js';
-import { builtInElement, type ChildParser } from '../built-in-element.js';
-import { GRID_REPLICATES, ignored, unsupported } from '../unimplemented.js';
-import { CONTAINER_CHILDREN, containerBuiltIn } from './container.js';
+import { BuiltInOptions } from '../built-in-options.js';
+import { GRID_REPLICATES, ignored, unsupported } from '../built-in.js';
+import { containerBuiltIn } from './container.js';
 import { withListener } from './listener.js';
 
 /** Each flag, by the option that sets it: `notifyWrite` sets `write`. */
@@ -28,13 +28,14 @@ function flagsOf(options: Options): NotifyFlags {
 const NO_CONNECTION = ignored('there is no connection to lose', 'false');
 
 export const notifyContainer = containerBuiltIn({
-  className: 'org.openspaces.events.notify.SimpleNotifyEventListenerContainer',
+  classNames: ['org.openspaces.events.notify.SimpleNotifyEventListenerContainer'],
   defaultName: 'notify-container',
   type: NotifyContainer,
   options: {
     ...NOTIFY_OPTIONS,
     ...Object.fromEntries([...Object.keys(FLAGS), 'notifyAll'].map((name) => [name, option.flag()])),
   },
+  children: { listener: 'listener', notify: readPrefixed, batch: readPrefixed, lease: readLease },
   aliases: { eventListener: 'listener' },
   unimplemented: {
     batchPendingThreshold: ignored(),
@@ -53,24 +54,13 @@ export const notifyContainer = containerBuiltIn({
 });
 
 /** `<batch size>` is the option `batchSize`, and `<notify lease-expire>` is `notifyLeaseExpire`. */
-const readPrefixed: ChildParser = (child, options) => {
-  for (const attribute of child.attributes) {
-    const name = `${child.name}-${attribute.name}`.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
-    options.readAttribute(name, attribute);
-  }
-};
+function readPrefixed({ name, attributes }: XmlElement, options: BuiltInOptions): void {
+  for (const attribute of attributes) options.readAttribute(camelCase(`${name}-${attribute.name}`), attribute);
+}
 
-const readLease: ChildParser = (child, { context }) => {
-  const neverEnds = attributeOf(child, 'auto-renew')?.value === 'true' && !attributeOf(child, 'renew-expiration');
+function readLease(child: XmlElement, { context }: BuiltInOptions): void {
+  const neverEnds = attributeValue(child, 'auto-renew') === 'true' && !attributeOf(child, 'renew-expiration');
   const fact = 'a container listens until it is stopped';
   if (neverEnds) context.ignored(child.location, `<${child.tag}>`, fact);
   else context.unsupported(child.location, `<${child.tag}>`, `Remove it: ${fact}.`);
-};
-
-export const parseNotifyContainer = builtInElement(notifyContainer, {
-  ...CONTAINER_CHILDREN,
-  listener: 'listener',
-  notify: readPrefixed,
-  batch: readPrefixed,
-  lease: readLease,
-});
+}

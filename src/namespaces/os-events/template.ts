@@ -4,11 +4,18 @@ import type { XmlElement } from '../../config/element.js';
 import { dynamicTemplates, staticTemplates } from '../../events/containers/templates.js';
 import { hasMethod } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
+import { bindQuery } from '../../query/bind.js';
+import { QueryError } from '../../query/query-error.js';
+import { SQLQuery } from '../../query/sql-query.js';
+import { isArranged } from '../../space/api/template.js';
+import { SpaceDocument } from '../../space/entries/space-document.js';
+import { typeOptionsOf } from '../../space/entries/types/decorators.js';
+import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
 import { readValue } from '../beans/values.js';
-import type { BuiltInOptions } from '../built-in-options.js';
+import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
+import { declaredTypes } from '../os-core/space-type.js';
 import { beanIn } from '../static-values.js';
-import { listenerOf } from './check-listener.js';
-import { checkSelection } from './check-selection.js';
+import { listenerOf } from './listener.js';
 
 const MARK_A_METHOD = 'a method marked @EventTemplate or @DynamicEventTemplate';
 
@@ -30,11 +37,8 @@ export function checkTemplate(options: BuiltInOptions): void {
   const [fixed, dynamic] = [options.given('template'), options.given('dynamicTemplate')];
   const { location } = dynamic ?? fixed ?? options;
   if (fixed && dynamic) {
-    return diagnostics.error(
-      location,
-      `${options.subject} has two templates: ${fixed.label} and ${dynamic.label}`,
-      'Keep one.',
-    );
+    const message = `${options.subject} has two templates: ${fixed.label} and ${dynamic.label}`;
+    return diagnostics.error(location, message, 'Keep one.');
   }
   const bean = fixed ? beanIn(options, 'template') : dynamic ? beanIn(options, 'dynamicTemplate') : listenerOf(options);
   const provides = bean?.type && providedBy(bean.type);
@@ -71,4 +75,42 @@ export function providedBy(type: Class): 'static' | 'dynamic' | 'several' | unde
 
 function nameOfClass(bean: BeanDefinition | undefined): string {
   return bean?.type?.name ?? 'the bean';
+}
+
+/** Checks what a container selects. `template` is absent where only a provider's code can tell. */
+function checkSelection(options: BuiltInOptions, template: BeanDefinition | undefined): void {
+  const source = optionsOf(template);
+  if (template?.type === SQLQuery && source && (source.given('projections') || ordersOrLimits(source))) {
+    throw new QueryError("a container's template cannot have ORDER BY, GROUP BY, ROWNUM or projections");
+  }
+  const isBuiltIn = template?.type === SQLQuery || template?.type === SpaceDocument;
+  const type = isBuiltIn ? (source?.known('entryType') ?? source?.known('typeName')) : template?.type;
+  const declared = declaredTypes(options.context);
+  if (typeof type === 'function') return warnOfLostOrder(options, [typeOptionsOf(type as never)]);
+  warnOfLostOrder(options, type === undefined ? declared : declared.filter(({ typeName }) => typeName === type));
+}
+
+function ordersOrLimits(query: BuiltInOptions): boolean {
+  const [where, parameters = []] = [query.known('where'), query.known('parameters')];
+  try {
+    return isArranged(bindQuery(new SQLQuery('Entry', where as string, ...[parameters].flat())));
+  } catch {
+    // The query itself reports a clause that is at fault.
+    return false;
+  }
+}
+
+/** `types` are those that the container may be taking. It warns only if all of them keep order. */
+function warnOfLostOrder(options: BuiltInOptions, types: readonly SpaceTypeOptions[]): void {
+  const stated = { ...optionsOf(beanIn(options, 'receiveOperationHandler'))?.constants(), ...options.constants() };
+  const option = ['concurrentConsumers', 'maxConcurrentConsumers'].find((name) => Number(stated[name]) > 1);
+  const given = option === undefined ? undefined : options.given(option);
+  const isOrdered = ({ fifo, fifoGroupingProperty }: SpaceTypeOptions): boolean =>
+    fifo === 'all' || fifoGroupingProperty !== undefined;
+  if (!given || stated.useFifoGrouping === true || types.length === 0 || !types.every(isOrdered)) return;
+  options.context.diagnostics.warning(
+    given.location,
+    `${given.label} is above 1, so ${types.map(({ typeName }) => typeName).join(' or ')} loses its FIFO order`,
+    'Use one consumer, or set use-fifo-grouping on a type with a FIFO grouping property.',
+  );
 }

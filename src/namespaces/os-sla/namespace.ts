@@ -1,10 +1,7 @@
 import { NAMESPACES } from '../../config/element.js';
-import { builtInElement, type ChildParser } from '../built-in-element.js';
 import type { BuiltInOptions } from '../built-in-options.js';
-import { builtIn } from '../built-in.js';
-import { perUnit } from '../static-values.js';
-import type { Namespace } from '../namespace.js';
-import { ignored } from '../unimplemented.js';
+import { builtIn, ignored, type ChildParser } from '../built-in.js';
+import { perUnit, type Namespace } from '../namespace.js';
 import { ServiceLevel, SLA_OPTIONS } from './service-level.js';
 
 const NO_PLACEMENT = 'an instance runs where it is started';
@@ -14,6 +11,8 @@ const REPLICATED = /^a?sync[_-]replicated$/;
 
 /** The unit's SLA. Of several, the last counts, which is that of sla.xml. */
 export const agreement = perUnit((): { sla: ServiceLevel; source?: BuiltInOptions } => ({ sla: new ServiceLevel() }));
+
+const placement: ChildParser = ({ location, tag }, { context }) => context.ignored(location, `<${tag}>`, NO_PLACEMENT);
 
 const sla = builtIn({
   classNames: ['org.openspaces.pu.sla.SLA'],
@@ -33,6 +32,13 @@ const sla = builtIn({
     }
   },
   options: SLA_OPTIONS,
+  children: {
+    'relocation-policy': placement,
+    requirements: placement,
+    'member-alive-indicator': placement,
+    monitors: placement,
+    'instance-SLAs': placement,
+  },
   aliases: { maxInstancesPerVM: 'maxInstancesPerVm' },
   unimplemented: {
     maxInstancesPerVm: ignored(NO_PLACEMENT, '1'),
@@ -43,18 +49,7 @@ const sla = builtIn({
   },
 });
 
-const placement: ChildParser = ({ location, tag }, { context }) => context.ignored(location, `<${tag}>`, NO_PLACEMENT);
-
 export const slaNamespace: Namespace = {
   uri: NAMESPACES['os-sla'],
-  builtIns: [sla],
-  elements: {
-    sla: builtInElement(sla, {
-      'relocation-policy': placement,
-      requirements: placement,
-      'member-alive-indicator': placement,
-      monitors: placement,
-      'instance-SLAs': placement,
-    }),
-  },
+  elements: { sla },
 };

@@ -1,9 +1,23 @@
+import { isAsyncFunction } from 'node:util/types';
+import type { Class, MemberMark } from '../../common/decorators.js';
+import { didYouMean } from '../../common/near-miss.js';
 import { NAMESPACES } from '../../config/element.js';
+import { descriptorOf, methodNames } from '../../kernel/classes/members.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
 import { Linker } from '../../kernel/linker.js';
-import { reference } from '../../kernel/values.js';
-import type { ElementParser, Namespace } from '../namespace.js';
-import { TRANSACTION_MANAGER } from '../os-core/transaction-manager.js';
-import { ANNOTATION_DRIVEN, applyTransactional, defaults } from './transactional.js';
+import { reference, candidate, type Reference } from '../../kernel/values.js';
+import type { TransactionManager } from '../../space/transactions/transaction-manager.js';
+import { type ElementParser, type Namespace, perUnit } from '../namespace.js';
+import { TRANSACTION_MANAGER, warnOfMilliseconds } from '../os-core/transaction-manager.js';
+import type { ParserContext } from '../parser-context.js';
+import { reachable } from '../switches.js';
+import { transactionalMethods, transactionalTypes, type TransactionalOptions } from './decorators.js';
+
+const ANNOTATION_DRIVEN = 'tx:annotation-driven';
+const OPTIONS = ['timeout', 'propagation', 'transactionManager'];
+
+/** What `tx:annotation-driven` states. */
+export const defaults = perUnit((): { manager?: Reference } => ({}));
 
 const parseAnnotationDriven: ElementParser = (element, context) => {
   context.enable(ANNOTATION_DRIVEN);
@@ -23,3 +37,66 @@ export const txNamespace: Namespace = {
   elements: { 'annotation-driven': parseAnnotationDriven },
   prepare: (context) => context.eachBean((definition, type) => applyTransactional(definition, type, context)),
 };
+
+function applyTransactional(definition: BeanDefinition, type: Class, context: ParserContext): void {
+  const { location } = definition;
+  const use = { decorator: 'Transactional', type, location };
+  const marks = markedMethods(type);
+  if (marks.length === 0) return;
+  if (!context.isEnabled(ANNOTATION_DRIVEN)) {
+    // Other decorators only get a warning. A method that counts on a rollback would lose what it has taken.
+    const message = `${type.name} uses @Transactional, but would run without a transaction in this unit`;
+    context.diagnostics.error(location, message, `Add <${ANNOTATION_DRIVEN}/>.`);
+    return;
+  }
+  for (const { member, options } of reachable(marks, use, context)) {
+    const target = `@Transactional on ${type.name}.${String(member)}`;
+    const problem = problemOf(options);
+    if (problem) context.diagnostics.error(location, `${target} ${problem}`);
+    warnOfMilliseconds(options.timeout, { label: `the timeout of ${target}`, location }, context);
+    const manager =
+      options.transactionManager === undefined
+        ? (defaults(context).manager ??
+          candidate({ target, name: 'transactionManager', expected: TRANSACTION_MANAGER, location }))
+        : reference(options.transactionManager, location, TRANSACTION_MANAGER);
+    definition.injections.push({
+      value: manager,
+      apply: (bean, found) => intercept(bean, member, found as TransactionManager, options),
+    });
+  }
+}
+
+function markedMethods(type: Class): MemberMark<TransactionalOptions>[] {
+  const own = transactionalMethods.of(type);
+  const options = transactionalTypes.inherited(type);
+  if (!options) return own;
+  const others = [...new Set(methodNames(type))].filter(
+    (name) => isAsyncFunction(descriptorOf(type, name)?.value) && !own.some(({ member }) => member === name),
+  );
+  return [...own, ...others.map((member) => ({ member, options }))];
+}
+
+function problemOf(options: TransactionalOptions): string | undefined {
+  const { timeout, propagation } = options;
+  const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
+  if (unknown !== undefined) {
+    return `has no option "${unknown}". ${didYouMean(unknown, OPTIONS) ?? `It has ${OPTIONS.join(', ')}.`}`;
+  }
+  if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) return 'needs a timeout above 0 seconds';
+  const isKnown = [undefined, 'required', 'requires-new'].includes(propagation);
+  return isKnown ? undefined : `needs the propagation "required" or "requires-new", not "${propagation}"`;
+}
+
+/** The method is replaced on the bean itself. Unlike a proxy, that suits #private fields and calls through `this`. */
+function intercept(
+  bean: object,
+  member: string | symbol,
+  manager: TransactionManager,
+  { timeout, propagation }: TransactionalOptions,
+): void {
+  const options = { timeout, propagation };
+  const method = Reflect.get(bean, member) as (...args: unknown[]) => unknown;
+  const value = (...args: unknown[]): Promise<unknown> => manager.execute(() => method.apply(bean, args), options);
+  Object.defineProperty(value, 'length', { value: method.length });
+  Object.defineProperty(bean, member, { value, writable: true, configurable: true });
+}

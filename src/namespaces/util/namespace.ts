@@ -1,5 +1,5 @@
 import type { Class } from '../../common/decorators.js';
-import { attributeOf, NAMESPACES, type XmlElement } from '../../config/element.js';
+import { attributeOf, NAMESPACES, type XmlElement, attributeValue } from '../../config/element.js';
 import { beanDefinition, brokenDefinition, type BeanDefinition } from '../../kernel/definition.js';
 import { composite, constant, reference, type Value } from '../../kernel/values.js';
 import { JAVA_CONSTANTS } from '../beans/java-classes.js';
@@ -22,7 +22,7 @@ export const utilNamespace: Namespace = {
 /** A bean that is a value. */
 function valueBean(element: XmlElement, value: Value | undefined, type?: Class): BeanDefinition {
   if (!value) return brokenDefinition(element.location);
-  const prototype = attributeOf(element, 'scope')?.value === 'prototype';
+  const prototype = attributeValue(element, 'scope') === 'prototype';
   return beanDefinition({ location: element.location, type, prototype, inputs: [value], create: ([bean]) => bean });
 }
 
@@ -42,8 +42,8 @@ function collection(type: Class, read: typeof readMap): ElementParser {
 
 async function parseProperties(element: XmlElement, context: ParserContext): Promise<BeanDefinition> {
   const location = attributeOf(element, 'location');
-  const ignoreMissing = attributeOf(element, 'ignore-resource-not-found')?.value === 'true';
-  const localOverride = attributeOf(element, 'local-override')?.value === 'true';
+  const ignoreMissing = attributeValue(element, 'ignore-resource-not-found') === 'true';
+  const localOverride = attributeValue(element, 'local-override') === 'true';
   const fromFiles = Object.fromEntries(
     location && !location.invalid
       ? context.configuration.readProperties(location.value, location.location, { ignoreMissing })

@@ -1,8 +1,9 @@
+import { getOrAdd } from '../../common/collections.js';
 import { keyOfId } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
 import { type Key, valuesEqual } from '../../query/values.js';
-import type { Draft, LocalStore, StoredEntry, Written } from '../../space/stores/store.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
+import type { Draft, LocalStore, StoredEntry, Written } from '../../space/stores/store.js';
 import type { Copies, UnstoredChange } from './copies.js';
 import { LOAD_WRITE, type LoadTarget, removeAll, typeNamesOf } from './load-target.js';
 
@@ -67,8 +68,7 @@ export class DiskTarget implements LoadTarget {
   }
 
   #clear(typeName: string): Promise<Kept> {
-    if (!this.#kept.has(typeName)) this.#kept.set(typeName, this.#removeCopies(typeName));
-    return this.#kept.get(typeName)!;
+    return getOrAdd(this.#kept, typeName, () => this.#removeCopies(typeName));
   }
 
   async #removeCopies(typeName: string): Promise<Kept> {

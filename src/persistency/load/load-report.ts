@@ -1,3 +1,5 @@
+import { getOrAdd } from '../../common/collections.js';
+import { counted } from '../../common/counted.js';
 import type { Space } from '../../space/api/space.js';
 
 const PROGRESS_INTERVAL = 2000;
@@ -21,7 +23,7 @@ export interface LoadReport extends Readonly<Record<Loss, number>> {
   readonly milliseconds: number;
 }
 
-const rows = (count: number): string => `${count.toLocaleString('en-US')} ${count === 1 ? 'row' : 'rows'}`;
+const rows = (count: number): string => counted(count, 'row');
 
 /** Counts a load's rows, and logs its progress and its end. */
 export class LoadCounter {
@@ -38,9 +40,7 @@ export class LoadCounter {
   ) {}
 
   lose(typeName: string, loss: Loss): void {
-    const counts = this.#losses.get(typeName) ?? { withoutId: 0, withoutRouting: 0, duplicates: 0 };
-    this.#losses.set(typeName, counts);
-    counts[loss]++;
+    getOrAdd(this.#losses, typeName, () => ({ withoutId: 0, withoutRouting: 0, duplicates: 0 }))[loss]++;
   }
 
   stop(): void {

@@ -1,3 +1,4 @@
+import { getOrAdd } from '../../common/collections.js';
 import { keyOfId } from '../../query/ids.js';
 import type { DataChange } from '../sync-endpoint.js';
 
@@ -6,8 +7,7 @@ export function netChanges(changes: readonly DataChange[]): DataChange[][] {
   const byType = new Map<string, Map<unknown, number>>();
   const net: (DataChange | undefined)[] = [];
   for (const change of changes) {
-    const places = byType.get(change.typeName) ?? new Map<unknown, number>();
-    byType.set(change.typeName, places);
+    const places = getOrAdd(byType, change.typeName, () => new Map());
     const place = places.get(keyOfId(change.id));
     if (place === undefined) places.set(keyOfId(change.id), net.push(change) - 1);
     else if (change.operation !== 'remove') net[place] = after(net[place]!, change);

@@ -1,14 +1,13 @@
 import { Configurer, withSetters } from '../../common/configurer.js';
-import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
-import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions } from './giga-space-options.js';
-import { GigaSpace } from './giga-space.js';
-import type { Space } from './space.js';
+import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import {
   TRANSACTION_MANAGER_OPTIONS,
   TransactionManager,
   type TransactionManagerOptions,
 } from '../transactions/transaction-manager.js';
-import type { SpaceTypeOptions } from '../entries/types/type-options.js';
+import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
+import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions, GigaSpace } from './giga-space.js';
+import type { Space } from './space.js';
 
 export class EmbeddedSpaceConfigurer extends withSetters(
   EMBEDDED_SPACE_OPTIONS,

@@ -1,8 +1,17 @@
+import { readOptions, option, type OptionsOf } from '../../common/declaration.js';
 import type { Class } from '../../common/decorators.js';
-import { readOptions } from '../../common/declaration.js';
+import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
 import { checkOptionNames, flag, list, OptionError } from '../../common/options.js';
 import type { EntryId, IdValue } from '../../query/ids.js';
 import type { TypeName } from '../../query/path-types.js';
+import { checkedId } from '../entries/identity.js';
+import { SpaceDocument } from '../entries/space-document.js';
+import type { SpaceTypeOptions } from '../entries/types/type-options.js';
+import { InvalidEntryError } from '../errors.js';
+import { locks, partitionsOf, type QueryPlan, type SpaceStore } from '../stores/store.js';
+import { Misses } from '../transactions/misses.js';
+import { TransactionManager } from '../transactions/transaction-manager.js';
+import { currentTransaction, type Transaction } from '../transactions/transaction.js';
 import { aggregate } from './aggregate.js';
 import {
   Calls,
@@ -13,9 +22,10 @@ import {
   type TakeOptions,
   type WriteOptions,
   type WriteResult,
+  CALL_DEFAULT_OPTIONS,
 } from './call-options.js';
-import { changeMatches, upsert } from './change.js';
 import { ChangeSet } from './change-set.js';
+import { changeMatches, upsert } from './change.js';
 import type {
   Aggregated,
   EntryOf,
@@ -25,20 +35,22 @@ import type {
   Projecting,
   WholeEntryOf,
 } from './entry-types.js';
-import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions } from './giga-space-options.js';
-import { InvalidEntryError } from '../errors.js';
-import { checkedId } from '../entries/identity.js';
-import { Misses } from '../transactions/misses.js';
-import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
-import { SpaceDocument } from '../entries/space-document.js';
 import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
-import type { Space } from './space.js';
-import { locks, partitionsOf, type QueryPlan, type SpaceStore } from '../stores/store.js';
+import { Space } from './space.js';
 import { bind, copierOf, formOf, isArranged, type Template } from './template.js';
-import { currentTransaction, type Transaction } from '../transactions/transaction.js';
-import type { TransactionManager } from '../transactions/transaction-manager.js';
-import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import { documentTypesOf, learnIds, writeMany, writeOne } from './write.js';
+
+export const GIGA_SPACE_OPTIONS = {
+  /** The embedded space or the proxy. */
+  space: option.instance(Space, 'a space').required(),
+  /** Reaches every partition of an embedded space, and not only its own. On a proxy it always reaches all. */
+  clustered: option.flag().default(false),
+  /** The manager whose transactions its calls join. Without one, every call commits by itself. */
+  transactionManager: option.instance(TransactionManager, 'a transaction manager'),
+  ...CALL_DEFAULT_OPTIONS,
+};
+
+export interface GigaSpaceOptions extends OptionsOf<typeof GIGA_SPACE_OPTIONS & typeof CALL_DEFAULT_OPTIONS> {}
 
 type AnyTemplate = Template<object>;
 type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
@@ -52,8 +64,10 @@ export class GigaSpace {
   readonly clustered: boolean;
   readonly transactionManager: TransactionManager | undefined;
 
+  /** @internal What it was made from. */
+  readonly givenOptions: GigaSpaceOptions;
+
   readonly #calls: Calls;
-  readonly #options: GigaSpaceOptions;
   /** Set in the GigaSpace that a task gets, which reaches one partition on behalf of its parent. */
   #confinement: { readonly store: SpaceStore; readonly parent: GigaSpace } | undefined;
   #warnedOfManager = false;
@@ -64,7 +78,7 @@ export class GigaSpace {
     this.clustered = settings.clustered;
     this.transactionManager = settings.transactionManager;
     this.#calls = new Calls(settings);
-    this.#options = { ...options };
+    this.givenOptions = { ...options };
   }
 
   /** @internal */
@@ -209,7 +223,7 @@ export class GigaSpace {
   async execute<Task extends PartitionTask<GigaSpace, unknown>>(task: Task, options: ExecuteOptions = {}) {
     const whole = this.space.storeFor(true);
     const views = partitionsOf(whole).map((store) => {
-      const view = new GigaSpace({ ...this.#options, clustered: false });
+      const view = new GigaSpace({ ...this.givenOptions, clustered: false });
       view.#confinement = { store, parent: this.#confinement?.parent ?? this };
       return view;
     });

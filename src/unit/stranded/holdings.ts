@@ -1,5 +1,5 @@
+import { namesInUse } from '../../events/containers/container-options.js';
 import type { EventContainer } from '../../events/containers/container.js';
-import { namesInUse } from '../../events/containers/container-names.js';
 import type { UnitSettings } from '../../namespaces/settings.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';

@@ -1,4 +1,5 @@
 import { inspect } from 'node:util';
+import { counted } from '../../common/counted.js';
 import { list, OptionError } from '../../common/options.js';
 
 /** Entries that are stored under a name which the unit does not have. Plain data, as it may cross between processes. */
@@ -14,7 +15,7 @@ export interface Stranded {
 
 /** Says what is stranded, and the flag that adopts it. */
 export function describeStranded({ kind, name, space, entries, successor }: Stranded): string {
-  const count = `${entries.toLocaleString('en-US')} ${entries === 1 ? 'entry is' : 'entries are'}`;
+  const count = counted(entries, 'entry is', 'entries are');
   const order = kind === 'container' ? `${kind}:${name}` : `${kind}:${name}=${successor ?? 'NEW'}`;
   const flag = `--adopt ${/^[\w.:=-]+$/.test(order) ? order : `'${order.replaceAll("'", `'\\''`)}'`}`;
   const renamed = `If it was renamed${successor === undefined ? ' to NEW' : ''}, run with ${flag}`;

@@ -1,9 +1,10 @@
+import { groupBy } from '../../../common/collections.js';
 import type { Class } from '../../../common/decorators.js';
 import { wholeNumber } from '../../../common/options.js';
 import type { EntryId, IdValue } from '../../../query/ids.js';
 import { keyOf } from '../../../query/values.js';
-import { propertiesOf } from '../describe-entry.js';
 import type { GigaSpace } from '../../api/giga-space.js';
+import { propertiesOf } from '../describe-entry.js';
 import { checkedIdValue } from '../identity.js';
 import type { SpaceDocument } from '../space-document.js';
 import { nameClass, nameOfClass } from './classes.js';
@@ -25,8 +26,7 @@ export class Reference<T extends object = SpaceDocument> {
     references: readonly Reference<T>[],
   ): Promise<(T | undefined)[]> {
     const loaded = new Map<Reference<T>, T | undefined>();
-    for (const typeName of new Set(references.map((reference) => reference.typeName))) {
-      const ofType = references.filter((reference) => reference.typeName === typeName);
+    for (const [typeName, ofType] of groupBy(references, (reference) => reference.typeName)) {
       const ids = ofType.map(({ id }) => id);
       const entries = await gigaSpace.readByIds<T>(typeName, ids);
       ofType.forEach((reference, index) => loaded.set(reference, entries[index]));
