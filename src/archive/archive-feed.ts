@@ -1,16 +1,16 @@
+import { getOrAdd } from '../common/collections.js';
 import type { SettingsOf } from '../common/declaration.js';
-import { consumerOf } from '../events/containers/container-options.js';
 import { SetupError } from '../common/faults.js';
+import { consumerOf } from '../events/containers/container-options.js';
+import type { TemplateSource } from '../events/containers/templates.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
 import { select, SpaceFeed } from '../events/loop/space-feed.js';
-import type { TemplateSource } from '../events/containers/templates.js';
 import type { SpaceConsumer, Selection } from '../space/api/space-consumer.js';
 import type { Space } from '../space/api/space.js';
 import type { ARCHIVE_CONTAINER_OPTIONS } from './archive-container.js';
-import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
 import type { ArchiveOperationHandler } from './handler.js';
+import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
 import { type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
-import { archiveGuards } from '../space/api/archive-guards.js';
 import { type Lift, liftOf, type StampedArchive } from './stamp-lift.js';
 
 const feedsBySpace = new WeakMap<Space, Set<ArchiveFeed>>();
@@ -40,10 +40,9 @@ export class ArchiveFeed extends SpaceFeed {
     this.#handler = handler;
     const location = handler instanceof DatabaseArchiveOperationHandler ? handler.location : undefined;
     this.#archive = location ?? handler;
-    this.#active = feedsBySpace.get(this.#space) ?? new Set();
-    feedsBySpace.set(this.#space, this.#active);
+    this.#active = getOrAdd(feedsBySpace, this.#space, () => new Set());
     this.approve = (selection) => {
-      archiveGuards.get(this.#space)?.(this.#name, selection.type, location);
+      this.#space.archiveGuard?.(this.#name, selection.type, location);
       this.#refuseSplit(scopeOf(selection));
     };
   }

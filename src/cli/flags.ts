@@ -1,6 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ConfigurationOptions } from '../unit/options.js';
 
+/** The exit status. */
+export const WRONG_USAGE = 2;
+
 export function addLogOptions(command: Command): Command {
   const level = new Option('--log-level <level>', 'the least severe log to show');
   const format = new Option('--log-format <format>', 'how logs are written; auto is text on a terminal, else json');

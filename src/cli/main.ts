@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
+import { WRONG_USAGE } from './flags.js';
 import { addInitCommand } from './init.js';
 import { addNodeCommand } from './node.js';
 import { addParkedCommand } from './parked.js';
@@ -10,8 +11,6 @@ import { addStatusCommand } from './status.js';
 import { flushOutput, printable, printError } from './terminal.js';
 import { addValidateCommand } from './validate.js';
 import { explain } from './wording.js';
-
-const WRONG_USAGE = 2;
 
 const MORE_HELP = `
 Examples:

@@ -12,7 +12,7 @@ import {
 } from './flags.js';
 import type { LogOptions } from './log.js';
 
-interface RunFlags extends PlaceholderFlags, LogOptions {
+export interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
   readonly exitWhenIdle?: boolean;
   readonly watch?: boolean;

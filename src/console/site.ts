@@ -21,12 +21,11 @@ export interface Site {
 
 /** A unit in this process. On a grid it is one instance, whose partition's primary may well be elsewhere. */
 export function localSite(unit: ProcessingUnit): Site {
-  const { grid, logger } = unit.settings;
   const members = unit.instances.map((instance) => ({
     name: instance.settings.clusterInfo.suffix,
     partition: instance.settings.clusterInfo.instanceId,
     pid: process.pid,
-    agent: new Agent(instance, grid !== undefined, logger),
+    agent: new Agent(instance),
   }));
   return { isWhole: false, members: () => members };
 }

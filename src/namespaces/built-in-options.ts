@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import type { OptionFacts } from '../common/declaration.js';
+import type { Class } from '../common/decorators.js';
 import type { SourceLocation } from '../common/diagnostic.js';
 import { didYouMean } from '../common/near-miss.js';
 import { OptionError } from '../common/options.js';
 import { type XmlAttribute, type XmlElement, camelCase, attributeValue } from '../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
+import { methodHook } from '../kernel/member-hooks.js';
 import { candidate, composite, constant, reference, type Value, knownValue } from '../kernel/values.js';
 import { readHolder } from './beans/values.js';
 import { type BuiltIn, kindFor } from './built-in.js';
@@ -39,6 +41,13 @@ const sources = new WeakMap<BeanDefinition, BuiltInOptions>();
 /** The options from which a built-in bean is made. */
 export function optionsOf(definition: BeanDefinition | undefined): BuiltInOptions | undefined {
   return definition && sources.get(definition);
+}
+
+/** The options of each bean of a built-in class. Ask once all beans are defined. */
+export function allOptionsOf(type: Class, { registry }: ParserContext): BuiltInOptions[] {
+  return [...registry.withInnerBeans()].flatMap(
+    (definition) => (definition.type === type && optionsOf(definition)) || [],
+  );
 }
 
 /** Gathers the options of one built-in bean, from attributes, properties or code, and makes its definition. */
@@ -133,6 +142,7 @@ export class BuiltInOptions {
     this.#check();
     if (builtIn.checkWiring) context.beforeLinking(() => builtIn.checkWiring?.(this));
     const given = [...this.#given];
+    const { lifecycle = 'destroy' in builtIn.type.prototype ? methodHook('destroy', 'destroy') : undefined } = builtIn;
     const definition = beanDefinition({
       location,
       type: builtIn.type,
@@ -144,8 +154,8 @@ export class BuiltInOptions {
         if (builtIn.create) return builtIn.create(options as never, context.settings);
         return Reflect.construct(builtIn.type, [options]) as unknown;
       },
-      lifecycles: builtIn.lifecycle ? [builtIn.lifecycle] : [],
-      alwaysDestroyed: builtIn.lifecycle?.destroy !== undefined,
+      lifecycles: lifecycle ? [lifecycle] : [],
+      alwaysDestroyed: lifecycle?.destroy !== undefined,
       explain: (error) => this.#explain(error),
     });
     sources.set(definition, this);

@@ -36,6 +36,7 @@ export interface BuiltIn<Bean extends object = object, Options = never> {
   checkWiring?(options: BuiltInOptions): void;
   /** By default `new type(options)`, with the unit's logger. An OptionError is reported where that option is set. */
   create?(options: Options, settings: UnitSettings): Bean | Promise<Bean>;
+  /** By default, the unit's stop calls `destroy()` if the class has it. */
   readonly lifecycle?: Lifecycle<Bean>;
 }
 

@@ -1,6 +1,5 @@
 // What can be told of a unit's beans before any exists.
 import type { BeanDefinition } from '../kernel/definition.js';
-import { knownValue } from '../kernel/values.js';
 import type { BuiltInOptions } from './built-in-options.js';
 import { kindFor } from './built-in.js';
 
@@ -8,7 +7,7 @@ import { kindFor } from './built-in.js';
 export function knownOptions<Options>(options: BuiltInOptions): Options | undefined {
   const entries = Object.entries(options.builtIn.options)
     .filter(([name, { facts }]) => options.given(name) && facts.type !== 'object')
-    .map(([name]) => [name, knownValue(options.given(name)?.value)] as const);
+    .map(([name]) => [name, options.known(name)] as const);
   return entries.every(([, value]) => value !== undefined) ? (Object.fromEntries(entries) as Options) : undefined;
 }
 

@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, isAbsolute } from 'node:path';
-import { archiveGuards } from '../space/api/archive-guards.js';
 import { SetupError } from '../common/faults.js';
 import type { Space } from '../space/api/space.js';
 import type { DatabaseDataSource } from './sources/database-data-source.js';
@@ -25,14 +24,14 @@ const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(?=:)/;
 
 /** Has the space refuse each archive container whose rows its write-behind would delete. */
 export function refuseClashes(space: Space, { mappings, location: endpoint }: DatabaseDataSource): void {
-  archiveGuards.set(space, (container, archived, archive) => {
+  space.archiveGuard = (container, archived, archive) => {
     for (const { typeName, table } of mappings) {
       const { persist, lineage } = space.types.of(typeName);
       if (!persist || !lineage.includes(archived.name)) continue;
       const clash = clashOf({ space: space.name, container, typeName, endpoint, table, archive });
       if (clash) throw new SetupError(`${clash}. ${CLASH_REMEDY}`);
     }
-  });
+  };
 }
 
 /** Archiving takes an entry, and a take is written behind as a delete. Says so, if that would hit the archived row. */

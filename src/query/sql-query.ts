@@ -1,9 +1,10 @@
 import { inspect } from 'node:util';
 import type { Class } from '../common/decorators.js';
-import { parsePath } from './path.js';
 import type { KnownPath, TypeName } from './path-types.js';
+import { parsePath, pathOfProperty } from './path.js';
 import { QueryError } from './query-error.js';
-import { statementOf } from './statement.js';
+import { statementOf, seeksId } from './statement.js';
+import type { BoundQuery, Condition, Properties } from './syntax.js';
 
 /**
  * Selects entries of one type with an SQL where clause, such as `Processed = ? AND Timestamp < ?`.
@@ -60,4 +61,20 @@ export class SQLQuery<T extends object = never, Paths extends string = string> {
     this.#projections = paths.length > 0 ? paths : undefined;
     return this as SQLQuery<T> as SQLQuery<T, Path>;
   }
+}
+
+export function bindQuery(query: SQLQuery<object>, idProperties: readonly string[] = []): BoundQuery {
+  return statementOf(query.where).bind(query.parameters, idProperties);
+}
+
+/** Matches the entries that equal a template in each property that is not null or undefined there. */
+export function bindTemplate(properties: Properties, idProperties: readonly string[] = []): BoundQuery {
+  const conditions: Condition[] = [];
+  for (const name of Object.keys(properties)) {
+    const value = properties[name];
+    if (value == null) continue;
+    const path = pathOfProperty(name);
+    conditions.push({ kind: 'compare', path, operator: '=', value, coerce: !seeksId(path, [value], idProperties) });
+  }
+  return { condition: { kind: 'and', conditions }, groupBy: [], orderBy: [], offset: 0, limit: Infinity };
 }

@@ -1,8 +1,7 @@
+import { all, among, BODY, compare, KEY, PENDING } from '../connectors/cold-table.js';
 import { GridUnavailableError } from '../space/errors.js';
 import type { StoredEntry } from '../space/stores/store.js';
-import { rowKeyOf } from './cold/row-keys.js';
-import { entryIn } from './cold/rows.js';
-import { all, among, BODY, compare, KEY, PENDING } from '../connectors/cold-table.js';
+import { rowKeyOf, entryIn } from './cold/rows.js';
 import { slicesOf } from './hot-tier.js';
 import type { Owners } from './ownership.js';
 import type { Tiers } from './tiers.js';

@@ -1,15 +1,15 @@
 import { inspect } from 'node:util';
 import { SpaceUnitError } from '../../common/errors.js';
 import { EntryRejectedError, type Rejection } from '../../common/faults.js';
+import type { Batch, Row } from '../../connectors/archive.js';
 import { keyValueOf } from '../../connectors/shared/archive-layout.js';
+import { isStorableName, ValueError } from '../../connectors/shared/values.js';
 import type { DeclaredId, EntryId } from '../../query/ids.js';
-import { describeEntry, propertiesOf } from '../../space/entries/describe-entry.js';
-import type { EntryMetadata } from '../../space/entries/entry-metadata.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
+import { describeEntry, propertiesOf } from '../../space/entries/entry-forms.js';
+import type { EntryMetadata } from '../../space/entries/entry-metadata.js';
 import type { ArchiveContext } from '../handler.js';
 import type { Lift } from '../stamp-lift.js';
-import type { Batch, Row } from '../../connectors/archive.js';
-import { isStorableName, ValueError } from '../../connectors/shared/values.js';
 
 /** The entries of one call, sorted by type, and what has been refused of them so far. */
 export class Batches {

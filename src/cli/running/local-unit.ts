@@ -1,7 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { sum } from '../../common/collections.js';
 import { type ContainerStats, EventContainer } from '../../events/containers/container.js';
-import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { targetOf } from '../../unit/feed/target.js';
@@ -39,7 +38,7 @@ export class LocalUnit implements Deployment {
   }
 
   async targetOf(typeName: string): Promise<GigaSpace> {
-    return clusteredView(targetOf(this.unit, typeName, this.unit.settings.logger));
+    return targetOf(this.unit, typeName);
   }
 
   async stop(): Promise<Report[]> {

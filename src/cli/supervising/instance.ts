@@ -1,9 +1,8 @@
 // The program of a supervised process: one instance of a unit, or one of its backups.
 import { ConfigurationError } from '../../common/diagnostic.js';
-import type { Logger } from '../../common/logger.js';
 import { OptionError } from '../../common/options.js';
 import type { Call } from '../../console/agent/remote.js';
-import { heldBack } from '../../events/containers/held-back.js';
+import { heldBack } from '../../events/containers/container.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { createLogger } from '../log.js';
 import { LocalUnit } from '../running/local-unit.js';
@@ -41,7 +40,7 @@ async function serve({ path, label, start, log, fedTypes, hasConsole, paused = [
     const started = await ProcessingUnit.start(path, { ...start, logger });
     heldBack.clear();
     unit = new LocalUnit(started);
-    if (hasConsole) await answerConsole(started, logger);
+    if (hasConsole) await answerConsole(started);
     await send({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
   } catch (error) {
     const lasting = error instanceof OptionError || (error instanceof ConfigurationError && error.cause === undefined);
@@ -76,10 +75,10 @@ async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: 
   return targets;
 }
 
-async function answerConsole(unit: ProcessingUnit, logger: Logger): Promise<void> {
+async function answerConsole(unit: ProcessingUnit): Promise<void> {
   const { Agent } = await import('../../console/agent/agent.js');
   const { answerOf } = await import('../../console/agent/remote.js');
-  const agent = new Agent(unit, true, logger);
+  const agent = new Agent(unit);
   onAsk = async (round, call) => send({ kind: 'reply', round, reply: await answerOf(agent, call) });
 }
 

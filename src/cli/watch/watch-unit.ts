@@ -1,23 +1,16 @@
 import { type Diagnostic, formatDiagnostic } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { findUnit } from '../../config/find-unit.js';
-import type { PlaceholderFlags } from '../flags.js';
-import { createLogger, type LogOptions } from '../log.js';
+import { type PlaceholderFlags, WRONG_USAGE } from '../flags.js';
+import { createLogger } from '../log.js';
+import type { RunFlags } from '../run.js';
 import { StopRequests } from '../running/stop-requests.js';
 import { expectStatusOfChild } from '../terminal.js';
 import { Changes } from './changes.js';
 import { ChildCommand } from './child-command.js';
 
-interface WatchFlags extends PlaceholderFlags, LogOptions {
-  readonly feed?: readonly string[];
-  readonly dataDir?: string;
-  readonly inMemory?: boolean;
-}
-
-const WRONG_USAGE = 2;
-
 /** Runs the command `args` again after each change to the unit, until a signal comes. Resolves to the exit status. */
-export async function watchUnit(path: string, flags: WatchFlags, args: readonly string[]): Promise<number> {
+export async function watchUnit(path: string, flags: RunFlags, args: readonly string[]): Promise<number> {
   const { root, file } = findUnit(path);
   const logger = createLogger(flags);
   expectStatusOfChild();
@@ -57,7 +50,7 @@ export async function watchUnit(path: string, flags: WatchFlags, args: readonly 
   return run.stop();
 }
 
-function explainRestarts({ inMemory, feed }: WatchFlags, logger: Logger): void {
+function explainRestarts({ inMemory, feed }: RunFlags, logger: Logger): void {
   if (inMemory) logger.warn({}, 'With --in-memory, a restart drops the entries that remain, and says how many.');
   if (feed) logger.info({}, 'Each restart feeds the files again, from their first line.');
 }

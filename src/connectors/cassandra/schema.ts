@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { Client, metadata } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
-import type { Logger } from '../../common/logger.js';
 import { SetupError, UnavailableError } from '../../common/faults.js';
+import type { Logger } from '../../common/logger.js';
 import { GENERATED_ID } from '../../query/ids.js';
-import { ANY_ID_FORMAT, checkFormat, digest, FORMAT, OWN_TABLE, quote } from '../shared/archive-layout.js';
 import type { Batch, Row } from '../archive.js';
+import { ANY_ID_FORMAT, checkFormat, digest, FORMAT, OWN_TABLE, quote } from '../shared/archive-layout.js';
 import type { CassandraSettings } from './options.js';
 import { CassandraTable, ID_KIND } from './table.js';
 import { typeFor } from './values.js';
@@ -15,17 +15,14 @@ const MARK = /^spaceunit format (\d+)$/;
 
 /** Reads and extends the keyspace's schema, one change at a time, since changes that race can split a table in two. */
 export class CassandraSchema {
-  readonly #client: Client;
-  readonly #settings: CassandraSettings;
-  readonly #logger: Logger;
   readonly #tables = new Map<string, CassandraTable>();
   readonly #oneAtATime = bulkhead(1, Infinity);
 
-  constructor(client: Client, settings: CassandraSettings, logger: Logger) {
-    this.#client = client;
-    this.#settings = settings;
-    this.#logger = logger;
-  }
+  constructor(
+    private readonly client: Client,
+    private readonly settings: CassandraSettings,
+    private readonly logger: Logger,
+  ) {}
 
   known(typeName: string): CassandraTable | undefined {
     return this.#tables.get(typeName);
@@ -94,8 +91,8 @@ export class CassandraSchema {
   }
 
   async #find(name: string): Promise<metadata.TableMetadata | undefined> {
-    const { metadata } = this.#client;
-    const { keyspace } = this.#settings;
+    const { metadata } = this.client;
+    const { keyspace } = this.settings;
     await metadata.refreshKeyspace(keyspace);
     if (!Object.hasOwn(metadata.keyspaces, keyspace)) await this.#createKeyspace();
     const exact = await metadata.getTable(keyspace, name);
@@ -105,32 +102,32 @@ export class CassandraSchema {
   }
 
   async #createKeyspace(): Promise<void> {
-    const { keyspace, replication } = this.#settings;
-    const factors = replication ?? [['replication_factor', Math.min(3, this.#client.hosts.length)] as const];
+    const { keyspace, replication } = this.settings;
+    const factors = replication ?? [['replication_factor', Math.min(3, this.client.hosts.length)] as const];
     const options = factors.map(([name, factor]) => `'${name.replaceAll("'", "''")}': ${factor}`).join(', ');
     const statement = `CREATE KEYSPACE IF NOT EXISTS ${quote(keyspace)} WITH replication = {'class': 'NetworkTopologyStrategy', ${options}}`;
     if (!replication) {
-      const twin = Object.keys(this.#client.metadata.keyspaces).find((name) => name === keyspace.toLowerCase());
+      const twin = Object.keys(this.client.metadata.keyspaces).find((name) => name === keyspace.toLowerCase());
       throw new SetupError(
         `The Cassandra keyspace ${quote(keyspace)} does not exist${twin ? `, though ${quote(twin)} does` : ''}. ` +
           `Give the handler a replication setting to create it with, or run: ${statement};`,
       );
     }
     await this.#change(statement);
-    await this.#client.metadata.refreshKeyspace(keyspace);
+    await this.client.metadata.refreshKeyspace(keyspace);
   }
 
   async #change(statement: string): Promise<void> {
-    const { info } = await this.#client.execute(statement);
-    this.#logger.debug({ statement }, 'Changed the Cassandra schema');
+    const { info } = await this.client.execute(statement);
+    this.logger.debug({ statement }, 'Changed the Cassandra schema');
     // The driver waits for agreement, but gives up without an error.
     if ('isSchemaInAgreement' in info && !info.isSchemaInAgreement) {
-      throw new UnavailableError(`The nodes of ${this.#settings.location} do not agree on the schema yet`);
+      throw new UnavailableError(`The nodes of ${this.settings.location} do not agree on the schema yet`);
     }
   }
 
   #qualified(table: string): string {
-    return `${quote(this.#settings.keyspace)}.${quote(table)}`;
+    return `${quote(this.settings.keyspace)}.${quote(table)}`;
   }
 }
 

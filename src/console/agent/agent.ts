@@ -1,7 +1,6 @@
 import { messageOf } from '../../common/errors.js';
-import type { Logger } from '../../common/logger.js';
+import { withTimeout } from '../../common/timeout.js';
 import { EventContainer } from '../../events/containers/container.js';
-import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
@@ -16,7 +15,6 @@ import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
 import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
-import { withTimeout } from '../../common/timeout.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { GridProbe } from './grid-probe.js';
 import { PlainCopier } from './plain.js';
@@ -46,11 +44,7 @@ export class Agent {
   readonly #rollovers: ReadonlyMap<string, DateRollover>;
   readonly #probe: GridProbe;
 
-  constructor(
-    private readonly unit: ProcessingUnit,
-    private readonly onGrid: boolean,
-    private readonly logger: Logger,
-  ) {
+  constructor(private readonly unit: ProcessingUnit) {
     this.#probe = new GridProbe(spacesOf(unit));
     this.#rollovers = new Map(unit.beansOf(DateRollover).map(({ name, bean }) => [name, bean]));
     for (const { bean } of unit.beansOf(EventContainer)) {
@@ -66,6 +60,7 @@ export class Agent {
     const containers = [...this.#containers];
     const reachesGrid = await this.#probe.answers();
     const spaces = spacesOf(this.unit);
+    const onGrid = this.unit.settings.grid !== undefined;
     const counts = withBacklogs && reachesGrid;
     const backlogs = counts ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
     const ledgers = counts
@@ -73,8 +68,8 @@ export class Agent {
       : [];
     return {
       reachesGrid,
-      role: this.unit.beansOf(EmbeddedSpace)[0]?.bean.mode ?? 'primary',
-      spaces: spaces.map((space, at) => snapshotOfSpace(space, this.onGrid, ledgers[at])),
+      role: this.unit.all(EmbeddedSpace)[0]?.mode ?? 'primary',
+      spaces: spaces.map((space, at) => snapshotOfSpace(space, onGrid, ledgers[at])),
       containers: containers.map(([name, container], at) => snapshotOfContainer(name, container, backlogs[at])),
       rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
     };
@@ -175,7 +170,7 @@ export class Agent {
 
   #wayTo(typeName: string): GigaSpace {
     try {
-      return clusteredView(targetOf(this.unit, typeName, this.logger));
+      return targetOf(this.unit, typeName);
     } catch (error) {
       throw new ApiError('bad-request', messageOf(error));
     }

@@ -7,7 +7,12 @@ import { Dispatcher, type Stall } from '../loop/dispatcher.js';
 import type { Backlog, Feed } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
 import { namesInUse, type ContainerSettings } from './container-options.js';
-import { heldBack } from './held-back.js';
+
+/**
+ * The names of containers that `start()` leaves paused. A supervised process fills it for as long as its unit
+ * starts, so that what an operator has paused does not work even for a moment.
+ */
+export const heldBack = new Set<string>();
 
 /**
  * `standing-by`: its space is a backup. `retrying`: it is backing off, or has suspects.

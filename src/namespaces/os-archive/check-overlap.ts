@@ -4,13 +4,11 @@ import { type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js
 import { type Class, lineage } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { knownValue } from '../../kernel/values.js';
-import { bindQuery, bindTemplate } from '../../query/bind.js';
-import { SQLQuery } from '../../query/sql-query.js';
+import { bindQuery, bindTemplate, SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
-import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
+import { type BuiltInOptions, optionsOf, allOptionsOf } from '../built-in-options.js';
 import { spaceOf } from '../os-core/space-proxy.js';
 import type { ParserContext } from '../parser-context.js';
 import { beanIn, wiredBean } from '../static-values.js';
@@ -26,10 +24,7 @@ interface Archiver {
 
 /** Reports containers that would split entries between two archives. What only a bean can tell is left to the start. */
 export function checkOverlap(context: ParserContext): void {
-  const archivers = [...context.registry.withInnerBeans()]
-    .filter(({ type }) => type === ArchivePollingContainer)
-    .flatMap((definition) => optionsOf(definition) ?? [])
-    .flatMap((container) => archiverOf(container) ?? []);
+  const archivers = allOptionsOf(ArchivePollingContainer, context).flatMap((container) => archiverOf(container) ?? []);
   for (const [at, later] of archivers.entries()) {
     for (const earlier of archivers.slice(0, at)) {
       if (earlier.space !== later.space || earlier.archive === later.archive) continue;
@@ -63,7 +58,7 @@ function archiveOf(handler: BeanDefinition | undefined): unknown {
 function scopeOf(container: BuiltInOptions): Scope | undefined {
   const template = optionsOf(beanIn(container, 'template'));
   const known = (option: string, fallback?: unknown): unknown =>
-    template?.given(option) ? knownValue(template.given(option)?.value) : fallback;
+    template?.given(option) ? template.known(option) : fallback;
   const scope = (type: unknown, { condition }: BoundQuery): Scope | undefined => {
     if (typeof type === 'string') return { lineage: [type], condition };
     if (typeof type !== 'function') return undefined;
@@ -78,5 +73,5 @@ function scopeOf(container: BuiltInOptions): Scope | undefined {
     const properties = known('properties', {});
     return properties === undefined ? undefined : scope(known('typeName'), bindTemplate(properties as Properties));
   }
-  return scope(knownValue(container.given('template')?.value), bindTemplate({}));
+  return scope(container.known('template'), bindTemplate({}));
 }

@@ -3,7 +3,6 @@ import {
   CassandraArchiveOperationHandler,
   type CassandraArchiveOptions,
 } from '../../archive/handlers/cassandra-handler.js';
-import type { DatabaseArchiveOperationHandler } from '../../archive/handlers/database-handler.js';
 import { MONGO_ARCHIVE_OPTIONS, MongoArchiveOperationHandler } from '../../archive/handlers/mongo-handler.js';
 import {
   archiveFile,
@@ -12,13 +11,10 @@ import {
   type SqliteArchiveOptions,
 } from '../../archive/handlers/sqlite-handler.js';
 import { cassandraSettings } from '../../connectors/cassandra/options.js';
-import type { Lifecycle } from '../../kernel/definition.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn, unsupported } from '../built-in.js';
 import { knownOptions } from '../static-values.js';
 import { checkMongo, mongoLocation } from './mongo-client.js';
-
-const HANDLER_LIFECYCLE: Lifecycle<DatabaseArchiveOperationHandler> = { destroy: (bean) => bean.destroy() };
 
 const THRIFT_PORT = '9160';
 
@@ -55,7 +51,6 @@ export const cassandraHandler = builtIn({
       );
     }
   },
-  lifecycle: HANDLER_LIFECYCLE,
 });
 
 export const mongoHandler = builtIn({
@@ -68,7 +63,6 @@ export const mongoHandler = builtIn({
   aliases: { configRef: 'config' },
   check: checkMongo,
   location: mongoLocation,
-  lifecycle: HANDLER_LIFECYCLE,
 });
 
 function sqliteLocation(options: BuiltInOptions): string | undefined {
@@ -82,5 +76,4 @@ export const sqliteHandler = builtIn({
   options: SQLITE_ARCHIVE_OPTIONS,
   check: sqliteLocation,
   location: sqliteLocation,
-  lifecycle: HANDLER_LIFECYCLE,
 });

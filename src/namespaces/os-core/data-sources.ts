@@ -36,7 +36,6 @@ export const sqlDataSource = builtIn({
     const { scheme, target } = sqlAddress(options.url, root);
     return new SqlDataSource({ ...options, url: scheme === 'sqlite' ? `sqlite:${target}` : target });
   },
-  lifecycle: { destroy: (bean) => bean.destroy() },
 });
 
 export const mongoDataSource = builtIn({
@@ -50,7 +49,6 @@ export const mongoDataSource = builtIn({
   },
   children: { mapping: readMapping },
   location: mongoLocation,
-  lifecycle: { destroy: (bean) => bean.destroy() },
 });
 
 const valueOf = (element: XmlElement, name: string): string | undefined => {

@@ -1,6 +1,6 @@
 import { option, pickOptions } from '../../common/declaration.js';
 import { OptionError, required } from '../../common/options.js';
-import { constant, reference, knownValue } from '../../kernel/values.js';
+import { constant, reference } from '../../kernel/values.js';
 import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/api/space-proxy.js';
 import type { Space } from '../../space/api/space.js';
 import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
@@ -58,7 +58,7 @@ export function createProxy(options: Omit<SpaceProxyOptions, 'grid'>, { grid }: 
 export function spaceOf(container: BuiltInOptions): unknown {
   const gigaSpace = optionsOf(wiredBean(container, 'gigaSpace'));
   const space = gigaSpace && beanIn(gigaSpace, 'space');
-  return knownValue(optionsOf(space)?.given('name')?.value) ?? space;
+  return optionsOf(space)?.known('name') ?? space;
 }
 
 /** A proxy of one of the unit's own spaces waits for it to open. Without a grid, it is that very space. */

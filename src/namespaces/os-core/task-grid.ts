@@ -9,5 +9,4 @@ export const taskGrid = builtIn({
   options: TASK_GRID_OPTIONS,
   create: (options: TaskGridOptions, { grid, root, logger }) =>
     new TaskGrid({ ...options, grid, root, logger, compiler }),
-  lifecycle: { destroy: (bean) => bean.destroy() },
 });

@@ -26,7 +26,6 @@ export const transactionManager = builtIn({
   },
   checkWiring: (options) => checkTimeoutUnit(options, 'defaultTimeout'),
   create: ({ defaultTimeout }: { defaultTimeout?: number }) => new TransactionManager({ defaultTimeout }),
-  lifecycle: { destroy: (manager) => manager.destroy() },
 });
 
 export function checkTimeoutUnit(options: BuiltInOptions, name: string): void {

@@ -4,9 +4,8 @@ import type { XmlElement } from '../../config/element.js';
 import { dynamicTemplates, staticTemplates } from '../../events/containers/templates.js';
 import { hasMethod } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { bindQuery } from '../../query/bind.js';
 import { QueryError } from '../../query/query-error.js';
-import { SQLQuery } from '../../query/sql-query.js';
+import { bindQuery, SQLQuery } from '../../query/sql-query.js';
 import { isArranged } from '../../space/api/template.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
@@ -83,10 +82,9 @@ function checkSelection(options: BuiltInOptions, template: BeanDefinition | unde
   if (template?.type === SQLQuery && source && (source.given('projections') || ordersOrLimits(source))) {
     throw new QueryError("a container's template cannot have ORDER BY, GROUP BY, ROWNUM or projections");
   }
-  const isBuiltIn = template?.type === SQLQuery || template?.type === SpaceDocument;
-  const type = isBuiltIn ? (source?.known('entryType') ?? source?.known('typeName')) : template?.type;
+  const type = template && entryTypeOf(template);
   const declared = declaredTypes(options.context);
-  if (typeof type === 'function') return warnOfLostOrder(options, [typeOptionsOf(type as never)]);
+  if (typeof type === 'function') return warnOfLostOrder(options, [typeOptionsOf(type)]);
   warnOfLostOrder(options, type === undefined ? declared : declared.filter(({ typeName }) => typeName === type));
 }
 
@@ -113,4 +111,11 @@ function warnOfLostOrder(options: BuiltInOptions, types: readonly SpaceTypeOptio
     `${given.label} is above 1, so ${types.map(({ typeName }) => typeName).join(' or ')} loses its FIFO order`,
     'Use one consumer, or set use-fifo-grouping on a type with a FIFO grouping property.',
   );
+}
+
+/** The type that a bean selects as a template, if that can be told. */
+export function entryTypeOf(template: BeanDefinition): Class | string | undefined {
+  if (template.type !== SQLQuery && template.type !== SpaceDocument) return template.type;
+  const options = optionsOf(template);
+  return (options?.known('entryType') ?? options?.known('typeName')) as Class | string | undefined;
 }

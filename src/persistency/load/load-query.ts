@@ -1,6 +1,6 @@
 import { type AnyMemberDecorator, type Class, MemberMarks } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
-import { nameOfClass } from '../../space/entries/graph/classes.js';
+import { typeNameOf } from '../../space/entries/graph/classes.js';
 
 interface SpaceInitialLoadQueryOptions {
   /** The type whose rows it selects. By default, the class that has the method. */
@@ -26,17 +26,16 @@ export function clauseFor(
   providers: readonly object[],
   place: LoadingInstance,
 ): string | undefined {
-  const nameOf = (named: Class | string): string => (typeof named === 'string' ? named : nameOfClass(named));
   const isOwn = typeof type === 'function' && !providers.some((provider) => provider.constructor === type);
   const own = isOwn ? [Object.create(type.prototype as object) as object] : [];
   const found = [...providers, ...own].flatMap((provider) => {
     const owner = provider.constructor as Class;
-    const marks = loadQueries.of(owner).filter(({ options }) => nameOf(options.type ?? owner) === nameOf(type));
+    const marks = loadQueries.of(owner).filter(({ options }) => typeNameOf(options.type ?? owner) === typeNameOf(type));
     return marks.map(({ member }) => ({ provider, member, label: `${owner.name}.${String(member)}` }));
   });
   if (found.length > 1) {
     const labels = found.map(({ label }) => label).join(' and ');
-    throw new SpaceUnitError(`${nameOf(type)} has @SpaceInitialLoadQuery on ${labels}: keep one`);
+    throw new SpaceUnitError(`${typeNameOf(type)} has @SpaceInitialLoadQuery on ${labels}: keep one`);
   }
   if (!found[0]) return undefined;
   const { provider, member, label } = found[0];

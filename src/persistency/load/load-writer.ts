@@ -1,11 +1,10 @@
 import { idIn } from '../../query/ids.js';
-import { partitionOfDraft } from '../../space/stores/cluster/routing.js';
-import { propertiesOf, typeOfEntry } from '../../space/entries/describe-entry.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
-import { draftOf } from '../../space/entries/entry-forms.js';
-import { EntryAlreadyInSpaceError } from '../../space/errors.js';
-import type { Draft } from '../../space/stores/store.js';
+import { propertiesOf, typeOfEntry, draftOf } from '../../space/entries/entry-forms.js';
 import type { SpaceType } from '../../space/entries/types/space-type.js';
+import { EntryAlreadyInSpaceError } from '../../space/errors.js';
+import { partitionOfDraft } from '../../space/stores/cluster/routing.js';
+import type { Draft } from '../../space/stores/store.js';
 import type { LoadCounter } from './load-report.js';
 import type { LoadTarget } from './load-target.js';
 

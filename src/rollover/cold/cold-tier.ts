@@ -1,14 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { OptionError } from '../../common/options.js';
-import { TableClient } from '../../connectors/tables.js';
-import { keyOfId } from '../../query/ids.js';
-import type { Draft, StoredEntry } from '../../space/stores/store.js';
-import type { RolloverSettings } from '../options.js';
-import type { RolloverDate } from '../stats.js';
-import { type Column, widened } from './columns.js';
-import { rowKeyOf, undatedKeysOf } from './row-keys.js';
-import { entryIn } from './rows.js';
-import { FORMAT, type State, stateOf } from './state.js';
 import {
   all,
   among,
@@ -20,6 +11,14 @@ import {
   KEY,
   type Row,
 } from '../../connectors/cold-table.js';
+import { TableClient } from '../../connectors/tables.js';
+import { keyOfId } from '../../query/ids.js';
+import type { Draft, StoredEntry } from '../../space/stores/store.js';
+import type { RolloverSettings } from '../options.js';
+import type { RolloverDate } from '../stats.js';
+import { type Column, widened } from './columns.js';
+import { rowKeyOf, undatedKeysOf, entryIn } from './rows.js';
+import { FORMAT, type State, stateOf } from './state.js';
 
 const PAGE_SIZE = 500;
 

@@ -97,17 +97,13 @@ const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-on
 
 /** Turns what a caller passed into what a store is asked, with every default and check. */
 export class Calls {
-  readonly #defaults: CallDefaults;
-
-  constructor(defaults: CallDefaults) {
-    this.#defaults = defaults;
-  }
+  constructor(private readonly defaults: CallDefaults) {}
 
   write(options: WriteOptions, transaction: Transaction | undefined): WriteCall {
     const {
       signal,
-      timeout = this.#defaults.defaultWriteTimeout,
-      lease = this.#defaults.defaultWriteLease,
+      timeout = this.defaults.defaultWriteTimeout,
+      lease = this.defaults.defaultWriteLease,
       mode = 'update-or-write',
     } = checked(options, OPTION_NAMES.write);
     return {
@@ -138,7 +134,7 @@ export class Calls {
     signal?.throwIfAborted();
     const timeout =
       options.timeout ??
-      (!single ? 0 : verb === 'take' ? this.#defaults.defaultTakeTimeout : this.#defaults.defaultReadTimeout);
+      (!single ? 0 : verb === 'take' ? this.defaults.defaultTakeTimeout : this.defaults.defaultReadTimeout);
     if ((exclusive || fifoGrouping) && !transaction) {
       throw new TransactionError(`${exclusive ? 'An exclusive read' : 'FIFO grouping'} needs a transaction`);
     }
@@ -152,14 +148,14 @@ export class Calls {
       timeout: duration('timeout', timeout),
       signal,
       access,
-      lockTimeout: waitsForLocks ? this.#defaults.defaultWriteTimeout : 0,
+      lockTimeout: waitsForLocks ? this.defaults.defaultWriteTimeout : 0,
       max: single ? 1 : max === Infinity ? max : wholeNumber('max', max, 0),
     };
   }
 
   #readAccess(
     verb: 'read' | 'look',
-    { exclusive, fifoGrouping, isolation = this.#defaults.defaultIsolation }: ReadOptions,
+    { exclusive, fifoGrouping, isolation = this.defaults.defaultIsolation }: ReadOptions,
     transaction: Transaction | undefined,
   ): Access {
     if (verb === 'read' && (exclusive || fifoGrouping)) return 'exclusive-read';

@@ -2,9 +2,9 @@ import { inspect } from 'node:util';
 import { isMultiValued, parsePath } from '../../query/path.js';
 import { QueryError } from '../../query/query-error.js';
 import type { Path, Properties } from '../../query/syntax.js';
-import { propertiesOf } from '../entries/describe-entry.js';
-import { InvalidEntryError } from '../errors.js';
+import { propertiesOf } from '../entries/entry-forms.js';
 import { copyOfValue, hasMembers } from '../entries/graph/copy.js';
+import { InvalidEntryError } from '../errors.js';
 
 const REMOVE = Symbol('remove');
 

@@ -1,15 +1,14 @@
 import { idIn, keyOfId, labelOf } from '../../query/ids.js';
 import { equalitiesOf } from '../../query/plan.js';
 import type { Properties } from '../../query/syntax.js';
-import { ChangeSet } from './change-set.js';
-import { propertiesOf } from '../entries/describe-entry.js';
-import { draftOf, entryOf } from '../entries/entry-forms.js';
-import { EntryAlreadyInSpaceError, InvalidEntryError } from '../errors.js';
+import { propertiesOf, draftOf, entryOf } from '../entries/entry-forms.js';
 import { instanceWith } from '../entries/graph/copy.js';
 import { checkedIdIn } from '../entries/identity.js';
-import { Misses } from '../transactions/misses.js';
 import { SpaceDocument } from '../entries/space-document.js';
+import { EntryAlreadyInSpaceError, InvalidEntryError } from '../errors.js';
 import type { Draft, EntryStore, StoredEntry, WriteCall } from '../stores/store.js';
+import { Misses } from '../transactions/misses.js';
+import { ChangeSet } from './change-set.js';
 import type { BoundTemplate } from './template.js';
 
 /** Edits every match, and resolves to their number. */

@@ -1,10 +1,11 @@
 import { option, type SettingsOf } from '../../common/declaration.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import { defaultLogger, type Logger } from '../../common/logger.js';
-import { addLedgers, type LedgerLine } from '../stores/ledger.js';
-import type { SpaceStore } from '../stores/store.js';
+import { SpaceType } from '../entries/types/space-type.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import { isInternalType, TypeRegistry } from '../entries/types/type-registry.js';
+import { addLedgers, type LedgerLine } from '../stores/ledger.js';
+import type { SpaceStore } from '../stores/store.js';
 
 /** Of the processes that serve a partition on a grid, one is its primary. Any other space is always primary. */
 export type SpaceMode = 'primary' | 'backup';
@@ -30,6 +31,8 @@ export abstract class Space {
   abstract readonly durable: boolean;
   /** @internal For a proxy of one of its unit's own spaces, that space. */
   origin: Space = this;
+  /** @internal Refuses an archive container, by throwing, before it takes anything. `archive` is its location, if known. */
+  archiveGuard?: (container: string, type: SpaceType, archive: string | undefined) => void;
 
   readonly #modeListeners = new Set<{ listener: (mode: SpaceMode) => void }>();
   #mode: SpaceMode;

@@ -1,18 +1,16 @@
 import { inspect } from 'node:util';
 import type { Class } from '../../common/decorators.js';
-import { bindQuery, bindTemplate } from '../../query/bind.js';
 import { USUAL_IDS } from '../../query/ids.js';
 import { pathsOf, testsOf } from '../../query/predicate.js';
 import { QueryError } from '../../query/query-error.js';
-import { SQLQuery } from '../../query/sql-query.js';
+import { bindQuery, bindTemplate, SQLQuery } from '../../query/sql-query.js';
 import type { BoundQuery } from '../../query/syntax.js';
-import { propertiesOf, typeOfEntry } from '../entries/describe-entry.js';
-import { entryOf, type Form } from '../entries/entry-forms.js';
+import { propertiesOf, typeOfEntry, entryOf, type Form } from '../entries/entry-forms.js';
 import { projectionOf } from '../entries/graph/projection.js';
 import { SpaceDocument } from '../entries/space-document.js';
-import type { Selection, StoredEntry } from '../stores/store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import type { TypeRegistry } from '../entries/types/type-registry.js';
+import type { Selection, StoredEntry } from '../stores/store.js';
 
 /** Says which entries a call means: all of a type, those that meet a query, or those that equal an example. */
 export type Template<T extends object = SpaceDocument> = string | Class<T> | SQLQuery<T> | T;

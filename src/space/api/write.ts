@@ -1,8 +1,7 @@
 import type { Class } from '../../common/decorators.js';
 import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
 import { list } from '../../common/options.js';
-import { typeOfEntry } from '../entries/describe-entry.js';
-import { acknowledge, draftOf, entryOf } from '../entries/entry-forms.js';
+import { typeOfEntry, acknowledge, draftOf, entryOf } from '../entries/entry-forms.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import type { TypeRegistry } from '../entries/types/type-registry.js';

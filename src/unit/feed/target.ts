@@ -1,13 +1,14 @@
 import { SpaceUnitError } from '../../common/errors.js';
-import type { Logger } from '../../common/logger.js';
 import { nearMiss } from '../../common/near-miss.js';
+import { clusteredView } from '../../namespaces/os-core/giga-space.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import type { Space } from '../../space/api/space.js';
 import type { ProcessingUnit } from '../processing-unit.js';
 
-/** The way into the space that declares a type, or else whose containers name it, or else the only one. */
-export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger): GigaSpace {
+/** The way into all partitions of the space that declares a type, or else whose containers name it, or else the only one. */
+export function targetOf(unit: ProcessingUnit, typeName: string): GigaSpace {
+  const { logger } = unit.settings;
   const spaces = spacesOf(unit);
   const knowing = spaces.filter(({ types }) => types.find(typeName));
   const declaring = knowing.filter(({ types }) => types.find(typeName)?.declaredId !== undefined);
@@ -20,7 +21,7 @@ export function targetOf(unit: ProcessingUnit, typeName: string, logger: Logger)
   const known = [...space.types.all()].map(({ name }) => name);
   const meant = knowing.length === 0 ? nearMiss(typeName, known) : undefined;
   if (meant) logger.warn({ typeName }, `The unit names no type ${typeName}, which is fed. Did you mean ${meant}?`);
-  return unit.all(GigaSpace).find((one) => one.space === space) ?? new GigaSpace({ space });
+  return clusteredView(unit.all(GigaSpace).find((one) => one.space === space) ?? new GigaSpace({ space }));
 }
 
 export function spacesOf(unit: ProcessingUnit): Space[] {

@@ -1,18 +1,13 @@
 import { namesInUse } from '../../events/containers/container-options.js';
 import type { EventContainer } from '../../events/containers/container.js';
-import type { UnitSettings } from '../../namespaces/settings.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
+import type { PlannedUnit } from '../plan-unit.js';
 
 /** What one started instance of a unit has, which stored entries are held against. */
-export interface Holdings {
-  readonly settings: UnitSettings;
+export interface Holdings extends Pick<PlannedUnit, 'settings' | 'spaceNames' | 'declaredTypes'> {
   /** Its spaces that are on disk, or on a grid with this instance as their primary. */
   readonly spaces: readonly EmbeddedSpace[];
-  /** The names of all the embedded spaces in its configuration. */
-  readonly spaceNames: readonly string[];
-  /** The names of its `space-type` elements. */
-  readonly declaredTypes: readonly string[];
   readonly containers: readonly EventContainer[];
 }
 

@@ -17,6 +17,10 @@ export function nameOfClass(type: Class): string {
   return names.get(type)!;
 }
 
+export function typeNameOf(type: Class | string): string {
+  return typeof type === 'string' ? type : nameOfClass(type);
+}
+
 export function classNamed(name: string): Class | undefined {
   return byName.get(name);
 }

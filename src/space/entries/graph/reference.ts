@@ -4,10 +4,10 @@ import { wholeNumber } from '../../../common/options.js';
 import type { EntryId, IdValue } from '../../../query/ids.js';
 import { keyOf } from '../../../query/values.js';
 import type { GigaSpace } from '../../api/giga-space.js';
-import { propertiesOf } from '../describe-entry.js';
+import { propertiesOf } from '../entry-forms.js';
 import { checkedIdValue } from '../identity.js';
 import type { SpaceDocument } from '../space-document.js';
-import { nameClass, nameOfClass } from './classes.js';
+import { nameClass, typeNameOf } from './classes.js';
 
 /** Stands in a property for an entry of its own, which is read only when it is asked for. */
 export class Reference<T extends object = SpaceDocument> {
@@ -17,7 +17,7 @@ export class Reference<T extends object = SpaceDocument> {
     type: Class<T> | string,
     readonly id: EntryId,
   ) {
-    this.typeName = typeof type === 'string' ? type : nameOfClass(type);
+    this.typeName = typeNameOf(type);
   }
 
   /** The entries that these references stand for, in their order, with one `readByIds` for each type. */
@@ -55,7 +55,7 @@ export class ReferenceList<T extends object = SpaceDocument> {
     readonly ownerProperty: string,
     readonly ownerId: IdValue,
   ) {
-    this.typeName = typeof type === 'string' ? type : nameOfClass(type);
+    this.typeName = typeNameOf(type);
     // In a template a missing id is a wildcard, and would list the children of every owner.
     checkedIdValue(ownerId, this.typeName, ownerProperty);
   }
