@@ -20,8 +20,7 @@ export {
   UniqueConstraintError,
   WriteMultipleError,
 } from './errors.js';
-export { GigaSpace } from './api/giga-space.js';
-export type { GigaSpaceOptions } from './api/giga-space.js';
+export { GigaSpace, type GigaSpaceOptions } from './api/giga-space.js';
 export { Reference, ReferenceList } from './entries/graph/reference.js';
 export type { ParkedEntry } from './api/space-consumer.js';
 export type { LedgerLine } from './stores/ledger.js';
