@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { EntryRejectedError } from '../common/faults.js';
 import { type EntryId, labelOf } from '../query/ids.js';
 import type { Properties } from '../query/syntax.js';
@@ -37,6 +38,21 @@ export interface RecordedChange {
   readonly properties: Readonly<Properties>;
   /** The properties that an update has done away with. */
   readonly unset: readonly string[];
+  /**
+   * The properties to which an update has given another value. A row that exists needs only these and `unset`.
+   * Where it is missing, as for a write, every property counts as changed.
+   */
+  readonly changed?: readonly string[] | undefined;
+}
+
+/** What has become of an entry's properties. */
+export function differenceOf(before: Readonly<Properties>, after: Readonly<Properties>) {
+  const differs = (name: string) =>
+    !Object.is(before[name], after[name]) && !isDeepStrictEqual(before[name], after[name]);
+  return {
+    unset: Object.keys(before).filter((name) => after[name] === undefined),
+    changed: Object.keys(after).filter((name) => after[name] !== undefined && differs(name)),
+  };
 }
 
 /** Changes of one table and id property that are all removals or all not, each of another id. */

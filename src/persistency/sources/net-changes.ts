@@ -1,4 +1,5 @@
 import { getOrAdd } from '../../common/collections.js';
+import { differenceOf } from '../../connectors/tables.js';
 import { keyOfId } from '../../query/ids.js';
 import type { DataChange } from '../sync-endpoint.js';
 
@@ -6,15 +7,16 @@ import type { DataChange } from '../sync-endpoint.js';
 export function netChanges(changes: readonly DataChange[]): DataChange[][] {
   const byType = new Map<string, Map<unknown, number>>();
   const net: (DataChange | undefined)[] = [];
-  for (const change of changes) {
+  for (const given of changes) {
+    const change = given.operation === 'remove' ? { ...given, changed: [] } : given;
     const places = getOrAdd(byType, change.typeName, () => new Map());
     const place = places.get(keyOfId(change.id));
     if (place === undefined) places.set(keyOfId(change.id), net.push(change) - 1);
     else if (change.operation !== 'remove') net[place] = after(net[place]!, change);
     else {
       // A row is written at its first change and deleted at its last, which suits foreign keys.
+      places.set(keyOfId(change.id), net.push(after(net[place]!, change)) - 1);
       net[place] = undefined;
-      places.set(keyOfId(change.id), net.push(change) - 1);
     }
   }
   const runs: DataChange[][] = [];
@@ -30,8 +32,15 @@ export function netChanges(changes: readonly DataChange[]): DataChange[][] {
   return runs;
 }
 
+/** The `unset` and `changed` of the result are relative to the row as it was before both. */
 function after(earlier: DataChange, later: DataChange): DataChange {
-  const gone = earlier.operation === 'remove' ? Object.keys(earlier.properties) : [];
-  const unset = new Set([...earlier.unset, ...gone, ...later.unset]);
-  return { ...later, unset: [...unset].filter((name) => later.properties[name] === undefined) };
+  // An entry that is taken and written again has changed only where the two differ.
+  const step = earlier.operation === 'remove' ? differenceOf(earlier.properties, later.properties) : later;
+  const isGone = (name: string) => later.properties[name] === undefined;
+  const unset = [...new Set([...earlier.unset, ...step.unset])].filter(isGone);
+  const changed =
+    earlier.changed &&
+    step.changed &&
+    [...new Set([...earlier.changed, ...step.changed])].filter((name) => !isGone(name));
+  return { ...later, unset, changed };
 }

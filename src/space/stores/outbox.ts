@@ -1,4 +1,4 @@
-import type { RecordedChange } from '../../connectors/tables.js';
+import { differenceOf, type RecordedChange } from '../../connectors/tables.js';
 import { idPropertyIn } from '../../query/ids.js';
 import type { StoredEntry } from './store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
@@ -27,7 +27,6 @@ export function isRecorded({ name, persist }: SpaceType, { typeNames }: OutboxRu
 
 export function changeBetween(before: StoredEntry | undefined, after: StoredEntry | undefined): RecordedChange {
   const { type, id, properties } = (after ?? before)!;
-  const unset = before && after ? Object.keys(before.properties).filter((name) => properties[name] === undefined) : [];
   const operation = !after ? 'remove' : before ? 'update' : 'write';
   return {
     operation,
@@ -35,6 +34,6 @@ export function changeBetween(before: StoredEntry | undefined, after: StoredEntr
     idProperty: idPropertyIn(properties, type.declaredId),
     id,
     properties,
-    unset,
+    ...(before && after ? differenceOf(before.properties, properties) : { unset: [] }),
   };
 }
