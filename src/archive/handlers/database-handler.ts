@@ -16,6 +16,12 @@ export const HANDLER_OPTIONS = {
   logger: option.logger(),
 };
 
+/** For the handlers whose database can remove what is old. */
+export const RETENTION_OPTIONS = {
+  /** How many seconds an entry is kept, from when its newest version was archived. By default it is kept for good. */
+  ttl: option.integer({ min: 1, max: 630_720_000 }),
+};
+
 export type DatabaseHandlerOptions = OptionsOf<typeof HANDLER_OPTIONS>;
 
 /** What the built-in handlers share: they sort entries by type, and put their stamps above those of earlier runs. */
