@@ -17,7 +17,7 @@ export const ARCHIVE_CONTAINER_OPTIONS = {
   archiveHandler: option
     .implementing<ArchiveOperationHandler>('an archive handler', 'archive', 'supportsBatchArchiving')
     .required(),
-  /** The most entries to archive at once. */
+  /** The most entries to archive at once. A Parquet handler sizes its own batches. */
   batchSize: option.integer({ min: 1 }).default(50),
 };
 
@@ -55,6 +55,7 @@ export class ArchivePollingContainer<
       ...requested,
       archives: true,
       batchSize: handler.supportsBatchArchiving() ? requested.batchSize : 1,
+      batching: handler.supportsBatchArchiving() ? handler.batching : undefined,
       detached: handler.archive === DatabaseArchiveOperationHandler.prototype.archive && !options.exceptionHandler,
     };
     const guard = guardOf(options);

@@ -1,3 +1,4 @@
+import type { Batching } from '../events/loop/loop-settings.js';
 import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import type { Lift, StampedArchive } from './stamp-lift.js';
 
@@ -14,6 +15,8 @@ export interface ArchiveContext {
 
 /** Stores entries for good. Delivery is at least once, so storing an entry twice must be harmless. */
 export interface ArchiveOperationHandler<Entry = object> {
+  /** For a handler that writes files. It takes the place of the container's `batchSize` and `lingerTime`. */
+  readonly batching?: Batching | undefined;
   supportsBatchArchiving(): boolean;
   archive(entries: readonly Entry[], context: ArchiveContext): Promise<void> | void;
 }

@@ -1,6 +1,7 @@
 export { ArchivePollingContainerConfigurer } from './archive-container-configurer.js';
 export { ArchivePollingContainer, type ArchiveContainerOptions, type ArchiveStats } from './archive-container.js';
 export { Archive, type ArchiveOptions } from './archive-decorator.js';
+export type { Batching } from '../events/loop/loop-settings.js';
 export type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
 export {
   CassandraArchiveOperationHandler,

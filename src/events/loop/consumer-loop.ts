@@ -26,6 +26,8 @@ export class ConsumerLoop {
   #phase: 'running' | 'stopping' | 'stopped' = 'running';
   #paused = false;
   #backlog = false;
+  /** Whether a stop has yet to hand over the entries that were waiting for a large batch. */
+  #owesLastBatch = false;
   /** How many batches were rolled back over a conflict, and have not been begun again. */
   #conflicts = 0;
   #sliceEnd = 0;
@@ -59,6 +61,8 @@ export class ConsumerLoop {
   /** Lets batches in flight finish until the deadline, and rolls back those that do not. */
   async stop(): Promise<void> {
     const { name, logger, shutdownTimeout } = this.#settings;
+    const { gathering, health } = this.#dispatcher;
+    this.#owesLastBatch = !!gathering && !health.outage && !this.#feed.standingBy && this.inFlight.size === 0;
     this.#phase = 'stopping';
     // Lets notifications that are on their way arrive.
     if (this.#feed.volatile) await this.#feed.hasWork();
@@ -88,7 +92,8 @@ export class ConsumerLoop {
   async #run(): Promise<void> {
     while (this.#phase !== 'stopped') {
       try {
-        if (this.stopping && !(this.#feed.volatile && (await this.#feed.hasWork()))) {
+        if (this.#owesLastBatch) await this.#launchLast();
+        else if (this.stopping && !(this.#feed.volatile && (await this.#feed.hasWork()))) {
           if (this.inFlight.size === 0) return;
           await this.#signal.wait(Infinity);
         } else await this.#step();
@@ -111,7 +116,7 @@ export class ConsumerLoop {
     await this.#feed.refresh();
     if (this.#phase === 'stopped') return;
     if (this.#feed.standingBy) dispatcher.reset();
-    const batch = this.#feed.standingBy ? undefined : await dispatcher.next();
+    const batch = this.#feed.standingBy ? undefined : await dispatcher.next(idlers > 0 ? 'soon' : 'none');
     if (batch) return this.#launch(batch);
 
     this.#backlog = false;
@@ -122,6 +127,12 @@ export class ConsumerLoop {
     await this.#sleep();
   }
 
+  async #launchLast(): Promise<void> {
+    this.#owesLastBatch = false;
+    const batch = this.inFlight.size === 0 && (await this.#dispatcher.next('now'));
+    if (batch) await this.#launch(batch);
+  }
+
   /** Extra consumers exist only while batches come back full. */
   #consumers(): number {
     if (this.#dispatcher.health.outage) return 1;
@@ -130,7 +141,9 @@ export class ConsumerLoop {
 
   async #sleep(): Promise<void> {
     const recheck = this.#idlers.length === 0 ? Infinity : RECHECK;
-    const rest = Math.max(0, this.#dispatcher.nextRetryAt - performance.now());
+    const { nextRetryAt, gathering } = this.#dispatcher;
+    const askAt = gathering && !this.#feed.standingBy ? gathering.askAt : Infinity;
+    const rest = Math.max(0, Math.min(nextRetryAt, askAt) - performance.now());
     await this.#signal.wait(Math.min(recheck, rest, this.#feed.longestWait, this.#settings.receiveTimeout));
     // Lets the burst of writes that woke the loop finish, so that it becomes one batch.
     await this.#yield();
@@ -142,10 +155,10 @@ export class ConsumerLoop {
   }
 
   async #launch(batch: Batch): Promise<void> {
-    const { batchSize, lingerTime } = this.#settings;
+    const { batchSize, lingerTime, batching } = this.#settings;
     this.inFlight.add(batch);
     try {
-      if (lingerTime > 0 && !batch.retry) await this.#linger(batch);
+      if (lingerTime > 0 && !batching && !batch.retry) await this.#linger(batch);
       if (this.#phase === 'stopped') throw new SpaceUnitError(`${this.#settings.name} has stopped`);
     } catch (error) {
       await this.#dispatcher.giveBack(batch, error);
@@ -153,7 +166,7 @@ export class ConsumerLoop {
       if (this.#phase === 'stopped') return;
       throw error;
     }
-    this.#backlog = batch.deliveries.length === batchSize;
+    this.#backlog = !batching && batch.deliveries.length === batchSize;
     void this.#consume(batch);
   }
 

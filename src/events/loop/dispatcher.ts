@@ -1,9 +1,11 @@
+import { TransactionTimeoutError } from '../../space/errors.js';
 import { namedRejections, outcomeOf, reportable } from '../failure-policy/fault-kind.js';
 import { FaultLog } from '../failure-policy/fault-log.js';
 import { type Action, decide, HEALTHY, type Outcome } from '../failure-policy/policy.js';
 import { type Retry, Suspects } from '../failure-policy/suspects.js';
 import { BatchTimes } from './batch-times.js';
 import type { Batch, Delivery, Feed, Leftovers } from './feed.js';
+import { Gathering, type Urgency } from './gathering.js';
 import type { LoopSettings } from './loop-settings.js';
 
 export interface Stall {
@@ -19,6 +21,7 @@ export class Dispatcher {
   health = HEALTHY;
   readonly suspects: Suspects;
   readonly batchTimes = new BatchTimes();
+  readonly gathering: Gathering | undefined;
   handled = 0;
   /** Those of the handled entries that an exception handler let go. */
   letGo = 0;
@@ -37,6 +40,7 @@ export class Dispatcher {
   ) {
     this.#log = new FaultLog(settings.name, settings.logger);
     this.suspects = new Suspects(settings.grouped);
+    this.gathering = settings.batching && new Gathering(feed, settings.batching);
   }
 
   get nextRetryAt(): number {
@@ -63,9 +67,9 @@ export class Dispatcher {
   }
 
   /** Undefined if there is nothing to do now. */
-  async next(): Promise<Batch | undefined> {
-    if (performance.now() < this.health.newFirstUntil) return (await this.#claimNew()) ?? this.#claimRetry();
-    return (await this.#claimRetry()) ?? this.#claimNew();
+  async next(urgency: Urgency): Promise<Batch | undefined> {
+    if (performance.now() < this.health.newFirstUntil) return (await this.#claimNew(urgency)) ?? this.#claimRetry();
+    return (await this.#claimRetry()) ?? this.#claimNew(urgency);
   }
 
   /** Claims entries that are no suspects, for a batch or to fill one up. */
@@ -81,6 +85,7 @@ export class Dispatcher {
     const handled = without(deliveries, unhandled);
     const archived = this.settings.archives ? without(handled, letGo) : [];
     const errorOf = ({ entry }: Delivery) => rejections!.get(entry);
+    this.gathering?.succeeded(performance.now() - startedAt, transaction.timeLeft);
     const action = rejected.length > 0 ? this.#decide('rejected', 1, retry, startedAt) : undefined;
     const [parked, again] = action?.kind === 'park' ? [rejected, []] : [[], rejected];
     const park = parked.map((delivery) => ({
@@ -122,6 +127,9 @@ export class Dispatcher {
   /** Rolls a batch back, and arranges what comes next for its entries. */
   async fail(batch: Batch, startedAt: number, error: unknown, outcome: Outcome = outcomeOf(error)): Promise<void> {
     const { deliveries, position, retry } = batch;
+    this.gathering?.failed(outcome === 'timeout');
+    // A smaller batch is tried next. Single entries would each make a file.
+    if (this.gathering && outcome === 'timeout' && deliveries.length > 1) outcome = 'outage';
     // In a FIFO group, the entries ahead of the one that failed have to go first.
     const failed = position === undefined || this.settings.grouped ? deliveries : [deliveries[position]!];
     const action = this.#decide(outcome, failed.length, retry, startedAt);
@@ -148,11 +156,15 @@ export class Dispatcher {
     this.#report(outcome, error);
   }
 
-  async #claimNew(): Promise<Batch | undefined> {
+  async #claimNew(urgency: Urgency): Promise<Batch | undefined> {
+    const { gathering } = this;
+    if (gathering && !(await gathering.isDue(urgency))) return undefined;
     for (;;) {
       const transaction = this.feed.begin();
       try {
-        const deliveries = await this.claim(transaction, this.settings.batchSize);
+        const deliveries = await (gathering
+          ? gathering.claim((max) => this.claim(transaction, max), this.health.outage !== undefined)
+          : this.claim(transaction, this.settings.batchSize));
         this.#hasTriedAll = deliveries.length === 0 && this.suspects.dueAt(Infinity) === Infinity;
         if (deliveries.length === 0) {
           await transaction.rollback();
@@ -164,6 +176,7 @@ export class Dispatcher {
         if (park.length === 0) return { transaction, deliveries, passedOver: [] };
         await this.#settle(transaction, { park, release: deliveries.filter(({ fault }) => !fault) });
       } catch (error) {
+        gathering?.failed(error instanceof TransactionTimeoutError);
         await transaction.rollback(error);
         throw error;
       }

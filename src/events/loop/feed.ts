@@ -5,6 +5,7 @@ import type {
   Parking as SpaceParking,
   Settlement,
 } from '../../space/api/space-consumer.js';
+import type { Survey } from '../../space/stores/survey.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { Retry, Suspect } from '../failure-policy/suspects.js';
 
@@ -49,6 +50,8 @@ export interface Feed {
   reclaim(transaction: Transaction, suspects: readonly Suspect[]): Promise<Pick<Batch, 'deliveries' | 'passedOver'>>;
   /** Commits. After a TransactionError nothing has been committed; after a GridUnavailableError that is not known. */
   settle(transaction: Transaction, leftovers: Leftovers): Promise<void>;
+  /** Called while a container with `batching` waits for a batch, which only a feed with this method can have. */
+  survey?(enoughBytes: number): Promise<Survey>;
   /** Called when a claim has found nothing. Whether any match is left, free or held. */
   hasWork(): Promise<boolean>;
 

@@ -1,10 +1,22 @@
 import type { Logger } from '../../common/logger.js';
 
+/** Asks a container for batches that are large enough to make files of. */
+export interface Batching {
+  /** The size of a whole batch, by the space's estimate of its entries' memory. */
+  readonly bytes: number;
+  /** The longest that an entry waits for its batch to fill, in milliseconds. */
+  readonly maxWait: number;
+  /** @internal Equal for entries that go to one file. */
+  readonly fileOf?: ((entry: object) => unknown) | undefined;
+}
+
 /** A container's options, checked and with their defaults filled in. Times are in milliseconds. */
 export interface LoopSettings {
   readonly name: string;
   readonly logger: Logger;
   readonly batchSize: number;
+  /** Takes the place of `batchSize` and `lingerTime`. */
+  readonly batching?: Batching | undefined;
   readonly grouped: boolean;
   readonly concurrentConsumers: number;
   readonly maxConcurrentConsumers: number;

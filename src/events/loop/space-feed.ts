@@ -1,5 +1,6 @@
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { ClaimMode, Delivery, SpaceConsumer, Selection } from '../../space/api/space-consumer.js';
+import type { Survey } from '../../space/stores/survey.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import { type ContainerSettings, consumerOf } from '../containers/container-options.js';
 import type { Suspect } from '../failure-policy/suspects.js';
@@ -80,6 +81,10 @@ export class SpaceFeed implements Feed {
       suspects.map(({ metadata }) => metadata),
       this.#mode,
     );
+  }
+
+  survey(enoughBytes: number): Promise<Survey> {
+    return this.#consumer.survey(this.#selection, enoughBytes);
   }
 
   hasWork(): Promise<boolean> {

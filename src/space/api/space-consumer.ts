@@ -13,6 +13,7 @@ import {
   type SpaceStore,
   type StoredEntry,
 } from '../stores/store.js';
+import type { Survey } from '../stores/survey.js';
 import { bind, type BoundTemplate, isArranged } from './template.js';
 import { Transaction } from '../transactions/transaction.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from '../transactions/transaction-manager.js';
@@ -29,6 +30,8 @@ export interface Delivery {
   readonly group: unknown;
   /** Set if the container's template cannot be compared with the entry. */
   readonly fault: Error | undefined;
+  /** The space's estimate of its memory. */
+  readonly bytes?: number;
   readonly stored: StoredEntry;
 }
 
@@ -156,6 +159,10 @@ export class SpaceConsumer {
     return this.#store.hasWork(selection);
   }
 
+  survey(selection: Selection, enoughBytes: number): Promise<Survey> {
+    return this.#store.survey(selection, enoughBytes);
+  }
+
   /** How many entries match, claimed ones included, and when the oldest was written. It locks nothing. */
   async backlog(selection: Selection): Promise<{ entries: number; oldestAt: Date | undefined }> {
     const store = this.#store;
@@ -239,9 +246,9 @@ function accessOf({ grouped }: Selection, mode: ClaimMode): Pick<FindCall, 'acce
 }
 
 function deliveryOf(stored: StoredEntry, { form, faultIn }: Selection): Delivery {
-  const { type, properties, redelivered } = stored;
+  const { type, properties, redelivered, bytes } = stored;
   const [group, fault] = [type.groupOf(properties), faultIn?.(properties)];
-  return { entry: entryOf(stored, form), metadata: metadataOf(stored), redelivered, group, fault, stored };
+  return { entry: entryOf(stored, form), metadata: metadataOf(stored), redelivered, group, fault, bytes, stored };
 }
 
 function kindOf({ before, after, expired }: Change, selection: Selection): EventKind | undefined {

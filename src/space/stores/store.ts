@@ -4,6 +4,7 @@ import type { QueryError } from '../../query/query-error.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
 import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
+import type { Survey } from './survey.js';
 import type { MaybePromise } from '../../common/maybe-promise.js';
 import type { Transaction } from '../transactions/transaction.js';
 import type { SpaceType } from '../entries/types/space-type.js';
@@ -175,6 +176,11 @@ export interface EventStore {
   watch(selection: Selection, wake: () => void): () => void;
   /** Asked before a container counts as idle: whether any match is free or locked, other than behind a parked one. */
   hasWork(selection: Selection): Promise<boolean>;
+  /**
+   * Asked while a container waits for a large batch. It locks nothing. Matches that are neither crowded nor of
+   * `enoughBytes` may be overstated, and a lease may be said to end early.
+   */
+  survey(selection: Selection, enoughBytes: number): Promise<Survey>;
   /** `onMissed` is told how many changes could not be passed on, as over a broken connection. Neither may throw. */
   subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void;
   /** Resolves once subscribers have heard of the changes made so far, and will hear of all later ones. */

@@ -14,6 +14,7 @@ import {
   type WriteCall,
   type Written,
 } from '../store.js';
+import { addSurveys, type Survey } from '../survey.js';
 import { isArranged } from '../../api/template.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
@@ -128,6 +129,12 @@ export class ClusterStore implements GridStore {
 
   async hasWork(selection: Selection): Promise<boolean> {
     return (await Promise.all(this.#targets(selection).map((store) => store.hasWork(selection)))).includes(true);
+  }
+
+  async survey(selection: Selection, enoughBytes: number): Promise<Survey> {
+    const targets = this.#targets(selection);
+    const surveys = targets.map((store) => store.survey(selection, enoughBytes / targets.length));
+    return (await Promise.all(surveys)).reduce(addSurveys);
   }
 
   subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {

@@ -46,6 +46,11 @@ export class Capacity {
     return (replaced !== undefined || this.entries < this.mostEntries) && (growth <= 0 || used + growth <= limit);
   }
 
+  /** Whether more room is left than so many entries and bytes take. */
+  hasRoomBeyond(entries: number, bytes: number): boolean {
+    return this.entries + entries < this.mostEntries && this.#budget.used + bytes < this.#budget.limit;
+  }
+
   couldEverAdmit(draft: Draft): boolean {
     return draft.bytes <= this.#budget.limit;
   }

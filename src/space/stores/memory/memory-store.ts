@@ -4,7 +4,9 @@ import type { LedgerLine } from '../ledger.js';
 import { SHARED_RECORD } from '../../api/shared-record-type.js';
 import { OUTBOX, type OutboxRule } from '../outbox.js';
 import { type MaybePromise, whenReady } from '../../../common/maybe-promise.js';
+import type { Survey } from '../survey.js';
 import {
+  AS_COMMITTED,
   type Call,
   type Change,
   type ClaimOutcomes,
@@ -208,6 +210,20 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   async hasWork(selection: Selection): Promise<boolean> {
     this.#enter(undefined, false);
     return this.#finder.hasWork(selection);
+  }
+
+  async survey(selection: Selection): Promise<Survey> {
+    this.#enter(undefined, false);
+    const unordered = { ...selection, fifo: false, grouped: false };
+    const found = this.#finder.matches(unordered, { ...AS_COMMITTED, access: 'take' });
+    let [bytes, firstExpiry] = [0, Infinity];
+    for (const entry of found) {
+      bytes += entry.bytes;
+      firstExpiry = Math.min(firstExpiry, entry.expiresAt ?? Infinity);
+    }
+    const crowded =
+      this.#dispatcher.waitingForRoom.size > 0 || !this.#state.capacity.hasRoomBeyond(found.length, bytes);
+    return { entries: found.length, bytes, crowded, leaseLeft: firstExpiry - Date.now() };
   }
 
   subscribe(listener: (change: Change) => void): () => void {

@@ -19,6 +19,7 @@ export type Step =
   | 'rollback'
   | 'scan'
   | 'serve'
+  | 'survey'
   | 'tally'
   | 'types'
   | 'unpark'

@@ -36,6 +36,7 @@ import { GridPauses } from './pauses.js';
 import { count, explain, matches } from './search.js';
 import { escaped, unescaped } from './sort-key.js';
 import { Subscription } from './subscription.js';
+import { survey } from './survey.js';
 import { Transactions } from './transactions.js';
 import { Writer } from './writer.js';
 
@@ -202,6 +203,11 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   hasWork(selection: Selection): Promise<boolean> {
     return this.#finder.hasWork(selection);
+  }
+
+  async survey(selection: Selection, enoughBytes: number) {
+    const typeNames = await this.#catalog.use((schema) => schema.familyOf(selection.type).map(({ type }) => type.name));
+    return survey(this, this.#partition, typeNames, selection, enoughBytes);
   }
 
   subscribe(listener: (change: Change) => void, onMissed?: (changes: number) => void): () => void {
