@@ -1,4 +1,5 @@
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
+import { EntryRejectedError, unconfirmedRejections } from '../common/faults.js';
 import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from '../events/containers/container-options.js';
 import { EventContainer, type ContainerStats } from '../events/containers/container.js';
 import type { Delivered, Typed } from '../events/containers/event-types.js';
@@ -51,25 +52,21 @@ export class ArchivePollingContainer<
     const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given as ArchiveContainerOptions);
     const requested = loopSettings(options, 'archive-container');
     const handler = options.archiveHandler;
+    const isBuiltIn = handler.archive === DatabaseArchiveOperationHandler.prototype.archive;
     const settings = {
       ...requested,
       archives: true,
       batchSize: handler.supportsBatchArchiving() ? requested.batchSize : 1,
       batching: handler.supportsBatchArchiving() ? handler.batching : undefined,
-      detached: handler.archive === DatabaseArchiveOperationHandler.prototype.archive && !options.exceptionHandler,
+      detached: isBuiltIn && !options.exceptionHandler,
     };
     const guard = guardOf(options);
     const source = { container: settings.name };
     const feed = new ArchiveFeed(options, settings, templateSource(options));
     super(options, settings, feed, (batch) => {
       const entries = batch.deliveries.map(({ entry }) => entry);
-      return guard(
-        () => handler.archive(entries, contextOf(batch, feed.liftFor)),
-        entries,
-        batch,
-        batch.deliveries,
-        source,
-      );
+      const archive = () => handler.archive(entries, contextOf(batch, feed.liftFor));
+      return guard(isBuiltIn ? () => confirming(archive()) : archive, entries, batch, batch.deliveries, source);
     });
     this.archiveHandler = handler;
     this.#feed = feed;
@@ -85,6 +82,17 @@ export class ArchivePollingContainer<
   override stats(): ArchiveStats {
     const stats = super.stats();
     return { ...stats, archived: stats.processed - stats.letGo };
+  }
+}
+
+/** Nothing stands between the container and this call, so the entries that it does not reject are done. */
+async function confirming(call: Promise<void> | void): Promise<void> {
+  try {
+    await call;
+  } catch (error) {
+    if (error instanceof EntryRejectedError)
+      for (const one of error.rejections ?? []) unconfirmedRejections.delete(one.error);
+    throw error;
   }
 }
 

@@ -16,6 +16,12 @@ export class EntryRejectedError extends SpaceUnitError {
   }
 }
 
+/**
+ * The errors in a built-in handler's `rejections`, until a container finds that it called that handler itself. Code in
+ * between may have had more to do with the other entries, such as handing them to a second handler.
+ */
+export const unconfirmedRejections = new WeakSet<Error>();
+
 /** The target is down, slow or overloaded. The entries stay in the space and are tried again. */
 export class UnavailableError extends SpaceUnitError {}
 

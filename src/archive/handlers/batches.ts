@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { SpaceUnitError } from '../../common/errors.js';
-import { EntryRejectedError, type Rejection } from '../../common/faults.js';
+import { EntryRejectedError, type Rejection, unconfirmedRejections } from '../../common/faults.js';
 import type { Batch, Row } from '../../connectors/archive.js';
 import { keyValueOf } from '../../connectors/shared/archive-layout.js';
 import { isStorableName, ValueError } from '../../connectors/shared/values.js';
@@ -56,6 +56,7 @@ export class Batches {
   throwRejections(): void {
     const rejections = this.#rejections;
     if (!rejections[0]) return;
+    for (const { error } of rejections) unconfirmedRejections.add(error);
     const others = rejections.length > 1 ? ` (and ${rejections.length - 1} more of this batch)` : '';
     throw new EntryRejectedError(rejections[0].error.message + others, { rejections });
   }

@@ -4,7 +4,7 @@ import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { ContainerSettings } from './container-options.js';
 import type { EventSource } from './listener.js';
-import { namedRejections, reportable, RollbackRequest } from '../failure-policy/fault-kind.js';
+import { isUnconfirmed, namedRejections, reportable, RollbackRequest } from '../failure-policy/fault-kind.js';
 import type { Batch, Delivery } from '../loop/feed.js';
 import { markedMembers } from './templates.js';
 
@@ -57,12 +57,16 @@ export function guardOf({ exceptionHandler, gigaSpace }: ContainerSettings): Gua
   }
   return async (call, data, batch, deliveries, source) => {
     const { transaction } = batch;
+    let needsSplit = false;
     try {
       try {
         await call();
       } catch (error) {
         // After a timeout the entries are back in the space, and nothing is left to decide.
         transaction.signal.throwIfAborted();
+        // To let the batch go would also drop the entries that are not at fault, so the container splits it first.
+        needsSplit = deliveries.length > 1 && isUnconfirmed(error);
+        if (needsSplit) throw error;
         const rejections = namedRejections(deliveries, error);
         for (const delivery of deliveries) {
           if (rejections?.has(delivery.entry) ?? true) (batch.letGo ??= []).push(delivery);
@@ -71,7 +75,7 @@ export function guardOf({ exceptionHandler, gigaSpace }: ContainerSettings): Gua
       }
       return await handler.onSuccess?.(data, gigaSpace, transaction, source);
     } catch (error) {
-      throw new RollbackRequest(error);
+      throw needsSplit ? error : new RollbackRequest(error);
     }
   };
 }

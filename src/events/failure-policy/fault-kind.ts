@@ -1,6 +1,6 @@
 import { messageOf } from '../../common/errors.js';
 import { SpaceFullError, StorageError } from '../../space/errors.js';
-import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
+import { EntryRejectedError, SetupError, UnavailableError, unconfirmedRejections } from '../../common/faults.js';
 import type { Delivery } from '../loop/feed.js';
 import type { Outcome } from './policy.js';
 
@@ -46,9 +46,14 @@ function isOutage(error: unknown): boolean {
   );
 }
 
-/** A list that is empty, or names a stranger, cannot be trusted to mean that the other entries were handled. */
+/** Whether the error blames some entries, but does not tell what became of the others. */
+export function isUnconfirmed(error: unknown): boolean {
+  return error instanceof EntryRejectedError && !!error.rejections?.some((one) => unconfirmedRejections.has(one.error));
+}
+
+/** A list that is empty, unconfirmed or names a stranger cannot be trusted to mean that the other entries were handled. */
 export function namedRejections(deliveries: readonly Delivery[], error: unknown): Map<object, Error> | undefined {
-  if (!(error instanceof EntryRejectedError) || !error.rejections?.length) return undefined;
+  if (!(error instanceof EntryRejectedError) || !error.rejections?.length || isUnconfirmed(error)) return undefined;
   const entries = new Set(deliveries.map(({ entry }) => entry));
   if (!error.rejections.every(({ entry }) => entries.has(entry))) return undefined;
   return new Map(error.rejections.map((rejection) => [rejection.entry, reportable(rejection.error ?? error)]));
