@@ -9,6 +9,9 @@ const QUOTED_NAME = /=\s*["']([\w.-]+)["']/g;
 const VALUE_OR_TEXT = /\s([\w:.-]+)\s*=\s*(?:"([^"]*)|'([^']*))|<!\[CDATA\[([^]*?)(?:\]\]>|$)|>([^<]+)/dg;
 const NAMING_ATTRIBUTE = /^(id|name|key|ref|bean|class|type|index|property|path|[\w-]+-(ref|method))$/;
 const URI_PASSWORD = /(?::\/\/[^\s:/"']*:|:thin:\w+\/)([^\n"]{1,1024})@/dg;
+// In a sentence, a URL is over at the blank after its host and path. A later @ belongs to the sentence.
+const URL_IN_SENTENCE =
+  /((?:^|[\w:,.] )[\w+]{1,20}:\/\/(?:[^\s/]{0,1024}@)?[\w.-]+(?:(?::\d+)?,[\w.-]+)*(?::\d+)?\/[^\s@]{0,1024}) /g;
 const PLACEHOLDER_DEFAULT = /\$\{([\w.-]+):([^}\n]*)/dg;
 const LONGEST_HOLDER = 8192;
 
@@ -73,7 +76,8 @@ function elementAt(text: string): string {
 
 /** `scheme://user:password@host` and `${db.password:default}`. */
 function* embeddedSecrets(text: string): Iterable<Range> {
-  for (const { indices } of text.matchAll(URI_PASSWORD)) if (indices?.[1]) yield indices[1];
+  const apart = text.replace(URL_IN_SENTENCE, '$1\n');
+  for (const { indices } of apart.matchAll(URI_PASSWORD)) if (indices?.[1]) yield indices[1];
   for (const { 1: key = '', indices } of text.matchAll(PLACEHOLDER_DEFAULT)) {
     if (indices?.[2] && isSecretName(key)) yield indices[2];
   }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { SetupError } from '../common/faults.js';
 import { OptionError, text } from '../common/options.js';
+import { checkLogin } from './shared/login.js';
 import type { TableStore } from './tables.js';
 
 export interface SqlAddress {
@@ -23,21 +24,21 @@ const DIALECTS = {
   mariadb: mysql,
 };
 
-// Strict about "@", so that no piece of a password is ever taken for a host and shown.
 const SERVER = /^(\w+):\/\/(?:[^/?#@]*@)?([^/?#@]+\/[^?#@]+)(?:\?[^#@]*)?$/;
 
 /** `root` is where a relative file name starts. */
 export function sqlAddress(url: string, root = '.'): SqlAddress {
   const [, file] = /^sqlite:(?:\/\/)?(.+)$/.exec(text('url', url)) ?? [];
   if (file) return { scheme: 'sqlite', target: resolve(root, file), location: resolve(root, file) };
+  checkLogin('url', url, /[@/?#]/);
   const [, scheme = '', place] = SERVER.exec(url) ?? [];
   if (Object.hasOwn(DIALECTS, scheme) && URL.canParse(url)) {
     return { scheme: scheme as SqlAddress['scheme'], target: url, location: `${scheme}://${place}` };
   }
   throw new OptionError(
     'url',
-    'must look like sqlite:file.db or postgres://user:password@host:port/database, or the same with mysql or mariadb, ' +
-      'with any of @ / ? # in a name or password percent-encoded',
+    'must look like sqlite:file.db or postgres://host:5432/database, or the same with mysql or mariadb, ' +
+      'with user:password@ before the host for a login',
   );
 }
 

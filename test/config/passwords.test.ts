@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { maskSecrets } from '#dist/config/mask-secrets.js';
 import { problemsOf } from './units.ts';
 
 describe('a password', () => {
@@ -14,6 +15,7 @@ describe('a password', () => {
     'a prop': '<util:properties><prop key="DB_PASSWORD" wrong="">hunter2</prop></util:properties>',
     'a properties text': bean('<property name="settings"><value wrong="">db.password = a hunter2</value></property>'),
     'a URI': '<os-archive:mongo-archive-handler uri="mongodb://app:a@b/hunter2@db/x" wrong=""/>',
+    'a URI with blanks': '<os-archive:mongo-archive-handler uri="mongodb://app:a@b/c hunter2@db/x" wrong=""/>',
     'a query string': '<os-archive:mongo-archive-handler uri="mongodb://db/?a=b&amp;password=hunter2" wrong=""/>',
     'a default': '<util:list wrong=""><value>${db.password:hunter2}</value></util:list>',
     'a value with a bare ampersand': '<os-core:security password="a&hunter2;"/>',
@@ -40,6 +42,13 @@ describe('a password', () => {
     const line = '<os-archive:cassandra-archive-handler password="hunter2" hosts="h" keyspace="k" port="x"/>';
     const [problem] = await problemsOf(line, { schemaOnly: true });
     expect(problem).to.include({ sourceLine: line.replace('hunter2', '*******'), column: line.indexOf('port') + 1 });
+  });
+
+  it('is all that is masked in a message with a later @', () => {
+    const message = (login) => `mysql://${login}db:3306/shop refused: Duplicate entry 'ada@example.com'`;
+    expect(maskSecrets(message(''))).to.equal(message(''));
+    expect(maskSecrets(`Since noon ${message('app:hun@ter2@')}`)).to.equal(`Since noon ${message('app:********@')}`);
+    expect(maskSecrets('It is mysql://app:a hunter2@db/shop now')).to.equal('It is mysql://app:* *******@db/shop now');
   });
 
   it('leaves the name of its placeholder readable', async () => {

@@ -4,6 +4,7 @@ import type { MongoClient } from 'mongodb';
 import { option, type OptionsOf, pickOptions, readOptions } from '../../common/declaration.js';
 import { checkOptionNames, OptionError, text } from '../../common/options.js';
 import { LONGEST_TIMER } from '../../common/timer.js';
+import { checkLogin } from '../shared/login.js';
 
 export interface MongoWriteConcern {
   /** How many servers must confirm a write: a number, `majority` or the name of a tag set. */
@@ -37,7 +38,6 @@ export interface MongoSettings {
   readonly location: string;
 }
 
-// Stricter than the driver about "@", so that no piece of a password is ever taken for a host and shown.
 const URI = /^(mongodb(?:\+srv)?:\/\/)(?:[^/?@]*@)?([^/?@]+)(?:\/([^?@]*))?(?:\?([^@]*))?$/;
 
 /** The constants of the Java driver's WriteConcern. */
@@ -82,13 +82,13 @@ interface Source {
 
 function fromUri(uri: string | undefined): Source {
   if (!uri) throw new OptionError('uri', 'is required, unless config gives a MongoClient');
+  checkLogin('uri', uri, /[@:/?#[\]]/);
   const [, scheme, hosts, db, query] = URI.exec(uri) ?? [];
-  if (!hosts) {
+  if (!hosts)
     throw new OptionError(
       'uri',
-      'must look like mongodb://user:password@host:27017/db, with any of @ : / ? in a name or password percent-encoded',
+      'must look like mongodb://host:27017/db, with user:password@ before the host for a login',
     );
-  }
   const unacknowledged = new URLSearchParams(query).get('w') === '0';
   return { client: uri, servers: `${scheme}${hosts}`, defaultDb: db && unescape(db), unacknowledged };
 }

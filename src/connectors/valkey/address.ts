@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { ConnectionOptions } from 'node:tls';
 import { messageOf } from '../../common/errors.js';
 import { OptionError, wholeNumber } from '../../common/options.js';
+import { checkLogin } from '../shared/login.js';
 
 export interface Endpoint {
   readonly host: string;
@@ -26,6 +27,7 @@ const FILES = ['ca', 'cert', 'key'];
 const SETTINGS = ['timeout', 'primary-lease', 'no-replica', ...FILES];
 
 export function parseAddress(url: string): GridAddress {
+  checkLogin('grid', url, /[/?#]/);
   const [, scheme, secure, login = '', hosts, db, query] = FORM.exec(url) ?? [];
   if (!hosts) throw malformed();
   const settings = new URLSearchParams(query);
@@ -57,11 +59,7 @@ function endpointOf(text: string): Endpoint {
 
 function credentialsOf(login: string): { username?: string; password?: string } {
   const [username, ...password] = login.split(':');
-  try {
-    return { username: decodeURIComponent(username!), password: decodeURIComponent(password.join(':')) };
-  } catch {
-    throw malformed();
-  }
+  return { username: decodeURIComponent(username!), password: decodeURIComponent(password.join(':')) };
 }
 
 function read(setting: string, file: string): Buffer {
@@ -76,7 +74,7 @@ function read(setting: string, file: string): Buffer {
 function malformed(): OptionError {
   return new OptionError(
     'grid',
-    'must look like valkey://[user:password@]host[:port], or the same with valkeys, redis or rediss. ' +
-      'Percent-encode special characters in a password.',
+    'must look like valkey://host:6379/0, or the same with valkeys, redis or rediss. The port and the database are ' +
+      'optional, and a login goes before the host as user:password@',
   );
 }
