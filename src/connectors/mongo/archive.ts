@@ -1,23 +1,22 @@
-import { type Db, type Document } from 'mongodb';
+import type { Db } from 'mongodb';
 import type { Logger } from '../../common/logger.js';
 import { idPropertyIn } from '../../query/ids.js';
 import { checkFormat, digest, FORMAT, OWN_TABLE, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
 import { StampGrants } from '../shared/stamp-grants.js';
 import type { ArchiveStore, Batch, Row } from '../archive.js';
-import { ValueError } from '../shared/values.js';
+import { KeyedCollections } from './collection.js';
 import { type Deadline, MongoConnection, perCommand } from './connection.js';
 import { DocumentEncoder, type Encoded } from './document.js';
-import { DUPLICATE_KEY, isUnauthorized, reasonOf, type WriteError } from './faults.js';
+import { isUnauthorized } from './faults.js';
 import type { MongoSettings } from './options.js';
-
-/** The journal and the replicas get a fact before any later write, so it need not wait for them. */
-const UPSERT = { upsert: true, writeConcern: { w: 1 } };
+import { storeSharded, storeUnsharded } from './versions.js';
 
 const factsIn = (db: Db) => db.collection<{ _id: string; version?: unknown; value?: number }>(OWN_TABLE);
 
 export class MongoArchive extends MongoConnection implements ArchiveStore {
   readonly #grants: StampGrants;
   readonly #encoder = new DocumentEncoder();
+  readonly #collections = new KeyedCollections(this);
   #isFormatChecked = false;
 
   constructor(settings: MongoSettings, logger: Logger) {
@@ -25,27 +24,13 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
     this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
   }
 
-  /** An insert is several times faster than an upsert, so it goes first unless the ids are likely to be there. */
   async write(batch: Batch): Promise<void> {
     await this.#checkFormat();
-    const collection = collectionNameOf(batch.typeName);
-    const send = (command: Document): Promise<WriteError[]> => {
-      batch.signal?.throwIfAborted();
-      return this.command(command);
-    };
+    const collection = await this.#collections.get(collectionNameOf(batch.typeName));
+    const store = collection.mayBeSharded ? storeSharded : storeUnsharded;
     for (const chunk of perCommand(this.#encode(batch), ({ bytes }) => bytes)) {
-      let existing = chunk;
-      if (!batch.redelivery) {
-        existing = [];
-        for (const error of await send({ insert: collection, documents: chunk.map(({ document }) => document) })) {
-          if (error.code === DUPLICATE_KEY) existing.push(chunk[error.index]!);
-          else refuse(batch, chunk, error);
-        }
-      }
-      if (existing.length === 0) continue;
-      for (const error of await send({ update: collection, updates: existing.map(replaceIfNewer) })) {
-        refuse(batch, existing, error);
-      }
+      batch.signal?.throwIfAborted();
+      await store(collection, chunk, batch);
     }
   }
 
@@ -56,21 +41,29 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
 
   async recordStamp(stamp: number): Promise<void> {
     await this.#checkFormat();
+    const upsert = await this.#upsertOptions();
     await this.#grants.attempt('write', () =>
       this.request((db, options) =>
-        factsIn(db).updateOne({ _id: 'stamp' }, { $max: { value: stamp } }, { ...UPSERT, ...options }),
+        factsIn(db).updateOne({ _id: 'stamp' }, { $max: { value: stamp } }, { ...upsert, ...options }),
       ),
     );
   }
 
+  /** A lone server's journal gets a fact before any later write. Elsewhere an election could undo the fact alone. */
+  async #upsertOptions() {
+    const { topology, writeConcern } = await this.connect();
+    return { upsert: true, writeConcern: topology === 'standalone' ? { w: 1 } : writeConcern };
+  }
+
   async #checkFormat(): Promise<void> {
     if (this.#isFormatChecked) return;
+    const upsert = await this.#upsertOptions();
     try {
       const found = await this.request((db, options) =>
         factsIn(db).findOneAndUpdate(
           { _id: 'format' },
           { $setOnInsert: { version: FORMAT } },
-          { ...UPSERT, ...options },
+          { ...upsert, ...options },
         ),
       );
       if (found) checkFormat(found.version, this.settings.location, FORMAT);
@@ -113,16 +106,6 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
 /** A compound id is a subdocument, with its fields in their declared order. */
 function keyOf({ id }: Row, { declaredId }: Batch): unknown {
   return typeof id === 'object' ? Object.fromEntries(declaredId!.map((name, place) => [name, id[place]])) : id;
-}
-
-/** The filter is the id alone, which makes the server settle a race between two upserts by itself. */
-function replaceIfNewer({ row, document }: Encoded): Document {
-  const newer = { $cond: [{ $gte: [`$${STAMP}`, row.stamp] }, '$$ROOT', { $literal: document }] };
-  return { q: { _id: { $eq: document._id } }, u: [{ $replaceWith: newer }], upsert: true };
-}
-
-function refuse(batch: Batch, sent: readonly Encoded[], error: WriteError): void {
-  batch.refuse(sent[error.index]!.row, new ValueError(`MongoDB says: ${reasonOf(error)}`));
 }
 
 function collectionNameOf(typeName: string): string {

@@ -1,5 +1,7 @@
 import { type Db, type Document, MongoServerError } from 'mongodb';
+import { SetupError } from '../../common/faults.js';
 import { bytesIn } from '../shared/chunks.js';
+import { KeyedCollection } from './collection.js';
 import { type Deadline, MongoConnection, perCommand } from './connection.js';
 import { DUPLICATE_KEY } from './faults.js';
 import {
@@ -27,6 +29,12 @@ export class MongoColdTable implements ColdTable {
   ) {}
 
   async create(): Promise<this> {
+    const { table, location } = this.settings;
+    if ((await this.#call(() => KeyedCollection.open(this.connection, table))).isCollated) {
+      throw new SetupError(
+        `"${table}" in ${location} has a collation, and a roll-over compares text exactly. Use a collection without one`,
+      );
+    }
     await this.#request((db, options) =>
       db.collection(this.settings.table).createIndex({ [DATE]: 1, [KEY]: 1 }, options),
     );

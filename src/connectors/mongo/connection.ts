@@ -1,9 +1,9 @@
-import { type Db, type Document, MongoClient, MongoServerError } from 'mongodb';
+import { type ClientSession, type Db, type Document, MongoClient, MongoServerError } from 'mongodb';
 import { UnavailableError } from '../../common/faults.js';
 import { withTimeout } from '../../common/timeout.js';
 import type { Database } from '../database.js';
 import { chunksOf } from '../shared/chunks.js';
-import { explainMongoError, type WriteError } from './faults.js';
+import { explainMongoError, type WriteError, writeErrorOf } from './faults.js';
 import type { MongoSettings } from './options.js';
 
 export { MongoClient };
@@ -18,13 +18,21 @@ export interface Deadline {
   readonly maxTimeMS: number;
 }
 
+const WRITE_OPTIONS = { ignoreUndefined: true, checkKeys: false, promoteValues: true, raw: false };
+
+interface Opened {
+  readonly db: Db;
+  readonly writeConcern: Document;
+  readonly topology: 'standalone' | 'replica set' | 'router';
+}
+
 /** The client behind an archive or a data source. */
 export class MongoConnection implements Database {
   readonly #client: MongoClient;
-  #opening: Promise<{ db: Db; writeConcern: Document }> | undefined;
+  #opening: Promise<Opened> | undefined;
   #closed = false;
 
-  constructor(protected readonly settings: MongoSettings) {
+  constructor(readonly settings: MongoSettings) {
     const { client, requestTimeout } = settings;
     const timeouts = { serverSelectionTimeoutMS: requestTimeout, connectTimeoutMS: requestTimeout };
     try {
@@ -51,14 +59,32 @@ export class MongoConnection implements Database {
    */
   async command(command: Document, deadline?: Deadline): Promise<WriteError[]> {
     const { writeConcern } = await this.connect();
-    const options = { ignoreUndefined: true, checkKeys: false, promoteValues: true, raw: false };
     const reply = await this.request(
       (db, { signal, maxTimeMS }) =>
-        db.command({ ...command, ordered: false, writeConcern, maxTimeMS }, { ...options, signal }),
+        db.command({ ...command, ordered: false, writeConcern, maxTimeMS }, { ...WRITE_OPTIONS, signal }),
       deadline,
     );
     if (reply.writeConcernError) throw new MongoServerError(reply.writeConcernError as Document);
     return (reply.writeErrors as WriteError[] | undefined) ?? [];
+  }
+
+  /** Runs a command of one statement in a transaction of its own, and returns that statement's failure. */
+  async transact(command: Document): Promise<WriteError | undefined> {
+    const { db, writeConcern } = await this.connect();
+    async function attempt(session: ClientSession, { signal, maxTimeMS }: Deadline) {
+      signal.throwIfAborted();
+      const error = await db.command({ ...command, maxTimeMS }, { ...WRITE_OPTIONS, session, signal }).then(
+        (reply) => (reply.writeErrors as WriteError[] | undefined)?.[0],
+        // A router fails the whole command if the document's new shard refuses it.
+        writeErrorOf,
+      );
+      if (error) await session.abortTransaction();
+      return error;
+    }
+    const options = { writeConcern, readConcern: 'local', readPreference: 'primary' } as const;
+    return this.#inTime((deadline) =>
+      this.#client.withSession((session) => session.withTransaction(() => attempt(session, deadline), options)),
+    );
   }
 
   explain(error: unknown): Error {
@@ -70,7 +96,7 @@ export class MongoConnection implements Database {
     if (this.#client !== this.settings.client) await this.#client.close();
   }
 
-  protected async connect(): Promise<{ db: Db; writeConcern: Document }> {
+  async connect(): Promise<Opened> {
     // The driver would connect again.
     if (this.#closed) throw new UnavailableError('The connection has been closed');
     return (this.#opening ??= this.#open().catch((error: unknown) => {
@@ -79,15 +105,15 @@ export class MongoConnection implements Database {
     }));
   }
 
-  async #open(): Promise<{ db: Db; writeConcern: Document }> {
+  async #open(): Promise<Opened> {
     const db = (await this.#client.connect()).db(this.settings.db);
     const [given, inherited] = [this.settings.writeConcern, this.#client.writeConcern];
     const w = given.w ?? inherited?.w ?? 'majority';
     const j = given.journal ?? inherited?.journal ?? (w === 'majority' || undefined);
     // A standalone MongoDB 8 answers "majority" before its journal is on disk, even with j: true. It waits for w: 1.
     const hello = await this.#inTime(({ signal }) => db.command({ hello: 1 }, { signal }));
-    const isStandalone = !hello.setName && hello.msg !== 'isdbgrid';
-    return { db, writeConcern: { w: isStandalone && w === 'majority' ? 1 : w, j } };
+    const topology = hello.msg === 'isdbgrid' ? 'router' : hello.setName ? 'replica set' : 'standalone';
+    return { db, topology, writeConcern: { w: topology === 'standalone' && w === 'majority' ? 1 : w, j } };
   }
 
   /** The driver accepts `timeoutMS`, but ignores it. */

@@ -1,26 +1,26 @@
 import { addAbortListener } from 'node:events';
-import { BSON, type Document, MongoServerError } from 'mongodb';
+import { BSON, MongoServerError } from 'mongodb';
 import type { ColdTable, ColdTableSettings } from '../cold-table.js';
-import { EntryRejectedError, SetupError } from '../../common/faults.js';
+import { SetupError } from '../../common/faults.js';
 import type { Load, Run, TableStore } from '../tables.js';
 import type { Mapping } from '../mapping.js';
 import { MongoColdTable } from './cold-table.js';
-import { commandsOf } from './commands.js';
+import { writeRun } from './changes.js';
+import { KeyedCollections } from './collection.js';
 import { MongoConnection } from './connection.js';
-import { reasonOf } from './faults.js';
 import { pipelineOf } from './pipeline.js';
-import { entryMaker } from './values.js';
-
-const AS_STORED = { promoteValues: false, useBigInt64: false };
+import { entryMaker } from './entries.js';
 
 export class MongoDatabase extends MongoConnection implements TableStore {
+  readonly #collections = new KeyedCollections(this);
+
   async *read(mapping: Mapping, load: Load) {
     const { table } = mapping;
     const pipeline = pipelineOf(mapping, load);
     load.noteQuery(`${table}.aggregate(${BSON.EJSON.stringify(pipeline)})`);
     const entryOf = entryMaker(mapping, load);
     const { db } = await this.connect();
-    const cursor = db.collection(table).aggregate(pipeline, { batchSize: load.fetchSize, useBigInt64: true });
+    const cursor = db.collection(table).aggregate(pipeline, { batchSize: load.fetchSize, raw: true });
     const listener = addAbortListener(load.signal, () => void cursor.close().catch(() => {}));
     try {
       // A misspelt name would give an empty space and no complaint.
@@ -39,20 +39,7 @@ export class MongoDatabase extends MongoConnection implements TableStore {
   }
 
   async write(runs: readonly Run[], signal: AbortSignal): Promise<void> {
-    for (const run of runs) {
-      const find = (filter: Document, projection: Document) =>
-        this.request((db, options) =>
-          db
-            .collection(run.mapping.table)
-            .find(filter, { projection, ...AS_STORED, ...options })
-            .toArray(),
-        );
-      for (const command of await commandsOf(run, find)) {
-        signal.throwIfAborted();
-        const [error] = await this.command(command);
-        if (error) throw new EntryRejectedError(`${this.settings.location} refused: ${reasonOf(error)}`);
-      }
-    }
+    for (const run of runs) await writeRun(await this.#collections.get(run.mapping.table), run, signal);
   }
 
   coldTable(settings: ColdTableSettings): Promise<ColdTable> {

@@ -12,18 +12,35 @@ export interface WriteError {
 }
 
 export const DUPLICATE_KEY = 11_000;
+export const IMMUTABLE_FIELD = 66;
+const BAD_VALUE = 2;
 const UNAUTHORIZED = 13;
+const ILLEGAL_OPERATION = 20;
 
-/** The codes that blame one document: its values, names, depth, size or keys, or a validator's verdict on it. */
-const ENTRY_FAULTS = new Set([
-  2, 14, 15, 22, 52, 53, 55, 56, 57, 61, 66, 121, 171, 10_334, 11_000, 16_755, 16_766, 17_280, 17_419,
-]);
+/**
+ * Every index, validator and limit has codes of its own, so an error for one document counts as that document's fault.
+ * The exceptions are the states of the server, which a router or a late failure also reports for each document.
+ * The numbers are those of the server's error_codes.yml.
+ */
+const SERVER_STATES = new Set(
+  Object.values({
+    internal: [1, 8, 96, 301],
+    network: [6, 7, 89, 141, 145, 202, 230, 317, 384, 9001],
+    noPrimary: [71, 74, 133, 134, 189, 216, 10_107, 11_602, 13_435, 13_436],
+    shutdown: [90, 91, 333, 11_600],
+    interrupted: [24, 46, 50, 64, 175, 237, 262, 279, 281, 282, 290, 355, 407, 11_601],
+    conflict: [26, 112, 117, 215, 225, 239, 246, 250, 251, 267, 272, 314, 358, 363, 12_586, 12_587],
+    routing: [63, 70, 77, 82, 83, 150, 203, 227, 249, 319, 338, 342, 343, 406, 412, 414, 13_388],
+    overload: [146, 208, 261, 264, 365, 388, 402, 433, 449, 450, 462, 12_501, 14_031],
+    writesBarred: [ILLEGAL_OPERATION, 115, 371, 391],
+  }).flat(),
+);
 
 const LOGIN = 'Check the user name, the password and authSource in the uri';
 const WRITE_CONCERN = 'Check that the servers can meet the write concern';
 
 const REMEDIES = new Map<unknown, string>([
-  [2, WRITE_CONCERN],
+  [BAD_VALUE, WRITE_CONCERN],
   [UNAUTHORIZED, 'Log in, through the uri, as a user with the readWrite role on this database'],
   [18, LOGIN],
   [73, 'Choose another name for the database or the type'],
@@ -39,9 +56,24 @@ export function isUnauthorized(error: unknown): boolean {
   return error instanceof MongoServerError && error.code === UNAUTHORIZED;
 }
 
+function blamesDocument({ code }: WriteError): boolean {
+  return code === BAD_VALUE || !(SERVER_STATES.has(code) || REMEDIES.has(code));
+}
+
+/** Whether a router may have refused an update only because it changes the shard key. */
+export function mayNeedTransaction(error: WriteError): boolean {
+  return error.code === ILLEGAL_OPERATION || blamesDocument(error);
+}
+
+/** The failure of a command that had one statement. It throws any other, and one that the driver may retry. */
+export function writeErrorOf(error: unknown): WriteError {
+  if (!(error instanceof MongoServerError) || error.errorLabels.length > 0) throw error;
+  return { index: 0, code: Number(error.code), errmsg: error.message, errInfo: error.errInfo };
+}
+
 /** Why the server refused one document. It throws an error that is not that document's fault. */
 export function reasonOf(error: WriteError): string {
-  if (!ENTRY_FAULTS.has(error.code)) throw new MongoServerError({ ...error });
+  if (!blamesDocument(error)) throw new MongoServerError({ ...error });
   const details = error.errInfo?.details ? ` ${JSON.stringify(error.errInfo.details).slice(0, 500)}` : '';
   return (error.errmsg.slice(0, 500) || `error ${error.code}`) + details;
 }

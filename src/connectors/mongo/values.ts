@@ -1,13 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { BSON, type Document } from 'mongodb';
-import { USUAL_IDS, usualIdPropertyOf } from '../../query/ids.js';
-import { STAMP } from '../shared/archive-layout.js';
-import { integerOf, isPlainObject, ValueError } from '../shared/values.js';
+import { BSON } from 'mongodb';
 import { messageOf } from '../../common/errors.js';
-import { keyOf } from '../../query/values.js';
-import type { ColumnType } from '../shared/column-types.js';
 import type { Mapping } from '../mapping.js';
-import type { LoadedType } from '../tables.js';
+import type { ColumnType } from '../shared/column-types.js';
+import { integerOf, isPlainObject, ValueError } from '../shared/values.js';
 
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
@@ -21,32 +17,6 @@ export function partsOf(_id: unknown, fields: readonly string[]): Record<string,
   return isFields(_id) && isDeepStrictEqual(Object.keys(_id), fields) ? _id : undefined;
 }
 
-/** Each document is judged by itself. `_id` becomes a property only where no other holds the id. */
-export function entryMaker(mapping: Mapping, type: LoadedType): (document: Document) => object {
-  const entryOf = mapping.entryMaker();
-  const keepsId = mapping.columns.some(({ name }) => name === '_id');
-  const idProperty = type.idProperty ?? USUAL_IDS.find((name) => mapping.statedColumnOf(name));
-  const parts = idProperty?.split(', ').map((name) => mapping.columnOf(name)) ?? [];
-  return (document) => {
-    const { _id, [STAMP]: _stamp, ...fields } = plain(document) as Record<string, unknown>;
-    if (idProperty === '_id' || keepsId) return entryOf({ _id, ...fields });
-    if (parts.length > 1) return entryOf({ ...partsOf(_id, parts), ...fields });
-    if (idProperty === undefined) {
-      // As written behind or archived, a document has its entry's id twice.
-      const own = usualIdPropertyOf(fields);
-      return entryOf(own !== undefined && keyOf(fields[own]) === keyOf(_id) ? fields : { _id, ...fields });
-    }
-    if (keyFieldOf(mapping, idProperty) !== '_id') return entryOf(fields);
-    if (fields[idProperty] === undefined || keyOf(fields[idProperty]) === keyOf(_id)) {
-      return entryOf({ [idProperty]: _id, ...fields });
-    }
-    throw ValueError.under(
-      idProperty,
-      new ValueError(`differs from _id. If it is the id, map a column named "${idProperty}"`),
-    );
-  };
-}
-
 /** Turns the driver's own classes into values that a space can copy and query, in place. */
 export function plain(value: unknown): unknown {
   if (typeof value === 'bigint') return integerOf(value);
@@ -56,12 +26,31 @@ export function plain(value: unknown): unknown {
   if (value instanceof BSON.Binary) return Buffer.from(value.value());
   if (value instanceof BSON.Int32 || value instanceof BSON.Double) return value.value;
   if (isLong(value)) return integerOf(value.toBigInt());
-  if (value instanceof BSON.BSONValue) return BSON.EJSON.serialize(value);
+  if (value instanceof BSON.BSONSymbol) return value.value;
+  if (value instanceof BSON.BSONValue) return regExpOf(value) ?? BSON.EJSON.serialize(value, { relaxed: false });
+  if (value instanceof Date && Number.isNaN(value.getTime()))
+    throw new ValueError('is a date beyond the range of a Date');
   if (Array.isArray(value) || isPlainObject(value)) {
     const holder = value as Record<string, unknown>;
-    for (const name of Object.keys(holder)) holder[name] = plain(holder[name]);
+    for (const name of Object.keys(holder)) {
+      try {
+        holder[name] = plain(holder[name]);
+      } catch (error) {
+        throw ValueError.under(Array.isArray(value) ? Number(name) : name, error);
+      }
+    }
   }
   return value;
+}
+
+/** Undefined unless JavaScript has the flags, and takes the pattern. */
+function regExpOf(value: BSON.BSONValue): RegExp | undefined {
+  if (!(value instanceof BSON.BSONRegExp) || /[^ims]/.test(value.options)) return undefined;
+  try {
+    return new RegExp(value.pattern, value.options);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The way back, for the types that are text in an entry. */
@@ -97,7 +86,17 @@ export function nativeOf(text: unknown): object | undefined {
   return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text) ? new BSON.UUID(text) : undefined;
 }
 
-function isFields(value: unknown): value is Record<string, unknown> {
+/** The decimal that would be loaded as this text. */
+export function decimalOf(text: unknown): object | undefined {
+  if (typeof text !== 'string' || !DECIMAL.test(text)) return undefined;
+  try {
+    return new BSON.Decimal128(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFields(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && isPlainObject(value);
 }
 

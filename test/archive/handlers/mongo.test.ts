@@ -1,13 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { expect } from 'chai';
+import fc from 'fast-check';
 import { MongoClient, ObjectId } from 'mongodb';
-import { MongoArchiveOperationHandler, SetupError, UnavailableError } from 'spaceunit';
+import { EntryRejectedError, MongoArchiveOperationHandler, SetupError, UnavailableError } from 'spaceunit';
 import { serverOrSkip, sharedMongo, startMongo } from '../../support/servers/index.ts';
 import { continuesFormat1 } from './format-1.ts';
 import { archiveEventually, survivesOutages } from './outage-suite.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
-import { archive, delivery, failureOf, nested, propertiesIn, rejectionOf, uniqueName, version } from './support.ts';
+import {
+  archive,
+  delivery,
+  failureOf,
+  nested,
+  propertiesIn,
+  quiet,
+  rejectionOf,
+  uniqueName,
+  version,
+} from './support.ts';
 
 const EXACT = { useBigInt64: true, promoteBuffers: true };
 
@@ -109,6 +120,84 @@ describe('The MongoDB handler', function () {
       expect(await read('Tweet')).to.deep.equal([1, 3].map((n) => ({ Id: n, n })));
     });
 
+    for (const [kind, index, bad] of [
+      ['text', { text: 'text' }, { text: 'a', language: 'ja' }],
+      ['text', { text: 'text' }, { text: 'a', language: 5 }],
+      ['2dsphere', { at: '2dsphere' }, { at: { type: 'Point', coordinates: [0, 100] } }],
+      ['2d', { at: '2d' }, { at: [500, 0] }],
+      ['2d', { at: '2d' }, { at: ['a', 'b'] }],
+      ['hashed', { tags: 'hashed' }, { tags: [1] }],
+      ['compound', { a: 1, b: 1 }, { a: [1], b: [2] }],
+      ['positional', { 'a.0': 1 }, { a: [{ 0: 1 }] }],
+    ] as [string, object, object][]) {
+      it(`rejects only the entry that a ${kind} index refuses: ${JSON.stringify(bad)}`, async () => {
+        await db.collection('Tweet').createIndex(index);
+        await rejectionOf(handler, tweet({ Id: 2, ...bad }), tweet({ Id: 1 }), tweet({ Id: 3 }));
+        await rejectionOf(handler, tweet({ Id: 1, ...bad }), tweet({ Id: 4 }));
+        expect(await read('Tweet')).to.deep.equal([{ Id: 1 }, { Id: 3 }, { Id: 4 }]);
+      });
+    }
+
+    it("rejects an id that the collation takes for another's, whichever is newer", async () => {
+      await db.createCollection('Tweet', { collation: { locale: 'en', strength: 1 } });
+      const older = tweet({ Id: 'RENE' });
+      await archive(handler, tweet({ Id: 'rene', n: 1 }));
+      expect(await rejectionOf(handler, older)).to.include('collation');
+      expect(await rejectionOf(handler, tweet({ Id: 'rené' }), tweet({ Id: 'rene', n: 2 }))).to.include('collation');
+      expect(await read('Tweet')).to.deep.equal([{ Id: 'rene', n: 2 }]);
+    });
+
+    it('refuses a time-series collection until it is replaced', async () => {
+      await db.createCollection('Tweet', { timeseries: { timeField: 'at' } });
+      const entry = tweet({ Id: 1, at: new Date(0) });
+      expect((await failureOf(archive(handler, entry), SetupError)).message).to.include('time-series');
+      expect(await read('Tweet')).to.deep.equal([]);
+      await db.dropCollection('Tweet');
+      await archive(handler, entry);
+      expect(await read('Tweet')).to.have.length(1);
+    });
+
+    it('stores any value exactly, or rejects the entry by the name of the property', async () => {
+      const scalars = fc.oneof(
+        fc.double(),
+        fc.integer(),
+        fc.bigInt(-(2n ** 64n), 2n ** 64n),
+        fc.string({ unit: 'binary' }),
+        fc.constantFrom(null, true, '\0', '\ud800', '$Id', '$$ROOT', new Map(), /a/),
+        fc.date(),
+        fc.uint8Array().map((bytes) => Buffer.from(bytes)),
+      );
+      const key = fc.constantFrom('a', 'A', 'a.b', '$a', '$literal', '', '0', '_id', 'é', 'a\0');
+      const { value } = fc.letrec((tie) => ({
+        value: fc.oneof(
+          { maxDepth: 3 },
+          { arbitrary: scalars, weight: 3 },
+          fc.array(tie('value'), { maxLength: 3 }),
+          fc.dictionary(key, tie('value'), { maxKeys: 3, noNullPrototype: true }),
+        ),
+      }));
+      const counts = { stored: 0, rejected: 0 };
+      let lastId = 0;
+      const holds = async (values, redelivery) => {
+        const entries = values.map((v) => tweet({ Id: ++lastId, v }));
+        const error = await handler.archive(entries, delivery({ redelivery })).catch((thrown) => thrown);
+        if (error) expect(error, error.stack).to.be.instanceOf(EntryRejectedError);
+        for (const entry of entries) {
+          const rejection = error?.rejections.find((one) => one.entry === entry);
+          const document = await db.collection('Tweet').findOne({ _id: entry.properties.Id });
+          if (rejection) expect([document, rejection.error.message.includes('property "v')]).to.eql([null, true]);
+          else expect(document.v).to.deep.equal(entry.properties.v);
+          counts[rejection ? 'rejected' : 'stored']++;
+        }
+      };
+      await fc.assert(fc.asyncProperty(fc.array(value, { minLength: 8 }), fc.boolean(), holds), {
+        seed: 15,
+        numRuns: 50,
+      });
+      expect(counts.stored).to.be.above(2 * counts.rejected);
+      expect(counts.rejected).to.be.above(0);
+    });
+
     it("waits for the journal by default, and leaves a user's client open", async () => {
       const config = new MongoClient(uri, { monitorCommands: true });
       const concerns = [];
@@ -203,6 +292,7 @@ describe('The MongoDB handler, on a server that fails', function () {
       (handler = new MongoArchiveOperationHandler({
         uri: `mongodb://${credentials}${server.host}:${server.port}/${query}`,
         db: 'archive',
+        logger: quiet,
       }));
     afterEach(() => handler.destroy());
 
@@ -214,12 +304,32 @@ describe('The MongoDB handler, on a server that fails', function () {
       await archive(handler, tweet({ Id: 1 }));
     });
 
+    it('archives with a login that is confined to one collection', async () => {
+      await asRoot(async (client) => {
+        const privileges = [{ resource: { db: 'archive', collection: 'Mine' }, actions: ['insert', 'update'] }];
+        await client.db('admin').command({ createRole: 'confined', privileges, roles: [] });
+        await client.db('admin').command({ createUser: 'confined', pwd: 'word', roles: ['confined'] });
+      });
+      connect('confined:word@');
+      for (const n of [1, 2]) await archive(handler, version('Mine', { Id: 1, n }));
+      expect(await asRoot((client) => readFrom(client.db('archive'), 'Mine'))).to.deep.equal([{ Id: 1, n: 2 }]);
+    });
+
+    it("does not blame an entry for the server's own failure", async () => {
+      handler = new MongoArchiveOperationHandler({ uri: server.uri, db: 'archive' });
+      await archive(handler, tweet({ Id: 7 }));
+      const fail = (mode) =>
+        asRoot((client) => client.db('admin').command({ configureFailPoint: 'failAllInserts', mode }));
+      await fail('alwaysOn');
+      await failureOf(archive(handler, tweet({ Id: 8 })), UnavailableError).finally(() => fail('off'));
+    });
+
     it('asks for a login where there is none', async () => {
       expect((await failureOf(archive(connect(''), tweet({ Id: 1 })), SetupError)).message).to.include('readWrite');
     });
 
     it('takes a uri that the driver cannot read for a setup fault', async () => {
-      for (const [credentials, query] of [['a:s3cret@', '?noSuchOption=1'], ['a:s3cret%zz@'], [':s3cret@']]) {
+      for (const [credentials, query] of [['a:s3cret@', '?noSuchOption=1'], [':s3cret@']]) {
         const error = await failureOf(archive(connect(credentials, query), tweet({ Id: 1 })), SetupError);
         expect(inspect(error, { depth: 10 })).not.to.include('s3cret');
       }

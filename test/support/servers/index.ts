@@ -6,6 +6,7 @@ import { startValkey, type ValkeyServer } from './valkey.ts';
 
 export { startCassandra, type CassandraServer } from './cassandra.ts';
 export { startMongo, type MongoServer } from './mongo.ts';
+export { startMongoReplicaSet, startShardedMongo } from './mongo-cluster.ts';
 export { freePort, type Server } from './server.ts';
 export { startValkey, type ValkeyServer } from './valkey.ts';
 export { startValkeyCluster, type ValkeyCluster } from './valkey-cluster.ts';
