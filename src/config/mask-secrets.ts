@@ -11,7 +11,7 @@ const NAMING_ATTRIBUTE = /^(id|name|key|ref|bean|class|type|index|property|path|
 const URI_PASSWORD = /(?::\/\/[^\s:/"']*:|:thin:\w+\/)([^\n"]{1,1024})@/dg;
 // In a sentence, a URL is over at the blank after its host and path. A later @ belongs to the sentence.
 const URL_IN_SENTENCE =
-  /((?:^|[\w:,.] )[\w+]{1,20}:\/\/(?:[^\s/]{0,1024}@)?[\w.-]+(?:(?::\d+)?,[\w.-]+)*(?::\d+)?\/[^\s@]{0,1024}) /g;
+  /((?:^[\w+]{1,20}:\/\/|[\w:,.] [\w+]{1,20}:\/\/(?:[^\s/]{0,1024}@)?)[\w.-]+(?:(?::\d+)?,[\w.-]+)*(?::\d+)?\/[^\s@]{0,1024}) /g;
 const PLACEHOLDER_DEFAULT = /\$\{([\w.-]+):([^}\n]*)/dg;
 const LONGEST_HOLDER = 8192;
 

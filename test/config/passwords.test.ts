@@ -24,6 +24,7 @@ describe('a password', () => {
     'a value without quotes': '<os-core:security password=hunter2/>',
     'a value without its closing quote': '<os-core:security password="hunter2/>',
     'a URI where a number belongs': '<os-sla:sla number-of-instances="mongodb://app:hunter2@db"/>',
+    'a URI with blanks where a number belongs': '<os-sla:sla number-of-instances="mongodb://app:a@b/c hunter2@db"/>',
     'a URI where a file belongs': '<import resource="ftp://app:hunter2@localhost/a.xml"/>',
     'a property where a number belongs': '<os-sla:sla number-of-instances="${db.password}"/>',
     'a property that seems to hold a placeholder': '<util:list><value>${odd.password}</value></util:list>',

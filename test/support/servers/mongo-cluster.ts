@@ -34,7 +34,9 @@ async function primaryAmong(members: MongoServer[]): Promise<MongoServer> {
   }
 }
 
-const stopAll = async (servers: { stop(): Promise<void> }[]) => void (await Promise.all(servers.map((s) => s.stop())));
+async function stopAll(servers: { stop(): Promise<void> }[]): Promise<void> {
+  await Promise.all(servers.map((server) => server.stop()));
+}
 
 /** Its members hold no election unless they are told to, however busy the machine is. */
 export async function startMongoReplicaSet(name: string, size: number, args: string[] = []): Promise<MongoReplicaSet> {
