@@ -9,6 +9,7 @@ import { type Deadline, MongoConnection, perCommand } from './connection.js';
 import { DocumentEncoder, type Encoded } from './document.js';
 import { isUnauthorized } from './faults.js';
 import type { MongoSettings } from './options.js';
+import { ensureExpiry } from './retention.js';
 import { storeSharded, storeUnsharded } from './versions.js';
 
 const factsIn = (db: Db) => db.collection<{ _id: string; version?: unknown; value?: number }>(OWN_TABLE);
@@ -17,9 +18,11 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
   readonly #grants: StampGrants;
   readonly #encoder = new DocumentEncoder();
   readonly #collections = new KeyedCollections(this);
+  /** The collections that are known to have the index for `ttl`. */
+  readonly #expiring = new Set<string>();
   #isFormatChecked = false;
 
-  constructor(settings: MongoSettings, logger: Logger) {
+  constructor(settings: MongoSettings, logger: Logger, private readonly ttl: number | undefined) {
     super(settings);
     this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
   }
@@ -27,6 +30,10 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
   async write(batch: Batch): Promise<void> {
     await this.#checkFormat();
     const collection = await this.#collections.get(collectionNameOf(batch.typeName));
+    if (this.ttl !== undefined && !this.#expiring.has(collection.name)) {
+      await ensureExpiry(this, collection.name);
+      this.#expiring.add(collection.name);
+    }
     const store = collection.mayBeSharded ? storeSharded : storeUnsharded;
     for (const chunk of perCommand(this.#encode(batch), ({ bytes }) => bytes)) {
       batch.signal?.throwIfAborted();
@@ -92,9 +99,10 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
 
   #encode(batch: Batch): Encoded[] {
     const encoded: Encoded[] = [];
+    const expiry = this.ttl === undefined ? undefined : new Date(Date.now() + this.ttl * 1000);
     for (const row of batch.rows) {
       try {
-        encoded.push(this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch)));
+        encoded.push(this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch), expiry));
       } catch (error) {
         batch.refuse(row, error);
       }

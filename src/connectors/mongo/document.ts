@@ -13,6 +13,9 @@ import {
   wellFormed,
 } from '../shared/values.js';
 
+/** Holds the time at which the server is to remove a document. */
+export const EXPIRY = '_spaceunit_expires';
+
 const MAX_DEPTH = 100;
 const MAX_BYTES = 16 * 1024 * 1024;
 
@@ -33,18 +36,22 @@ export class DocumentEncoder {
   #bytes = 0;
 
   /** `id` is what the document has as its `_id`. */
-  encode(row: Row, idProperty: string, id: unknown = row.id): Encoded {
+  encode(row: Row, idProperty: string, id: unknown = row.id, expiry?: Date): Encoded {
     const { properties } = row;
     if (properties[STAMP] !== undefined) {
       throw ValueError.under(STAMP, new ValueError('has the name of the field that holds the version stamp'));
     }
+    if (properties[EXPIRY] !== undefined) {
+      throw ValueError.under(EXPIRY, new ValueError('has the name of the field that holds the expiry'));
+    }
     if (idProperty !== '_id' && properties._id != null && properties._id !== properties[idProperty]) {
       throw ValueError.under('_id', new ValueError(`differs from the id, which MongoDB keeps under that name`));
     }
-    this.#bytes = 4 * ELEMENT_BYTES;
+    this.#bytes = 6 * ELEMENT_BYTES;
     const key = this.#under(idProperty, id, 1);
-    const document = { _id: key, ...this.#fields(properties, 1), [STAMP]: row.stamp };
+    const document: Record<string, unknown> = { _id: key, ...this.#fields(properties, 1), [STAMP]: row.stamp };
     document._id = key;
+    if (expiry) document[EXPIRY] = expiry;
     if (this.#bytes <= MAX_BYTES) return { row, document, bytes: this.#bytes };
 
     const bytes = BSON.calculateObjectSize(document, { ignoreUndefined: true });

@@ -7,6 +7,7 @@ import { STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
 import type { LoadedType } from '../tables.js';
 import { AS_STORED, decode, FOR_ENTRY } from './decode.js';
+import { EXPIRY } from './document.js';
 import { keyFieldOf, partsOf, plain } from './values.js';
 
 /** Makes entries of raw documents. It fails with the document and the field that an entry cannot hold. */
@@ -31,7 +32,7 @@ function entryOfFields(mapping: Mapping, type: LoadedType): (document: Document)
   const idProperty = type.idProperty ?? USUAL_IDS.find((name) => mapping.statedColumnOf(name));
   const parts = idProperty?.split(', ').map((name) => mapping.columnOf(name)) ?? [];
   return (document) => {
-    const { _id, [STAMP]: _stamp, ...fields } = plain(document) as Record<string, unknown>;
+    const { _id, [STAMP]: _stamp, [EXPIRY]: _expiry, ...fields } = plain(document) as Record<string, unknown>;
     if (idProperty === '_id' || keepsId) return entryOf({ _id, ...fields });
     if (parts.length > 1) return entryOf({ ...partsOf(_id, parts), ...fields });
     if (idProperty === undefined) {
