@@ -2,7 +2,12 @@ import { withSetters } from '../../common/configurer.js';
 import { type OptionsOf, readOptions } from '../../common/declaration.js';
 import type { ArchiveStore } from '../../connectors/archive.js';
 import { MONGO_OPTIONS, mongoSettings, type MongoSettings } from '../../connectors/mongo/options.js';
-import { DatabaseArchiveOperationHandler, HandlerConfigurer, HANDLER_OPTIONS, RETENTION_OPTIONS } from './database-handler.js';
+import {
+  DatabaseArchiveOperationHandler,
+  HandlerConfigurer,
+  HANDLER_OPTIONS,
+  RETENTION_OPTIONS,
+} from './database-handler.js';
 
 export const MONGO_ARCHIVE_OPTIONS = { ...HANDLER_OPTIONS, ...MONGO_OPTIONS, ...RETENTION_OPTIONS };
 

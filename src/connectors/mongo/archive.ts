@@ -22,7 +22,11 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
   readonly #expiring = new Set<string>();
   #isFormatChecked = false;
 
-  constructor(settings: MongoSettings, logger: Logger, private readonly ttl: number | undefined) {
+  constructor(
+    settings: MongoSettings,
+    logger: Logger,
+    private readonly ttl: number | undefined,
+  ) {
     super(settings);
     this.#grants = new StampGrants(logger, settings.location, isUnauthorized);
   }
@@ -102,7 +106,9 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
     const expiry = this.ttl === undefined ? undefined : new Date(Date.now() + this.ttl * 1000);
     for (const row of batch.rows) {
       try {
-        encoded.push(this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch), expiry));
+        encoded.push(
+          this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch), expiry),
+        );
       } catch (error) {
         batch.refuse(row, error);
       }
