@@ -55,8 +55,11 @@ export class WriteBehindContainer extends EventContainer {
       const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));
       const changes = [...entries.keys()] as DataChange[];
       await beforeBatch(changes.map(({ typeName }, at) => ({ typeName, stamp: batch.deliveries[at]!.metadata.stamp })));
+      const send = async (some: DataChange[]) => endpoint.synchronize(some, { signal: batch.transaction.signal });
+      const { store } = gigaSpace;
+      const recordBefore = (change: DataChange) => (entries.get(change) as SpaceDocument).properties.before;
       try {
-        await endpoint.synchronize(changes, { signal: batch.transaction.signal });
+        await (store.onGrid ? store.partitions[0]!.twins.send(changes, recordBefore, send) : send(changes));
       } catch (cause) {
         if (!(cause instanceof EntryRejectedError) || !cause.rejections) throw cause;
         const rejections = cause.rejections.map(({ entry, error }) => ({ entry: entries.get(entry) ?? entry, error }));

@@ -20,6 +20,7 @@ export {
   UniqueConstraintError,
   WriteMultipleError,
 } from './errors.js';
+export type { ForwardedWrite, Forwarding } from './api/forwarding.js';
 export { GigaSpace, type GigaSpaceOptions } from './api/giga-space.js';
 export { Reference, ReferenceList } from './entries/graph/reference.js';
 export type { ParkedEntry } from './api/space-consumer.js';

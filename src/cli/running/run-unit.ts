@@ -1,5 +1,7 @@
 import type { Logger } from '../../common/logger.js';
 import type { ConsoleOptions } from '../../console/console-server.js';
+import { isForwardingQueue } from '../../space/stores/forwarding.js';
+import type { LedgerLine } from '../../space/stores/ledger.js';
 import type { StartOptions } from '../../unit/options.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { Feed, type FeedContext } from '../feed/feed.js';
@@ -96,10 +98,15 @@ async function runToEnd(deployment: Deployment, { feeds: sources, exitWhenIdle, 
   const unfinished =
     interrupted ||
     containers.some(({ parked, trouble, missed }) => parked.size > 0 || trouble !== undefined || missed > 0) ||
-    reports.some(({ stranded }) => stranded.some(({ kind }) => kind === 'container'));
+    reports.some(({ stranded }) => stranded.some(({ kind }) => kind === 'container')) ||
+    reports.some(({ spaces }) => spaces.some(({ ledger = [] }) => ledger.some(hasParkedForwards)));
   const lostNothing = containers.every(({ dropped }) => dropped.length === 0);
   const fedAll = !feedFailed && feeds.every(({ badLines }) => badLines === 0);
   return reports.every(({ clean }) => clean) && fedAll && lostNothing && !(exitWhenIdle && unfinished);
+}
+
+function hasParkedForwards({ typeName, parked }: LedgerLine): boolean {
+  return isForwardingQueue(typeName) && parked > 0;
 }
 
 function statusOf(feeds: readonly Feed[], { processed }: Deployment): string {

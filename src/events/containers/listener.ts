@@ -58,25 +58,42 @@ export function listenerWork(
 ): (batch: Batch) => Promise<void> {
   const { gigaSpace, passArrayAsIs: asArray } = options;
   const listener = adapt(options.listener, options.methodName);
-  const writeBack = resultWriter(options);
+  const terms = {
+    lease: options.writeLease,
+    mode: options.updateOrWrite ? 'update-or-write' : 'write-only',
+    timeout: options.updateTimeout,
+  } as const;
+  const writeBack = (result: unknown): unknown => {
+    if (Array.isArray(result)) return gigaSpace.writeMultiple(entriesIn(result), terms);
+    return isEntry(result) ? gigaSpace.write(result, terms) : undefined;
+  };
   const guard = guardOf(options);
 
-  async function deliver(offered: readonly Delivery[], batch: Batch): Promise<void> {
+  async function deliver(offered: readonly Delivery[], batch: Batch, write: typeof writeBack): Promise<void> {
     const deliveries = admit ? await admitted(offered, admit) : offered;
     if (deliveries.length === 0) return;
     const data = asArray ? deliveries.map(({ entry }) => entry) : deliveries[0]!.entry;
     const source = sourceOf(deliveries);
-    const call = async () => writeBack(await listener(data, gigaSpace, batch.transaction, source));
+    const call = async () => write(await listener(data, gigaSpace, batch.transaction, source));
     await guard(call, data, batch, deliveries, source);
   }
 
   return async (batch) => {
-    if (asArray) return deliver(batch.deliveries, batch);
+    if (asArray) return deliver(batch.deliveries, batch, writeBack);
+    // An exception handler is told of each call's outcome, that of its write included, before the next call.
+    const gathers = batch.deliveries.length > 1 && !options.exceptionHandler;
+    const results = gathers ? gigaSpace.gatherWrites(terms) : undefined;
     for (const [position, delivery] of batch.deliveries.entries()) {
       batch.transaction.signal.throwIfAborted();
+      if (results?.failure) break;
       batch.position = position;
-      await deliver([delivery], batch);
+      await deliver([delivery], batch, results ? (result) => results.add(entriesIn(result), position) : writeBack);
     }
+    if (!results) return;
+    await results.send();
+    if (!results.failure) return;
+    batch.position = results.failure.position;
+    throw results.failure.error;
   };
 }
 
@@ -86,19 +103,13 @@ async function admitted(offered: readonly Delivery[], admit: (delivery: Delivery
   return deliveries;
 }
 
-function resultWriter(options: ListenerSettings): (result: unknown) => unknown {
-  const { gigaSpace, writeLease, updateOrWrite, updateTimeout } = options;
-  const terms = {
-    lease: writeLease,
-    mode: updateOrWrite ? 'update-or-write' : 'write-only',
-    timeout: updateTimeout,
-  } as const;
-  // An arrow function often returns a number or a boolean by the way, and neither can be an entry.
-  const isEntry = (value: unknown): value is object => typeof value === 'object' && value !== null;
-  return (result) => {
-    if (Array.isArray(result)) return gigaSpace.writeMultiple(result.filter(isEntry), terms);
-    return isEntry(result) ? gigaSpace.write(result, terms) : undefined;
-  };
+/** An arrow function often returns a number or a boolean by the way, and neither can be an entry. */
+function isEntry(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+function entriesIn(result: unknown): object[] {
+  return (Array.isArray(result) ? result : [result]).filter(isEntry);
 }
 
 function adapt(listener: object, methodName: string | undefined): Listener {

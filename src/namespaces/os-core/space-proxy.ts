@@ -1,5 +1,6 @@
 import { option, pickOptions } from '../../common/declaration.js';
 import { OptionError, required } from '../../common/options.js';
+import type { Lifecycle } from '../../kernel/definition.js';
 import { constant, reference } from '../../kernel/values.js';
 import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/api/space-proxy.js';
 import type { Space } from '../../space/api/space.js';
@@ -15,6 +16,13 @@ import { checkEngineProperties } from './engine-properties.js';
 export const spacesByName = perUnit(() => new Map<string, BuiltInOptions>());
 
 export const LOGIN_INSTEAD = "On a grid, put the login in the grid's URL.";
+
+export const SPACE_LIFECYCLE: Lifecycle<Space> = {
+  init: (bean) => bean.open(),
+  destroy: (bean) => bean.destroy(),
+  idle: (bean) => bean.forwarding.idle(),
+  activity: (bean) => bean.forwarding.activity,
+};
 
 export const spaceProxy = builtIn({
   classNames: ['org.openspaces.core.space.SpaceProxyFactoryBean'],
@@ -37,7 +45,7 @@ export const spaceProxy = builtIn({
     checkProxy(options);
   },
   create: createProxy,
-  lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
+  lifecycle: SPACE_LIFECYCLE,
 });
 
 export function checkProxy(options: BuiltInOptions): void {

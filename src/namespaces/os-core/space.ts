@@ -15,7 +15,7 @@ import {
   preparePersistency,
   readWriteBehind,
 } from './persistency.js';
-import { checkProxy, createProxy, LOGIN_INSTEAD, spacesByName } from './space-proxy.js';
+import { checkProxy, createProxy, LOGIN_INSTEAD, SPACE_LIFECYCLE, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { isRemoteUrl, readSpaceUrl } from './space-url.js';
 
@@ -96,7 +96,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     const placement = { dataDir, grid, partitions: clusterInfo.numberOfInstances, instance: clusterInfo.instanceId };
     return noteEmbedded(createSpace({ ...options, ...placement }), settings);
   },
-  lifecycle: { init: (bean) => bean.open(), destroy: (bean) => bean.destroy() },
+  lifecycle: SPACE_LIFECYCLE,
 });
 
 function checkRemote(options: BuiltInOptions): void {

@@ -9,28 +9,48 @@ import { InvalidEntryError } from '../errors.js';
 const REMOVE = Symbol('remove');
 
 interface Edit {
+  readonly record: EditRecord;
   readonly path: Path;
   /** The new value for the old one. */
   readonly revise: (value: unknown) => unknown;
 }
 
+/** An edit as data: the method that has made it, and its arguments. */
+export type EditRecord = readonly [
+  method: 'set' | 'unset' | 'increment' | 'addToCollection',
+  path: string,
+  ...values: unknown[],
+];
+
 /** Edits that `GigaSpace.change` makes in place, in this order. Paths nest with dots. */
 export class ChangeSet {
   readonly #edits: Edit[] = [];
 
+  /** @internal */
+  static of(records: readonly EditRecord[]): ChangeSet {
+    const changes = new ChangeSet();
+    for (const [method, ...rest] of records) Reflect.apply(changes[method], changes, rest);
+    return changes;
+  }
+
+  /** @internal */
+  get records(): EditRecord[] {
+    return this.#edits.map(({ record }) => record);
+  }
+
   set(path: string, value: unknown): this {
     // A copy each time, or a later edit of the same place would change the caller's object.
-    return this.#add(path, () => copyOfValue(value, path));
+    return this.#add(['set', path, value], () => copyOfValue(value, path));
   }
 
   unset(path: string): this {
-    return this.#add(path, () => REMOVE);
+    return this.#add(['unset', path], () => REMOVE);
   }
 
   /** Adds to a number or a bigint. A property without a value counts as 0. */
   increment(path: string, by: number | bigint = 1): this {
     if (typeof by !== 'bigint' && !Number.isFinite(by)) throw new QueryError(`Cannot increment by ${inspect(by)}`);
-    return this.#add(path, (value) => {
+    return this.#add(['increment', path, by], (value) => {
       if (value == null) return by;
       if (typeof value === 'number' && typeof by === 'number') return value + by;
       const isWhole = (n: unknown): n is number | bigint => typeof n === 'bigint' || Number.isInteger(n);
@@ -41,7 +61,7 @@ export class ChangeSet {
 
   /** Adds to an array or a Set. A property without a value becomes an array. */
   addToCollection(path: string, ...elements: unknown[]): this {
-    return this.#add(path, (value) => {
+    return this.#add(['addToCollection', path, ...elements], (value) => {
       if (value == null) return [...elements];
       if (!Array.isArray(value) && !(value instanceof Set)) throw mismatch(path, value, 'added to');
       for (const element of elements) {
@@ -57,10 +77,11 @@ export class ChangeSet {
     for (const { path, revise } of this.#edits) edit(entry, path.steps as readonly string[], revise, path);
   }
 
-  #add(text: string, revise: Edit['revise']): this {
+  #add(record: EditRecord, revise: Edit['revise']): this {
+    const [, text] = record;
     const path = parsePath(text);
     if (isMultiValued(path)) throw new QueryError(`A change needs one place, and ${text} names many`);
-    this.#edits.push({ path, revise });
+    this.#edits.push({ record, path, revise });
     return this;
   }
 }

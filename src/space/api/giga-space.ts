@@ -35,6 +35,7 @@ import type {
   Projecting,
   WholeEntryOf,
 } from './entry-types.js';
+import { GatheredWrites } from './gathered-writes.js';
 import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
 import { Space } from './space.js';
 import { bind, copierOf, formOf, isArranged, type Template } from './template.js';
@@ -234,6 +235,12 @@ export class GigaSpace {
   async explain(template: AnyTemplate, options?: never): Promise<QueryPlan[]> {
     refuseOptions('explain', options);
     return this.store.explain(bind(template, this.space.types));
+  }
+
+  /** @internal For the caller's transaction. Undefined where a write takes no round trip. */
+  gatherWrites(options: WriteOptions): GatheredWrites | undefined {
+    const call = this.#calls.write(options, this.#transaction());
+    return this.store.onGrid && call.transaction ? new GatheredWrites(this.store, this.space.types, call) : undefined;
   }
 
   /** @internal The ids of the entries with one value in one property, in write order. */

@@ -4,8 +4,10 @@ import { defaultLogger, type Logger } from '../../common/logger.js';
 import { SpaceType } from '../entries/types/space-type.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import { isInternalType, TypeRegistry } from '../entries/types/type-registry.js';
+import { isForwardingQueue } from '../stores/forwarding.js';
 import { addLedgers, type LedgerLine } from '../stores/ledger.js';
 import type { SpaceStore } from '../stores/store.js';
+import { Forwarding } from './forwarding.js';
 
 /** Of the processes that serve a partition on a grid, one is its primary. Any other space is always primary. */
 export type SpaceMode = 'primary' | 'backup';
@@ -23,6 +25,8 @@ export const SPACE_OPTIONS = {
 /** An embedded space, or a proxy of one on a grid. A GigaSpace gives access to its entries. */
 export abstract class Space {
   readonly name: string;
+  /** The writes that transactions make in other partitions than their own. */
+  readonly forwarding: Forwarding = new Forwarding(this);
   /** @internal */
   readonly types: TypeRegistry;
   /** @internal */
@@ -66,7 +70,8 @@ export abstract class Space {
   /** Accounts for the entries of each type that was ever written. An embedded space answers for its own partition. */
   async ledger(): Promise<LedgerLine[]> {
     const lines = await this.storeFor(false).ledger();
-    return addLedgers(lines.filter(({ typeName, written }) => written > 0 && !isInternalType(typeName)));
+    const isShown = (typeName: string) => !isInternalType(typeName) || isForwardingQueue(typeName);
+    return addLedgers(lines.filter(({ typeName, written }) => written > 0 && isShown(typeName)));
   }
 
   abstract open(): Promise<void>;

@@ -16,6 +16,8 @@ import type { Selection, StoredEntry } from '../stores/store.js';
 export type Template<T extends object = SpaceDocument> = string | Class<T> | SQLQuery<T> | T;
 
 export interface BoundTemplate extends Selection {
+  /** As the caller gave it. */
+  readonly source: unknown;
   readonly form: Form;
   readonly projections: readonly string[] | undefined;
 }
@@ -45,7 +47,8 @@ export function bind(template: unknown, types: TypeRegistry, request: OrderReque
   if (grouped && isArranged(query)) throw new QueryError('FIFO grouping excludes ORDER BY, GROUP BY and ROWNUM');
   const projections = template instanceof SQLQuery ? template.projections : undefined;
   const { test, faultIn } = testsOf(query.condition);
-  return { type, query, test, faultIn, fifo: fifo || type.fifo === 'all', grouped, consumer, form, projections };
+  const isFifo = fifo || type.fifo === 'all';
+  return { type, query, test, faultIn, fifo: isFifo, grouped, consumer, source: template, form, projections };
 }
 
 /** Makes a caller's own copies of the entries that a store has found. */

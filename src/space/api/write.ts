@@ -60,15 +60,24 @@ export function learnIds(types: readonly SpaceType[], store: SpaceStore): MaybeP
   if (types.some(({ declaredId, keyedBy }) => !declaredId && keyedBy.size === 0)) return learnTypes(store);
 }
 
-function draftFor(entry: object, store: SpaceStore, types: TypeRegistry, { transaction }: WriteCall): Draft {
+export function draftFor(entry: object, store: SpaceStore, types: TypeRegistry, { transaction }: WriteCall): Draft {
   return draftOf(entry, types.of(typeOfEntry(entry)), store.onGrid ? () => store.newId(transaction) : undefined);
 }
 
 function writeDrafts(drafts: readonly Draft[], store: SpaceStore, call: WriteCall): MaybePromise<(Written | Error)[]> {
+  const earlier = call.transaction?.beforeCall?.();
+  return earlier ? earlier.then(() => storeDrafts(drafts, store, call)) : storeDrafts(drafts, store, call);
+}
+
+export function storeDrafts(
+  drafts: readonly Draft[],
+  store: SpaceStore,
+  call: WriteCall,
+): MaybePromise<(Written | Error)[]> {
   const misses = Misses.of(call.transaction);
   if (!misses) return store.write(drafts, call);
-  const returnPrevious = call.returnPrevious || drafts.some((draft) => misses.concerns(draft));
-  return whenReady(store.write(drafts, { ...call, returnPrevious }), (outcomes) => (misses.check(outcomes), outcomes));
+  const checksMisses = drafts.some((draft) => misses.concerns(draft));
+  return whenReady(store.write(drafts, { ...call, checksMisses }), (outcomes) => (misses.check(outcomes), outcomes));
 }
 
 function resultOf<T extends object>(written: T, { entry, previous }: Written, call: WriteCall): WriteResult<T> {

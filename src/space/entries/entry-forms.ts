@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { inspect } from 'node:util';
 import type { Class } from '../../common/decorators.js';
-import { idPropertyIn } from '../../query/ids.js';
+import { type EntryId, idPropertyIn, keyOfId } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
+import { keyOf } from '../../query/values.js';
 import type { GigaSpace } from '../api/giga-space.js';
 import { InvalidEntryError } from '../errors.js';
 import type { Draft, StoredEntry } from '../stores/store.js';
@@ -21,6 +22,9 @@ const BYTES_PER_ENTRY = 256;
 
 /** What a caller gets back: instances of a class, documents, or whichever each entry was written as. */
 export type Form = Class | 'document' | 'as-written';
+
+/** Where a routing property can lead an id to several partitions: the id and the routing value that each copy had. */
+const origins = new WeakMap<object, readonly [id: EntryId, routingValue: unknown]>();
 
 /** The space's own copy of an entry. */
 export function draftOf(entry: object, type: SpaceType, newId: () => string = randomUUID): Draft {
@@ -42,7 +46,11 @@ export function draftOf(entry: object, type: SpaceType, newId: () => string = ra
   type.inspect(properties, copy);
   const version = type.optimisticLock ? versionOf(entry, type) : 0;
   const { isFlat, bytes } = measure(copy);
-  return { type, id, properties, isInstance, isFlat, bytes, version };
+  const draft = { type, id, properties, isInstance, isFlat, bytes, version };
+  const origin = type.isPartitioned ? origins.get(entry) : undefined;
+  const isRerouted =
+    origin && keyOfId(origin[0]) === keyOfId(id) && keyOf(origin[1]) !== keyOf(properties[type.routingProperty!]);
+  return isRerouted ? { ...draft, readUnder: origin[1] } : draft;
 }
 
 export function measure({ isFlat, bytes }: GraphCopy): Pick<Draft, 'isFlat' | 'bytes'> {
@@ -50,7 +58,9 @@ export function measure({ isFlat, bytes }: GraphCopy): Pick<Draft, 'isFlat' | 'b
 }
 
 /** Tells the object that was written what the space decided: its generated id and its new version. */
-export function acknowledge(written: object, { type, id, version, properties }: StoredEntry): void {
+export function acknowledge(written: object, stored: StoredEntry): void {
+  const { type, id, version, properties } = stored;
+  if (type.isPartitioned && origins.has(written)) noteOrigin(written, stored);
   if (type.autoGenerateId) Reflect.set(propertiesOf(written), idPropertyIn(properties, type.declaredId), id);
   if (type.versionProperty !== undefined) Reflect.set(propertiesOf(written), type.versionProperty, version);
   else if (type.optimisticLock && written instanceof SpaceDocument) Reflect.set(written, 'version', version);
@@ -64,12 +74,20 @@ export function entryOf(stored: StoredEntry, form: Form, projection?: Projection
   if (entryClass) {
     const instance = instanceWith(entryClass.prototype as object, source);
     if (!isFlat) new GraphCopy(source, instance);
-    return instance;
+    return noteOrigin(instance, stored);
   }
   const document = new SpaceDocument<Properties>(type.name, { ...source });
   if (!isFlat) new GraphCopy(source, document.properties, document);
   if (type.optimisticLock && type.versionProperty === undefined) document.version = stored.version;
-  return document;
+  return noteOrigin(document, stored);
+}
+
+function noteOrigin(copy: object, { type, id, properties }: StoredEntry): object {
+  const { isPartitioned, routingProperty } = type;
+  if (isPartitioned && routingProperty !== undefined && routingProperty !== type.idProperty) {
+    origins.set(copy, [id, properties[routingProperty]]);
+  }
+  return copy;
 }
 
 export function metadataOf({ type, id, stamp, properties }: StoredEntry): EntryMetadata {

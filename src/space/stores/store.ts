@@ -2,6 +2,9 @@ import type { EntryId } from '../../query/ids.js';
 import type { Predicate } from '../../query/predicate.js';
 import type { QueryError } from '../../query/query-error.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
+import type { ChangeSet } from '../api/change-set.js';
+import type { PartitionForwarding } from './forwarding.js';
+import type { Twins } from './valkey/twins.js';
 import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
 import type { Survey } from './survey.js';
@@ -22,6 +25,8 @@ export interface Draft {
   readonly version: number;
   /** For a version that is moved by a `write-only` write: its stamp, which no other version in the store may have. */
   readonly keptStamp?: number | undefined;
+  /** For an entry that was read from a partitioned space and has another routing value now: the one that it had. */
+  readonly readUnder?: unknown;
 }
 
 /** One version of an entry. */
@@ -92,6 +97,16 @@ export interface WriteCall extends Call {
   readonly lease: number;
   /** Without it, a store may leave `previous` out of its answer. */
   readonly returnPrevious?: boolean | undefined;
+  /** Asks for `previous` on behalf of the transaction's Misses, which a write that is forwarded can do without. */
+  readonly checksMisses?: boolean;
+  /** What a revision does, for when it is forwarded. A write that has one is an upsert's, and is forwarded with it. */
+  readonly change?: ChangeRequest;
+}
+
+export interface ChangeRequest {
+  readonly template: unknown;
+  readonly changes: ChangeSet;
+  readonly lease: number;
 }
 
 export interface Written {
@@ -234,13 +249,20 @@ export interface LocalStore extends EntryStore, IndexStore, EventStore, AccountS
 /** One partition on a grid, or all of them. Other processes share it. */
 export interface GridStore extends EntryStore, IndexStore, EventStore, AccountStore {
   readonly onGrid: true;
-  readonly partitions: readonly (GridStore & TransactionParticipant)[];
+  readonly partitions: readonly GridPartition[];
+  /** Where the draft belongs, if that is one of its partitions. */
+  partitionOf(draft: Draft): GridPartition | undefined;
   /** Changes whenever subscribers may have missed a change. */
   readonly lapses: number;
   /** Reads the types that other processes have declared. Called before a type is declared or taken for unknown. */
   learnTypes(): Promise<void>;
   /** For a write without an id: a generated one that routes to the caller's partition, or its transaction's. */
   newId(transaction: Transaction | undefined): string;
+}
+
+export interface GridPartition extends GridStore, TransactionParticipant {
+  readonly forwarding: PartitionForwarding;
+  readonly twins: Twins;
 }
 
 export type SpaceStore = LocalStore | GridStore;

@@ -52,6 +52,11 @@ export class Misses {
     return this.#missedId(type, id) || this.#selections.some((selection) => type.lineage.includes(selection.type.name));
   }
 
+  /** Whether it has looked for this id in vain, and not seen or written it since. */
+  isMissing({ type, id }: Pick<StoredEntry, 'type' | 'id'>): boolean {
+    return this.#missedId(type, id) && !this.#known.get(type)?.has(keyOfId(id));
+  }
+
   /** @throws TransactionConflictError if one of the writes has replaced what the transaction had found missing. */
   check(outcomes: readonly (Written | Error)[]): void {
     for (const outcome of outcomes) {

@@ -33,7 +33,7 @@ async function underOtherContainers(space: EmbeddedSpace, holdings: Holdings): P
  * the type, a container waits for a type that was never written, or the entries are instances of a class that is gone.
  */
 async function ofOtherTypes(space: EmbeddedSpace, holdings: Holdings): Promise<Stranded[]> {
-  const ledger = await space.ledger();
+  const ledger = (await space.ledger()).filter(({ typeName }) => !isInternalType(typeName));
   const present = ledger.filter((line) => remainderOf(line) > 0 && !holdings.declaredTypes.includes(line.typeName));
   if (present.length === 0) return [];
   await learnTypes(space.storeFor(false));

@@ -33,6 +33,8 @@ export class SpaceType {
   /** While no id is declared: the properties by which stored entries have been keyed. */
   readonly keyedBy = new Set<string>();
   routingProperty: string | undefined;
+  /** Whether its space has several partitions. */
+  isPartitioned = false;
   versionProperty: string | undefined;
   optimisticLock = false;
   persist = true;

@@ -46,10 +46,7 @@ export class ClusterStore implements GridStore {
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
     const targets = drafts.map((draft) => partitionOfDraft(draft, this.partitions.length));
-    const numbers = this.#scatter.assertOnePartition(
-      call.transaction,
-      targets.filter((target) => typeof target === 'number'),
-    );
+    const numbers = [...new Set(targets.filter((target) => typeof target === 'number'))];
     const parts = numbers.map(async (number) => {
       const outcomes = await this.partitions[number]!.write(
         drafts.filter((_, place) => targets[place] === number),
@@ -84,11 +81,11 @@ export class ClusterStore implements GridStore {
     if (targets.length > 1 && isArranged(selection.query)) {
       throw new QueryError('A change with ORDER BY, GROUP BY or ROWNUM needs a routing value in a partitioned space');
     }
-    if (targets.length > 1 && call.transaction) {
-      const found = await this.#scatter.peek(selection, { ...call, access: 'read-committed', max: Infinity });
-      targets = this.#scatter
-        .assertOnePartition(call.transaction, found.values())
-        .map((number) => this.partitions[number]!);
+    if (targets.length > 1 && call.transaction && !this.cluster.pins.has(call.transaction)) {
+      // The first to be asked becomes the transaction's partition, and the change is forwarded to the others.
+      const [number] = (await this.#scatter.peek(selection, { ...call, access: 'read-committed', max: 1 })).values();
+      if (number === undefined) return 0;
+      targets = [targets[number]!, ...targets.toSpliced(number, 1)];
     }
     return sum(await Promise.all(targets.map((store) => store.revise(selection, revision, call))));
   }
@@ -169,6 +166,11 @@ export class ClusterStore implements GridStore {
 
   async unpark(containerName: string, ids: readonly EntryId[] | undefined, fate: Fate): Promise<number> {
     return sum(await this.#each((store) => store.unpark(containerName, ids, fate)));
+  }
+
+  partitionOf(draft: Draft): PartitionStore | undefined {
+    const number = partitionOfDraft(draft, this.partitions.length);
+    return number instanceof Error ? undefined : this.partitions[number];
   }
 
   newId(transaction: Transaction | undefined): string {

@@ -1,4 +1,4 @@
-import type { Call, Draft, FindCall, GridStore, Selection, StoredEntry, TransactionParticipant } from '../store.js';
+import type { Call, Draft, FindCall, GridPartition, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 
@@ -6,7 +6,7 @@ import type { SpaceType } from '../../entries/types/space-type.js';
  * One partition of several. Finding and acquiring come apart, so that a query over all partitions can merge its results
  * in between. The errors are those of EntryStore.
  */
-export interface PartitionStore extends GridStore, TransactionParticipant {
+export interface PartitionStore extends GridPartition {
   /** The first half: what `find` would return, without taking or locking it. */
   peek(selection: Selection, call: FindCall): Promise<StoredEntry[]>;
   /** The second half: takes or locks those of the entries that are still as they were found. */
@@ -32,7 +32,7 @@ export interface Locking {
 
 /** What the partitions of a space share. A wait rejects when its call is aborted or the space is stopped. */
 export interface Cluster {
-  /** The partition of each transaction that holds something. */
+  /** The partition of each transaction that holds or is writing something. */
   readonly pins: WeakMap<Transaction, number>;
   /** Repeats `find` whenever a match may have come free, until it has an entry or the call times out. */
   waitForMatch<Found extends readonly unknown[]>(

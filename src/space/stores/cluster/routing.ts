@@ -9,8 +9,8 @@ import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 
 const ADVICE = {
-  write: 'Write it through a clustered GigaSpace.',
-  change: 'A change cannot move an entry: take it, and write it anew.',
+  write: 'Write it through a clustered GigaSpace, which routes it there.',
+  change: 'A change cannot move an entry: take it, and write it anew under its new routing value.',
 };
 
 /** The partition of a routing value, from 0. Values that a query holds equal, such as 1 and 1n, have the same. */
@@ -67,6 +67,14 @@ export function misrouted(draft: Draft, here: number, partitions: number, by: ke
   );
 }
 
+export function reroutedError(draft: Draft, from: number, to: number): InvalidEntryError {
+  return new InvalidEntryError(
+    `${labelOf(draft)} was read from partition ${from + 1}, where it still is, and its routing property ` +
+      `"${draft.type.routingProperty}" now leads to partition ${to + 1}. To move it, take it and then write it, ` +
+      'in one transaction.',
+  );
+}
+
 export function idRoutedTo(partition: number, partitions: number): string {
   for (;;) {
     const id = randomUUID();
@@ -79,8 +87,8 @@ export function spanningError(transaction: Transaction, partitions: Iterable<num
   const numbers = [...partitions].sort((a, b) => a - b).map((partition) => String(partition + 1));
   const names = new Intl.ListFormat('en-GB').format(numbers);
   const error = new TransactionError(
-    `A transaction is atomic within one partition, and this one would span partitions ${names}. ` +
-      'It was rolled back. Give its entries one routing value.',
+    `A transaction takes and locks in one partition, and this one would span partitions ${names}. It was rolled ` +
+      "back. Give those entries one routing value, or read them with isolation: 'read-committed' and edit them with change().",
   );
   transaction.abort(error);
   return error;

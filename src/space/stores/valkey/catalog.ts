@@ -171,6 +171,7 @@ export class Catalog {
     for (const [key, json] of pairsOf(pairs)) {
       const description = parseDescription(json);
       const type = this.types.of(description.typeName);
+      type.isPartitioned = this.partition.isOneOfMany;
       const [, properties, hasEntries] = (!description.idProperty && keyed.find(([name]) => name === key)) || [];
       const keyedBy = properties?.split(',').slice(0, -1) ?? [];
       this.#keyedBy.set(type, keyedBy);

@@ -26,12 +26,13 @@ export class Finder {
     private readonly catalog: Catalog,
   ) {}
 
-  view<T>(
+  async view<T>(
     type: SpaceType,
     { transaction, access }: Pick<ReadContext, 'transaction' | 'access'>,
     work: (context: ReadContext) => Promise<T>,
   ): Promise<T> {
     const { partition } = this;
+    if (transaction?.beforeCall) await transaction.beforeCall();
     return this.catalog.use(async (schema) => {
       // With no table to look into, no step would notice that another process has just written the type's first entry.
       if (schema.familyOf(type).length === 0) await partition.run('types', { schema: schema.revision });

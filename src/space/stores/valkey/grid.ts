@@ -101,6 +101,11 @@ export class Grid implements Cluster {
     return this.#clustered;
   }
 
+  /** Every partition's store. */
+  get stores(): readonly ValkeyStore[] {
+    return this.clustered.partitions as readonly ValkeyStore[];
+  }
+
   async waitForMatch<Found extends readonly unknown[]>(
     type: SpaceType,
     call: Call,

@@ -1,6 +1,7 @@
 import { type Counts, type LedgerLine, noCounts } from '../ledger.js';
 import { pairsOf, type Partition } from './partition.js';
 import type { Schema } from './schema.js';
+import { unescaped } from './sort-key.js';
 
 type Answer = [figures: string[], present: [type: string, entries: number, taken: number][], parked: string[]];
 
@@ -14,6 +15,6 @@ export async function readLedger(partition: Partition, schema: Schema): Promise<
     for (const name of Object.keys(counts) as (keyof Counts)[]) {
       counts[name] = Number(figures.get(`${key}\x02${name}`) ?? 0);
     }
-    return { typeName: schema.tables.get(key)!.type.name, ...counts, waiting: entries - inFlight, inFlight };
+    return { typeName: unescaped(key), ...counts, waiting: entries - inFlight, inFlight };
   });
 }

@@ -18,33 +18,44 @@ const GRAPH = 4;
 
 const MOST_JSON_LEVELS = 101;
 
+/** What forwarded entries came as. Encoding one anew would drop the classes that this process has not met. */
+const payloads = new WeakMap<Properties, string>();
+
 export function tailOf(draft: Draft, table: Table): string {
-  const { properties, isInstance, isFlat, bytes } = draft;
-  const isGraph = !holdsOnlyJson(properties, MOST_JSON_LEVELS);
-  const flags = (isInstance ? INSTANCE : 0) | (isFlat ? FLAT : 0) | (isGraph ? GRAPH : 0);
-  const payload = isGraph
-    ? Buffer.from(encodeEntry(new Version(draft, 0, 0, 0, undefined))).toString('base64')
-    : JSON.stringify(properties);
-  return `${bytes}${END}${table.keysOf(properties)}${END}${flags}${payload}`;
+  return `${draft.bytes}${END}${table.keysOf(draft.properties)}${END}${payloadOf(draft)}`;
+}
+
+/** With its flags. */
+export function payloadOf(draft: Draft): string {
+  const { properties, isInstance, isFlat } = draft;
+  const known = isFlat ? undefined : payloads.get(properties);
+  if (known) return known;
+  const flags = (isInstance ? INSTANCE : 0) | (isFlat ? FLAT : 0);
+  if (holdsOnlyJson(properties, MOST_JSON_LEVELS)) return `${flags}${JSON.stringify(properties)}`;
+  return `${flags | GRAPH}${Buffer.from(encodeEntry(new Version(draft, 0, 0, 0, undefined))).toString('base64')}`;
+}
+
+/** A draft that is to be written as it came. */
+export function draftFromPayload(payload: string, type: SpaceType, bytes: number): Omit<Draft, 'version'> {
+  const draft = decodePayload(payload, type, bytes);
+  if (!draft.isFlat && type.versionProperty === undefined) payloads.set(draft.properties, payload);
+  return draft;
 }
 
 export function decodeRecord(record: string, type: SpaceType): StoredEntry {
   const tail = headerLength(record);
-  const start = record.lastIndexOf(END) + 1;
-  const flags = Number(record[start]);
-  const payload = record.slice(start + 1);
+  const bytes = Number(record.slice(tail, record.indexOf(END, tail)));
+  return withHeader(record, decodePayload(record.slice(record.lastIndexOf(END) + 1), type, bytes));
+}
+
+function decodePayload(payload: string, type: SpaceType, bytes: number): Omit<Draft, 'version'> {
+  const flags = Number(payload[0]);
   const properties =
     flags & GRAPH
-      ? decodeEntry(0, Buffer.from(payload, 'base64'), () => type).properties
-      : (JSON.parse(payload) as Properties);
-  return withHeader(record, {
-    type,
-    id: idIn(properties, type.declaredId),
-    properties,
-    isInstance: (flags & INSTANCE) !== 0,
-    isFlat: (flags & FLAT) !== 0,
-    bytes: Number(record.slice(tail, record.indexOf(END, tail))),
-  });
+      ? decodeEntry(0, Buffer.from(payload.slice(1), 'base64'), () => type).properties
+      : (JSON.parse(payload.slice(1)) as Properties);
+  const id = idIn(properties, type.declaredId);
+  return { type, id, properties, isInstance: (flags & INSTANCE) !== 0, isFlat: (flags & FLAT) !== 0, bytes };
 }
 
 export function withHeader(header: string, draft: Omit<Draft, 'version'>): StoredEntry {

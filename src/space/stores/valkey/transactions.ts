@@ -5,6 +5,7 @@ import type { Transaction } from '../../transactions/transaction.js';
 import { encodeParking } from '../entry-codec.js';
 import type { Exit } from '../ledger.js';
 import type { ClaimOutcomes, TransactionParticipant } from '../store.js';
+import type { Forwarder } from './forwarding/forwarder.js';
 import { pairsOf, type Partition } from './partition.js';
 import { escaped } from './sort-key.js';
 import type { Wakeups } from './wakeups.js';
@@ -22,16 +23,19 @@ export class Transactions implements TransactionParticipant {
   constructor(
     private readonly partition: Partition,
     private readonly wakeups: Wakeups,
+    private readonly forwarder: Forwarder,
   ) {}
 
   async commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void> {
     const own = this.partition.lockingSession(transaction)?.seesOwn;
-    if (own !== undefined) {
+    const records = this.forwarder.forwardsOf(transaction).flatMap(([to, item]) => [String(to), item]);
+    if (own !== undefined || records.length > 0) {
       const json = { ...encodeOutcomes(outcomes, !own), own, unrecorded: transaction.terms.unrecorded };
-      const counts = await this.partition.run<string[]>('commit', json, { transaction, durable: true });
+      const counts = await this.partition.run<string[]>('commit', json, { records, transaction, durable: true });
       if (counts.length > 0) this.partition.parkedCounts = new Map(pairsOf(counts));
     }
     this.partition.sessions.delete(transaction);
+    if (records.length > 0) await this.forwarder.committed(transaction);
   }
 
   async rollback(transaction: Transaction): Promise<void> {

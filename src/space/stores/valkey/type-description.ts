@@ -13,7 +13,7 @@ export interface TypeDescription extends SpaceTypeOptions, Pick<SpaceType, 'line
   readonly indexes: readonly IndexDescription[];
 }
 
-const WRITE_ORDER: IndexDescription = { paths: [], unique: false, ready: true };
+export const WRITE_ORDER: IndexDescription = { paths: [], unique: false, ready: true };
 
 export function parseDescription(json: string): TypeDescription {
   const description = JSON.parse(json) as TypeDescription;

@@ -1,7 +1,7 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { equalitiesOf, fittingIndexes } from '../../../query/plan.js';
 import type { Locking, PartitionStore } from '../cluster/partition-store.js';
-import { idRoutedTo, misrouted } from '../cluster/routing.js';
+import { idRoutedTo, partitionOfDraft } from '../cluster/routing.js';
 import { waitingRead } from '../cluster/waiting-read.js';
 import { anyWillDo } from '../arrange.js';
 import type { LedgerLine } from '../ledger.js';
@@ -24,6 +24,7 @@ import type { SpaceType } from '../../entries/types/space-type.js';
 import { Catalog } from './catalog.js';
 import { ChangeFeed } from './change-feed.js';
 import { Finder } from './finder.js';
+import { Forwarder } from './forwarding/forwarder.js';
 import type { Grid } from './grid.js';
 import { Heartbeat, type Service } from './heartbeat.js';
 import { partitionPrefix } from './keys.js';
@@ -33,11 +34,14 @@ import { LockWaits } from './lock-waits.js';
 import { parkedIn, unpark } from './parkings.js';
 import { Partition } from './partition.js';
 import { GridPauses } from './pauses.js';
+import { Reviser } from './reviser.js';
+import { RoutedWriter } from './routed-writer.js';
 import { count, explain, matches } from './search.js';
 import { escaped, unescaped } from './sort-key.js';
 import { Subscription } from './subscription.js';
 import { survey } from './survey.js';
 import { Transactions } from './transactions.js';
+import { Twins } from './twins.js';
 import { Writer } from './writer.js';
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
@@ -45,13 +49,15 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   readonly onGrid = true;
   readonly partitions: readonly PartitionStore[] = [this];
   readonly waits: LockWaits;
+  readonly forwarding: Forwarder;
+  readonly twins: Twins;
 
   readonly #pauses = new GridPauses();
   readonly #serves: boolean;
   readonly #partition: Partition;
   readonly #catalog: Catalog;
   readonly #finder: Finder;
-  readonly #writer: Writer;
+  readonly #writer: RoutedWriter;
   readonly #changes: ChangeFeed;
   readonly #subscription: Subscription;
   readonly #heartbeat: Heartbeat;
@@ -73,8 +79,12 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     this.#catalog = new Catalog(this.#partition, types);
     this.#finder = new Finder(this.#partition, this.#catalog);
     this.waits = new LockWaits(this.#partition);
-    this.#writer = new Writer(name, this.#partition, this.#catalog, this.#finder, wakeups, this.#pauses, this.waits);
-    this.#transactions = new Transactions(this.#partition, wakeups);
+    this.forwarding = new Forwarder(grid, number, this, this.#partition, this.#catalog);
+    this.twins = new Twins(grid, this, this.#partition);
+    const writer = new Writer(name, this.#partition, this.#catalog, wakeups, this.#pauses, this.waits);
+    const reviser = new Reviser(writer, this.#finder, wakeups, this.waits, this);
+    this.#writer = new RoutedWriter(grid, number, this.#partition, writer, reviser, this.forwarding);
+    this.#transactions = new Transactions(this.#partition, wakeups, this.forwarding);
     this.#changes = new ChangeFeed(this.#catalog, grid.logger);
     this.#subscription = new Subscription(servers, prefix, {
       wakeups: (topics, from) => this.#receive(topics, from),
@@ -107,6 +117,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     // A process whose types are refused must not become the primary.
     if (this.#serves) await this.applyTypes();
     await Promise.all([this.#heartbeat.start(), this.#subscription.ensure(), this.applyTypes()]);
+    if (this.#serves) this.forwarding.start();
   }
 
   async serve(outbox: OutboxRule | undefined): Promise<void> {
@@ -115,12 +126,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {
     this.#enter(call, true);
-    const { partitions } = this.grid;
-    if (partitions === 1) return this.#writer.write(drafts, call);
-    const refusals = drafts.map((draft) => misrouted(draft, this.number, partitions, 'write'));
-    const routed = drafts.filter((_, place) => !refusals[place]);
-    const outcomes = (await this.#writer.write(routed, call)).values();
-    return refusals.map((refusal) => refusal ?? outcomes.next().value!);
+    return this.#writer.write(drafts, call);
   }
 
   find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
@@ -159,13 +165,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
 
   async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
     this.#enter(call, true);
-    const reviseInPlace = (entry: StoredEntry): Draft => {
-      const draft = revision(entry);
-      const refusal = this.grid.partitions > 1 && misrouted(draft, this.number, this.grid.partitions, 'change');
-      if (refusal) throw refusal;
-      return draft;
-    };
-    return this.#writer.revise(selection, reviseInPlace, call);
+    return this.#writer.revise(selection, revision, call);
   }
 
   async commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void> {
@@ -256,12 +256,17 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return this.#catalog.use((schema) => unpark(this.#partition, schema, containerName, ids, fate));
   }
 
+  partitionOf(draft: Draft): this | undefined {
+    return partitionOfDraft(draft, this.grid.partitions) === this.number ? this : undefined;
+  }
+
   newId(): string {
     return idRoutedTo(this.number, this.grid.partitions);
   }
 
   /** Rolls open transactions back and hands the partition over. */
   async leave(reason: Error): Promise<void> {
+    this.forwarding.stop();
     for (const transaction of this.#partition.sessions.keys()) transaction.abort(reason);
     await Promise.all([this.#partition.link.drained(), this.#heartbeat.resign()]);
   }

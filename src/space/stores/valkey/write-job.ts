@@ -74,7 +74,7 @@ export class WriteJob {
     } else if (letter === 'U') {
       this.outcome = breachOf(next, answer.slice(1), table).error;
     } else if (!this.obstacle) {
-      const previous = this.call.returnPrevious ? answer.slice(headerLength(answer)) : '';
+      const previous = answer.slice(headerLength(answer));
       this.outcome = {
         entry: withHeader(answer, next),
         previous: previous ? decodeRecord(previous, table.type) : undefined,

@@ -1,16 +1,14 @@
 import { entryLocked, spaceFull } from '../refusals.js';
-import type { Draft, Selection, StoredEntry, WriteCall, Written } from '../store.js';
+import type { Draft, WriteCall, Written } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Catalog } from './catalog.js';
-import type { Finder } from './finder.js';
 import { OutOfMemory } from './link.js';
 import type { LockWaits } from './lock-waits.js';
 import { forWriters, type Wakeups } from './wakeups.js';
 import type { Partition } from './partition.js';
 import type { GridPauses } from './pauses.js';
 import type { Schema } from './schema.js';
-import { matches } from './search.js';
-import { escaped, idKeyOf } from './sort-key.js';
+import { escaped } from './sort-key.js';
 import { WriteJob } from './write-job.js';
 
 /** Keeps one step from holding the server up for long. */
@@ -25,7 +23,6 @@ export class Writer {
     private readonly spaceName: string,
     private readonly partition: Partition,
     private readonly catalog: Catalog,
-    private readonly finder: Finder,
     private readonly wakeups: Wakeups,
     private readonly pauses: GridPauses,
     private readonly waits: LockWaits,
@@ -45,43 +42,13 @@ export class Writer {
     return jobs.map(({ outcome }) => outcome!);
   }
 
-  async revise(selection: Selection, revision: (entry: StoredEntry) => Draft, call: WriteCall): Promise<number> {
-    // It waits only for the entries that matched at first, or a busy container could keep it waiting for ever.
-    let first: Set<string> | undefined;
-    let obstructed: [Draft, obstacle: string] | undefined;
-    const attempt = (): Promise<number | undefined> =>
-      this.finder.view(selection.type, { ...call, access: 'exclusive-read' }, async (context) => {
-        for (;;) {
-          // One look shows both the free matches and the held ones, so none can slip through between two.
-          const foreign: StoredEntry[] = [];
-          const found = await matches({ ...context, onForeign: (entry) => foreign.push(entry) }, selection, Infinity);
-          const held = foreign.filter(({ properties }) => selection.test(properties));
-          first ??= new Set([...found, ...held].map(placeOf));
-          const blockers = held.filter((entry) => first!.has(placeOf(entry)));
-          if (blockers.length > 0 && call.timeout > 0) {
-            obstructed = [blockers[0]!, 'L'];
-            await this.waits.begin(call, blockers);
-            return undefined;
-          }
-          this.waits.end(call);
-          const jobs = found.map((entry) => new WriteJob(revision(entry), call, entry));
-          await this.#send(context.schema, jobs, call, 'abandon');
-          for (const { draft, outcome, obstacle } of jobs) {
-            if (outcome instanceof Error) throw outcome;
-            if (obstacle?.[0] === 'P') {
-              obstructed = [draft, obstacle];
-              return undefined;
-            }
-            if (obstacle && obstacle !== 'L') throw this.#refusal(draft, obstacle, 0);
-          }
-          if (jobs.every(({ outcome }) => outcome)) return jobs.length;
-        }
-      });
-    const count = await this.wakeups
-      .until(forWriters, call, () => this.finder.claimMutex.run(selection.type, attempt))
-      .finally(() => this.waits.end(call));
-    if (count !== undefined) return count;
-    throw this.#refusal(...obstructed!, call.timeout);
+  /** Writes all of the drafts, each over the version that it was made from, or none. */
+  async replace(schema: Schema, jobs: readonly WriteJob[], call: WriteCall): Promise<void> {
+    await this.#send(schema, jobs, call, 'abandon');
+  }
+
+  refusal(draft: Draft, obstacle: string, waited: number): Error {
+    return obstacle === 'L' ? entryLocked(draft, waited) : spaceFull(this.spaceName, draft, waited, limitOf(obstacle));
   }
 
   /** True once every job has an outcome. With `pass`, one that meets an obstacle is refused. */
@@ -95,7 +62,7 @@ export class Writer {
       for (const job of run) {
         if (!job.obstacle || job.outcome) continue;
         if (onObstacle === 'pass' || job.obstacle[0] === 'F') {
-          job.outcome = this.#refusal(job.draft, job.obstacle, job.obstacle[0] === 'F' ? 0 : call.timeout);
+          job.outcome = this.refusal(job.draft, job.obstacle, job.obstacle[0] === 'F' ? 0 : call.timeout);
           continue;
         }
         if ('EB'.includes(job.obstacle[0]!)) this.#queue.add(call);
@@ -108,7 +75,8 @@ export class Writer {
   }
 
   async #send(schema: Schema, jobs: readonly WriteJob[], call: WriteCall, onObstacle: string): Promise<void> {
-    const { transaction, lease, returnPrevious: previous } = call;
+    const { transaction, lease, returnPrevious } = call;
+    const previous = returnPrevious || call.checksMisses;
     const records: string[] = [];
     const sent = jobs.filter((job) => !job.outcome && job.addTo(records, schema.of(job.draft.type)!));
     if (sent.length === 0 || (onObstacle === 'abandon' && sent.length < jobs.length)) return;
@@ -150,10 +118,6 @@ export class Writer {
     const [first = call] = this.#queue;
     return first !== call;
   }
-
-  #refusal(draft: Draft, obstacle: string, waited: number): Error {
-    return obstacle === 'L' ? entryLocked(draft, waited) : spaceFull(this.spaceName, draft, waited, limitOf(obstacle));
-  }
 }
 
 function limitOf(obstacle: string): string {
@@ -162,10 +126,6 @@ function limitOf(obstacle: string): string {
   if (obstacle[0] === 'E') return `its capacity is ${limit} entries`;
   if (limit === 0) return "the grid's server has reached its maxmemory";
   return `its entries may take ${(limit / 2 ** 20).toFixed(1)} MiB, which is its capacity-bytes`;
-}
-
-function placeOf({ type, id }: StoredEntry): string {
-  return `${escaped(type.name)}\x02${idKeyOf(id)}`;
 }
 
 /** Groups neighbours that have one type and are keyed by one property. */

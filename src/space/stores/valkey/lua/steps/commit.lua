@@ -5,6 +5,7 @@
            exits: { stamp: exit }, taken versions that the ledger counts under another name;
            archived: { type: number }, the same for a transaction that only takes, whose records need not be read;
            own: the transaction has done more than take; unrecorded: its changes are not written behind
+  Records  for each write that is forwarded: the partition that it is for, and its item without a stamp
 
   Result: each container and how many it has parked, if anything was parked.
   Guarantee: all of it at once. A transaction that has expired, or whose primary was deposed, commits nothing.
@@ -27,8 +28,9 @@ local function removeBatch(t, ids, summary)
   for group in pairs(summary.groups) do touched[group] = true end
 end
 
-function steps.commit()
+function steps.commit(args)
   local growth = {}
+  recordOutgoing(args)
   local removesAll = not (call.own or next(call.release) or next(call.park) or next(call.exits) or state.outbox or isHeard())
   finish(call.transaction, function(t, slot)
     local committed, pending = slot.committed, slot.pending

@@ -20,5 +20,6 @@ function steps.ledger()
   for _, name in ipairs(redis.call('HKEYS', prefix .. 'types')) do
     push(present, { name, redis.call('HLEN', prefix .. 'entries:' .. name), takenOf(name) })
   end
+  if figureOf(OUTGOING, 'written') > 0 then push(present, { OUTGOING, outgoingCount(), 0 }) end
   return { redis.call('HGETALL', prefix .. 'ledger'), present, redis.call('HGETALL', prefix .. 'lots') }
 end
