@@ -130,7 +130,7 @@ describe('Two archive containers of one space', () => {
     });
 
     it('are refused by a start on a grid if one goes through a proxy, and only a method tells its template', async function () {
-      const server = await serverOrSkip(this, startValkey);
+      const server = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
       const files = classes(`@Archive({ name: 'west', gigaSpace: 'far', archiveHandler: 'other' })
         export class West { @EventTemplate all() { return 'Item'; } }`);
       const xml = `${CORE}${PROXY}${SCAN}<os-archive:annotation-support/>${archiver('east', '')}

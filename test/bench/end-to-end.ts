@@ -4,8 +4,9 @@
 // returns when the last is in MongoDB and has left the queue or space. All write with w: 1 and journal, and all run at
 // both settings (batches in flight x batch size), on the producer's side as on the consumer's. The first suits BullMQ
 // with a job for each document, and the second suits batches. They take turns, each run in a fresh process and an empty
-// collection, whose rows are then counted. A ratio compares each contender at its own better setting. Valkey keeps
-// nothing on disk. BENCH_PIPELINES=spaceunit,direct picks contenders.
+// collection, whose rows are then counted. A ratio compares each contender at its own better setting. The one Valkey
+// has an append-only file, synced every second, for every contender on it, and the cluster has replicas in its place.
+// BENCH_PIPELINES=spaceunit,direct picks contenders.
 import { readdirSync } from 'node:fs';
 import { parse } from 'node:path';
 import { Queue } from 'bullmq';
@@ -38,8 +39,11 @@ async function versionOf(connection) {
 
 const all = readdirSync(new URL('pipelines', import.meta.url)).map((file) => parse(file).name);
 const names = process.env.BENCH_PIPELINES?.split(',') ?? all;
-const [mongo, valkey] = await Promise.all([startMongo(), startValkey()]);
-const cluster = names.includes('spaceunit-valkey-cluster') ? await startValkeyCluster() : undefined;
+const [mongo, valkey] = await Promise.all([
+  startMongo(),
+  startValkey({ crashSafe: true, args: ['--appendfsync', 'everysec'] }),
+]);
+const cluster = names.includes('spaceunit-valkey-cluster') ? await startValkeyCluster({ crashSafe: false }) : undefined;
 try {
   const addresses = { mongo: mongo.address, cluster: cluster?.url, valkey: { host: valkey.host, port: valkey.port } };
   const rowOf = (name, setting) => `${name}, ${labelOf(setting)}`;

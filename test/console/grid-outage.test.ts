@@ -9,7 +9,7 @@ describe('the HTTP API while the grid is down', function () {
   this.timeout(120_000);
   let valkey;
   before(async function () {
-    valkey = await serverOrSkip(this, startValkey);
+    valkey = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
   });
   after(async () => {
     await stopServing();

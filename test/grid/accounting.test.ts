@@ -120,10 +120,13 @@ describe('A notify container on a grid', () => {
 
   it('counts from the start again after the server has restarted empty', async () => {
     const server = rig.own(await startValkey());
-    const { gigaSpace } = await rig.serve({ grid: server.url });
+    const { gigaSpace } = await rig.serve({ grid: `${server.url}?durability=none` });
     const wire = rig.own(await startTcpProxy(server));
     const heard = [];
-    const container = await listen(await rig.proxy({ grid: wire.url }), (entry) => void heard.push(entry));
+    const container = await listen(
+      await rig.proxy({ grid: `${wire.url}?durability=none` }),
+      (entry) => void heard.push(entry),
+    );
     await gigaSpace.writeMultiple(items(10));
     await until(() => heard.length === 10);
     wire.cut();

@@ -1,13 +1,6 @@
 import { inspect } from 'node:util';
 import { expect } from 'chai';
-import {
-  EmbeddedSpace,
-  GridUnavailableError,
-  PollingContainer,
-  SpaceFullError,
-  StorageError,
-  TransactionError,
-} from 'spaceunit';
+import { EmbeddedSpace, GridUnavailableError, PollingContainer, StorageError, TransactionError } from 'spaceunit';
 import { startValkey } from '../support/servers/index.ts';
 import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
 import { expectRejection, idsOf, item } from '../support/spaces.js';
@@ -17,7 +10,7 @@ describe('The connection to a grid', function () {
   this.timeout(60_000);
   const rig = useGrid();
   const password = 's3cret/@:pass';
-  const start = async (options?) => rig.own(await startValkey(options));
+  const start = async (options?) => rig.own(await startValkey({ crashSafe: true, ...options }));
 
   it('has a password, over TLS, in either scheme', async () => {
     const { url } = await start({ password, tls: true });
@@ -42,22 +35,6 @@ describe('The connection to a grid', function () {
     expect(inspect(errors, { depth: 9 })).to.not.include('s3cret');
   });
 
-  it('warns once of a policy that evicts entries', async () => {
-    const { url } = await start({ args: ['--maxmemory-policy', 'allkeys-lru'] });
-    const { warnings } = await rig.serve({ grid: url });
-    expect(warnings()).to.have.length(1);
-    expect(warnings()[0]).to.match(/allkeys-lru.*noeviction/);
-  });
-
-  it('finds a server at its maxmemory full, and can still drain it', async () => {
-    const server = await start();
-    const { gigaSpace, manager } = await rig.serve({ grid: server.url });
-    await gigaSpace.write(item(1));
-    await server.command('CONFIG', 'SET', 'maxmemory', 1);
-    await expectRejection(gigaSpace.write(item(2), { timeout: 5 }), SpaceFullError, /maxmemory/);
-    expect(await manager.execute(() => gigaSpace.take('Item'))).to.eql(item(1));
-  });
-
   it('applies a write, a take, a claim and a commit once when their replies are lost', async () => {
     const wire = rig.own(await startTcpProxy(rig.server));
     const { gigaSpace, manager } = await rig.serve({ grid: wire.url });
@@ -79,6 +56,8 @@ describe('The connection to a grid', function () {
     const { gigaSpace } = await rig.serve();
     const remote = await rig.proxy({ grid: wire.url });
     await gigaSpace.write(item(0));
+    // By then it knows the type, so its first claim is not sent back.
+    expect(await remote.gigaSpace.count('Item')).to.equal(1);
     wire.loseReplyTo(/_claim\r/, { thenCut: true });
     let taken;
     const claim = remote.manager.execute(async () => (taken = await remote.gigaSpace.take('Item')));
@@ -121,51 +100,15 @@ describe('The connection to a grid', function () {
   });
 
   it('goes on after the server has restarted empty, where proxies find the space again', async () => {
-    const server = await start();
-    const { gigaSpace } = await rig.serve({ grid: server.url, types: [{ typeName: 'Item', idProperty: 'key' }] });
+    const server = await start({ crashSafe: false });
+    const grid = `${server.url}?durability=none`;
+    const { gigaSpace } = await rig.serve({ grid, types: [{ typeName: 'Item', idProperty: 'key' }] });
     const ids = [];
     await rig.archive(gigaSpace, (items) => void ids.push(...items.map(({ key }) => key)));
     await server.restart();
     await gigaSpace.write(item(0, { key: 1 }));
-    const proxy = await rig.proxy({ grid: server.url, lookupTimeout: 30_000 });
+    const proxy = await rig.proxy({ grid, lookupTimeout: 30_000 });
     expect(await proxy.gigaSpace.write(item(0, { key: 2 }))).to.include({ id: 2 });
     await until(() => ids.length === 2);
-  });
-
-  describe('whose server has a replica', () => {
-    async function replicated(settings) {
-      const primary = await start();
-      const replica = await start({ args: ['--replicaof', primary.host, String(primary.port)] });
-      await until(async () => /state=online/.test(await primary.command('INFO', 'replication')));
-      const wire = rig.own(await startTcpProxy(primary));
-      const opened = await rig.serve({ grid: `${wire.url}?${settings}` });
-      await opened.gigaSpace.write(item(1));
-      return { ...opened, replica, wire };
-    }
-
-    it('confirms no write that the replica lacks, not even on a retry', async () => {
-      const { gigaSpace, replica, wire } = await replicated('timeout=4000');
-      replica.freeze();
-      wire.loseReplyTo(/_write\r/);
-      await expectRejection(gigaSpace.write(item(2)), GridUnavailableError, /no replica has confirmed/);
-      replica.thaw();
-      await gigaSpace.write(item(3));
-    });
-
-    it('goes on alone by default when it is gone, with a warning', async () => {
-      const { gigaSpace, replica, warnings } = await replicated('');
-      await replica.kill();
-      await gigaSpace.write(item(2));
-      expect(warnings().join()).to.match(/no replica left/);
-    });
-
-    it('refuses writes meanwhile if told to, and still reads', async () => {
-      const { gigaSpace, replica } = await replicated('no-replica=refuse&timeout=4000');
-      await replica.kill();
-      await expectRejection(gigaSpace.write(item(2)), GridUnavailableError, /no replica/);
-      expect(await gigaSpace.readById('Item', 1)).to.eql(item(1));
-      await replica.restart();
-      await until(() => gigaSpace.write(item(3)).catch(() => false));
-    });
   });
 });

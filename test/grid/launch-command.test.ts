@@ -21,7 +21,7 @@ describe('spaceunit run --grid', function () {
   let server, run;
 
   before(async function () {
-    server = await serverOrSkip(this, () => startValkey({ password: PASSWORD }));
+    server = await serverOrSkip(this, () => startValkey({ crashSafe: true, password: PASSWORD }));
     // A lease that no pause of the machine outlasts.
     run = ['run', '.', '--grid', `${server.url}?primary-lease=600000`];
   });

@@ -26,7 +26,7 @@ describe('config-examples/initial-load', function () {
   describe('on Valkey', () => {
     let valkey;
     before(async function () {
-      valkey = await serverOrSkip(this, startValkey);
+      valkey = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
     });
     after(() => valkey?.stop());
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
-import { serverOrSkip, sharedValkey } from './servers/index.ts';
+import { serverOrSkip, sharedRedis, sharedValkey } from './servers/index.ts';
 import { recordingLogger } from './unit.js';
 
 const spaces = [];
@@ -32,26 +32,36 @@ export async function closeSpaces() {
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true });
 }
 
+const onGrid = (server) => async () => ({ name: `test-${randomUUID()}`, grid: (await server()).url });
+
 /** For each kind of store, the options that put a new space in it. */
 const STORES = {
   'in memory': async () => ({}),
   'with a data directory': async () => ({ dataDir: temporaryFolder() }),
-  'on Valkey': async () => ({ name: `test-${randomUUID()}`, grid: (await sharedValkey()).url }),
+  'on Valkey': onGrid(sharedValkey),
 };
 
-/** Runs a suite once for each kind of store. It is given the function that opens such a space, and the kind. */
+/**
+ * Runs a suite once for each kind of store. It is given the function that opens such a space, and the kind.
+ * A suite of `test/space` runs as for Valkey on Redis 7.0 too.
+ */
 export function describeEachStore(title, suite, kinds = Object.keys(STORES)) {
-  for (const kind of kinds) {
-    describe(`${title}, ${kind}`, () => {
-      if (kind === 'on Valkey') {
+  const describeOn = (label, kind, server, place = STORES[kind]) =>
+    describe(`${title}, ${label}`, () => {
+      if (server) {
         before(async function () {
-          await serverOrSkip(this, sharedValkey);
+          await serverOrSkip(this, server);
         });
       }
       // Its own hooks come first, so a suite can stop what it has started while its spaces are open.
-      suite(async (options = {}) => openSpace({ ...options, ...(await STORES[kind]()) }), kind);
+      suite(async (options = {}) => openSpace({ ...options, ...(await place()) }), kind);
       afterEach(closeSpaces);
     });
+  for (const kind of kinds) {
+    const { file } = describeOn(kind, kind, kind === 'on Valkey' && sharedValkey);
+    if (kind === 'on Valkey' && basename(dirname(file)) === 'space') {
+      describeOn('on Redis 7.0', kind, sharedRedis, onGrid(sharedRedis));
+    }
   }
 }
 

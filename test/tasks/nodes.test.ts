@@ -18,7 +18,7 @@ describe('spaceunit node', function () {
   this.timeout(120_000);
   let server, url, unit;
   before(async function () {
-    server = await serverOrSkip(this, () => startValkey({ password: 'hunter2' }));
+    server = await serverOrSkip(this, () => startValkey({ crashSafe: true, password: 'hunter2' }));
     url = `${server.url}?primary-lease=1500`;
   });
   afterEach(async () => {

@@ -232,7 +232,7 @@ describe('stranded entries', () => {
   describe('on a grid of two partitions', () => {
     let server;
     before(async function () {
-      server = await serverOrSkip(this, startValkey);
+      server = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
     });
     after(() => server?.stop());
 

@@ -7,6 +7,8 @@ import { checkLogin } from '../shared/login.js';
 export interface Endpoint {
   readonly host: string;
   readonly port: number;
+  /** For TLS to a node that its cluster gives by an address: the name that it announces, or by which the cluster was found. */
+  readonly name?: string;
 }
 
 /** All that a grid's URL says. */
@@ -20,11 +22,13 @@ export interface GridAddress {
   /** How long a primary may be silent before a backup takes over, in milliseconds. */
   readonly primaryLease: number;
   readonly noReplica: 'continue' | 'refuse';
+  /** Whether a write counts only once it would survive the end of its server's process. */
+  readonly isDurable: boolean;
 }
 
 const FORM = /^(valkey|redis)(s?):\/\/(?:([^/?#]*)@)?([^/?#@]+)(?:\/(\d*))?(?:\?([^#@]*))?$/i;
 const FILES = ['ca', 'cert', 'key'];
-const SETTINGS = ['timeout', 'primary-lease', 'no-replica', ...FILES];
+const SETTINGS = ['timeout', 'primary-lease', 'durability', 'no-replica', ...FILES];
 
 export function parseAddress(url: string): GridAddress {
   checkLogin('grid', url, /[/?#]/);
@@ -38,6 +42,10 @@ export function parseAddress(url: string): GridAddress {
   if (noReplica !== 'continue' && noReplica !== 'refuse') {
     throw new OptionError('grid', 'must have no-replica=continue or no-replica=refuse');
   }
+  const durability = settings.get('durability');
+  if (durability !== null && durability !== 'none') {
+    throw new OptionError('grid', 'must have durability=none, or no such setting');
+  }
   const files = FILES.filter((name) => settings.has(name));
   if (!secure && files.length > 0) throw new OptionError('grid', `has ${files[0]}, which needs ${scheme}s://`);
   const tls = secure ? Object.fromEntries(files.map((name) => [name, read(name, settings.get(name)!)])) : undefined;
@@ -48,6 +56,7 @@ export function parseAddress(url: string): GridAddress {
     timeout: wholeNumber("grid's timeout", Number(settings.get('timeout') ?? 30_000), 1),
     primaryLease: wholeNumber("grid's primary-lease", Number(settings.get('primary-lease') ?? 3000), 100),
     noReplica,
+    isDurable: durability === null,
   };
 }
 

@@ -1,6 +1,6 @@
 // Makes every client. It is imported on first use, so that a program without a grid does not load the driver.
-import { connect, Socket } from 'node:net';
-import { connect as connectSecurely } from 'node:tls';
+import { connect, isIP, Socket } from 'node:net';
+import { checkServerIdentity, type ConnectionOptions, connect as connectSecurely } from 'node:tls';
 import { AbstractConnector, Redis, type RedisOptions } from 'ioredis';
 import type { Endpoint, GridAddress } from './address.js';
 import { isTransient } from './faults.js';
@@ -13,11 +13,24 @@ export const RETRY_DELAY = 200;
 /** A server that is silent for this long is given up, and the owner of the key is looked for again. */
 const SILENCE = 4000;
 
+/** Hosted servers and proxies go by the name in the handshake, which Node.js sends only when told to. It may not be an address. */
+function secured({ host, port, name = host }: Endpoint, tls: ConnectionOptions): ConnectionOptions {
+  return {
+    ...tls,
+    host,
+    port,
+    servername: [host, name].find((one) => !isIP(one)),
+    checkServerIdentity: (_, certificate) =>
+      checkServerIdentity(name, certificate) && checkServerIdentity(host, certificate),
+  };
+}
+
 /** One connection to one server. It never reconnects, since the driver's own retries would apply a command twice. */
 export async function dial(endpoint: Endpoint, { username, password, db, tls }: GridAddress['login']): Promise<Client> {
   const client = new Redis({
-    ...endpoint,
-    tls,
+    host: endpoint.host,
+    port: endpoint.port,
+    tls: tls && secured(endpoint, tls),
     lazyConnect: true,
     connectTimeout: SILENCE,
     commandTimeout: SILENCE,
@@ -58,7 +71,7 @@ export function followingClient(login: GridAddress['login'], locate: () => Promi
       if (!Reflect.get(this, 'connecting')) throw new Error('Connection is closed.');
       // The driver tries again after a socket that is dead, but not after an error.
       if (!owner) return new Socket().destroy();
-      return (this.stream = login.tls ? connectSecurely({ ...owner, ...login.tls }) : connect(owner));
+      return (this.stream = login.tls ? connectSecurely(secured(owner, login.tls)) : connect(owner.port, owner.host));
     }
   }
 

@@ -1,16 +1,22 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import keySlot from 'cluster-key-slot';
 import type { StorageError } from '../../common/faults.js';
 import type { Logger } from '../../common/logger.js';
 import type { Endpoint, GridAddress } from './address.js';
 import type { Client } from './client.js';
 import { explain, isTransient } from './faults.js';
+import { evictionOf, type Info, readInfo } from './info.js';
 
-type SlotRange = [first: number, last: number, ...nodes: [host: string | null, port: number][]];
+type ClusterNode = [host: string | null, port: number, id: string, details?: string[]];
+type SlotRange = [first: number, last: number, ...nodes: ClusterNode[]];
 
-/** Server functions. The name has a hash of the code, so that releases can share a server. */
-export interface Library {
-  readonly name: string;
-  readonly code: string;
+const LONGEST_PAUSE = 250;
+
+export interface Connection {
+  readonly client: Client;
+  readonly endpoint: Endpoint;
+  /** As of the moment when it was made. */
+  readonly info: Info;
 }
 
 export function nameOf({ options }: Client): string {
@@ -26,15 +32,19 @@ export class Servers {
   constructor(
     readonly address: GridAddress,
     private readonly logger: Logger,
-    /** Is loaded into each server that lacks it. */
-    private readonly library?: () => Library,
+    /** Whether an eviction policy gets a warning. A caller that refuses one needs none. */
+    private readonly warnsOfEviction = true,
   ) {}
 
   /** Whether any server has ever answered. Until then, a failure is more likely a mistake than an outage. */
   reached = false;
 
-  /** Rejects with the driver's error, for `isTransient` and `explain`. */
   async connect(key: string): Promise<Client> {
+    return (await this.open(key)).client;
+  }
+
+  /** Rejects with the driver's error, for `isTransient` and `explain`. */
+  async open(key: string): Promise<Connection> {
     let failure: unknown;
     for (const endpoint of [...this.#learned, ...this.address.seeds]) {
       try {
@@ -48,10 +58,23 @@ export class Servers {
     throw failure;
   }
 
+  /** Repeats an attempt through an outage, for as long as `goesOn` says. */
+  async retrying<T>(attempt: () => Promise<T>, goesOn: () => boolean): Promise<T> {
+    for (let pause = 5; ; pause = Math.min(LONGEST_PAUSE, 2 * pause)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isTransient(error) || !this.reached || !goesOn()) throw error;
+        await sleep(pause);
+        if (!goesOn()) throw error;
+      }
+    }
+  }
+
   async locate(key: string): Promise<Endpoint> {
-    const client = await this.connect(key);
+    const { client, endpoint } = await this.open(key);
     client.disconnect();
-    return { host: client.options.host!, port: client.options.port! };
+    return endpoint;
   }
 
   explain(error: unknown): StorageError {
@@ -66,22 +89,21 @@ export class Servers {
     if (this.#warnings.size < this.#warnings.add(message).size) this.warn(message);
   }
 
-  async #connectThrough(endpoint: Endpoint, key: string): Promise<Client> {
+  async #connectThrough(endpoint: Endpoint, key: string): Promise<Connection> {
     const { dial } = await import('./client.js');
     let client = await dial(endpoint, this.address.login);
     try {
-      let info = await client.info();
+      let info = await readInfo(client);
       this.reached = true;
-      const owner = /^cluster_enabled:1/m.test(info) ? await this.#ownerOf(key, client, endpoint) : endpoint;
+      const owner = info.cluster_enabled === '1' ? await this.#ownerOf(key, client, endpoint) : endpoint;
       if (owner.host !== endpoint.host || owner.port !== endpoint.port) {
         client.disconnect();
         client = await dial(owner, this.address.login);
-        info = await client.info();
+        info = await readInfo(client);
       }
-      if (!/^role:master/m.test(info)) throw new Error(`${owner.host}:${owner.port} is a replica`);
-      this.#checkEviction(info);
-      if (this.library) await load(client, this.library());
-      return client;
+      if (info.role !== 'master') throw new Error(`${owner.host}:${owner.port} is a replica`);
+      if (this.warnsOfEviction) this.#warnOfEviction(info);
+      return { client, endpoint: owner, info };
     } catch (error) {
       client.disconnect();
       throw error;
@@ -90,7 +112,11 @@ export class Servers {
 
   async #ownerOf(key: string, client: Client, asked: Endpoint): Promise<Endpoint> {
     const ranges = (await client.call('CLUSTER', 'SLOTS')) as SlotRange[];
-    const nodesOf = ([, , ...nodes]: SlotRange) => nodes.map(([host, port]) => ({ host: host || asked.host, port }));
+    const nodesOf = ([, , ...nodes]: SlotRange) =>
+      nodes.map(([host, port, , details = []]) => {
+        const announced = details.find((_, at) => details[at - 1] === 'hostname');
+        return { host: host || asked.host, port, name: announced || (asked.name ?? asked.host) };
+      });
     // The node that answered stays first, so that a silent one is not asked again and again.
     this.#learned = [
       asked,
@@ -102,17 +128,12 @@ export class Servers {
     return nodesOf(range)[0]!;
   }
 
-  #checkEviction(info: string): void {
-    const policy = /^maxmemory_policy:(allkeys\S+)/m.exec(info)?.[1];
-    if (policy === undefined) return;
+  #warnOfEviction(info: Info): void {
+    const policy = evictionOf(info);
+    if (!policy?.startsWith('allkeys')) return;
     this.warnOnce(
       `The grid at ${this.address.label} has the maxmemory-policy ${policy}, under which it drops entries when ` +
         'its memory is full. Set it to noeviction.',
     );
   }
-}
-
-async function load(client: Client, { name, code }: Library): Promise<void> {
-  const loaded = (await client.call('FUNCTION', 'LIST', 'LIBRARYNAME', name)) as unknown[];
-  if (loaded.length === 0) await client.call('FUNCTION', 'LOAD', 'REPLACE', code);
 }

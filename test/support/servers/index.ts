@@ -13,6 +13,7 @@ export { startValkeyCluster, type ValkeyCluster } from './valkey-cluster.ts';
 
 let mongo: Promise<MongoServer> | undefined;
 let valkey: Promise<ValkeyServer> | undefined;
+let redis: Promise<ValkeyServer> | undefined;
 let cassandra: Promise<CassandraServer> | undefined;
 
 /** One server for the whole run. Use a database of your own in it, and never stop, kill or freeze it. */
@@ -27,7 +28,12 @@ export function sharedCassandra(): Promise<CassandraServer> {
 
 /** One server for the whole run. Use a space name of your own in it, and never stop, kill or freeze it. */
 export function sharedValkey(): Promise<ValkeyServer> {
-  return (valkey ??= startValkey());
+  return (valkey ??= startValkey({ crashSafe: true }));
+}
+
+/** The same with Redis 7.0. */
+export function sharedRedis(): Promise<ValkeyServer> {
+  return (redis ??= startValkey({ crashSafe: true, redis: true }));
 }
 
 /**

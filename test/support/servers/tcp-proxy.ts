@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { HOST } from './server.ts';
 
-/** Stands between a client and one of the tests' servers, to lose a reply or to cut the client off. */
+/** Stands between a client and one of the tests' servers, to lose or edit a reply, or to cut the client off. */
 export async function startTcpProxy(target: { port: number }) {
   const sockets = new Set<Socket>();
   let doomed: RegExp | undefined;
   let cutsAfterLoss = false;
   let isCut = false;
   let lostReplies = 0;
+  let edit: ((reply: string) => string) | undefined;
 
   const server = createServer((client) => {
     if (isCut) return client.destroy();
@@ -23,7 +24,7 @@ export async function startTcpProxy(target: { port: number }) {
       upstream.write(data);
     });
     upstream.on('data', (data) => {
-      if (!losesReply) return client.write(data);
+      if (!losesReply) return client.write(edit ? Buffer.from(edit(data.toString('latin1')), 'latin1') : data);
       lostReplies++;
       upstream.destroy();
       if (cutsAfterLoss) cut();
@@ -39,6 +40,8 @@ export async function startTcpProxy(target: { port: number }) {
     url: `valkey://${HOST}:${server.address().port}`,
     /** The next request that matches reaches the server, and its connection breaks in place of the reply. */
     loseReplyTo: (request: RegExp, { thenCut = false } = {}) => ([doomed, cutsAfterLoss] = [request, thenCut]),
+    /** An edit has to keep the length of what it changes. */
+    editReplies: (next: typeof edit) => (edit = next),
     lostReplies: () => lostReplies,
     cut,
     mend: () => (isCut = false),

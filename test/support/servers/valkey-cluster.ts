@@ -16,8 +16,8 @@ export interface ValkeyCluster {
   stop(): Promise<unknown>;
 }
 
-/** Three primaries and three replicas. */
-export async function startValkeyCluster({ nodeTimeout = 2000 } = {}): Promise<ValkeyCluster> {
+/** Three primaries and three replicas. Without `crashSafe`, writers wait after a fail-over until a replica is back. */
+export async function startValkeyCluster({ nodeTimeout = 2000, crashSafe = true } = {}): Promise<ValkeyCluster> {
   const nodes: ValkeyServer[] = [];
   const buses: number[] = [];
   for (let count = 0; count < 6; count++) {
@@ -32,7 +32,10 @@ export async function startValkeyCluster({ nodeTimeout = 2000 } = {}): Promise<V
       'cluster-replica-validity-factor': 0,
     };
     nodes.push(
-      await startValkey({ args: Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]) }),
+      await startValkey({
+        crashSafe,
+        args: Object.entries(settings).flatMap(([name, value]) => [`--${name}`, `${value}`]),
+      }),
     );
   }
   const everywhere = async (pattern, ...command) =>

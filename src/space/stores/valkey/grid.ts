@@ -11,9 +11,9 @@ import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { parseAddress } from '../../../connectors/valkey/address.js';
 import type { Service } from './heartbeat.js';
-import { FORMAT, OLDER_FORMAT, spaceKey } from './keys.js';
-import { library } from './library.js';
+import { FORMAT, OLDER_FORMAT, partitionPrefix, spaceKey } from './keys.js';
 import { Link } from './link.js';
+import { checkServer } from './requirements.js';
 import { type TopicFilter, forWriters, Wakeups } from './wakeups.js';
 import { Servers } from '../../../connectors/valkey/servers.js';
 import { ValkeyStore } from './valkey-store.js';
@@ -43,15 +43,19 @@ export class Grid implements Cluster {
     readonly types: TypeRegistry,
     readonly logger: Logger,
   ) {
-    this.servers = new Servers(parseAddress(url), logger, library);
+    const address = parseAddress(url);
+    this.servers = new Servers(address, logger, !address.isDurable);
     this.#registry = new Link(this.servers, spaceKey(name));
   }
 
   /** Records the space if it is new, and serves one of its partitions. */
   async serve(instance: number, partitions: number | undefined, service: Service): Promise<GridStore & ServedStore> {
+    await this.#check(spaceKey(this.name));
     // A mistaken instance must not leave a record behind.
     const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
-    this.partitions = (await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
+    const known = await this.#register({});
+    const isKnown = known && (this.loads || !service.loads);
+    this.partitions = (isKnown ? known : await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
     const recorded = `${this.#label} has ${this.partitions} partition${this.partitions === 1 ? '' : 's'}`;
     if (partitions !== undefined && partitions !== this.partitions) {
       throw new SpaceUnitError(`${recorded}, and cannot be opened with ${partitions}`);
@@ -59,6 +63,7 @@ export class Grid implements Cluster {
     if (instance > this.partitions) {
       throw new SpaceUnitError(`${recorded}, so there is no instance ${instance}`);
     }
+    await this.#check(partitionPrefix(this.name, instance - 1, this.partitions));
     const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
     const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
     await store.open();
@@ -72,7 +77,7 @@ export class Grid implements Cluster {
   async lookUp(timeout: number): Promise<GridStore> {
     const deadline = performance.now() + timeout;
     for (;;) {
-      const partitions = await this.#register({}).catch((error: unknown) => {
+      const partitions = await this.#find().catch((error: unknown) => {
         if (!(error instanceof GridUnavailableError) || performance.now() >= deadline) throw error;
       });
       if (partitions) {
@@ -82,6 +87,10 @@ export class Grid implements Cluster {
       if (performance.now() >= deadline) throw new SpaceUnitError(`${this.#label} did not appear within ${timeout} ms`);
       await sleep(LOOKUP_INTERVAL);
     }
+    const prefixes = Array.from({ length: this.partitions }, (_, at) =>
+      partitionPrefix(this.name, at, this.partitions),
+    );
+    await Promise.all(prefixes.map((prefix) => this.#check(prefix)));
     const stores = this.#addMissing();
     // All of them first, so that types which one partition refuses are recorded in none.
     await Promise.all(stores.map((store) => store.checkTypes()));
@@ -153,6 +162,15 @@ export class Grid implements Cluster {
       (number) => !this.#stores[number],
     );
     return missing.map((number) => (this.#stores[number] = new ValkeyStore(this, number)));
+  }
+
+  async #check(key: string): Promise<void> {
+    await checkServer(this.servers, key, () => !this.#closed).finally(() => this.assertOpen());
+  }
+
+  async #find(): Promise<number | undefined> {
+    if (!this.servers.reached) await this.#check(spaceKey(this.name));
+    return this.#register({});
   }
 
   /** The number of partitions, if the space is recorded. */

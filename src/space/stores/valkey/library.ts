@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import type { Library } from '../../../connectors/valkey/servers.js';
+import { type Library, type Mode, MODES } from '../../../connectors/valkey/functions.js';
 
 /** `overdraw` is `write` for a container, whose commit is what makes room: it runs on a server that is full. */
 export type Step =
@@ -32,26 +32,40 @@ export type Step =
   | 'walk'
   | 'write';
 
-let built: Library | undefined;
+interface StepLibrary extends Library {
+  /** Those that the steps send. */
+  readonly commands: readonly string[];
+}
+
+let built: StepLibrary | undefined;
 
 /** The files of `lua/` as one library of server functions. */
-export function library(): Library {
+export function library(): StepLibrary {
   return (built ??= build());
 }
 
-function build(): Library {
+function build(): StepLibrary {
   const steps = filesIn('steps');
   const body = [...filesIn('shared').values(), ...[...steps.values()].map((step) => `do\n${step}\nend`)].join('\n');
   const name = `spaceunit_${createHash('sha256').update(body).digest('hex').slice(0, 12)}`;
-  const register = (alias: string, step = alias): string =>
-    `redis.register_function{ function_name = '${name}_${alias}', flags = { ${alias === 'write' ? '' : "'allow-oom'"} },
-       callback = function(keys, args) return run(steps.${step}, keys, args) end }`;
-  const registrations = [...[...steps.keys()].map((step) => register(step)), register('overdraw', 'write')];
-  return { name, code: [`#!lua name=${name}`, body, ...registrations].join('\n') };
+  const register = (mode: Mode, step: string): string =>
+    `redis.register_function{ function_name = '${name}_${mode}_${step}', flags = { ${MODES[mode].map((flag) => `'${flag}'`).join()} },
+       callback = function(keys, args) return run('${mode}', '${step}', keys, args) end }`;
+  const registrations = [...steps.keys()].flatMap((step) => [register('write', step), register('read', step)]);
+  const firstArguments = body.match(/(?<=\b(?:redis\.p?call|queue)\()[^,)]+/g)!;
+  return {
+    name,
+    code: [`#!lua name=${name}`, body, ...registrations, register('grow', 'write')].join('\n'),
+    script: (mode) =>
+      [`#!lua flags=${MODES[mode].join()}`, body, `return run('${mode}', table.remove(ARGV), KEYS, ARGV)`].join('\n'),
+    commands: firstArguments.flatMap((text) => text.match(/(?<=')[A-Z]{3,}(?=')/g) ?? []),
+  };
 }
 
 function filesIn(folder: string): Map<string, string> {
   const url = new URL(`lua/${folder}/`, import.meta.url);
   const files = readdirSync(url).sort();
-  return new Map(files.map((file) => [file.replace('.lua', ''), readFileSync(new URL(file, url), 'utf8')]));
+  // Redis 7.0 does not compile a block comment that has `[[` in it.
+  const codeOf = (file: string) => readFileSync(new URL(file, url), 'utf8').replace(/^--\[\[.*?^\]\]/gms, '');
+  return new Map(files.map((file) => [file.replace('.lua', ''), codeOf(file)]));
 }

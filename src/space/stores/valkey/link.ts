@@ -1,13 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { library, type Step } from './library.js';
 import type { Client } from '../../../connectors/valkey/client.js';
-import { isTransient } from '../../../connectors/valkey/faults.js';
+import { CONFIRMATION_WAIT, Durability, Unconfirmed } from '../../../connectors/valkey/durability.js';
+import { isOutOfMemory, isTransient, refusesWrites } from '../../../connectors/valkey/faults.js';
+import { type Caller, install, type Mode } from '../../../connectors/valkey/functions.js';
 import { nameOf, type Servers } from '../../../connectors/valkey/servers.js';
-
-/** How long one WAIT may block the connection, in milliseconds. */
-const REPLICA_WAIT = 1000;
-const LONGEST_PAUSE = 250;
 
 export type Reply = [
   status: 'ok' | 'again' | 'stale' | 'deposed' | 'gone',
@@ -20,12 +17,16 @@ export interface Request {
   readonly step: Step;
   readonly json: object;
   readonly records?: readonly string[] | undefined;
-  /** It applies once however often it is sent, and counts only when a replica has it. */
+  /** It applies once however often it is sent, and counts only when a replica or the append-only file has it. */
   readonly durable: boolean;
 }
 
 interface Pending extends Request {
   readonly deadline: number;
+  /** It runs without the writes that surround a step, and fails if it makes one itself. */
+  readonly isReadOnly?: boolean;
+  /** It has failed that way, and so waits with the writes. */
+  readonly writes?: boolean;
   resolve(reply: Reply): void;
   reject(error: Error): void;
 }
@@ -35,36 +36,43 @@ type Outcome = [error: Error | null, reply: unknown];
 /** The server's memory is full. */
 export class OutOfMemory extends Error {}
 
+class WriteRefused extends Error {}
+
 /**
  * Runs steps, in order, on whichever server owns a key. One pipeline is in flight while the next gathers, so calls share
- * a WAIT and no two WAITs overlap. A pipeline is sent again through fail-overs until it is confirmed or too late.
+ * a confirmation. A pipeline is sent again through fail-overs until it is confirmed or too late. While writes are held
+ * up, the other steps pass them on a second connection.
  */
 export class Link {
   readonly #id = randomBytes(9).toString('base64url');
-  #client: Client | undefined;
+  readonly #durability: Durability;
+  #connection: { readonly client: Client; readonly call: Caller } | undefined;
   #gathering: Pending[] = [];
-  #inFlight: readonly Pending[] | undefined;
+  /** By their places in the pipeline, which their receipts have. */
+  #inFlight: Map<number, Pending> | undefined;
   #draining: Promise<void> | undefined;
   #pipelines = 0;
   #lastSent = 0;
-  #hasReplica = false;
+  #isHeldUp = false;
+  #bypass: Link | undefined;
   #closed: Error | undefined;
 
   constructor(
     private readonly servers: Servers,
     private readonly key: string,
-  ) {}
+    private readonly isBypass = false,
+  ) {
+    this.#durability = new Durability(servers, key);
+  }
 
   /** The server in use, if there is one. */
   get server(): string | undefined {
-    return this.#client && nameOf(this.#client);
+    return this.#connection && nameOf(this.#connection.client);
   }
 
   send(request: Request): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      if (this.#closed) throw this.#closed;
-      this.#gathering.push({ ...request, resolve, reject, deadline: performance.now() + this.servers.address.timeout });
-      if (!this.#inFlight) this.#draining = this.#drain();
+      this.#add({ ...request, resolve, reject, deadline: performance.now() + this.servers.address.timeout });
     });
   }
 
@@ -74,94 +82,124 @@ export class Link {
 
   close(reason: Error): void {
     this.#closed = reason;
-    for (const pending of [...(this.#inFlight ?? []), ...this.#gathering.splice(0)]) pending.reject(reason);
+    for (const pending of [...(this.#inFlight?.values() ?? []), ...this.#gathering.splice(0)]) pending.reject(reason);
+    this.#bypass?.close(reason);
     this.#hangUp();
+  }
+
+  #add(pending: Pending): void {
+    if (this.#closed) return pending.reject(this.#closed);
+    if (this.#isHeldUp && this.#divert(pending)) return;
+    this.#gathering.push(pending);
+    if (!this.#inFlight) this.#draining = this.#drain();
+  }
+
+  /** Sends a step around the writes, if it is none: as it is, or else read-only. */
+  #divert(pending: Pending): boolean {
+    if (pending.durable || pending.writes) return false;
+    const bypass = (this.#bypass ??= new Link(this.servers, this.key, true));
+    const ifRefused = (next: () => void) => (error: Error) =>
+      error instanceof WriteRefused ? next() : pending.reject(error);
+    const wait = (): void => this.#add({ ...pending, writes: true });
+    const read = (): void => bypass.#add({ ...pending, isReadOnly: true, reject: ifRefused(wait) });
+    bypass.#add({ ...pending, reject: ifRefused(read) });
+    return true;
   }
 
   async #drain(): Promise<void> {
     while (this.#gathering.length > 0) {
-      const batch = (this.#inFlight = this.#gathering.splice(0));
+      const batch = (this.#inFlight = new Map(this.#gathering.splice(0).entries()));
       try {
-        const outcomes = await this.#persist(batch, ++this.#pipelines);
-        batch.forEach((pending, place) => {
-          const [error, reply] = outcomes[place]!;
-          if (!error) pending.resolve(reply as Reply);
-          else pending.reject(error.message.startsWith('OOM') ? new OutOfMemory() : this.servers.explain(error));
-        });
+        const outcomes = (await this.#persist(batch, ++this.#pipelines)).values();
+        for (const pending of batch.values()) {
+          const [error, reply] = outcomes.next().value!;
+          if (error) pending.reject(this.#explain(error));
+          else pending.resolve(reply as Reply);
+        }
       } catch (error) {
-        const late = this.#gathering.filter(({ deadline }) => deadline <= performance.now());
-        this.#gathering = this.#gathering.slice(late.length);
-        for (const pending of [...batch, ...late]) pending.reject(this.servers.explain(error));
+        const now = performance.now();
+        const late = this.#gathering.filter(({ deadline }) => deadline <= now);
+        this.#gathering = this.#gathering.filter(({ deadline }) => deadline > now);
+        for (const pending of [...batch.values(), ...late]) pending.reject(this.servers.explain(error));
       }
     }
-    this.#inFlight = undefined;
+    [this.#inFlight, this.#isHeldUp] = [undefined, false];
   }
 
-  async #persist(batch: readonly Pending[], pipeline: number): Promise<Outcome[]> {
-    for (let pause = 5; ; pause = Math.min(LONGEST_PAUSE, 2 * pause)) {
+  #explain(error: Error): Error {
+    if (isOutOfMemory(error)) return new OutOfMemory();
+    return refusesWrites(error) ? new WriteRefused() : this.servers.explain(error);
+  }
+
+  #persist(batch: Map<number, Pending>, pipeline: number): Promise<Outcome[]> {
+    const { deadline } = batch.get(0)!;
+    const attempt = async (): Promise<Outcome[]> => {
       try {
-        return await this.#attempt(batch, pipeline);
+        const outcomes = await this.#attempt([...batch], pipeline);
+        this.#isHeldUp = false;
+        return outcomes;
       } catch (error) {
-        if (!(error instanceof Unreplicated)) this.#hangUp();
-        if (this.#closed || !isTransient(error) || !this.servers.reached) throw error;
-        await sleep(pause);
-        if (this.#closed || performance.now() > batch[0]!.deadline) throw error;
+        if (error instanceof Unconfirmed || refusesWrites(error)) this.#holdUp(batch);
+        else this.#hangUp();
+        if (batch.size === 0) return [];
+        throw error;
       }
-    }
+    };
+    return this.servers.retrying(attempt, () => !this.#closed && performance.now() <= deadline);
   }
 
-  async #attempt(batch: readonly Pending[], number: number): Promise<Outcome[]> {
-    const client = (this.#client ??= await this.servers.connect(this.key));
+  #holdUp(batch: Map<number, Pending>): void {
+    if (this.#closed) return;
+    this.#isHeldUp = true;
+    for (const [place, pending] of batch) if (this.#divert(pending)) batch.delete(place);
+    this.#gathering = this.#gathering.filter((pending) => !this.#divert(pending));
+  }
+
+  async #attempt(batch: readonly [place: number, Pending][], number: number): Promise<Outcome[]> {
+    const { client, call } = (this.#connection ??= await this.#connect());
     if (this.#closed) throw this.#closed;
-    const { timeout, noReplica } = this.servers.address;
-    const durable = batch.some((pending) => pending.durable);
-    if (durable && noReplica === 'refuse' && !this.#hasReplica && !this.#noteReplicas(await client.role())) {
-      throw new Unreplicated('the server has no replica, and no-replica is set to refuse');
-    }
+    const isDurable = batch.some(([, pending]) => pending.durable);
+    if (isDurable) await this.#durability.admit(client);
     const isRepeat = this.#lastSent === number;
     this.#lastSent = number;
+    const keep = 2 * this.servers.address.timeout + 60_000;
     const pipeline = client.pipeline();
-    batch.forEach(({ step, json, records = [], durable }, place) => {
-      const receipt = durable ? `${this.#id} ${number} ${place} ${2 * timeout + 60_000}` : '';
-      // A server that has filled up since the first sending would refuse to show the receipt of a write.
-      const name = step === 'write' && isRepeat ? 'overdraw' : step;
-      pipeline.call(
-        'FCALL',
-        [`${library().name}_${name}`, '1', this.key, receipt, JSON.stringify(json)].concat(records),
-      );
-    });
-    const waits = this.#hasReplica;
-    if (durable && waits) pipeline.wait(1, REPLICA_WAIT);
-    else if (durable) pipeline.role();
+    for (const [place, pending] of batch) {
+      const { step, json, records = [], durable } = pending;
+      const receipt = durable ? `${this.#id} ${number} ${place} ${keep}` : '';
+      const args = [receipt, JSON.stringify(json)].concat(records);
+      pipeline.call(...call(modeOf(pending, isRepeat), step === 'overdraw' ? 'write' : step, this.key, args));
+    }
+    if (isDurable && this.#durability.hasReplica) pipeline.wait(1, CONFIRMATION_WAIT);
     const outcomes = (await pipeline.exec())!;
-    for (const [error] of outcomes) if (error && isTransient(error)) throw error;
-    if (!durable) return outcomes;
-
-    const [error, answer] = outcomes.at(-1)!;
+    for (const [error] of outcomes) {
+      if (error && isTransient(error) && !(this.isBypass && refusesWrites(error))) throw error;
+    }
+    const [error, replicas] = outcomes[batch.length] ?? [];
     if (error) throw error;
-    if (waits && answer !== 0) return outcomes;
-    const hasReplica = this.#noteReplicas(waits ? await client.role() : answer);
-    if (hasReplica && !waits) return this.#attempt(batch, number);
-    if (hasReplica || noReplica === 'refuse') throw new Unreplicated('no replica has confirmed the write');
+    if (isDurable) await this.#durability.confirm(client, replicas as number | undefined);
     return outcomes;
   }
 
-  #noteReplicas(answer: unknown): boolean {
-    const [role, , replicas] = answer as [string, number, unknown[]];
-    if (role !== 'master') throw new Error('the server has become a replica');
-    const { label, noReplica } = this.servers.address;
-    if (this.#hasReplica && replicas.length === 0 && noReplica === 'continue') {
-      this.servers.warn(
-        `${this.key} at ${label} has no replica left. Until one is back, its writes are on one server only.`,
-      );
+  async #connect(): Promise<{ client: Client; call: Caller }> {
+    const { client, info } = await this.servers.open(this.key);
+    try {
+      this.#durability.connected(info);
+      return { client, call: await install(client, library()) };
+    } catch (error) {
+      client.disconnect();
+      throw error;
     }
-    return (this.#hasReplica = replicas.length > 0);
   }
 
   #hangUp(): void {
-    this.#client?.disconnect();
-    this.#client = undefined;
+    this.#connection?.client.disconnect();
+    this.#connection = undefined;
   }
 }
 
-class Unreplicated extends Error {}
+function modeOf({ step, isReadOnly }: Pending, isRepeat: boolean): Mode {
+  if (isReadOnly) return 'read';
+  // A server that has filled up since the first sending would refuse to show the receipt of a write.
+  return step === 'write' && !isRepeat ? 'grow' : 'write';
+}

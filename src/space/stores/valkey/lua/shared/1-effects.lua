@@ -92,6 +92,8 @@ end
 -- Removals go first, so what a step both removes and adds stays.
 local function flush()
   for group in pairs(touched) do push(queue('ZADD', 'touched'), tick(), group) end
+  -- First, so that a user who has lost the right to publish fails before anything has changed.
+  publishWakeups()
   send(true)
   send(false)
   sendCounts()
@@ -101,6 +103,5 @@ local function flush()
     for _, name in ipairs(COUNTERS) do push(counters, name, digits(state[name])) end
     redis.call('HSET', prefix .. 'state', unpack(counters))
   end
-  publishWakeups()
   queues, tables, topics, changes, touched = {}, {}, {}, {}, {}
 end

@@ -16,10 +16,14 @@
 ]]
 
 local steps = {}
+-- Set for a step that runs while the server refuses writes. What is overdue then stays until it takes them again.
+local isReadOnly
 
 local function obstacle()
-  migrate()
-  if not catchUp() then return 'again' end
+  if not isReadOnly then
+    migrate()
+    if not catchUp() then return 'again' end
+  end
   if call.fence and call.fence ~= state.primary then return 'deposed' end
   if call.begun and not redis.call('ZSCORE', prefix .. 'transactions', call.transaction) then return 'gone' end
   if call.schema and call.schema ~= revision() then return 'stale' end
@@ -61,8 +65,10 @@ local function replyOf(receipt)
 end
 
 -- A connection has one pipeline in flight, so it needs the receipts of that one alone.
-local function run(step, keys, args)
-  prefix = keys[1]
+local function run(mode, name, keys, args)
+  local step = steps[name]
+  prefix, isReadOnly = keys[1], mode == 'read'
+  if name == 'check' then return step(args) end
   if args[1] == '' then return perform(step, args) end
   local connection, pipeline, place, keep = string.match(args[1], '(%S+) (%d+) (%d+) (%d+)')
   local key = prefix .. 'receipts:' .. connection
