@@ -78,6 +78,7 @@ const NEEDS = {
   'cassandra-archive-handler': [
     { names: ['username'], attribute: 'username="own"' },
     { names: ['password'], attribute: 'password="own"' },
+    { names: ['time-property'], attribute: 'time-property="own"' },
   ],
 };
 

@@ -1,27 +1,26 @@
-import { types } from 'cassandra-driver';
-import { bulkhead } from 'cockatiel';
+import { bulkhead, handleWhen, IterableBackoff, retry } from 'cockatiel';
 import type { Logger } from '../../common/logger.js';
 import { UnavailableError } from '../../common/faults.js';
 import { StampGrants } from '../shared/stamp-grants.js';
 import type { ArchiveStore, Batch, Row } from '../archive.js';
-import { ValueError } from '../shared/values.js';
-import { explainCassandraError, isDisconnected, isEntryFault, isStaleSchema, isUnauthorized } from './faults.js';
+import { explainCassandraError, isDisconnected, isStaleSchema, isUnauthorized } from './faults.js';
+import { batchesByIdKind, OtherIdKindError } from './id-kinds.js';
 import type { CassandraSettings } from './options.js';
+import { prepareWrites, type Refusals } from './prepare.js';
+import { send } from './send.js';
 import { CassandraSession } from './session.js';
 import { highestStampIn, recordStampIn } from './stamps.js';
-import type { CassandraTable } from './table.js';
+import type { Write } from './table.js';
 
 /** Requests in flight, for all callers together. A connection takes 2048. */
 const MAX_IN_FLIGHT = 1024;
 const MAX_IN_FLIGHT_OF_A_BATCH = 512;
 
-const PREPARED = { prepare: true };
-
-interface Write {
-  readonly row: Row;
-  readonly statement: string;
-  readonly parameters: unknown[];
-}
+/** A node lists a column that another handler is adding a moment before it takes writes to it. */
+const WHILE_SCHEMA_SETTLES = retry(handleWhen(isStaleSchema), {
+  maxAttempts: 3,
+  backoff: new IterableBackoff([50, 250, 1000]),
+});
 
 export class CassandraArchive implements ArchiveStore {
   readonly #settings: CassandraSettings;
@@ -40,19 +39,23 @@ export class CassandraArchive implements ArchiveStore {
 
   write(batch: Batch): Promise<void> {
     return this.#withSession(async (session) => {
-      try {
-        await this.#send(session, await writesOf(session, batch), batch);
-      } catch (error) {
-        if (isStaleSchema(error)) session.schema.forget(batch.typeName);
-        throw error;
+      const ofOtherKinds: Row[] = [];
+      for (const [row, error] of await this.#write(session, batch)) {
+        if (error instanceof OtherIdKindError) ofOtherKinds.push(row);
+        else batch.refuse(row, error);
+      }
+      for (const other of batchesByIdKind(batch, ofOtherKinds)) {
+        const wasKnown = session.schema.known(other.typeName);
+        for (const [row, error] of await this.#write(session, other)) batch.refuse(row, error);
+        const table = session.schema.known(other.typeName)?.definition.qualifiedName;
+        if (table && !wasKnown) this.#logger.warn({ table }, `Ids of ${batch.typeName} of another kind go to ${table}`);
       }
     });
   }
 
   async highestStamp(): Promise<number> {
-    const { keyspace, consistency } = this.#settings;
-    const read = (session: CassandraSession): Promise<number> =>
-      highestStampIn(session, keyspace, types.consistencies[consistency]);
+    const { keyspace } = this.#settings;
+    const read = (session: CassandraSession): Promise<number> => highestStampIn(session, keyspace);
     return (await this.#grants.attempt('read', () => this.#withSession(read))) ?? 0;
   }
 
@@ -93,47 +96,62 @@ export class CassandraArchive implements ArchiveStore {
     this.#closing = Promise.allSettled([this.#closing, session.close()]).then(() => {});
   }
 
+  async #write(session: CassandraSession, batch: Batch): Promise<Refusals> {
+    const refusals = await this.#writeAsKnown(session, batch);
+    return refusals ?? WHILE_SCHEMA_SETTLES.execute(() => this.#writeAfresh(session, batch));
+  }
+
+  /** Writes by the schema as it was last read. It gives undefined if a row does not fit that, or it has changed. */
+  async #writeAsKnown(session: CassandraSession, batch: Batch): Promise<Refusals | undefined> {
+    const table = session.schema.known(batch.typeName);
+    const writes = table?.bindAll(batch.rows);
+    if (!table || !writes) return undefined;
+    const refusals: Refusals = new Map();
+    // A write to a column that was dropped and added again succeeds even where the drop hides it, so we have to ask.
+    const [sent, dropped] = await Promise.allSettled([
+      this.#send(session, writes, refusals, batch.signal),
+      session.schema.hasNewDrops(table),
+    ]);
+    if (sent.status === 'rejected') {
+      if (isStaleSchema(sent.reason)) return undefined;
+      throw sent.reason;
+    }
+    if (dropped.status === 'rejected') throw dropped.reason;
+    return dropped.value ? undefined : refusals;
+  }
+
+  async #writeAfresh(session: CassandraSession, batch: Batch): Promise<Refusals> {
+    const refusals: Refusals = new Map();
+    const writes = await prepareWrites(session, batch, refusals);
+    const keyIndex = writes[0]?.table.key.index;
+    if (keyIndex) await session.schema.createKeyIndex(keyIndex);
+    await this.#send(session, writes, refusals, batch.signal);
+    return refusals;
+  }
+
   /** One request a row, as a batch across partitions burdens its coordinator. None is in flight when this settles. */
-  async #send({ client }: CassandraSession, writes: readonly Write[], batch: Batch): Promise<void> {
+  async #send(
+    session: CassandraSession,
+    writes: readonly Write[],
+    refusals: Refusals,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
     const failures: unknown[] = [];
     let next = 0;
     const lane = async (): Promise<void> => {
-      while (next < writes.length && failures.length === 0 && !batch.signal?.aborted) {
-        const { row, statement, parameters } = writes[next++]!;
+      while (next < writes.length && failures.length === 0 && !signal?.aborted) {
+        const write = writes[next++]!;
         try {
-          await client.execute(statement, parameters, PREPARED);
+          const rejection = await send(session, write);
+          if (rejection) refusals.set(write.row, rejection);
         } catch (error) {
-          if (isEntryFault(error)) batch.refuse(row, new ValueError(`Cassandra says: ${error.message.slice(0, 500)}`));
-          else failures.push(error);
+          failures.push(error);
         }
       }
     };
     const length = Math.min(writes.length, MAX_IN_FLIGHT_OF_A_BATCH);
     await Promise.all(Array.from({ length }, () => this.#lanes.execute(lane)));
-    batch.signal?.throwIfAborted();
+    signal?.throwIfAborted();
     if (failures.length > 0) throw failures[0];
   }
-}
-
-async function writesOf({ schema }: CassandraSession, batch: Batch): Promise<Write[]> {
-  const writes: Write[] = [];
-  const bindAll = (table: CassandraTable, rows: readonly Row[]): Row[] => {
-    const lacking: Row[] = [];
-    for (const row of rows) {
-      try {
-        const parameters = table.bind(row);
-        if (parameters) writes.push({ row, statement: table.statement, parameters });
-        else lacking.push(row);
-      } catch (error) {
-        batch.refuse(row, error);
-      }
-    }
-    return lacking;
-  };
-  const known = schema.known(batch.typeName);
-  const lacking = known ? bindAll(known, batch.rows) : batch.rows;
-  if (lacking.length === 0) return writes;
-  const { table, rows } = await schema.accommodate(batch, lacking);
-  if (bindAll(table, rows).length > 0) throw new UnavailableError(`New columns of ${table.name} are not visible yet`);
-  return writes;
 }

@@ -1,6 +1,7 @@
 import { errors, types } from 'cassandra-driver';
 import { messageOf } from '../../common/errors.js';
 import { SetupError, UnavailableError } from '../../common/faults.js';
+import { ValueError } from '../shared/values.js';
 import type { CassandraSettings } from './options.js';
 
 const codes = types.responseErrorCodes;
@@ -9,32 +10,62 @@ const LOGIN = "Check the handler's username and password";
 
 const REMEDIES = new Map<unknown, string>([
   [codes.badCredentials, LOGIN],
-  [codes.unauthorized, 'Grant the user MODIFY on the keyspace, and CREATE and ALTER unless its tables are complete'],
+  [
+    codes.unauthorized,
+    'Grant the user MODIFY on the keyspace, SELECT for time buckets, and CREATE and ALTER unless its tables are complete',
+  ],
   [codes.configError, "Check the handler's replication setting"],
   [codes.syntaxError, 'Add the missing columns yourself, or upgrade to Cassandra 5.0'],
-  [codes.invalid, 'Check the definition of the table, and the write consistency'],
+  [codes.invalid, 'Check the definition of the table, the write consistency and the ttl'],
 ]);
 
 // Cassandra has one code for every invalid request, so only the text tells them apart.
-const ABOUT_THE_ROW = /too (big|large|long)|oversized|larger than|longer than|size \d+|of size|Key may not be empty/i;
+const ABOUT_SIZE = /too (big|large|long)|oversized|larger than|longer than|size \d+|of size/i;
+const ABOUT_THE_CLOCK = /^Guardrail m(in|ax)imum_timestamp/;
 const ABOUT_THE_SCHEMA =
   /does not exist|doesn't exist|unconfigured table|Undefined column|Unknown identifier|Cannot assign/i;
 
-function isInvalid(error: unknown, about: RegExp): error is Error {
-  return error instanceof errors.ResponseError && error.code === codes.invalid && about.test(error.message);
+function hasCode(error: unknown, code: number): error is Error {
+  return error instanceof errors.ResponseError && error.code === code;
 }
 
-export function isEntryFault(error: unknown): error is Error {
-  return isInvalid(error, ABOUT_THE_ROW);
+/** What each node answered, where the driver has tried them all. */
+function causesOf(error: unknown): unknown[] {
+  const byHost = isDisconnected(error) ? Object.values((error.innerErrors ?? {}) as object).filter(Boolean) : [];
+  return byHost.length > 0 ? byHost : [error];
+}
+
+function isInvalid(error: unknown, about: RegExp): error is Error {
+  return hasCode(error, codes.invalid) && about.test(error.message);
+}
+
+/** Whether a value is too large, or is one that `fromJson`, the only function that a write calls, cannot read. */
+export function isAboutValue(error: unknown): boolean {
+  return isInvalid(error, ABOUT_SIZE) || hasCode(error, codes.functionFailure);
+}
+
+/** Whether the server looked at a request and will not have it, for a reason that may lie in an entry. */
+export function isRefusal(error: unknown): boolean {
+  return isInvalid(error, /^/) && !isStaleSchema(error) && !ABOUT_THE_CLOCK.test(error.message);
+}
+
+/** Whether a node threw while it applied a write, which a row can cause as well as a fault of the node. */
+export function isWriteFailure(error: unknown): boolean {
+  return causesOf(error).every((cause) => hasCode(cause, codes.serverError) || hasCode(cause, codes.writeFailure));
+}
+
+export function rejectionFor(error: unknown): ValueError {
+  return new ValueError(`Cassandra says: ${messageOf(causesOf(error)[0]).slice(0, 500)}`);
 }
 
 /** Whether a keyspace, table or column has been dropped or replaced since the schema was read. */
 export function isStaleSchema(error: unknown): boolean {
-  return isInvalid(error, ABOUT_THE_SCHEMA);
+  // The driver reports a statement that it cannot prepare again as one that is not prepared.
+  return isInvalid(error, ABOUT_THE_SCHEMA) || causesOf(error).some((cause) => hasCode(cause, codes.unprepared));
 }
 
 export function isUnauthorized(error: unknown): boolean {
-  return error instanceof errors.ResponseError && error.code === codes.unauthorized && remedyFor(error) !== undefined;
+  return hasCode(error, codes.unauthorized) && remedyFor(error) !== undefined;
 }
 
 export function isDisconnected(error: unknown): error is errors.NoHostAvailableError {
@@ -43,8 +74,7 @@ export function isDisconnected(error: unknown): error is errors.NoHostAvailableE
 
 /** What is not known to need a person counts as an outage: either way the entries stay. */
 export function explainCassandraError(error: unknown, { location }: CassandraSettings): Error {
-  const byHost = isDisconnected(error) ? Object.values((error.innerErrors ?? {}) as object).filter(Boolean) : [];
-  const causes: unknown[] = byHost.length > 0 ? byHost : [error];
+  const causes = causesOf(error);
   for (const cause of causes) {
     const remedy = remedyFor(cause);
     if (remedy) return new SetupError(`${location} cannot be used: ${reasonOf(cause)}. ${remedy}`, { cause: error });

@@ -19,6 +19,10 @@ const CONSISTENCIES = {
 
 export type CassandraConsistency = keyof typeof CONSISTENCIES;
 
+const TIME_BUCKETS = ['MINUTE', 'HOUR', 'DAY', 'MONTH'] as const;
+
+export type TimeBucket = (typeof TIME_BUCKETS)[number];
+
 export const CASSANDRA_OPTIONS = {
   /** The contact points, as a list or separated by commas. Each may have its own `:port`. */
   hosts: option.any<string | readonly string[]>().required(),
@@ -32,6 +36,12 @@ export const CASSANDRA_OPTIONS = {
   localDataCenter: option.text({ mayBeEmpty: true }),
   /** How many replicas must acknowledge a write. */
   writeConsistency: option.choiceInAnyCase(...(Object.keys(CONSISTENCIES) as CassandraConsistency[])).default('QUORUM'),
+  /** Keys each table by a bucket of this property's time, and orders a bucket's rows by that time. */
+  timeProperty: option.text(),
+  /** How much time a bucket holds, in UTC. By default it is a day. */
+  timeBucket: option.choiceInAnyCase(...TIME_BUCKETS),
+  /** The column of the bucket. By default it is named after the property and the bucket, as in `at_day`. */
+  bucketColumn: option.text(),
   /** The user to sign in as. */
   username: option.text({ mayBeEmpty: true }),
   /** That user's password. */
@@ -46,7 +56,19 @@ export const CASSANDRA_OPTIONS = {
 
 export type CassandraOptions = OptionsOf<typeof CASSANDRA_OPTIONS>;
 
-export interface CassandraSettings {
+export interface TimeKey {
+  readonly property: string;
+  readonly bucket: TimeBucket;
+  readonly column: string;
+}
+
+/** What the options say of every table. */
+export interface TableSettings {
+  readonly ttl?: number | undefined;
+  readonly timeKey: TimeKey | undefined;
+}
+
+export interface CassandraSettings extends TableSettings {
   readonly hosts: string[];
   readonly port: number;
   readonly keyspace: string;
@@ -82,8 +104,21 @@ export function cassandraSettings(given: CassandraOptions): CassandraSettings {
     tlsCaFile: tlsCaFile ? resolve(tlsCaFile) : undefined,
     replication: options.replication == null || options.replication === '' ? undefined : factorsOf(options.replication),
     requestTimeout: Math.min(options.requestTimeout, LONGEST_TIMER),
+    timeKey: timeKeyOf(options),
     location: `cassandra://${servers.join(',')}/${keyspace}`,
   };
+}
+
+function timeKeyOf(options: CassandraOptions): TimeKey | undefined {
+  const { timeProperty: property, timeBucket = 'DAY', bucketColumn } = options;
+  if (!property) {
+    const idle = (['timeBucket', 'bucketColumn'] as const).find((name) => options[name]);
+    if (idle) throw new OptionError(idle, 'has no effect without timeProperty');
+    return undefined;
+  }
+  if (bucketColumn === property) throw new OptionError('bucketColumn', 'must differ from timeProperty');
+  const column = bucketColumn ?? `${property}_${timeBucket.toLowerCase()}`;
+  return { property, bucket: timeBucket.toUpperCase() as TimeBucket, column };
 }
 
 function hostsOf(given: string | readonly string[]): string[] {

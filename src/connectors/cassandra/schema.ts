@@ -1,19 +1,22 @@
 import { createHash } from 'node:crypto';
-import type { Client, metadata } from 'cassandra-driver';
+import { isDeepStrictEqual } from 'node:util';
+import { type Client, type metadata, types } from 'cassandra-driver';
 import { bulkhead } from 'cockatiel';
 import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { Logger } from '../../common/logger.js';
-import { GENERATED_ID } from '../../query/ids.js';
-import type { Batch, Row } from '../archive.js';
-import { ANY_ID_FORMAT, checkFormat, digest, FORMAT, OWN_TABLE, quote } from '../shared/archive-layout.js';
+import type { Batch } from '../archive.js';
+import { checkFormat, digest, FORMAT, OWN_TABLE, quote } from '../shared/archive-layout.js';
+import { commentFor, type Drop, formatOf, isKindColumn, LATEST_FORMAT, type TableDefinition } from './definition.js';
+import type { KeyIndex } from './key-index.js';
 import type { CassandraSettings } from './options.js';
-import { CassandraTable, ID_KIND } from './table.js';
-import { typeFor } from './values.js';
+import { withSchemaLock } from './schema-lock.js';
+import { CassandraTable, type NewColumn } from './table.js';
+import { nameOf } from './values.js';
 
-/** The comment of each table that a handler creates. */
-const MARK = /^spaceunit format (\d+)$/;
+const DROPS = `SELECT column_name, type, dropped_time FROM system_schema.dropped_columns
+  WHERE keyspace_name = ? AND table_name = ?`;
 
-/** Reads and extends the keyspace's schema, one change at a time, since changes that race can split a table in two. */
+/** Reads and extends the keyspace's schema. */
 export class CassandraSchema {
   readonly #tables = new Map<string, CassandraTable>();
   readonly #oneAtATime = bulkhead(1, Infinity);
@@ -24,56 +27,71 @@ export class CassandraSchema {
     private readonly logger: Logger,
   ) {}
 
+  /** The table of a type, as it was last read. */
   known(typeName: string): CassandraTable | undefined {
     return this.#tables.get(typeName);
   }
 
-  forget(typeName: string): void {
-    this.#tables.delete(typeName);
+  async read({ typeName, declaredId }: Batch): Promise<CassandraTable | undefined> {
+    const schema = await this.#find(this.namesFor(typeName).name);
+    if (!schema) return undefined;
+    const { name, columns, defaultTtl } = schema;
+    const qualifiedName = this.#qualified(name);
+    const format = formatOf(schema);
+    if (format !== undefined) checkFormat(format, `The Cassandra table ${qualifiedName}`, LATEST_FORMAT);
+    const partitionKey = schema.partitionKeys.map((column) => column.name);
+    const clusteringKey = schema.clusteringKeys.map((column) => column.name);
+    const drops = await this.#dropsOf(name);
+    const definition = { name, qualifiedName, format, columns, partitionKey, clusteringKey, drops, defaultTtl };
+    const table = new CassandraTable(definition, declaredId, this.settings);
+    this.#tables.set(typeName, table);
+    return table;
   }
 
-  /** Makes a table and columns for the rows, and refuses those that can have none. Returns the rest. */
-  accommodate(batch: Batch, rows: readonly Row[]): Promise<{ table: CassandraTable; rows: Row[] }> {
-    return this.#oneAtATime.execute(async () => {
-      let table = this.#tables.get(batch.typeName) ?? (await this.#load(batch));
-      const missing = new Map<string, unknown>();
-      const admitted = rows.filter((row) => {
-        try {
-          table.findMissing(row, missing);
-          return true;
-        } catch (error) {
-          batch.refuse(row, error);
-          return false;
-        }
-      });
-      if (missing.size > 0) {
-        this.forget(batch.typeName);
-        const columns = [...missing].map(([name, value]) => `${quote(name)} ${typeFor(value)}`);
-        await this.#change(`ALTER TABLE ${table.name} ADD IF NOT EXISTS (${columns.join(', ')})`);
-        // Another process may have been first, and with other types.
-        table = await this.#load(batch);
-      }
-      return { table, rows: admitted };
-    }, batch.signal);
+  async hasNewDrops({ definition }: CassandraTable): Promise<boolean> {
+    return !isDeepStrictEqual(await this.#dropsOf(definition.name), definition.drops);
   }
 
-  async #load(batch: Batch): Promise<CassandraTable> {
-    const { typeName, declaredId } = batch;
+  /** Cassandra allows a table's name only ASCII letters, digits and underscores, even in quotes. */
+  namesFor(typeName: string): Pick<TableDefinition, 'name' | 'qualifiedName'> {
     const name =
       /^\w{1,48}$/.test(typeName) && typeName !== OWN_TABLE
         ? typeName
         : `${typeName.replace(/\W/g, '_').slice(0, 39)}_${digest(typeName)}`;
-    let schema = await this.#find(name);
-    if (!schema) {
-      await this.#create(name, keyDefinitionOf(batch), declaredId ? FORMAT : ANY_ID_FORMAT);
-      schema = await this.#find(name);
-      if (!schema) throw new UnavailableError(`The new table ${this.#qualified(name)} is not visible yet`);
-    }
-    const format = formatOf(schema);
-    if (format !== undefined) checkFormat(format, `The Cassandra table ${this.#qualified(schema.name)}`);
-    const table = new CassandraTable(this.#qualified(schema.name), schema, declaredId, format);
-    this.#tables.set(typeName, table);
-    return table;
+    return { name, qualifiedName: this.#qualified(name) };
+  }
+
+  /** Runs work that changes tables, while no other handler does. */
+  exclusively<T>(work: () => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+    const locked = (): Promise<T> => withSchemaLock(this.client, this.#qualified(OWN_TABLE), work, signal);
+    // A single node makes its changes one after another.
+    return this.#oneAtATime.execute(this.client.hosts.length > 1 ? locked : work, signal);
+  }
+
+  createTable({ name, format, columns, partitionKey, clusteringKey }: TableDefinition, options = ''): Promise<void> {
+    const list = columns.map((column) => `${quote(column.name)} ${nameOf(column.type)}`).join(', ');
+    if (columns.length === 1) return this.#create(name, `${list} PRIMARY KEY`, format!);
+    const partition = partitionKey.map(quote).join(', ');
+    const key = [partitionKey.length > 1 ? `(${partition})` : partition, ...clusteringKey.map(quote)];
+    return this.#create(name, `${list}, PRIMARY KEY (${key.join(', ')})`, format!, options);
+  }
+
+  createKeyIndex({ definition }: KeyIndex): Promise<void> {
+    return this.#oneAtATime.execute(async () => {
+      // A key that comes back does no harm, and an id that often moves would gather more tombstones than a read may meet.
+      if (!(await this.#find(definition.name))) await this.createTable(definition, ' AND gc_grace_seconds = 600');
+    });
+  }
+
+  async addColumns({ qualifiedName }: TableDefinition, columns: readonly NewColumn[]): Promise<void> {
+    const list = columns.map(({ name, type }) => `${quote(name)} ${type}`).join(', ');
+    await this.#change(`ALTER TABLE ${qualifiedName} ADD IF NOT EXISTS (${list})`);
+  }
+
+  /** Raises the format of a handler's table once it has a kind column. */
+  async recordFormat({ qualifiedName, format, columns }: TableDefinition): Promise<void> {
+    if (format === undefined || format === LATEST_FORMAT || !columns.some(({ name }) => isKindColumn(name))) return;
+    await this.#change(`ALTER TABLE ${qualifiedName} WITH comment = '${commentFor(LATEST_FORMAT)}'`);
   }
 
   /** Makes the table for the archive's facts about itself. */
@@ -83,10 +101,19 @@ export class CassandraSchema {
     });
   }
 
-  #create(name: string, columns: string, format: number): Promise<void> {
+  #create(name: string, columns: string, format: number, options = ''): Promise<void> {
     const definition = `${this.#qualified(name)} (${columns})`;
     return this.#change(
-      `CREATE TABLE IF NOT EXISTS ${definition} WITH ID = '${tableIdOf(definition)}' AND comment = 'spaceunit format ${format}'`,
+      `CREATE TABLE IF NOT EXISTS ${definition} WITH ID = '${tableIdOf(definition)}' AND comment = '${commentFor(format)}'${options}`,
+    );
+  }
+
+  async #dropsOf(table: string): Promise<Map<string, Drop>> {
+    const options = { prepare: true, consistency: types.consistencies.one };
+    const { rows } = await this.client.execute(DROPS, [this.settings.keyspace, table], options);
+    // The schema keeps only the millisecond of a drop.
+    return new Map(
+      rows.map((row) => [row.column_name, { type: row.type as string, stamp: Number(row.dropped_time) * 1000 + 999 }]),
     );
   }
 
@@ -131,26 +158,8 @@ export class CassandraSchema {
   }
 }
 
-function keyDefinitionOf({ declaredId, rows }: Batch): string {
-  const [id, kind] = [GENERATED_ID, ID_KIND].map(quote);
-  if (!declaredId) return `${id} text, ${kind} text, PRIMARY KEY (${id}, ${kind})`;
-  const columns = [rows[0]!.id].flat().map((value, place) => {
-    const type = typeof value === 'bigint' || Number.isInteger(value) ? 'varint' : typeFor(value);
-    return `${quote(declaredId[place]!)} ${type}`;
-  });
-  if (columns.length === 1) return `${columns[0]} PRIMARY KEY`;
-  // All of it is the partition key, as the entries that share a first part may be too many for one partition.
-  return `${columns.join(', ')}, PRIMARY KEY ((${declaredId.map(quote).join(', ')}))`;
-}
-
 /** Left to themselves, two nodes that create a table at the same moment give it two ids, and one table's rows are lost. */
 function tableIdOf(definition: string): string {
   const hex = createHash('sha256').update(definition).digest('hex');
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
-}
-
-/** Undefined for a table that the user made. */
-export function formatOf({ comment }: Pick<metadata.TableMetadata, 'comment'>): number | undefined {
-  const format = MARK.exec(comment)?.[1];
-  return format === undefined ? undefined : Number(format);
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { Client, policies, types, type EmptyCallback, type HostMap } from 'cassandra-driver';
+import { Client, policies, types, type EmptyCallback, type HostMap, type QueryOptions } from 'cassandra-driver';
 import { messageOf } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
 import { SetupError } from '../../common/faults.js';
@@ -8,12 +8,20 @@ import { CassandraSchema } from './schema.js';
 
 const { DCAwareRoundRobinPolicy, TokenAwarePolicy } = policies.loadBalancing;
 
+/** The levels that are for writes alone, each with the nearest that a read may ask for. */
+const READ_LEVELS: Partial<Record<string, 'one' | 'localQuorum'>> = { any: 'one', eachQuorum: 'localQuorum' };
+
 export class CassandraSession {
   readonly client: Client;
   readonly schema: CassandraSchema;
   readonly opened: Promise<void>;
+  /** For reads that must see what was written. */
+  readonly reading: QueryOptions;
 
-  constructor(settings: CassandraSettings, logger: Logger) {
+  constructor(
+    readonly settings: CassandraSettings,
+    logger: Logger,
+  ) {
     const { hosts, port, localDataCenter, credentials, requestTimeout } = settings;
     const local = new LocalDataCenterPolicy(localDataCenter ?? '');
     this.client = new Client({
@@ -26,6 +34,8 @@ export class CassandraSession {
       ...(credentials && { credentials }),
       ...(settings.tls && { sslOptions: { rejectUnauthorized: true, ca: authoritiesOf(settings) } }),
     });
+    const level = READ_LEVELS[settings.consistency] ?? settings.consistency;
+    this.reading = { prepare: true, consistency: types.consistencies[level] };
     this.schema = new CassandraSchema(this.client, settings, logger);
     this.opened = this.client.connect();
   }

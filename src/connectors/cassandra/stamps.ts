@@ -1,24 +1,12 @@
 import { types } from 'cassandra-driver';
 import { OWN_TABLE, quote, SAMPLE_ROWS } from '../shared/archive-layout.js';
+import { formatOf } from './definition.js';
 import { isStaleSchema } from './faults.js';
 import { longOf } from './numbers.js';
-import { formatOf } from './schema.js';
 import type { CassandraSession } from './session.js';
 
-const { any, one, eachQuorum, localQuorum } = types.consistencies;
-
-/** The levels that are for writes alone, each with the nearest that a read may ask for. */
-const READ_LEVELS = new Map([
-  [any, one],
-  [eachQuorum, localQuorum],
-]);
-
-export async function highestStampIn(
-  { client }: CassandraSession,
-  keyspace: string,
-  level: types.consistencies,
-): Promise<number> {
-  const options = { prepare: true, consistency: READ_LEVELS.get(level) ?? level, fetchSize: 500 };
+export async function highestStampIn({ client, reading }: CassandraSession, keyspace: string): Promise<number> {
+  const options = { ...reading, fetchSize: 500 };
   const highest = async (query: string): Promise<number> => {
     let most = 0;
     for await (const row of await client.execute(query, [], options)) {
@@ -27,7 +15,7 @@ export async function highestStampIn(
     return most;
   };
   const schemaOf = async (query: string): Promise<types.Row[]> =>
-    (await client.execute(query, [keyspace], { prepare: true, consistency: one })).rows;
+    (await client.execute(query, [keyspace], { prepare: true, consistency: types.consistencies.one })).rows;
 
   const tables = await schemaOf('SELECT table_name, comment FROM system_schema.tables WHERE keyspace_name = ?');
   if (tables.some(({ table_name }) => table_name === OWN_TABLE)) {
@@ -42,7 +30,9 @@ export async function highestStampIn(
     );
     // Only a column outside the key that is one cell has a write time.
     const times = columns
-      .filter(({ kind, type }) => kind === 'regular' && /^(decimal|boolean|timestamp|blob|text)$/.test(type as string))
+      .filter(
+        ({ kind, type }) => kind === 'regular' && /^(decimal|double|boolean|timestamp|blob|text)$/.test(type as string),
+      )
       .map(({ column_name }) => `WRITETIME(${quote(column_name as string)})`);
     if (times.length === 0) continue;
     most = Math.max(

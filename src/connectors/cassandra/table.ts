@@ -1,166 +1,201 @@
-import { types, type metadata } from 'cassandra-driver';
-import { SetupError } from '../../common/faults.js';
-import { type DeclaredId, textOfId, USUAL_IDS, usualIdPropertyOf } from '../../query/ids.js';
-import { ANY_ID_FORMAT, keyIn, keyValueOf, possibleKeys, quote } from '../shared/archive-layout.js';
+import { type DeclaredId, usualIdPropertyOf } from '../../query/ids.js';
 import type { Row } from '../archive.js';
-import { checkName, ValueError } from '../shared/values.js';
+import { keyValueOf, quote } from '../shared/archive-layout.js';
+import { ValueError } from '../shared/values.js';
+import { type Column, fail, put } from './column.js';
+import { type ColumnDefinition, isKindColumn, kindColumnOf, type TableDefinition } from './definition.js';
+import { checkNewColumn, checkSize } from './limits.js';
 import { longOf } from './numbers.js';
-import { checkForNewColumn, encoderFor, markerFor, type Encoder } from './values.js';
+import type { TableSettings } from './options.js';
+import { PrimaryKey } from './primary-key.js';
+import { parameterOf, ServerTime } from './spellings.js';
+import { exactTimeOf } from './time-buckets.js';
+import {
+  cannotHold,
+  type Converter,
+  converterFor,
+  markerFor,
+  nameOf,
+  NEW_TYPES,
+  type NewType,
+  typeFor,
+  typeNamed,
+  unset,
+} from './values.js';
 
-interface Column {
+export interface NewColumn {
   readonly name: string;
-  /** Its place among the parameters of the insert. */
-  readonly slot: number;
-  readonly encode: Encoder;
+  readonly type: NewType;
 }
 
-/** Ids of any kind are kept as text, and this second key column tells `1` from `'1'`. */
-export const ID_KIND = '_spaceunit_id_kind';
+/** A row, encoded for a table. */
+export interface Write {
+  readonly table: CassandraTable;
+  readonly row: Row;
+  readonly parameters: unknown[];
+  /** The columns that the table must get first. Their values are not among the parameters. */
+  readonly lacking: readonly NewColumn[];
+}
 
-const MAX_COLUMNS = 2000;
-const MAX_NAME_LENGTH = 1000;
-const MAX_KEY_BYTES = 65_535;
-const MAX_ROW_BYTES = 15 * 1024 * 1024;
-
-const { unset } = types as unknown as { unset: unknown };
-
-/** A table as it was when its schema was read, and the one statement that writes to it. */
-export class CassandraTable {
-  /** Quoted, and with its keyspace. */
-  readonly name: string;
+export interface Request {
   readonly statement: string;
-  readonly #idNames: readonly string[];
-  readonly #takesAnyId: boolean;
-  readonly #byName: Map<string, Column>;
-  readonly #foldsCase: boolean;
-  readonly #ids: Column[];
-  readonly #keys: Column[];
+  readonly parameters: unknown[];
+}
+
+/** A table as it was when its schema was read, and the statement that writes to it. */
+export class CassandraTable {
+  readonly definition: TableDefinition;
+  readonly key: PrimaryKey;
+  readonly #statement: string;
+  readonly #isOwn: boolean;
+  readonly #columns: Column[];
+  readonly #byProperty = new Map<string, Column>();
+  readonly #kindColumns = new Map<string, Column>();
   readonly #blank: unknown[];
 
-  /** In a table that the user made, a name written without quotes has become lower case, and still matches. */
-  constructor(name: string, schema: metadata.TableMetadata, declaredId: DeclaredId, format: number | undefined) {
-    this.#takesAnyId = format === ANY_ID_FORMAT;
-    const keyNames = [...schema.partitionKeys, ...schema.clusteringKeys].map((column) => column.name);
-    const columns = schema.columns.map(({ name, type }, at) => ({
-      name,
+  constructor(
+    definition: TableDefinition,
+    declaredId: DeclaredId,
+    private readonly settings: TableSettings,
+  ) {
+    const keyNames = [...definition.partitionKey, ...definition.clusteringKey];
+    this.definition = definition;
+    this.#isOwn = definition.format !== undefined;
+    this.#columns = definition.columns.map((column, at) => ({
+      ...column,
       slot: 1 + keyNames.length + at,
-      encode: this.#isIdText(name) ? asIdText(encoderFor(type)) : encoderFor(type),
+      convert: this.#converterOf(column),
+      hiddenUpTo: definition.drops.get(column.name)?.stamp ?? -Infinity,
     }));
-    this.name = name;
-    this.#foldsCase = format === undefined;
-    this.#byName = new Map(columns.map((column) => [column.name, column]));
-    this.#keys = keyNames.map((key) => this.#byName.get(key)!);
-    const idNames = possibleKeys(declaredId, this.#takesAnyId).find((names) =>
-      names.every((property) => this.#keys.includes(this.#columnOf(property)!)),
-    );
-    if (!idNames) {
-      const wanted = declaredId ? declaredId.map(quote).join(', ') : `one of ${USUAL_IDS.map(quote).join(', ')}`;
-      throw new SetupError(`The Cassandra table ${name} needs the id, ${wanted}, in its PRIMARY KEY`);
+    for (const column of this.#columns) {
+      (isKindColumn(column.name) ? this.#kindColumns : this.#byProperty).set(column.name, column);
     }
-    this.#idNames = idNames;
-    this.#ids = idNames.map((property) => this.#columnOf(property)!);
-    this.#blank = Array<unknown>(keyNames.length + columns.length + 2).fill(unset);
-
-    // Cassandra compares stamps cell by cell. Deleting the row just before the stamp hides every cell of an older
-    // version, even one that arrives later and in a column that does not exist yet. Both make one mutation.
-    this.statement = `BEGIN UNLOGGED BATCH
-      DELETE FROM ${name} USING TIMESTAMP ? WHERE ${keyNames.map((key) => `${quote(key)} = ?`).join(' AND ')};
-      INSERT INTO ${name} (${columns.map((column) => quote(column.name)).join()})
-        VALUES (${schema.columns.map(({ type }) => markerFor(type)).join()}) USING TIMESTAMP ?;
-      APPLY BATCH`;
+    const keys = keyNames.map((key) => this.#columns.find(({ name }) => name === key)!);
+    this.key = new PrimaryKey(definition, keys, (property) => this.#columnOf(property), declaredId, settings);
+    this.#blank = Array<unknown>(keyNames.length + this.#columns.length + 2).fill(unset);
+    this.#statement = this.#requestFor(this.#blank, this.key.columns).statement;
   }
 
-  /** The parameters of the statement, or undefined if the row needs a column that the table lacks. */
-  bind(row: Row): unknown[] | undefined {
+  /** Throws a ValueError for a row that the table cannot hold, whatever columns it is given. */
+  bind(row: Row): Write {
     const { id, stamp, properties } = row;
     const parameters = this.#blank.slice();
+    const lacking: NewColumn[] = [];
+    const homeless: unknown[] = [];
+    const { key } = this;
+    key.bind(row, parameters);
     let property = '';
     try {
-      for (const [place, column] of this.#ids.entries()) {
-        property = this.#idNames[place]!;
-        parameters[column.slot] = column.encode(keyIn(row, this.#idNames, place));
-      }
-      if (this.#takesAnyId) parameters[this.#byName.get(ID_KIND)!.slot] = typeof id === 'string' ? 'text' : 'number';
       for (property of Object.keys(properties)) {
         const value = properties[property];
-        if (value == null || this.#idNames.includes(property)) continue;
-        const column = this.#columnOf(property);
-        if (!column) return undefined;
+        if (value == null || key.idNames.includes(property)) continue;
+        let column = this.#columnOf(property);
         // In a user's table, the key `id` is also the column of an id that is spelt `Id`.
-        if (column === this.#ids[0] && property === usualIdPropertyOf(properties) && keyValueOf(value) === id) continue;
-        if (parameters[column.slot] !== unset)
-          throw new ValueError(`shares the column ${quote(column.name)} with another`);
-        parameters[column.slot] = column.encode(value);
-      }
-      for (let at = 0; at < this.#keys.length; at++) {
-        const key = this.#keys[at]!;
-        property = this.#idNames[this.#ids.indexOf(key)] ?? key.name;
-        parameters[1 + at] = checkedKey(parameters[key.slot]);
+        if (column?.slot === key.ids[0]!.slot && property === usualIdPropertyOf(properties) && keyValueOf(value) === id)
+          continue;
+        let converted = column && stamp > column.hiddenUpTo ? column.convert(value) : undefined;
+        if (!column || converted === undefined) {
+          const other = this.#otherColumnFor(property, value, stamp);
+          column = this.#kindColumns.get(other.name);
+          const type = column?.type ?? typeNamed(other.type);
+          converted =
+            (column?.convert ?? this.#converterOf({ ...other, type }))(value) ?? fail(cannotHold(type, value));
+          if (!column) {
+            checkNewColumn(property, this.#columns.length + lacking.push(other));
+            homeless.push(converted);
+            continue;
+          }
+        }
+        put(parameters, column, converted);
       }
     } catch (error) {
       throw ValueError.under(property, error);
     }
-    checkSize(parameters);
+    key.check(parameters);
+    for (let at = 0; at < key.columns.length; at++) parameters[1 + at] = parameters[key.columns[at]!.slot];
+    checkSize(homeless.length > 0 ? [...parameters, ...homeless] : parameters);
     parameters[0] = longOf(stamp - 1);
     parameters[parameters.length - 1] = longOf(stamp);
-    return parameters;
+    return { table: this, row, parameters, lacking };
   }
 
-  /** Adds to `missing` the row's properties that have no column, each with a value of the kind that its column is to have. */
-  findMissing({ properties }: Row, missing: Map<string, unknown>): void {
-    const found = Object.entries(properties)
-      .filter(([property, value]) => value != null && !missing.has(property) && !this.#columnOf(property))
-      .map(([property, value]) => [property, this.#isIdText(property) ? '' : value] as const);
-    for (const [property, value] of found) {
-      try {
-        checkName(property);
-        checkForNewColumn(value);
-        if (property === '' || property.length > MAX_NAME_LENGTH)
-          throw new ValueError('has a name that no column can have');
-        if (this.#byName.size + missing.size + found.length > MAX_COLUMNS) {
-          throw new ValueError(`needs a column, and a table is given at most ${MAX_COLUMNS}`);
-        }
-      } catch (error) {
-        throw ValueError.under(property, error);
-      }
+  /** Undefined unless every row fits the table as it is. */
+  bindAll(rows: readonly Row[]): Write[] | undefined {
+    try {
+      const writes = rows.map((row) => this.bind(row));
+      return writes.every(({ lacking }) => lacking.length === 0) ? writes : undefined;
+    } catch (error) {
+      if (error instanceof ValueError) return undefined;
+      throw error;
     }
-    for (const [property, value] of found) missing.set(property, value);
   }
 
-  /** Whichever kind of id came first would otherwise decide the column's type, and shut out the other. */
-  #isIdText(property: string): boolean {
-    return this.#takesAnyId && USUAL_IDS.includes(property);
+  request({ parameters }: Write): Request {
+    const isPlain = this.#isOwn || !parameters.some((value) => value instanceof ServerTime);
+    return isPlain ? { statement: this.#statement, parameters } : this.#requestFor(parameters, this.key.columns);
   }
 
+  /**
+   * A request that the server checks like any other, and that changes no row: it has the timestamp 1, and so has its
+   * deletion, which wins. That is of the partition, as the server drops a deleted row's cells before it checks them.
+   */
+  trial(write: Write, extent: 'row' | 'key'): Request {
+    const partitionKey = this.key.columns.slice(0, this.definition.partitionKey.length);
+    const values = this.#columns.map((column) =>
+      extent === 'row' || this.key.columns.includes(column) ? write.parameters[column.slot] : unset,
+    );
+    const key = partitionKey.map(({ slot }) => write.parameters[slot]);
+    return this.#requestFor([longOf(1), ...key, ...values, longOf(1)], partitionKey);
+  }
+
+  /**
+   * Cassandra compares stamps cell by cell. Deleting the row just before the stamp hides every cell of an older
+   * version, even one that arrives later and in a column that does not exist yet. Both make one mutation.
+   */
+  #requestFor(parameters: unknown[], deleteBy: readonly Column[]): Request {
+    const table = this.definition.qualifiedName;
+    const marker = (at: number, usual: string): string =>
+      parameters[1 + at] instanceof ServerTime ? ServerTime.MARKER : usual;
+    const key = deleteBy.map(({ name }, at) => `${quote(name)} = ${marker(at, '?')}`);
+    const markers = this.#columns.map(({ type }, at) => marker(deleteBy.length + at, markerFor(type)));
+    const statement = `BEGIN UNLOGGED BATCH
+      DELETE FROM ${table} USING TIMESTAMP ? WHERE ${key.join(' AND ')};
+      INSERT INTO ${table} (${this.#columns.map(({ name }) => quote(name)).join()})
+        VALUES (${markers.join()}) USING TIMESTAMP ?${this.settings.ttl ? ` AND TTL ${this.settings.ttl}` : ''};
+      APPLY BATCH`;
+    return { statement, parameters: parameters.map(parameterOf) };
+  }
+
+  /** Where a value goes that no column of its property's name takes: to a new one of that name, or to that of its kind. */
+  #otherColumnFor(property: string, value: unknown, stamp: number): NewColumn {
+    const { drops } = this.definition;
+    const column = this.#columnOf(property);
+    if (column && !this.#isOwn && stamp > column.hiddenUpTo) throw cannotHold(column.type, value);
+    // Cassandra lets a dropped column come back only with a type that reads its old cells.
+    const isUsable = ({ name, type }: NewColumn): boolean => {
+      const drop = drops.get(name);
+      return !drop || (drop.type === type && stamp > drop.stamp);
+    };
+    const type = typeFor(value);
+    const named = { name: property, type };
+    // A double never gets the name, as it would shut out the bigints of its property.
+    if (!column && type !== 'double' && !isKindColumn(property) && isUsable(named)) return named;
+    const ofKind = { name: kindColumnOf(property, type), type };
+    if (isUsable(ofKind)) return ofKind;
+    throw new ValueError(`would be hidden by the drop of the column ${quote(ofKind.name)}. Write the entry again`);
+  }
+
+  /** The types that a handler gives its own columns take no other kind of value, as that would read back changed. */
+  #converterOf({ name, type }: ColumnDefinition): Converter {
+    const isOwnType = this.#isOwn && NEW_TYPES.includes(nameOf(type) as NewType);
+    const convert = converterFor(type, !isOwnType);
+    const timeProperty = this.settings.timeKey?.property;
+    const isTime = name === timeProperty || (!this.#isOwn && name === timeProperty?.toLowerCase());
+    return isTime && nameOf(type) === 'timestamp' ? (value) => convert(exactTimeOf(value)) : convert;
+  }
+
+  /** In a table that the user made, a name written without quotes has become lower case, and still matches. */
   #columnOf(property: string): Column | undefined {
-    return this.#byName.get(property) ?? (this.#foldsCase ? this.#byName.get(property.toLowerCase()) : undefined);
+    return this.#byProperty.get(property) ?? (this.#isOwn ? undefined : this.#byProperty.get(property.toLowerCase()));
   }
-}
-
-function asIdText(encode: Encoder): Encoder {
-  return (value) => encode(typeof value === 'number' || typeof value === 'bigint' ? textOfId(value) : value);
-}
-
-/** A request beyond the server's 16 MiB may get no answer at all, which would pass for an outage. */
-function checkSize(parameters: unknown[]): void {
-  if (sizeOf(parameters, false) <= MAX_ROW_BYTES || sizeOf(parameters, true) <= MAX_ROW_BYTES) return;
-  throw new ValueError('it takes more than the 15 MiB that fit in a request to Cassandra');
-}
-
-/** Unless it is `exact`, text counts as the most that it could take. */
-function sizeOf(value: unknown, exact: boolean): number {
-  if (typeof value === 'string') return exact ? Buffer.byteLength(value) : 3 * value.length;
-  if (value instanceof Buffer) return value.length;
-  if (typeof value !== 'object' || value === null || value === unset) return 8;
-  let size = 0;
-  for (const item of Array.isArray(value) ? value : Object.entries(value)) size += 4 + sizeOf(item, exact);
-  return size;
-}
-
-function checkedKey(key: unknown): unknown {
-  if (key === unset) throw new ValueError("is missing, and is part of the table's primary key");
-  if (typeof key === 'string' && key.length > MAX_KEY_BYTES / 3 && Buffer.byteLength(key) > MAX_KEY_BYTES) {
-    throw new ValueError(`is longer than the ${MAX_KEY_BYTES} bytes that Cassandra allows a key`);
-  }
-  return key;
 }

@@ -2,19 +2,23 @@ import { types } from 'cassandra-driver';
 import { toJson } from '../shared/json.js';
 import { type Fields, isPlainObject, kindOf, toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
 import { decimalOf, fixedWidthOf, longOf, varintOf } from './numbers.js';
+import * as spellings from './spellings.js';
 
 /** A column's type, as the driver describes it. */
-interface CqlType {
+export interface CqlType {
   readonly code: number;
   readonly info?: unknown;
 }
 
-export type Encoder = (value: unknown) => unknown;
+type Encoder = (value: unknown) => unknown;
 
 /** Gives undefined for a value that the type cannot hold exactly. */
-type Converter = (value: unknown) => unknown;
+export type Converter = (value: unknown) => unknown;
 
-const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
+/** A parameter that writes no cell. The driver leaves it out of its types. */
+export const { unset } = types as unknown as { unset: unknown };
+
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 const isInteger = (value: unknown): value is number | bigint =>
   typeof value === 'bigint' || (Number.isInteger(value) && !Object.is(value, -0));
@@ -48,10 +52,14 @@ const matching =
 const text: Converter = (value) =>
   typeof value === 'string' ? wellFormed(value) : isNested(value) ? toJson(value) : undefined;
 
+const fromText =
+  (parse: (text: string) => unknown): Converter =>
+  (value) =>
+    typeof value === 'string' ? parse(value) : undefined;
+
 const day: Converter = (value) => {
-  const date = typeof value === 'string' ? new Date(value) : value;
+  const date = typeof value === 'string' ? spellings.parseDay(value) : value;
   if (!(date instanceof Date) || date.getTime() % 86_400_000 !== 0) return undefined;
-  if (typeof value === 'string' && date.toISOString().slice(0, 10) !== value) return undefined;
   return fixedWidthOf(BigInt(date.getTime() / 86_400_000 + 2 ** 31), 4);
 };
 
@@ -71,25 +79,56 @@ const SIMPLE: Partial<Record<string, Converter>> = {
   timestamp: (value) => (value instanceof Date ? longOf(validDate(value).getTime()) : undefined),
   date: day,
   blob: (value) => (value instanceof Uint8Array ? toBuffer(value) : undefined),
-  uuid: matching(UUID),
-  timeuuid: (value) => (typeof value === 'string' && value[14] === '1' && UUID.test(value) ? value : undefined),
+  uuid: fromText((uuid) => (UUID.test(uuid) ? uuid.toLowerCase() : undefined)),
+  timeuuid: fromText((uuid) => (uuid[14] === '1' && UUID.test(uuid) ? uuid.toLowerCase() : undefined)),
+  inet: fromText(spellings.parseAddress),
+  time: fromText(spellings.parseTimeOfDay),
+};
+
+const digits = (convert: Converter): Converter => fromText((text) => convert(spellings.parseInteger(text)));
+
+/** Reads a number from its shortest digits, which are those that JSON has for it. */
+const numeral =
+  (parse: (text: string) => unknown): Converter =>
+  (value) =>
+    typeof value === 'string' || typeof value === 'number' ? parse(String(value)) : undefined;
+
+/** What INSERT JSON takes besides. These read back as another kind of value, so they are for types that the user chose. */
+const SPELLED: Partial<Record<string, Converter>> = {
+  boolean: fromText((text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === 'true' : undefined)),
+  decimal: numeral(spellings.parseDecimal),
+  varint: digits(SIMPLE.varint!),
+  bigint: digits(integer(8)),
+  int: digits(integer(4)),
+  smallint: digits(integer(2)),
+  tinyint: digits(integer(1)),
+  double: fromText((text) => spellings.parseFloating(text, Number)),
+  float: numeral((text) => spellings.parseFloating(text, Math.fround)),
+  timestamp: (value) =>
+    typeof value === 'string' ? (spellings.parseTimestamp(value) ?? digits(integer(8))(value)) : integer(8)(value),
+  blob: fromText(spellings.parseBytes),
 };
 
 const TYPE_NAMES = new Map(Object.entries(types.dataTypes).map(([name, code]) => [code as unknown, name]));
 
-const nameOf = ({ code }: CqlType): string => TYPE_NAMES.get(code)?.replace('varchar', 'text') ?? 'custom';
+export const nameOf = ({ code }: CqlType): string => TYPE_NAMES.get(code)?.replace('varchar', 'text') ?? 'custom';
 
-/** The type of a new column. Only a decimal holds 1, 1.5 and a bigint alike, whichever comes first. */
-export function typeFor(value: unknown): 'decimal' | 'boolean' | 'timestamp' | 'blob' | 'text' {
-  if (typeof value === 'number' || typeof value === 'bigint') return 'decimal';
+/** The types of the columns that a handler adds for properties. */
+export const NEW_TYPES = ['decimal', 'double', 'boolean', 'timestamp', 'blob', 'text'] as const;
+
+export type NewType = (typeof NEW_TYPES)[number];
+
+/** Only a decimal holds 1, 1.5 and a bigint alike, and only a double holds NaN, the infinities and -0. */
+export function typeFor(value: unknown): NewType {
+  if (isDecimal(value)) return 'decimal';
+  if (typeof value === 'number') return 'double';
   if (typeof value === 'boolean') return 'boolean';
   if (value instanceof Date) return 'timestamp';
   return value instanceof Uint8Array ? 'blob' : 'text';
 }
 
-/** Refuses a value that a new column could not hold either, so that it does not decide the column's type. */
-export function checkForNewColumn(value: unknown): void {
-  encoderFor({ code: types.dataTypes[typeFor(value)] })(value);
+export function typeNamed(name: NewType | 'varint' | 'date'): CqlType {
+  return { code: types.dataTypes[name] };
 }
 
 /** Values are sent as bytes, so the cast has the server object if the table has been made anew with other types. */
@@ -97,13 +136,30 @@ export function markerFor(type: CqlType): string {
   return SIMPLE[nameOf(type)] ? `(${nameOf(type)})?` : '?';
 }
 
-/** Encodes for a column of this type, and refuses what would not read back as it was. */
-export function encoderFor(type: CqlType): Encoder {
+/** With `takesSpellings`, it also takes the forms that INSERT JSON takes. */
+export function converterFor(type: CqlType, takesSpellings: boolean): Converter {
   const name = nameOf(type);
-  const convert = SIMPLE[name] ?? collectionConverter(name, type.info);
+  const exact = SIMPLE[name] ?? collectionConverter(name, type.info);
+  const spelled = takesSpellings ? SPELLED[name] : undefined;
+  if (!spelled) return exact;
+  // Beyond 2^53 the digits that JSON has for a number are not those of its exact value.
+  if (name === 'decimal')
+    return (value) => (Number.isSafeInteger(value) && exact(value)) || (spelled(value) ?? exact(value));
+  return (value) => exact(value) ?? spelled(value);
+}
+
+export function cannotHold(type: CqlType, value: unknown): ValueError {
+  return new ValueError(`is ${kindOf(value)}, which Cassandra's ${nameOf(type)} cannot hold`);
+}
+
+/** For the items of a collection and the fields of a user-defined type. */
+function encoderFor(type: CqlType): Encoder {
+  const convert = converterFor(type, true);
   return (value) => {
     const converted = convert(value);
-    if (converted === undefined) throw new ValueError(`is ${kindOf(value)}, which Cassandra's ${name} cannot hold`);
+    if (converted === undefined) throw cannotHold(type, value);
+    if (converted instanceof spellings.ServerTime)
+      throw new ValueError('needs an offset from UTC, such as Z or +02:00');
     return converted;
   };
 }

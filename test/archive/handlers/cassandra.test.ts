@@ -1,27 +1,25 @@
 import { readFileSync } from 'node:fs';
-import { inspect } from 'node:util';
 import { Client, types } from 'cassandra-driver';
 import { expect } from 'chai';
 import { CassandraArchiveOperationHandler, SetupError, SpaceDocument, UnavailableError } from 'spaceunit';
-import { serverOrSkip, sharedCassandra, startCassandra } from '../../support/servers/index.ts';
+import { serverOrSkip, sharedCassandra } from '../../support/servers/index.ts';
+import { startCassandraCluster } from '../../support/servers/cassandra.ts';
+import { keysByTime } from './cassandra-time-suite.ts';
+import { changesSchemas } from './cassandra-schema-suite.ts';
+import { plain, readFrom, withoutKinds } from './cassandra-support.ts';
+import { storesValues } from './cassandra-values-suite.ts';
 import { continuesFormat1 } from './format-1.ts';
-import { archiveEventually, survivesOutages } from './outage-suite.ts';
+import { archiveEventually } from './outage-suite.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
-import { archive, failureOf, narrowed, propertiesIn, quiet, rejectionOf, uniqueName, version } from './support.ts';
+import { archive, failureOf, rejectionOf, uniqueName, version } from './support.ts';
 
-function plain(value) {
-  if (![types.BigDecimal, types.Integer, types.Long].some((type) => value instanceof type)) return value;
-  return String(value).includes('.') ? Number(String(value)) : narrowed(BigInt(String(value)));
-}
-
-async function readFrom(client, keyspace: string, table: string): Promise<object[]> {
-  const { rows } = await client.execute(`SELECT * FROM ${keyspace}."${table}"`);
-  return rows.map((row) => propertiesIn(row, plain));
-}
+// CASSANDRA_NODES=3 runs the suites below on a cluster of that size.
+const NODES = Number(process.env.CASSANDRA_NODES ?? 1);
 
 describe('The Cassandra handler', function () {
   this.timeout(120_000);
   const keyspace = uniqueName('handlers');
+  let nodes = [];
   let server;
   let client;
   const create = (options = {}) =>
@@ -29,29 +27,47 @@ describe('The Cassandra handler', function () {
   const read = (table: string) => readFrom(client, keyspace, table);
 
   before(async function () {
-    server = await serverOrSkip(this, sharedCassandra);
-    client = new Client({ ...server.clientOptions, isMetadataSyncEnabled: false });
+    nodes = await serverOrSkip(this, async () =>
+      NODES > 1 ? startCassandraCluster(NODES) : [await sharedCassandra()],
+    );
+    server = nodes[0];
+    const queryOptions = { consistency: types.consistencies.quorum };
+    // Without the sync, the driver does not wait for the nodes to agree on a change of the schema.
+    client = new Client({ ...server.clientOptions, queryOptions, isMetadataSyncEnabled: NODES > 1 });
     await client.execute(
-      `CREATE KEYSPACE ${keyspace} WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}`,
+      `CREATE KEYSPACE ${keyspace} WITH replication = {'class': 'SimpleStrategy', 'replication_factor': ${NODES}}`,
     );
     await client.execute(`USE ${keyspace}`);
   });
-  after(() => client?.shutdown());
+  after(async () => {
+    await client?.shutdown();
+    if (NODES > 1) await Promise.all(nodes.map((node) => node.stop()));
+  });
+
+  const target = {
+    keyspace,
+    handler: create,
+    client: () => client,
+    nodes: () => nodes.map(({ host, port }) => `${host}:${port}`),
+  };
+  describe('with values', () => storesValues(target));
+  describe('with schemas', () => changesSchemas(target));
+  describe('with times', () => keysByTime(target));
 
   describe('like every handler', () =>
     behavesLikeAHandler({
       handler: create,
-      read,
+      read: async (table) => (await read(table)).map(withoutKinds),
       async tables() {
         const query = `SELECT table_name FROM system_schema.tables WHERE keyspace_name = '${keyspace}'`;
         return (await client.execute(query)).rows.map((row) => row.table_name).filter((name) => name !== '_spaceunit');
       },
       json: true,
-      undeclared(row, id) {
-        const ids = Object.entries({ ...row, _id: id }).filter(([name]) => /^_?id$/i.test(name));
-        const texts = Object.fromEntries(ids.map(([name, value]) => [name, String(value)]));
-        return { ...row, ...texts, _spaceunit_id_kind: typeof id === 'string' ? 'text' : 'number' };
-      },
+      undeclared: (row, id) => ({
+        ...row,
+        _id: String(id),
+        _spaceunit_id_kind: typeof id === 'string' ? 'text' : 'number',
+      }),
       createTable(table, key) {
         const columns = key.map((name) => `"${name}" ${name === 'n' ? 'int' : 'text'}`);
         return client.execute(`CREATE TABLE "${table}" (${columns.join()}, PRIMARY KEY ("${key.join('", "')}"))`);
@@ -81,15 +97,6 @@ describe('The Cassandra handler', function () {
     it('takes __proto__ for an ordinary name', async () => {
       await archive(handler, entry({ Id: 1, ['__proto__']: 'x' }));
       expect((await client.execute(`SELECT "__proto__" AS value FROM "${type}"`)).rows[0].value).to.equal('x');
-    });
-
-    it('refuses a value of another kind than its column has', async () => {
-      await archive(handler, entry({ Id: 1, n: 1, s: 'x', yes: true, at: new Date(0) }));
-      for (const bad of [{ n: '1' }, { n: NaN }, { n: -0 }, { s: 1 }, { s: Buffer.of(1) }, { yes: 1 }, { at: 0 }]) {
-        expect(await rejectionOf(handler, entry({ Id: 2, ...bad }))).to.include(`property "${Object.keys(bad)[0]}"`);
-      }
-      expect(await rejectionOf(handler, entry({ Id: '2' }))).to.include('property "Id"');
-      expect(await read(type)).to.have.length(1);
     });
 
     it('refuses a key, a name or an entry that Cassandra has no room for', async () => {
@@ -128,8 +135,8 @@ describe('The Cassandra handler', function () {
       for (const bad of [
         ...[1.9, '', 2 ** 31].map((i) => ({ i })),
         ...[NaN, 2n ** 63n].map((a) => ({ counts: { a } })),
-        { yes: 'false' },
-        { f: 0.1 },
+        { yes: 'no' },
+        { f: 2 ** 24 + 1 },
         { d: 2n ** 53n + 1n },
         { day: '2023-02-29' },
         { key_: 'x' },
@@ -189,6 +196,32 @@ describe('The Cassandra handler', function () {
       await continuesFormat1(handler, (table) => readFrom(client, old, table));
     });
 
+    it('goes on with an archive of format 2', async () => {
+      const old = uniqueName('old');
+      const sample = readFileSync(new URL('../format-2/cassandra.cql', import.meta.url), 'utf8');
+      for (const statement of sample.replaceAll('sample', old).trim().split('\n')) await client.execute(statement);
+      handler = create({ keyspace: old });
+      const documents = ['Event', 'Plain'].flatMap((name) => [
+        new SpaceDocument(name, { id: 1, code: 'late' }),
+        new SpaceDocument(name, { id: '2', code: 404 }),
+      ]);
+      await handler.archive(documents);
+      const key = (id) => ({
+        _id: `${id}`,
+        _spaceunit_id_kind: id === '2' ? 'text' : 'number',
+        ...(id === '2' ? { _spaceunit_text_id: id } : { id }),
+      });
+      const added = [
+        { ...key(1), _spaceunit_text_code: 'late' },
+        { ...key('2'), code: 404 },
+      ];
+      expect(await readFrom(client, old, 'Plain')).to.have.deep.members([...added, { ...key(2), code: 500 }]);
+      expect(await readFrom(client, old, 'Event')).to.have.deep.members([
+        ...added,
+        { ...key(2), _spaceunit_text_code: 'timeout' },
+      ]);
+    });
+
     it('shows the statement that creates a missing keyspace, and goes on once it has been run', async () => {
       const missing = uniqueName('missing');
       handler = create({ keyspace: missing });
@@ -199,12 +232,17 @@ describe('The Cassandra handler', function () {
 
     it('creates the keyspace when it is given a replication, and writes at its consistency', async () => {
       const created = uniqueName('created');
-      handler = create({ keyspace: created, replication: 'datacenter1:3' });
+      handler = create({ keyspace: created, replication: `datacenter1:${2 * NODES + 1}` });
       expect((await failureOf(archive(handler, entry({ Id: 1 })), UnavailableError)).message).to.include('QUORUM');
       await handler.destroy();
+      // In a cluster the handler needs a quorum to make a table.
+      if (NODES > 1) await client.execute(`CREATE TABLE ${created}."${type}" ("Id" varint PRIMARY KEY)`);
       handler = create({ keyspace: created, writeConsistency: 'ONE' });
       await archive(handler, entry({ Id: 2 }));
-      expect(await readFrom(client, created, type)).to.deep.equal([{ Id: 2 }]);
+      const atOne = { execute: (query) => client.execute(query, [], { consistency: types.consistencies.one }) };
+      // The write has reached one replica, and is on its way to the others.
+      while (NODES > 1 && (await readFrom(atOne, created, type)).length === 0);
+      expect(await readFrom(atOne, created, type)).to.deep.equal([{ Id: 2 }]);
     });
 
     it('lists the data centres when it is given a wrong one', async () => {
@@ -216,83 +254,5 @@ describe('The Cassandra handler', function () {
       handler = create({ tlsCaFile: 'no-such.pem' });
       expect(await setupFault()).to.include('no-such.pem');
     });
-  });
-});
-
-describe('The Cassandra handler, on a server that fails', function () {
-  this.timeout(400_000);
-  let server;
-  const create = (options) =>
-    new CassandraArchiveOperationHandler({
-      hosts: `${server.host}:${server.port}`,
-      keyspace: 'archive',
-      replication: 1,
-      ...options,
-    });
-
-  before(async function () {
-    server = await serverOrSkip(this, () => startCassandra({ crashSafe: true, login: true, tls: true }));
-  });
-  after(() => server?.stop());
-
-  describe('in an outage', () =>
-    survivesOutages({
-      server: () => server,
-      handler: (options) => create({ ...server.credentials, ...options }),
-      read(table) {
-        const client = new Client(server.clientOptions);
-        return readFrom(client, 'archive', table).finally(() => client.shutdown());
-      },
-    }));
-
-  it('connects through TLS to a server that it trusts, and to no other', async () => {
-    const trusting = create({ ...server.credentials, tlsCaFile: server.tlsCaFile });
-    const wary = create({ ...server.credentials, tls: true });
-    try {
-      await archive(trusting, version('Secure', { Id: 1 }));
-      expect((await failureOf(archive(wary, version('Secure', { Id: 2 })), SetupError)).message).to.include('TLS');
-    } finally {
-      await Promise.all([trusting.destroy(), wary.destroy()]);
-    }
-  });
-
-  it('archives with a login that may only write to its table, and says once what that costs', async () => {
-    const warnings = [];
-    const logger = { ...quiet, warn: (_, message) => warnings.push(message) };
-    const handler = create({ keyspace: 'narrow', username: 'writer', password: 'word', logger });
-    const admin = new Client(server.clientOptions);
-    try {
-      for (const statement of [
-        "CREATE KEYSPACE narrow WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
-        'CREATE TABLE narrow.event (id int PRIMARY KEY, v int)',
-        "CREATE ROLE writer WITH LOGIN = true AND PASSWORD = 'word'",
-        'GRANT MODIFY ON narrow.event TO writer',
-      ]) {
-        await admin.execute(statement);
-      }
-      for (const v of [1, 2]) await handler.archive([new SpaceDocument('Event', { id: 1, v })]);
-      expect(await readFrom(admin, 'narrow', 'event')).to.eql([{ id: 1, v: 2 }]);
-      expect(warnings).to.have.length(1);
-      expect(warnings[0]).to.include('the clock alone');
-    } finally {
-      await Promise.all([admin.shutdown(), handler.destroy()]);
-    }
-  });
-
-  it('says what to fix for a missing login, a wrong one and a missing grant, and shows no password', async () => {
-    const handlers = [create({}), create({ username: 'late', password: 's3cret-word' })];
-    const admin = new Client(server.clientOptions);
-    const faultOf = (handler) => failureOf(archive(handler, version('Tweet', { Id: 1 })), SetupError);
-    try {
-      for (const handler of handlers) {
-        const error = await faultOf(handler);
-        expect(error.message).to.include('username and password');
-        expect(inspect(error, { depth: 10 })).not.to.include('s3cret');
-      }
-      await admin.execute("CREATE ROLE late WITH LOGIN = true AND PASSWORD = 's3cret-word'");
-      expect((await faultOf(handlers[1])).message).to.include('Grant');
-    } finally {
-      await Promise.all([admin.shutdown(), ...handlers.map((handler) => handler.destroy())]);
-    }
   });
 });

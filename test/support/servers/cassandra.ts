@@ -16,6 +16,8 @@ export interface CassandraOptions {
   tls?: boolean;
   /** More keys for cassandra.yaml. */
   settings?: object;
+  /** Its place in a cluster, whose nodes share their ports. */
+  member?: { host: string; port: number; storagePort: number };
 }
 
 export interface CassandraServer extends Server {
@@ -55,8 +57,12 @@ const LOGBACK = `<configuration>
 export async function startCassandra(options: CassandraOptions = {}): Promise<CassandraServer> {
   const java = await findJava();
   const jars = await findJars(java);
-  const port = await freePort();
-  const settings = settingsOf(options, port, await freePort());
+  const { host, port, storagePort } = options.member ?? {
+    host: HOST,
+    port: await freePort(),
+    storagePort: await freePort(),
+  };
+  const settings = settingsOf(options, host, port, storagePort);
   const server = await new Server('cassandra', port, (folder) => {
     // JSON is YAML.
     writeFileSync(join(folder, 'cassandra.yaml'), JSON.stringify(settings, null, 2));
@@ -67,13 +73,30 @@ export async function startCassandra(options: CassandraOptions = {}): Promise<Ca
   if (options.login) await server.untilLogged(/Created default superuser/);
   const localDataCenter = 'datacenter1';
   const credentials = options.login ? { username: 'cassandra', password: 'cassandra' } : undefined;
-  const clientOptions = { contactPoints: [`${HOST}:${port}`], localDataCenter, ...(credentials && { credentials }) };
+  const clientOptions = { contactPoints: [`${host}:${port}`], localDataCenter, ...(credentials && { credentials }) };
   return Object.assign(server, {
+    host,
     localDataCenter,
     credentials,
     clientOptions,
     tlsCaFile: join(server.folder, 'ca.pem'),
   });
+}
+
+/** Nodes on 127.0.0.1, 127.0.0.2 and so on, which all know that the others are up. */
+export async function startCassandraCluster(size: number): Promise<CassandraServer[]> {
+  const [port, storagePort] = [await freePort(), await freePort()];
+  const start = (at: number) => {
+    const initial_token = String((2n ** 64n / BigInt(size)) * BigInt(at) - 2n ** 63n + 1n);
+    const member = { host: `127.0.0.${at + 1}`, port, storagePort };
+    return startCassandra({ member, settings: { initial_token, auto_bootstrap: false } });
+  };
+  const seed = await start(0);
+  const nodes = [seed, ...(await Promise.all(Array.from({ length: size - 1 }, (_, at) => start(at + 1))))];
+  for (const node of nodes) {
+    for (const other of nodes) if (other !== node) await node.untilLogged(new RegExp(`${other.host}:\\d+ is now UP`));
+  }
+  return nodes;
 }
 
 function createCertificate(java: string, cwd: string): void {
@@ -87,14 +110,19 @@ function createCertificate(java: string, cwd: string): void {
   keytool('-exportcert -rfc -file ca.pem');
 }
 
-function settingsOf({ crashSafe, login, tls, settings }: CassandraOptions, port: number, storagePort: number): object {
+function settingsOf(
+  { crashSafe, login, tls, settings }: CassandraOptions,
+  host: string,
+  port: number,
+  storagePort: number,
+): object {
   const seeds = `${HOST}:${storagePort}`;
   return {
     partitioner: 'org.apache.cassandra.dht.Murmur3Partitioner',
     endpoint_snitch: 'SimpleSnitch',
     seed_provider: [{ class_name: 'org.apache.cassandra.locator.SimpleSeedProvider', parameters: [{ seeds }] }],
-    listen_address: HOST,
-    rpc_address: HOST,
+    listen_address: host,
+    rpc_address: host,
     storage_port: storagePort,
     native_transport_port: port,
     num_tokens: 1,
@@ -111,7 +139,7 @@ function settingsOf({ crashSafe, login, tls, settings }: CassandraOptions, port:
   };
 }
 
-function argumentsOf({ crashSafe, optimized }: CassandraOptions, jars: string, folder: string): string[] {
+function argumentsOf({ crashSafe, optimized, member }: CassandraOptions, jars: string, folder: string): string[] {
   const properties = {
     'cassandra.config': pathToFileURL(join(folder, 'cassandra.yaml')).href,
     'cassandra.storagedir': folder,
@@ -130,7 +158,7 @@ function argumentsOf({ crashSafe, optimized }: CassandraOptions, jars: string, f
   const jamm = readdirSync(jars).find((jar) => jar.startsWith('jamm-'));
   if (!jamm) throw new Error(`${jars} does not hold Cassandra's jars`);
   return [
-    ...(optimized ? ['-Xms3g', '-Xmx3g'] : ['-Xms512m', '-Xmx1g', '-XX:TieredStopAtLevel=1']),
+    ...(optimized ? ['-Xms3g', '-Xmx3g'] : ['-Xms512m', member ? '-Xmx768m' : '-Xmx1g', '-XX:TieredStopAtLevel=1']),
     '-XX:+UseParallelGC',
     '-XX:-UsePerfData',
     `-javaagent:${join(jars, jamm)}`,
