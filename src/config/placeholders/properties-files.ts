@@ -2,17 +2,24 @@ import { parseLines } from 'dot-properties';
 import { type Diagnostics, type SourceLocation, attempt, Problem, positionAfter } from '../../common/diagnostic.js';
 import { findResources, missingResource, spellLike } from '../resources.js';
 import { readText } from '../source-file.js';
+import { checkBackslashes } from './backslashes.js';
 
 interface PropertiesOptions {
   readonly ignoreMissing?: boolean;
   readonly encoding?: string;
 }
 
-export function parseProperties(text: string): Map<string, string> {
+/** `locate` says where an offset in the text is. */
+export function parseProperties(
+  text: string,
+  diagnostics: Diagnostics,
+  locate: (offset: number) => SourceLocation,
+): Map<string, string> {
+  checkBackslashes(text, diagnostics, locate);
   return new Map(parseLines(text).filter((line) => Array.isArray(line)) as [string, string][]);
 }
 
-export function readPropertiesFile(file: string, encoding = 'UTF-8'): Map<string, string> {
+export function readPropertiesFile(file: string, diagnostics: Diagnostics, encoding = 'UTF-8'): Map<string, string> {
   const { text, undecoded } = readText(file, knownEncoding(encoding));
   // A comment in another encoding harms nothing.
   const [damaged] =
@@ -27,7 +34,7 @@ export function readPropertiesFile(file: string, encoding = 'UTF-8'): Map<string
     );
   }
   if (/^\s*<\?xml/.test(text)) throw new Problem(`${file} is XML, not a .properties file`, 'Write lines of key=value.');
-  return parseProperties(text);
+  return parseProperties(text, diagnostics, (offset) => ({ file, ...positionAfter(text.slice(0, offset)) }));
 }
 
 /** Reads a comma-separated list of locations, later ones winning. */
@@ -42,7 +49,8 @@ export function readPropertiesAt(
       const found = findResources(location, { base: root, root });
       if (found.files.length === 0 && !found.optional && !ignoreMissing) throw missingResource(found, at.file);
       for (const file of found.files) {
-        for (const [key, value] of readPropertiesFile(spellLike(at.file, file), encoding)) values.set(key, value);
+        for (const [key, value] of readPropertiesFile(spellLike(at.file, file), diagnostics, encoding))
+          values.set(key, value);
       }
     });
   }

@@ -116,7 +116,7 @@ function propertiesOf(
   user: ElementNode,
   context: ConfigurerContext,
 ): Iterable<[string, string]> {
-  if (text !== undefined) return parseProperties(text);
+  if (text !== undefined) return parseProperties(text, context.diagnostics, () => user.location);
   if (element?.name === 'props' || element?.name === 'map') return pairsOf(element);
   const isFactory = element && attributeValue(element, 'class')?.endsWith('.PropertiesFactoryBean');
   if (element && (isFactory || isElement(element, NAMESPACES.util, 'properties'))) {

@@ -29,7 +29,8 @@ export class UnitProperties {
     private readonly diagnostics: Diagnostics,
   ) {
     const { properties, propertiesFile: file, environment = process.env, builtInProperties } = options;
-    const fromFile = file && attempt(diagnostics, { file, line: 1, column: 1 }, () => readPropertiesFile(file));
+    const fromFile =
+      file && attempt(diagnostics, { file, line: 1, column: 1 }, () => readPropertiesFile(file, diagnostics));
     this.#outside = [fromValues(properties), fromFile || fromValues(), fromEnvironment(environment)];
     this.#builtIn = [fromValues(builtInProperties), systemProperties()];
   }
