@@ -7,6 +7,7 @@ export * from './rollover/index.js';
 export * from './tasks/index.js';
 export * from './persistency/index.js';
 export * from './archive/index.js';
+export * from './sources/index.js';
 export * from './events/index.js';
 export * from './space/index.js';
 export * from './query/index.js';

@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Format, formatNamed, FORMATS } from '../sources/formats/formats.js';
+import type { DecimalMark } from '../sources/formats/records.js';
 import { adoptionsOf } from '../unit/stranded/stranded.js';
 import { type FeedSource, STANDARD_INPUT } from './feed/source.js';
 import {
@@ -14,6 +16,9 @@ import type { LogOptions } from './log.js';
 
 export interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
+  readonly feedFormat?: Format;
+  readonly feedDecimal?: DecimalMark;
+  readonly feedFromStart?: boolean;
   readonly exitWhenIdle?: boolean;
   readonly watch?: boolean;
   readonly dataDir?: string;
@@ -32,7 +37,14 @@ export function addRunCommand(program: Command): void {
     .description('check, wire and start a unit, and run it until SIGINT or SIGTERM')
     .argument('<unit>', 'a pu.xml, or a folder that has pu.xml or META-INF/spring/pu.xml');
   addPlaceholderOptions(command)
-    .option('--feed <TYPE=FILE>', 'write JSON Lines into the space; - is standard input; may be repeated', repeated)
+    .option(
+      '--feed <TYPE=FILE>',
+      'write a file of JSON, CSV or TSV, gzipped or not, into the space; - is standard input; may be repeated',
+      repeated,
+    )
+    .option('--feed-format <format>', `${FORMATS.join(', ')}; default: by the extension, or else jsonl`, format)
+    .addOption(new Option('--feed-decimal <mark>', 'the decimal mark in CSV and TSV feeds').choices(['.', ',']))
+    .option('--feed-from-start', 'also feed what an interrupted run has fed already')
     .option('--exit-when-idle', 'stop once the feeds have ended and no container has matching work')
     .option('--data-dir <folder>', "where the embedded spaces are kept; default: .spaceunit in the unit's root")
     .addOption(
@@ -65,7 +77,7 @@ export function addRunCommand(program: Command): void {
     const dataDir = flags.inMemory ? (false as const) : flags.dataDir;
     const options = {
       start: { ...configurationOf(flags, command), dataDir, grid, partitions, instance, adopt },
-      feeds: sourcesOf(flags.feed ?? [], command),
+      feeds: sourcesOf(flags, command),
       exitWhenIdle: flags.exitWhenIdle ?? false,
       http: flags.http && { ...flags.http, token: process.env.SPACEUNIT_HTTP_TOKEN || undefined },
       log: flags,
@@ -93,6 +105,12 @@ function address(text: string): { host: string; port: number } {
   throw new InvalidArgumentError('It takes a port, with or without a host: 8080, 0.0.0.0:8080 or [::1]:8080.');
 }
 
+function format(text: string): Format {
+  const named = formatNamed(text);
+  if (named) return named;
+  throw new InvalidArgumentError(`It takes one of ${FORMATS.join(', ')}.`);
+}
+
 function adoption(text: string, earlier?: readonly string[]): string[] {
   try {
     adoptionsOf([text]);
@@ -110,10 +128,15 @@ function checkPlacement({ grid, partitions, instance = 1 }: RunFlags, command: C
   if (instance > (partitions ?? Infinity)) command.error('error: --instance cannot be above --partitions');
 }
 
-function sourcesOf(feeds: readonly string[], command: Command): FeedSource[] {
-  const sources = feeds.map((text) => {
+function sourcesOf(flags: RunFlags, command: Command): FeedSource[] {
+  const { feed = [], feedFormat, feedDecimal: decimalMark, feedFromStart: fromStart = false } = flags;
+  if (feed.length === 0 && (feedFormat || decimalMark || fromStart)) {
+    command.error('error: --feed-format, --feed-decimal and --feed-from-start need a --feed');
+  }
+  const sources = feed.map((text) => {
     const [typeName, file] = splitPair(text) ?? [];
-    if (typeName && file) return { typeName, file };
+    if (typeName && file)
+      return { typeName, file, format: feedFormat ?? formatNamed(file) ?? 'jsonl', decimalMark, fromStart };
     return command.error(`error: --feed takes TYPE=FILE, such as Tweet=tweets.jsonl, not "${text}"`);
   });
   if (sources.filter(({ file }) => file === STANDARD_INPUT).length > 1) {

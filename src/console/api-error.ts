@@ -5,6 +5,7 @@ import { OptionError } from '../common/options.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { QueryError } from '../query/query-error.js';
 import { QueriesBlockedError, RolloverError } from '../rollover/errors.js';
+import { FormatError, RecordTooLongError } from '../sources/formats/records.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';
 
 const LONGEST_MESSAGE = 2000;
@@ -68,7 +69,8 @@ export function notFound(what: string, name: string, known: Iterable<string>): A
 function codeOf(error: unknown): ErrorCode {
   if (error instanceof ApiError) return error.code;
   if (error instanceof QueryError) return 'bad-query';
-  if (error instanceof OptionError) return 'bad-request';
+  if (error instanceof RecordTooLongError) return 'too-large';
+  if (error instanceof OptionError || error instanceof FormatError) return 'bad-request';
   if (error instanceof QueriesBlockedError) return 'queries-disabled';
   if (error instanceof RolloverError) return 'rollover-failed';
   if (error instanceof SpaceFullError) return 'space-full';

@@ -2,9 +2,7 @@ const MiB = 2 ** 20;
 
 /** All are stated in docs/console.md. */
 export const LIMITS = {
-  /** Of a JSON body of documents. JSON Lines are streamed, and only each line has a limit. */
-  documentBytes: 16 * MiB,
-  /** Of any other body. */
+  /** Of any body but documents, which are streamed and have a limit each. */
   requestBytes: MiB,
   /** Of the entries in one answer. */
   resultBytes: 16 * MiB,

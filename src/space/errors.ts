@@ -21,7 +21,10 @@ export class UniqueConstraintError extends SpaceUnitError {}
 export class EntryLockedError extends SpaceUnitError {}
 
 /** The space had no room for as long as the write would wait. */
-export class SpaceFullError extends SpaceUnitError {}
+export class SpaceFullError extends SpaceUnitError {
+  /** @internal In milliseconds. An entry that could never fit is refused without a wait. */
+  waited = 0;
+}
 
 /** A transaction was needed and there was none, or it has been rolled back. */
 export class TransactionError extends SpaceUnitError {}

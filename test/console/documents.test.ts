@@ -86,11 +86,9 @@ describe('writing over HTTP', () => {
   it('refuses a body past the limit before it is sent, and one without a length before it ends', async () => {
     const { url } = await serveTweets();
     const json = { 'content-type': 'application/json' };
-    const announced = open(url, 'POST', WRITE, { ...json, 'content-length': 17 * MiB, expect: '100-continue' });
+    const announced = open(url, 'POST', '/api/query', { ...json, 'content-length': 2 * MiB, expect: '100-continue' });
     announced.sending.on('continue', () => expect.fail('The body was asked for'));
-    expect((await announced.answer).body.error.message)
-      .to.include('16 MiB')
-      .and.include('application/x-ndjson');
+    expect((await announced.answer).body.error.message).to.include('1 MiB');
     announced.sending.destroy();
 
     for (const [path, headers, size] of [
@@ -127,7 +125,7 @@ describe('writing over HTTP', () => {
     const { post } = await serveTweets();
     const answers = await Promise.all([
       post(WRITE, '{"Id":1}', { 'content-type': 'application/x-www-form-urlencoded' }),
-      post(WRITE, '{"Id":1}', { 'content-encoding': 'gzip' }),
+      post(WRITE, '{"Id":1}', { 'content-encoding': 'br' }),
       post(WRITE, '{"Id":1}\n{"Id":2}\n'),
       post(WRITE, Buffer.from('{"Id":"é"}', 'latin1')),
       post(`${WRITE}?timeout=soon`, { Id: 1 }),

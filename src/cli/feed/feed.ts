@@ -1,14 +1,15 @@
-import { addAbortSignal } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { counted } from '../../common/counted.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
+import { idIn, textOfId } from '../../query/ids.js';
+import { feed } from '../../sources/feeder.js';
+import { FileSource } from '../../sources/file/file-source.js';
+import { type FileRecord, FormatError } from '../../sources/formats/records.js';
+import type { Attempt } from '../../sources/write-records.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
-import { StorageError } from '../../space/errors.js';
-import { type Line, linesOf } from '../../unit/feed/lines.js';
-import { type LinesOutcome, writeLines } from '../../unit/feed/write-lines.js';
 import { entries } from '../wording.js';
-import { type FeedSource, nameOf, openSource } from './source.js';
+import { RepeatCounter } from './repeat-counter.js';
+import { type FeedSource, STANDARD_INPUT } from './source.js';
 
 export interface FeedContext {
   readonly logger: Logger;
@@ -17,66 +18,96 @@ export interface FeedContext {
   watchForStall(onStall: () => void): () => void;
 }
 
-/** Streams one source into a space, in order, and reads no further while a batch waits for room. */
+/** One `--feed`, and what the user is told of it. */
 export class Feed {
-  readonly name: string;
-  written = 0;
-  badLines = 0;
-  firstBadLine = Infinity;
-  /** The lines up to here are done with. */
-  lastLine = 0;
+  bad = 0;
   ended = false;
-  #bytesRead = 0;
-  #size: number | undefined;
+  readonly #name: string;
+  readonly #file: FileSource;
+  /** What a position counts. */
+  readonly #unit: 'line' | 'record';
+  readonly #ids = new RepeatCounter();
+  #written = 0;
+  #replaced = 0;
+  #firstBad: number | undefined;
+  #last = 0;
 
   constructor(
-    readonly source: FeedSource,
+    private readonly source: FeedSource,
     private readonly gigaSpace: GigaSpace,
     private readonly context: FeedContext,
   ) {
-    this.name = nameOf(source);
+    const file = source.file === STANDARD_INPUT ? undefined : source.file;
+    this.#name = file ?? 'stdin';
+    this.#unit = source.format === 'json' ? 'record' : 'line';
+    this.#file = new FileSource({ ...source, file, name: this.#name, space: gigaSpace.space, logger: context.logger });
   }
 
   get progress(): string {
-    const share = this.#size ? ` (${Math.min(100, Math.floor((100 * this.#bytesRead) / this.#size))}%)` : '';
-    return `${counted(this.lastLine, 'line')} of ${this.name}${share}`;
+    const share = this.#file.shareRead;
+    const percent = share === undefined ? '' : ` (${Math.floor(100 * share)}%)`;
+    return `${counted(this.#last, this.#unit)} of ${this.#name}${percent}`;
+  }
+
+  get summary(): string[] {
+    const [name, unit, { resumedAfter }] = [this.#name, this.#unit, this.#file];
+    const first = `${this.bad > 1 ? 'the first ' : ''}at ${unit} ${this.#firstBad}`;
+    const skipped = this.bad > 0 ? `, and skipped ${counted(this.bad, `bad ${unit}`)}, ${first}` : '';
+    const lines = [
+      this.ended
+        ? `Fed ${entries(this.#written)} of type ${this.source.typeName} from ${name}${skipped}.`
+        : `Stopped feeding ${name}${skipped}: ${unit}s from ${Math.max(this.#last, resumedAfter) + 1} on may be missing.`,
+    ];
+    if (resumedAfter > 0) {
+      lines.push(`  An earlier run fed it up to ${unit} ${resumedAfter}; --feed-from-start feeds all of it again.`);
+    }
+    if (this.#replaced > 0) {
+      const replaced = `${this.#ids.isExact ? '' : 'At least '}${counted(this.#replaced, unit)}`;
+      lines.push(`  ${replaced} replaced an earlier one with the same id.`);
+    }
+    return lines;
   }
 
   async run(): Promise<void> {
-    const { stream, size } = openSource(this.source);
-    this.#size = size;
-    for await (const { lines, bytes } of linesOf(addAbortSignal(this.context.signal, stream))) {
-      if (lines.length > 0) await this.#feed(lines);
-      this.#bytesRead += bytes;
-      // A source that is always ready would otherwise give the containers no turn.
-      await nextTurn();
-    }
-    this.ended = true;
-  }
-
-  async #feed(lines: readonly Line[]): Promise<void> {
-    const { written, failures } = await this.#write(lines);
-    // A full disk is no fault of a line, and would fail all that follow.
-    const fatal = failures.find(({ error }) => error instanceof StorageError);
-    if (fatal) throw fatal.error;
-    for (const { line, error } of failures) this.#skip(line, error);
-    this.written += written;
-    this.lastLine += lines.length;
-  }
-
-  async #write(lines: readonly Line[]): Promise<LinesOutcome> {
-    const { signal } = this.context;
-    signal.throwIfAborted();
-    const wait = new AbortController();
-    const giveUp = (): void => wait.abort(signal.reason);
-    const endWatch = this.context.watchForStall(() => wait.abort(this.#stallError()));
-    signal.addEventListener('abort', giveUp);
+    const { gigaSpace, source, context } = this;
+    const stall = new AbortController();
+    const settle = (attempts: readonly Attempt<FileRecord>[]): void => this.#note(attempts);
+    const onWait = () => context.watchForStall(() => stall.abort(this.#stallError()));
+    const signal = AbortSignal.any([context.signal, stall.signal]);
     try {
-      return await writeLines(this.gigaSpace, this.source.typeName, lines, { timeout: Infinity, signal: wait.signal });
+      await feed(this.#file, { gigaSpace, typeName: source.typeName, settle, onWait }, signal);
+      this.ended = true;
+    } catch (error) {
+      if (error instanceof FormatError)
+        throw new SpaceUnitError(`${this.#name} cannot be fed further. ${error.message}`);
+      throw stall.signal.reason ?? error;
     } finally {
-      signal.removeEventListener('abort', giveUp);
-      endWatch();
+      this.#replaced = this.#ids.finish();
     }
+  }
+
+  /** Called when a run has done all its work, so that the next one has nothing to resume. */
+  async finish(): Promise<void> {
+    if (this.ended) await this.#file.rewind();
+  }
+
+  #note(attempts: readonly Attempt<FileRecord>[]): void {
+    const { declaredId } = this.gigaSpace.space.types.of(this.source.typeName);
+    for (const { record, document, hasOwnId, error } of attempts) {
+      this.#last = record.position;
+      if (error) this.#skip(record.position, error);
+      else if (document) {
+        this.#written++;
+        if (hasOwnId) this.#ids.add(textOfId(idIn(document.properties, declaredId)));
+      }
+    }
+  }
+
+  #skip(position: number, error: Error): void {
+    this.bad++;
+    this.#firstBad ??= position;
+    const place = `${this.#name}:${this.#unit === 'line' ? '' : ' record '}${position}`;
+    this.context.logger.error({ file: this.#name, [this.#unit]: position }, `${place}: ${messageOf(error)}`);
   }
 
   #stallError(): Error {
@@ -84,14 +115,8 @@ export class Feed {
     const { size } = this.gigaSpace.store;
     const what = `${partitions > 1 ? 'a partition of ' : ''}the space "${name}"`;
     return new SpaceUnitError(
-      `${this.name} cannot be fed further: ${what} is full, with ${entries(size)} that no container takes. ` +
+      `${this.#name} cannot be fed further: ${what} is full, with ${entries(size)} that no container takes. ` +
         "Check the containers' templates, or raise the space's capacity or Node's --max-old-space-size.",
     );
-  }
-
-  #skip(line: number, error: unknown): void {
-    this.badLines++;
-    this.firstBadLine = Math.min(this.firstBadLine, line);
-    this.context.logger.error({ file: this.name, line }, `${this.name}:${line}: ${messageOf(error)}`);
   }
 }

@@ -1,18 +1,17 @@
-import { accessSync, constants, createReadStream, openSync, statSync } from 'node:fs';
-import { Socket } from 'node:net';
-import type { Readable } from 'node:stream';
+import { accessSync, constants, statSync } from 'node:fs';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
+import type { Format } from '../../sources/formats/formats.js';
+import type { DecimalMark } from '../../sources/formats/records.js';
 
 export const STANDARD_INPUT = '-';
 
-/** One `--feed TYPE=FILE`. */
+/** One `--feed TYPE=FILE`, with the flags that concern all feeds. */
 export interface FeedSource {
   readonly typeName: string;
   readonly file: string;
-}
-
-export function nameOf({ file }: FeedSource): string {
-  return file === STANDARD_INPUT ? 'stdin' : file;
+  readonly format: Format;
+  readonly decimalMark: DecimalMark | undefined;
+  readonly fromStart: boolean;
 }
 
 export function checkSource({ file }: FeedSource): void {
@@ -24,13 +23,4 @@ export function checkSource({ file }: FeedSource): void {
     throw new SpaceUnitError(`${file} cannot be fed: ${problem}`);
   }
   if (statSync(file).isDirectory()) throw new SpaceUnitError(`${file} cannot be fed: it is a folder`);
-}
-
-/** The size is known of an ordinary file only. */
-export function openSource({ file }: FeedSource): { stream: Readable; size?: number } {
-  if (file === STANDARD_INPUT) return { stream: process.stdin };
-  const stats = statSync(file);
-  if (!stats.isFIFO()) return { stream: createReadStream(file), size: stats.size };
-  // Read as a file, a silent pipe would block a thread, and the process could not exit.
-  return { stream: new Socket({ fd: openSync(file, constants.O_RDONLY | constants.O_NONBLOCK), writable: false }) };
 }

@@ -91,6 +91,7 @@ async function runToEnd(deployment: Deployment, { feeds: sources, exitWhenIdle, 
   showStatus('');
 
   const interrupted = stop.signal.aborted;
+  if (exitWhenIdle && !interrupted && !feedFailed) for (const feed of feeds) await feed.finish();
   const reports = await deployment.stop();
   for (const line of summaryOf(feeds, reports)) print(line);
 
@@ -101,7 +102,7 @@ async function runToEnd(deployment: Deployment, { feeds: sources, exitWhenIdle, 
     reports.some(({ stranded }) => stranded.some(({ kind }) => kind === 'container')) ||
     reports.some(({ spaces }) => spaces.some(({ ledger = [] }) => ledger.some(hasParkedForwards)));
   const lostNothing = containers.every(({ dropped }) => dropped.length === 0);
-  const fedAll = !feedFailed && feeds.every(({ badLines }) => badLines === 0);
+  const fedAll = !feedFailed && feeds.every(({ bad }) => bad === 0);
   return reports.every(({ clean }) => clean) && fedAll && lostNothing && !(exitWhenIdle && unfinished);
 }
 

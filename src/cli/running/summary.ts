@@ -1,5 +1,4 @@
 import { groupBy, sum } from '../../common/collections.js';
-import { counted } from '../../common/counted.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import { addLedgers } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
@@ -13,7 +12,11 @@ const MOST_LISTED = 20;
 export function summaryOf(feeds: readonly Feed[], reports: readonly Report[]): string[] {
   const containers = byName(reports.flatMap((report) => report.containers));
   const spaces = byName(reports.flatMap((report) => report.spaces));
-  const lines = [...feeds.map(ofFeed), ...containers.flatMap(ofContainer), ...spaces.flatMap(ofSpace)];
+  const lines = [
+    ...feeds.flatMap(({ summary }) => summary),
+    ...containers.flatMap(ofContainer),
+    ...spaces.flatMap(ofSpace),
+  ];
   return [...lines, ...strandedIn(reports).map(describeStranded)].map(maskSecrets);
 }
 
@@ -28,13 +31,6 @@ function strandedIn(reports: readonly Report[]): Stranded[] {
 
 function byName<Named extends { name: string }>(all: readonly Named[]): Named[][] {
   return [...groupBy(all, ({ name }) => name).values()];
-}
-
-function ofFeed({ name, source, written, badLines, firstBadLine, lastLine, ended }: Feed): string {
-  const first = `${badLines > 1 ? 'the first ' : ''}at line ${firstBadLine}`;
-  const skipped = badLines > 0 ? `, and skipped ${counted(badLines, 'bad line')}, ${first}` : '';
-  if (ended) return `Fed ${entries(written)} of type ${source.typeName} from ${name}${skipped}.`;
-  return `Stopped feeding ${name}${skipped}: lines from ${lastLine + 1} on may be missing.`;
 }
 
 function ofContainer(reports: readonly ContainerReport[]): string[] {

@@ -70,7 +70,8 @@ async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: 
     // The supervisor learns the types from the grid.
     await gigaSpace.store.applyTypes();
     const { defaultWriteLease } = gigaSpace.givenOptions;
-    targets.set(typeName, { space: gigaSpace.space.name, defaultWriteLease });
+    const { propertyTypes } = gigaSpace.space.types.of(typeName);
+    targets.set(typeName, { space: gigaSpace.space.name, defaultWriteLease, propertyTypes });
   }
   return targets;
 }

@@ -1,5 +1,6 @@
 // What a supervisor and its processes tell each other. Options travel this way because anyone can read a command line.
 import type { Answer, Call } from '../../console/agent/remote.js';
+import type { PropertyType } from '../../space/entries/types/type-options.js';
 import type { StartOptions } from '../../unit/options.js';
 import type { LogOptions } from '../log.js';
 import type { Report } from '../running/report.js';
@@ -22,6 +23,7 @@ export interface Assignment {
 export interface FeedTarget {
   readonly space: string;
   readonly defaultWriteLease: number | undefined;
+  readonly propertyTypes: ReadonlyMap<string, PropertyType>;
 }
 
 export type Order =

@@ -54,10 +54,11 @@ export class Supervisor implements Deployment {
   }
 
   async targetOf(typeName: string): Promise<GigaSpace> {
-    const { space: name, defaultWriteLease } = this.#targets!.get(typeName)!;
+    const { space: name, defaultWriteLease, propertyTypes } = this.#targets!.get(typeName)!;
     const space = new SpaceProxy({ name, grid: this.run.start.grid!, logger: this.run.logger });
     this.#proxies.push(space);
     await space.open();
+    for (const [property, type] of propertyTypes) space.types.of(typeName).propertyTypes.set(property, type);
     return new GigaSpace({ space, defaultWriteLease });
   }
 

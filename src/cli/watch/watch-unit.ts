@@ -22,7 +22,7 @@ export async function watchUnit(path: string, flags: RunFlags, args: readonly st
   explainRestarts(flags, logger);
 
   const start = (): ChildCommand => {
-    const run = new ChildCommand(args);
+    const run = new ChildCommand(flags.feed ? ['run', '--feed-from-start', ...args.slice(1)] : args);
     void run.ended.then((status) => {
       if (status === WRONG_USAGE) wrongUsage.abort();
       else if (!run.wasStopped)

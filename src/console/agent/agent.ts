@@ -3,14 +3,14 @@ import { withTimeout } from '../../common/timeout.js';
 import { EventContainer } from '../../events/containers/container.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
+import type { FileRecord } from '../../sources/formats/records.js';
+import { documentsOf, isWritten, writeDocuments } from '../../sources/write-records.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { isInternalType } from '../../space/entries/types/type-registry.js';
 import { learnTypes } from '../../space/stores/store.js';
-import type { Line } from '../../unit/feed/lines.js';
 import { spacesOf, targetOf } from '../../unit/feed/target.js';
-import { type ParsedLine, writeLines } from '../../unit/feed/write-lines.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
 import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
@@ -24,13 +24,11 @@ import { wiringOf } from './wiring.js';
 /** How long a status waits for a grid's ledger, in milliseconds. */
 const LEDGER_TIMEOUT = 2000;
 
-export type Batch = readonly (Line | ParsedLine)[];
-
 export type Move = 'roll' | 'restore';
 
 export interface BatchOutcome {
   readonly written: number;
-  readonly failures: readonly (Problem & { readonly line: number })[];
+  readonly failures: readonly (Problem & { readonly position: number })[];
 }
 
 /**
@@ -108,11 +106,16 @@ export class Agent {
     return this.#container(name)[fate](ids);
   }
 
-  /** A line that is refused is listed in `failures`, and does not stop the others. */
-  async write(typeName: string, lines: Batch, timeout: number): Promise<BatchOutcome> {
+  /** A record that is refused is listed in `failures`, and does not stop the others. */
+  async write(typeName: string, records: readonly FileRecord[], timeout: number): Promise<BatchOutcome> {
     if (isInternalType(typeName)) throw new ApiError('bad-request', `The type ${typeName} is the space's own.`);
-    const { written, failures } = await writeLines(this.#wayTo(typeName), typeName, lines, { timeout });
-    return { written, failures: failures.map(({ line, error }) => ({ line, ...problemOf(error) })) };
+    const gigaSpace = this.#wayTo(typeName);
+    const attempts = await documentsOf(records, gigaSpace, typeName);
+    await writeDocuments(attempts, gigaSpace, timeout);
+    const failures = attempts.flatMap(({ record: { position }, error }) =>
+      error ? { position, ...problemOf(error) } : [],
+    );
+    return { written: attempts.filter(isWritten).length, failures };
   }
 
   async query({ type, where, parameters, limit }: Required<Query>): Promise<QueryResult> {

@@ -33,7 +33,8 @@ export async function dispatch(incoming: IncomingMessage, response: ServerRespon
   if (status === 503) response.setHeader('retry-after', '1');
   response.writeHead(status, { ...SAFETY_HEADERS, 'content-type': type, 'content-length': Buffer.byteLength(body) });
   response.end(body);
-  incoming.resume();
+  // Unlike `resume`, this also works while a decompressor has yet to let go of the body.
+  incoming.on('data', () => {});
   if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER).unref();
 }
 

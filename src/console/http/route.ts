@@ -1,7 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../../common/errors.js';
-import { parseData } from '../../unit/feed/parse.js';
+import { gunzipped } from '../../sources/formats/formats.js';
+import { parseData } from '../../sources/formats/json-value.js';
 import { ApiError, badRequest } from '../api-error.js';
 import { inMiB, LIMITS } from '../limits.js';
 import type { UnitController } from '../unit-controller.js';
@@ -64,22 +65,33 @@ export class Request {
     throw badRequest(`"${name}" takes a whole number from 0 to ${most}.`);
   }
 
-  /** The body, which is read only as fast as it is asked for. */
+  /** One of some texts, from the query string. */
+  choice<Choice extends string>(name: string, ...choices: Choice[]): Choice | undefined {
+    const text = this.search.get(name) ?? undefined;
+    if (text === undefined || choices.includes(text as Choice)) return text as Choice | undefined;
+    throw badRequest(`"${name}" takes ${choices.map((choice) => `"${choice}"`).join(' or ')}.`);
+  }
+
+  /** The body, inflated, which is read only as fast as it is asked for. */
   chunks(): AsyncIterable<Buffer> {
     const { expect, 'content-encoding': encoding = 'identity' } = this.incoming.headers;
-    if (encoding !== 'identity') throw new ApiError('unsupported-media-type', 'Send the body uncompressed.');
+    const isGzipped = /^(x-)?gzip$/i.test(encoding);
+    if (!isGzipped && encoding !== 'identity') {
+      throw new ApiError('unsupported-media-type', 'Send the body uncompressed, or with "Content-Encoding: gzip".');
+    }
     if (expect !== undefined) this.response.writeContinue();
     // A refusal has still to reach the client.
-    return this.incoming.iterator({ destroyOnReturn: false });
+    const chunks = this.incoming.iterator({ destroyOnReturn: false });
+    return isGzipped ? gunzipped(chunks) : chunks;
   }
 
   /** Undefined for an empty body. */
-  async json(limit: number, advice = ''): Promise<unknown> {
+  async json(limit: number): Promise<unknown> {
     const { 'content-length': length = '0', 'transfer-encoding': transfer } = this.incoming.headers;
     if (length === '0' && transfer === undefined) return undefined;
     if (this.mediaType !== JSON_TYPE)
       throw new ApiError('unsupported-media-type', `Send "Content-Type: ${JSON_TYPE}".`);
-    const tooLarge = new ApiError('too-large', `The body is larger than ${inMiB(limit)}.${advice}`);
+    const tooLarge = new ApiError('too-large', `The body is larger than ${inMiB(limit)}.`);
     if (Number(length) > limit) throw tooLarge;
     const parts: Buffer[] = [];
     let size = 0;
@@ -87,14 +99,7 @@ export class Request {
       if ((size += chunk.length) > limit) throw tooLarge;
       parts.push(chunk);
     }
-    const bytes = Buffer.concat(parts);
-    if (!isUtf8(bytes)) throw badRequest('The body is not UTF-8 text.');
-    const text = bytes.toString().trim();
-    try {
-      return text === '' ? undefined : parseData(text);
-    } catch (error) {
-      throw badRequest(`The body cannot be read: ${messageOf(error)}.${advice}`);
-    }
+    return parseBody(Buffer.concat(parts));
   }
 
   /** A JSON object with no other members than these, so that a misspelt one is not passed over. */
@@ -105,5 +110,16 @@ export class Request {
     const stranger = Object.keys(body).find((key) => !names.includes(key as Name));
     if (stranger !== undefined) throw badRequest(`"${stranger}" is no member of this body. There are ${known}.`);
     return body;
+  }
+}
+
+/** Undefined for an empty body. */
+export function parseBody(bytes: Buffer, advice = ''): unknown {
+  if (!isUtf8(bytes)) throw badRequest('The body is not UTF-8 text.');
+  const text = bytes.toString().trim();
+  try {
+    return text === '' ? undefined : parseData(text);
+  } catch (error) {
+    throw badRequest(`The body cannot be read: ${messageOf(error)}.${advice}`);
   }
 }

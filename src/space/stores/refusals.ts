@@ -23,7 +23,8 @@ export function entryLocked(entry: Named, waited: number): Error {
 }
 
 export function spaceFull(spaceName: string, entry: Named, waited: number, reason: string | undefined): Error {
-  return new SpaceFullError(`The space "${spaceName}" has no room for ${labelOf(entry)}${after(waited)}: ${reason}`);
+  const message = `The space "${spaceName}" has no room for ${labelOf(entry)}${after(waited)}: ${reason}`;
+  return Object.assign(new SpaceFullError(message), { waited });
 }
 
 export function deadlockOver(entry: Named): Error {

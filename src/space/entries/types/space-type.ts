@@ -14,6 +14,7 @@ import {
   type FifoSupport,
   INDEX_OPTIONS,
   type IndexOptions,
+  type PropertyType,
   type SpaceTypeOptions,
   TYPE_OPTIONS,
 } from './type-options.js';
@@ -45,6 +46,7 @@ export class SpaceType {
   lineage: readonly string[];
   readonly indexes: IndexDeclaration[] = [];
   readonly names: PropertyNames;
+  readonly propertyTypes = new Map<string, PropertyType>();
 
   #warnedOfCollection = false;
   #readGroup: ((properties: Properties) => unknown) | undefined;
@@ -58,7 +60,7 @@ export class SpaceType {
   }
 
   declare(given: SpaceTypeOptions): void {
-    const options = readOptions(TYPE_OPTIONS, given);
+    const options = readOptions(TYPE_OPTIONS, given, ['propertyTypes']);
     const indexes = (options.indexes ?? []).map(indexDeclarationOf);
     const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
     if (groupPath && isMultiValued(groupPath)) throw new OptionError('fifoGroupingProperty', 'cannot have [*]');
@@ -79,6 +81,7 @@ export class SpaceType {
     if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
     if (!options.persist) this.persist = false;
     this.indexes.push(...indexes);
+    for (const [name, type] of given.propertyTypes ?? []) this.propertyTypes.set(name, type);
   }
 
   /** The declared id property, unless the id is compound. */

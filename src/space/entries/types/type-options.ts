@@ -3,6 +3,9 @@ import { option, type OptionsOf } from '../../../common/declaration.js';
 /** `off` refuses requests for write order, `operation` keeps it on request, and `all` always does. */
 export type FifoSupport = 'off' | 'operation' | 'all';
 
+/** What the text of a CSV cell is turned into. */
+export type PropertyType = 'text' | 'number' | 'integer' | 'bigint' | 'boolean' | 'date';
+
 export const INDEX_OPTIONS = {
   /** One path, or several for a compound index. Every index serves both equality and ranges. */
   paths: option.list<string>().required(),
@@ -39,4 +42,7 @@ export const TYPE_OPTIONS = {
   indexes: option.list<IndexOptions>(),
 };
 
-export interface SpaceTypeOptions extends OptionsOf<typeof TYPE_OPTIONS> {}
+export interface SpaceTypeOptions extends OptionsOf<typeof TYPE_OPTIONS> {
+  /** @internal From `fixed-property`. */
+  propertyTypes?: ReadonlyMap<string, PropertyType>;
+}

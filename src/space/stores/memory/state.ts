@@ -1,4 +1,5 @@
 import { idPropertyIn, keyOfId } from '../../../query/ids.js';
+import { SHARED_RECORD } from '../../api/shared-record-type.js';
 import type { Counts, Exit } from '../ledger.js';
 import type { Change, Parking, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
@@ -52,12 +53,12 @@ export class State {
     const { type } = entry;
     if (!type.declaredId) type.keyedBy.add(idPropertyIn(entry.properties, undefined));
     this.tables.of(type).reserve(entry);
-    this.capacity.charge(1, entry.bytes);
+    if (takesRoom(entry)) this.capacity.charge(1, entry.bytes);
   }
 
   drop(entry: StoredEntry): void {
     this.tables.of(entry.type).unreserve(entry);
-    this.capacity.charge(-1, -entry.bytes);
+    if (takesRoom(entry)) this.capacity.charge(-1, -entry.bytes);
     this.events.roomFreed = true;
   }
 
@@ -129,4 +130,9 @@ export class State {
       this.events.groupFreed = this.events.roomFreed = true;
     }
   }
+}
+
+/** No container takes a shared record, so they would fill a small space for good. */
+function takesRoom({ type }: StoredEntry): boolean {
+  return type.name !== SHARED_RECORD.typeName;
 }

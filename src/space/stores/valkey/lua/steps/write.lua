@@ -24,6 +24,10 @@ local function lackOfRoom(record, replaced)
     end
   end
   if replaced then return end
+  if mostEntries and state.versions >= mostEntries then
+    -- No container takes a shared record, so they would fill a small space for good.
+    mostEntries = mostEntries + redis.call('HLEN', prefix .. 'entries:spaceunit:note:1')
+  end
   if mostEntries and (call.behind or state.versions >= mostEntries) then return 'E' .. state.capacity end
   if call.behind then return 'B' .. (state.capacityBytes or '') end
 end

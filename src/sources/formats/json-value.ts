@@ -2,19 +2,23 @@ import { isUtf8 } from 'node:buffer';
 import { SpaceUnitError, messageOf } from '../../common/errors.js';
 import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
-import { type Line, MAX_LINE_BYTES } from './lines.js';
+import { NOT_UTF8 } from './records.js';
 
-/** The JSON object on a line, or undefined for a blank one. Throws what is wrong with any other. */
-export function parseLine({ bytes }: Line): Properties | undefined {
-  if (!bytes) throw new SpaceUnitError(`the line is longer than ${MAX_LINE_BYTES / 2 ** 20} MiB`);
+/** The object that a record's JSON stands for, or undefined for a blank record. Throws what is wrong with any other. */
+export function parseRecord(json: string | Uint8Array): Properties | undefined {
   // Trimming also removes a byte order mark.
-  const text = bytes.toString().trim();
-  if (text.includes('\0') || (text.includes('\uFFFD') && !isUtf8(bytes))) {
-    throw new SpaceUnitError('not UTF-8 text: convert UTF-16 or Latin-1 with iconv, and unpack a compressed file');
-  }
+  const text = (typeof json === 'string' ? json : textOf(json)).trim();
   if (text === '') return undefined;
-  if (!text.startsWith('{')) throw new SpaceUnitError('not a JSON object: a feed has one whole {…} on each line');
+  if (!text.startsWith('{')) throw new SpaceUnitError(NOT_AN_OBJECT);
   return parseData(text) as Properties;
+}
+
+export const NOT_AN_OBJECT = 'not a JSON object: a record is one whole {…}';
+
+function textOf(bytes: Uint8Array): string {
+  const text = (Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes)).toString();
+  if (text.includes('\0') || (text.includes('\uFFFD') && !isUtf8(bytes))) throw new SpaceUnitError(NOT_UTF8);
+  return text;
 }
 
 const INSTANT = /^((?:\d{4}|[+-]\d{6})-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
@@ -41,7 +45,7 @@ function withDates(value: unknown): unknown {
 }
 
 /** `Date` alone would take 30 February for a day in March. */
-function isInstant(text: string): boolean {
+export function isInstant(text: string): boolean {
   const day = INSTANT.exec(text)?.[1];
   return day !== undefined && !Number.isNaN(Date.parse(text)) && new Date(day).toISOString().startsWith(day);
 }

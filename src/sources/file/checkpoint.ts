@@ -1,0 +1,92 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { SharedRecord } from '../../space/api/shared-record.js';
+import type { Space } from '../../space/api/space.js';
+
+interface Saved {
+  /** What the ids that are made up for the file's records begin with. */
+  readonly idPrefix: string;
+  /** The records up to this position are in the space. */
+  readonly position: number;
+  /** How much of the file had been read, and the SHA-256 of that. */
+  readonly bytes: number;
+  readonly digest: string;
+  /** Whether that was all of it, with no line break at the end, so that the last record may yet grow. */
+  readonly endsInRecord: boolean;
+}
+
+/** How far a file has been fed. It is kept in the space, and so lasts exactly as long as what was fed does. */
+export class Checkpoint {
+  readonly #hash = createHash('sha256');
+  #bytes = 0;
+  #lastByte: number | undefined;
+  #endsInRecord = false;
+  #saving: Promise<void> = Promise.resolve();
+
+  /** What was saved still holds if the file begins with the bytes that had been read. */
+  static async open(file: string, space: Space, typeName: string): Promise<Checkpoint> {
+    const name = `feed:${JSON.stringify([typeName, await realpath(file)])}`;
+    const record = new SharedRecord<Saved>(space, name);
+    const { size, ino, mtimeNs, ctimeNs } = await stat(file, { bigint: true });
+    const { content: saved, version = 0 } = (await record.read()) ?? {};
+    if (saved && saved.bytes <= size && saved.digest === (await digestOf(file, saved.bytes))) {
+      const position = saved.endsInRecord && size > saved.bytes ? Math.max(0, saved.position - 1) : saved.position;
+      return new Checkpoint(record, version, saved.idPrefix, position, false);
+    }
+    // Not random, so that an untouched file gets the same ids from a space that remembers nothing.
+    const hex = createHash('sha256').update([name, size, ino, mtimeNs, ctimeNs].join()).digest('hex');
+    const idPrefix = hex.replace(/^(.{8})(.{4})(.{3})(.{3}).*/, '$1-$2-8$3-8$4-');
+    return new Checkpoint(record, version, idPrefix, 0, saved !== undefined);
+  }
+
+  private constructor(
+    private readonly record: SharedRecord<Saved>,
+    private version: number,
+    private readonly idPrefix: string,
+    readonly position: number,
+    /** Whether other content was fed from this path before. */
+    readonly hasChanged: boolean,
+  ) {}
+
+  /** A UUID of version 8, which leaves its bits to the application. */
+  idAt(position: number): string {
+    return this.idPrefix + position.toString(16).padStart(12, '0');
+  }
+
+  /** Passes the file's bytes on, and notes them. */
+  async *watch(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const chunk of chunks) {
+      this.#hash.update(chunk);
+      this.#bytes += chunk.length;
+      this.#lastByte = chunk.at(-1);
+      yield chunk;
+    }
+    this.#endsInRecord = this.#lastByte !== 0x0a;
+  }
+
+  /** Waits only for the save before it, so that the next batch is read meanwhile. */
+  async save(position: number): Promise<void> {
+    await this.#saving;
+    const digest = this.#hash.copy().digest('hex');
+    const { idPrefix } = this;
+    this.#saving = this.#write({ idPrefix, position, bytes: this.#bytes, digest, endsInRecord: this.#endsInRecord });
+    this.#saving.catch(() => {});
+  }
+
+  saved(): Promise<void> {
+    return this.#saving;
+  }
+
+  async #write(saved: Saved): Promise<void> {
+    // It fails if another process feeds the same file, and either's position is true.
+    if (await this.record.replace(this.version, saved)) this.version++;
+    else this.version = (await this.record.read())?.version ?? 0;
+  }
+}
+
+async function digestOf(file: string, bytes: number): Promise<string> {
+  const hash = createHash('sha256');
+  if (bytes > 0) for await (const chunk of createReadStream(file, { end: bytes - 1 })) hash.update(chunk as Buffer);
+  return hash.digest('hex');
+}

@@ -1,0 +1,1 @@
+export type { Source, SourceRecord } from './source.js';

@@ -1,0 +1,96 @@
+import { messageOf, SpaceUnitError } from '../common/errors.js';
+import { idPropertyIn } from '../query/ids.js';
+import type { Properties } from '../query/syntax.js';
+import type { GigaSpace } from '../space/api/giga-space.js';
+import { learnIds } from '../space/api/write.js';
+import { SpaceDocument } from '../space/entries/space-document.js';
+import type { SpaceType } from '../space/entries/types/space-type.js';
+import { WriteMultipleError } from '../space/errors.js';
+import { valueOfCell } from './formats/csv-cell.js';
+import { NOT_AN_OBJECT, parseRecord } from './formats/json-value.js';
+import type { CsvHeader, FileRecord } from './formats/records.js';
+import type { SourceRecord } from './source.js';
+
+export type AnyRecord = SourceRecord | FileRecord;
+
+/** A record, and what has become of it so far. */
+export interface Attempt<Item> {
+  readonly record: Item;
+  /** Undefined for a record that is blank or unreadable. */
+  document: SpaceDocument | undefined;
+  /** Whether its id is the record's own, and not made up. */
+  hasOwnId: boolean;
+  error: Error | undefined;
+}
+
+/** Makes a document of each record. One that cannot be read has its error, and does not stop the others. */
+export async function documentsOf<Item extends AnyRecord>(
+  records: readonly Item[],
+  gigaSpace: GigaSpace,
+  typeName: string,
+  idOf?: (record: Item) => string | undefined,
+): Promise<Attempt<Item>[]> {
+  const type = gigaSpace.space.types.of(typeName);
+  await learnIds([type], gigaSpace.store);
+  const { declaredId, autoGenerateId } = type;
+  return records.map((record) => {
+    const attempt: Attempt<Item> = { record, document: undefined, hasOwnId: true, error: undefined };
+    try {
+      const properties = propertiesOf(record, type);
+      if (!properties) return attempt;
+      attempt.document = new SpaceDocument(typeName, properties);
+      if (declaredId && !autoGenerateId) return attempt;
+      const name = idPropertyIn(properties, declaredId);
+      attempt.hasOwnId = properties[name] != null;
+      if (!attempt.hasOwnId && idOf) properties[name] = idOf(record);
+    } catch (error) {
+      Object.assign(attempt, { document: undefined, error });
+    }
+    return attempt;
+  });
+}
+
+/** Writes the documents in order, and gives each that the space refuses its error. */
+export async function writeDocuments<Item>(
+  attempts: readonly Attempt<Item>[],
+  gigaSpace: GigaSpace,
+  timeout: number,
+): Promise<void> {
+  const sent = attempts.filter(({ document }) => document);
+  for (const attempt of sent) attempt.error = undefined;
+  try {
+    await gigaSpace.writeMultiple(
+      sent.map(({ document }) => document!),
+      { timeout },
+    );
+  } catch (error) {
+    if (!(error instanceof WriteMultipleError)) throw error;
+    for (const { index, error: refusal } of error.failures) sent[index]!.error = refusal;
+  }
+}
+
+export function isWritten({ document, error }: Attempt<unknown>): boolean {
+  return document !== undefined && error === undefined;
+}
+
+function propertiesOf(record: AnyRecord, type: SpaceType): Properties | undefined {
+  if ('problem' in record) throw new SpaceUnitError(record.problem);
+  if ('cells' in record) return propertiesOfRow(record.cells, record.header, type);
+  const { data } = record;
+  if (typeof data === 'string' || data instanceof Uint8Array) return parseRecord(data);
+  if (typeof data !== 'object' || data === null || Array.isArray(data)) throw new SpaceUnitError(NOT_AN_OBJECT);
+  return { ...data };
+}
+
+function propertiesOfRow(cells: readonly string[], header: CsvHeader, type: SpaceType): Properties {
+  const members: [string, unknown][] = [];
+  header.names.forEach((name, at) => {
+    try {
+      const value = valueOfCell(cells[at]!, type.propertyTypes.get(name), header);
+      if (value !== undefined) members.push([name, value]);
+    } catch (error) {
+      throw new SpaceUnitError(`"${name}" ${messageOf(error)}`);
+    }
+  });
+  return Object.fromEntries(members);
+}
