@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isPoison, propertiesOf, STREAMS } from './entries.js';
+import { isPoison, propertiesOf } from './entries.js';
 
 /** What an audit can find. A sound run has none of any. */
 export const FINDINGS = {
@@ -14,13 +14,13 @@ export const FINDINGS = {
 export async function audit(rig, ledgers, leftovers) {
   const findings = Object.fromEntries(Object.keys(FINDINGS).map((finding) => [finding, []]));
   let rows = 0;
-  for (const { type, archive, grouped } of STREAMS) {
+  for (const { type, storedAs = type, archive, grouped } of rig.streams) {
     const { sent, acknowledged } = ledgers[type];
     const note = (finding, id) => findings[finding].push(`${type} ${id}`);
     const unseen = new Set(acknowledged.keys());
     const lastOfGroup = new Map();
 
-    for await (const row of rig.processes[archive].rowsOf(type)) {
+    for await (const { Side: _, ...row } of rig.processes[archive].rowsOf(storedAs)) {
       const { Id: id, Revision: revision, Group: group } = row;
       rows++;
       unseen.delete(id);

@@ -7,6 +7,16 @@ export const STREAMS = [
   { type: 'Step', archive: 'MongoDB', grouped: true },
 ];
 
+/**
+ * Those in grid-unit/pu.xml. An Order is `storedAs` a copy that a listener writes to the other partition. An Account
+ * stays in the space, and is written behind.
+ */
+export const GRID_STREAMS = [
+  ...STREAMS,
+  { type: 'Order', storedAs: 'OrderCopy', archive: 'MongoDB' },
+  { type: 'Account', archive: 'MongoDB', writtenBehind: true },
+];
+
 /** Each writer has the ids that leave its number as the remainder, and so FIFO groups of its own. */
 export const WRITERS = 2;
 const GROUPS = WRITERS * 16;

@@ -1,8 +1,10 @@
-// npm run chaos -- [--seed N] [--entries N] [--faults N] [--grid]
+// npm run chaos -- [--seed N] [--entries N] [--faults N] [--grid] [--only PATTERN]
+// With --only, just the faults whose names match strike.
 // Progress goes to standard error, and the result to standard output as Markdown.
 import { parseArgs } from 'node:util';
 import { describeMachine } from '../support/machine.js';
 import { audit, FINDINGS } from './audit.js';
+import { auditGrid, forwardedIn, GRID_FINDINGS } from './grid-audit.js';
 import { GridRig } from './grid-rig.js';
 import { Rig } from './rig.js';
 import { runChaos } from './run.js';
@@ -12,7 +14,13 @@ const TAKE_OVER = 5000;
 
 const option = (value) => ({ type: 'string' as const, default: String(value) });
 const { values } = parseArgs({
-  options: { seed: option(1), entries: option(1_000_000), faults: option(50), grid: { type: 'boolean' } },
+  options: {
+    seed: option(1),
+    entries: option(1_000_000),
+    faults: option(50),
+    grid: { type: 'boolean' },
+    only: option('.'),
+  },
 });
 const [entries, faults] = [values.entries, values.faults].map(Number);
 if (!(entries > 0 && faults > 0)) throw new RangeError('--entries and --faults must be positive numbers');
@@ -31,8 +39,11 @@ try {
     ledgers,
     leftovers,
     faults: inflicted,
-  } = await runChaos(rig, { seed: values.seed, entries, faults, onFault });
+  } = await runChaos(rig, { seed: values.seed, entries, faults, only: new RegExp(values.only), onFault });
   const { rows, findings } = await audit(rig, ledgers, leftovers);
+  const evidence = await rig.evidence?.();
+  if (evidence) Object.assign(findings, auditGrid(ledgers, evidence));
+  const titles = { ...FINDINGS, ...(evidence && GRID_FINDINGS) };
   const waiting = sum(leftovers, (left) => left.waiting);
   const refusals = Object.values(ledgers).flatMap((ledger) => ledger.refusals);
   const figures = [
@@ -44,9 +55,10 @@ try {
     ['Faults', inflicted.length],
     ...tallies('Faults', inflicted),
     ['Rows in the archives', rows],
+    ...(evidence ? [['Writes and changes forwarded', forwardedIn(evidence.ledger)]] : []),
     ['Parked', sum(leftovers, ({ parked }) => parked.length)],
     ['Still waiting in the space', waiting],
-    ...Object.entries(FINDINGS).map(([finding, title]) => [title, findings[finding].length]),
+    ...Object.entries(titles).map(([finding, title]) => [title, findings[finding].length]),
   ];
   console.log(`${describeMachine()}\nSeed ${values.seed}, ${seconds()} seconds.\n\n| | Count |\n| --- | --: |`);
   for (const [title, count] of figures) console.log(`| ${title} | ${count.toLocaleString('en')} |`);
@@ -59,7 +71,7 @@ try {
   }
 
   const failures = Object.entries(findings).filter(([, found]) => found.length > 0);
-  for (const [finding, found] of failures) console.log(`\n${FINDINGS[finding]}: ${found.slice(0, 20).join(', ')}`);
+  for (const [finding, found] of failures) console.log(`\n${titles[finding]}: ${found.slice(0, 20).join(', ')}`);
   if (failures.length > 0 || waiting > 0) process.exitCode = 1;
 } finally {
   await rig.stop();

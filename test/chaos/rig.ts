@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startCassandraArchive } from './archives/cassandra.js';
 import { startMongoArchive } from './archives/mongo.js';
+import { STREAMS } from './entries.js';
 import { startUnit } from './unit/start.js';
 
 /** Nothing takes this long, however busy the machine, unless it hangs. */
@@ -12,6 +13,9 @@ const PATIENCE = 280_000;
 export class Rig {
   /** In seconds. */
   readonly txTimeout = 4;
+  readonly streams = STREAMS;
+  /** What the writers go by. They send nothing while it is `paused`, and `sending` counts their calls. */
+  readonly load = { allowance: 0, ended: false, paused: false, sending: 0 };
   /** By name. Each has the methods of a `Server`, and an archive also has `rowsOf(type)`. */
   readonly processes = {};
   /** The names of the processes that a fault is at work on. */

@@ -1,7 +1,7 @@
 // Writes into a unit while its processes are killed and frozen. The seed fixes the order of the faults, their lengths,
 // the point in the load at which each strikes, and the writers' choices. Timing is the machine's own.
 import { readdirSync } from 'node:fs';
-import { STREAMS, WRITERS } from './entries.js';
+import { WRITERS } from './entries.js';
 import { Ledger } from './ledger.js';
 import { seeded } from './random.js';
 import { keepWriting } from './writer.js';
@@ -18,6 +18,7 @@ async function faultsFor(rig) {
 
 /** Every kind once in a shuffled order, then again, until there are enough. */
 function scheduleOf(kinds, count, random) {
+  if (kinds.length === 0) throw new RangeError('No fault has such a name');
   const schedule = [];
   while (schedule.length < count) schedule.push(...random.shuffled(kinds));
   return schedule;
@@ -28,23 +29,34 @@ async function untilArchiving(rig) {
   const before = await rig.until('the unit answers', () => rig.call('archived'));
   await rig.until('every container archives again', async () => {
     const now = await rig.call('archived');
-    return now && STREAMS.every(({ type }) => now[type] > before[type]);
+    return now && rig.streams.every(({ type }) => now[type] > before[type]);
   });
 }
 
 /** Acknowledges at least `entries` ids under at least `faults` faults, and returns once the unit has gone idle. */
-export async function runChaos(rig, { seed, entries, faults, onFault = () => {} }) {
+export async function runChaos(rig, { seed, entries, faults, only = /./, onFault = () => {} }) {
   const random = seeded(seed, 'schedule');
-  const schedule = scheduleOf(await faultsFor(rig), faults, random);
-  const ledgers = Object.fromEntries(STREAMS.map(({ type }) => [type, new Ledger()]));
+  const schedule = scheduleOf(
+    (await faultsFor(rig)).filter(({ name }) => only.test(name)),
+    faults,
+    random,
+  );
+  const ledgers = Object.fromEntries(rig.streams.map(({ type }) => [type, new Ledger()]));
   const written = () => Object.values(ledgers).reduce((sum, { acknowledged }) => sum + acknowledged.size, 0);
-  const load = { allowance: 0, ended: false };
-  const writers = STREAMS.flatMap(({ type }) =>
+  const { load } = rig;
+  const writers = rig.streams.flatMap(({ type, writtenBehind }) =>
     Array.from({ length: WRITERS }, (_, number) =>
-      keepWriting({ rig, type, ledger: ledgers[type], number, load, random: seeded(seed, `${type} ${number}`) }),
+      keepWriting({
+        rig,
+        type,
+        hasPoison: !writtenBehind,
+        ledger: ledgers[type],
+        number,
+        random: seeded(seed, `${type} ${number}`),
+      }),
     ),
   );
-  const burst = Math.ceil(entries / schedule.length / STREAMS.length);
+  const burst = Math.ceil(entries / schedule.length / rig.streams.length);
   const atWork = [];
 
   async function inflict(fault, place) {
@@ -71,7 +83,7 @@ export async function runChaos(rig, { seed, entries, faults, onFault = () => {} 
       atWork.push(work);
     }
     await Promise.all(atWork);
-    load.allowance = Math.ceil(entries / STREAMS.length);
+    load.allowance = Math.ceil(entries / rig.streams.length);
     await rig.until('all entries are acknowledged', () => written() >= entries);
   } finally {
     load.ended = true;

@@ -11,20 +11,31 @@ const RECENT = 300;
  * Writes until `load.ended`: at full speed while the type has fewer ids than `load.allowance`, and otherwise in a trickle.
  * A fifth of the writes are newer versions. Nothing is sent twice, as a repeat could cover up a loss.
  */
-export async function keepWriting({ rig, type, ledger, number, load, random }) {
+export async function keepWriting({ rig, type, hasPoison, ledger, number, random }) {
+  const { load } = rig;
   const stored = [];
   let nextId = number;
 
   function chooseId(place) {
-    if (stored.length === 0 || place % 5 > 0) return (nextId += WRITERS);
+    if (stored.length === 0 || place % 5 > 0) {
+      do nextId += WRITERS;
+      while (!hasPoison && isPoison(nextId));
+      return nextId;
+    }
     const oldest = random.chance(0.5) ? Math.max(0, stored.length - RECENT) : 0;
     return stored[random.between(oldest, stored.length)];
   }
 
   while (!load.ended) {
+    if (load.paused) {
+      await sleep(PAUSE);
+      continue;
+    }
     const length = ledger.acknowledged.size < load.allowance ? BURST : TRICKLE;
     const versions = Array.from({ length }, (_, place) => ledger.issue(chooseId(place)));
+    load.sending++;
     const refused = await rig.call('write', { type, versions });
+    load.sending--;
     if (refused) {
       ledger.refusals.push(...refused.map(({ reason }) => reason));
       for (const version of versions.filter((_, place) => !refused.some(({ index }) => index === place))) {

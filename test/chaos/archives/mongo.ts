@@ -6,6 +6,12 @@ export async function startMongoArchive() {
   return Object.assign(server, {
     properties: { 'mongo.uri': server.uri },
 
+    /** A data source needs its collections to exist. */
+    async createCollections(...names) {
+      const client = new MongoClient(server.uri);
+      await Promise.all(names.map((name) => client.db('chaos').createCollection(name))).finally(() => client.close());
+    },
+
     /** In natural order, which is the order in which the ids first arrived. */
     async *rowsOf(type) {
       const client = new MongoClient(server.uri);

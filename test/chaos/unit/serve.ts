@@ -1,16 +1,22 @@
-// The process under test: the unit in this folder, on disk or on a grid, taking calls as JSON over loopback HTTP.
+// The process under test: a unit, on disk or on a grid, taking calls as JSON over loopback HTTP.
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { ProcessingUnit } from 'spaceunit';
-import { STREAMS } from '../entries.js';
+import { GRID_STREAMS, STREAMS } from '../entries.js';
 import { writeVersions } from './write.js';
 
-const { host, port, options } = JSON.parse(process.argv[2]);
-const unit = await ProcessingUnit.start(import.meta.dirname, options);
+const { host, port, root, options } = JSON.parse(process.argv[2]);
+const unit = await ProcessingUnit.start(root, options);
 const gigaSpace = unit.getBean('gigaSpace');
 
 async function byType(ask) {
-  const answers = STREAMS.map(async ({ type }) => [type, await ask(unit.getBean(`${type}Archiver`), type)]);
+  const answers = (options.grid ? GRID_STREAMS : STREAMS).map(async ({ type, storedAs = type, writtenBehind }) => [
+    type,
+    await ask(
+      unit.getBean(writtenBehind ? 'space.write-behind' : `${storedAs}Archiver`),
+      writtenBehind ? undefined : storedAs,
+    ),
+  ]);
   return Object.fromEntries(await Promise.all(answers));
 }
 
@@ -19,13 +25,21 @@ const CALLS = {
 
   mode: () => gigaSpace.space.mode,
 
-  archived: () => byType((container) => container.stats().archived),
+  archived: () => byType((container) => container.stats().processed),
+
+  ledger: () => gigaSpace.space.ledger().catch(() => null),
+
+  /** Rises with all work, so that equal answers of idle partitions show that none has given another any. */
+  async activity() {
+    await unit.idle();
+    return unit.workers().reduce((sum, worker) => sum + worker.activity(), 0);
+  },
 
   /** What is left once the containers have nothing more to do. */
   async leftovers() {
     await unit.idle();
     return byType(async (container, type) => ({
-      waiting: await gigaSpace.count(type),
+      waiting: type ? await gigaSpace.count(type) : 0,
       parked: (await container.parked()).map(({ id }) => id),
     }));
   },
