@@ -2,6 +2,7 @@ import { UnavailableError } from '../common/faults.js';
 import { withTimeout } from '../common/timeout.js';
 import type { Operator } from '../query/syntax.js';
 import { type Database, faultOf } from './database.js';
+import type { TablePath } from './mapping.js';
 
 /** Doubles and well-formed text are what every database compares exactly as the space does. */
 export type Cell = string | number | null;
@@ -41,6 +42,7 @@ export interface Figure {
 
 export interface ColdTableSettings {
   readonly table: string;
+  readonly path: TablePath;
   /** Of the database, for messages. */
   readonly location: string;
   readonly timeout: number;

@@ -4,6 +4,7 @@ import { option, type OptionsOf, type SettingsOf } from '../common/declaration.j
 import { messageOf } from '../common/errors.js';
 import { OptionError } from '../common/options.js';
 import { LONGEST_TIMER } from '../common/timer.js';
+import { tablePath } from '../connectors/mapping.js';
 import { TableClient } from '../connectors/tables.js';
 import { GigaSpace } from '../space/api/giga-space.js';
 import { Calendar } from './calendar.js';
@@ -52,6 +53,7 @@ export function rolloverSettings(options: SettingsOf<typeof ROLL_OPTIONS>) {
   return {
     typeName,
     table,
+    path: tablePath(options.table, table),
     keep,
     cron: options.cron ?? (keep === undefined ? undefined : '* * * * *'),
     calendar: new Calendar(options.dateProperty, options.timeZone),

@@ -325,8 +325,6 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         const { gigaSpace, space } = await persist({ table }, { types: [] });
         const found = await gigaSpace.readByIds('Person', [entries[0]._id, 2, 'c']);
         expect(found.map(({ properties }) => properties.age)).to.eql([1, 2, 3]);
-        // MySQL finds a row only by a key that cannot be null.
-        if (kind === 'MySQL') continue;
         await gigaSpace.change('Person', new ChangeSet().increment('age', 10));
         await space.writeBehind.idle();
         expect((await db.rows(table)).map(({ age }) => age)).to.have.members([11, 12, 13]);
@@ -406,7 +404,7 @@ for (const [kind, database] of Object.entries(DATABASES)) {
       it('leaves a time as it is stored, unless its Date has changed', async () => {
         const at = '2020-02-29 23:59:59.123789';
         const rows = [1, 2].map((id) => ({ id, age: 1, at, born: '1999-12-31' }));
-        const time = kind === 'MySQL' ? 'datetime(6)' : 'timestamp(6)';
+        const time = ['MySQL', 'MariaDB'].includes(kind) ? 'datetime(6)' : 'timestamp(6)';
         await db.create('person', { id: 'integer', age: 'integer', at: time, born: 'date' }, rows);
         const { gigaSpace, space, all } = await persist();
         const [one, two] = await all();

@@ -7,6 +7,7 @@ import mysql from 'mysql2/promise';
 import pg from 'pg';
 import { MongoDataSource, SqlDataSource } from 'spaceunit';
 import { sharedMongo } from '../support/servers/index.ts';
+import { sharedMariadb } from '../support/servers/mariadb.ts';
 import { sharedMysql } from '../support/servers/mysql.ts';
 import { sharedPostgres } from '../support/servers/postgres.ts';
 import { temporaryFolder } from '../support/spaces.ts';
@@ -105,5 +106,6 @@ export const DATABASES = {
   SQLite: { server: async () => undefined, open: sqlite },
   PostgreSQL: { server: sharedPostgres, open: postgresOn },
   MySQL: { server: sharedMysql, open: mysqlOn },
+  MariaDB: { server: sharedMariadb, open: mysqlOn },
   MongoDB: { server: sharedMongo, open: mongoOn },
 };

@@ -32,7 +32,7 @@ const FAULTS = {
   },
 };
 
-for (const [kind, { lock, unlock, endless, hangUp }] of Object.entries(FAULTS)) {
+for (const [kind, { lock, unlock, endless, hangUp }] of Object.entries({ ...FAULTS, MariaDB: FAULTS.MySQL })) {
   describe(`persistency through faults of ${kind}`, function () {
     this.timeout(60_000);
     let server, db;

@@ -2,10 +2,11 @@ import type { Duplex } from 'node:stream';
 import mysql from 'mysql2';
 import { toJson } from '../shared/json.js';
 import type { Properties } from '../../query/syntax.js';
+import type { TablePath } from '../mapping.js';
 import { type Decoder, DECODERS } from '../shared/column-types.js';
-import { integerOf } from '../shared/values.js';
+import { integerOf, ValueError } from '../shared/values.js';
 import type { ResultColumn, SqlSession, SqlTable } from '../sql/dialect.js';
-import { compilerOf, MysqlQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
+import { compilerOf, ids, MysqlQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { integerParameterOf, parameterOf } from '../sql/values.js';
 
@@ -14,6 +15,12 @@ const { TINY, SHORT, INT24, LONG, LONGLONG, BIT, DATE, DATETIME, TIMESTAMP, JSON
 // Without a strict mode the server cuts a value to fit. A long pause in reading is the space at work.
 const SETTINGS = sql`set time_zone = '+00:00', net_write_timeout = 3600,
   sql_mode = concat_ws(',', nullif(@@sql_mode, ''), 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')`;
+
+/** The bytes in the character set of the connection, which is that of the parameters. */
+const exactly = (column: Sql) => sql`cast(cast(${column} as char) as binary)`;
+
+/** Parameters are text, and MySQL compares text with a number as two doubles. */
+const asDecimal = (parameter: unknown) => sql`cast(${parameter} as decimal(65, 30))`;
 
 export const compile = compilerOf(new MysqlQueryCompiler());
 
@@ -69,20 +76,25 @@ export class MysqlSession implements SqlSession {
     yield rows;
   }
 
-  async tableOf(table: Sql): Promise<SqlTable> {
+  async tableOf(path: TablePath): Promise<SqlTable> {
+    const table = sql.id(...path);
     const rows = (await this.run(sql`show columns from ${table}`)) as Record<'Field' | 'Type' | 'Extra', string>[];
+    // MariaDB lists a JSON column as longtext, and tells them apart only in a result.
+    const long = rows.filter(({ Type }) => Type.startsWith('longtext')).map(({ Field }) => Field);
+    const described = long.length > 0 ? await this.describe(sql`select ${ids(long)} from ${table}`) : [];
+    const json = described.filter(({ decode }) => decode === DECODERS.json).map(({ name }) => name);
     const columns = rows.map(({ Field, Type, Extra }) => ({
       name: Field,
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(Extra),
-      isFinerThanDate: /^(datetime|timestamp)\([456]\)/.test(Type),
-      encode: encoderOf(Type),
+      exactly: /^((var)?char|(tiny|medium|long)?text|enum|set)\b/.test(Type) ? exactly : undefined,
+      respells: /^(enum|set)/.test(Type),
+      operand: /^((tiny|small|medium|big)?int|decimal)/.test(Type) ? asDecimal : undefined,
+      encode: json.includes(Field) ? toJson : encoderOf(Type),
     }));
     const parts = await this.run(sql`show index from ${table} where Non_unique = 0`);
-    // Only keys without nulls, as the upsert fails a clash with another row by setting its key to null.
-    const keys = [...new Set(parts.map(({ Key_name }) => Key_name))]
-      .map((name) => parts.filter(({ Key_name }) => Key_name === name))
-      .filter((key) => key.every(({ Null }) => Null !== 'YES'))
-      .map((key) => key.map(({ Column_name }) => Column_name as string));
+    const keys = [...new Set(parts.map(({ Key_name }) => Key_name))].map((name) =>
+      parts.filter(({ Key_name }) => Key_name === name).map(({ Column_name }) => Column_name as string),
+    );
     return { columns, keys };
   }
 
@@ -103,10 +115,19 @@ function decoderOf(type: number): Decoder | undefined {
   return [DATE, DATETIME, TIMESTAMP].includes(type) ? DECODERS.date : undefined;
 }
 
+/** MySQL would store the character codes of a number's digits. */
+function bitsOf(value: unknown): unknown {
+  if (!['boolean', 'number', 'bigint'].includes(typeof value)) return parameterOf(value);
+  const digits = String(integerParameterOf(value));
+  if (!/^\d+$/.test(digits)) throw new ValueError('is out of the range of a column of bits');
+  const hex = BigInt(digits).toString(16);
+  return Buffer.from(hex.length % 2 ? `0${hex}` : hex, 'hex');
+}
+
 function encoderOf(type: string): (value: unknown) => unknown {
   if (type === 'json') return toJson;
   if (/^(tiny|small|medium|big)?int/.test(type)) return integerParameterOf;
-  if (type === 'bit(1)') return (value) => (typeof value === 'boolean' ? Buffer.of(Number(value)) : parameterOf(value));
+  if (type.startsWith('bit')) return bitsOf;
   if (!/^(date|timestamp)/.test(type)) return parameterOf;
   return (value) =>
     value instanceof Date ? String(parameterOf(value)).replace('T', ' ').slice(0, -1) : parameterOf(value);

@@ -2,35 +2,47 @@ import pg from 'pg';
 import { messageOf } from '../../common/errors.js';
 import { EntryRejectedError, SetupError, UnavailableError } from '../../common/faults.js';
 import type { SqlDialect, SqlSettings } from '../sql/dialect.js';
-import { type Sql, sql } from '../sql/kysely.js';
-import { columnList, onConflict, onConflictIf } from '../sql/statements.js';
+import { sql } from '../sql/kysely.js';
+import { onConflictIf } from '../sql/statements.js';
 import { compile, PostgresSession } from './session.js';
 
-// By SQLSTATE: bad values, constraints, a value too large for an index, and what a trigger raises.
-const ENTRY_FAULT = /^(21|22|23|44|54|P0)/;
-// A login, a database, a schema, a privilege, a table or a statement.
-const SETUP_FAULT = /^(0A|28|3D|3F|42)/;
+// By SQLSTATE: the connection, a standby, a deadlock, resources, a lock, a shutdown, the system, a foreign server, a bug.
+const OUTAGE = /^(08|25|40|53|55006|55P|57|58|72|F0|HV|XX)/;
+// A feature, a login, a database, a schema, a privilege, a table or a statement, or the state of one of these.
+const SETUP_FAULT = /^(0A|28|3D|3F|42|55)/;
+
+/** What the server refuses is the fault of the data, unless it says otherwise. A trigger may choose any code. */
+function kindOf({ code = '', routine, where = '' }: pg.DatabaseError) {
+  // The input function of a type may give any code too, such as that of a syntax error.
+  if (/^unnamed portal parameter \$/m.test(where) && /^(0A|3F|42|XX000)/.test(code)) return EntryRejectedError;
+  if (OUTAGE.test(code)) return UnavailableError;
+  // A RAISE, and a policy of row security.
+  if (routine === 'exec_stmt_raise' || routine === 'ExecWithCheckOptions') return EntryRejectedError;
+  return SETUP_FAULT.test(code) ? SetupError : EntryRejectedError;
+}
 
 const TEXT = sql`text collate "C"`;
-
-const asDate = (time: Sql) => sql`date_trunc('milliseconds', ${time})`;
 
 export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect {
   return {
     compile,
     begin: sql`begin`,
     createSession: () => new PostgresSession(target, connectTimeout),
-    upsert: (table, key, columns, rows) =>
-      sql`insert into ${table} as stored ${columnList(columns)} overriding system value values ${rows} ${onConflict(key, columns, asDate)}`,
+    values: sql`overriding system value values`,
+    needsTypedCase: true,
     updateIf: onConflictIf,
-    cold: { types: { key: TEXT, text: TEXT, number: sql`double precision`, body: sql`text` }, connections: 8 },
+    cold: {
+      types: { key: TEXT, text: TEXT, number: sql`double precision`, body: sql`text` },
+      findTable: (name) => sql`select 1 where to_regclass(quote_ident(${name})) is not null`,
+      connections: 8,
+    },
     isNoInteger: (column) => sql`${column} is null`,
     explain(cause) {
-      const state = (cause instanceof pg.DatabaseError && cause.code) || '';
+      const Fault = cause instanceof pg.DatabaseError ? kindOf(cause) : UnavailableError;
       const reason = messageOf(cause) || String((cause as NodeJS.ErrnoException).code);
-      if (ENTRY_FAULT.test(state)) return new EntryRejectedError(`${location} refused: ${reason}`, { cause });
-      if (SETUP_FAULT.test(state)) return new SetupError(`${location} refused: ${reason}`, { cause });
-      return new UnavailableError(`${location} is unavailable: ${reason}`, { cause });
+      return new Fault(`${location} ${Fault === UnavailableError ? 'is unavailable' : 'refused'}: ${reason}`, {
+        cause,
+      });
     },
   };
 }

@@ -2,15 +2,18 @@ import pg from 'pg';
 import { toJson } from '../shared/json.js';
 import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
-import { integerOf } from '../shared/values.js';
+import type { TablePath } from '../mapping.js';
+import { integerOf, ValueError } from '../shared/values.js';
 import type { ResultColumn, SqlSession, SqlTable } from '../sql/dialect.js';
 import { compilerOf, PostgresQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { parameterOf } from '../sql/values.js';
 
-const { INT2, INT4, INT8, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSON: JSON_TEXT, JSONB } = pg.types.builtins;
+const { BPCHAR, INT2, INT4, INT8, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSON: JSON_TEXT, JSONB } = pg.types.builtins;
 const [TEXT_ARRAY, INT8_ARRAY, NUMERIC_ARRAY, DATE_ARRAY, TIMESTAMP_ARRAY] = [1009, 1016, 1231, 1182, 1115];
+const [TIMESTAMPTZ_ARRAY, JSON_ARRAY, JSONB_ARRAY, INTERVAL_ARRAY, POINT_ARRAY] = [1185, 199, 3807, 1187, 1017];
 const [POINT, CIRCLE] = [600, 718];
+const TIMES = [DATE, TIMESTAMP, TIMESTAMPTZ, DATE_ARRAY, TIMESTAMP_ARRAY, TIMESTAMPTZ_ARRAY];
 
 type Parser = (text: string) => unknown;
 
@@ -37,14 +40,28 @@ const PARSERS = new Map<number, Parser>([
   [INT8_ARRAY, each(integerOf)],
   [DATE_ARRAY, each(withSuffix(' 00:00:00+00'))],
   [TIMESTAMP_ARRAY, each(withSuffix('+00'))],
-  [NUMERIC_ARRAY, each(String)],
+  ...[JSON_ARRAY, JSONB_ARRAY].map((type): [number, Parser] => [type, each(parseJson)]),
+  ...[NUMERIC_ARRAY, INTERVAL_ARRAY, POINT_ARRAY].map((type): [number, Parser] => [type, each(String)]),
   ...[INTERVAL, POINT, CIRCLE].map((type): [number, Parser] => [type, String]),
 ]);
 
+interface ColumnInfo {
+  readonly name: string;
+  readonly isGenerated: boolean;
+  readonly isIdentity: boolean;
+  /** Of a domain, the type that it is based on. */
+  readonly type: number;
+  readonly category: string;
+}
+
 const columnsOf = (table: string) => sql`
-  select attname as name, attgenerated <> '' as "isGenerated", atttypid as type,
-    (select typcategory = 'A' from pg_type where oid = atttypid) as "isArray"
-  from pg_attribute where attrelid = ${table}::regclass and attnum > 0 and not attisdropped`;
+  select attname as name, attgenerated <> '' as "isGenerated", attidentity = 'a' as "isIdentity",
+    coalesce(nullif(typbasetype, 0), atttypid) as type, typcategory as category
+  from pg_attribute join pg_type on pg_type.oid = atttypid
+  where attrelid = ${table}::regclass and attnum > 0 and not attisdropped`;
+
+/** A cast to text would drop the padding of a char(n). */
+const exactly = (column: Sql) => sql`concat(${column}) collate "C"`;
 
 // `indkey` counts from 0, lists included columns last, and has 0 for an expression.
 const keysOf = (table: string) => sql`
@@ -77,7 +94,11 @@ export class PostgresSession implements SqlSession {
 
   async describe(select: Sql): Promise<ResultColumn[]> {
     const { fields } = await this.#client.query(compile(withoutRows(select)).sql);
-    return fields.map(({ name, dataTypeID }) => ({ name, isInteger: [INT2, INT4, INT8].includes(dataTypeID) }));
+    return fields.map(({ name, dataTypeID }) => ({
+      name,
+      isInteger: [INT2, INT4, INT8].includes(dataTypeID),
+      decode: TIMES.includes(dataTypeID) ? inRange : undefined,
+    }));
   }
 
   async *stream(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
@@ -93,18 +114,14 @@ export class PostgresSession implements SqlSession {
     await this.run(sql`commit`);
   }
 
-  async tableOf(table: Sql): Promise<SqlTable> {
-    const name = compile(table).sql;
-    const rows = (await this.run(columnsOf(name))) as {
-      name: string;
-      isGenerated: boolean;
-      type: number;
-      isArray: boolean;
-    }[];
-    const columns = rows.map(({ type, isArray, ...column }) => ({
+  async tableOf(path: TablePath): Promise<SqlTable> {
+    const name = compile(sql.id(...path)).sql;
+    const rows = (await this.run(columnsOf(name))) as unknown as ColumnInfo[];
+    const columns = rows.map(({ type, category, ...column }) => ({
       ...column,
-      isFinerThanDate: [TIMESTAMP, TIMESTAMPTZ].includes(type),
-      encode: [JSON_TEXT, JSONB].includes(type) ? toJson : isArray ? elementsOf : parameterOf,
+      exactly: category === 'S' ? exactly : undefined,
+      respells: type === BPCHAR,
+      encode: encoderOf(type, category === 'A'),
     }));
     return { columns, keys: (await this.run(keysOf(name))).map(({ names }) => names as string[]) };
   }
@@ -115,6 +132,20 @@ export class PostgresSession implements SqlSession {
     if (this.#isConnected) this.#client.end().catch(() => {});
     this.#client.connection.stream.destroy();
   }
+}
+
+/** PostgreSQL's years go on after the last one of a Date. */
+function inRange(time: unknown): unknown {
+  if (Array.isArray(time)) time.forEach(inRange);
+  else if (time instanceof Date && Number.isNaN(time.getTime())) throw new ValueError('is later than a Date can be');
+  return time;
+}
+
+function encoderOf(type: number, isArray: boolean): (value: unknown) => unknown {
+  if ([JSON_TEXT, JSONB].includes(type)) return toJson;
+  if (![JSON_ARRAY, JSONB_ARRAY].includes(type)) return isArray ? elementsOf : parameterOf;
+  return (value) =>
+    Array.isArray(value) ? value.map((item) => (item == null ? null : toJson(item))) : parameterOf(value);
 }
 
 function elementsOf(value: unknown): unknown {

@@ -18,7 +18,14 @@ function date(value: unknown): Date {
   let parsed: Date | undefined;
   if (time) parsed = new Date(time[0].replace(' ', 'T').replace(/[+-]\d\d$/, '$&:00') + (time[1] ? '' : 'Z'));
   else if (value instanceof Date || (typeof value === 'string' && DAY.test(value))) parsed = new Date(value);
-  return parsed && !Number.isNaN(parsed.getTime()) ? parsed : refuse(value, 'a date');
+  const isValid = parsed && !Number.isNaN(parsed.getTime()) && (typeof value !== 'string' || isInMonth(value));
+  return isValid ? parsed! : refuse(value, 'a date');
+}
+
+/** A Date would take the 30th of February for a day in March. */
+function isInMonth(time: string): boolean {
+  const day = Number(time.slice(8, 10));
+  return day <= 28 || new Date(time.slice(0, 10)).getUTCDate() === day;
 }
 
 function json(value: unknown): unknown {

@@ -18,6 +18,7 @@ import {
   STATE_TABLE,
 } from '../cold-table.js';
 import type { Database } from '../database.js';
+import type { TablePath } from '../mapping.js';
 import { chunksOf } from '../shared/chunks.js';
 import type { SqlDialect, SqlSession } from './dialect.js';
 import { blankRows, ids, sql, type Sql, type Statement } from './kysely.js';
@@ -33,7 +34,7 @@ const STATES = sql.id(STATE_TABLE);
 export class SqlColdTable implements ColdTable {
   readonly #dialect: SqlDialect;
   readonly #connections: ReturnType<typeof bulkhead>;
-  readonly #table: Sql;
+  #path: TablePath;
   /** Batches repeat their INSERT. */
   readonly #insertFor = memoize(20, (shape) => this.#insert(...(JSON.parse(shape) as [string[], number, boolean])));
 
@@ -43,7 +44,11 @@ export class SqlColdTable implements ColdTable {
   ) {
     this.#dialect = database.dialect;
     this.#connections = bulkhead(this.#dialect.cold.connections, Infinity);
-    this.#table = sql.id(settings.table);
+    this.#path = settings.path;
+  }
+
+  get #table(): Sql {
+    return sql.id(...this.#path);
   }
 
   async create(): Promise<this> {
@@ -53,13 +58,19 @@ export class SqlColdTable implements ColdTable {
     const columns = sql`${sql.id(KEY)} ${key} primary key, ${sql.id(DATE)} ${key} not null,
       ${sql.id(PENDING)} ${key} not null, ${sql.id(BODY)} ${body} not null`;
     await cold.createDatabase?.();
+    // In format 1, a name with a dot is that of one table, which may hold rows.
+    if (this.#path.length > 1 && (await this.#exists(this.settings.table))) this.#path = [this.settings.table];
+    const [schema, name] = [this.#path.slice(0, -1), this.#path.at(-1)!];
+    const index = cold.qualifiesIndex
+      ? sql`${sql.id(...schema, name + DATE)} on ${sql.id(name)}`
+      : sql`${sql.id(name + DATE)} on ${this.#table}`;
     for (const statement of [
       sql`create table if not exists ${STATES} (name ${key} primary key, revision integer not null, state ${body} not null)`,
       ...(cold.hasInlineIndex
         ? [sql`create table if not exists ${this.#table} (${columns}, index ${byDate})`]
         : [
             sql`create table if not exists ${this.#table} (${columns})`,
-            sql`create index if not exists ${sql.id(this.settings.table + DATE)} on ${this.#table} ${byDate}`,
+            sql`create index if not exists ${index} ${byDate}`,
           ]),
     ]) {
       // PostgreSQL fails the loser of a race to create.
@@ -88,7 +99,7 @@ export class SqlColdTable implements ColdTable {
     try {
       await this.#run(sql`alter table ${this.#table} add column ${sql.id(column)} ${type}`);
     } catch (error) {
-      const { columns } = await this.#use((session) => session.tableOf(this.#table));
+      const { columns } = await this.#use((session) => session.tableOf(this.#path));
       if (!columns.some(({ name }) => name === column)) throw error;
     }
   }
@@ -136,8 +147,12 @@ export class SqlColdTable implements ColdTable {
     await this.#run(sql`delete from ${this.#table} where ${conditionOf(filter)}`);
   }
 
+  async #exists(table: string): Promise<boolean> {
+    return (await this.#run(this.#dialect.cold.findTable(table))).length > 0;
+  }
+
   #insert(columns: string[], count: number, tentative: boolean): Statement {
-    const mayReplace = tentative ? sql`${this.#table}.${sql.id(PENDING)} <> ''` : sql`1 = 1`;
+    const mayReplace = tentative ? sql`${sql.id(this.#path.at(-1)!, PENDING)} <> ''` : sql`1 = 1`;
     const others = columns.filter((name) => name !== KEY);
     return this.#dialect.compile(sql`insert into ${this.#table} (${ids(columns)})
       values ${blankRows(count, columns.length)} ${this.#dialect.updateIf([KEY], others, mayReplace)}`);

@@ -1,4 +1,5 @@
 import type { Properties } from '../../query/syntax.js';
+import type { CellFault, TablePath } from '../mapping.js';
 import type { Decoder } from '../shared/column-types.js';
 import type { Compile, Sql, Statement } from './kysely.js';
 
@@ -21,16 +22,24 @@ export interface TableColumn {
   readonly name: string;
   /** The database computes it, so it is never written. */
   readonly isGenerated: boolean;
-  /** Whether a Date may say less than it holds: digits after the millisecond, or in SQLite how the time is spelt. */
-  readonly isFinerThanDate: boolean;
+  /** An insert may give it a value, but an update may not. */
+  readonly isIdentity?: boolean;
+  /** For a column of text: its value as a load gives it, in a form that is compared byte by byte. */
+  readonly exactly?: ((column: Sql) => Sql) | undefined;
+  /** Whether it pads text, or stores it in a spelling of its own. Any column may drop trailing spaces. */
+  readonly respells?: boolean;
+  /** What to compare it with for a parameter, where the bare one would be compared inexactly. */
+  readonly operand?: ((parameter: unknown) => Sql) | undefined;
   /** Gives the parameter for a value, or throws a ValueError. */
   encode(value: unknown): unknown;
 }
 
 export interface SqlTable {
   readonly columns: readonly TableColumn[];
-  /** The columns of each key by which an upsert can find a row. */
+  /** The columns of each unique key. */
   readonly keys: readonly (readonly string[])[];
+  /** Follows INSERT and UPDATE, if the table would otherwise settle a conflict in silence. */
+  readonly onConflict?: Sql | undefined;
 }
 
 /** One connection, for one caller at a time. Methods throw the driver's errors, after which the pool closes it. */
@@ -42,9 +51,9 @@ export interface SqlSession {
   /** Called by a load before `stream`. The rows are not fetched. */
   describe(select: Sql): Promise<ResultColumn[]>;
   /** The rows of a SELECT, of which it holds few more than `fetchSize` at a time. The session is not used after it. */
-  stream(select: Sql, fetchSize: number): AsyncIterable<Properties[]>;
+  stream(select: Sql, fetchSize: number, fault: CellFault): AsyncIterable<Properties[]>;
   /** Called for each batch that is written behind. A missing table is an error. */
-  tableOf(table: Sql): Promise<SqlTable>;
+  tableOf(path: TablePath): Promise<SqlTable>;
   /** May be called at any time, and waits for no server. Later calls fail, and an open transaction is rolled back. */
   close(): Promise<void>;
 }
@@ -55,18 +64,19 @@ export interface SqlDialect<Session extends SqlSession = SqlSession> {
   /** Starts a transaction that is going to write. */
   readonly begin: Sql;
   createSession(): Session;
-  /**
-   * For write-behind: an INSERT that updates the rows whose key is there already. `columns` includes the key.
-   * A time that would be loaded as the given Date stays as it is.
-   */
-  upsert(table: Sql, key: readonly string[], columns: readonly TableColumn[], rows: Sql): Sql;
+  /** Leads the rows of an INSERT, which may have values for identity columns. */
+  readonly values: Sql;
+  /** A CASE of parameters is text, unless its ELSE names a column. */
+  readonly needsTypedCase?: true;
+  /** A parameter as a result of a CASE, where the bare one would lose its type. */
+  readonly caseResult?: (parameter: unknown) => unknown;
   /** Ends an INSERT, so that it sets `columns`, in order, in the row with the same key if `condition` holds for that. */
   updateIf(key: readonly string[], columns: readonly string[], condition: Sql): Sql;
   /** A condition that holds where a column with `isInteger` has some other value all the same. */
   isNoInteger(column: Sql): Sql;
   readonly cold: ColdDialect;
-  /** As that of Database. */
-  explain(error: unknown): Error;
+  /** As that of Database. `isOfRows` says that the statement carried the values of entries. */
+  explain(error: unknown, isOfRows?: boolean): Error;
 }
 
 /** What the cold table of a roll-over needs to know. */
@@ -75,6 +85,10 @@ export interface ColdDialect {
   readonly types: Readonly<Record<'key' | 'text' | 'number' | 'body', Sql>>;
   /** An index goes into CREATE TABLE, as there is no CREATE INDEX IF NOT EXISTS. */
   readonly hasInlineIndex?: true;
+  /** The schema goes before the name of a new index, and not before that of its table. */
+  readonly qualifiesIndex?: true;
+  /** A query that has a row if a table has this name, without a schema. */
+  findTable(name: string): Sql;
   readonly connections: number;
   /** Called first, to create a database that is missing. */
   createDatabase?(): Promise<void>;

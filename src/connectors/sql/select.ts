@@ -6,12 +6,12 @@ import type { ResultColumn, SqlDialect } from './dialect.js';
 import { type Sql, sql } from './kysely.js';
 
 /** A user's text goes in parentheses, for its OR, and ends its line, for its comment. */
-export function selectOf({ table, query, where }: Mapping, type: LoadedType, slice?: Sql): Sql {
+export function selectOf({ path, query, where }: Mapping, type: LoadedType, slice?: Sql): Sql {
   const enclosed = (text: string): Sql => sql.raw(`(${text}${/--|#/.test(text) ? '\n' : ''})`);
   const conditions = [where, type.where].flatMap((text) => (text ? [enclosed(text)] : [])).concat(slice ?? []);
   const own = query?.replace(/;$/, '');
   if (own && conditions.length === 0) return sql.raw(own);
-  const all = sql`select * from ${own ? sql`${enclosed(own)} as q` : sql.table(table)}`;
+  const all = sql`select * from ${own ? sql`${enclosed(own)} as q` : sql.id(...path)}`;
   return conditions.length > 0 ? sql`${all} where ${sql.join(conditions, sql` and `)}` : all;
 }
 

@@ -10,9 +10,10 @@ export function parameterOf(value: unknown): string | Buffer {
   return value instanceof Uint8Array ? toBuffer(value) : toJson(value);
 }
 
-/** MySQL would round a fraction. */
+/** MySQL would round a fraction, and would take other text for the number that it starts with. */
 export function integerParameterOf(value: unknown): string | Buffer {
   if (typeof value === 'number' && !Number.isInteger(value))
     throw new ValueError('is a fraction, in a column of integers');
+  if (typeof value === 'string' && !/^-?\d+$/.test(value)) throw new ValueError('is text, in a column of integers');
   return parameterOf(value);
 }

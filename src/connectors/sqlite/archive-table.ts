@@ -18,10 +18,13 @@ import { encoderFor, type Encoder } from './values.js';
 export interface Column {
   name: string;
   readonly primary: boolean;
+  /** Whether it converts nothing, as those of the handler. */
+  readonly isUntyped: boolean;
   readonly encode: Encoder;
 }
 
 const MAX_COLUMNS = 2000;
+const NO_ROOM = `needs a column, and SQLite allows ${MAX_COLUMNS}`;
 
 /** SQLite keeps the text of a definition, so a comment in it records the format and the type, out of everyone's way. */
 const MARK = new RegExp(`"${STAMP}" /\\* spaceunit format (\\d+), type (\\S*) \\*/`);
@@ -29,6 +32,8 @@ const MARK = new RegExp(`"${STAMP}" /\\* spaceunit format (\\d+), type (\\S*) \\
 const ID_SPELLINGS = USUAL_IDS.filter((name) => name !== GENERATED_ID);
 
 export const fold = (name: string): string => name.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+const twinOf = (name: string): string => `${name}_${digest(name)}`;
 
 /** The table of one type, and the column of each property. It is used inside a transaction only. */
 export class SqliteTable {
@@ -39,6 +44,8 @@ export class SqliteTable {
   /** Counts the changes to its columns. */
   revision = 0;
   #isStrict = false;
+  /** The columns and their names as they were at the savepoint, if a change awaits `settle`. */
+  #before: [Column, string][] | undefined;
 
   private constructor(
     readonly session: SqliteSession,
@@ -60,7 +67,7 @@ export class SqliteTable {
         sql`create table ${table.name} (${keyColumns}, ${sql.id(STAMP)} ${stampType}, PRIMARY KEY (${ids(newKey)}))`,
       );
     }
-    const { columns, keys, isStrict } = await session.schemaOf(table.name);
+    const { columns, keys, isStrict } = await session.schemaOf([name]);
     table.#isStrict = isStrict;
     for (const column of columns) if (!column.hidden) table.#note(column.name, column.type, column.pk > 0);
 
@@ -78,14 +85,43 @@ export class SqliteTable {
     table.key = key;
     table.keyNames = declaredId && !table.takesAnyId ? declaredId : key.map((column) => usualNameOf(column.name));
     if (!table.#named(STAMP)) await table.#add(STAMP, stampType);
+    await table.settle(true);
     return table;
+  }
+
+  /** Whether columns have been added or renamed since `settle` was last called. */
+  get isAltered(): boolean {
+    return this.#before !== undefined;
+  }
+
+  /** Keeps the changes to its columns, or undoes them and all that has been written since. */
+  async settle(keeps: boolean): Promise<void> {
+    const before = this.#before;
+    if (!before) return;
+    this.#before = undefined;
+    if (!keeps) {
+      await this.session.run(sql`rollback to columns`);
+      this.revision++;
+      this.columns.length = before.length;
+      for (const [column, name] of before) column.name = name;
+    }
+    await this.session.run(sql`release columns`);
+  }
+
+  /** Refuses early what would be refused after thousands of slow ALTERs. */
+  checkRoomFor(properties: readonly string[]): void {
+    if (this.columns.length + properties.length <= MAX_COLUMNS) return;
+    const known = new Set(this.columns.map(({ name }) => fold(name)));
+    const added = properties.filter((name) => !known.has(fold(name)) && !known.has(fold(twinOf(name))));
+    const excess = added[MAX_COLUMNS - this.columns.length];
+    if (excess !== undefined) throw ValueError.under(excess, new ValueError(NO_ROOM));
   }
 
   /** The column of a property that is not in the key, which is added if need be. `all` are the entry's properties. */
   async columnOf(property: string, all: readonly string[]): Promise<Column> {
     checkName(property);
     if (property === STAMP) throw new ValueError('has the name of the column that holds the version stamp');
-    const twin = `${property}_${digest(property)}`;
+    const twin = twinOf(property);
     if (this.takesAnyId && ID_SPELLINGS.includes(property)) {
       const isFirst = property === ID_SPELLINGS.find((name) => all.includes(name));
       return isFirst ? this.#idColumn(property) : (this.#named(twin) ?? this.#addFor(twin));
@@ -97,21 +133,25 @@ export class SqliteTable {
     const taken = this.columns.findIndex((column) => fold(column.name) === fold(property));
     const column = this.columns[taken];
     const isUsers = taken < this.columns.findIndex(({ name }) => name === STAMP);
-    return column && isUsers && !this.key.includes(column) ? column : this.#addFor(column ? twin : property);
+    if (!column) return this.#addFor(property);
+    if (this.key.includes(column)) return this.#addFor(twin);
+    if (isUsers) return column;
+    // Whichever came first, the plain name goes to the spelling that stays in lower case the longest.
+    const isMovable = column.isUntyped && column.name !== STAMP && !this.#matching(twinOf(column.name));
+    if (!isMovable || property < column.name) return this.#addFor(twin);
+    await this.#rename(column, twinOf(column.name));
+    return this.#addFor(property);
   }
 
   /** `id`, `Id` and `ID` are one name to SQL. They share a column, spelt as the first of these that has been met. */
   async #idColumn(spelling: string): Promise<Column> {
     const column = this.#matching(spelling) ?? (await this.#addFor(spelling));
-    if (ID_SPELLINGS.indexOf(spelling) < ID_SPELLINGS.indexOf(column.name)) {
-      await this.#alter(sql`rename column ${sql.id(column.name)} to ${sql.id(spelling)}`);
-      column.name = spelling;
-    }
+    if (ID_SPELLINGS.indexOf(spelling) < ID_SPELLINGS.indexOf(column.name)) await this.#rename(column, spelling);
     return column;
   }
 
   #addFor(name: string): Promise<Column> {
-    if (this.columns.length >= MAX_COLUMNS) throw new ValueError(`needs a column, and SQLite allows ${MAX_COLUMNS}`);
+    if (this.columns.length >= MAX_COLUMNS) throw new ValueError(NO_ROOM);
     return this.#add(name, this.#isStrict ? sql`ANY` : sql``);
   }
 
@@ -128,13 +168,20 @@ export class SqliteTable {
     return this.#note(name, '', false);
   }
 
+  async #rename(column: Column, name: string): Promise<void> {
+    await this.#alter(sql`rename column ${sql.id(column.name)} to ${sql.id(name)}`);
+    column.name = name;
+  }
+
   async #alter(change: Sql): Promise<void> {
+    if (!this.#before) await this.session.run(sql`savepoint columns`);
+    this.#before ??= this.columns.map((column) => [column, column.name]);
     this.revision++;
     await this.session.run(sql`alter table ${this.name} ${change}`);
   }
 
   #note(name: string, type: string, primary: boolean): Column {
-    const column = { name, primary, encode: encoderFor(type, this.#isStrict) };
+    const column = { name, primary, isUntyped: ['', 'ANY'].includes(type), encode: encoderFor(type, this.#isStrict) };
     this.columns.push(column);
     return column;
   }
@@ -151,7 +198,7 @@ async function findTable(
 ): Promise<{ name: string; format: number | undefined }> {
   const name =
     /^sqlite_/i.test(typeName) || fold(typeName) === OWN_TABLE ? `_${typeName}_${digest(typeName)}` : typeName;
-  for (const candidate of [name, `${name}_${digest(name)}`]) {
+  for (const candidate of [name, twinOf(name)]) {
     const [definition] = (await session.run(
       sql`select sql from sqlite_schema where type = 'table' and name = ${candidate} collate nocase`,
     )) as { sql: string }[];

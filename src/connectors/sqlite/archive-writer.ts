@@ -9,6 +9,8 @@ import type { RowInsert } from './connection.js';
 import { rowInsert } from './statements.js';
 import type { SqlValue } from './values.js';
 
+const ANOTHER_ID = 'the collation of the key takes its id for that of another row';
+
 const MAX_SHAPES = 500;
 /** While the thread inserts so many rows, the next are encoded. */
 const ROWS_IN_A_CALL = 250;
@@ -35,8 +37,9 @@ export class SqliteWriter {
 
   constructor(readonly table: SqliteTable) {}
 
-  async write(batch: Batch): Promise<void> {
-    const calls: Promise<void>[] = [];
+  /** Says whether any row was accepted. A column is added only with a row that needs it. */
+  async write(batch: Batch): Promise<boolean> {
+    const calls: Promise<boolean>[] = [];
     for (const [signature, shape] of byShape(batch)) {
       let plan = this.#plans.get(signature);
       if (plan?.revision !== this.table.revision) {
@@ -46,19 +49,22 @@ export class SqliteWriter {
           plan = await this.#plan(shape);
         } catch (error) {
           for (const row of shape.rows) batch.refuse(row, error);
+          await this.table.settle(false);
           continue;
         }
         if (this.#plans.size >= MAX_SHAPES) this.#plans.clear();
         this.#plans.set(signature, plan);
       }
+      const first = calls.length;
       for (let from = 0; from < shape.rows.length; from += ROWS_IN_A_CALL) {
         calls.push(this.#insert(plan, shape.rows.slice(from, from + ROWS_IN_A_CALL), batch));
       }
+      if (this.table.isAltered) await this.table.settle((await Promise.all(calls.slice(first))).includes(true));
     }
-    await Promise.all(calls);
+    return (await Promise.all(calls)).includes(true);
   }
 
-  async #insert({ properties, columns, insert }: Plan, rows: readonly Row[], batch: Batch): Promise<void> {
+  async #insert({ properties, columns, insert }: Plan, rows: readonly Row[], batch: Batch): Promise<boolean> {
     const { key, keyNames, session } = this.table;
     const values: SqlValue[] = [];
     const sent: Row[] = [];
@@ -80,9 +86,12 @@ export class SqliteWriter {
         batch.refuse(row, ValueError.under(property, error));
       }
     }
-    for (const [place, reason] of await session.insert(insert, values)) {
-      batch.refuse(sent[place]!, new ValueError(`SQLite says: ${reason}`));
+    const refused = await session.insert(insert, values);
+    for (const [place, reason] of refused) {
+      const isOthers = reason.includes(ANOTHER_ID);
+      batch.refuse(sent[place]!, new ValueError(isOthers ? ANOTHER_ID : `SQLite says: ${reason}`));
     }
+    return refused.length < sent.length;
   }
 
   async #plan({ idProperty, properties: all }: Shape): Promise<Plan> {
@@ -90,6 +99,7 @@ export class SqliteWriter {
     const isKey = (property: string): boolean =>
       table.keyNames.some((key) => key === property || (property === idProperty && fold(key) === fold(property)));
     const properties = all.filter((property) => !isKey(property));
+    table.checkRoomFor(properties);
     const columns: Column[] = [];
     for (const property of properties) {
       try {
@@ -105,11 +115,11 @@ export class SqliteWriter {
     // Every column is set, so that nothing is left of an older version that had more properties.
     const replaced = table.columns.filter((one) => !table.key.includes(one) && (!one.primary || columns.includes(one)));
     const stamp = sql.id('stored', STAMP);
-    const update = onConflictIf(
-      key,
-      namesOf(replaced),
-      sql`${stamp} is null or ${stamp} < ${sql.id('excluded', STAMP)}`,
-    );
+    const isSameId = key.map((name) => sql`${sql.id('stored', name)} = ${sql.id('excluded', name)} collate binary`);
+    const isNewer = sql`${stamp} is null or ${stamp} < ${sql.id('excluded', STAMP)}`;
+    // Only a trigger can RAISE. A bad JSON path fails the statement too, and the error quotes it.
+    const condition = sql`case when ${sql.join(isSameId, sql` and `)} then ${isNewer} else json_extract('0', ${sql.lit(ANOTHER_ID)}) end`;
+    const update = onConflictIf(key, namesOf(replaced), condition);
     // OR ABORT overrules a constraint that would skip this row, or delete another, in silence.
     const insertOf = (rows: Sql) =>
       sql`insert or abort into ${table.name} as stored (${ids(given)}) values ${rows} ${update}`;

@@ -29,7 +29,7 @@ export class SqliteArchive implements ArchiveStore {
       const stamp = this.#stampToRecord;
       try {
         await this.#pool.transact(batch.signal, async (session) => {
-          await (await this.#writerFor(session, batch)).write(batch);
+          await this.#write(session, batch);
           if (stamp === this.#recordedStamp) return;
           await session.run(sql`create table if not exists ${FACTS} (name TEXT PRIMARY KEY, value) without rowid`);
           await session.run(sql`insert into ${FACTS} values ('stamp', ${BigInt(stamp)})
@@ -60,16 +60,22 @@ export class SqliteArchive implements ArchiveStore {
     return this.#pool.close();
   }
 
-  async #writerFor(session: SqliteSession, { typeName, declaredId }: Batch): Promise<SqliteWriter> {
+  async #write(session: SqliteSession, batch: Batch): Promise<void> {
+    const { typeName, declaredId } = batch;
     // Someone else may have altered or dropped a table.
     const version = (await session.run(sql`pragma schema_version`))[0]!.schema_version;
     if (version !== this.#schemaVersion) this.#writers.clear();
     this.#schemaVersion = version;
-    let writer = this.#writers.get(typeName);
-    if (writer?.table.session !== session) {
-      this.#writers.set(typeName, (writer = new SqliteWriter(await SqliteTable.open(session, typeName, declaredId))));
+    const known = this.#writers.get(typeName);
+    if (known?.table.session === session) {
+      await known.write(batch);
+      return;
     }
-    return writer;
+    // Opening may create the table or add the stamp column, which is not done for rejected entries alone.
+    await session.run(sql`savepoint opening`);
+    const writer = new SqliteWriter(await SqliteTable.open(session, typeName, declaredId));
+    if (await writer.write(batch)) this.#writers.set(typeName, writer);
+    else await session.run(sql`rollback to opening`);
   }
 }
 

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import type * as Engine from '@photostructure/sqlite';
 import { integerOf } from '../shared/values.js';
 import type { Statement } from '../sql/kysely.js';
-import { isEntryFault } from './faults.js';
+import { blameValues, isEntryFault } from './faults.js';
 
 /** An INSERT, compiled for one row and for `size` rows, as a call into the engine costs as much as a row does. */
 export interface RowInsert {
@@ -41,11 +41,11 @@ export class SqliteConnection {
     this.#database.exec('pragma fullfsync = on; pragma checkpoint_fullfsync = on; pragma synchronous = full');
   }
 
-  /** Text is read up to its first NUL, and invalid UTF-8 becomes U+FFFD. Cast it to a blob where that matters. */
+  /** Text is read up to its first NUL, and invalid UTF-8 becomes U+FFFD. A load goes through exact-text.ts. */
   rows({ sql, parameters }: Statement): unknown[][] {
     const [statement, values] = this.#bound(sql, parameters);
     if (statement.columns().length > 0) return (statement.all(...values) as unknown[][]).map(narrowed);
-    statement.run(...values);
+    this.#write(statement, values);
     return [];
   }
 
@@ -85,7 +85,7 @@ export class SqliteConnection {
         values.slice(from * width, (from + count) * width),
       );
       try {
-        statement.run(...bound);
+        this.#write(statement, bound);
       } catch (error) {
         // A trigger may have rolled back the other rows too.
         if (!isEntryFault(error) || !this.#database.isTransaction) throw error;
@@ -112,6 +112,23 @@ export class SqliteConnection {
 
   close(): void {
     this.#database?.close();
+  }
+
+  #write(statement: Engine.StatementSyncInstance, values: readonly unknown[]): void {
+    try {
+      statement.run(...values);
+    } catch (error) {
+      throw blameValues(error, () => values.length > 0 && this.#compiles(statement.sourceSQL));
+    }
+  }
+
+  #compiles(sql: string): boolean {
+    try {
+      this.#database.prepare(sql);
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /** A value that the engine would alter is bound in another form, from which the statement makes it again. */

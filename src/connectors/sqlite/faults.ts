@@ -36,6 +36,14 @@ export function isEntryFault(error: unknown): error is Error {
   return hasCode(error, TOOBIG, CONSTRAINT, MISMATCH);
 }
 
+/**
+ * SQLite gives its general code both to a fault in a statement and to a value that a function refuses, as in a CHECK, a
+ * trigger or a generated column. `isSound` says whether the statement still compiles.
+ */
+export function blameValues(error: unknown, isSound: () => boolean): unknown {
+  return hasCode(error, ERROR) && isSound() ? Object.assign(error as Error, { errcode: CONSTRAINT }) : error;
+}
+
 export function explainSqliteError(error: unknown, file: string): Error {
   const reason = messageOf(error);
   // A deferred constraint fails the commit, and names no row.

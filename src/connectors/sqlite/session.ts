@@ -4,28 +4,31 @@ import { dirname } from 'node:path';
 import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
 import { Thread } from '../../common/thread.js';
 import { toJson } from '../shared/json.js';
+import { setOwn } from '../shared/set-own.js';
 import { toBuffer } from '../shared/values.js';
 import { type Sql, sql, type Statement } from '../sql/kysely.js';
 import { type Result, type RowInsert, SqliteConnection } from './connection.js';
+import { exactText, withExactText } from './exact-text.js';
 import { isBusy } from './faults.js';
 import { encoderFor } from './values.js';
 import { SetupError, UnavailableError } from '../../common/faults.js';
 import type { Properties } from '../../query/syntax.js';
+import type { CellFault, TablePath } from '../mapping.js';
 import { type Decoder, DECODERS } from '../shared/column-types.js';
 import type { ResultColumn, SqlSession, SqlTable, TableColumn } from '../sql/dialect.js';
 import { compile } from './statements.js';
 
-const TIME = /^(DATE|TIMESTAMP)/i;
-
 /** SQLite has no such types, and a column's declared one is all that tells of them. */
 const DECLARED: readonly [RegExp, Decoder][] = [
   [/^BOOL/i, DECODERS.boolean],
-  [TIME, (value) => (typeof value === 'string' ? DECODERS.date(value) : value)],
+  [/^(DATE|TIMESTAMP)/i, (value) => (typeof value === 'string' ? DECODERS.date(value) : value)],
   [/^JSON/i, DECODERS.json],
 ];
 
 /** A wait inside SQLite would go on after the session had been closed, and its statement could then overwrite a later one. */
 const whileBusy = retry(handleWhen(isBusy), { maxAttempts: 100, backoff: new ConstantBackoff(10) });
+
+const NOT_UTF8 = 'has text that is not UTF-8. Repair it, or load its bytes with a query that casts it to a blob';
 
 interface ColumnInfo {
   readonly name: string;
@@ -71,35 +74,45 @@ export class SqliteSession implements SqlSession {
     });
   }
 
-  async *stream(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
-    const statement = compile(select);
+  async *stream(select: Sql, fetchSize: number, fault: CellFault): AsyncGenerator<Properties[]> {
     // The first read takes the lock, and the transaction keeps it, so no fetch finds the file busy.
     await this.run(sql`begin`);
     await this.run(sql`select 1 from sqlite_schema limit 1`);
-    const names = (await this.#call((thread) => thread.call('columns', statement))).map(({ name }) => name);
+    const names = (await this.#call((thread) => thread.call('columns', compile(select)))).map(({ name }) => name);
+    const statement = compile(withExactText(select, names.length));
     const fetch = () => this.#call((thread) => thread.call('fetch', statement, fetchSize));
     for (let next: Promise<unknown[][]> | undefined = fetch(); next;) {
       const rows: unknown[][] = await next;
       // The thread works on the next batch meanwhile.
       next = rows.length < fetchSize ? undefined : fetch();
       next?.catch(() => {});
+      for (const row of rows) {
+        const invalid = exactText(row);
+        if (invalid >= 0) throw fault(objectsOf({ names, rows: [row] })[0]!, names[invalid]!, NOT_UTF8);
+      }
       yield objectsOf({ names, rows });
     }
   }
 
-  async tableOf(table: Sql): Promise<SqlTable> {
-    const { columns, keys, isStrict } = await this.schemaOf(table);
+  async tableOf(path: TablePath): Promise<SqlTable> {
+    const { columns, keys, isStrict } = await this.schemaOf(path);
     const columnOf = ({ name, type, hidden }: ColumnInfo): TableColumn => ({
       name,
       isGenerated: hidden !== 0,
-      isFinerThanDate: TIME.test(type),
+      exactly: (column) => sql`${column} collate binary`,
       encode: /^JSON/i.test(type) ? toJson : encoderFor(type, isStrict),
     });
-    return { columns: columns.map(columnOf), keys };
+    // OR ABORT overrules a constraint that would skip the row or delete another, but also the statements of triggers.
+    const settling = await this.run(sql`select 1 from sqlite_schema
+      where type = 'table' and name = ${path.at(-1)} collate nocase and sql like '%on%conflict%'`);
+    return { columns: columns.map(columnOf), keys, onConflict: settling.length > 0 ? sql`or abort` : undefined };
   }
 
-  async schemaOf(table: Sql): Promise<{ columns: ColumnInfo[]; keys: string[][]; isStrict: boolean }> {
-    const columns = (await this.run(sql`pragma table_xinfo(${table})`)) as unknown as ColumnInfo[];
+  async schemaOf(path: TablePath): Promise<{ columns: ColumnInfo[]; keys: string[][]; isStrict: boolean }> {
+    const table = sql.id(path.at(-1)!);
+    const columns = (await this.run(
+      sql`pragma ${sql.id(...path.slice(0, -1), 'table_xinfo')}(${table})`,
+    )) as unknown as ColumnInfo[];
     if (columns.length === 0) throw new SetupError(`${this.file} has no table ${compile(table).sql}`);
     const keys = [columns.filter(({ pk }) => pk).map(({ name }) => name)];
     for (const { name, unique, partial } of await this.run(sql`pragma index_list(${table})`)) {
@@ -131,7 +144,7 @@ function objectsOf({ names, rows }: Result): Properties[] {
     const row: Properties = {};
     for (let at = 0; at < names.length; at++) {
       const value = values[at];
-      row[names[at]!] = value instanceof Uint8Array ? toBuffer(value) : value;
+      setOwn(row, names[at]!, value instanceof Uint8Array ? toBuffer(value) : value);
     }
     return row;
   });

@@ -1,7 +1,7 @@
 import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import type { Class } from '../../common/decorators.js';
 import { OptionError, text } from '../../common/options.js';
-import { Mapping } from '../../connectors/mapping.js';
+import { Mapping, tablePath } from '../../connectors/mapping.js';
 import { type ColumnType, DECODERS } from '../../connectors/shared/column-types.js';
 import { nameOfClass } from '../../space/entries/graph/classes.js';
 import { instanceWith } from '../../space/entries/graph/copy.js';
@@ -57,7 +57,7 @@ function mappingOf(options: MappingOptions): Mapping {
     }
   });
   const texts = { where: where?.trim() || undefined, query: query?.trim() || undefined };
-  return new Mapping({ type, typeName, table: table ?? typeName, ...texts, columns }, (properties) =>
+  return new Mapping({ type, typeName, path: tablePath(table, typeName), ...texts, columns }, (properties) =>
     typeof type === 'string'
       ? new SpaceDocument(typeName, properties)
       : instanceWith(type.prototype as object, properties),

@@ -39,8 +39,8 @@ export class ColdTier {
   }
 
   table(): Promise<ColdTable> {
-    const { table, timeout } = this.settings;
-    const place = { table, timeout, location: this.source.location };
+    const { table, path, timeout } = this.settings;
+    const place = { table, path, timeout, location: this.source.location };
     return (this.#table ??= this.source
       .use((store) => store.coldTable(place))
       .catch((error: unknown) => {

@@ -121,6 +121,47 @@ describe('The SQLite handler', () => {
       expect(await read('Tweet')).to.have.length(120);
     });
 
+    it('rejects an entry that makes a function of a constraint fail, but not for a broken trigger', async () => {
+      db.exec("CREATE TABLE Tweet (Id PRIMARY KEY, body CHECK (body ->> 'a' IS NOT 0))");
+      const good = [1, 3].map((Id) => tweet({ Id, body: '{}' }));
+      expect(await rejectionOf(handler, tweet({ Id: 2, body: '{' }), ...good)).to.include('malformed JSON');
+      db.exec('CREATE TRIGGER broken BEFORE INSERT ON Tweet BEGIN INSERT INTO gone VALUES (1); END');
+      await failureOf(archive(handler, tweet({ Id: 4, body: '{}' })), SetupError);
+      expect(await read('Tweet')).to.have.length(2);
+    });
+
+    it('rejects an id that the collation of the key takes for that of another row', async () => {
+      db.exec('CREATE TABLE Tweet (Id TEXT COLLATE NOCASE PRIMARY KEY, n)');
+      await archive(handler, tweet({ Id: 'aB', n: 1 }));
+      const reason = await rejectionOf(handler, tweet({ Id: 'Ab', n: 2 }), tweet({ Id: 'aB', n: 3 }));
+      expect([reason.includes('another row'), await read('Tweet')]).to.deep.equal([true, [{ Id: 'aB', n: 3 }]]);
+    });
+
+    it('leaves the schema as it was after a rejection', async () => {
+      const schema = () => all("SELECT sql FROM sqlite_schema WHERE name = 'Tweet'");
+      await rejectionOf(handler, tweet({ Id: 1, bad: NaN }));
+      expect(schema()).to.deep.equal([]);
+      db.exec('CREATE TABLE Tweet (Id PRIMARY KEY, n CHECK (n > 0))');
+      await archive(handler, tweet({ Id: 1, A: 1 }));
+      const before = schema();
+      const wide = Object.fromEntries(Array.from({ length: 2100 }, (_, at) => [`k${at}`, at]));
+      for (const bad of [wide, { fresh: NaN }, { fresh: 1, n: 0 }, { fresh: 1, 'a\0': 1 }, { a: NaN }]) {
+        await rejectionOf(handler, tweet({ Id: 2, ...bad }), tweet({ Id: 3, A: 3 }), tweet({ A: 4, Id: 4 }));
+        expect(schema()).to.deep.equal(before);
+      }
+      await archive(handler, tweet({ Id: 5, fresh: 1 }));
+      expect((await read('Tweet')).map(({ Id }) => Id)).to.deep.equal([1, 3, 4, 5]);
+    });
+
+    it('names the columns of properties that differ by case alone in one way, whichever comes first', async () => {
+      const orders = ['ab Ab AB', 'AB Ab ab', 'Ab AB ab', 'AB ab Ab'].map((order) => order.split(' '));
+      for (const [at, order] of orders.entries()) {
+        for (const name of order) await archive(handler, version(`T${at}`, { Id: name, [name]: 1 }));
+        expect(await read(`T${at}`)).to.have.deep.members(await read('T0'));
+      }
+      expect(await read('T0')).to.deep.include({ Id: 'ab', ab: 1 });
+    });
+
     it('claims no row as stored when a trigger rolls the batch back', async () => {
       db.exec(`CREATE TABLE Tweet (Id PRIMARY KEY);
         CREATE TRIGGER veto BEFORE INSERT ON Tweet WHEN new.Id = 2 BEGIN SELECT RAISE(ROLLBACK, 'veto'); END`);

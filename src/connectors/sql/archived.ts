@@ -1,0 +1,39 @@
+// A table that an archive handler has written is known by its stamp column. Its rows load as the entries that they were.
+import { GENERATED_ID, USUAL_IDS } from '../../query/ids.js';
+import type { Properties } from '../../query/syntax.js';
+import type { Mapping } from '../mapping.js';
+import { digest, STAMP } from '../shared/archive-layout.js';
+import type { LoadedType } from '../tables.js';
+
+const SUFFIXED = /^(.*)_([0-9a-f]{8})$/s;
+
+/** Adds the columns whose names the handler has given a suffix. */
+export function archiveMapping(mapping: Mapping, columns: readonly string[]): Mapping {
+  if (!columns.includes(STAMP)) return mapping;
+  const suffixed = columns.flatMap((name) => {
+    const [, property = '', suffix] = SUFFIXED.exec(name) ?? [];
+    const isTaken = columns.includes(property) || mapping.statedColumnOf(property) || isMapped(mapping, name);
+    return suffix === digest(property) && !isTaken ? [{ name, property }] : [];
+  });
+  return mapping.with(suffixed);
+}
+
+/** What takes the handler's own columns out of a row: the stamp, and an `_id` that repeats the entry's id. */
+export function archiveFilter(
+  mapping: Mapping,
+  { idProperty }: LoadedType,
+  columns: readonly string[],
+): ((row: Properties) => Properties) | undefined {
+  if (!columns.includes(STAMP)) return undefined;
+  const keepsStamp = isMapped(mapping, STAMP);
+  const keepsKey = isMapped(mapping, GENERATED_ID) || idProperty?.split(', ').includes(GENERATED_ID);
+  const ids = USUAL_IDS.filter((name) => name !== GENERATED_ID).map((name) => mapping.columnOf(name));
+  return (row) => {
+    const id = ids.map((name) => row[name]).find((value) => value != null);
+    if (!keepsKey && id === row[GENERATED_ID]) delete row[GENERATED_ID];
+    if (!keepsStamp) delete row[STAMP];
+    return row;
+  };
+}
+
+const isMapped = ({ columns }: Mapping, column: string): boolean => columns.some(({ name }) => name === column);
