@@ -16,6 +16,7 @@ const BENCHMARKS = [
   'initial-load',
   'rollover',
   'tasks',
+  'grid-writes',
 ];
 const PACKAGES = ['mongodb', 'cassandra-driver', '@photostructure/sqlite', 'pg', 'bullmq', 'piscina'];
 

@@ -33,6 +33,10 @@ export class LocalUnit implements Deployment {
     return sum(this.containers, (container) => container.stats().processed);
   }
 
+  get activity(): number {
+    return sum(this.unit.workers(), (worker) => worker.activity());
+  }
+
   get isPrimary(): boolean {
     return this.unit.all(EmbeddedSpace)[0]?.mode !== 'backup';
   }

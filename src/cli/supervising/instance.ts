@@ -88,7 +88,7 @@ async function drain(unit: LocalUnit, signal: AbortSignal): Promise<Status> {
   const wasPrimary = unit.isPrimary;
   const running = unit.containers.filter((container) => container.stats().state !== 'standing-by');
   await unit.drained(signal, wasPrimary ? undefined : running);
-  return { processed: unit.processed, isPrimary: wasPrimary && unit.isPrimary };
+  return { processed: unit.processed, isPrimary: wasPrimary && unit.isPrimary, activity: unit.activity };
 }
 
 /** Resolves when the message is sent, or cannot be. */

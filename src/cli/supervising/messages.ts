@@ -36,6 +36,8 @@ export type Order =
 export interface Status {
   readonly processed: number;
   readonly isPrimary: boolean;
+  /** In the answer to a drain: rises with all work, also that which no container counts. */
+  readonly activity?: number;
 }
 
 export type InstanceMessage =

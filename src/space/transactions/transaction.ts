@@ -39,6 +39,9 @@ export class Transaction {
   /** @internal Set for work that is run again after a conflict: what it reads, it locks exclusively. */
   isRetry = false;
 
+  /** @internal Whether it was rolled back for what its work asked of it, which a repeat would ask again. */
+  wasMisused = false;
+
   /** @internal Sends the writes that were put off. Each later call on a grid waits for it. */
   beforeCall: (() => Promise<void> | undefined) | undefined;
 

@@ -90,6 +90,7 @@ export function spanningError(transaction: Transaction, partitions: Iterable<num
     `A transaction takes and locks in one partition, and this one would span partitions ${names}. It was rolled ` +
       "back. Give those entries one routing value, or read them with isolation: 'read-committed' and edit them with change().",
   );
+  transaction.wasMisused = true;
   transaction.abort(error);
   return error;
 }
