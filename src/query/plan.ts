@@ -1,5 +1,5 @@
-import { type Constraint, constraintsOf } from './constraints.js';
-import type { Interval } from './intervals.js';
+import { type Constraint, constraintOf, constraintsOf } from './constraints.js';
+import type { Bound, Interval } from './intervals.js';
 import { isMultiValued } from './path.js';
 import type { Condition, Path } from './syntax.js';
 import { timeOrValue } from './time.js';
@@ -80,6 +80,31 @@ export function isExact({ index, range }: Lookup<IndexShape>, condition: Conditi
     const sought = part.coerce ? timeOrValue(part.value) : part.value;
     return column >= 0 && column < range.prefix.length && compareValues(range.prefix[column], sought) === 0;
   });
+}
+
+/** The same for a condition that may have OR and IS NULL. The lookup need not yield all of its matches. */
+export function yieldsOnlyMatches(lookup: Lookup<IndexShape>, condition: Condition): boolean {
+  const { index, range } = lookup;
+  if (range.interval?.auxiliary) return false;
+  if (condition.kind === 'and') return condition.conditions.every((part) => yieldsOnlyMatches(lookup, part));
+  if (condition.kind === 'or') return condition.conditions.some((part) => yieldsOnlyMatches(lookup, part));
+  if (condition.kind === 'null') {
+    const column = index.paths.slice(0, range.prefix.length).findIndex(({ text }) => text === condition.path.text);
+    return column >= 0 && (kindOf(range.prefix[column]) === Kind.absent) !== condition.negated;
+  }
+  return isExact(lookup, condition) && (!range.interval || liesWithin(lookup, condition));
+}
+
+/** `isExact` takes an interval to come from the test that it is asked about, but this one may be another branch's. */
+function liesWithin({ index, range }: Lookup<IndexShape>, test: Condition): boolean {
+  const constraint = constraintOf(test);
+  if (constraint?.path.text !== index.paths[range.prefix.length]!.text) return true;
+  const { low, high } = range.interval!;
+  const reaches = (outer: Bound, inner: Bound, direction: 1 | -1): boolean => {
+    const order = compareValues(outer.value, inner.value) * direction;
+    return order > 0 || (order === 0 && (outer.inclusive || !inner.inclusive));
+  };
+  return constraint.intervals.some((one) => !one.auxiliary && reaches(one.low, low, -1) && reaches(one.high, high, 1));
 }
 
 function partsOf(condition: Condition): readonly Condition[] {

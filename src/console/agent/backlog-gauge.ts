@@ -4,10 +4,12 @@ import { withTimeout } from '../../common/timeout.js';
 
 /** A reading is kept for so many times as long as it took, so that counting takes about 5% of the time. */
 const REST_FACTOR = 20;
-/** In milliseconds, as are the next two. */
+/** In milliseconds, as are the next three. */
 const LONGEST_REST = 30_000;
 /** How long a status waits for a count, before it makes do with the last. */
 const TIMEOUT = 500;
+/** How long it waits if there is no last. */
+const FIRST_TIMEOUT = 2500;
 const OLDEST_READING = 60_000;
 
 /** Counts a container's backlog, which takes a query, no more often than the unit can afford. */
@@ -20,7 +22,13 @@ export class BacklogGauge {
 
   /** Undefined if the space cannot say. */
   async read(): Promise<Backlog | undefined> {
-    if (performance.now() >= this.#restUntil) await withTimeout(TIMEOUT, (this.#counting ??= this.#count()));
+    if (performance.now() >= this.#restUntil) {
+      await withTimeout(this.#recent ? TIMEOUT : FIRST_TIMEOUT, (this.#counting ??= this.#count()));
+    }
+    return this.#recent;
+  }
+
+  get #recent(): Backlog | undefined {
     return performance.now() - this.#last.at < OLDEST_READING ? this.#last.backlog : undefined;
   }
 

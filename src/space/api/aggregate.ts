@@ -2,10 +2,11 @@ import { inspect } from 'node:util';
 import { list, required } from '../../common/options.js';
 import { parsePath, readerOf, valuesAt } from '../../query/path.js';
 import { QueryError } from '../../query/query-error.js';
+import type { Properties } from '../../query/syntax.js';
 import { compareInTime } from '../../query/time.js';
 import { Kind, kindOf } from '../../query/values.js';
 import { copyOfValue } from '../entries/graph/copy.js';
-import { groupEntries } from '../stores/group-entries.js';
+import { grouperOf } from '../stores/group-entries.js';
 import type { StoredEntry } from '../stores/store.js';
 
 /** One figure, from the values at a path. As in SQL, absent values are left out, and `{ count: '*' }` counts entries. */
@@ -18,69 +19,126 @@ export type Aggregation =
 
 export type Aggregations = Readonly<Record<string, Aggregation>>;
 
-type Reducer = (values: unknown[], path: string) => unknown;
+/** Takes values one at a time, and keeps only what its figure needs. */
+interface Reducer {
+  add(value: unknown): void;
+  result(): unknown;
+}
 
-const REDUCERS = new Map<string, Reducer>([
-  ['count', (values) => values.length],
-  ['sum', (values, path) => (values.length > 0 ? sum(values, path) : null)],
-  ['average', (values, path) => (values.length > 0 ? Number(sum(values, path)) / values.length : null)],
-  ['min', (values, path) => extreme(values, path, -1)],
-  ['max', (values, path) => extreme(values, path, 1)],
+interface Column {
+  readonly name: string;
+  readonly valuesOf: (properties: Properties) => readonly unknown[];
+  readonly start: () => Reducer;
+}
+
+interface Row {
+  readonly keys: readonly (readonly [string, unknown])[];
+  readonly reducers: readonly Reducer[];
+}
+
+const REDUCERS = new Map<string, (path: string) => Reducer>([
+  ['count', counter],
+  ['sum', (path) => adder(path, (total) => total)],
+  ['average', (path) => adder(path, (total, count) => Number(total) / count)],
+  ['min', (path) => extreme(path, -1)],
+  ['max', (path) => extreme(path, 1)],
 ]);
+
+const THE_ENTRY = [true];
 
 /** One row of figures, or with `groupBy` one for each group, which also has the group's values under their paths. */
 export function aggregate(entries: readonly StoredEntry[], aggregations: Aggregations, groupBy?: readonly string[]) {
-  const columns = Object.entries(required('aggregations', aggregations)).map(
-    ([name, aggregation]) => [name, columnOf(name, aggregation)] as const,
-  );
-  const paths = list('groupBy', groupBy ?? []).map(parsePath);
-  const rowOf = (group: readonly StoredEntry[]): object =>
-    Object.fromEntries([
-      ...paths.map((path, index) => {
-        const value = readerOf(path)(group[0]!.properties);
-        return [groupBy![index], kindOf(value) === Kind.absent ? null : copyOfValue(value, path.text)];
-      }),
-      ...columns.map(([name, compute]) => [name, compute(group)]),
-    ]) as object;
-  return groupBy ? groupEntries(entries, paths).map(rowOf) : rowOf(entries);
+  return new Aggregator(aggregations, groupBy).add(entries).result();
 }
 
-function columnOf(name: string, aggregation: Aggregation): (entries: readonly StoredEntry[]) => unknown {
+/** `aggregate` for entries that come in pages. It keeps a row for each group, and no entry. */
+export class Aggregator {
+  readonly #columns: readonly Column[];
+  readonly #isGrouped: boolean;
+  readonly #rows: Row[] = [];
+  readonly #rowOf: (entry: StoredEntry) => Row;
+
+  constructor(aggregations: Aggregations, groupBy: readonly string[] | undefined) {
+    this.#columns = Object.entries(required('aggregations', aggregations)).map(([name, one]) => columnOf(name, one));
+    this.#isGrouped = groupBy !== undefined;
+    const paths = list('groupBy', groupBy ?? []).map(parsePath);
+    this.#rowOf = grouperOf(paths, ({ properties }) => {
+      const keys = paths.map((path, index) => {
+        const value = readerOf(path)(properties);
+        return [groupBy![index]!, kindOf(value) === Kind.absent ? null : copyOfValue(value, path.text)] as const;
+      });
+      this.#rows.push(this.#newRow(keys));
+      return this.#rows.at(-1)!;
+    });
+  }
+
+  add(entries: readonly StoredEntry[]): this {
+    for (const entry of entries) {
+      const { reducers } = this.#rowOf(entry);
+      this.#columns.forEach(({ valuesOf }, place) => {
+        for (const value of valuesOf(entry.properties)) if (kindOf(value) !== Kind.absent) reducers[place]!.add(value);
+      });
+    }
+    return this;
+  }
+
+  result(): object {
+    const objectOf = ({ keys, reducers }: Row): object =>
+      Object.fromEntries([...keys, ...this.#columns.map(({ name }, at) => [name, reducers[at]!.result()] as const)]);
+    return this.#isGrouped ? this.#rows.map(objectOf) : objectOf(this.#rows[0] ?? this.#newRow([]));
+  }
+
+  #newRow(keys: Row['keys']): Row {
+    return { keys, reducers: this.#columns.map(({ start }) => start()) };
+  }
+}
+
+function columnOf(name: string, aggregation: Aggregation): Column {
   const [[kind, text] = [], ...others] = Object.entries<unknown>(aggregation ?? {});
-  const reduce = REDUCERS.get(kind ?? '');
-  if (!reduce || typeof text !== 'string' || others.length > 0) {
+  const reducerOf = REDUCERS.get(kind ?? '');
+  if (!reducerOf || typeof text !== 'string' || others.length > 0) {
     throw new QueryError(
       `"${name}" must have one of ${[...REDUCERS.keys()].join(', ')}, with a path: ${inspect(aggregation)}`,
     );
   }
-  if (kind === 'count' && text === '*') return (entries) => entries.length;
-  const path = parsePath(text);
-  return (entries) =>
-    reduce(
-      entries.flatMap(({ properties }) => valuesAt(path, properties)).filter((value) => kindOf(value) !== Kind.absent),
-      text,
-    );
+  const path = kind === 'count' && text === '*' ? undefined : parsePath(text);
+  return {
+    name,
+    valuesOf: (properties) => (path ? valuesAt(path, properties) : THE_ENTRY),
+    start: () => reducerOf(text),
+  };
 }
 
-function sum(values: readonly unknown[], path: string): number | bigint {
+function counter(): Reducer {
+  let count = 0;
+  return { add: () => count++, result: () => count };
+}
+
+function adder(path: string, figureOf: (total: number | bigint, count: number) => unknown): Reducer {
   let total: number | bigint = 0;
-  for (const value of values) {
-    if (typeof value !== 'number' && typeof value !== 'bigint') throw unfit(value, path, 'added up');
-    const rough: number = Number(total) + Number(value);
-    const isWhole: boolean = [total, value].every((part) => typeof part === 'bigint' || Number.isSafeInteger(part));
-    const needsBigint: boolean = typeof total === 'bigint' || typeof value === 'bigint' || !Number.isSafeInteger(rough);
-    total = isWhole && needsBigint ? BigInt(total) + BigInt(value) : rough;
-  }
-  return total;
+  let count = 0;
+  return {
+    add(value) {
+      if (typeof value !== 'number' && typeof value !== 'bigint') throw unfit(value, path, 'added up');
+      const rough = Number(total) + Number(value);
+      const isWhole = [total, value].every((part) => typeof part === 'bigint' || Number.isSafeInteger(part));
+      const needsBigint = typeof total === 'bigint' || typeof value === 'bigint' || !Number.isSafeInteger(rough);
+      total = isWhole && needsBigint ? BigInt(total) + BigInt(value) : rough;
+      count++;
+    },
+    result: () => (count > 0 ? figureOf(total, count) : null),
+  };
 }
 
-function extreme(values: readonly unknown[], path: string, direction: 1 | -1): unknown {
+function extreme(path: string, direction: 1 | -1): Reducer {
   let best: unknown = null;
-  for (const value of values) {
-    if (kindOf(value) === Kind.other) throw unfit(value, path, 'put in order');
-    if (best === null || compareInTime(value, best) * direction > 0) best = value;
-  }
-  return copyOfValue(best, path);
+  return {
+    add(value) {
+      if (kindOf(value) === Kind.other) throw unfit(value, path, 'put in order');
+      if (best === null || compareInTime(value, best) * direction > 0) best = value;
+    },
+    result: () => copyOfValue(best, path),
+  };
 }
 
 function unfit(value: unknown, path: string, done: string): QueryError {

@@ -88,8 +88,8 @@ const OPTION_NAMES = {
 
 /** What the calls take that lock nothing. They check it themselves. */
 export const LOOK_OPTION_NAMES = {
-  count: ['isolation'],
-  aggregate: ['isolation', 'groupBy'],
+  count: ['isolation', 'signal'],
+  aggregate: ['isolation', 'signal', 'groupBy'],
   iterator: ['isolation', 'projections', 'fifo', 'signal', 'max'],
 };
 
@@ -110,6 +110,8 @@ export class Calls {
       transaction,
       timeout: duration('timeout', timeout),
       signal,
+      // The default is for locks and room, and may be shorter than a grid's fail-over.
+      isTimed: options.timeout !== undefined && timeout > 0,
       mode: oneOf('mode', mode, MODES),
       lease: duration('lease', lease),
       returnPrevious: options.returnPrevious,
@@ -147,6 +149,7 @@ export class Calls {
       transaction,
       timeout: duration('timeout', timeout),
       signal,
+      isTimed: timeout > 0,
       access,
       lockTimeout: waitsForLocks ? this.defaults.defaultWriteTimeout : 0,
       max: single ? 1 : max === Infinity ? max : wholeNumber('max', max, 0),

@@ -8,11 +8,21 @@ import { checkedId } from '../entries/identity.js';
 import { SpaceDocument } from '../entries/space-document.js';
 import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import { InvalidEntryError } from '../errors.js';
-import { locks, partitionsOf, type QueryPlan, type SpaceStore } from '../stores/store.js';
+import { bounded, boundedFind, boundedPages } from '../stores/cluster/bounded-call.js';
+import { inAnyOrder } from '../stores/cluster/paging.js';
+import {
+  type FindCall,
+  locks,
+  partitionsOf,
+  type QueryPlan,
+  type Selection,
+  type SpaceStore,
+  type StoredEntry,
+} from '../stores/store.js';
 import { Misses } from '../transactions/misses.js';
 import { TransactionManager } from '../transactions/transaction-manager.js';
 import { currentTransaction, type Transaction } from '../transactions/transaction.js';
-import { aggregate } from './aggregate.js';
+import { Aggregator } from './aggregate.js';
 import {
   Calls,
   type ChangeOptions,
@@ -57,7 +67,7 @@ type AnyTemplate = Template<object>;
 type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
 /** A compound id may also be an object with its properties. */
 type IdLike = EntryId | Readonly<Record<string, IdValue>>;
-type LookOptions = Pick<ReadOptions, 'isolation'>;
+type LookOptions = Pick<ReadOptions, 'isolation' | 'signal'>;
 
 /** Reads and writes a space. Entries are copied on the way in and on the way out. */
 export class GigaSpace {
@@ -98,16 +108,22 @@ export class GigaSpace {
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.onGrid) await learnIds(documentTypesOf([entry], this.space.types), store);
-    return writeOne(entry, store, this.space.types, call);
+    if (!store.onGrid) return writeOne(entry, store, this.space.types, call);
+    return bounded(store, call, async (call) => {
+      await learnIds(documentTypesOf([entry], this.space.types), store);
+      return writeOne(entry, store, this.space.types, call);
+    });
   }
 
   /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
     const call = this.#calls.write(options, this.#transaction());
     const { store } = this;
-    if (store.onGrid) await learnIds(documentTypesOf(list('entries', entries), this.space.types), store);
-    return writeMany(entries, store, this.space.types, call);
+    if (!store.onGrid) return writeMany(entries, store, this.space.types, call);
+    return bounded(store, call, async (call) => {
+      await learnIds(documentTypesOf(list('entries', entries), this.space.types), store);
+      return writeMany(entries, store, this.space.types, call);
+    });
   }
 
   async read<Q extends AnyTemplate, Paths extends string = string>(
@@ -168,13 +184,19 @@ export class GigaSpace {
   async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
     checkOptionNames(options, LOOK_OPTION_NAMES.count);
     const call = this.#calls.find('look', false, options, this.#transaction());
-    return this.store.count(bind(template, this.space.types), call);
+    const { store } = this;
+    const bound = bind(template, this.space.types);
+    return bounded(store, call, (call) => store.count(store.onGrid ? inAnyOrder(bound) : bound, call));
   }
 
   /** Removes every match that no other transaction holds, and resolves to their number. */
   async clear(template: AnyTemplate, options?: never): Promise<number> {
     refuseOptions('clear', options);
-    return (await this.#stored('take', false, template, {})).found.length;
+    const call = this.#calls.find('take', false, {}, this.#transaction());
+    const bound = bind(template, this.space.types);
+    const found = await this.store.find(bound, call);
+    noteMisses(call, bound, found);
+    return found.length;
   }
 
   /** Edits every match, all or none, and resolves to their number. Entries keep their leases unless one is given. */
@@ -182,10 +204,12 @@ export class GigaSpace {
     if (!(changes instanceof ChangeSet)) throw new InvalidEntryError('A change needs a ChangeSet');
     const call = this.#calls.change(options, this.#transaction());
     const bound = bind(template, this.space.types);
-    if (!flag('upsert', options.upsert ?? false)) return changeMatches(this.store, bound, changes, call);
-    await learnIds([bound.type], this.store);
-    const { lease } = this.#calls.write({ lease: options.lease || undefined }, undefined);
-    return upsert(this.store, bound, changes, call, lease);
+    return bounded(this.store, call, async (call) => {
+      if (!flag('upsert', options.upsert ?? false)) return changeMatches(this.store, bound, changes, call);
+      await learnIds([bound.type], this.store);
+      const { lease } = this.#calls.write({ lease: options.lease || undefined }, undefined);
+      return upsert(this.store, bound, changes, call, lease);
+    });
   }
 
   /** Computes figures over the matches, such as `{ total: { sum: 'amount' } }`: one row, or one for each group. */
@@ -199,11 +223,16 @@ export class GigaSpace {
     options: LookOptions & Grouping<WholeEntryOf<Q>, Keys> = {},
   ): Promise<Aggregated<A, WholeEntryOf<Q>, Keys>> {
     checkOptionNames(options, LOOK_OPTION_NAMES.aggregate);
-    const { found } = await this.#stored('look', false, template, options);
-    return aggregate(found, aggregations, options.groupBy) as Aggregated<A, WholeEntryOf<Q>, Keys>;
+    const call = this.#calls.find('look', false, options, this.#transaction());
+    const bound = bind(template, this.space.types);
+    const aggregator = new Aggregator(aggregations, options.groupBy);
+    // An ORDER BY gives the order of the rows.
+    const isOrdered = !this.store.onGrid || (options.groupBy && bound.query.orderBy.length > 0);
+    for await (const page of this.#pages(isOrdered ? bound : inAnyOrder(bound), call)) aggregator.add(page);
+    return aggregator.result() as Aggregated<A, WholeEntryOf<Q>, Keys>;
   }
 
-  /** Yields the matches as they were when the loop began, copying one at a time. It locks nothing. */
+  /** Yields once each entry that matches throughout the loop, and none that is written new meanwhile. It locks nothing. */
   async *iterator<Q extends AnyTemplate, Paths extends string = string>(
     template: Q,
     options: Projecting<
@@ -213,10 +242,14 @@ export class GigaSpace {
     > = {},
   ): AsyncGenerator<EntryOf<Q, Paths>, void> {
     checkOptionNames(options, LOOK_OPTION_NAMES.iterator);
-    const { found, copy } = await this.#stored('look', false, template, options);
-    for (const stored of found) {
-      options.signal?.throwIfAborted();
-      yield copy(stored) as EntryOf<Q, Paths>;
+    const call = this.#calls.find('look', false, options, this.#transaction());
+    const bound = bind(template, this.space.types, { fifo: options.fifo });
+    const copy = copierOf(bound.form, options.projections ?? bound.projections);
+    for await (const page of this.#pages(bound, call)) {
+      for (const stored of page) {
+        options.signal?.throwIfAborted();
+        yield copy(stored) as EntryOf<Q, Paths>;
+      }
     }
   }
 
@@ -255,16 +288,22 @@ export class GigaSpace {
     return whenReady(this.#stored(verb, single, template, options), ({ found, copy }) => found.map(copy) as T[]);
   }
 
-  #stored(verb: 'read' | 'look' | 'take', single: boolean, template: unknown, options: ReadOptions) {
+  async *#pages(selection: Selection, call: FindCall) {
+    const { store } = this;
+    if (store.onGrid) yield* boundedPages(store, call, store.pages(selection, call));
+    else yield await store.find(selection, call);
+  }
+
+  #stored(verb: 'read' | 'take', single: boolean, template: unknown, options: ReadOptions) {
     const call = this.#calls.find(verb, single, options, this.#transaction());
     const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
     const copy = copierOf(bound.form, options.projections ?? bound.projections);
-    return whenReady(this.store.find(bound, call), (found) => {
-      // These can find nothing although a match is there for the taking.
-      const isPartial = call.max === 0 || bound.grouped || isArranged(bound.query);
-      if (locks(call) && call.transaction && !(isPartial && found.length === 0)) {
-        Misses.noteQuery(call.transaction, bound, found);
-      }
+    const { store } = this;
+    const finding = store.onGrid
+      ? boundedFind(store, call, (call) => store.find(bound, call))
+      : store.find(bound, call);
+    return whenReady(finding, (found) => {
+      noteMisses(call, bound, found);
       return { found, copy };
     });
   }
@@ -280,7 +319,11 @@ export class GigaSpace {
     const type = this.space.types.of(named);
     const ids = list('ids', given).map((id) => checkedId(id, type.declaredId, type.name));
     const copy = copierOf(formOf(named), options.projections);
-    return whenReady(this.store.findByIds(type, ids, call), (found) => {
+    const { store } = this;
+    const finding = store.onGrid
+      ? boundedFind(store, call, (call) => store.findByIds(type, ids, call))
+      : store.findByIds(type, ids, call);
+    return whenReady(finding, (found) => {
       if (call.transaction && locks(call)) Misses.noteIds(call.transaction, type, ids, found);
       return found.map((stored) => stored && (copy(stored) as T));
     });
@@ -300,6 +343,14 @@ export class GigaSpace {
       );
     }
     return undefined;
+  }
+}
+
+function noteMisses(call: FindCall, selection: Selection, found: readonly StoredEntry[]): void {
+  // These can find nothing although a match is there for the taking.
+  const isPartial = call.max === 0 || selection.grouped || isArranged(selection.query);
+  if (locks(call) && call.transaction && !(isPartial && found.length === 0)) {
+    Misses.noteQuery(call.transaction, selection, found);
   }
 }
 

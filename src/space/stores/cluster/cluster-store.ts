@@ -18,6 +18,7 @@ import { addSurveys, type Survey } from '../survey.js';
 import { isArranged } from '../../api/template.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
+import { countPages, pagesOf } from './paging.js';
 import type { Cluster, PartitionStore } from './partition-store.js';
 import { idRoutedTo, partitionOfDraft, partitionOfQuery } from './routing.js';
 import { Scatter } from './scatter.js';
@@ -38,6 +39,10 @@ export class ClusterStore implements GridStore {
 
   get size(): number {
     return sum(this.partitions.map(({ size }) => size));
+  }
+
+  get silence(): number {
+    return Math.max(...this.partitions.map(({ silence }) => silence));
   }
 
   get lapses(): number {
@@ -61,17 +66,21 @@ export class ClusterStore implements GridStore {
   async find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
     const routed = this.#routed(selection);
     if (routed) return routed.find(selection, call);
-    return this.cluster.waitForMatch(selection.type, call, () =>
-      this.#scatter.find(selection, { ...call, timeout: 0 }),
-    );
+    return this.cluster.waitForMatch(selection, call, () => this.#scatter.find(selection, { ...call, timeout: 0 }));
   }
 
   async findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
-    return this.cluster.waitForMatch(type, call, () => this.#scatter.findByIds(type, ids, { ...call, timeout: 0 }));
+    return this.cluster.waitForMatch({ type, ids }, call, () =>
+      this.#scatter.findByIds(type, ids, { ...call, timeout: 0 }),
+    );
+  }
+
+  pages(selection: Selection, call: FindCall) {
+    return pagesOf(this, this.#targets(selection), selection, call);
   }
 
   async count(selection: Selection, call: FindCall): Promise<number> {
-    if (isArranged(selection.query)) return (await this.#scatter.peek(selection, call)).size;
+    if (isArranged(selection.query)) return countPages(this.pages(selection, call));
     return sum(await Promise.all(this.#targets(selection).map((store) => store.count(selection, call))));
   }
 

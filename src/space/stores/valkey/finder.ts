@@ -10,6 +10,7 @@ import { decodeRecord } from './record.js';
 import { readPage, type ReadContext } from './scan.js';
 import { type ExactProbe, exactProbe, matches } from './search.js';
 import { escaped, idKeyOf } from './sort-key.js';
+import type { Takes } from './takes.js';
 import { KeyedMutex } from '../../../common/keyed-mutex.js';
 
 /** Keeps one step from holding the server up for long. */
@@ -24,11 +25,12 @@ export class Finder {
   constructor(
     private readonly partition: Partition,
     private readonly catalog: Catalog,
+    private readonly takes: Takes,
   ) {}
 
   async view<T>(
     type: SpaceType,
-    { transaction, access }: Pick<ReadContext, 'transaction' | 'access'>,
+    { transaction, access, signal }: Pick<ReadContext, 'transaction' | 'access' | 'signal'>,
     work: (context: ReadContext) => Promise<T>,
   ): Promise<T> {
     const { partition } = this;
@@ -36,7 +38,7 @@ export class Finder {
     return this.catalog.use(async (schema) => {
       // With no table to look into, no step would notice that another process has just written the type's first entry.
       if (schema.familyOf(type).length === 0) await partition.run('types', { schema: schema.revision });
-      return work({ partition, schema, transaction, access });
+      return work({ partition, schema, transaction, access, signal });
     });
   }
 
@@ -67,13 +69,33 @@ export class Finder {
     return ids.map((id) => found.get(keyOfId(id)));
   }
 
+  /** The version that each of these entries has now, if any. */
+  async reread(entries: readonly StoredEntry[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
+    const reads = [...new Set(entries.map(({ type }) => type))].map((type) =>
+      this.view(type, call, async (context) => {
+        const ids = entries.filter((entry) => entry.type === type).map(({ id }) => idKeyOf(id));
+        const { free } = await readPage(context, { table: context.schema.of(type)!, ranges: [], ids });
+        return [type, new Map(free.map((entry) => [keyOfId(entry.id), entry]))] as const;
+      }),
+    );
+    const current = new Map(await Promise.all(reads));
+    return entries.map(({ type, id }) => current.get(type)!.get(keyOfId(id)));
+  }
+
   /** Those of the entries that were still as they had been found. */
-  async acquire(entries: readonly StoredEntry[], { access, transaction, updating }: FindCall, grouping?: object) {
+  async acquire(entries: readonly StoredEntry[], call: FindCall, grouping?: object) {
+    const { access, transaction, updating } = call;
     if (entries.length === 0) return [];
     if (transaction && access !== 'take') this.partition.sessionOf(transaction).seesOwn = true;
     const json = { access, updating, runs: versionsOf(entries), ...grouping };
-    const outcomes = await this.partition.run<number[]>('acquire', json, { transaction, durable: true });
-    return entries.filter((_, place) => outcomes[place] === 1);
+    return this.takes.run(call, async (terms) => {
+      const outcomes = await this.partition.run<number[]>(
+        'acquire',
+        { ...json, ...terms },
+        { transaction, durable: true },
+      );
+      return entries.filter((_, place) => outcomes[place] === 1);
+    });
   }
 
   async lock(entries: readonly StoredEntry[], { access, transaction }: FindCall): Promise<Locking> {
@@ -113,10 +135,19 @@ export class Finder {
         unless: found.length === 0 ? others : undefined,
         max: Math.min(LARGEST_CLAIM, max - found.length),
       };
-      const records = await this.partition.run<string[]>('claim', json, { transaction, durable: true });
-      if (records[0] === '') return undefined;
-      for (const record of records) found.push(decodeRecord(record, table.type));
-      if (records.length < json.max) break;
+      let isRefused = false;
+      const entries = await this.takes.run(call, async (terms) => {
+        const records = await this.partition.run<string[]>(
+          'claim',
+          { ...json, ...terms },
+          { transaction, durable: true },
+        );
+        isRefused = records[0] === '';
+        return isRefused ? [] : records.map((record) => decodeRecord(record, table.type));
+      });
+      if (isRefused) return undefined;
+      found.push(...entries);
+      if (entries.length < json.max) break;
     }
     return found;
   }

@@ -3,9 +3,9 @@ import { SpaceUnitError } from '../../../common/errors.js';
 import type { Logger } from '../../../common/logger.js';
 import { startTimer } from '../../../common/timer.js';
 import { ClusterStore } from '../cluster/cluster-store.js';
-import type { Cluster } from '../cluster/partition-store.js';
+import type { Cluster, Sought } from '../cluster/partition-store.js';
 import { GridUnavailableError, StorageError } from '../../errors.js';
-import type { Call, GridStore, ServedStore } from '../store.js';
+import type { Call, FindCall, GridStore, ServedStore, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
@@ -14,6 +14,7 @@ import type { Service } from './heartbeat.js';
 import { FORMAT, OLDER_FORMAT, partitionPrefix, spaceKey } from './keys.js';
 import { Link } from './link.js';
 import { checkServer } from './requirements.js';
+import { Waiters } from './waiters.js';
 import { type TopicFilter, forWriters, Wakeups } from './wakeups.js';
 import { Servers } from '../../../connectors/valkey/servers.js';
 import { ValkeyStore } from './valkey-store.js';
@@ -26,6 +27,7 @@ const CLOSE_TIMEOUT = 5000;
 export class Grid implements Cluster {
   readonly servers: Servers;
   readonly wakeups = new Wakeups();
+  readonly waiters = new Waiters();
   readonly pins = new WeakMap<Transaction, number>();
   partitions = 1;
   /** Whether clients have to wait until a partition is loaded. */
@@ -115,18 +117,12 @@ export class Grid implements Cluster {
     return this.clustered.partitions as readonly ValkeyStore[];
   }
 
-  async waitForMatch<Found extends readonly unknown[]>(
-    type: SpaceType,
-    call: Call,
+  waitForMatch<Found extends readonly (StoredEntry | undefined)[]>(
+    sought: Sought,
+    call: FindCall,
     find: () => Promise<Found>,
   ): Promise<Found> {
-    let found!: Found;
-    await this.wakeups.until(
-      this.#filterFor(type),
-      call,
-      async () => (found = await find()).some(Boolean) || undefined,
-    );
-    return found;
+    return this.waiters.wait(sought, undefined, call, find);
   }
 
   waitForLocks<T>(call: Call, attempt: () => Promise<T | undefined>): Promise<T | undefined> {
@@ -145,6 +141,7 @@ export class Grid implements Cluster {
     if (this.#closed) return;
     const reason = (this.#closed = new SpaceUnitError(`The space "${this.name}" has been stopped`));
     this.wakeups.failAll(reason);
+    this.waiters.failAll(reason);
     this.#registry.close(reason);
     const disconnect = (): void => this.#stores.forEach((store) => store.disconnect(reason));
     const stopTimer = startTimer(CLOSE_TIMEOUT, disconnect);

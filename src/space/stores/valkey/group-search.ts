@@ -1,13 +1,10 @@
 import { arrange } from '../arrange.js';
-import { type Selection, selects, type StoredEntry } from '../store.js';
-import { decodeParked } from './parkings.js';
-import { decodeRecord } from './record.js';
+import type { Selection, StoredEntry } from '../store.js';
+import { Barriers } from './barriers.js';
 import { type ReadContext, writeOrderProbe } from './scan.js';
 import { firstInOrder } from './search.js';
-import { BEYOND, escaped, type LexRange } from './sort-key.js';
+import { BEYOND, type LexRange } from './sort-key.js';
 import type { Table } from './table.js';
-
-type BarrierReply = [since: string, groups: string[], locks: [string, number, string, string][], parkings: string[]];
 
 interface GroupedMatches {
   readonly found: StoredEntry[];
@@ -24,12 +21,12 @@ export class GroupSearch {
   async find(context: ReadContext, selection: Selection, max: number, despiteLocks = false): Promise<GroupedMatches> {
     const tables = context.schema.familyOf(selection.type);
     if (tables.length === 0 || max === 0) return { found: [], since: 0 };
-    const { since, barriers } = await readBarriers(context, selection, despiteLocks ? [] : tables);
+    const barriers = await Barriers.read(context, selection, tables, despiteLocks);
     const search = (table: Table): Promise<StoredEntry[]> => {
       const mayGo = (entry: StoredEntry): boolean =>
-        entry.sequence < (barriers.get(table.groupOf(entry.properties)) ?? since) && !selection.skip?.(entry);
+        entry.sequence < barriers.of(table.groupOf(entry.properties)) && !selection.skip?.(entry);
       const filter = (entry: StoredEntry): boolean => selection.test(entry.properties) && mayGo(entry);
-      const free = { ...context, freeOnly: true };
+      const free = { ...context, freeOnly: true, prepare: (page: readonly StoredEntry[]) => barriers.cover(page) };
       // A group may span a class and its subclasses, and only the oldest of each can be merged in order.
       if (tables.length > 1)
         return firstInOrder(free, writeOrderProbe(table, selection, []), selection, { filter, max });
@@ -52,35 +49,6 @@ export class GroupSearch {
     const found = (await Promise.all(tables.map(search))).flat();
     if (found.length > 0 && !despiteLocks)
       this.#lastServed.set(tables[0]!.key, tables[0]!.groupOf(found.at(-1)!.properties));
-    return { found: arrange(found, selection, max), since };
+    return { found: arrange(found, selection, max), since: barriers.since };
   }
-}
-
-/** For each group that has one, the sequence number from which on its entries have to wait. */
-async function readBarriers(
-  { partition, schema, transaction }: ReadContext,
-  selection: Selection,
-  tables: readonly Table[],
-) {
-  const json = {
-    schema: schema.revision,
-    types: tables.map(({ key }) => key),
-    consumer: escaped(selection.consumer ?? ''),
-  };
-  const [tick, groups, locks, parkings] = await partition.run<BarrierReply>('barriers', json, { transaction });
-  const since = Number(tick);
-  const barriers = new Map(groups.map((group) => [group, -Infinity]));
-  const bar = (entry: StoredEntry, from: number): void => {
-    const group = schema.of(entry.type)!.groupOf(entry.properties);
-    barriers.set(group, Math.min(from, barriers.get(group) ?? since));
-  };
-  for (const [key, byGroup, ...records] of locks) {
-    const versions = records.map((record) => record && decodeRecord(record, schema.tables.get(key)!.type));
-    const match = versions.find((version) => version && selects(selection, version));
-    if (match) bar(match, byGroup && match === versions[0] ? -Infinity : match.sequence);
-  }
-  for (const { entry, containerName } of parkings.map((parking) => decodeParked(parking, schema))) {
-    if (containerName === selection.consumer || selects(selection, entry)) bar(entry, entry.sequence);
-  }
-  return { since, barriers };
 }

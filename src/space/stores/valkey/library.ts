@@ -11,6 +11,7 @@ export type Step =
   | 'commit'
   | 'deliver'
   | 'forwards'
+  | 'gather'
   | 'ledger'
   | 'lock'
   | 'overdraw'
@@ -26,8 +27,10 @@ export type Step =
   | 'serve'
   | 'survey'
   | 'tally'
+  | 'traverse'
   | 'types'
   | 'unpark'
+  | 'versions'
   | 'wait'
   | 'walk'
   | 'write';

@@ -1,10 +1,19 @@
-import { type EntryId, keyOfId } from '../../../query/ids.js';
+import type { EntryId } from '../../../query/ids.js';
 import { decodeParking } from '../entry-codec.js';
 import type { Fate, Parking } from '../store.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord, tailOf } from './record.js';
 import type { Schema } from './schema.js';
 import { escaped, idKeyOf } from './sort-key.js';
+import type { Table } from './table.js';
+
+/** What `parkingsAt` of `2-parkings.lua` gives. */
+export type ParkedReply = [parkings: string[], isAll: number];
+
+/** What the index of parkings lists those of a FIFO group under. */
+export function startOfGroup({ key }: Table, group: string): string {
+  return `g${key}\x03${group}\x03`;
+}
 
 export function decodeParked(text: string, schema: Schema): Parking {
   const [containerName, type, details] = text.split('\x03', 3) as [string, string, string];
@@ -12,12 +21,21 @@ export function decodeParked(text: string, schema: Schema): Parking {
   return decodeParking(details, decodeRecord(record, schema.tables.get(type)!.type));
 }
 
-export async function parkedIn(partition: Partition, schema: Schema, containerName: string): Promise<Parking[]> {
-  const texts = await partition.run<string[]>('parked', {
-    schema: schema.revision,
-    containerName: escaped(containerName),
-  });
-  const parkings = texts.map((text) => decodeParked(text, schema));
+/** What a container has parked, or only under these ids, oldest first. */
+export async function parkedIn(
+  partition: Partition,
+  schema: Schema,
+  containerName: string,
+  ids?: readonly EntryId[],
+): Promise<Parking[]> {
+  const lot = `${escaped(containerName)}\x03`;
+  const keys = ids && new Set(ids.map(idKeyOf));
+  const starts = keys ? [...keys].map((key) => `i${lot}${key}\x03`) : [`i${lot}`];
+  const [texts] = await partition.run<ParkedReply>('parked', { schema: schema.revision, starts });
+  const parkings = texts
+    .filter((text) => text.startsWith(lot))
+    .map((text) => decodeParked(text, schema))
+    .filter(({ entry }) => keys?.has(idKeyOf(entry.id)) ?? true);
   return parkings.sort((a, b) => a.parkedAt.getTime() - b.parkedAt.getTime() || a.entry.stamp - b.entry.stamp);
 }
 
@@ -28,10 +46,7 @@ export async function unpark(
   ids: readonly EntryId[] | undefined,
   fate: Fate,
 ): Promise<number> {
-  const keys = ids && new Set(ids.map(keyOfId));
-  const chosen = (await parkedIn(partition, schema, containerName)).filter(
-    ({ entry }) => keys?.has(keyOfId(entry.id)) ?? true,
-  );
+  const chosen = await parkedIn(partition, schema, containerName, ids);
   // An id may be parked in several versions, and a step takes each id once.
   const rounds: string[][] = [];
   const met = new Map<string, number>();

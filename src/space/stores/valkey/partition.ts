@@ -59,10 +59,18 @@ export class Partition {
   parkedCounts = new Map<string, string>();
   /** Counts replies, so that a heartbeat can tell whether its figures are the latest. */
   replies = 0;
+  /** The steps that await a reply, and since when there has been none. */
+  #owed = 0;
+  #owedSince = 0;
 
   constructor(private readonly options: PartitionOptions) {
     this.link = new Link(options.servers, options.prefix);
     this.isOneOfMany = options.isOneOfMany;
+  }
+
+  /** For how many milliseconds the server has been owing a reply, or 0. */
+  get silence(): number {
+    return this.#owed > 0 ? performance.now() - this.#owedSince : 0;
   }
 
   sessionOf(transaction: Transaction): Session {
@@ -116,11 +124,18 @@ export class Partition {
   }
 
   async #send<Result>(step: Step, json: object, records: RunOptions['records'], durable: boolean) {
-    const loading = this.gate?.before(step);
-    if (loading) await loading;
     let reply: Reply;
-    do reply = await this.link.send({ step, json, records, durable });
-    while (reply[0] === 'again');
+    if (this.#owed++ === 0) this.#owedSince = performance.now();
+    try {
+      const loading = this.gate?.before(step);
+      if (loading) await loading;
+      do {
+        reply = await this.link.send({ step, json, records, durable });
+        this.#owedSince = performance.now();
+      } while (reply[0] === 'again');
+    } finally {
+      this.#owed--;
+    }
     const [status, size, gained, result] = reply;
     this.size = size;
     this.replies++;

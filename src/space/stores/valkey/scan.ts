@@ -4,14 +4,15 @@ import type { Path } from '../../../query/syntax.js';
 import { type Key, Kind, kindOf } from '../../../query/values.js';
 import type { Access, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
+import type { Step } from './library.js';
 import type { Partition } from './partition.js';
 import { decodeRecord } from './record.js';
 import type { Schema } from './schema.js';
 import { idKeyOf, type LexRange, lexRangeOf } from './sort-key.js';
 import type { Index, Table } from './table.js';
 
-const SMALLEST_PAGE = 16;
-const LARGEST_PAGE = 2000;
+export const SMALLEST_PAGE = 16;
+export const LARGEST_PAGE = 2000;
 
 /** Who is looking. */
 export interface ReadContext {
@@ -19,9 +20,12 @@ export interface ReadContext {
   readonly schema: Schema;
   readonly transaction: Transaction | undefined;
   readonly access: Access;
+  readonly signal?: AbortSignal | undefined;
   readonly freeOnly?: boolean;
   /** Is shown both versions of every entry of the table that another transaction holds. */
   readonly onForeign?: (entry: StoredEntry) => void;
+  /** Is shown each page ahead of the filter, to read what that needs. */
+  readonly prepare?: (page: readonly StoredEntry[]) => Promise<void>;
 }
 
 /** The places in a table where a query's matches lie. */
@@ -61,29 +65,34 @@ export function probeOf(table: Table, { query }: Selection, lookups: readonly Lo
   return { table, ranges, ids, exact, lookups };
 }
 
+/** Runs a step of `4-views.lua`. It throws if the call has been aborted, so a long read ends between two pages. */
+export function runRead<Result>(context: ReadContext, step: Step, table: Table, json: object): Promise<Result> {
+  const { partition, transaction, signal, access, freeOnly, onForeign } = context;
+  signal?.throwIfAborted();
+  const own = transaction && partition.sessions.get(transaction)?.seesOwn;
+  const terms = { type: table.key, access, freeOnly, own, foreign: !!onForeign };
+  return partition.run<Result>(step, { ...terms, ...json }, { transaction });
+}
+
+export async function decodePage(context: ReadContext, { type }: Table, records: string[], foreign: string[]) {
+  for (const record of foreign) context.onForeign!(decodeRecord(record, type));
+  const page = records.map((record) => decodeRecord(record, type));
+  await context.prepare?.(page);
+  return page;
+}
+
+/** With `whole`, the page is not cut short by its bytes. */
 export async function readPage(
   context: ReadContext,
   { table, ranges, ids }: Pick<Probe, 'table' | 'ranges' | 'ids'>,
   limit?: number,
+  whole = false,
 ) {
-  const { partition, schema, transaction, access, freeOnly, onForeign } = context;
-  const own = transaction && partition.sessions.get(transaction)?.seesOwn;
-  const json = {
-    schema: schema.revision,
-    type: table.key,
-    ranges,
-    ids,
-    limit,
-    access,
-    freeOnly,
-    own,
-    foreign: !!onForeign,
-  };
-  type Page = [free: string[], held: string[], through: number, last: string, count: number, foreign: string[]];
-  const [free, held, through, last, count, foreign] = await partition.run<Page>('scan', json, { transaction });
-  const decode = (record: string): StoredEntry => decodeRecord(record, table.type);
-  for (const record of foreign) onForeign!(decode(record));
-  return { free: free.map(decode), held: held.map(decode), through, last, count };
+  type Page = [free: string[], held: string[], through: number, last: string, clock: string, foreign: string[]];
+  const json = { schema: context.schema.revision, ranges, ids, limit, whole };
+  const [free, held, through, last, clock, foreign] = await runRead<Page>(context, 'scan', table, json);
+  const decoded = held.map((record) => decodeRecord(record, table.type));
+  return { free: await decodePage(context, table, free, foreign), held: decoded, through, last, clock };
 }
 
 export interface CollectOptions {
@@ -95,7 +104,10 @@ export interface CollectOptions {
   readonly skipTo?: (entry: StoredEntry) => string | undefined;
 }
 
-/** The first `max` free entries that pass, and the held ones that do. Undefined if the budget was too small. */
+/**
+ * The first `max` free entries that pass, and the held ones that do. Undefined if the budget was too small.
+ * Unless `isSteady`, there were writes between its pages, which may have moved an entry into those that it had read.
+ */
 export async function collect(
   context: ReadContext,
   probe: Probe,
@@ -103,12 +115,14 @@ export async function collect(
 ) {
   const found = new Map<Key, StoredEntry>();
   const alsoHeld = new Map<Key, StoredEntry>();
+  const clocks = new Set<string>();
   let { ranges, ids } = probe;
   let size = probe.exact ? max : Math.max(SMALLEST_PAGE, max);
   while ((ranges.length > 0 || ids.length > 0) && found.size < max) {
     if (budget <= 0) return undefined;
     const page = { table: probe.table, ranges: ranges.slice(0, LARGEST_PAGE), ids };
-    const { free, held, through, last } = await readPage(context, page, Math.min(size, budget, LARGEST_PAGE));
+    const { free, held, through, last, clock } = await readPage(context, page, Math.min(size, budget, LARGEST_PAGE));
+    clocks.add(clock);
     for (const entry of free) if (found.size < max && filter(entry)) found.set(keyOfId(entry.id), entry);
     for (const entry of held) if (filter(entry)) alsoHeld.set(keyOfId(entry.id), entry);
     ranges = ranges.slice(through);
@@ -119,5 +133,5 @@ export async function collect(
     [ids, budget, size] = [[], budget - free.length, 2 * size];
   }
   for (const [key, entry] of alsoHeld) if (!found.has(key)) found.set(key, entry);
-  return [...found.values()];
+  return { found: [...found.values()], isSteady: clocks.size <= 1 };
 }

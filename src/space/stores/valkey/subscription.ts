@@ -1,10 +1,21 @@
 import type { Tally } from './change-feed.js';
 import { nameOf, type Servers } from '../../../connectors/valkey/servers.js';
 import { Subscriber } from '../../../connectors/valkey/subscriber.js';
+import { RECHECK } from './wakeups.js';
+
+const MOST_RECONNECTS = 3;
+
+/** What a step has published for those that wait. */
+export interface News {
+  readonly topics: readonly string[];
+  readonly from?: string;
+  /** For a type's topic, the ids that may have come free, if the step has named them. */
+  readonly ids?: Readonly<Record<string, readonly string[]>>;
+}
 
 interface Receiver {
-  /** Without topics, messages may have been missed. */
-  wakeups(topics?: readonly string[], from?: string): void;
+  /** Without news, messages may have been missed. */
+  wakeups(news?: News): void;
   /** For each change: type, cause, record before, record after. */
   changes(fields: readonly string[]): void;
   tally(tally: Tally): void;
@@ -23,6 +34,7 @@ export class Subscription {
   #hasChanges = false;
   #tallied: Promise<unknown> | undefined;
   #closed = false;
+  #nextRecheck = 0;
 
   constructor(
     private readonly servers: Servers,
@@ -34,12 +46,13 @@ export class Subscription {
    * Connects if need be, to `server` if that is known to own the partition. It resolves after every message that
    * was sent before it, or after a failure, which the next heartbeat mends.
    */
-  async ensure(server?: string): Promise<void> {
+  async ensure(server?: string, reconnects = MOST_RECONNECTS): Promise<void> {
     if (this.#closed) return;
     const isNew = !this.#subscriber;
     const connecting = (this.#subscriber ??= this.#connect());
+    let subscriber: Subscriber | undefined;
     try {
-      const subscriber = await connecting;
+      subscriber = await connecting;
       if (server !== undefined && server !== nameOf(subscriber.client) && !isNew) return this.#drop(connecting);
       const replies = [subscriber.subscribe(`${this.prefix}news`)];
       if (this.wantsChanges) replies.push(subscriber.subscribe(`${this.prefix}changes`));
@@ -53,10 +66,16 @@ export class Subscription {
       await Promise.all(replies);
       if (isNew) this.receiver.wakeups();
       // The second round trip ends behind the tally.
-      const askForTally = () => this.receiver.askForTally().then(() => subscriber.subscribe(`${this.prefix}news`));
+      const askForTally = () => this.receiver.askForTally().then(() => subscriber!.subscribe(`${this.prefix}news`));
       if (this.#hasChanges) await (this.#tallied ??= askForTally());
     } catch {
+      const wasClosed = subscriber && !subscriber.client.stream.writable;
       this.#drop(connecting);
+      // A server closes the connection when a burst overflows its buffer. The next one brings the tally of what is lost.
+      if (wasClosed && reconnects > 0) return this.ensure(undefined, reconnects - 1);
+      if (performance.now() < this.#nextRecheck) return;
+      this.#nextRecheck = performance.now() + RECHECK;
+      this.receiver.wakeups();
     }
   }
 
@@ -76,8 +95,7 @@ export class Subscription {
         const content = JSON.parse(message) as string[] | Tally;
         return Array.isArray(content) ? this.receiver.changes(content) : this.receiver.tally(content);
       }
-      const { topics, from } = JSON.parse(message) as { topics: string[]; from?: string };
-      this.receiver.wakeups(topics, from);
+      this.receiver.wakeups(JSON.parse(message) as News);
     });
   }
 

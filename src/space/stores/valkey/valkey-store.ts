@@ -1,5 +1,7 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
 import { equalitiesOf, fittingIndexes } from '../../../query/plan.js';
+import { isArranged } from '../../api/template.js';
+import { countPages, pagesOf } from '../cluster/paging.js';
 import type { Locking, PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, partitionOfDraft } from '../cluster/routing.js';
 import { waitingRead } from '../cluster/waiting-read.js';
@@ -31,14 +33,16 @@ import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
 import { encodeServing, LoadGate } from './load-gate.js';
 import { LockWaits } from './lock-waits.js';
+import { readOffers } from './offers.js';
 import { parkedIn, unpark } from './parkings.js';
 import { Partition } from './partition.js';
 import { GridPauses } from './pauses.js';
 import { Reviser } from './reviser.js';
 import { RoutedWriter } from './routed-writer.js';
-import { count, explain, matches } from './search.js';
+import { count, explain, matches, matchPages } from './search.js';
 import { escaped, unescaped } from './sort-key.js';
-import { Subscription } from './subscription.js';
+import { type News, Subscription } from './subscription.js';
+import { Takes } from './takes.js';
 import { survey } from './survey.js';
 import { Transactions } from './transactions.js';
 import { Twins } from './twins.js';
@@ -56,6 +60,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   readonly #serves: boolean;
   readonly #partition: Partition;
   readonly #catalog: Catalog;
+  readonly #takes: Takes;
   readonly #finder: Finder;
   readonly #writer: RoutedWriter;
   readonly #changes: ChangeFeed;
@@ -77,7 +82,8 @@ export class ValkeyStore implements PartitionStore, ServedStore {
       this.#partition.gate = new LoadGate(this.#partition.link, label, servers.address.timeout);
     }
     this.#catalog = new Catalog(this.#partition, types);
-    this.#finder = new Finder(this.#partition, this.#catalog);
+    this.#takes = new Takes(this.#partition, servers.address.timeout);
+    this.#finder = new Finder(this.#partition, this.#catalog, this.#takes);
     this.waits = new LockWaits(this.#partition);
     this.forwarding = new Forwarder(grid, number, this, this.#partition, this.#catalog);
     this.twins = new Twins(grid, this, this.#partition);
@@ -87,7 +93,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     this.#transactions = new Transactions(this.#partition, wakeups, this.forwarding);
     this.#changes = new ChangeFeed(this.#catalog, grid.logger);
     this.#subscription = new Subscription(servers, prefix, {
-      wakeups: (topics, from) => this.#receive(topics, from),
+      wakeups: (news) => this.#receive(news),
       changes: (fields) => this.#changes.receive(fields),
       tally: (tally) => this.#changes.compare(tally),
       resuming: () => this.#changes.reconnected(),
@@ -97,11 +103,16 @@ export class ValkeyStore implements PartitionStore, ServedStore {
       this.#catalog.notice(revision);
       void this.#subscription.ensure(server);
       this.#transactions.retryRollbacks();
+      this.#takes.retry();
     });
   }
 
   get size(): number {
     return this.#partition.size;
+  }
+
+  get silence(): number {
+    return this.#partition.silence;
   }
 
   get lapses(): number {
@@ -130,14 +141,14 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   }
 
   find(selection: Selection, call: FindCall): Promise<readonly StoredEntry[]> {
-    return this.grid.waitForMatch(selection.type, call, () => {
+    return this.grid.waiters.wait(selection, this.number, call, () => {
       this.#enter(call, false);
       return call.lockTimeout ? this.#read(selection, call) : this.#finder.find(selection, call);
     });
   }
 
   findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): Promise<(StoredEntry | undefined)[]> {
-    return this.grid.waitForMatch(type, call, () => {
+    return this.grid.waiters.wait({ type, ids }, this.number, call, () => {
       this.#enter(call, false);
       return call.lockTimeout ? this.#readByIds(type, ids, call) : this.#finder.findByIds(type, ids, call);
     });
@@ -146,6 +157,19 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   async peek(selection: Selection, call: FindCall): Promise<StoredEntry[]> {
     this.#enter(call, false);
     return this.#finder.view(selection.type, call, (context) => matches(context, selection, call.max));
+  }
+
+  pages(selection: Selection, call: FindCall) {
+    return pagesOf(this, [this], selection, call);
+  }
+
+  async openPages(selection: Selection, call: FindCall) {
+    this.#enter(call, false);
+    return this.#finder.view(selection.type, call, (context) => matchPages(context, selection));
+  }
+
+  reread(entries: readonly StoredEntry[], call: FindCall) {
+    return this.#finder.reread(entries, call);
   }
 
   async acquire(entries: readonly StoredEntry[], call: FindCall): Promise<StoredEntry[]> {
@@ -159,6 +183,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   }
 
   async count(selection: Selection, call: FindCall): Promise<number> {
+    if (isArranged(selection.query)) return countPages(this.pages(selection, call));
     this.#enter(call, false);
     return this.#finder.view(selection.type, call, (context) => count(context, selection));
   }
@@ -268,6 +293,7 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   async leave(reason: Error): Promise<void> {
     this.forwarding.stop();
     for (const transaction of this.#partition.sessions.keys()) transaction.abort(reason);
+    await this.#takes.settled();
     await Promise.all([this.#partition.link.drained(), this.#heartbeat.resign()]);
   }
 
@@ -299,9 +325,18 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     return ids.map((id) => found.get(keyOfId(id)));
   }
 
-  #receive(topics: readonly string[] | undefined, from: string | undefined): void {
+  #receive(news: News | undefined): void {
+    const { topics, from, ids } = news ?? {};
     if (topics?.includes('types')) this.#catalog.notice();
     if (topics?.includes('vacancy')) this.#heartbeat.beatSoon();
     if (from !== this.#transactions.sender) this.grid.wakeups.wake(topics);
+    const { waiters, types } = this.grid;
+    if (!topics) return waiters.wakeAll();
+    for (const topic of topics.filter((one) => one[0] === ':')) {
+      const [type, freed] = [types.find(unescaped(topic.slice(1))), ids?.[topic]];
+      const read = () => readOffers(this.#partition, this.number, this.#catalog, topic.slice(1), freed!);
+      if (type && freed?.length) void waiters.notice(type, freed.length, read);
+      else waiters.wakeAll(type);
+    }
   }
 }

@@ -2,7 +2,7 @@ import type { Call } from '../store.js';
 import { WaitQueue } from '../wait-queue.js';
 
 /** A message can be lost with its connection, so whoever waits looks again after this many milliseconds. */
-const RECHECK = 5000;
+export const RECHECK = 5000;
 
 /** Topics are `:` and a type's key for its finders, `writers`, `types` and `vacancy`. */
 export type TopicFilter = (topic: string) => boolean;
@@ -10,7 +10,7 @@ export type TopicFilter = (topic: string) => boolean;
 /** A lock or a pause has ended, or there is room. */
 export const forWriters: TopicFilter = (topic) => topic === 'writers';
 
-/** Wakes the calls and containers that wait on a space, whichever partition has changed. */
+/** Wakes the containers of a space and the calls that wait for a lock or for room, whichever partition has changed. */
 export class Wakeups {
   readonly #queue = new WaitQueue<TopicFilter>();
   readonly #listeners = new Set<{ filter: TopicFilter; wake: () => void }>();

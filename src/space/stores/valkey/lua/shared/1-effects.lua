@@ -82,10 +82,22 @@ local function fingerprint()
   return digits(state.clock) .. ' ' .. digits(state.size) .. ' ' .. digits(state.versions)
 end
 
+-- The ids that the step has stored, locked or unlocked, among which are all that may have come free.
+local function changedIds(t)
+  local ids = {}
+  for place = 2, #t.put, 2 do ids[place / 2] = t.put[place - 1] end
+  for place = 1, #t.lock, 2 do push(ids, t.lock[place]) end
+  for _, id in ipairs(t.unlock) do push(ids, id) end
+  return ids
+end
+
 local function publishWakeups()
-  local names = {}
+  local names, ids = {}, {}
+  for name, t in pairs(tables) do
+    if topics[':' .. name] and not t.isInternal then ids[':' .. name] = changedIds(t) end
+  end
   for topic in pairs(topics) do push(names, topic) end
-  if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode({ from = call.quiet, topics = names })) end
+  if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode({ from = call.quiet, topics = names, ids = ids })) end
   if #changes > 0 then redis.call('SPUBLISH', prefix .. 'changes', cjson.encode(changes)) end
 end
 

@@ -16,9 +16,24 @@ local function parse(id, text)
   }
 end
 
+-- An entry's origin is the sequence number that it was first written under. If a transaction takes it and writes it
+-- again, it gets a new number, and keeps its origin as its first index key.
+local ORIGIN = 'm:'
+
+local function originOf(record)
+  return string.match(record.keys, '^m:(%d+)') or record.sequence
+end
+
+-- A client's tail, for the version of `record`'s entry that has this sequence number.
+local function keepingOrigin(tail, record, sequence)
+  if not record or originOf(record) == sequence then return tail end
+  local at = string.match(tail, '^%d+\3[^\3]*\3[^\3]*\3()')
+  return string.sub(tail, 1, at - 1) .. ORIGIN .. originOf(record) .. '\2' .. string.sub(tail, at)
+end
+
 -- The same version under a tail that was made for the indexes of today.
 local function withTail(record, tail)
-  return parse(record.id, string.match(record.text, '^%d+\3%d*\3') .. tail)
+  return parse(record.id, string.match(record.text, '^%d+\3%d*\3') .. keepingOrigin(tail, record, record.sequence))
 end
 
 local function markRedelivered(record)
@@ -121,9 +136,13 @@ local function store(t, before, after, cause)
   push(changes, before and before.text or '', after and after.text or '')
 end
 
+local function idOfMember(member)
+  return string.sub(member, string.find(member, '\2', 1, true) + 17)
+end
+
 local function idsOfMembers(members)
   local ids = {}
-  for place, member in ipairs(members) do ids[place] = string.sub(member, string.find(member, '\2', 1, true) + 17) end
+  for place, member in ipairs(members) do ids[place] = idOfMember(member) end
   return ids
 end
 

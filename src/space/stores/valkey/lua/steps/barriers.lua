@@ -1,10 +1,10 @@
 --[[
   Begins a grouped search: tells what may keep FIFO groups waiting.
 
-  JSON     types; consumer (may be empty)
+  JSON     types; consumer (may be empty); starts, as for `parked`
 
   Result: the tick; the groups that the consumer's other transactions hold;
-          for every other lock: type, 1 if it was claimed by group, committed record, pending record; the parkings.
+          for every other lock: type, 1 if it was claimed by group, committed record, pending record; the result of `parked`.
   Guarantee: changes no entry. Whatever touches a group later has a greater tick.
 ]]
 
@@ -26,5 +26,5 @@ function steps.barriers()
   end
   local since = tick()
   push(queue('HSET', 'state'), 'clock', since)
-  return { since, groups, locks, redis.call('HVALS', prefix .. 'parked') }
+  return { since, groups, locks, parkingsAt(call.starts) }
 end

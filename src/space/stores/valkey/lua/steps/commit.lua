@@ -15,7 +15,7 @@ local function park(t, record, containerName, details)
   store(t, record, nil, 'parked')
   charge(record, 1)
   state.size = state.size + 1
-  push(queue('HSET', 'parked'), record.stamp, containerName .. '\3' .. t.name .. '\3' .. details .. '\3' .. record.text)
+  addParking(containerName, t.name, details, record)
 end
 
 local function removeBatch(t, ids, summary)

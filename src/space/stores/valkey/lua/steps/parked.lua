@@ -1,16 +1,12 @@
 --[[
-  Lists what one container has parked.
+  Lists parked entries.
 
-  JSON     containerName
+  JSON     starts: what their members in the index begin with
 
-  Result: its parkings: containerName \3 type \3 details \3 record.
+  Result: those parkings, or all; 1 if it is all.
   Guarantee: changes nothing.
 ]]
 
 function steps.parked()
-  local parkings, start = {}, call.containerName .. '\3'
-  for _, parking in ipairs(redis.call('HVALS', prefix .. 'parked')) do
-    if string.sub(parking, 1, #start) == start then push(parkings, parking) end
-  end
-  return parkings
+  return parkingsAt(call.starts)
 end

@@ -28,10 +28,11 @@ function steps.unpark(args)
     local parking = redis.call('HGET', prefix .. 'parked', args[at])
     if parking then
       local containerName, name, text = string.match(parking, '^([^\3]*)\3([^\3]*)\3[^\3]*\3(.*)')
-      local t, record = tableOf(name), withTail(parse(args[at + 1], text), args[at + 2])
+      local t, parked = tableOf(name), parse(args[at + 1], text)
+      local record = withTail(parked, args[at + 2])
       local fate = not call.replay and 'discarded' or replay(t, record)
       if fate then
-        push(queue('HDEL', 'parked'), record.stamp)
+        removeParking(containerName, name, parked)
         charge(record, -1)
         touch(record)
         wakeFinders(t)
@@ -42,5 +43,8 @@ function steps.unpark(args)
       end
     end
   end
+  flush()
+  -- A process of format 1 leaves members behind.
+  if redis.call('EXISTS', prefix .. 'parked') == 0 then redis.call('DEL', prefix .. 'parked-index') end
   return { done, addToParkedCounts(growth) }
 end

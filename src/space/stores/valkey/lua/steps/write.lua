@@ -44,7 +44,7 @@ local function writeOne(t, slot, basis, tail, pause)
   local expires = call.lease == 0 and previous and previous.expires or call.lease and digits(now + call.lease) or ''
   version = digits((previous and previous.version or tonumber(version) or 0) + 1)
   local header = (kept ~= '' and kept or stamp) .. (previous and previous.sequence or stamp) .. '0' .. version .. '\3' .. expires .. '\3'
-  local record = parse(slot.id, header .. tail)
+  local record = parse(slot.id, header .. keepingOrigin(tail, previous or slot.committed, previous and previous.sequence))
   local rival = rivalOf(t, record)
   if rival then return 'U' .. rival end
   local refusal = not call.unbounded and lackOfRoom(record, not isBacklogged(t) and (previous or slot.committed))
