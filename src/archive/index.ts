@@ -16,6 +16,11 @@ export {
 } from './handlers/mongo-handler.js';
 export type { MongoWriteConcern } from '../connectors/mongo/options.js';
 export {
+  ParquetArchiveOperationHandler,
+  ParquetArchiveOperationHandlerConfigurer,
+  type ParquetArchiveOptions,
+} from './handlers/parquet-handler.js';
+export {
   SqliteArchiveOperationHandler,
   SqliteArchiveOperationHandlerConfigurer,
   type SqliteArchiveOptions,

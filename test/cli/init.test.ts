@@ -66,6 +66,16 @@ describe('init', function () {
     expect(await validate(folder)).to.eql([]);
   });
 
+  it('writes a unit that archives to Parquet with no server, and depends on the writer', async () => {
+    const folder = writeUnit(undefined);
+    expectStatus(await spaceunit(folder, ['init', '.', '--archive', 'parquet']), 0);
+    const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+    const { peerDependencies } = JSON.parse(readFileSync(join(REPOSITORY, 'package.json'), 'utf8'));
+    expect(dependencies).to.include({ 'hyparquet-writer': peerDependencies['hyparquet-writer'] });
+    expect((await shell(folder, 'npm start')).stdout).to.include(`archived 3 entries to ${join(folder, 'archive')}`);
+    expect(readdirSync(join(folder, 'archive/Event')).join()).to.match(/^part-[\w-]+\.parquet$/);
+  });
+
   it('names the space after its folder, in a way that keeps odd names apart', async () => {
     const parent = writeUnit(undefined);
     const names = [];

@@ -10,7 +10,17 @@ import { copyOfCheckout, killShells, REPOSITORY, shell, usedCompilers } from './
 
 const COMMAND = 'node_modules/.bin/spaceunit';
 const TSC = join(REPOSITORY, 'node_modules/.bin/tsc');
-const OTHER_DRIVERS = ['mongodb', 'bson', 'cassandra-driver', 'ioredis', 'bullmq', 'pg', 'mysql2'];
+const OTHER_DRIVERS = [
+  'mongodb',
+  'bson',
+  'cassandra-driver',
+  'ioredis',
+  'bullmq',
+  'pg',
+  'mysql2',
+  'hyparquet-writer',
+  '@aws-sdk',
+];
 
 /** Installs the package in a new project, has it write a unit there, and runs that. */
 async function installAndRun(source, files = {}) {

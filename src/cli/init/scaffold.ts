@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { SpaceUnitError } from '../../common/errors.js';
 import { UNIT_FILES } from '../../config/find-unit.js';
 import { print } from '../terminal.js';
-import { type Database, projectFiles, TEST_SCRIPT, unitFiles } from './template.js';
+import { type Database, DRIVERS, projectFiles, TEST_SCRIPT, unitFiles } from './template.js';
 
 /** The folder of the running copy. */
 const PACKAGE_ROOT = resolve(import.meta.dirname, '../../..');
@@ -37,7 +37,7 @@ export function scaffold(folder: string, database: Database): void {
     throw new SpaceUnitError(`${folder} already has ${inTheWay.join(', ')}. Nothing was written: name another folder.`);
   }
 
-  const project = projectFiles(originOfPackage());
+  const project = projectFiles(originOfPackage(), database);
   const kept = Object.keys(project).filter(isTaken);
   const files = Object.entries({ ...unit, ...project }).filter(([name]) => !kept.includes(name));
   for (const [name, content] of files) {
@@ -49,6 +49,9 @@ export function scaffold(folder: string, database: Database): void {
 
   print(`Wrote ${files.map(([name]) => name).join(', ')} in ${resolve(folder)}`);
   if (kept.length > 0) print(`Left as it was: ${kept.join(', ')}.`);
+  const drivers = Object.entries(DRIVERS[database] ?? {}).map(([name, range]) => `"${name}@${range}"`);
+  if (drivers.length > 0)
+    print(`Install what the archive needs: npm install ${hasOwnPackage ? drivers.join(' ') : ''}`.trim());
   const steps = [hasOwnPackage ? TEST_SCRIPT : 'npm test', 'spaceunit run . --feed Event=events.jsonl --http 8080'];
   print(['In that folder, test it, and run it with its console:', ...steps].join('\n'));
 }

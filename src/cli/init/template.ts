@@ -7,9 +7,15 @@ export const HANDLERS = {
   mongodb: '<os-archive:mongo-archive-handler id="handler" uri="${mongo.uri:mongodb://127.0.0.1:27017}" db="events"/>',
   cassandra:
     '<os-archive:cassandra-archive-handler id="handler" hosts="${cassandra.hosts:127.0.0.1}" keyspace="events" replication="1"/>',
+  parquet: '<os-archive:parquet-archive-handler id="handler" url="${archive.url:archive}"/>',
 };
 
 export type Database = keyof typeof HANDLERS;
+
+/** The optional packages that an archive needs. */
+export const DRIVERS: Partial<Record<Database, Record<string, string>>> = {
+  parquet: { 'hyparquet-writer': '~0.17.0' },
+};
 
 export const TEST_SCRIPT = 'node --import spaceunit/register --test test/*.test.ts';
 
@@ -89,14 +95,14 @@ export function unitFiles(database: Database, folderName: string): Record<string
 }
 
 /** The files of the project around it, which a folder may have already. */
-export function projectFiles(origin: string): Record<string, string> {
+export function projectFiles(origin: string, database: Database): Record<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   return {
     'package.json': json({
       private: true,
       type: 'module',
       scripts: { start: 'spaceunit run . --feed Event=events.jsonl --exit-when-idle', test: TEST_SCRIPT },
-      dependencies: { spaceunit: origin },
+      dependencies: { spaceunit: origin, ...DRIVERS[database] },
       devDependencies: { '@types/node': '^20.19.0' },
     }),
     'tsconfig.json': json({
@@ -110,6 +116,8 @@ export function projectFiles(origin: string): Record<string, string> {
         noEmit: true,
       },
     }),
-    '.gitignore': 'node_modules/\n.spaceunit/\n*.db\n*.db-shm\n*.db-wal\n',
+    '.gitignore': `node_modules/\n.spaceunit/\n${database === 'parquet' ? '/archive/\n' : '*.db\n*.db-shm\n*.db-wal\n'}`,
+    // npm links a folder, from where spaceunit would not find the project's packages. This has it copied.
+    ...(DRIVERS[database] && origin.startsWith('file:') && { '.npmrc': 'install-links=true\n' }),
   };
 }

@@ -13,6 +13,7 @@ import { checkOverlap } from './check-overlap.js';
 import { dateRollover } from './date-rollover.js';
 import { cassandraHandler, mongoHandler, sqliteHandler } from './handlers.js';
 import { parseMongoClient } from './mongo-client.js';
+import { parquetHandler } from './parquet-handler.js';
 
 const archiveContainer = containerBuiltIn({
   classNames: ['org.openspaces.archive.ArchivePollingContainer'],
@@ -40,6 +41,7 @@ export const archiveNamespace: Namespace = {
     'archive-container': archiveContainer,
     'cassandra-archive-handler': cassandraHandler,
     'mongo-archive-handler': mongoHandler,
+    'parquet-archive-handler': parquetHandler,
     'sqlite-archive-handler': sqliteHandler,
     'date-rollover': dateRollover,
     'annotation-support': switchOn(feature),

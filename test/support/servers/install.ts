@@ -41,7 +41,7 @@ export async function cached(
   return link;
 }
 
-/** A program of a conda-forge package. `otherwise` tells a user without micromamba what else would do. */
+/** A program of conda-forge packages, which `spec` lists with spaces between. `otherwise` tells a user without micromamba what else would do. */
 export async function fromCondaForge(
   spec: string,
   program: string,
@@ -49,11 +49,19 @@ export async function fromCondaForge(
   cache?: string,
 ): Promise<string> {
   const folder = await cached(
-    spec.replace('=', '-'),
+    spec.replace(/[= ]/g, '-'),
     (target) => {
       if (!onPath('micromamba')) throw new MissingServerError(`${otherwise}, or put micromamba on PATH to install it`);
       const channel = ['--override-channels', '--channel', 'conda-forge'];
-      return run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(target, 'env'), ...channel, spec]);
+      return run('micromamba', [
+        'create',
+        '--yes',
+        '--quiet',
+        '--prefix',
+        join(target, 'env'),
+        ...channel,
+        ...spec.split(' '),
+      ]);
     },
     cache,
   );

@@ -1,0 +1,145 @@
+import { randomBytes } from 'node:crypto';
+import { addAbortListener, setMaxListeners } from 'node:events';
+import { groupBy } from '../../common/collections.js';
+import { SetupError } from '../../common/faults.js';
+import type { ArchiveStore, Batch } from '../archive.js';
+import { FORMAT, OWN_TABLE } from '../shared/archive-layout.js';
+import { Files } from './files.js';
+import { type Column, columnKey, extended, type Layout, publishLayout, readLayout } from './layout.js';
+import type { ParquetSettings } from './options.js';
+import { partitionFolder, partitioningFor, typeFolder } from './partitioning.js';
+import { type CheckedRow, CheckedRows } from './rows.js';
+import { descending, type Storage } from './storage.js';
+
+/** Holds an empty file that is named after the highest stamp. */
+const STAMPS = `${OWN_TABLE}/stamps`;
+/** Sorts before the data files and the partitions, whose names start with a letter. */
+const SCHEMA_FOLDER = '0-schema';
+/** How many partitions are written at once. */
+const CONCURRENCY = 16;
+
+/** A folder of Parquet files for each type. Each call adds files, and no file is ever changed. */
+export class ParquetArchive implements ArchiveStore {
+  readonly #files = new Files();
+  readonly #closed = new AbortController();
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly settings: ParquetSettings,
+  ) {
+    setMaxListeners(0, this.#closed.signal);
+  }
+
+  async write(batch: Batch): Promise<void> {
+    const ended = new AbortController();
+    setMaxListeners(0, ended.signal);
+    const listeners = [this.#closed.signal, batch.signal].map(
+      (signal) => signal && addAbortListener(signal, () => ended.abort(signal.reason)),
+    );
+    try {
+      await this.#write(batch, ended);
+    } finally {
+      for (const listener of listeners) listener?.[Symbol.dispose]();
+    }
+  }
+
+  async highestStamp(): Promise<number> {
+    const name = (await this.storage.list(STAMPS)).find(descending.isName);
+    return name === undefined ? 0 : descending.numberOf(name);
+  }
+
+  async recordStamp(stamp: number): Promise<void> {
+    const own = descending.nameOf(stamp);
+    await this.storage.put(`${STAMPS}/${own}`, [], this.#closed.signal);
+    const lower = (await this.storage.list(STAMPS)).filter((name) => descending.isName(name) && name > own);
+    // A login that may not delete leaves them there, which does no harm.
+    await Promise.allSettled(lower.slice(0, CONCURRENCY).map((name) => this.storage.remove(`${STAMPS}/${name}`)));
+  }
+
+  explain(error: unknown): Error {
+    return this.storage.explain(error);
+  }
+
+  async close(): Promise<void> {
+    this.#closed.abort(new Error('The handler has been destroyed'));
+    await Promise.all([this.storage.close(), this.#files.close()]);
+  }
+
+  async #write(batch: Batch, ended: AbortController): Promise<void> {
+    const { signal } = ended;
+    const known = await this.#readLayout(batch.typeName);
+    const { rows, needed } = await CheckedRows.of(batch, known?.columns ?? [], this.settings.partitionBy);
+    if (rows.length === 0) return;
+    signal.throwIfAborted();
+    const partitions = groupBy(rows, ({ partition }) => partition);
+    const layout = await this.#agreeOn(known ?? this.#firstLayout(batch.typeName, partitions), needed);
+    const keys = new Set(needed.map(({ property, type }) => columnKey(property, type)));
+    const columns = layout.columns.filter(({ property, type }) => keys.has(columnKey(property, type)));
+    if (layout.version > 1 || columns.length < layout.columns.length) await this.#writeSchema(layout, signal);
+
+    const { partitioning } = layout;
+    const folders = groupBy(partitions, ([value]) => partitioning && partitionFolder(partitioning, value)).entries();
+    const writeFolders = async (): Promise<void> => {
+      for (const [folder, parts] of folders) {
+        const own = parts.length === 1 ? parts[0]![1] : parts.flatMap(([, some]) => some);
+        for await (const content of this.#files.encode(own, columns, signal)) {
+          await this.storage.put(pathOf(typeFolder(batch.typeName), folder, dataFileName()), content, signal);
+        }
+      }
+    };
+    // After a failure each further file would only be a repeat.
+    const lanes = Array.from({ length: CONCURRENCY }, () => writeFolders().catch((error) => ended.abort(error)));
+    await Promise.all(lanes);
+    signal.throwIfAborted();
+  }
+
+  /** It is read for each batch, as other processes may write the type too. */
+  async #readLayout(typeName: string): Promise<Layout | undefined> {
+    const { location, partitionBy } = this.settings;
+    const layout = await readLayout(this.storage, typeName, location);
+    const earlier = layout?.partitioning?.property;
+    if (!layout || earlier === partitionBy) return layout;
+    const setting = earlier === undefined ? 'without partition-by' : `with partition-by="${earlier}"`;
+    throw new SetupError(
+      `${typeName} in ${location} was written ${setting}, and a folder with two layouts cannot be read as one ` +
+        'data set. Keep that setting, or archive to another url.',
+    );
+  }
+
+  #firstLayout(typeName: string, partitions: ReadonlyMap<CheckedRow['partition'], unknown>): Layout {
+    const { partitionBy } = this.settings;
+    const values = [...partitions.keys()];
+    const partitioning = partitionBy === undefined ? undefined : partitioningFor(partitionBy, values);
+    const schemaPartition = partitioning && partitionFolder(partitioning, values[0]);
+    return { format: FORMAT, version: 0, typeName, partitioning, schemaPartition, columns: [] };
+  }
+
+  async #agreeOn(known: Layout, needed: readonly Omit<Column, 'name'>[]): Promise<Layout> {
+    for (let layout = known; ;) {
+      const next = extended(layout, needed);
+      if (next === layout || (await publishLayout(this.storage, next))) return next;
+      const winner = await this.#readLayout(layout.typeName);
+      if (!winner || winner.version < next.version) throw new Error('A file that exists is not listed');
+      layout = winner;
+    }
+  }
+
+  /**
+   * pyarrow takes the columns of a data set from its first file, and DuckDB needs one file with the widest types. So
+   * once files differ, one without rows comes first. Each batch writes it anew, in case a crash or an expiry took it.
+   */
+  async #writeSchema(layout: Layout, signal: AbortSignal): Promise<void> {
+    const name = `${descending.nameOf(layout.version)}.parquet`;
+    const path = pathOf(typeFolder(layout.typeName), SCHEMA_FOLDER, layout.schemaPartition, name);
+    for await (const content of this.#files.encode([], layout.columns, signal))
+      await this.storage.put(path, content, signal);
+  }
+}
+
+function pathOf(...parts: (string | undefined)[]): string {
+  return parts.filter((part) => part !== undefined).join('/');
+}
+
+function dataFileName(): string {
+  return `part-${new Date().toISOString().replace(/[-:.]/g, '')}-${randomBytes(8).toString('hex')}.parquet`;
+}

@@ -1,0 +1,84 @@
+import { LEAST_INSTANT, parseTime } from '../../query/time.js';
+import { digest } from '../shared/archive-layout.js';
+import { type Fields, kindOf, ValueError, wellFormed } from '../shared/values.js';
+
+/** How the rows of a type are sorted into folders. It is fixed with the first of them. */
+export interface Partitioning {
+  readonly property: string;
+  readonly byDay: boolean;
+  /** The name before the `=` of each folder, which readers show as a column. */
+  readonly key: string;
+}
+
+/** A day, counted from 1970; the text of another value; or nothing. */
+export type PartitionValue = number | string | undefined;
+
+const DAY = 86_400_000;
+const [YEAR_1, YEAR_10000] = [Date.parse('0001-01-01'), Date.parse('+010000-01-01')];
+/** What Hive and its followers read as null. */
+const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
+/** With a key, it stays below the 255 bytes that file systems allow. */
+const LONGEST_VALUE = 150;
+const LONGEST_KEY = 64;
+const LONGEST_TYPE = 100;
+
+/** The value of a property, or at a path with dots. */
+export function valueAt(properties: Fields, path: string): unknown {
+  if (Object.hasOwn(properties, path)) return properties[path];
+  const member = (owner: unknown, name: string): unknown =>
+    typeof owner === 'object' && owner !== null && Object.hasOwn(owner, name) ? (owner as Fields)[name] : undefined;
+  return path.split('.').reduce(member, properties);
+}
+
+/** The day in UTC of a Date, of ISO 8601 text, or of a number that is large enough for milliseconds since 1970. */
+export function dayOf(value: unknown): number | undefined {
+  const isInstant = (typeof value === 'number' || typeof value === 'bigint') && value >= LEAST_INSTANT;
+  const time = isInstant || value instanceof Date ? Number(value) : parseTime(value);
+  return time !== undefined && time >= YEAR_1 && time < YEAR_10000 ? Math.floor(time / DAY) : undefined;
+}
+
+/** @throws ValueError */
+export function partitionValueOf(properties: Fields, property: string): PartitionValue {
+  const value = valueAt(properties, property);
+  const day = dayOf(value);
+  if (day !== undefined || value == null || value === '' || value instanceof Date) return day;
+  try {
+    if (typeof value === 'string') return wellFormed(value);
+    if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value);
+    throw new ValueError(`is ${kindOf(value)}, which cannot name a folder of partition-by`);
+  } catch (error) {
+    throw ValueError.under(property, error);
+  }
+}
+
+export function partitioningFor(property: string, values: readonly PartitionValue[]): Partitioning {
+  const present = values.filter((value) => value !== undefined);
+  const byDay = present.length > 0 && present.every((value) => typeof value === 'number');
+  // Readers do not decode keys, and pyarrow skips a folder that starts with `_`.
+  const stem = property
+    .replace(/\W/g, '_')
+    .replace(/^(?![a-z])/i, 'p')
+    .slice(0, LONGEST_KEY);
+  return { property, byDay, key: byDay ? `${stem}_day` : stem };
+}
+
+export function partitionFolder({ key, byDay }: Partitioning, value: PartitionValue): string {
+  if (typeof value === 'number') return `${key}=${new Date(value * DAY).toISOString().slice(0, 10)}`;
+  if (value === undefined || byDay) return `${key}=${NO_VALUE}`;
+  const escaped = encodeURIComponent(value).replace(
+    /[!'()*]|\.$/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
+  return `${key}=${escaped.length > LONGEST_VALUE ? withDigest(value, LONGEST_TYPE) : escaped}`;
+}
+
+/** A name that every file system and every reader's pattern takes as it is. */
+export function typeFolder(typeName: string): string {
+  const isPlain = /^[a-z\d]([\w.-]*\w)?$/i.test(typeName) && typeName.length <= LONGEST_TYPE;
+  return isPlain ? typeName : withDigest(typeName, LONGEST_TYPE);
+}
+
+function withDigest(text: string, length: number): string {
+  const plain = text.slice(0, length).replace(/\W/g, '_');
+  return `${plain.replace(/^_/, 'x')}_${digest(text)}`;
+}

@@ -1,0 +1,4 @@
+import { serve } from '../../common/thread.js';
+import { Encoder } from './encoder.js';
+
+serve(new Encoder());
