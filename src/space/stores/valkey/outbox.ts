@@ -9,5 +9,6 @@ export function changeIn(properties: Properties, types: TypeRegistry): RecordedC
   if (properties.change) return properties.change as RecordedChange;
   const type = types.of(properties.typeName as string);
   const versionIn = (record: unknown) => (record ? decodeRecord(record as string, type) : undefined);
-  return changeBetween(versionIn(properties.before), versionIn(properties.after));
+  const change = changeBetween(versionIn(properties.before), versionIn(properties.after));
+  return properties.whole ? { ...change, changed: undefined } : change;
 }

@@ -20,12 +20,14 @@ local function isBacklogged(t)
   return isRecorded(t) and redis.call('EXISTS', prefix .. 'entries:' .. OUTBOX) == 1
 end
 
--- Its two index keys are those of write order and of its group.
-local function recordChange(t, before, after)
+-- Its two index keys are those of write order and of its group. `whole` says that the row may be unlike `before`.
+local function recordChange(t, before, after, whole)
   local outbox, stamp = tableOf(OUTBOX), tick()
   local key = redis.sha1hex(t.name .. '\2' .. (after or before).id)
   local group = '3' .. key .. '\1'
-  local members = cjson.encode({ key = key, typeName = t.recorded, before = before and before.text, after = after and after.text })
+  local members = cjson.encode({
+    key = key, typeName = t.recorded, before = before and before.text, after = after and after.text, whole = whole,
+  })
   local tail = digits((after or before).bytes + BYTES_PER_CHANGE) .. '\3' .. group .. '\3\3' .. '0:\2' .. '1:' .. group .. '\2\3'
   local payload = '2{"stamp":' .. stamp .. ',' .. string.sub(members, 2)
   local record = parse('n' .. stamp, stamp .. stamp .. '01\3\3' .. tail .. payload)

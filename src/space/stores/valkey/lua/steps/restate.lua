@@ -14,7 +14,7 @@ function steps.restate(args)
   for place, text in ipairs(fetch('entries:' .. t.name, ids)) do
     if text then
       push(present, place)
-      if isRecorded(t) then recordChange(t, parse(ids[place], args[2 * place + 2]), parse(ids[place], text)) end
+      if isRecorded(t) then recordChange(t, parse(ids[place], args[2 * place + 2]), parse(ids[place], text), true) end
     end
   end
   return present
