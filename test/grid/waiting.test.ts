@@ -36,6 +36,30 @@ describe('Calls that wait on a grid', () => {
     });
   }
 
+  for (const [what, templateOf] of Object.entries({
+    'any FIFO group': () => 'Item',
+    'their own FIFO group': (group) => item(null, { group }),
+  })) {
+    it(`do not all look again when they want ${what}, and get it when its holder ends`, async () => {
+      const { gigaSpace, manager } = await rig.serve({ types: [{ ...types[0], fifoGroupingProperty: 'group' }] });
+      const take = (group, options) => gigaSpace.take(templateOf(group), { fifoGrouping: true, ...options });
+      await gigaSpace.writeMultiple([item(-1, { group: 0 }), item(0, { group: 0 })]);
+      const holder = manager.begin();
+      await holder.run(() => take(0, {}));
+      const before = await steps();
+      const taken = [];
+      const takes = range(60).map(async (group) => taken.push(await manager.execute(() => take(group, { timeout }))));
+      for (const id of range(59, 1)) {
+        await gigaSpace.write(item(id, { group: id }));
+        await until(() => taken.length === id);
+      }
+      await holder.commit();
+      await Promise.all(takes);
+      expect(idsOf(taken)).to.eql([...range(59, 1), 0]);
+      expect((await steps()) - before).to.be.below(1500);
+    });
+  }
+
   it('all read an entry, and take one each of a burst, in whichever partition', async () => {
     const [{ clustered, gigaSpace: first }] = await Promise.all(
       [1, 2].map((instance) => rig.serve({ partitions: 2, instance, types })),
@@ -114,4 +138,37 @@ describe('Many parked entries on a grid', () => {
       expect([handled, (await container.parked()).length]).to.eql([[1, 101], 11]);
     });
   }
+
+  it('are passed over without a look at what waits behind them, until they are replayed or discarded', async () => {
+    const { gigaSpace, logger } = await rig.serve({ types });
+    const handled = [];
+    let isMended = false;
+    const listener = ({ properties: { id } }) => {
+      if (id < 40 && !isMended) throw new EntryRejectedError('bad');
+      handled.push(id);
+    };
+    const template = new SQLQuery('Item', 'ready = true');
+    const options = { template, useFifoGrouping: true, maxAttempts: 1, recoveryInterval: 1 };
+    const container = rig.own(new PollingContainer({ gigaSpace, logger, listener, ...options }));
+    const text = 'x'.repeat(5000);
+    await gigaSpace.write(item(999, { group: 'late', ready: false }));
+    await gigaSpace.writeMultiple(range(80).map((id) => item(id, { group: id % 40, ready: true, text })));
+    await container.start();
+    await container.idle();
+    async function handle(id, group) {
+      await gigaSpace.write(item(id, { group, ready: true }));
+      await until(() => handled.includes(id));
+    }
+    for (const id of range(5, 100)) await handle(id, id);
+    const sent = async () => Number(/total_net_output_bytes:(\d+)/.exec(await rig.server.command('INFO', 'stats'))[1]);
+    const before = await sent();
+    for (const id of range(10, 105)) await handle(id, id % 2 ? id : 'same');
+    await handle(999, 'late');
+    expect((await sent()) - before).to.be.below(40 * text.length);
+    isMended = true;
+    await container.replay([1]);
+    await container.discard([2]);
+    await container.idle();
+    expect(sorted(handled)).to.eql([1, 41, 42, ...range(15, 100), 999]);
+  });
 });

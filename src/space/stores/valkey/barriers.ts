@@ -10,6 +10,8 @@ type Reply = [since: string, groups: string[], locks: [string, number, string, s
 /** What keeps FIFO groups waiting in one search. Parked entries are read for the groups that the search meets. */
 export class Barriers {
   readonly #barriers = new Map<string, number>();
+  /** The sequence number of each group's first parked entry. */
+  readonly #parked = new Map<string, number>();
   readonly #covered = new Set<string>();
   #hasAllParked = false;
   #covering = Promise.resolve();
@@ -48,6 +50,10 @@ export class Barriers {
     return this.#barriers.get(group) ?? this.since;
   }
 
+  isBehindParked(group: string, { sequence }: StoredEntry): boolean {
+    return sequence >= (this.#parked.get(group) ?? Infinity);
+  }
+
   /** Resolves once the groups of these entries are covered. */
   cover(entries: readonly StoredEntry[]): Promise<void> {
     return (this.#covering = this.#covering.then(async () => {
@@ -66,7 +72,10 @@ export class Barriers {
     const { selection, context } = this;
     this.#hasAllParked = isAll === 1;
     for (const { entry, containerName } of parkings.map((parking) => decodeParked(parking, context.schema))) {
-      if (containerName === selection.consumer || selects(selection, entry)) this.#bar(entry, entry.sequence);
+      if (containerName !== selection.consumer && !selects(selection, entry)) continue;
+      const group = this.#groupOf(entry);
+      this.#parked.set(group, Math.min(entry.sequence, this.#parked.get(group) ?? Infinity));
+      this.#bar(entry, entry.sequence);
     }
   }
 

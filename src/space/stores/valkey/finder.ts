@@ -20,7 +20,7 @@ const LARGEST_CLAIM = 10_000;
 export class Finder {
   /** Searches that claim what they find go one at a time, or they would all find, and lose, the same entries. */
   readonly claimMutex = new KeyedMutex<SpaceType>();
-  readonly #groups = new GroupSearch();
+  readonly groups = new GroupSearch();
 
   constructor(
     private readonly partition: Partition,
@@ -114,7 +114,7 @@ export class Finder {
       // An entry that cannot be decided is work too.
       const any = { ...selection, faultIn: undefined };
       const found = selection.grouped
-        ? (await this.#groups.find(context, any, 1, true)).found
+        ? (await this.groups.find(context, any, 1, true)).found
         : await matches(context, { ...any, fifo: false }, 1);
       return found.length > 0 || isHeld;
     });
@@ -154,7 +154,7 @@ export class Finder {
 
   async #compareAndClaim(context: ReadContext, selection: Selection, call: FindCall): Promise<StoredEntry[]> {
     for (;;) {
-      const grouped = selection.grouped ? await this.#groups.find(context, selection, call.max) : undefined;
+      const grouped = selection.grouped ? await this.groups.find(context, selection, call.max) : undefined;
       const found = grouped?.found ?? (await matches(context, selection, call.max));
       const grouping = grouped && { since: grouped.since, consumer: escaped(selection.consumer ?? '') };
       const obtained = await this.acquire(found, call, grouping);

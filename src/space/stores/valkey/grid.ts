@@ -27,8 +27,8 @@ const CLOSE_TIMEOUT = 5000;
 export class Grid implements Cluster {
   readonly servers: Servers;
   readonly wakeups = new Wakeups();
-  readonly waiters = new Waiters();
   readonly pins = new WeakMap<Transaction, number>();
+  readonly waiters = new Waiters(this.pins);
   partitions = 1;
   /** Whether clients have to wait until a partition is loaded. */
   loads = false;

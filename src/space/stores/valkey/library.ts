@@ -12,6 +12,7 @@ export type Step =
   | 'deliver'
   | 'forwards'
   | 'gather'
+  | 'groups'
   | 'ledger'
   | 'lock'
   | 'overdraw'

@@ -1,13 +1,33 @@
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Catalog } from './catalog.js';
+import type { Grid } from './grid.js';
 import { pairsOf, type Partition } from './partition.js';
 import { decodeRecord } from './record.js';
+import { unescaped } from './sort-key.js';
+import type { News } from './subscription.js';
 import type { Offer } from './waiters.js';
 
 const IDS_PER_STEP = 500;
 
-/** The versions that these ids of a type have now, in the partition with this number. */
-export async function* readOffers(
+/** Passes the news of the partition with this number on to the calls that wait for a match. */
+export function wakeWaiters(
+  { waiters, types }: Grid,
+  number: number,
+  partition: Partition,
+  catalog: Catalog,
+  news?: News,
+): void {
+  if (!news) return waiters.wakeAll();
+  for (const topic of news.topics.filter((one) => one[0] === ':')) {
+    const [type, ids] = [types.find(unescaped(topic.slice(1))), news.ids?.[topic]];
+    const read = () => readOffers(partition, number, catalog, topic.slice(1), ids!);
+    if (type && ids?.length) void waiters.notice(type, ids.length, news.groups ?? [], read);
+    else waiters.wakeAll(type);
+  }
+}
+
+/** The versions that these ids of a type have now. */
+async function* readOffers(
   partition: Partition,
   number: number,
   catalog: Catalog,

@@ -11,6 +11,8 @@ export interface News {
   readonly from?: string;
   /** For a type's topic, the ids that may have come free, if the step has named them. */
   readonly ids?: Readonly<Record<string, readonly string[]>>;
+  /** With `ids`, the FIFO groups in which anything was held, released or updated. */
+  readonly groups?: readonly string[];
 }
 
 interface Receiver {

@@ -33,7 +33,7 @@ import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
 import { encodeServing, LoadGate } from './load-gate.js';
 import { LockWaits } from './lock-waits.js';
-import { readOffers } from './offers.js';
+import { wakeWaiters } from './offers.js';
 import { parkedIn, unpark } from './parkings.js';
 import { Partition } from './partition.js';
 import { GridPauses } from './pauses.js';
@@ -326,17 +326,11 @@ export class ValkeyStore implements PartitionStore, ServedStore {
   }
 
   #receive(news: News | undefined): void {
-    const { topics, from, ids } = news ?? {};
+    const { topics, from } = news ?? {};
     if (topics?.includes('types')) this.#catalog.notice();
     if (topics?.includes('vacancy')) this.#heartbeat.beatSoon();
     if (from !== this.#transactions.sender) this.grid.wakeups.wake(topics);
-    const { waiters, types } = this.grid;
-    if (!topics) return waiters.wakeAll();
-    for (const topic of topics.filter((one) => one[0] === ':')) {
-      const [type, freed] = [types.find(unescaped(topic.slice(1))), ids?.[topic]];
-      const read = () => readOffers(this.#partition, this.number, this.#catalog, topic.slice(1), freed!);
-      if (type && freed?.length) void waiters.notice(type, freed.length, read);
-      else waiters.wakeAll(type);
-    }
+    if (!news) this.#finder.groups.forget();
+    wakeWaiters(this.grid, this.number, this.#partition, this.#catalog, news);
   }
 }

@@ -1,9 +1,10 @@
 import { isArranged } from '../../api/template.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Transaction } from '../../transactions/transaction.js';
-import type { Sought } from '../cluster/partition-store.js';
+import type { Cluster, Sought } from '../cluster/partition-store.js';
 import type { FindCall, StoredEntry } from '../store.js';
 import { WaitQueue } from '../wait-queue.js';
+import { GroupWaiters } from './group-waiters.js';
 import { idKeyOf } from './sort-key.js';
 import { WaiterIndex } from './waiter-index.js';
 
@@ -43,8 +44,7 @@ class Waiter {
 /** The calls that wait for one type. */
 class Family {
   readonly all = new Set<Waiter>();
-  /** Any change of the type may free a FIFO group. */
-  readonly grouped = new Set<Waiter>();
+  readonly grouped = new GroupWaiters<Waiter>();
   readonly readers = new WaiterIndex<Waiter>();
   /** Each keeps a match from all the others, and if it finds none, then neither would they. */
   readonly takers = new WaiterIndex<Waiter>();
@@ -57,6 +57,8 @@ class Family {
 export class Waiters {
   readonly #families = new Map<string, Family>();
   #failure: Error | undefined;
+
+  constructor(private readonly pins: Cluster['pins']) {}
 
   /** Repeats `find` until it has an entry or the call times out. Without `partition`, a match may be in any. */
   async wait<Found extends readonly (StoredEntry | undefined)[]>(
@@ -91,12 +93,20 @@ export class Waiters {
     }
   }
 
-  /** Says that `count` entries of a type may have come free. It has them read only if that is cheaper than waking all. */
-  async notice(type: SpaceType, count: number, read: () => AsyncIterable<Offer[]>): Promise<void> {
+  /**
+   * Says that `count` entries of a type, and these FIFO groups, may have come free.
+   * It has the entries read only if that is cheaper than waking all.
+   */
+  async notice(
+    type: SpaceType,
+    count: number,
+    groups: readonly string[],
+    read: () => AsyncIterable<Offer[]>,
+  ): Promise<void> {
     const families = this.#familiesOf(type);
-    const waiting = families.reduce((sum, { all, grouped }) => sum + all.size - grouped.size, 0);
+    const waiting = families.reduce((sum, { all }) => sum + all.size, 0);
     if (waiting <= Math.max(1, count / ENTRIES_PER_LOOK)) return this.wakeAll(type);
-    for (const { grouped } of families) for (const waiter of grouped) waiter.wake();
+    for (const { grouped } of families) grouped.notice(groups);
     try {
       for await (const offers of read()) for (const offer of offers) this.#offer(offer);
     } catch {
@@ -114,7 +124,8 @@ export class Waiters {
     for (const { all } of this.#families.values()) for (const { sleep } of all) sleep.failAll(error);
   }
 
-  #enter(waiter: Waiter, { access, lockTimeout, max }: FindCall): () => void {
+  #enter(waiter: Waiter, call: FindCall): () => void {
+    const { access, lockTimeout, max } = call;
     const { sought } = waiter;
     const family = this.#families.get(sought.type.name) ?? new Family();
     this.#families.set(sought.type.name, family);
@@ -122,19 +133,25 @@ export class Waiters {
     const isQuery = !('ids' in sought);
     const excludes = access === 'take' || (access === 'exclusive-read' && !lockTimeout);
     const isTaker = excludes && max > 0 && !(isQuery && isArranged(sought.query));
-    let unlist: (() => void) | undefined;
-    if (isQuery && sought.grouped) family.grouped.add(waiter);
-    else unlist = (isTaker ? family.takers : family.readers).add(sought, waiter);
+    const unlist =
+      isQuery && sought.grouped
+        ? family.grouped.add(
+            sought,
+            `${waiter.partition} ${access} ${max > 0}`,
+            waiter,
+            this.pins.has(call.transaction!),
+          )
+        : (isTaker ? family.takers : family.readers).add(sought, waiter);
     return () => {
-      unlist?.();
-      family.grouped.delete(waiter);
+      unlist();
       family.all.delete(waiter);
     };
   }
 
   #offer(offer: Offer): void {
     const { entry, isHeldBy } = offer;
-    for (const { readers, takers } of this.#familiesOf(entry.type)) {
+    for (const { readers, takers, grouped } of this.#familiesOf(entry.type)) {
+      grouped.noticeEntry(entry);
       for (const bucket of readers.bucketsOf(entry)) for (const one of bucket) if (one.wants(offer)) one.wake();
       if (!isHeldBy) continue;
       for (const bucket of takers.bucketsOf(entry)) {

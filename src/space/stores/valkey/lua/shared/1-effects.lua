@@ -92,12 +92,14 @@ local function changedIds(t)
 end
 
 local function publishWakeups()
-  local names, ids = {}, {}
+  local names, ids, groups = {}, {}, {}
   for name, t in pairs(tables) do
     if topics[':' .. name] and not t.isInternal then ids[':' .. name] = changedIds(t) end
   end
   for topic in pairs(topics) do push(names, topic) end
-  if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode({ from = call.quiet, topics = names, ids = ids })) end
+  for group in pairs(next(ids) and touched or {}) do push(groups, group) end
+  local news = { from = call.quiet, topics = names, ids = ids, groups = groups[1] and groups }
+  if #names > 0 then redis.call('SPUBLISH', prefix .. 'news', cjson.encode(news)) end
   if #changes > 0 then redis.call('SPUBLISH', prefix .. 'changes', cjson.encode(changes)) end
 end
 
