@@ -83,4 +83,14 @@ describe('The keys of a space on a grid', () => {
     expect((await gigaSpace.readById('Reading', ['é', 2n ** 60n])).properties).to.eql({ source: 'é', n: 2n ** 60n });
     await expectRejection(gigaSpace.registerType({ typeName: 'Item', idProperty: 'id' }), Error, /is "_id"/);
   });
+
+  it('open in format 2 with forwarded writes, some of them in both queues, and apply each once', async () => {
+    await load('format-2-forwarding');
+    const instances = [await rig.serve(), await rig.serve({ instance: 2 })];
+    for (const { space } of instances) await space.forwarding.idle();
+    expect(await instances[0].clustered.readByIds('Item', [1, 3])).to.eql([
+      item(1, { at: new Date(5) }),
+      item(3, { n: 11, tags: ['é'] }),
+    ]);
+  });
 });

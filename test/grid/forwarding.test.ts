@@ -9,6 +9,7 @@ import {
   SQLQuery,
   TransactionError,
 } from 'spaceunit';
+import { startValkey } from '../support/servers/index.ts';
 import { expectRejection, idsOf, item } from '../support/spaces.js';
 import { figuresOf, gate, range, sorted, until, useGrid } from './rig.ts';
 
@@ -17,8 +18,11 @@ const [OUTGOING, INCOMING] = ['spaceunit:outgoing:1', 'spaceunit:incoming:1'];
 const doc = (type, properties) => new SpaceDocument(type, properties);
 const plus = (by = 1) => new ChangeSet().increment('n', by);
 
-describe("A transaction's writes to other partitions", () => {
-  const rig = useGrid();
+describe("A transaction's writes to other partitions, on Valkey", () => suite(useGrid()));
+describe("A transaction's writes to other partitions, on Redis 7.0", () =>
+  suite(useGrid(() => startValkey({ crashSafe: true, redis: true }))));
+
+function suite(rig) {
   const types = ['Item', 'Counter'].map((typeName) => ({ typeName, idProperty: 'id' }));
   const serveAll = (partitions) =>
     Promise.all(range(partitions, 1).map((instance) => rig.serve({ partitions, instance, types })));
@@ -190,8 +194,8 @@ describe("A transaction's writes to other partitions", () => {
     const first = await rig.serve({ partitions: 2, types });
     const heard = gate();
     const listener = async () => {
-      await first.gigaSpace.write(item(0));
       await first.clustered.change(doc('Counter', { id: 1 }), plus(), { upsert: true });
+      await first.gigaSpace.takeById('Job', 0);
       heard.open();
     };
     const container = await listen(first, listener, {}, NotifyContainer);
@@ -202,6 +206,7 @@ describe("A transaction's writes to other partitions", () => {
 
     const [{ clustered }] = await serveAll(2);
     await until(async () => (await valueOf(clustered, 'Counter', 1)) === 1);
+    expect(await clustered.count('Job')).to.equal(0);
   });
 
   describe('under another routing value', () => {
@@ -229,4 +234,4 @@ describe("A transaction's writes to other partitions", () => {
       await expectRejection(clustered.write(entry.setProperty('key', 0)), InvalidEntryError, /routing/);
     });
   });
-});
+}

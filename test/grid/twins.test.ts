@@ -4,6 +4,10 @@ import { item } from '../support/spaces.js';
 import { recordingLogger } from '../support/unit.js';
 import { gate, useGrid } from './rig.ts';
 
+/** As a database does, which leaves the other columns alone. */
+const changedIn = ({ properties, changed = Object.keys(properties) }) =>
+  Object.fromEntries(changed.map((name) => [name, properties[name]]));
+
 describe('Write-behind of an id that is in two partitions', () => {
   const rig = useGrid();
   const types = [{ typeName: 'Item', idProperty: 'id', routingProperty: 'key' }];
@@ -16,7 +20,7 @@ describe('Write-behind of an id that is in two partitions', () => {
       async synchronize(changes) {
         for (const change of changes) {
           await before(change);
-          if (change.operation !== 'remove') rows.set(change.id, change.properties);
+          if (change.operation !== 'remove') rows.set(change.id, { ...rows.get(change.id), ...changedIn(change) });
           else if (rows.delete(change.id)) removals.push(change.id);
         }
       },

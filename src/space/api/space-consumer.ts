@@ -107,11 +107,13 @@ export class SpaceConsumer {
     unpausable?: boolean;
   }): Transaction {
     const manager = options.manager ?? this.gigaSpace.transactionManager;
+    const store = this.#store;
     return new Transaction({
       timeout: options.timeout ?? manager?.defaultTimeout ?? DEFAULT_TRANSACTION_TIMEOUT,
       setting: options.setting ?? 'tx-timeout',
       manager,
       host: this.gigaSpace,
+      home: store.onGrid && store.partitions.length === 1 ? store.partitions[0]!.forwarding : undefined,
       primaryOnly: this.#primaryOnly,
       unpausable: options.unpausable,
     });

@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from 'node:async_hooks';
 import { setMaxListeners } from 'node:events';
 import { startTimer } from '../../common/timer.js';
 import { TransactionConflictError, TransactionError, TransactionTimeoutError } from '../errors.js';
+import type { PartitionForwarding } from '../stores/forwarding.js';
 import type { ClaimOutcomes, TransactionParticipant } from '../stores/store.js';
 
 const ambient = new AsyncLocalStorage<Transaction>();
@@ -21,6 +22,8 @@ export interface TransactionTerms {
   readonly manager: object | undefined;
   /** The GigaSpace of the container that began it, which joins in any case. */
   readonly host?: object;
+  /** The partition of that container, if it works on one. Writes to others are forwarded even before it holds anything. */
+  readonly home?: PartitionForwarding | undefined;
   /** It may hold and commit only while this process is its partition's primary. */
   readonly primaryOnly?: boolean | undefined;
   /** Its changes are not written behind. */

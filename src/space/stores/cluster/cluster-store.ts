@@ -90,7 +90,11 @@ export class ClusterStore implements GridStore {
     if (targets.length > 1 && isArranged(selection.query)) {
       throw new QueryError('A change with ORDER BY, GROUP BY or ROWNUM needs a routing value in a partitioned space');
     }
-    if (targets.length > 1 && call.transaction && !this.cluster.pins.has(call.transaction)) {
+    if (
+      targets.length > 1 &&
+      call.transaction &&
+      !targets.some(({ forwarding }) => forwarding.concerns(call.transaction))
+    ) {
       // The first to be asked becomes the transaction's partition, and the change is forwarded to the others.
       const [number] = (await this.#scatter.peek(selection, { ...call, access: 'read-committed', max: 1 })).values();
       if (number === undefined) return 0;

@@ -57,7 +57,7 @@ export class RoutedWriter {
   /** A transaction without a partition has this one from the start of the call, so that calls beside it are forwarded. */
   async #pinning<T>({ transaction }: WriteCall, work: () => Promise<T>): Promise<T> {
     const { pins } = this.grid;
-    if (!transaction || pins.has(transaction)) return work();
+    if (!transaction || pins.has(transaction) || this.forwarder.concerns(transaction)) return work();
     pins.set(transaction, this.number);
     try {
       return await work();

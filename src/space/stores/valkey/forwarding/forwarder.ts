@@ -73,14 +73,14 @@ export class Forwarder implements PartitionForwarding {
   }
 
   concerns(transaction: Transaction | undefined): boolean {
-    return transaction !== undefined && (this.grid.pins.get(transaction) ?? this.number) !== this.number;
+    return transaction !== undefined && (this.#homeOf(transaction) ?? this.number) !== this.number;
   }
 
   /** Keeps a write, or else the call's change, with the transaction's own partition until the commit. */
   forward(type: SpaceType, draft: Draft | undefined, call: WriteCall): void {
     const transaction = call.transaction!;
     const item = this.#codec.encode(type, draft, call);
-    this.#of(this.grid.pins.get(transaction)!).#keep(transaction, this.number, item);
+    this.#of(this.#homeOf(transaction)!).#keep(transaction, this.number, item);
   }
 
   forwardsOf(transaction: Transaction): Forwards {
@@ -103,9 +103,18 @@ export class Forwarder implements PartitionForwarding {
     while (!this.#isStopped && !(await this.#attempt(() => this.#sweep()))) await sleep(RECHECK);
   }
 
+  #homeOf(transaction: Transaction): number | undefined {
+    const { home } = transaction.terms;
+    return (
+      this.grid.pins.get(transaction) ??
+      (home instanceof Forwarder && home.grid === this.grid ? home.number : undefined)
+    );
+  }
+
   #keep(transaction: Transaction, destination: number, item: string): void {
     transaction.enlist(this.store, true);
     this.partition.sessionOf(transaction);
+    this.grid.pins.set(transaction, this.number);
     getOrAdd(this.#uncommitted, transaction, () => []).push([destination, item]);
   }
 
