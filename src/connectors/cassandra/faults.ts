@@ -54,6 +54,10 @@ export function isWriteFailure(error: unknown): boolean {
   return causesOf(error).every((cause) => hasCode(cause, codes.serverError) || hasCode(cause, codes.writeFailure));
 }
 
+export function isWriteTimeout(error: unknown): boolean {
+  return hasCode(error, codes.writeTimeout);
+}
+
 export function rejectionFor(error: unknown): ValueError {
   return new ValueError(`Cassandra says: ${messageOf(causesOf(error)[0]).slice(0, 500)}`);
 }

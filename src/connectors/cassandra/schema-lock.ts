@@ -1,11 +1,21 @@
 import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from 'cassandra-driver';
+import { ConstantBackoff, ExponentialBackoff, handleWhen, handleWhenResult, retry } from 'cockatiel';
 import { UnavailableError } from '../../common/faults.js';
-import { isStaleSchema, isUnauthorized } from './faults.js';
+import { isStaleSchema, isUnauthorized, isWriteTimeout } from './faults.js';
 
 /** How long the lock outlasts a holder that has died. */
 const LOCK_SECONDS = 60;
+
+/** Lightweight transactions that contend for a row time out. */
+const WHILE_CONTENDED = retry(handleWhen(isWriteTimeout), { maxAttempts: 3, backoff: new ExponentialBackoff() });
+
+/** Nodes hear of each other's schema by gossip, so even one that all have takes seconds to show as agreed. */
+const UNTIL_TRUE = retry(
+  handleWhenResult((result) => !result),
+  { maxAttempts: 50, backoff: new ConstantBackoff(200) },
+);
 
 /**
  * Two nodes that add one column at the same moment, with two types, each accept cells that the other cannot read.
@@ -23,7 +33,7 @@ export async function withSchemaLock<T>(
   try {
     try {
       for (;;) {
-        const result = await client.execute(take);
+        const result = await WHILE_CONTENDED.execute(() => client.execute(take), signal);
         // The driver may have sent the request twice.
         if (result.wasApplied() || Number(result.first().value) === holder) break;
         await sleep(randomInt(100, 300), undefined, { signal });
@@ -32,13 +42,13 @@ export async function withSchemaLock<T>(
       // A login that may not use the archive's own table still archives, and has been warned.
       if (!isUnauthorized(error) && !isStaleSchema(error)) throw error;
     }
-    if (!(await nodesAgree(client))) {
+    if (!(await UNTIL_TRUE.execute(() => nodesAgree(client), signal))) {
       throw new UnavailableError('The Cassandra nodes do not agree on the schema yet');
     }
     return await work();
   } finally {
     // An attempt that timed out may have taken the lock too. If this fails, the lock expires.
-    await client.execute(release).catch(() => {});
+    await WHILE_CONTENDED.execute(() => client.execute(release)).catch(() => {});
   }
 }
 
