@@ -56,6 +56,18 @@ describe('A call to a grid that does not answer', function () {
     await expectAllTen(gigaSpace);
   });
 
+  it("ends at the grid's timeout if it has none of its own", async () => {
+    await rig.serve();
+    const { gigaSpace } = await rig.proxy({ grid: `${rig.server.url}?timeout=100` });
+    await gigaSpace.writeMultiple(items(10));
+    rig.server.freeze();
+    await expectRejection(gigaSpace.takeMultiple('Item'), GridUnavailableError, /no answer within 100 ms/).finally(() =>
+      rig.server.thaw(),
+    );
+    await gigaSpace.count('Item');
+    await expectAllTen(gigaSpace);
+  });
+
   it('ends at its signal, and takes nothing afterwards', async () => {
     const { gigaSpace } = await frozen(async ({ gigaSpace }) => {
       const controller = new AbortController();

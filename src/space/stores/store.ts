@@ -74,6 +74,8 @@ export interface Call {
   /** How long to wait, in milliseconds. */
   readonly timeout: number;
   readonly signal?: AbortSignal | undefined;
+  /** Whether the timeout also ends a wait for a grid that does not answer. */
+  readonly isTimed?: boolean;
 }
 
 export interface FindCall extends Call {
@@ -86,6 +88,8 @@ export interface FindCall extends Call {
   readonly lockTimeout?: number;
   /** For a take under a transaction that may write the entries back: others see them as being updated. */
   readonly updating?: boolean;
+  /** For a take outside a transaction: a grid adds each entry before it removes it, so no failure can lose one. */
+  readonly taken?: Set<StoredEntry>;
 }
 
 /** Sees each entry as it was last committed, whoever holds it, and locks nothing. */
@@ -252,6 +256,10 @@ export interface GridStore extends EntryStore, IndexStore, EventStore, AccountSt
   readonly partitions: readonly GridPartition[];
   /** Where the draft belongs, if that is one of its partitions. */
   partitionOf(draft: Draft): GridPartition | undefined;
+  /** For how many milliseconds a server has been owing a reply, or 0. */
+  readonly silence: number;
+  /** What a `find` that neither locks nor waits would give. Each entry that matches throughout is in one page. */
+  pages(selection: Selection, call: FindCall): AsyncGenerator<readonly StoredEntry[], void>;
   /** Changes whenever subscribers may have missed a change. */
   readonly lapses: number;
   /** Reads the types that other processes have declared. Called before a type is declared or taken for unknown. */

@@ -5,7 +5,9 @@ import { GridUnavailableError } from '../../errors.js';
 import { type Call, type FindCall, type GridStore, locks, type SpaceStore, type StoredEntry } from '../store.js';
 
 /** For how many milliseconds a server may be silent before a call that is past its timeout, or aborted, gives it up. */
-const PATIENCE = { timedOut: 1000, aborted: 250 };
+const PATIENCE = { timedOut: 1000, aborted: 50 };
+/** It checks several times, as the silent step may be another call's, or its reply wait for a blocked event loop. */
+const CHECKS = 5;
 const CHECK_INTERVAL = 50;
 
 /**
@@ -23,11 +25,10 @@ export function bounded<C extends Call | FindCall, T>(
   const stops: (() => void)[] = [];
   const outcome = new Promise<T>((resolve, reject) => {
     const giveUpWhenSilent = (patience: number, reason: () => unknown): void => {
-      // The second check comes after the replies that a blocked event loop has kept waiting.
       let silentChecks = 0;
       const timer = setInterval(() => {
         silentChecks = store.silence >= patience ? silentChecks + 1 : 0;
-        if (silentChecks < 2) return;
+        if (silentChecks < CHECKS) return;
         const error = reason() as Error;
         if (!('access' in call) || locks(call)) transaction?.abort(error);
         reject(error);

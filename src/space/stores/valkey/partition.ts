@@ -1,11 +1,15 @@
 import { randomBytes } from 'node:crypto';
+import { startTimer } from '../../../common/timer.js';
 import { spanningError } from '../cluster/routing.js';
 import { StorageError, TransactionError } from '../../errors.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Step } from './library.js';
-import { Link, type Reply } from './link.js';
+import { Link, type Reply, type Request } from './link.js';
 import type { LoadGate } from './load-gate.js';
 import type { Servers } from '../../../connectors/valkey/servers.js';
+
+/** How many milliseconds past the timeout the link has to end its last attempt, and to say why that failed. */
+const LAST_ATTEMPT = 1500;
 
 /** The partition's types have changed since a step was prepared. */
 export class Stale extends Error {}
@@ -59,9 +63,8 @@ export class Partition {
   parkedCounts = new Map<string, string>();
   /** Counts replies, so that a heartbeat can tell whether its figures are the latest. */
   replies = 0;
-  /** The steps that await a reply, and since when there has been none. */
-  #owed = 0;
-  #owedSince = 0;
+  /** The steps that await a reply, oldest first. */
+  readonly #owed = new Set<{ since: number }>();
 
   constructor(private readonly options: PartitionOptions) {
     this.link = new Link(options.servers, options.prefix);
@@ -70,7 +73,8 @@ export class Partition {
 
   /** For how many milliseconds the server has been owing a reply, or 0. */
   get silence(): number {
-    return this.#owed > 0 ? performance.now() - this.#owedSince : 0;
+    const [oldest] = this.#owed;
+    return oldest ? performance.now() - oldest.since : 0;
   }
 
   sessionOf(transaction: Transaction): Session {
@@ -125,16 +129,17 @@ export class Partition {
 
   async #send<Result>(step: Step, json: object, records: RunOptions['records'], durable: boolean) {
     let reply: Reply;
-    if (this.#owed++ === 0) this.#owedSince = performance.now();
+    const owed = { since: performance.now() };
+    this.#owed.add(owed);
     try {
       const loading = this.gate?.before(step);
       if (loading) await loading;
       do {
-        reply = await this.link.send({ step, json, records, durable });
-        this.#owedSince = performance.now();
+        reply = await this.#sendInTime({ step, json, records, durable });
+        owed.since = performance.now();
       } while (reply[0] === 'again');
     } finally {
-      this.#owed--;
+      this.#owed.delete(owed);
     }
     const [status, size, gained, result] = reply;
     this.size = size;
@@ -147,6 +152,20 @@ export class Partition {
       );
     this.onDeposed((json as Session).fence!);
     throw deposedError();
+  }
+
+  /** The link notices a frozen server only after some seconds, whatever the timeout. */
+  #sendInTime(request: Request): Promise<Reply> {
+    const { servers } = this.options;
+    const { timeout } = servers.address;
+    return new Promise((resolve, reject) => {
+      // A reply that a blocked event loop has kept waiting comes first.
+      const giveUp = () => setImmediate(() => reject(servers.explain(new Error(`no answer within ${timeout} ms`))));
+      void this.link
+        .send(request)
+        .then(resolve, reject)
+        .finally(startTimer(timeout + LAST_ATTEMPT, giveUp));
+    });
   }
 
   #assertNowhereElse(transaction: Transaction): void {
