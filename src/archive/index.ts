@@ -21,6 +21,11 @@ export {
   type ParquetArchiveOptions,
 } from './handlers/parquet-handler.js';
 export {
+  SqlArchiveOperationHandler,
+  SqlArchiveOperationHandlerConfigurer,
+  type SqlArchiveOptions,
+} from './handlers/sql-handler.js';
+export {
   SqliteArchiveOperationHandler,
   SqliteArchiveOperationHandlerConfigurer,
   type SqliteArchiveOptions,

@@ -36,3 +36,9 @@ export interface ArchiveStore extends Database {
   /** Called before a write that passes the recorded stamp. It never lowers that, and is durable with the next write. */
   recordStamp(stamp: number): Promise<void>;
 }
+
+/** An archive in a database that does not remove expired entries by itself. */
+export interface ExpiringStore extends ArchiveStore {
+  /** Called from time to time, and never while it runs. It works in short steps, between which writes go on. */
+  deleteExpired(): Promise<void>;
+}

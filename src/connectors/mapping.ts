@@ -73,8 +73,15 @@ export class Mapping {
     return ['number', 'bigint'].includes(this.typeOf(column) ?? 'number');
   }
 
-  /** Makes entries of rows, which it may change. `natural` has the decoders that the columns' own types call for. */
-  entryMaker(natural: ReadonlyMap<string, Decoder> = new Map(), fault?: CellFault): (row: Properties) => object {
+  /**
+   * Makes entries of rows, which it may change. `natural` has the decoders that the columns' own types call for, and
+   * `trim` is given each row when that is decoded.
+   */
+  entryMaker(
+    natural: ReadonlyMap<string, Decoder> = new Map(),
+    fault?: CellFault,
+    trim?: (row: Properties) => void,
+  ): (row: Properties) => object {
     const stated = this.columns.flatMap(({ name, type }) => (type ? [[name, DECODERS[type]] as const] : []));
     const decoders = [...new Map<string, Decoder>([...natural, ...stated])];
     const renames = this.columns.some(({ name, property = name }) => property !== name);
@@ -86,6 +93,7 @@ export class Mapping {
           throw this.#blame(error, row, column, fault);
         }
       }
+      trim?.(row);
       return this.entryOf(renames ? this.#renamed(row, fault) : row);
     };
   }

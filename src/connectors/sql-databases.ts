@@ -1,7 +1,10 @@
 import { resolve } from 'node:path';
 import { SetupError } from '../common/faults.js';
+import type { Logger } from '../common/logger.js';
 import { OptionError, text } from '../common/options.js';
 import { checkLogin } from './shared/login.js';
+import type { ExpiringStore } from './archive.js';
+import type { Mapping } from './mapping.js';
 import type { TableStore } from './tables.js';
 
 export interface SqlAddress {
@@ -12,8 +15,28 @@ export interface SqlAddress {
   readonly location: string;
 }
 
-const postgres = { driver: 'pg', load: () => import('./postgres/dialect.js') };
-const mysql = { driver: 'mysql2', load: () => import('./mysql/dialect.js') };
+export interface SqlAccess extends SqlAddress {
+  readonly connectTimeout: number;
+}
+
+export interface SqlArchiveSettings {
+  readonly mappings: readonly Mapping[];
+  /** In seconds. */
+  readonly ttl: number | undefined;
+  readonly timeout: number;
+  readonly logger: Logger;
+}
+
+const postgres = {
+  driver: 'pg',
+  load: () => import('./postgres/dialect.js'),
+  loadArchive: () => import('./postgres/archive.js'),
+};
+const mysql = {
+  driver: 'mysql2',
+  load: () => import('./mysql/dialect.js'),
+  loadArchive: () => import('./mysql/archive.js'),
+};
 
 /** Each SQL database, by the schemes of its URLs. */
 const DIALECTS = {
@@ -42,12 +65,34 @@ export function sqlAddress(url: string, root = '.'): SqlAddress {
   );
 }
 
-export async function openSqlDatabase({ scheme, ...address }: SqlAddress, connectTimeout: number): Promise<TableStore> {
-  const { driver, load } = DIALECTS[scheme];
-  const { dialect } = await load().catch((cause: NodeJS.ErrnoException) => {
-    if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
-    throw new SetupError(`The driver for this database is not installed. Run: npm install ${driver}`, { cause });
-  });
+export async function openSqlDatabase(access: SqlAccess): Promise<TableStore> {
+  const { driver, load } = DIALECTS[access.scheme];
+  const { dialect } = await load().catch(explainMissing(driver));
   const { SqlDatabase } = await import('./sql/database.js');
-  return new SqlDatabase(dialect({ ...address, connectTimeout }));
+  return new SqlDatabase(dialect(access));
 }
+
+export async function openSqlArchive(access: SqlAccess, settings: SqlArchiveSettings): Promise<ExpiringStore> {
+  const { mappings, ttl, timeout, logger } = settings;
+  if (access.scheme === 'sqlite') return openSqliteArchive(access.target, ttl, mappings);
+  const { driver, loadArchive } = DIALECTS[access.scheme];
+  const { archiveDialect } = await loadArchive().catch(explainMissing(driver));
+  const { ServerArchive } = await import('./sql/archive/server-archive.js');
+  const { SqlArchive } = await import('./sql/archive/archive.js');
+  return new SqlArchive(new ServerArchive(archiveDialect(access), access.location, timeout, logger), ttl, mappings);
+}
+
+export async function openSqliteArchive(
+  file: string,
+  ttl: number | undefined,
+  mappings: readonly Mapping[] = [],
+): Promise<ExpiringStore> {
+  const { SqliteArchive } = await import('./sqlite/archive.js');
+  const { SqlArchive } = await import('./sql/archive/archive.js');
+  return new SqlArchive(new SqliteArchive(file), ttl, mappings);
+}
+
+const explainMissing = (driver: string) => (cause: NodeJS.ErrnoException) => {
+  if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
+  throw new SetupError(`The driver for this database is not installed. Run: npm install ${driver}`, { cause });
+};

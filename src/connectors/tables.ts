@@ -6,6 +6,7 @@ import type { ColdTable, ColdTableSettings } from './cold-table.js';
 import { type Database, DatabaseClient } from './database.js';
 import { Mapping } from './mapping.js';
 import { ValueError } from './shared/values.js';
+import type { SqlAccess } from './sql-databases.js';
 
 /** What a space knows of a type before its rows arrive. */
 export interface LoadedType {
@@ -81,6 +82,10 @@ export interface TableStore extends Database {
 export abstract class TableClient extends DatabaseClient<TableStore> {
   /** @internal */
   abstract readonly mappings: readonly Mapping[];
+  /** @internal How to reach its database, if that is one of SQL. */
+  get sqlAccess(): SqlAccess | undefined {
+    return undefined;
+  }
 }
 
 /** Runs `encode`, and blames the change for a value that it refuses. */

@@ -76,6 +76,17 @@ describe('init', function () {
     expect(readdirSync(join(folder, 'archive/Event')).join()).to.match(/^part-[\w-]+\.parquet$/);
   });
 
+  for (const [database, driver] of Object.entries({ postgres: 'pg', mysql: 'mysql2' })) {
+    it(`writes a valid unit for ${database}, which depends on ${driver}`, async () => {
+      const folder = writeUnit(undefined);
+      expectStatus(await spaceunit(folder, ['init', '.', '--archive', database]), 0);
+      const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+      const { peerDependencies } = JSON.parse(readFileSync(join(REPOSITORY, 'package.json'), 'utf8'));
+      expect(dependencies).to.include({ [driver]: peerDependencies[driver] });
+      expect(await validate(folder)).to.eql([]);
+    });
+  }
+
   it('names the space after its folder, in a way that keeps odd names apart', async () => {
     const parent = writeUnit(undefined);
     const names = [];

@@ -41,6 +41,7 @@ const PROMISED = [
   'ParquetArchiveOperationHandlerConfigurer',
   'SimpleNotifyContainerConfigurer',
   'SimplePollingContainerConfigurer',
+  'SqlArchiveOperationHandlerConfigurer',
   'SqliteArchiveOperationHandlerConfigurer',
   // Classes
   'ArchivePollingContainer',
@@ -61,6 +62,7 @@ const PROMISED = [
   'SQLQuery',
   'SpaceDocument',
   'SpaceProxy',
+  'SqlArchiveOperationHandler',
   'SqlDataSource',
   'SqliteArchiveOperationHandler',
   'TaskGrid',

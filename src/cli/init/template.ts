@@ -2,11 +2,16 @@ import { createHash } from 'node:crypto';
 
 const LONGEST_NAME = 64;
 
+const sqlHandler = (url: string): string => `<os-core:sql-data-source id="database" url="${url}"/>
+  <os-archive:sql-archive-handler id="handler" data-source="database"/>`;
+
 export const HANDLERS = {
   sqlite: '<os-archive:sqlite-archive-handler id="handler" file="${archive.file:events.db}"/>',
   mongodb: '<os-archive:mongo-archive-handler id="handler" uri="${mongo.uri:mongodb://127.0.0.1:27017}" db="events"/>',
   cassandra:
     '<os-archive:cassandra-archive-handler id="handler" hosts="${cassandra.hosts:127.0.0.1}" keyspace="events" replication="1"/>',
+  postgres: sqlHandler('${postgres.url:postgres://postgres@127.0.0.1:5432/postgres}'),
+  mysql: sqlHandler('${mysql.url:mysql://root@127.0.0.1:3306/events}'),
   parquet: '<os-archive:parquet-archive-handler id="handler" url="${archive.url:archive}"/>',
 };
 
@@ -14,6 +19,8 @@ export type Database = keyof typeof HANDLERS;
 
 /** The optional packages that an archive needs. */
 export const DRIVERS: Partial<Record<Database, Record<string, string>>> = {
+  postgres: { pg: '^8.11.0' },
+  mysql: { mysql2: '^3.11.0' },
   parquet: { 'hyparquet-writer': '~0.17.0' },
 };
 

@@ -1,5 +1,5 @@
 import { BSON } from 'mongodb';
-import { STAMP } from '../shared/archive-layout.js';
+import { EXPIRY, STAMP } from '../shared/archive-layout.js';
 import type { Row } from '../archive.js';
 import {
   checkDepth,
@@ -12,9 +12,6 @@ import {
   ValueError,
   wellFormed,
 } from '../shared/values.js';
-
-/** Holds the time at which the server is to remove a document. */
-export const EXPIRY = '_spaceunit_expires';
 
 const MAX_DEPTH = 100;
 const MAX_BYTES = 16 * 1024 * 1024;

@@ -3,11 +3,10 @@ import { SpaceUnitError } from '../../common/errors.js';
 import { USUAL_IDS, usualIdPropertyOf } from '../../query/ids.js';
 import { keyOf } from '../../query/values.js';
 import type { Mapping } from '../mapping.js';
-import { STAMP } from '../shared/archive-layout.js';
+import { EXPIRY, STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
 import type { LoadedType } from '../tables.js';
 import { AS_STORED, decode, FOR_ENTRY } from './decode.js';
-import { EXPIRY } from './document.js';
 import { keyFieldOf, partsOf, plain } from './values.js';
 
 /** Makes entries of raw documents. It fails with the document and the field that an entry cannot hold. */

@@ -1,7 +1,7 @@
 import { type IndexDescriptionInfo, MongoServerError } from 'mongodb';
 import { SetupError } from '../../common/faults.js';
 import type { MongoConnection } from './connection.js';
-import { EXPIRY } from './document.js';
+import { EXPIRY } from '../shared/archive-layout.js';
 import { isUnauthorized } from './faults.js';
 
 const NO_COLLECTION = 26;

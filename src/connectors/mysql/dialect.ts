@@ -38,7 +38,7 @@ function kindOf(state: string, number: number, isOfRows: boolean) {
   return isOfRows ? EntryRejectedError : UnavailableError;
 }
 
-export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect {
+export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect<MysqlSession> {
   return {
     compile,
     begin: sql`begin`,

@@ -5,7 +5,8 @@ import type { Properties } from '../../query/syntax.js';
 import type { TablePath } from '../mapping.js';
 import { type Decoder, DECODERS } from '../shared/column-types.js';
 import { integerOf, ValueError } from '../shared/values.js';
-import type { ResultColumn, SqlSession, SqlTable } from '../sql/dialect.js';
+import { holdsJsonText, kindIn } from '../sql/archive/kinds.js';
+import type { ResultColumn, ServerSession, ServerTable } from '../sql/dialect.js';
 import { compilerOf, ids, MysqlQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { integerParameterOf, parameterOf } from '../sql/values.js';
@@ -22,9 +23,11 @@ const exactly = (column: Sql) => sql`cast(cast(${column} as char) as binary)`;
 /** Parameters are text, and MySQL compares text with a number as two doubles. */
 const asDecimal = (parameter: unknown) => sql`cast(${parameter} as decimal(65, 30))`;
 
+type ColumnInfo = Record<'Field' | 'Type' | 'Null' | 'Extra' | 'Comment', string> & { Default: string | null };
+
 export const compile = compilerOf(new MysqlQueryCompiler());
 
-export class MysqlSession implements SqlSession {
+export class MysqlSession implements ServerSession {
   readonly #connection: mysql.Connection;
   /** A stream of rows hears nothing of a lost connection. */
   readonly #lost = new AbortController();
@@ -57,12 +60,13 @@ export class MysqlSession implements SqlSession {
   async describe(select: Sql): Promise<ResultColumn[]> {
     const [, fields] = await this.#connection.promise().query(compile(withoutRows(select)).sql);
     return fields.map(({ name, columnType = 0, columnLength, extendedFormat }) => {
+      const typeId = `${columnType} ${columnLength}`;
       // MariaDB's JSON is text with a mark.
       if (columnType === JSON_TEXT || extendedFormat === 'json')
         return { name, isInteger: false, decode: DECODERS.json };
       const isFlag = (columnType === TINY || columnType === BIT) && columnLength === 1;
       const isInteger = !isFlag && [TINY, SHORT, INT24, LONG, LONGLONG].includes(columnType);
-      return { name, isInteger, decode: isFlag ? flagOf : decoderOf(columnType) };
+      return { name, typeId, isInteger, decode: isFlag ? flagOf : decoderOf(columnType) };
     });
   }
 
@@ -76,26 +80,34 @@ export class MysqlSession implements SqlSession {
     yield rows;
   }
 
-  async tableOf(path: TablePath): Promise<SqlTable> {
+  async tableOf(path: TablePath): Promise<ServerTable> {
     const table = sql.id(...path);
-    const rows = (await this.run(sql`show columns from ${table}`)) as Record<'Field' | 'Type' | 'Extra', string>[];
+    const rows = (await this.run(sql`show full columns from ${table}`)) as unknown as ColumnInfo[];
     // MariaDB lists a JSON column as longtext, and tells them apart only in a result.
     const long = rows.filter(({ Type }) => Type.startsWith('longtext')).map(({ Field }) => Field);
     const described = long.length > 0 ? await this.describe(sql`select ${ids(long)} from ${table}`) : [];
     const json = described.filter(({ decode }) => decode === DECODERS.json).map(({ name }) => name);
-    const columns = rows.map(({ Field, Type, Extra }) => ({
+    const columns = rows.map(({ Field, Type, Null, Default, Extra, Comment }) => ({
       name: Field,
+      // MariaDB shows the width of every integer.
+      type: json.includes(Field) ? 'json' : Type.replace(/^bigint\(\d+\)/, 'bigint'),
+      comment: Comment,
+      isRequired: Null === 'NO',
+      hasDefault: Default !== null || Extra.includes('auto_increment'),
+      isNumbered: Extra.includes('auto_increment'),
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(Extra),
       exactly: /^((var)?char|(tiny|medium|long)?text|enum|set)\b/.test(Type) ? exactly : undefined,
       respells: /^(enum|set)/.test(Type),
       operand: /^((tiny|small|medium|big)?int|decimal)/.test(Type) ? asDecimal : undefined,
-      encode: json.includes(Field) ? toJson : encoderOf(Type),
+      encode: json.includes(Field) || holdsJsonText(Type, kindIn(Comment)) ? toJson : encoderOf(Type),
     }));
     const parts = await this.run(sql`show index from ${table} where Non_unique = 0`);
     const keys = [...new Set(parts.map(({ Key_name }) => Key_name))].map((name) =>
       parts.filter(({ Key_name }) => Key_name === name).map(({ Column_name }) => Column_name as string),
     );
-    return { columns, keys };
+    // Bytes take twice their size in the text of a statement.
+    const [limit] = await this.run(sql`select @@max_allowed_packet div 2 - 65536 as bytes`);
+    return { columns, keys, takesBulk: true, mostBytes: Number(limit!.bytes) };
   }
 
   async close(): Promise<void> {

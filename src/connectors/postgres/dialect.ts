@@ -14,7 +14,8 @@ const SETUP_FAULT = /^(0A|28|3D|3F|42|55)/;
 /** What the server refuses is the fault of the data, unless it says otherwise. A trigger may choose any code. */
 function kindOf({ code = '', routine, where = '' }: pg.DatabaseError) {
   // The input function of a type may give any code too, such as that of a syntax error.
-  if (/^unnamed portal parameter \$/m.test(where) && /^(0A|3F|42|XX000)/.test(code)) return EntryRejectedError;
+  if (/^(unnamed portal parameter \$|COPY .*, column )/m.test(where) && /^(0A|3F|42|XX000)/.test(code))
+    return EntryRejectedError;
   if (OUTAGE.test(code)) return UnavailableError;
   // A RAISE, and a policy of row security.
   if (routine === 'exec_stmt_raise' || routine === 'ExecWithCheckOptions') return EntryRejectedError;
@@ -23,7 +24,7 @@ function kindOf({ code = '', routine, where = '' }: pg.DatabaseError) {
 
 const TEXT = sql`text collate "C"`;
 
-export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect {
+export function dialect({ target, location, connectTimeout }: SqlSettings): SqlDialect<PostgresSession> {
   return {
     compile,
     begin: sql`begin`,

@@ -4,7 +4,7 @@ import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
 import type { TablePath } from '../mapping.js';
 import { integerOf, ValueError } from '../shared/values.js';
-import type { ResultColumn, SqlSession, SqlTable } from '../sql/dialect.js';
+import type { ResultColumn, ServerColumn, ServerSession, ServerTable } from '../sql/dialect.js';
 import { compilerOf, PostgresQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { parameterOf } from '../sql/values.js';
@@ -45,20 +45,44 @@ const PARSERS = new Map<number, Parser>([
   ...[INTERVAL, POINT, CIRCLE].map((type): [number, Parser] => [type, String]),
 ]);
 
-interface ColumnInfo {
-  readonly name: string;
-  readonly isGenerated: boolean;
-  readonly isIdentity: boolean;
-  /** Of a domain, the type that it is based on. */
-  readonly type: number;
+interface ColumnInfo extends Omit<ServerColumn, 'encode'> {
+  readonly typeId: number;
   readonly category: string;
 }
 
+// Of a domain, the type is the one that it is based on.
 const columnsOf = (table: string) => sql`
   select attname as name, attgenerated <> '' as "isGenerated", attidentity = 'a' as "isIdentity",
-    coalesce(nullif(typbasetype, 0), atttypid) as type, typcategory as category
-  from pg_attribute join pg_type on pg_type.oid = atttypid
-  where attrelid = ${table}::regclass and attnum > 0 and not attisdropped`;
+    coalesce(nullif(typbasetype, 0), atttypid) as "typeId", typcategory as category,
+    format_type(coalesce(nullif(typbasetype, 0), atttypid), greatest(typtypmod, atttypmod)) as type,
+    coalesce(col_description(attrelid, attnum), '') as comment, attnotnull as "isRequired",
+    atthasdef or attidentity <> '' or typdefault is not null as "hasDefault",
+    attidentity <> '' or coalesce(pg_get_expr(adbin, adrelid) like 'nextval(%', false) as "isNumbered"
+  from pg_attribute join pg_type on pg_type.oid = atttypid left join pg_attrdef on adrelid = attrelid and adnum = attnum
+  where attrelid = ${table}::regclass and attnum > 0 and not attisdropped order by attnum`;
+
+/** COPY ignores rules, and refuses row security. */
+const takesCopy = (table: string) =>
+  sql`select 1 from pg_class where oid = ${table}::regclass and not relhasrules and not relrowsecurity`;
+
+/** A value of jsonb has room for twice as much, and so has a string for its escapes. */
+const MOST_BYTES = 2 ** 27;
+
+/** The driver leaves COPY to such an object. */
+class CopyIn extends pg.Query {
+  constructor(
+    text: string,
+    private readonly chunks: Iterable<Buffer>,
+    done: (error: Error | undefined) => void,
+  ) {
+    super(text, done);
+  }
+
+  handleCopyInResponse(connection: { sendCopyFromChunk(chunk: Buffer): void; endCopyFrom(): void }): void {
+    for (const chunk of this.chunks) connection.sendCopyFromChunk(chunk);
+    connection.endCopyFrom();
+  }
+}
 
 /** A cast to text would drop the padding of a char(n). */
 const exactly = (column: Sql) => sql`concat(${column}) collate "C"`;
@@ -70,7 +94,7 @@ const keysOf = (table: string) => sql`
 
 export const compile = compilerOf(new PostgresQueryCompiler());
 
-export class PostgresSession implements SqlSession {
+export class PostgresSession implements ServerSession {
   readonly #client: pg.Client;
   #isConnected = false;
 
@@ -92,10 +116,17 @@ export class PostgresSession implements SqlSession {
     return (await this.#client.query<Properties>(text, [...parameters])).rows;
   }
 
+  copy(statement: Sql, chunks: Iterable<Buffer>): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#client.query(new CopyIn(compile(statement).sql, chunks, (error) => (error ? reject(error) : resolve())));
+    });
+  }
+
   async describe(select: Sql): Promise<ResultColumn[]> {
     const { fields } = await this.#client.query(compile(withoutRows(select)).sql);
-    return fields.map(({ name, dataTypeID }) => ({
+    return fields.map(({ name, tableID, dataTypeID, dataTypeModifier }) => ({
       name,
+      typeId: `${tableID} ${dataTypeID} ${dataTypeModifier}`,
       isInteger: [INT2, INT4, INT8].includes(dataTypeID),
       decode: TIMES.includes(dataTypeID) ? inRange : undefined,
     }));
@@ -114,16 +145,19 @@ export class PostgresSession implements SqlSession {
     await this.run(sql`commit`);
   }
 
-  async tableOf(path: TablePath): Promise<SqlTable> {
+  async tableOf(path: TablePath): Promise<ServerTable> {
     const name = compile(sql.id(...path)).sql;
     const rows = (await this.run(columnsOf(name))) as unknown as ColumnInfo[];
-    const columns = rows.map(({ type, category, ...column }) => ({
+    const columns = rows.map(({ typeId, category, ...column }) => ({
       ...column,
       exactly: category === 'S' ? exactly : undefined,
-      respells: type === BPCHAR,
-      encode: encoderOf(type, category === 'A'),
+      respells: typeId === BPCHAR,
+      encode: encoderOf(typeId, category === 'A'),
     }));
-    return { columns, keys: (await this.run(keysOf(name))).map(({ names }) => names as string[]) };
+    const keys = (await this.run(keysOf(name))).map(({ names }) => names as string[]);
+    // The driver spells an array only as a parameter.
+    const takesBulk = rows.every(({ category }) => category !== 'A') && (await this.run(takesCopy(name))).length > 0;
+    return { columns, keys, takesBulk, mostBytes: MOST_BYTES };
   }
 
   async close(): Promise<void> {

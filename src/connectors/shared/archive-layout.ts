@@ -19,6 +19,9 @@ export const SAMPLE_ROWS = 5000;
 /** Holds the version stamp, in the databases that have no place of their own for it. */
 export const STAMP = '_spaceunit_stamp';
 
+/** Holds the time after which a row or a document is removed. */
+export const EXPIRY = '_spaceunit_expires';
+
 export function checkFormat(found: unknown, where: string, latest = ANY_ID_FORMAT): void {
   if (found === FORMAT || found === latest) return;
   throw new SetupError(

@@ -6,7 +6,7 @@ import type { Properties } from '../../query/syntax.js';
 import type { ColdTable, ColdTableSettings } from '../cold-table.js';
 import type { CellFault, Mapping } from '../mapping.js';
 import type { Load, Run, TableStore } from '../tables.js';
-import { archiveFilter, archiveMapping } from './archived.js';
+import { archiveDecoders, archiveFilter, archiveMapping } from './archived.js';
 import { SqlColdTable } from './cold-table.js';
 import type { SqlTable } from './dialect.js';
 import type { Sql } from './kysely.js';
@@ -30,10 +30,13 @@ export class SqlDatabase extends SessionPool implements TableStore {
       const fault: CellFault = (row, column, reason) =>
         new SpaceUnitError(`In the row with ${describe(row, mapping, load)}, the column "${column}" ${reason}`);
       const decoders = new Map(columns.flatMap(({ name, decode }) => (decode ? [[name, decode]] : [])));
-      const entryOf = mapping.entryMaker(decoders, fault);
       const filter = archiveFilter(mapping, load, names);
+      if (filter && !mapping.query) {
+        for (const [name, decode] of archiveDecoders(await session.tableOf(mapping.path))) decoders.set(name, decode);
+      }
+      const entryOf = mapping.entryMaker(decoders, fault, filter);
       for await (const rows of session.stream(select, load.fetchSize, fault)) {
-        yield (filter ? rows.map(filter) : rows).map(entryOf);
+        yield rows.map(entryOf);
       }
     } finally {
       await release(false);

@@ -16,6 +16,8 @@ export interface ResultColumn {
   /** Whether its values are whole numbers. In SQLite, any column's may be. */
   readonly isInteger: boolean;
   readonly decode?: Decoder | undefined;
+  /** Differs if the column's type does. */
+  readonly typeId?: string;
 }
 
 export interface TableColumn {
@@ -30,6 +32,9 @@ export interface TableColumn {
   readonly respells?: boolean;
   /** What to compare it with for a parameter, where the bare one would be compared inexactly. */
   readonly operand?: ((parameter: unknown) => Sql) | undefined;
+  /** Where the database has them. */
+  readonly type?: string;
+  readonly comment?: string;
   /** Gives the parameter for a value, or throws a ValueError. */
   encode(value: unknown): unknown;
 }
@@ -40,6 +45,23 @@ export interface SqlTable {
   readonly keys: readonly (readonly string[])[];
   /** Follows INSERT and UPDATE, if the table would otherwise settle a conflict in silence. */
   readonly onConflict?: Sql | undefined;
+}
+
+export interface ServerColumn extends TableColumn {
+  readonly type: string;
+  readonly comment: string;
+  readonly isRequired: boolean;
+  readonly hasDefault: boolean;
+  /** Its default comes from a counter. */
+  readonly isNumbered: boolean;
+}
+
+export interface ServerTable extends SqlTable {
+  readonly columns: readonly ServerColumn[];
+  /** The size of the largest row that can be sent. */
+  readonly mostBytes: number;
+  /** Whether the server's fastest way to insert treats it as an INSERT would. */
+  readonly takesBulk: boolean;
 }
 
 /** One connection, for one caller at a time. Methods throw the driver's errors, after which the pool closes it. */
@@ -56,6 +78,10 @@ export interface SqlSession {
   tableOf(path: TablePath): Promise<SqlTable>;
   /** May be called at any time, and waits for no server. Later calls fail, and an open transaction is rolled back. */
   close(): Promise<void>;
+}
+
+export interface ServerSession extends SqlSession {
+  tableOf(path: TablePath): Promise<ServerTable>;
 }
 
 /** What is particular to one SQL database. */

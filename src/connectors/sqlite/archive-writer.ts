@@ -2,9 +2,10 @@ import { usualIdPropertyOf } from '../../query/ids.js';
 import type { Batch, Row } from '../archive.js';
 import { keyIn, quote, STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
+import { foldAscii as fold } from '../sql/archive/names.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
 import { onConflictIf } from '../sql/statements.js';
-import { type Column, fold, type SqliteTable } from './archive-table.js';
+import { type Column, type SqliteTable } from './archive-table.js';
 import type { RowInsert } from './connection.js';
 import { rowInsert } from './statements.js';
 import type { SqlValue } from './values.js';
@@ -122,7 +123,7 @@ export class SqliteWriter {
     const update = onConflictIf(key, namesOf(replaced), condition);
     // OR ABORT overrules a constraint that would skip this row, or delete another, in silence.
     const insertOf = (rows: Sql) =>
-      sql`insert or abort into ${table.name} as stored (${ids(given)}) values ${rows} ${update}`;
+      sql`insert or abort into ${sql.id(table.name)} as stored (${ids(given)}) values ${rows} ${update}`;
     return { properties, columns, revision: table.revision, insert: rowInsert(given.length, insertOf) };
   }
 }

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { bulkhead } from 'cockatiel';
-import type { ArchiveStore, Batch } from '../archive.js';
-import { OWN_TABLE, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
-import { type Sql, sql } from '../sql/kysely.js';
+import type { TablePath } from '../mapping.js';
+import { EXPIRY, OWN_TABLE, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
+import type { SqlBatch, TableArchive } from '../sql/archive/archive.js';
+import { ids, type Sql, sql } from '../sql/kysely.js';
 import { SessionPool } from '../sql/pool.js';
 import { SqliteTable } from './archive-table.js';
 import { SqliteWriter } from './archive-writer.js';
@@ -11,7 +12,10 @@ import { SqliteSession } from './session.js';
 
 const FACTS = sql.id(OWN_TABLE);
 
-export class SqliteArchive implements ArchiveStore {
+const tablesWith = (column: string) => sql`select t.name, t.wr
+  from pragma_table_list as t, pragma_table_info(t.name) as c where t.type = 'table' and c.name = ${column}`;
+
+export class SqliteArchive implements TableArchive {
   readonly #pool: SessionPool<SqliteSession>;
   /** SQLite has one writer at a time, so one session serves. */
   readonly #oneAtATime = bulkhead(1, Infinity);
@@ -24,7 +28,7 @@ export class SqliteArchive implements ArchiveStore {
     this.#pool = new SessionPool(dialect({ target: file }, true));
   }
 
-  write(batch: Batch): Promise<void> {
+  write(batch: SqlBatch): Promise<void> {
     return this.#oneAtATime.execute(async () => {
       const stamp = this.#stampToRecord;
       try {
@@ -44,12 +48,28 @@ export class SqliteArchive implements ArchiveStore {
   }
 
   async highestStamp(): Promise<number> {
-    return existsSync(this.file) ? this.#oneAtATime.execute(() => this.#pool.use(undefined, highestStampIn)) : 0;
+    return existsSync(this.file) ? this.#use(highestStampIn) : 0;
   }
 
   /** It goes into the transaction of the next write, which saves a wait for the disk. */
   async recordStamp(stamp: number): Promise<void> {
     this.#stampToRecord = Math.max(this.#stampToRecord, Math.ceil(stamp));
+  }
+
+  async expiringTables(): Promise<TablePath[]> {
+    if (!existsSync(this.file)) return [];
+    const tables = await this.#use((session) => session.run(tablesWith(EXPIRY)));
+    return tables.map(({ name }) => [name as string]);
+  }
+
+  deleteExpired(path: TablePath, now: Date, most: number): Promise<number> {
+    return this.#use(async (session) => {
+      const table = sql.id(...path);
+      const [listed] = await session.run(sql`pragma table_list(${table})`);
+      const key = listed?.wr ? ids((await session.schemaOf(path)).keys[0]!) : sql`_rowid_`;
+      const some = sql`select ${key} from ${table} where ${sql.id(EXPIRY)} <= ${now.toISOString()} limit ${sql.lit(most)}`;
+      return (await session.run(sql`delete from ${table} where (${key}) in (${some}) returning 1`)).length;
+    });
   }
 
   explain(error: unknown): Error {
@@ -60,8 +80,12 @@ export class SqliteArchive implements ArchiveStore {
     return this.#pool.close();
   }
 
-  async #write(session: SqliteSession, batch: Batch): Promise<void> {
-    const { typeName, declaredId } = batch;
+  #use<T>(work: (session: SqliteSession) => Promise<T>): Promise<T> {
+    return this.#oneAtATime.execute(() => this.#pool.use(undefined, work));
+  }
+
+  async #write(session: SqliteSession, batch: SqlBatch): Promise<void> {
+    const { typeName } = batch;
     // Someone else may have altered or dropped a table.
     const version = (await session.run(sql`pragma schema_version`))[0]!.schema_version;
     if (version !== this.#schemaVersion) this.#writers.clear();
@@ -73,7 +97,7 @@ export class SqliteArchive implements ArchiveStore {
     }
     // Opening may create the table or add the stamp column, which is not done for rejected entries alone.
     await session.run(sql`savepoint opening`);
-    const writer = new SqliteWriter(await SqliteTable.open(session, typeName, declaredId));
+    const writer = new SqliteWriter(await SqliteTable.open(session, batch));
     if (await writer.write(batch)) this.#writers.set(typeName, writer);
     else await session.run(sql`rollback to opening`);
   }
@@ -86,9 +110,7 @@ async function highestStampIn(session: SqliteSession): Promise<number> {
     return highest(sql`select value as stamp from ${FACTS} where name = 'stamp'`);
   }
   let most = 0;
-  const tables = await session.run(sql`select t.name, t.wr from pragma_table_list as t, pragma_table_info(t.name) as c
-    where t.type = 'table' and c.name = ${STAMP}`);
-  for (const { name, wr: isWithoutRowid } of tables) {
+  for (const { name, wr: isWithoutRowid } of await session.run(tablesWith(STAMP))) {
     const newestFirst = isWithoutRowid ? sql`` : sql`order by _rowid_ desc`;
     const sample = sql`select ${sql.id(STAMP)} as stamp from ${sql.id(name as string)} ${newestFirst} limit ${SAMPLE_ROWS}`;
     most = Math.max(most, await highest(sample));

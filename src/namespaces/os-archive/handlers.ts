@@ -4,16 +4,19 @@ import {
   type CassandraArchiveOptions,
 } from '../../archive/handlers/cassandra-handler.js';
 import { MONGO_ARCHIVE_OPTIONS, MongoArchiveOperationHandler } from '../../archive/handlers/mongo-handler.js';
+import { SQL_ARCHIVE_OPTIONS, SqlArchiveOperationHandler } from '../../archive/handlers/sql-handler.js';
 import {
   archiveFile,
   SQLITE_ARCHIVE_OPTIONS,
   SqliteArchiveOperationHandler,
   type SqliteArchiveOptions,
 } from '../../archive/handlers/sqlite-handler.js';
+import { option } from '../../common/declaration.js';
 import { cassandraSettings } from '../../connectors/cassandra/options.js';
-import type { BuiltInOptions } from '../built-in-options.js';
+import { SqlDataSource } from '../../persistency/sources/sql-data-source.js';
+import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn, unsupported } from '../built-in.js';
-import { knownOptions } from '../static-values.js';
+import { beanIn, knownOptions } from '../static-values.js';
 import { checkMongo, mongoLocation } from './mongo-client.js';
 
 const THRIFT_PORT = '9160';
@@ -76,4 +79,14 @@ export const sqliteHandler = builtIn({
   options: SQLITE_ARCHIVE_OPTIONS,
   check: sqliteLocation,
   location: sqliteLocation,
+});
+
+export const sqlHandler = builtIn({
+  classNames: ['spaceunit#SqlArchiveOperationHandler'],
+  type: SqlArchiveOperationHandler,
+  options: { ...SQL_ARCHIVE_OPTIONS, dataSource: option.instance(SqlDataSource, 'an SQL data source').required() },
+  location(options) {
+    const source = optionsOf(beanIn(options, 'dataSource'));
+    return source?.builtIn.location?.(source);
+  },
 });

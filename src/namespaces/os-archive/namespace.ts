@@ -11,7 +11,7 @@ import { containerDecorators } from '../os-events/decorated-container.js';
 import { switchOn } from '../switches.js';
 import { checkOverlap } from './check-overlap.js';
 import { dateRollover } from './date-rollover.js';
-import { cassandraHandler, mongoHandler, sqliteHandler } from './handlers.js';
+import { cassandraHandler, mongoHandler, sqlHandler, sqliteHandler } from './handlers.js';
 import { parseMongoClient } from './mongo-client.js';
 import { parquetHandler } from './parquet-handler.js';
 
@@ -42,6 +42,7 @@ export const archiveNamespace: Namespace = {
     'cassandra-archive-handler': cassandraHandler,
     'mongo-archive-handler': mongoHandler,
     'parquet-archive-handler': parquetHandler,
+    'sql-archive-handler': sqlHandler,
     'sqlite-archive-handler': sqliteHandler,
     'date-rollover': dateRollover,
     'annotation-support': switchOn(feature),

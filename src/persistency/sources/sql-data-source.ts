@@ -1,6 +1,6 @@
 import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
 import { LONGEST_TIMER } from '../../common/timer.js';
-import { openSqlDatabase, sqlAddress, type SqlAddress } from '../../connectors/sql-databases.js';
+import { openSqlDatabase, sqlAddress, type SqlAccess } from '../../connectors/sql-databases.js';
 import type { TableStore } from '../../connectors/tables.js';
 import { DatabaseDataSource } from './database-data-source.js';
 import { DATA_SOURCE_OPTIONS, mappingsOf } from './mapping-options.js';
@@ -18,19 +18,22 @@ export interface SqlDataSourceOptions extends OptionsOf<typeof SQL_DATA_SOURCE_O
 /** Loads from, and writes behind to, the tables of SQLite, PostgreSQL, MySQL or MariaDB. */
 export class SqlDataSource extends DatabaseDataSource {
   readonly location: string;
-  readonly #address: SqlAddress;
-  readonly #connectTimeout: number;
+  readonly #access: SqlAccess;
 
   constructor(options: SqlDataSourceOptions) {
     const { mappings, url, connectTimeout } = readOptions(SQL_DATA_SOURCE_OPTIONS, options);
     super(mappingsOf(mappings));
-    this.#address = sqlAddress(url);
-    this.#connectTimeout = Math.min(connectTimeout, LONGEST_TIMER);
-    this.location = this.#address.location;
+    this.#access = { ...sqlAddress(url), connectTimeout: Math.min(connectTimeout, LONGEST_TIMER) };
+    this.location = this.#access.location;
+  }
+
+  /** @internal */
+  override get sqlAccess(): SqlAccess {
+    return this.#access;
   }
 
   /** @internal */
   protected override open(): Promise<TableStore> {
-    return openSqlDatabase(this.#address, this.#connectTimeout);
+    return openSqlDatabase(this.#access);
   }
 }

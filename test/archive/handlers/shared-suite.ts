@@ -20,8 +20,8 @@ export interface Target {
   read(table: string): Promise<object[]>;
   /** The names of the tables that hold entries. */
   tables(): Promise<string[]>;
-  /** Whether objects and arrays are stored as JSON text. */
-  json: boolean;
+  /** Whether objects and arrays are stored as JSON, and whether `read` has parsed that. */
+  json: boolean | 'parsed';
   /** What the driver reads where the database has no type of its own for a value. */
   native?(value: unknown): unknown;
   /** What `read` gives for an entry of a type that declares no id. */
@@ -94,14 +94,16 @@ export function behavesLikeAHandler(target: Target): void {
       };
       await store({ Id: 1, value: { ...value, point: new Point(), link: new Link() }, none: [] });
       const [row] = await target.read(type);
-      const parse = target.json ? JSON.parse : (stored) => stored;
+      const parse = target.json === true ? JSON.parse : (stored) => stored;
       expect([parse(row.value), parse(row.none)]).to.deep.equal([value, []]);
     });
 
     it('keeps every digit of a nested bigint, and every millisecond of a nested Date', async () => {
       const user = { id: TWEET_ID, since: new Date(1) };
       await store({ Id: 1, user });
-      await expectRows({ Id: 1, user: target.json ? `{"id":${TWEET_ID},"since":"1970-01-01T00:00:00.001Z"}` : user });
+      const since = '1970-01-01T00:00:00.001Z';
+      const json = target.json === 'parsed' ? { ...user, since } : `{"id":${TWEET_ID},"since":"${since}"}`;
+      await expectRows({ Id: 1, user: target.json ? json : user });
     });
 
     for (const values of [

@@ -12,8 +12,8 @@ export interface MysqlServer extends Server {
 
 const PASSWORD = 'my-s3cret';
 
-/** One MySQL server, whose time zone is not UTC. It does not sync its log. */
-export async function startMysql(): Promise<MysqlServer> {
+/** One MySQL server, whose time zone is not UTC. It outlives a kill, and a power cut only if it `syncs`. */
+export async function startMysql({ syncs = false } = {}): Promise<MysqlServer> {
   const program = await findProgram('mysqld', 'SPACEUNIT_MYSQLD', 'mysql-server');
   const port = await freePort();
   const server = await new Server('mysql', port, (folder) => {
@@ -21,8 +21,7 @@ export async function startMysql(): Promise<MysqlServer> {
       '--no-defaults',
       `--user=${userInfo().username}`,
       `--datadir=${join(folder, 'data')}`,
-      '--innodb-flush-log-at-trx-commit=0',
-      '--innodb-doublewrite=0',
+      ...(syncs ? [] : ['--innodb-flush-log-at-trx-commit=2', '--innodb-doublewrite=0']),
       '--performance-schema=0',
       '--skip-log-bin',
     ];

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { chownSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findProgram } from './install.ts';
@@ -18,17 +18,53 @@ const cache = isRoot ? '/var/cache/spaceunit' : undefined;
 const asUser = (...command: string[]): string[] =>
   isRoot ? ['setpriv', `--reuid=${NOBODY}`, `--regid=${NOBODY}`, '--clear-groups', ...command] : command;
 
-/** One PostgreSQL server, whose time zone is not UTC. It does not sync its files. */
-export async function startPostgres(): Promise<PostgresServer> {
+/** PostgreSQL has a process for each connection, and each must get what the first one gets. */
+class ProcessFamily extends Server {
+  override async kill(): Promise<void> {
+    super.freeze();
+    this.#signalChildren('SIGKILL');
+    await super.kill();
+  }
+
+  override freeze(): void {
+    super.freeze();
+    this.#signalChildren('SIGSTOP');
+  }
+
+  override thaw(): void {
+    this.#signalChildren('SIGCONT');
+    super.thaw();
+  }
+
+  #signalChildren(signal: NodeJS.Signals): void {
+    if (this.pid === undefined) return;
+    const { stdout } = spawnSync('pgrep', ['-P', String(this.pid)], { encoding: 'utf8' });
+    for (const pid of stdout.match(/\d+/g) ?? []) {
+      try {
+        process.kill(Number(pid), signal);
+      } catch (error) {
+        if (error.code !== 'ESRCH') throw error;
+      }
+    }
+  }
+}
+
+/** One PostgreSQL server, whose time zone is not UTC. It outlives a kill, and a power cut only if it `syncs`. */
+export async function startPostgres({ syncs = false } = {}): Promise<PostgresServer> {
   const postgres = realpathSync(await findProgram('postgres', 'SPACEUNIT_POSTGRES', 'postgresql', cache));
   const port = await freePort();
-  const server = await new Server('postgres', port, (folder) => {
+  const server = await new ProcessFamily('postgres', port, (folder) => {
     if (isRoot) chownSync(folder, NOBODY, NOBODY);
     writeFileSync(join(folder, 'password'), PASSWORD);
     const setUp = '-D data -U postgres -A scram-sha-256 --pwfile=password -E UTF8 --no-locale --no-sync';
     const [initdb, ...initArgs] = asUser(join(dirname(postgres), 'initdb'), ...setUp.split(' '));
     execFileSync(initdb, initArgs, { cwd: folder, stdio: 'pipe' });
-    const settings = ['unix_socket_directories=', 'fsync=off', 'timezone=<+05>-5', 'dynamic_shared_memory_type=mmap'];
+    const settings = [
+      'unix_socket_directories=',
+      `fsync=${syncs}`,
+      'timezone=<+05>-5',
+      'dynamic_shared_memory_type=mmap',
+    ];
     const options = ['-D', 'data', '-h', HOST, '-p', String(port), ...settings.flatMap((one) => ['-c', one])];
     const [program, ...args] = asUser(postgres, ...options);
     return { program, args, ready: /ready to accept connections/ };

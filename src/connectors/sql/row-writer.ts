@@ -1,0 +1,124 @@
+import { groupBy } from '../../common/collections.js';
+import type { Properties } from '../../query/syntax.js';
+import type { TablePath } from '../mapping.js';
+import { bytesIn, chunksOf } from '../shared/chunks.js';
+import type { SqlDialect, SqlTable } from './dialect.js';
+import type { Key, KeyValues } from './keys.js';
+import { ids, type Sql, sql } from './kysely.js';
+import { MOST_BYTES, MOST_PARAMETERS } from './statements.js';
+
+/** A CASE is searched from its start for each row, and SQLite and PostgreSQL parse a chain of ORs by recursion. */
+const MOST_IDS = 250;
+
+/** In an update, the cell of a column that is to have its default. */
+export const DEFAULT = Symbol('default');
+
+export interface Keyed {
+  readonly id: KeyValues;
+}
+
+export interface KeyedRow extends Keyed {
+  /** The parameter for each column that is written. */
+  readonly cells: ReadonlyMap<string, unknown>;
+}
+
+/** Finds and writes the rows of one table by their exact ids, many to a statement. */
+export class RowWriter {
+  readonly #name: Sql;
+  readonly #onConflict: Sql;
+
+  constructor(
+    path: TablePath,
+    { onConflict = sql`` }: SqlTable,
+    private readonly key: Key,
+    private readonly dialect: SqlDialect,
+    private readonly run: (statement: Sql) => Promise<Properties[]>,
+  ) {
+    this.#name = sql.id(...path);
+    this.#onConflict = onConflict;
+  }
+
+  /** The rows that exist, each with these columns. */
+  async find<Target extends Keyed>(
+    targets: readonly Target[],
+    columns: readonly string[],
+  ): Promise<Map<Target, Properties>> {
+    const found = new Map<Target, Properties>();
+    for (const chunk of chunksOfIds(targets)) {
+      const place = sql`${this.key.choose(idsOf(chunk), (at) => sql.lit(at))} as _spaceunit_place`;
+      const list = sql.join([place, ...columns.map((name) => sql.id(name))]);
+      for (const row of await this.run(sql`select ${list} from ${this.#name} where ${this.key.like(idsOf(chunk))}`)) {
+        if (row._spaceunit_place !== null) found.set(chunk[Number(row._spaceunit_place)]!, row);
+      }
+    }
+    return found;
+  }
+
+  async delete(targets: readonly Keyed[]): Promise<void> {
+    for (const chunk of chunksOfIds(targets)) {
+      await this.run(sql`delete from ${this.#name} where ${this.key.among(idsOf(chunk))}`);
+    }
+  }
+
+  /** The row of an id that differs only in case, or the like, makes this fail on the key. */
+  async insert(rows: readonly KeyedRow[]): Promise<void> {
+    const fits = (chunk: readonly KeyedRow[], row: KeyedRow) =>
+      (chunk.length + 1) * row.cells.size <= MOST_PARAMETERS && haveSameColumns(chunk[0]!, row);
+    for (const chunk of chunksOf(rows, MOST_BYTES, bytesOf, fits)) {
+      const names = [...chunk[0]!.cells.keys()];
+      const values = chunk.map(({ cells }) => sql`(${sql.join(names.map((name) => cells.get(name)))})`);
+      await this.run(
+        sql`insert ${this.#onConflict} into ${this.#name} (${ids(names)}) ${this.dialect.values} ${sql.join(values)}`,
+      );
+    }
+  }
+
+  /** One statement sets one list of columns, so that no trigger or privilege of another column comes into play. */
+  async update(rows: readonly KeyedRow[]): Promise<void> {
+    const signatureOf = ({ cells }: KeyedRow) =>
+      Array.from(cells, ([name, cell]) => `${name}\0${Number(cell === DEFAULT)}`)
+        .sort()
+        .join();
+    for (const group of groupBy(
+      rows.filter(({ cells }) => cells.size > 0),
+      signatureOf,
+    ).values()) {
+      const names = [...group[0]!.cells.keys()];
+      const keySize = this.key.columns.length;
+      const width = names.length * (keySize + 1) + 2 * keySize;
+      const fits = ({ length }: readonly KeyedRow[]) => length < MOST_IDS && (length + 1) * width <= MOST_PARAMETERS;
+      for (const chunk of chunksOf(group, MOST_BYTES, bytesOf, fits)) {
+        const settings = names.map((name) => sql`${sql.id(name)} = ${this.#valueFor(name, chunk)}`);
+        await this.run(
+          sql`update ${this.#onConflict} ${this.#name} set ${sql.join(settings)} where ${this.key.among(idsOf(chunk))}`,
+        );
+      }
+    }
+  }
+
+  #valueFor(column: string, rows: readonly KeyedRow[]): unknown {
+    const first = rows[0]!.cells.get(column);
+    if (first === DEFAULT) return sql`default`;
+    if (rows.every(({ cells }) => Object.is(cells.get(column), first))) return first;
+    const { needsTypedCase, caseResult = (parameter) => parameter } = this.dialect;
+    const valueAt = (at: number) => caseResult(rows[at]!.cells.get(column));
+    return this.key.choose(idsOf(rows), valueAt, needsTypedCase && sql.id(column));
+  }
+}
+
+function chunksOfIds<Target extends Keyed>(targets: readonly Target[]): Target[][] {
+  return chunksOf(
+    targets,
+    MOST_BYTES,
+    ({ id }) => 2 * bytesIn(id),
+    ({ length }, { id }) => length < MOST_IDS && 2 * (length + 1) * id.length <= MOST_PARAMETERS,
+  );
+}
+
+const idsOf = (targets: readonly Keyed[]): KeyValues[] => targets.map(({ id }) => id);
+
+const bytesOf = ({ id, cells }: KeyedRow): number => bytesIn(cells.values()) + cells.size * bytesIn(id);
+
+function haveSameColumns({ cells: one }: KeyedRow, { cells: other }: KeyedRow): boolean {
+  return one.size === other.size && [...other.keys()].every((name) => one.has(name));
+}
