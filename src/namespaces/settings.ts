@@ -28,6 +28,8 @@ export interface UnitSettings {
   /** The URL of the grid, if the spaces are on one. It may hold a password. */
   readonly grid?: string;
   readonly clusterInfo: ClusterInfo;
+  /** @internal The units whose spaces on the grid it is told to take over. */
+  readonly adoptedUnits: readonly string[];
 }
 
 /** A class that says it implements this is given the unit's ClusterInfo before its init methods run. */

@@ -2,6 +2,7 @@ import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import { EMBEDDED_SPACE_OPTIONS } from '../space/api/embedded-space.js';
 import type { SpaceDataSource } from './data-source.js';
 import type { LoadFilter } from '../space/api/load-filter.js';
+import type { UnitClaim } from '../space/stores/valkey/unit-identity.js';
 import type { SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 import { WRITE_BEHIND_OPTIONS, type WriteBehindOptions } from './write-behind.js';
 
@@ -29,10 +30,12 @@ export interface PersistentSpaceOptions extends OptionsOf<
 > {
   /** @internal */
   readonly loadFilters?: readonly LoadFilter[];
+  /** @internal */
+  readonly unit?: UnitClaim;
 }
 
 export function persistencySettings(given: PersistentSpaceOptions) {
-  const options = readOptions(PERSISTENT_SPACE_OPTIONS, given, ['loadFilters']);
+  const options = readOptions(PERSISTENT_SPACE_OPTIONS, given, ['loadFilters', 'unit']);
   return {
     tuning: readOptions(WRITE_BEHIND_OPTIONS, options.writeBehind),
     source: options.dataSource,

@@ -1,10 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
+import { counted } from '../common/counted.js';
+import { untilAborted } from '../common/timeout.js';
 import { startTimer } from '../common/timer.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import { GigaSpace } from '../space/api/giga-space.js';
 import { isRecorded, OUTBOX } from '../space/stores/outbox.js';
 import type { Draft, SpaceStore } from '../space/stores/store.js';
+import type { Restoration } from '../space/stores/valkey/serving.js';
 import type { SpaceType } from '../space/entries/types/space-type.js';
 import { refuseClashes } from './archive-clash.js';
 import type { SpaceDataSource } from './data-source.js';
@@ -16,6 +19,7 @@ import { initialLoad } from './load/initial-load.js';
 import type { LoadFilter } from '../space/api/load-filter.js';
 import type { LoadReport } from './load/load-report.js';
 import { type LoadTarget, memoryTarget } from './load/load-target.js';
+import { StoredChanges } from './load/stored-changes.js';
 import { persistencySettings, type PersistentSpaceOptions } from './persistency-options.js';
 import { WriteBehindContainer } from './write-behind.js';
 
@@ -44,6 +48,7 @@ export class PersistentSpace extends EmbeddedSpace {
   readonly #settings: ReturnType<typeof persistencySettings>;
   readonly #shutdownTimeout: number;
   readonly #stop = new AbortController();
+  readonly #stored = new StoredChanges();
   /** Only a data directory has them. */
   #copies: Copies | undefined;
   #loadReport: LoadReport | undefined;
@@ -68,9 +73,10 @@ export class PersistentSpace extends EmbeddedSpace {
     if (endpoint instanceof DatabaseDataSource) refuseClashes(this, endpoint);
     this.types.declare(OUTBOX);
     const gigaSpace = new EarlyGigaSpace(this, () => super.storeFor(false));
-    this.writeBehind = new WriteBehindContainer(gigaSpace, endpoint, tuning, (changes) =>
-      this.#copies?.extendTo(changes),
-    );
+    this.writeBehind = new WriteBehindContainer(gigaSpace, endpoint, tuning, {
+      beforeBatch: (changes) => this.#copies?.extendTo(changes),
+      stored: this.#stored,
+    });
   }
 
   /** Undefined unless this process has loaded the space. */
@@ -123,7 +129,8 @@ export class PersistentSpace extends EmbeddedSpace {
       await store.applyTypes();
       if (this.durable && !store.onGrid) await (this.#copies = new Copies(store, this.types)).open();
       if (source) await this.#load(source, store).finally(() => this.markLoaded());
-      await store.serve(endpoint && { typeNames: endpoint.typeNames });
+      const rule = endpoint && { typeNames: endpoint.typeNames };
+      await (store.onGrid ? this.serving.begin(rule, (restoration) => this.#restore(restoration)) : store.serve(rule));
       this.#isServing = true;
       await this.writeBehind?.start();
     } catch (error) {
@@ -135,9 +142,52 @@ export class PersistentSpace extends EmbeddedSpace {
 
   async #load(source: SpaceDataSource, store: SpaceStore): Promise<void> {
     const target = await this.#loadTarget(source, store);
-    if (!target) return;
+    if (target) await this.#fill(target, source, store, this.#stop.signal);
+  }
+
+  async #fill(target: LoadTarget, source: SpaceDataSource, store: SpaceStore, signal: AbortSignal): Promise<void> {
     const admit = (drafts: readonly Draft[]) => this.#admit(drafts, store);
-    this.#loadReport = await initialLoad(this, target, { ...this.#settings, source, signal: this.#stop.signal, admit });
+    this.#loadReport = await initialLoad(this, target, { ...this.#settings, source, signal, admit });
+  }
+
+  /** Makes a partition on a grid agree with its database again, while calls wait. */
+  async #restore({ store, loss, signal: deposed }: Restoration): Promise<void> {
+    const { source } = this.#settings;
+    const signal = AbortSignal.any([deposed, this.#stop.signal]);
+    await store.applyTypes();
+    if (loss) await this.#settleOldChanges(store, loss === 'own', signal);
+    if (!source) return;
+    const reload = loss && {
+      typeNames: source.typeNames ?? [],
+      replaces: (type: SpaceType) => this.#writesBehind(type),
+    };
+    const target = new GridTarget(store, this.types, this.instance - 1, reload);
+    if (!(await target.isFinished()) || loss) await this.#fill(target, source, store, signal);
+  }
+
+  /** Drops the waiting changes that could set a row back, and stores the others, so that the load gives them. */
+  async #settleOldChanges(store: SpaceStore, wasAlone: boolean, signal: AbortSignal): Promise<void> {
+    const { endpoint, tuning } = this.#settings;
+    const changes = await this.#stored.dropFrom(store, this.types, wasAlone);
+    if (changes > 0) {
+      const message = `The space "${this.name}" has dropped ${counted(changes, 'waiting change', 'waiting changes')} of an older copy`;
+      this.logger.warn({ space: this.name, changes }, `${message}, as its database may have newer values.`);
+    }
+    if (!endpoint) return;
+    const hooks = { stored: this.#stored, isRestoring: true };
+    const container = new WriteBehindContainer(new EarlyGigaSpace(this, () => store), endpoint, tuning, hooks);
+    try {
+      await container.start();
+      await untilAborted(container.idle(), signal);
+    } finally {
+      await container.destroy();
+    }
+    signal.throwIfAborted();
+  }
+
+  #writesBehind(type: SpaceType): boolean {
+    const { endpoint } = this.#settings;
+    return !!endpoint && isRecorded(type, { typeNames: endpoint.typeNames });
   }
 
   /** Waits until the load may begin. Undefined if the grid has been loaded. */
@@ -170,8 +220,8 @@ export class PersistentSpace extends EmbeddedSpace {
   }
 
   async #admit(drafts: readonly Draft[], store: SpaceStore): Promise<readonly Draft[]> {
-    const { filters, endpoint } = this.#settings;
-    const isWrittenBehind = (type: SpaceType) => !!endpoint && isRecorded(type, { typeNames: endpoint.typeNames });
+    const { filters } = this.#settings;
+    const isWrittenBehind = (type: SpaceType) => this.#writesBehind(type);
     const space = { types: this.types, isWrittenBehind, restored: this.#copies && store };
     let admitted = drafts;
     for (const filter of filters.values()) admitted = await filter.admit(admitted, space);

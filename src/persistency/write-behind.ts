@@ -11,6 +11,7 @@ import type { SpaceDocument } from '../space/entries/space-document.js';
 import { changeIn } from '../space/stores/valkey/outbox.js';
 import { DEFAULT_TRANSACTION_TIMEOUT } from '../space/transactions/transaction-manager.js';
 import type { UnstoredChange } from './load/copies.js';
+import type { StoredChanges } from './load/stored-changes.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
 
 export const WRITE_BEHIND_OPTIONS = {
@@ -24,6 +25,13 @@ export const WRITE_BEHIND_OPTIONS = {
 
 export interface WriteBehindOptions extends OptionsOf<typeof WRITE_BEHIND_OPTIONS> {}
 
+interface WriteBehindHooks {
+  readonly beforeBatch?: (changes: readonly Pick<UnstoredChange, 'typeName' | 'stamp'>[]) => Promise<void> | undefined;
+  readonly stored: StoredChanges;
+  /** Then no other partition is asked, as that may be waiting for this one. */
+  readonly isRestoring?: boolean;
+}
+
 /** Hands a space's recorded changes to its endpoint. A change leaves the space only after the endpoint has returned. */
 export class WriteBehindContainer extends EventContainer {
   /** @internal */
@@ -35,7 +43,7 @@ export class WriteBehindContainer extends EventContainer {
     gigaSpace: GigaSpace,
     endpoint: SpaceSynchronizationEndpoint,
     tuning: WriteBehindOptions,
-    beforeBatch: (changes: readonly Pick<UnstoredChange, 'typeName' | 'stamp'>[]) => Promise<void> | undefined,
+    { beforeBatch, stored, isRestoring }: WriteBehindHooks,
   ) {
     const { name, logger, types } = gigaSpace.space;
     const options = readOptions(
@@ -54,12 +62,16 @@ export class WriteBehindContainer extends EventContainer {
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), async (batch) => {
       const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));
       const changes = [...entries.keys()] as DataChange[];
-      await beforeBatch(changes.map(({ typeName }, at) => ({ typeName, stamp: batch.deliveries[at]!.metadata.stamp })));
-      const send = async (some: DataChange[]) => endpoint.synchronize(some, { signal: batch.transaction.signal });
+      const stamps = batch.deliveries.map(({ metadata }) => metadata.stamp);
+      await beforeBatch?.(changes.map(({ typeName }, at) => ({ typeName, stamp: stamps[at]! })));
+      const send = (some: DataChange[]) =>
+        stored.storing(stamps, async () => endpoint.synchronize(some, { signal: batch.transaction.signal }));
       const { store } = gigaSpace;
       const recordBefore = (change: DataChange) => (entries.get(change) as SpaceDocument).properties.before;
       try {
-        await (store.onGrid ? store.partitions[0]!.twins.send(changes, recordBefore, send) : send(changes));
+        await (store.onGrid && !isRestoring
+          ? store.partitions[0]!.twins.send(changes, recordBefore, send)
+          : send(changes));
       } catch (cause) {
         if (!(cause instanceof EntryRejectedError) || !cause.rejections) throw cause;
         const rejections = cause.rejections.map(({ entry, error }) => ({ entry: entries.get(entry) ?? entry, error }));

@@ -10,6 +10,7 @@ import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
 import { MOST_PARTITIONS } from '../space/api/embedded-space.js';
+import { adoptionsOf } from './stranded/stranded.js';
 
 /** The data directory of a unit that is given none, in its root. */
 const DEFAULT_DATA_FOLDER = '.spaceunit';
@@ -38,7 +39,7 @@ export const START_OPTIONS = {
   partitions: option.integer({ min: 1, max: MOST_PARTITIONS }),
   /** The one partition to serve, from 1. Default: all of them. */
   instance: option.integer({ min: 1, max: MOST_PARTITIONS }),
-  /** Takes over the entries that a rename has stranded: `container:OLD`, `type:OLD=NEW` or `space:OLD=NEW`. */
+  /** Takes over the entries that a rename has stranded: `container:OLD`, `type:OLD=NEW`, `space:OLD=NEW` or `unit:OLD`. */
   adopt: option.list<string>(),
 };
 
@@ -78,6 +79,7 @@ export function settingsOf(root: string, options: StartOptions, sla: ServiceLeve
     logger,
     grid,
     dataDir: dataDir ? resolve(dataDir) : undefined,
+    adoptedUnits: adoptionsOf(options.adopt).flatMap(({ kind, from }) => (kind === 'unit' ? from : [])),
     clusterInfo: Object.freeze(clusterInfoOf(basename(root), options, sla)),
   };
 }

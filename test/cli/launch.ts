@@ -8,8 +8,8 @@ const MAIN = fileURLToPath(import.meta.resolve('#dist/cli/main.js'));
 const children = new Set();
 
 /** Starts the built command in a folder. Use with `afterEach(killChildren)`. */
-export function launch(cwd, args, { node = [], env = {} } = {}) {
-  const child = spawn(process.execPath, [...node, MAIN, ...args], {
+export function launch(cwd, args, { node = [], env = {}, main = MAIN } = {}) {
+  const child = spawn(process.execPath, [...node, main, ...args], {
     cwd,
     env: { ...process.env, SPACEUNIT_LOG_FORMAT: 'text', ...env },
   });

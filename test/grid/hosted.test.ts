@@ -52,11 +52,11 @@ for (const redis of [false, true]) {
       expect(await rig.server.command('KEYS', `*${rig.name}*`)).to.eql([]);
     });
 
-    it('loses no entry to a take when the channels are withdrawn later', async () => {
+    it('changes nothing in a call that fails because the channels are withdrawn later', async () => {
       const { gigaSpace } = await rig.serve(await userWith());
       await gigaSpace.write(item(1));
       await userWith('resetchannels');
-      await expectRejection(gigaSpace.take('Item'), StorageError, /channel|permission/);
+      await expectRejection(gigaSpace.write(item(2)), StorageError, /channel|permission/);
       expect(await (await rig.proxy()).gigaSpace.count('Item')).to.equal(1);
     });
 

@@ -61,7 +61,7 @@ function archivedType(container: BuiltInOptions): EntryType | undefined {
 }
 
 /** The `location` that a built-in data source or handler is going to have. */
-function locationOf(bean: BuiltInOptions | undefined): string | undefined {
+export function locationOf(bean: BuiltInOptions | undefined): string | undefined {
   try {
     return bean?.builtIn.location?.(bean);
   } catch (error) {

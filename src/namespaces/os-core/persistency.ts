@@ -26,12 +26,13 @@ export const PERSISTENCY_XML_OPTIONS = { ...PERSISTENCY_OPTIONS, ...WRITE_BEHIND
 
 export function createSpace(options: PersistentSpaceOptions & WriteBehindOptions): EmbeddedSpace {
   if (!options.dataSource && !options.syncEndpoint)
-    return new EmbeddedSpace(pickOptions(EMBEDDED_SPACE_OPTIONS, options));
+    return new EmbeddedSpace({ ...pickOptions(EMBEDDED_SPACE_OPTIONS, options), unit: options.unit });
   const writeBehind = pickOptions(WRITE_BEHIND_OPTIONS, options);
   return new PersistentSpace({
     ...pickOptions(PERSISTENT_SPACE_OPTIONS, options),
     writeBehind,
     loadFilters: options.loadFilters,
+    unit: options.unit,
   });
 }
 

@@ -18,6 +18,7 @@ import {
 import { checkProxy, createProxy, LOGIN_INSTEAD, SPACE_LIFECYCLE, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { isRemoteUrl, readSpaceUrl } from './space-url.js';
+import { claimForUnit } from './unit-claim.js';
 
 const DURABLE_INSTEAD =
   'A unit keeps its entries on disk as it is. To write them to a database, use space-sync-endpoint.';
@@ -79,6 +80,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     if (options.given('url') && !readSpaceUrl(options)) return;
     if (isRemoteUrl(options.constants().url)) return checkRemote(options);
     preparePersistency(options);
+    claimForUnit(options);
     const lookup = options.given('lookupTimeout');
     if (lookup) options.context.ignored(lookup.location, lookup.label);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));

@@ -1,5 +1,6 @@
 import { draftOf } from '../../space/entries/entry-forms.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
+import { EntryAlreadyInSpaceError } from '../../space/errors.js';
 import { AS_COMMITTED, type Draft, type EntryStore, type WriteMode, type Written } from '../../space/stores/store.js';
 import { bind } from '../../space/api/template.js';
 import { transact, type Transaction } from '../../space/transactions/transaction.js';
@@ -19,9 +20,9 @@ export interface Marker {
   readonly since?: number;
 }
 
-const FENCED = { timeout: 600, setting: 'the initial load', primaryOnly: true };
+export const FENCED = { timeout: 600, setting: 'the initial load', primaryOnly: true, unrecorded: true };
 
-/** A partition on a grid loads once. It keeps a marker entry, by which a load cut short is undone and redone. */
+/** A partition on a grid loads once, and again after a loss. It keeps a marker entry, by which a load cut short is undone and redone. */
 export class GridTarget implements LoadTarget {
   readonly #type: SpaceType;
   #marker: Marker = { finished: false, typeNames: [] };
@@ -32,6 +33,8 @@ export class GridTarget implements LoadTarget {
     private readonly store: EntryStore,
     private readonly types: TypeRegistry,
     private readonly partition: number,
+    /** For a load after a loss: which types have entries that the database may have newer values for. */
+    private readonly reload?: { typeNames: readonly string[]; replaces: (type: SpaceType) => boolean },
   ) {
     this.#type = types.declare(MARKER);
   }
@@ -45,25 +48,32 @@ export class GridTarget implements LoadTarget {
   /** Call `isFinished` first. */
   async begin(): Promise<void> {
     const { typeNames, since = Infinity } = this.#marker;
-    for (const name of typeNames) {
-      const found = await this.store.find(bind(name, this.types), AS_COMMITTED);
-      const stale = found.filter(({ type, stamp }) => type.name === name && stamp > since);
-      await removeAll(this.store, stale, (work) => this.#asPrimary(work));
-    }
+    for (const name of new Set([...typeNames, ...(this.reload?.typeNames ?? [])])) await this.#clear(name, since);
     const { entry } = await this.#save({ finished: false, typeNames: [] });
     this.#marker = { ...this.#marker, since: entry.stamp };
   }
 
-  async write(drafts: readonly Draft[]): Promise<(Written | Error)[]> {
+  async write(drafts: readonly Draft[]): Promise<(Written | Error | undefined)[]> {
     const { typeNames } = this.#marker;
     const fresh = typeNamesOf(drafts).filter((name) => !typeNames.includes(name));
+    // A source that does not list its types may now give one that it had no rows of before.
+    for (const name of this.reload ? fresh : []) this.#saving = this.#saving.then(() => this.#clear(name, Infinity));
     if (fresh.length > 0) void this.#save({ ...this.#marker, typeNames: [...typeNames, ...fresh] }).catch(() => {});
     await this.#saving;
-    return this.#write(drafts, 'write-only');
+    const outcomes = await this.#write(drafts, 'write-only');
+    return outcomes.map((one) => (this.reload && one instanceof EntryAlreadyInSpaceError ? undefined : one));
   }
 
   async finish(): Promise<void> {
     await this.#save({ ...this.#marker, finished: true });
+  }
+
+  async #clear(name: string, since: number): Promise<void> {
+    const found = await this.store.find(bind(name, this.types), AS_COMMITTED);
+    const stale = found.filter(
+      ({ type, stamp }) => type.name === name && (this.reload?.replaces(type) ?? stamp > since),
+    );
+    await removeAll(this.store, stale, (work) => this.#asPrimary(work));
   }
 
   #save(marker: Marker): Promise<Written> {

@@ -4,8 +4,10 @@ import { DiskJournal } from '../stores/disk/disk-journal.js';
 import { MemoryStore } from '../stores/memory/memory-store.js';
 import { Space, SPACE_OPTIONS, type SpaceMode } from './space.js';
 import { nextStamp } from '../entries/stamp.js';
-import type { ServedStore, SpaceStore } from '../stores/store.js';
+import type { GridStore, LocalStore, ServedStore, SpaceStore } from '../stores/store.js';
 import { Grid } from '../stores/valkey/grid.js';
+import type { Serving } from '../stores/valkey/serving.js';
+import type { UnitClaim } from '../stores/valkey/unit-identity.js';
 
 /** Each partition has its own share of a cluster's 16,384 slots, and connections of its own. */
 export const MOST_PARTITIONS = 1024;
@@ -29,7 +31,11 @@ export const EMBEDDED_SPACE_OPTIONS = {
 export interface EmbeddedSpaceOptions extends OptionsOf<typeof EMBEDDED_SPACE_OPTIONS & typeof SPACE_OPTIONS> {
   /** @internal A subclass will tell the store when clients may come. */
   readonly loads?: boolean;
+  /** @internal The unit that it is part of, for a grid. */
+  readonly unit?: UnitClaim;
 }
+
+type OwnStore = GridStore | (LocalStore & ServedStore);
 
 /** A space that lives in this process, or the partition of one on a grid that this process serves. */
 export class EmbeddedSpace extends Space {
@@ -39,8 +45,8 @@ export class EmbeddedSpace extends Space {
   readonly durable: boolean;
 
   readonly #home: MemoryStore | Grid;
-  readonly #load: () => Promise<SpaceStore & ServedStore>;
-  #store: (SpaceStore & ServedStore) | undefined;
+  readonly #load: () => Promise<OwnStore>;
+  #store: OwnStore | undefined;
   #loadedAt: number | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
@@ -48,18 +54,21 @@ export class EmbeddedSpace extends Space {
   constructor(options: EmbeddedSpaceOptions) {
     // A subclass knows more options, and checks their names.
     const own = new.target === EmbeddedSpace ? options : pickOptions(EMBEDDED_SPACE_OPTIONS, options);
-    const settings = readOptions(EMBEDDED_SPACE_OPTIONS, own);
+    const settings = readOptions(EMBEDDED_SPACE_OPTIONS, own, ['unit']);
     const { dataDir, grid: url, capacity, capacityBytes, partitions, instance } = settings;
     super(settings, url === undefined ? 'primary' : 'backup');
     const { name, types, logger } = this;
-    const { loads = false } = options;
+    const { loads = false, unit } = options;
     checkPlacement(settings);
     this.instance = instance;
     this.durable = dataDir !== undefined || url !== undefined;
     if (url !== undefined) {
       const grid = (this.#home = new Grid(name, url, types, logger));
       this.#load = () =>
-        grid.serve(instance, partitions, { capacity, capacityBytes, loads, onMode: (mode) => this.#turn(mode) });
+        grid.serve(
+          { instance, partitions, loads, unit },
+          { capacity, capacityBytes, loads, onMode: (mode) => this.#turn(mode) },
+        );
       return;
     }
     const journal = dataDir === undefined ? undefined : new DiskJournal(dataDir, name, types);
@@ -99,9 +108,14 @@ export class EmbeddedSpace extends Space {
   }
 
   /** @internal The store of the partition that it serves. */
-  protected get ownStore(): SpaceStore & ServedStore {
+  protected get ownStore(): OwnStore {
     if (!this.#store) throw this.notOpen();
     return this.#store;
+  }
+
+  /** @internal For a space on a grid, once it is open. */
+  protected get serving(): Serving {
+    return (this.#home as Grid).serving;
   }
 
   /** @internal Says that the entries so far are copies from a data source, which a stop does not lose. */

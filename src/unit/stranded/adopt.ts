@@ -21,6 +21,9 @@ export function checkAdoption(adoption: Adoption, { settings, spaceNames }: Pick
   if (settings.dataDir === undefined && settings.grid === undefined) {
     throw new OptionError('adopt', 'needs a data directory or a grid: a space in memory starts empty');
   }
+  if (adoption.kind === 'unit' && settings.grid === undefined) {
+    throw new OptionError('adopt', 'of a unit needs a grid: a data directory does not record its unit');
+  }
   if (adoption.kind !== 'space') return;
   const { from, to } = adoption;
   if (settings.dataDir === undefined) throw new OptionError('adopt', 'cannot move a space on a grid');
@@ -33,6 +36,8 @@ export function checkAdoption(adoption: Adoption, { settings, spaceNames }: Pick
 export async function adoptAll(adoptions: readonly Adoption[], holdings: Holdings): Promise<void> {
   const { logger } = holdings.settings;
   for (const adoption of adoptions.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind))) {
+    // That happens when its spaces open.
+    if (adoption.kind === 'unit') continue;
     const outcomes = await adopt(adoption, holdings);
     const [moved, left] = [sum(outcomes, (one) => one.moved), sum(outcomes, (one) => one.left)];
     const { kind, from } = adoption;

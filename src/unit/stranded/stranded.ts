@@ -4,7 +4,7 @@ import { list, OptionError } from '../../common/options.js';
 
 /** Entries that are stored under a name which the unit does not have. Plain data, as it may cross between processes. */
 export interface Stranded {
-  readonly kind: Adoption['kind'];
+  readonly kind: 'container' | 'type' | 'space';
   readonly name: string;
   /** The space that they are in. */
   readonly space: string;
@@ -29,18 +29,22 @@ export function describeStranded({ kind, name, space, entries, successor }: Stra
   }
 }
 
-/** An order to take over what is stored under an old name. A container's entries need no new name. */
+/** An order to take over what is stored under an old name. What a container or a unit had needs no new name. */
 export type Adoption =
   | { readonly kind: 'container'; readonly from: string }
+  | { readonly kind: 'unit'; readonly from: string }
   | { readonly kind: 'type' | 'space'; readonly from: string; readonly to: string };
 
 /** Reads the `adopt` option. @throws OptionError */
 export function adoptionsOf(texts: readonly string[] = []): Adoption[] {
   return list('adopt', texts).map((text) => {
-    const [, container] = /^container:(.+)$/s.exec(text) ?? [];
-    if (container) return { kind: 'container', from: container };
+    const [, owner, name] = /^(container|unit):(.+)$/s.exec(text) ?? [];
+    if (name) return { kind: owner as 'container' | 'unit', from: name };
     const [, kind, from, to] = /^(type|space):([^=]+)=(.+)$/s.exec(text) ?? [];
     if (from && to && from !== to) return { kind: kind as 'type' | 'space', from, to };
-    throw new OptionError('adopt', `takes container:OLD, type:OLD=NEW or space:OLD=NEW, not ${inspect(text)}`);
+    throw new OptionError(
+      'adopt',
+      `takes container:OLD, type:OLD=NEW, space:OLD=NEW or unit:OLD, not ${inspect(text)}`,
+    );
   });
 }

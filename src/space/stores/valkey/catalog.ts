@@ -75,9 +75,9 @@ export class Catalog {
 
   /** Comes ahead of a write, which needs its type recorded. */
   introduce(type: SpaceType): void {
-    if (this.#stored.has(type)) return;
+    // Even if it is recorded, as a server may come back without that.
     this.#written.add(type);
-    this.#localRevision = -1;
+    if (!this.#stored.has(type)) this.#localRevision = -1;
   }
 
   expect(type: SpaceType, paths: readonly Path[]): void {

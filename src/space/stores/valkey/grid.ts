@@ -1,25 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SpaceUnitError } from '../../../common/errors.js';
+import { messageOf, SpaceUnitError } from '../../../common/errors.js';
 import type { Logger } from '../../../common/logger.js';
 import { startTimer } from '../../../common/timer.js';
+import type { SpaceMode } from '../../api/space.js';
 import { ClusterStore } from '../cluster/cluster-store.js';
 import type { Cluster, Sought } from '../cluster/partition-store.js';
-import { GridUnavailableError, StorageError } from '../../errors.js';
-import type { Call, FindCall, GridStore, ServedStore, StoredEntry } from '../store.js';
+import { GridUnavailableError } from '../../errors.js';
+import type { Call, FindCall, GridStore, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { parseAddress } from '../../../connectors/valkey/address.js';
 import type { Service } from './heartbeat.js';
-import { FORMAT, OLDER_FORMAT, partitionPrefix, spaceKey } from './keys.js';
-import { Link } from './link.js';
+import { partitionPrefix, spaceKey } from './keys.js';
+import { LoadGate } from './load-gate.js';
 import { checkServer } from './requirements.js';
+import { Serving } from './serving.js';
+import { type Entrant, SpaceRecord } from './space-record.js';
 import { Waiters } from './waiters.js';
 import { type TopicFilter, forWriters, Wakeups } from './wakeups.js';
 import { Servers } from '../../../connectors/valkey/servers.js';
 import { ValkeyStore } from './valkey-store.js';
 
 const LOOKUP_INTERVAL = 100;
+/** How often a process that serves a partition looks whether the space is still recorded, in milliseconds. */
+const RECORD_INTERVAL = 5000;
 /** How long a stop waits for a grid that does not answer, in milliseconds. */
 const CLOSE_TIMEOUT = 5000;
 
@@ -29,15 +34,13 @@ export class Grid implements Cluster {
   readonly wakeups = new Wakeups();
   readonly pins = new WeakMap<Transaction, number>();
   readonly waiters = new Waiters(this.pins);
-  partitions = 1;
-  /** Whether clients have to wait until a partition is loaded. */
-  loads = false;
 
-  readonly #registry: Link;
+  readonly #record: SpaceRecord;
   readonly #stores: ValkeyStore[] = [];
+  #serving: Serving | undefined;
+  #recordTimer: NodeJS.Timeout | undefined;
   #clustered: GridStore | undefined;
   #closed: Error | undefined;
-  #isOlderFormat = false;
 
   constructor(
     readonly name: string,
@@ -47,31 +50,53 @@ export class Grid implements Cluster {
   ) {
     const address = parseAddress(url);
     this.servers = new Servers(address, logger, !address.isDurable);
-    this.#registry = new Link(this.servers, spaceKey(name));
+    this.#record = new SpaceRecord(this.servers, name);
+  }
+
+  get partitions(): number {
+    return this.#record.partitions;
+  }
+
+  /** Whether clients have to wait until a partition is loaded. */
+  get loads(): boolean {
+    return this.#record.loads;
+  }
+
+  /** Of the partition that this process serves. */
+  get serving(): Serving {
+    return this.#serving!;
   }
 
   /** Records the space if it is new, and serves one of its partitions. */
-  async serve(instance: number, partitions: number | undefined, service: Service): Promise<GridStore & ServedStore> {
+  async serve(entrant: Entrant, service: Service): Promise<GridStore> {
+    const number = entrant.instance - 1;
     await this.#check(spaceKey(this.name));
-    // A mistaken instance must not leave a record behind.
-    const create = instance <= (partitions ?? 1) ? { format: FORMAT, partitions: partitions ?? 1 } : {};
-    const known = await this.#register({});
-    const isKnown = known && (this.loads || !service.loads);
-    this.partitions = (isKnown ? known : await this.#register({ ...create, loads: service.loads })) ?? partitions ?? 1;
-    const recorded = `${this.#label} has ${this.partitions} partition${this.partitions === 1 ? '' : 's'}`;
-    if (partitions !== undefined && partitions !== this.partitions) {
-      throw new SpaceUnitError(`${recorded}, and cannot be opened with ${partitions}`);
-    }
-    if (instance > this.partitions) {
-      throw new SpaceUnitError(`${recorded}, so there is no instance ${instance}`);
-    }
-    await this.#check(partitionPrefix(this.name, instance - 1, this.partitions));
-    const onBlank = (): void => void this.#register({ format: FORMAT, partitions: this.partitions }).catch(() => {});
-    const store = (this.#stores[instance - 1] = new ValkeyStore(this, instance - 1, { ...service, onBlank }));
+    await this.#record.enter(entrant);
+    await this.#check(partitionPrefix(this.name, number, this.partitions));
+    const onMode = (mode: SpaceMode): void => {
+      service.onMode(mode);
+      serving.reconsider();
+    };
+    const store = (this.#stores[number] = new ValkeyStore(this, number, { ...service, onMode }));
+    const serving = (this.#serving = new Serving({
+      partition: store.partition,
+      label: this.#labelOf(number),
+      logger: this.logger,
+      newStore: () => new ValkeyStore(this, number),
+      guard: () => this.#guard(store, number),
+    }));
+    const keepRecord = (): void => void this.#keepRecord({ ...entrant, partitions: this.partitions });
+    store.partition.history.onLoss = () => {
+      this.#noticeLoss(store, number);
+      keepRecord();
+      serving.noticeLoss();
+    };
     await store.open();
-    await this.#upgrade();
-    // The space has had a data source or an endpoint, and has none now.
-    if (this.loads && !service.loads) await store.serve(undefined);
+    // It comes last, so that a process that is refused does not shut out the release that can still run the space.
+    await this.#record.upgrade();
+    // The space has had a data source or an endpoint, and this process has none.
+    if (this.loads && !service.loads) await serving.begin(undefined);
+    this.#recordTimer = setInterval(keepRecord, RECORD_INTERVAL).unref();
     return store;
   }
 
@@ -79,26 +104,22 @@ export class Grid implements Cluster {
   async lookUp(timeout: number): Promise<GridStore> {
     const deadline = performance.now() + timeout;
     for (;;) {
-      const partitions = await this.#find().catch((error: unknown) => {
+      const exists = await this.#find().catch((error: unknown) => {
         if (!(error instanceof GridUnavailableError) || performance.now() >= deadline) throw error;
       });
-      if (partitions) {
-        this.partitions = partitions;
-        break;
+      if (exists) break;
+      if (performance.now() >= deadline) {
+        throw new SpaceUnitError(`${this.#record.label} did not appear within ${timeout} ms`);
       }
-      if (performance.now() >= deadline) throw new SpaceUnitError(`${this.#label} did not appear within ${timeout} ms`);
       await sleep(LOOKUP_INTERVAL);
     }
-    const prefixes = Array.from({ length: this.partitions }, (_, at) =>
-      partitionPrefix(this.name, at, this.partitions),
-    );
-    await Promise.all(prefixes.map((prefix) => this.#check(prefix)));
     const stores = this.#addMissing();
+    await Promise.all(stores.map((_, number) => this.#check(partitionPrefix(this.name, number, this.partitions))));
     // All of them first, so that types which one partition refuses are recorded in none.
     await Promise.all(stores.map((store) => store.checkTypes()));
     await Promise.all(stores.map((store) => store.open()));
-    await this.#upgrade();
-    this.#registry.close(new Error('The space has been found'));
+    await this.#record.upgrade();
+    this.#record.close(new Error('The space has been found'));
     return this.clustered;
   }
 
@@ -142,50 +163,61 @@ export class Grid implements Cluster {
     const reason = (this.#closed = new SpaceUnitError(`The space "${this.name}" has been stopped`));
     this.wakeups.failAll(reason);
     this.waiters.failAll(reason);
-    this.#registry.close(reason);
+    clearInterval(this.#recordTimer);
+    this.#record.close(reason);
     const disconnect = (): void => this.#stores.forEach((store) => store.disconnect(reason));
     const stopTimer = startTimer(CLOSE_TIMEOUT, disconnect);
-    await Promise.allSettled(this.#stores.map((store) => store.leave(reason)));
+    await Promise.allSettled([this.#serving?.close(reason), ...this.#stores.map((store) => store.leave(reason))]);
     stopTimer();
     disconnect();
   }
 
-  get #label(): string {
-    return `The space "${this.name}" at ${this.servers.address.label}`;
+  #labelOf(number: number): string {
+    return `Partition ${number + 1} of the space "${this.name}"`;
   }
 
   #addMissing(): ValkeyStore[] {
     const missing = Array.from({ length: this.partitions }, (_, number) => number).filter(
       (number) => !this.#stores[number],
     );
-    return missing.map((number) => (this.#stores[number] = new ValkeyStore(this, number)));
+    return missing.map((number) => {
+      const store = (this.#stores[number] = new ValkeyStore(this, number));
+      store.partition.history.onLoss = () => this.#noticeLoss(store, number);
+      if (this.loads) this.#guard(store, number);
+      return store;
+    });
+  }
+
+  #guard({ partition }: ValkeyStore, number: number): void {
+    partition.gate = new LoadGate(partition.link, this.#labelOf(number), this.servers.address.timeout);
+  }
+
+  #noticeLoss({ partition }: ValkeyStore, number: number): void {
+    partition.gate?.close();
+    this.logger.error(
+      { space: this.name, partition: number + 1 },
+      `${this.#labelOf(number)} has come back from ${this.servers.address.label} empty or from an older copy. ` +
+        `What was written to it since is lost${this.loads ? ', unless its database has it. Calls wait until it is restored' : ''}.`,
+    );
+  }
+
+  /** In a cluster, the record may be on another server than the partition, and be lost alone. */
+  async #keepRecord(entrant: Entrant): Promise<void> {
+    try {
+      if (await this.#record.read()) await this.#record.upgrade();
+      else await this.#record.enter(entrant);
+    } catch (error) {
+      if (!this.#closed && !(error instanceof GridUnavailableError)) this.servers.warnOnce(messageOf(error));
+    }
   }
 
   async #check(key: string): Promise<void> {
     await checkServer(this.servers, key, () => !this.#closed).finally(() => this.assertOpen());
   }
 
-  async #find(): Promise<number | undefined> {
+  async #find(): Promise<boolean> {
     if (!this.servers.reached) await this.#check(spaceKey(this.name));
-    return this.#register({});
-  }
-
-  /** The number of partitions, if the space is recorded. */
-  async #register(create: object): Promise<number | undefined> {
-    const [, , , record] = await this.#registry.send({ step: 'register', json: create, durable: 'format' in create });
-    const [format, partitions, loads] = record as string[];
-    this.loads = loads === '1';
-    this.#isOlderFormat = format === String(OLDER_FORMAT);
-    if (format === undefined) return undefined;
-    if (format === String(FORMAT) || this.#isOlderFormat) return Number(partitions);
-    throw new StorageError(
-      `${this.#label} is stored in format ${format}, and this release reads only formats ${OLDER_FORMAT} and ${FORMAT}`,
-    );
-  }
-
-  /** Comes last, so that a process that is refused does not shut out the release that can still run the space. */
-  async #upgrade(): Promise<void> {
-    if (this.#isOlderFormat) await this.#register({ upgrade: [String(OLDER_FORMAT), String(FORMAT)] });
+    return this.#record.read();
   }
 
   /** A type that is not known here yet may be a subtype. */

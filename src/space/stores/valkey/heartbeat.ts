@@ -15,8 +15,6 @@ export interface Service {
   /** Whether this process will say itself when the partition is ready for clients. */
   readonly loads: boolean;
   onMode(mode: SpaceMode): void;
-  /** The partition had no primary on record, so the server may have lost everything. */
-  onBlank?(): void;
 }
 
 /** Keeps in touch with a partition: ends what is overdue there, renews this process's pauses, and seeks or renews the primary's lease. */
@@ -40,7 +38,7 @@ export class Heartbeat {
     private readonly pauses: GridPauses,
     private readonly afterBeat: (revision: string, server: string | undefined) => void,
   ) {
-    this.#link = service ? new Link(servers, prefix) : partition.link;
+    this.#link = service ? new Link(servers, prefix, partition.history) : partition.link;
     if (service) partition.fenceOfBackup = 'backup';
     partition.onDeposed = (token) => token === partition.token && this.#stepDown();
   }
@@ -91,6 +89,7 @@ export class Heartbeat {
     this.#hasPaused ||= pauses !== undefined;
     const serving = service && {
       token,
+      loads: service.loads,
       capacity: String(service.capacity ?? ''),
       capacityBytes: String(service.capacityBytes ?? ''),
     };
@@ -98,8 +97,7 @@ export class Heartbeat {
     const [status, size, , result] = await this.#link.send({ step: 'beat', json, durable: false });
     if (this.#stopped) return;
     if (status === 'again') return this.#beat();
-    const [isPrimary, revision, counts, wasBlank] = result as [number, string, string[], number];
-    if (wasBlank) service!.onBlank?.();
+    const [isPrimary, revision, counts] = result as [number, string, string[]];
     if (replies === partition.replies) [partition.size, partition.parkedCounts] = [size, new Map(pairsOf(counts))];
     if (isPrimary && !partition.token && token === this.#token) {
       partition.token = token;

@@ -1,16 +1,17 @@
 import { randomBytes } from 'node:crypto';
+import type { History, Mark } from './history.js';
 import { library, type Step } from './library.js';
-import type { Client } from '../../../connectors/valkey/client.js';
 import { CONFIRMATION_WAIT, Durability, Unconfirmed } from '../../../connectors/valkey/durability.js';
 import { isOutOfMemory, isTransient, refusesWrites } from '../../../connectors/valkey/faults.js';
 import { type Caller, install, type Mode } from '../../../connectors/valkey/functions.js';
-import { nameOf, type Servers } from '../../../connectors/valkey/servers.js';
+import { type Connection, nameOf, type Servers } from '../../../connectors/valkey/servers.js';
 
 export type Reply = [
   status: 'ok' | 'again' | 'stale' | 'deposed' | 'gone',
   size: number,
   holding: number,
   result: unknown,
+  mark?: Mark,
 ];
 
 export interface Request {
@@ -23,6 +24,8 @@ export interface Request {
 
 interface Pending extends Request {
   readonly deadline: number;
+  /** The history in which it was sent. */
+  readonly history: number;
   /** It runs without the writes that surround a step, and fails if it makes one itself. */
   readonly isReadOnly?: boolean;
   /** It has failed that way, and so waits with the writes. */
@@ -46,7 +49,7 @@ class WriteRefused extends Error {}
 export class Link {
   readonly #id = randomBytes(9).toString('base64url');
   readonly #durability: Durability;
-  #connection: { readonly client: Client; readonly call: Caller } | undefined;
+  #connection: (Connection & { readonly call: Caller }) | undefined;
   #gathering: Pending[] = [];
   /** By their places in the pipeline, which their receipts have. */
   #inFlight: Map<number, Pending> | undefined;
@@ -60,6 +63,8 @@ export class Link {
   constructor(
     private readonly servers: Servers,
     private readonly key: string,
+    /** Of the partition that the key belongs to, if it does. */
+    private readonly history?: History,
     private readonly isBypass = false,
   ) {
     this.#durability = new Durability(servers, key);
@@ -72,7 +77,8 @@ export class Link {
 
   send(request: Request): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      this.#add({ ...request, resolve, reject, deadline: performance.now() + this.servers.address.timeout });
+      const deadline = performance.now() + this.servers.address.timeout;
+      this.#add({ ...request, resolve, reject, deadline, history: this.history?.id ?? 0 });
     });
   }
 
@@ -97,7 +103,7 @@ export class Link {
   /** Sends a step around the writes, if it is none: as it is, or else read-only. */
   #divert(pending: Pending): boolean {
     if (pending.durable || pending.writes) return false;
-    const bypass = (this.#bypass ??= new Link(this.servers, this.key, true));
+    const bypass = (this.#bypass ??= new Link(this.servers, this.key, this.history, true));
     const ifRefused = (next: () => void) => (error: Error) =>
       error instanceof WriteRefused ? next() : pending.reject(error);
     const wait = (): void => this.#add({ ...pending, writes: true });
@@ -156,7 +162,7 @@ export class Link {
   }
 
   async #attempt(batch: readonly [place: number, Pending][], number: number): Promise<Outcome[]> {
-    const { client, call } = (this.#connection ??= await this.#connect());
+    const { client, info, call } = (this.#connection ??= await this.#connect());
     if (this.#closed) throw this.#closed;
     const isDurable = batch.some(([, pending]) => pending.durable);
     if (isDurable) await this.#durability.admit(client);
@@ -167,7 +173,7 @@ export class Link {
     for (const [place, pending] of batch) {
       const { step, json, records = [], durable } = pending;
       const receipt = durable ? `${this.#id} ${number} ${place} ${keep}` : '';
-      const args = [receipt, JSON.stringify(json)].concat(records);
+      const args = [receipt, JSON.stringify(json)].concat(records, this.history?.known(pending.history, info) ?? '');
       pipeline.call(...call(modeOf(pending, isRepeat), step === 'overdraw' ? 'write' : step, this.key, args));
     }
     if (isDurable && this.#durability.hasReplica) pipeline.wait(1, CONFIRMATION_WAIT);
@@ -178,14 +184,19 @@ export class Link {
     const [error, replicas] = outcomes[batch.length] ?? [];
     if (error) throw error;
     if (isDurable) await this.#durability.confirm(client, replicas as number | undefined);
+    for (const [, reply] of outcomes) {
+      const mark = (reply as Reply | undefined)?.[4];
+      if (mark) this.history!.note(mark, info);
+    }
     return outcomes;
   }
 
-  async #connect(): Promise<{ client: Client; call: Caller }> {
-    const { client, info } = await this.servers.open(this.key);
+  async #connect(): Promise<Connection & { call: Caller }> {
+    const connection = await this.servers.open(this.key);
+    const { client, info } = connection;
     try {
       this.#durability.connected(info);
-      return { client, call: await install(client, library()) };
+      return { ...connection, call: await install(client, library()) };
     } catch (error) {
       client.disconnect();
       throw error;

@@ -24,13 +24,49 @@ export class LoadGate {
     return (this.#waiting ??= this.#wait().finally(() => (this.#waiting = undefined)));
   }
 
+  /** After a loss, the partition has to get ready anew. */
+  close(): void {
+    this.#isOpen = false;
+  }
+
   async #wait(): Promise<void> {
     for (const deadline = performance.now() + this.timeout; performance.now() < deadline; await sleep(INTERVAL)) {
-      const [, , , result] = await this.link.send({ step: 'serve', json: {}, durable: false });
-      if ((this.#isOpen = (result as number[])[0] === 1)) return;
+      if ((this.#isOpen = (await standingOf(this.link)).isReady)) return;
     }
     throw new GridUnavailableError(`${this.label} has not finished its initial load within ${this.timeout} ms`);
   }
+}
+
+export interface Standing {
+  /** Whether clients may come. */
+  readonly isReady: boolean;
+  readonly isLoaded: boolean;
+  readonly outbox: OutboxRule | undefined;
+  /** After a loss that is not made good yet: the token of the primary in what the server came back with, or empty. */
+  readonly lostUnder: string | undefined;
+  /** Whether a process of format 1 holds the lease. */
+  readonly hasOlderPrimary: boolean;
+}
+
+export async function standingOf(link: Link): Promise<Standing> {
+  const [status, , , result] = await link.send({ step: 'serve', json: {}, durable: false });
+  if (status === 'again') return standingOf(link);
+  const [isReady, isLoaded, rule, isLost, primary, isOlder] = result as [
+    number,
+    number,
+    string,
+    number,
+    string,
+    number,
+  ];
+  const { only } = JSON.parse(rule || '{}') as { only?: object };
+  return {
+    isReady: isReady === 1,
+    isLoaded: isLoaded === 1,
+    outbox: rule ? { typeNames: only && Object.keys(only) } : undefined,
+    lostUnder: isLost ? primary : undefined,
+    hasOlderPrimary: isOlder === 1,
+  };
 }
 
 /** What `serve.lua` is told. */

@@ -3,6 +3,7 @@ import { startTimer } from '../../../common/timer.js';
 import { spanningError } from '../cluster/routing.js';
 import { StorageError, TransactionError } from '../../errors.js';
 import type { Transaction } from '../../transactions/transaction.js';
+import { History } from './history.js';
 import type { Step } from './library.js';
 import { Link, type Reply, type Request } from './link.js';
 import type { LoadGate } from './load-gate.js';
@@ -48,6 +49,7 @@ export function pairsOf(flat: readonly string[]): [string, string][] {
 
 /** Runs steps on one partition, with or without a transaction. */
 export class Partition {
+  readonly history = new History();
   readonly link: Link;
   readonly isOneOfMany: boolean;
   readonly sessions = new Map<Transaction, Session>();
@@ -56,7 +58,7 @@ export class Partition {
   /** Where this process serves the partition, a token that is never the primary's. */
   fenceOfBackup: string | undefined;
   onDeposed = (_token: string): void => {};
-  /** Where another process loads the partition. */
+  /** In a space that has a data source or an endpoint. */
   gate: LoadGate | undefined;
   /** As of the last reply. */
   size = 0;
@@ -67,7 +69,7 @@ export class Partition {
   readonly #owed = new Set<{ since: number }>();
 
   constructor(private readonly options: PartitionOptions) {
-    this.link = new Link(options.servers, options.prefix);
+    this.link = new Link(options.servers, options.prefix, this.history);
     this.isOneOfMany = options.isOneOfMany;
   }
 
@@ -132,9 +134,8 @@ export class Partition {
     const owed = { since: performance.now() };
     this.#owed.add(owed);
     try {
-      const loading = this.gate?.before(step);
-      if (loading) await loading;
       do {
+        for (let loading; (loading = this.gate?.before(step));) await loading;
         reply = await this.#sendInTime({ step, json, records, durable });
         owed.since = performance.now();
       } while (reply[0] === 'again');

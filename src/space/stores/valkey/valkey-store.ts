@@ -7,7 +7,6 @@ import { idRoutedTo, partitionOfDraft } from '../cluster/routing.js';
 import { waitingRead } from '../cluster/waiting-read.js';
 import { anyWillDo } from '../arrange.js';
 import type { LedgerLine } from '../ledger.js';
-import type { OutboxRule } from '../outbox.js';
 import type {
   Call,
   Change,
@@ -16,7 +15,6 @@ import type {
   Fate,
   FindCall,
   Selection,
-  ServedStore,
   StoredEntry,
   WriteCall,
   Written,
@@ -31,7 +29,6 @@ import type { Grid } from './grid.js';
 import { Heartbeat, type Service } from './heartbeat.js';
 import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
-import { encodeServing, LoadGate } from './load-gate.js';
 import { LockWaits } from './lock-waits.js';
 import { wakeWaiters } from './offers.js';
 import { parkedIn, unpark } from './parkings.js';
@@ -49,7 +46,7 @@ import { Twins } from './twins.js';
 import { Writer } from './writer.js';
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
-export class ValkeyStore implements PartitionStore, ServedStore {
+export class ValkeyStore implements PartitionStore {
   readonly onGrid = true;
   readonly partitions: readonly PartitionStore[] = [this];
   readonly waits: LockWaits;
@@ -77,10 +74,6 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     const prefix = partitionPrefix(name, number, partitions);
     this.#serves = service !== undefined;
     this.#partition = new Partition({ servers, prefix, number, pins, isOneOfMany: partitions > 1 });
-    if (grid.loads && !service) {
-      const label = `Partition ${number + 1} of the space "${name}"`;
-      this.#partition.gate = new LoadGate(this.#partition.link, label, servers.address.timeout);
-    }
     this.#catalog = new Catalog(this.#partition, types);
     this.#takes = new Takes(this.#partition, servers.address.timeout);
     this.#finder = new Finder(this.#partition, this.#catalog, this.#takes);
@@ -107,6 +100,10 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     });
   }
 
+  get partition(): Partition {
+    return this.#partition;
+  }
+
   get size(): number {
     return this.#partition.size;
   }
@@ -129,10 +126,6 @@ export class ValkeyStore implements PartitionStore, ServedStore {
     if (this.#serves) await this.applyTypes();
     await Promise.all([this.#heartbeat.start(), this.#subscription.ensure(), this.applyTypes()]);
     if (this.#serves) this.forwarding.start();
-  }
-
-  async serve(outbox: OutboxRule | undefined): Promise<void> {
-    await this.#partition.run('serve', encodeServing(outbox), { durable: true });
   }
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {

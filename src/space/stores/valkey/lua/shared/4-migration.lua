@@ -28,14 +28,43 @@ local function share(t)
   end
 end
 
+-- A process of format 1 finds an entry's id only by its type's description. One of format 2 passes over an implied id.
+local function implyIds()
+  local implied = false
+  for field, properties in pairs(state) do
+    local name = string.match(field, '^keyed:(.*)')
+    local description = name and redis.call('HGET', prefix .. 'types', name)
+    if description and not cjson.decode(description).idProperty then
+      local id = '{"idProperty":"' .. string.match(properties, '^[^,]*') .. '","idGeneration":"implied",'
+      push(queue('HSET', 'types'), name, id .. string.sub(description, 2))
+      implied = true
+    end
+  end
+  if not implied then return end
+  state.schema, topics.types = tick(), true
+  push(queue('HSET', 'state'), 'schema', state.schema)
+  flush()
+end
+
+local function hasOlderPrimary()
+  return state.primary and state.primary ~= state.renewedBy
+end
+
 local function migrate()
-  if not state.schema or state.counted == fingerprint() then return end
+  local hasChanged = state.schema and state.counted ~= fingerprint()
+  if not state.wasFormat1 and (hasChanged or hasOlderPrimary()) then
+    state.wasFormat1 = '1'
+    redis.call('HSET', prefix .. 'state', 'wasFormat1', '1')
+    implyIds()
+  end
+  if not hasChanged then return end
   local parked, types = parkedByType(), redis.call('HGETALL', prefix .. 'types')
   for place = 1, #types, 2 do
     local t = tableOf(types[place])
     balance(t, parked[t.name] or 0)
     share(t)
-    if string.find(types[place + 1], '"idGeneration":"implied"', 1, true) then noteKeyedBy(t, '_id') end
+    local description = cjson.decode(types[place + 1])
+    if description.idGeneration == 'implied' then noteKeyedBy(t, description.idProperty) end
   end
   changed = true
   flush()

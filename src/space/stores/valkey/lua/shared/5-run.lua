@@ -9,8 +9,9 @@
              transaction  its id, with `left` (ms until it expires) and `begun` (it is known to hold something)
              fence        the token under which the caller is primary
   ARGV[3…] records, for the steps that take some
+  last     what the caller knows of the partition's history, or empty for a key that is no partition
 
-  Reply: status, entries in the partition, 1 if the transaction gained locks, the step's result.
+  Reply: status, entries in the partition, 1 if the transaction gained locks, the step's result, the Mark of history.ts.
   With a status other than `ok` the step has not run: `again`, `stale` (schema), `deposed` (fence), `gone` (transaction).
   A step whose result is records that it now holds also returns their type and ids, which its receipt keeps instead.
 ]]
@@ -18,8 +19,11 @@
 local steps = {}
 -- Set for a step that runs while the server refuses writes. What is overdue then stays until it takes them again.
 local isReadOnly
+-- The step was sent before its process knew of a loss, and may have to wait for a load.
+local isOutdated
 
 local function obstacle()
+  if isOutdated then return 'again' end
   if not isReadOnly then
     migrate()
     if not catchUp() then return 'again' end
@@ -43,9 +47,11 @@ local function perform(step, args)
   reset()
   local status = obstacle()
   if status then return { status, entryCount(), 0, {} } end
+  local before = revision()
   local result, held = step(args)
   local holding = recordHolds()
   flush()
+  if state.wasFormat1 and revision() ~= before then implyIds() end
   return { 'ok', entryCount(), holding and 1 or 0, result or {} }, held
 end
 
@@ -65,11 +71,7 @@ local function replyOf(receipt)
 end
 
 -- A connection has one pipeline in flight, so it needs the receipts of that one alone.
-local function run(mode, name, keys, args)
-  local step = steps[name]
-  prefix, isReadOnly = keys[1], mode == 'read'
-  if name == 'check' then return step(args) end
-  if args[1] == '' then return perform(step, args) end
+local function performOnce(step, args)
   local connection, pipeline, place, keep = string.match(args[1], '(%S+) (%d+) (%d+) (%d+)')
   local key = prefix .. 'receipts:' .. connection
   local known = redis.call('HMGET', key, 'pipeline', place)
@@ -84,5 +86,15 @@ local function run(mode, name, keys, args)
   redis.call('HSET', key, 'pipeline', pipeline)
   if reply[1] == 'ok' then redis.call('HSET', key, place, receipt or receiptOf(reply, held)) end
   redis.call('PEXPIRE', key, keep)
+  return reply
+end
+
+local function run(mode, name, keys, args)
+  prefix, isReadOnly, isOutdated = keys[1], mode == 'read', false
+  if name == 'check' then return steps.check(args) end
+  local known, isDurable, history, isLoss = table.remove(args), args[1] ~= '', nil, nil
+  if known ~= '' then history, isLoss, isOutdated = followHistory(known, isReadOnly) end
+  local reply = (isDurable and performOnce or perform)(steps[name], args)
+  if history then reply[5] = { history, isDurable and redis.call('HINCRBY', prefix .. 'state', 'steps', 1) or 0, isLoss } end
   return reply
 end

@@ -8,7 +8,7 @@
 ]]
 
 function steps.receive()
-  if (call.loads and not state.loaded) or redis.call('EXISTS', prefix .. 'holds:' .. INCOMING) == 1 then return end
+  if (call.loads and not isReady()) or redis.call('EXISTS', prefix .. 'holds:' .. INCOMING) == 1 then return end
   call.type, call.range = INCOMING, { '[0:', '(0:~' }
   return steps.claim()
 end

@@ -1,0 +1,42 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { basename, join, sep } from 'node:path';
+import { EventContainer } from '../../events/containers/container.js';
+import { constant } from '../../kernel/values.js';
+import type { UnitClaim } from '../../space/stores/valkey/unit-identity.js';
+import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
+import { beanIn, wiredBean } from '../static-values.js';
+import { locationOf } from './double-storage.js';
+import { spaceOf } from './space-proxy.js';
+
+/** Has a space tell its grid which unit it is part of. */
+export function claimForUnit(space: BuiltInOptions): void {
+  if (space.context.settings.grid === undefined) return;
+  const claim = {};
+  space.set('unit', constant(claim, space.location));
+  space.context.beforeLinking(() => void Object.assign(claim, unitClaimOf(space)));
+}
+
+function unitClaimOf(space: BuiltInOptions): UnitClaim {
+  const { registry, settings } = space.context;
+  const { root, adoptedUnits } = settings;
+  const packageName = packageNameIn(root);
+  // A file in the unit's folder moves with it.
+  const consumer = (name: unknown, store: BuiltInOptions | undefined): string =>
+    `${String(name)} > ${locationOf(store)?.replace(root + sep, basename(root) + sep) ?? ''}`;
+
+  const consumers = [...registry.withInnerBeans()].flatMap((definition) => {
+    const container = definition.type?.prototype instanceof EventContainer && optionsOf(definition);
+    if (!container || spaceOf(container) !== space.known('name')) return [];
+    return consumer(container.known('name'), optionsOf(wiredBean(container, 'archiveHandler')));
+  });
+  if (space.given('syncEndpoint')) consumers.push(consumer('write-behind', optionsOf(beanIn(space, 'syncEndpoint'))));
+  const places = [`${hostname()}:${root}`];
+  return { name: packageName ?? basename(root), isPackage: !!packageName, places, consumers, adopts: adoptedUnits };
+}
+
+function packageNameIn(root: string): string | undefined {
+  const file = join(root, 'package.json');
+  if (!existsSync(file)) return undefined;
+  return (JSON.parse(new TextDecoder().decode(readFileSync(file))) as { name?: string }).name;
+}
