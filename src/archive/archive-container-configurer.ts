@@ -7,12 +7,10 @@ import {
   type ArchiveContainerOptions,
   ArchivePollingContainer,
 } from './archive-container.js';
-import type { ArchiveOperationHandler } from './handler.js';
+import type { ArchiveHandlers } from './handler.js';
 
 export abstract class ArchiveConfigurer extends ContainerConfigurer<ArchiveContainerOptions, ArchivePollingContainer> {
-  archiveHandler<Declared>(
-    handler: ArchiveOperationHandler<EntryIn<this, Declared>>,
-  ): this & Given<'declared', Declared> {
+  archiveHandler<Declared>(handler: ArchiveHandlers<EntryIn<this, Declared>>): this & Given<'declared', Declared> {
     return this.give('archiveHandler', handler);
   }
 }

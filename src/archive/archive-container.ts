@@ -9,7 +9,11 @@ import { type Template, templateSource } from '../events/containers/templates.js
 import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import { ArchiveFeed } from './archive-feed.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
-import type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
+import type { ArchiveContext, ArchiveHandlers, ArchiveOperationHandler } from './handler.js';
+import { namedHandlers } from './several/handlers.js';
+import { LaneFeed } from './several/lane-feed.js';
+import { Progress } from './several/progress.js';
+import { combineStats } from './several/stats.js';
 
 export const ARCHIVE_CONTAINER_OPTIONS = {
   ...CONTAINER_OPTIONS,
@@ -17,6 +21,7 @@ export const ARCHIVE_CONTAINER_OPTIONS = {
   /** What stores the entries. A unit that has exactly one handler need not name it. */
   archiveHandler: option
     .implementing<ArchiveOperationHandler>('an archive handler', 'archive', 'supportsBatchArchiving')
+    .orSeveral()
     .required(),
   /** The most entries to archive at once. A Parquet handler sizes its own batches. */
   batchSize: option.integer({ min: 1 }).default(50),
@@ -29,29 +34,40 @@ export interface ArchiveContainerOptions extends OptionsOf<
 export interface ArchiveStats extends ContainerStats {
   /** Entries that the handler has stored and that have left the space. */
   readonly archived: number;
+  /** Where it has several archives, the figures of each by its name. There, `archived` is what that one has stored. */
+  readonly archives?: Readonly<Record<string, ArchiveStats>>;
 }
 
-/** Moves matching entries from a space to an archive. An entry leaves the space only after the handler has returned. */
+/** Makes a container the part of another that serves one of its archives. */
+interface Lane {
+  readonly progress: Progress;
+  readonly handler: ArchiveOperationHandler;
+}
+
+/** Moves matching entries from a space to an archive. An entry leaves the space only after every handler has returned. */
 export class ArchivePollingContainer<
   Declared = unknown,
   Q extends Template = object | string,
   Entry extends Delivered<Q, Declared> = Delivered<Q, Declared>,
 > extends EventContainer<Entry> {
-  /** @internal */
+  /** @internal Of several, the first. */
   readonly archiveHandler: ArchiveOperationHandler;
   readonly #feed: ArchiveFeed;
+  readonly #several: { progress: Progress; lanes: ArchivePollingContainer[] } | undefined;
 
   constructor(
     given: Typed<
       ArchiveContainerOptions,
       Q,
       Delivered<Q, Declared>[],
-      { archiveHandler: ArchiveOperationHandler<Delivered<Q, Declared>> }
+      { archiveHandler: ArchiveHandlers<Delivered<Q, Declared>> }
     >,
   ) {
-    const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given as ArchiveContainerOptions);
+    const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given as ArchiveContainerOptions, ['lane']);
+    const { lane } = given as { lane?: Lane };
+    const handlers = namedHandlers(options.archiveHandler, options.gigaSpace.space.durable);
     const requested = loopSettings(options, 'archive-container');
-    const handler = options.archiveHandler;
+    const handler = lane?.handler ?? [...handlers.values()][0]!;
     const isBuiltIn = handler.archive === DatabaseArchiveOperationHandler.prototype.archive;
     const settings = {
       ...requested,
@@ -62,7 +78,8 @@ export class ArchivePollingContainer<
     };
     const guard = guardOf(options);
     const source = { container: settings.name };
-    const feed = new ArchiveFeed(options, settings, templateSource(options));
+    const terms = [options, settings, templateSource(options), handler, [...handlers.values()]] as const;
+    const feed = lane ? new LaneFeed(lane.progress, ...terms) : new ArchiveFeed(...terms);
     super(options, settings, feed, (batch) => {
       const entries = batch.deliveries.map(({ entry }) => entry);
       const archive = () => handler.archive(entries, contextOf(batch, feed.liftFor));
@@ -70,16 +87,25 @@ export class ArchivePollingContainer<
     });
     this.archiveHandler = handler;
     this.#feed = feed;
-    if (this.autoStart) feed.announce();
+    if (!lane && handlers.size > 1) {
+      const progress = new Progress(options, this.name, [...handlers.keys()]);
+      const lanes = [...handlers.values()].map((own, at) => {
+        const part = { ...options, name: progress.lanes[at], lane: { progress, handler: own } };
+        return new ArchivePollingContainer(part as ArchiveContainerOptions);
+      });
+      this.#several = { progress, lanes };
+      this.parts = lanes;
+    } else if (this.autoStart) feed.announce();
   }
 
   override async destroy(): Promise<void> {
     await super.destroy();
     // It may never have started.
-    this.#feed.close();
+    for (const part of this.#several?.lanes ?? [this]) part.#feed.close();
   }
 
   override stats(): ArchiveStats {
+    if (this.#several) return combineStats(this.#several.lanes, this.#several.progress);
     const stats = super.stats();
     return { ...stats, archived: stats.processed - stats.letGo };
   }

@@ -3,8 +3,8 @@ import type { Decorated } from '../events/containers/decorators.js';
 import type { ArchiveContainerOptions } from './archive-container.js';
 
 export interface ArchiveOptions extends Decorated<Omit<ArchiveContainerOptions, 'archiveHandler'>> {
-  /** The id of the handler bean. It may be left out when the unit has only one. */
-  archiveHandler?: string;
+  /** The id of the handler bean, or the ids of several. It may be left out when the unit has only one. */
+  archiveHandler?: string | readonly string[];
 }
 
 export const archiveClasses = new ClassMarks<ArchiveOptions>();

@@ -1,16 +1,14 @@
 import { getOrAdd } from '../common/collections.js';
-import type { SettingsOf } from '../common/declaration.js';
 import { SetupError } from '../common/faults.js';
-import { consumerOf } from '../events/containers/container-options.js';
+import type { ContainerSettings } from '../events/containers/container-options.js';
 import type { TemplateSource } from '../events/containers/templates.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
 import { select, SpaceFeed } from '../events/loop/space-feed.js';
-import type { SpaceConsumer, Selection } from '../space/api/space-consumer.js';
+import type { Selection } from '../space/api/space-consumer.js';
 import type { Space } from '../space/api/space.js';
-import type { ARCHIVE_CONTAINER_OPTIONS } from './archive-container.js';
 import type { ArchiveOperationHandler } from './handler.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
-import { type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
+import { areSameArchives, type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
 import { type Lift, liftOf, type StampedArchive } from './stamp-lift.js';
 
 const feedsBySpace = new WeakMap<Space, Set<ArchiveFeed>>();
@@ -19,30 +17,30 @@ const feedsBySpace = new WeakMap<Space, Set<ArchiveFeed>>();
 export class ArchiveFeed extends SpaceFeed {
   readonly #name: string;
   readonly #space: Space;
-  readonly #consumer: SpaceConsumer;
-  readonly #template: TemplateSource;
   readonly #handler: ArchiveOperationHandler;
-  /** Equal for containers that store in the same place. */
-  readonly #archive: unknown;
+  /** Where its container stores. */
+  readonly #archives: readonly unknown[];
   /** The feeds of the space that are open, or about to be. */
   readonly #active: Set<ArchiveFeed>;
   #scope: Scope | undefined;
   #firstOpenedAt: number | undefined;
   #stopWaiting: (() => void) | undefined;
 
-  constructor(options: SettingsOf<typeof ARCHIVE_CONTAINER_OPTIONS>, settings: LoopSettings, template: TemplateSource) {
+  constructor(
+    options: ContainerSettings,
+    settings: LoopSettings,
+    template: TemplateSource,
+    handler: ArchiveOperationHandler,
+    allHandlers: readonly ArchiveOperationHandler[],
+  ) {
     super(options, settings, template, 'take');
-    const { archiveHandler: handler } = options;
     this.#name = settings.name;
     this.#space = options.gigaSpace.space.origin;
-    this.#consumer = consumerOf(options, settings.name);
-    this.#template = template;
     this.#handler = handler;
-    const location = handler instanceof DatabaseArchiveOperationHandler ? handler.location : undefined;
-    this.#archive = location ?? handler;
+    this.#archives = allHandlers.map((one) => locationOf(one) ?? one);
     this.#active = getOrAdd(feedsBySpace, this.#space, () => new Set());
     this.approve = (selection) => {
-      this.#space.archiveGuard?.(this.#name, selection.type, location);
+      this.#space.archiveGuard?.(this.#name, selection.type, locationOf(handler));
       this.#refuseSplit(scopeOf(selection));
     };
   }
@@ -76,9 +74,9 @@ export class ArchiveFeed extends SpaceFeed {
 
   /** An entry may be held for long before it matches, and by then the archive no longer shows whose clock was ahead. */
   #liftAtFirstEntry(archive: StampedArchive): void {
-    const ofType = this.#consumer.select(this.#scope!.lineage.at(-1), { index: false });
+    const ofType = this.consumer.select(this.#scope!.lineage.at(-1), { index: false });
     const lift = async (): Promise<void> => {
-      const hasEntry = await this.#consumer.hasWork(ofType);
+      const hasEntry = await this.consumer.hasWork(ofType);
       if (!hasEntry || !this.#stopWaiting) return;
       this.#stopWaiting();
       this.#stopWaiting = undefined;
@@ -86,13 +84,13 @@ export class ArchiveFeed extends SpaceFeed {
     };
     // The first batch asks again, and reports an archive that is down.
     const look = (): void => queueMicrotask(() => void lift().catch(() => {}));
-    this.#stopWaiting = this.#consumer.watch(ofType, look);
+    this.#stopWaiting = this.consumer.watch(ofType, look);
     look();
   }
 
   async #previewScope(): Promise<void> {
     // A template that cannot be used fails the start of its own container.
-    const selection = await select(this.#consumer, this.#template, this.#name, { index: false }).catch(() => undefined);
+    const selection = await select(this.consumer, this.template, this.#name, { index: false }).catch(() => undefined);
     this.#scope ??= selection && scopeOf(selection);
   }
 
@@ -107,8 +105,12 @@ export class ArchiveFeed extends SpaceFeed {
   }
 
   #others(): ArchiveFeed[] {
-    return [...this.#active].filter((feed) => feed.#archive !== this.#archive);
+    return [...this.#active].filter((feed) => !areSameArchives(feed.#archives, this.#archives));
   }
+}
+
+function locationOf(handler: ArchiveOperationHandler): string | undefined {
+  return handler instanceof DatabaseArchiveOperationHandler ? handler.location : undefined;
 }
 
 function scopeOf({ type, query }: Selection): Scope {

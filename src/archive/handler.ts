@@ -20,3 +20,9 @@ export interface ArchiveOperationHandler<Entry = object> {
   supportsBatchArchiving(): boolean;
   archive(entries: readonly Entry[], context: ArchiveContext): Promise<void> | void;
 }
+
+/** The archives of a container: one handler, a list of them, or each under its name. */
+export type ArchiveHandlers<Entry = object> =
+  | ArchiveOperationHandler<Entry>
+  | readonly ArchiveOperationHandler<Entry>[]
+  | Readonly<Record<string, ArchiveOperationHandler<Entry>>>;

@@ -2,7 +2,7 @@ export { ArchivePollingContainerConfigurer } from './archive-container-configure
 export { ArchivePollingContainer, type ArchiveContainerOptions, type ArchiveStats } from './archive-container.js';
 export { Archive, type ArchiveOptions } from './archive-decorator.js';
 export type { Batching } from '../events/loop/loop-settings.js';
-export type { ArchiveContext, ArchiveOperationHandler } from './handler.js';
+export type { ArchiveContext, ArchiveHandlers, ArchiveOperationHandler } from './handler.js';
 export {
   CassandraArchiveOperationHandler,
   CassandraArchiveOperationHandlerConfigurer,

@@ -11,7 +11,12 @@ export interface Scope {
 }
 
 export const SPLIT_REMEDY =
-  'Give them conditions that exclude each other, or use one container whose handler writes to both archives.';
+  'Give them conditions that exclude each other, or give one container both handlers, as in archive-handler="a, b".';
+
+/** An archive is a location, or else a handler. */
+export function areSameArchives(a: readonly unknown[], b: readonly unknown[]): boolean {
+  return a.every((one) => b.includes(one)) && b.every((one) => a.includes(one));
+}
 
 /** Why two containers with different archives cannot both run, unless no entry can match both templates. */
 export function splitBetween(names: readonly [string, string], a: Scope, b: Scope): string | undefined {

@@ -26,6 +26,8 @@ export interface OptionFacts {
   readonly methods?: readonly string[];
   /** What an object is, with its article: `an archive handler`. */
   readonly noun?: string;
+  /** Whether it also takes a list of such objects, or a record of them by name. XML has commas between their names. */
+  readonly several?: boolean;
   readonly default?: unknown;
   readonly required?: boolean;
   readonly suppliedByUnit?: boolean;
@@ -54,6 +56,16 @@ export class Option<Value = unknown, Is extends Presence = Presence> {
 
   required(): Option<Value, 'required'> {
     return new Option({ ...this.facts, required: true }, this.test);
+  }
+
+  /** For `implementing`. */
+  orSeveral(): Option<Value | readonly Value[] | Readonly<Record<string, Value>>, Is> {
+    return new Option({ ...this.facts, several: true }, (name, value: object) => {
+      const members = Object.values(value) as unknown[];
+      const isOne = this.facts.methods!.some((method) => typeof Reflect.get(Object(value), method) === 'function');
+      const areSeveral = !isOne && members.length > 0 && members.every((one) => typeof one === 'object' && one);
+      for (const one of areSeveral ? members : [value]) this.test(name, one as never);
+    });
   }
 
   /** Only code sets it. In a unit it comes from the unit's own settings, so XML has no name for it. */

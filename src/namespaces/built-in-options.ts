@@ -7,7 +7,7 @@ import { OptionError } from '../common/options.js';
 import { type XmlAttribute, type XmlElement, camelCase, attributeValue } from '../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
 import { methodHook } from '../kernel/member-hooks.js';
-import { candidate, composite, constant, reference, type Value, knownValue } from '../kernel/values.js';
+import { candidate, type Composite, composite, constant, reference, type Value, knownValue } from '../kernel/values.js';
 import { readHolder } from './beans/values.js';
 import { type BuiltIn, kindFor } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
@@ -105,8 +105,10 @@ export class BuiltInOptions {
     for (const [name, value] of Object.entries(values) as [string, unknown][]) {
       const found = value === undefined ? undefined : this.#lookUp(name, name, location, value);
       if (!found) continue;
+      const areNames = this.builtIn.options[found]!.facts.several && isListOfText(value);
+      const text = areNames ? value.join() : value;
       const stated =
-        typeof value === 'string' ? this.#fromText({ value, location }, found, name) : constant(value, location);
+        typeof text === 'string' ? this.#fromText({ value: text, location }, found, name) : constant(value, location);
       this.#store(found, stated, name, location);
     }
   }
@@ -249,19 +251,33 @@ export class BuiltInOptions {
   #fromText(text: Text, option: string, label: string): Value | undefined {
     if (text.invalid) return undefined;
     const target = this.#targetOf(option, label);
-    const isName = ['object', 'record'].includes(this.builtIn.options[option]!.facts.type);
-    return isName
-      ? reference(text.value.trim(), text.location, target.expected)
-      : textValue(text, target, this.context);
+    const { type, several } = this.builtIn.options[option]!.facts;
+    if (type !== 'object' && type !== 'record') return textValue(text, target, this.context);
+    const names = several ? text.value.split(',') : [text.value];
+    const beans = names.map((name) => reference(name.trim(), text.location, target.expected));
+    return beans.length > 1 ? composite(beans, text.location) : beans[0];
   }
 
   #store(option: string, value: Value | undefined, label: string, location: SourceLocation): void {
-    const { type } = this.builtIn.options[option]!.facts;
+    const { type, several } = this.builtIn.options[option]!.facts;
     const rooted = (path: unknown): unknown =>
       typeof path === 'string' && path !== '' && path !== ':memory:' ? resolve(this.context.settings.root, path) : path;
-    let stored = value;
+    let stored = several && value?.form === 'composite' ? byBeanNames(value) : value;
     if (type === 'path' && value?.form === 'constant') stored = constant(rooted(value.value), value.location);
     else if (type === 'path' && value) stored = composite([value], value.location, ([path]) => rooted(path));
     this.set(option, stored, label, location);
   }
+}
+
+function isListOfText(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === 'string');
+}
+
+/** Makes a list of references into a record of their beans. */
+function byBeanNames(list: Composite): Composite {
+  const names = list.parts.flatMap((part) => (part.form === 'reference' ? part.name : []));
+  if (names.length < list.parts.length) return list;
+  return composite(list.parts, list.location, (beans) =>
+    Object.fromEntries(names.map((name, at) => [name, beans[at]])),
+  );
 }

@@ -1,5 +1,6 @@
 // What can be told of a unit's beans before any exists.
 import type { BeanDefinition } from '../kernel/definition.js';
+import type { Value } from '../kernel/values.js';
 import type { BuiltInOptions } from './built-in-options.js';
 import { kindFor } from './built-in.js';
 
@@ -13,7 +14,10 @@ export function knownOptions<Options>(options: BuiltInOptions): Options | undefi
 
 /** The bean that an option names or holds. Ask once all beans are defined. */
 export function beanIn(options: BuiltInOptions, option: string): BeanDefinition | undefined {
-  const value = options.given(option)?.value;
+  return beanOf(options.given(option)?.value, options);
+}
+
+function beanOf(value: Value | undefined, options: BuiltInOptions): BeanDefinition | undefined {
   if (value?.form === 'inner') return value.definition;
   return value?.form === 'reference' ? options.context.registry.find(value.name) : undefined;
 }
@@ -23,4 +27,10 @@ export function wiredBean(options: BuiltInOptions, option: string): BeanDefiniti
   if (options.given(option)?.value?.form !== 'candidate') return beanIn(options, option);
   const candidates = options.context.registry.candidates(kindFor(options.builtIn, option)!);
   return candidates.length === 1 ? candidates[0] : undefined;
+}
+
+/** The same for an option that takes several. */
+export function wiredBeans(options: BuiltInOptions, option: string): (BeanDefinition | undefined)[] {
+  const value = options.given(option)?.value;
+  return value?.form === 'composite' ? value.parts.map((part) => beanOf(part, options)) : [wiredBean(options, option)];
 }

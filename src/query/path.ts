@@ -1,3 +1,4 @@
+import { MARKS_STEP, marksOf } from './marks.js';
 import { memoize } from './memoize.js';
 import { parse, pathOf } from './parse.js';
 import { ANY_ELEMENT, type Path, type Properties } from './syntax.js';
@@ -17,6 +18,7 @@ export function readerOf(path: Path): (properties: Properties) => unknown {
   if (isMultiValued(path)) throw new RangeError(`${path.text} has many values, which valuesAt reads`);
   const steps = path.steps as readonly string[];
   const first = steps[0]!;
+  if (first === MARKS_STEP && steps.length === 2) return (properties) => marksOf(properties)?.[steps[1]!];
   // An entry's properties are a plain object, so few names need the slower check for inheritance.
   const readFirst =
     first in Object.prototype

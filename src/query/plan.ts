@@ -73,6 +73,9 @@ export function equalitiesOf(condition: Condition): { paths: Path[]; values: unk
 export function isExact({ index, range }: Lookup<IndexShape>, condition: Condition): boolean {
   if (range.interval?.auxiliary) return false;
   return partsOf(condition).every((part) => {
+    if (part.kind === 'null' && !part.negated && !isMultiValued(part.path)) {
+      return range.prefix[index.paths.findIndex(({ text }) => text === part.path.text)] === null;
+    }
     if (part.kind !== 'compare' || part.operator === '<>' || isMultiValued(part.path)) return false;
     if (kindOf(part.value) === Kind.absent || kindOf(part.value) === Kind.other) return false;
     const column = index.paths.findIndex(({ text }) => text === part.path.text);

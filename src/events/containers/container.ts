@@ -1,3 +1,4 @@
+import { sum } from '../../common/collections.js';
 import type { EntryId } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
@@ -50,6 +51,8 @@ export abstract class EventContainer<Entry = object> {
   readonly gigaSpace: GigaSpace;
   /** @internal */
   readonly listenerBean: object | undefined;
+  /** @internal The containers that do its work: itself, or one for each of several archives. */
+  parts: readonly EventContainer[] = [this as EventContainer];
   readonly #settings: LoopSettings;
   readonly #feed: Feed;
   readonly #work: Work;
@@ -80,7 +83,7 @@ export abstract class EventContainer<Entry = object> {
    * @internal
    */
   get activity(): number {
-    return this.#activity + this.#dispatcher.handled;
+    return sum(this.parts, (part) => part.#activity + part.#dispatcher.handled);
   }
 
   /** @internal */
@@ -100,23 +103,14 @@ export abstract class EventContainer<Entry = object> {
 
   /** Fails if the template is unusable. A started container keeps the process alive. */
   start(): Promise<void> {
-    return this.#inTurn(async () => {
-      const paused = heldBack.has(this.name);
-      if (this.#loop) this.#loop.paused = paused;
-      if (this.#loop || (paused && !this.#feed.volatile)) return;
-      const loop = new ConsumerLoop(this.#feed, this.#dispatcher, this.#settings, this.#work);
-      loop.paused = paused;
-      this.#dispatcher.reset();
-      await loop.start();
-      this.#loop = loop;
-    });
+    return this.#inTurn((part) => part.#start(heldBack.has(this.name) || heldBack.has(part.name)));
   }
 
   /** Lets batches in flight finish, up to `shutdownTimeout`. The container can be started again. */
   stop(): Promise<void> {
-    return this.#inTurn(async () => {
-      await this.#loop?.stop();
-      this.#loop = undefined;
+    return this.#inTurn(async (part) => {
+      await part.#loop?.stop();
+      part.#loop = undefined;
     });
   }
 
@@ -131,7 +125,7 @@ export abstract class EventContainer<Entry = object> {
   /** Stops, and leaves its name and parked entries to a successor. */
   async destroy(): Promise<void> {
     await this.stop();
-    this.#names.delete(this.name);
+    for (const { name } of [this, ...this.parts]) this.#names.delete(name);
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -140,8 +134,7 @@ export abstract class EventContainer<Entry = object> {
 
   /** Resolves when no matching work is left and nothing is in flight, or when the container is stopped. */
   async idle(): Promise<void> {
-    await this.#transition;
-    await this.#loop?.idle();
+    await Promise.all(this.parts.map((part) => part.#transition.then(() => part.#loop?.idle())));
   }
 
   stats(): ContainerStats {
@@ -177,18 +170,28 @@ export abstract class EventContainer<Entry = object> {
     return this.#feed.selectedTypeName();
   }
 
-  parked(): Promise<ParkedEntry<Entry>[]> {
-    return this.#feed.parked() as Promise<ParkedEntry<Entry>[]>;
+  async parked(): Promise<ParkedEntry<Entry>[]> {
+    return (await Promise.all(this.parts.map((part) => part.#feed.parked()))).flat() as ParkedEntry<Entry>[];
   }
 
   /** Gives parked entries a fresh set of attempts: all, or those with these ids. Resolves to how many. */
   replay(ids?: EntryId | readonly EntryId[]): Promise<number> {
-    return this.#feed.replay(listOf(ids));
+    return this.#unpark('replay', ids);
   }
 
   /** Deletes parked entries for good: all, or those with these ids. Resolves to how many. */
   discard(ids?: EntryId | readonly EntryId[]): Promise<number> {
-    return this.#feed.discard(listOf(ids));
+    return this.#unpark('discard', ids);
+  }
+
+  async #start(paused: boolean): Promise<void> {
+    if (this.#loop) this.#loop.paused = paused;
+    if (this.#loop || (paused && !this.#feed.volatile)) return;
+    const loop = new ConsumerLoop(this.#feed, this.#dispatcher, this.#settings, this.#work);
+    loop.paused = paused;
+    this.#dispatcher.reset();
+    await loop.start();
+    this.#loop = loop;
   }
 
   #state(): ContainerState {
@@ -201,13 +204,19 @@ export abstract class EventContainer<Entry = object> {
     return isFailing ? 'retrying' : 'running';
   }
 
-  #inTurn(change: () => Promise<void>): Promise<void> {
-    const done = this.#transition.then(change);
-    this.#transition = done.catch(() => {});
-    return done;
+  async #unpark(fate: 'replay' | 'discard', ids: EntryId | readonly EntryId[] | undefined): Promise<number> {
+    const list = typeof ids === 'object' || ids === undefined ? ids : [ids];
+    const counts = await Promise.all(this.parts.map((part) => part.#feed[fate](list)));
+    return sum(counts, (count) => count);
   }
-}
 
-function listOf(ids: EntryId | readonly EntryId[] | undefined): readonly EntryId[] | undefined {
-  return typeof ids === 'object' || ids === undefined ? ids : [ids];
+  /** Changes each part once its earlier changes are through. */
+  async #inTurn(change: (part: EventContainer) => Promise<void>): Promise<void> {
+    const changes = this.parts.map((part) => {
+      const done = part.#transition.then(() => change(part));
+      part.#transition = done.catch(() => {});
+      return done;
+    });
+    await Promise.all(changes);
+  }
 }

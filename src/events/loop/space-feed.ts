@@ -23,19 +23,19 @@ export class SpaceFeed implements Feed {
   readonly replay: Feed['replay'];
   readonly discard: Feed['discard'];
   readonly begin: Feed['begin'];
-  readonly #consumer: SpaceConsumer;
-  readonly #template: TemplateSource;
-  readonly #settings: LoopSettings;
+  protected readonly consumer: SpaceConsumer;
+  protected readonly template: TemplateSource;
+  protected readonly settings: LoopSettings;
   readonly #mode: ClaimMode;
   readonly #read = new WeakMap<Transaction, Set<number>>();
-  #selection!: Selection;
+  protected selection!: Selection;
   #wake: (() => void) | undefined;
   #unwatch: (() => void) | undefined;
 
   constructor(options: ContainerSettings, settings: LoopSettings, template: TemplateSource, mode: ClaimMode) {
-    const consumer = (this.#consumer = consumerOf(options, settings.name));
-    this.#template = template;
-    this.#settings = settings;
+    const consumer = (this.consumer = consumerOf(options, settings.name));
+    this.template = template;
+    this.settings = settings;
     this.#mode = mode;
     this.longestWait = template.dynamic ? DYNAMIC_TEMPLATE_INTERVAL : Infinity;
     this.begin = transactionStarter(consumer, options);
@@ -50,7 +50,7 @@ export class SpaceFeed implements Feed {
   approve: ((selection: Selection) => void) | undefined;
 
   get standingBy(): boolean {
-    return this.#consumer.standingBy;
+    return this.consumer.standingBy;
   }
 
   async open(wake: () => void): Promise<void> {
@@ -65,18 +65,18 @@ export class SpaceFeed implements Feed {
   }
 
   async refresh(): Promise<void> {
-    if (this.#template.dynamic) this.#watch(await this.#select());
+    if (this.template.dynamic) this.#watch(await this.#select());
   }
 
   claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
     return this.#mode === 'take' || this.#mode === 'update'
-      ? this.#consumer.claim(this.#selection, transaction, { max, mode: this.#mode, excludes })
+      ? this.consumer.claim(this.selection, transaction, { max, mode: this.#mode, excludes })
       : this.#readNew(transaction, max, excludes);
   }
 
   reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
-    return this.#consumer.reclaim(
-      this.#selection,
+    return this.consumer.reclaim(
+      this.selection,
       transaction,
       suspects.map(({ metadata }) => metadata),
       this.#mode,
@@ -84,28 +84,32 @@ export class SpaceFeed implements Feed {
   }
 
   survey(enoughBytes: number): Promise<Survey> {
-    return this.#consumer.survey(this.#selection, enoughBytes);
+    return this.consumer.survey(this.selection, enoughBytes);
   }
 
   hasWork(): Promise<boolean> {
-    return this.#consumer.hasWork(this.#selection);
+    return this.consumer.hasWork(this.selection);
   }
 
   /** It asks the template afresh, since the container may be stopped. */
   async measure(): Promise<Backlog> {
-    const selection = await select(this.#consumer, this.#template, this.#settings.name, { index: false });
-    return this.#consumer.backlog(selection);
+    return this.consumer.backlog(await this.#bind({ index: false }));
   }
 
   async selectedTypeName(): Promise<string> {
-    return (await select(this.#consumer, this.#template, this.#settings.name, { index: false })).type.name;
+    return (await this.#bind({ index: false })).type.name;
+  }
+
+  /** The template's matches that are this feed's work. */
+  protected narrow(selection: Selection): Selection {
+    return selection;
   }
 
   /** A transaction finds again what it has only read. */
   async #readNew(transaction: Transaction, max: number, excludes: Exclusion | undefined): Promise<Delivery[]> {
     const known = this.#read.get(transaction) ?? new Set();
     this.#read.set(transaction, known);
-    const found = await this.#consumer.claim(this.#selection, transaction, {
+    const found = await this.consumer.claim(this.selection, transaction, {
       max: max + known.size,
       mode: this.#mode,
       excludes,
@@ -116,16 +120,19 @@ export class SpaceFeed implements Feed {
   }
 
   async #select(): Promise<Selection> {
-    const { name, grouped } = this.#settings;
-    const selection = await select(this.#consumer, this.#template, name, { grouped });
+    const selection = await this.#bind({ grouped: this.settings.grouped });
     this.approve?.(selection);
     return selection;
   }
 
+  #bind(options: { grouped?: boolean; index?: boolean }): Promise<Selection> {
+    return select(this.consumer, this.template, this.settings.name, { ...options, narrow: (all) => this.narrow(all) });
+  }
+
   #watch(selection: Selection): void {
     this.#unwatch?.();
-    this.#selection = selection;
-    this.#unwatch = this.#wake && this.#consumer.watch(selection, this.#wake);
+    this.selection = selection;
+    this.#unwatch = this.#wake && this.consumer.watch(selection, this.#wake);
   }
 }
 

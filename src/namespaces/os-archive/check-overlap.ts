@@ -1,6 +1,6 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
 import { DatabaseArchiveOperationHandler } from '../../archive/handlers/database-handler.js';
-import { type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js';
+import { areSameArchives, type Scope, SPLIT_REMEDY, splitBetween } from '../../archive/overlap.js';
 import { type Class, lineage } from '../../common/decorators.js';
 import { SpaceUnitError } from '../../common/errors.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
@@ -11,14 +11,13 @@ import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { type BuiltInOptions, optionsOf, allOptionsOf } from '../built-in-options.js';
 import { spaceOf } from '../os-core/space-proxy.js';
 import type { ParserContext } from '../parser-context.js';
-import { beanIn, wiredBean } from '../static-values.js';
+import { beanIn, wiredBeans } from '../static-values.js';
 
 interface Archiver {
   readonly name: string;
   readonly container: BuiltInOptions;
   readonly space: unknown;
-  /** Equal for containers that store in the same place. */
-  readonly archive: unknown;
+  readonly archives: readonly unknown[];
   readonly scope: Scope;
 }
 
@@ -27,7 +26,7 @@ export function checkOverlap(context: ParserContext): void {
   const archivers = allOptionsOf(ArchivePollingContainer, context).flatMap((container) => archiverOf(container) ?? []);
   for (const [at, later] of archivers.entries()) {
     for (const earlier of archivers.slice(0, at)) {
-      if (earlier.space !== later.space || earlier.archive === later.archive) continue;
+      if (earlier.space !== later.space || areSameArchives(earlier.archives, later.archives)) continue;
       const split = splitBetween([earlier.name, later.name], earlier.scope, later.scope);
       if (split) context.diagnostics.error(later.container.location, split, SPLIT_REMEDY);
     }
@@ -39,9 +38,9 @@ function archiverOf(container: BuiltInOptions): Archiver | undefined {
   const space = spaceOf(container);
   if (!space || typeof name !== 'string' || autoStart === false) return undefined;
   try {
-    const archive = archiveOf(wiredBean(container, 'archiveHandler'));
+    const archives = wiredBeans(container, 'archiveHandler').map(archiveOf);
     const scope = scopeOf(container);
-    return archive && scope ? { name, container, space, archive, scope } : undefined;
+    return archives.every(Boolean) && scope ? { name, container, space, archives, scope } : undefined;
   } catch (error) {
     // The handler or the query reports its own fault.
     if (error instanceof SpaceUnitError) return undefined;

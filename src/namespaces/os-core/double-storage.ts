@@ -7,7 +7,7 @@ import { typeNameOf } from '../../space/entries/graph/classes.js';
 import { typeOptionsOf } from '../../space/entries/types/decorators.js';
 import { optionsOf, type BuiltInOptions, allOptionsOf } from '../built-in-options.js';
 import { providedBy, entryTypeOf } from '../os-events/template.js';
-import { beanIn, wiredBean } from '../static-values.js';
+import { beanIn, wiredBeans } from '../static-values.js';
 import { spaceOf } from './space-proxy.js';
 import { declaredTypes } from './space-type.js';
 
@@ -34,14 +34,16 @@ export function checkDoubleStorage(space: BuiltInOptions): void {
       const family = typeof type === 'string' ? [type] : lineage(type);
       if (isTransient(type) || !family.some((one) => typeNameOf(one) === typeNameOf(archived))) continue;
       const typeName = typeNameOf(type);
-      const clash = clashOf({
+      const terms = {
         space: String(space.known('name')),
         container: String(container.known('name')),
         typeName,
         table: table ?? typeName,
         endpoint: locationOf(endpoint),
-        archive: locationOf(optionsOf(wiredBean(container, 'archiveHandler'))),
-      });
+      };
+      const clash = wiredBeans(container, 'archiveHandler')
+        .map((handler) => clashOf({ ...terms, archive: locationOf(optionsOf(handler)) }))
+        .find(Boolean);
       if (clash) context.diagnostics.error(container.location, clash, CLASH_REMEDY);
       else {
         context.diagnostics.warning(

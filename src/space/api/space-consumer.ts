@@ -43,6 +43,8 @@ export interface ParkedEntry<Entry = object> {
   readonly error: Error;
   readonly attempts: number;
   readonly parkedAt: Date;
+  /** Where its container has several archives, the name of the one that gave up on it. */
+  readonly archive?: string;
 }
 
 type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
@@ -68,6 +70,14 @@ export interface Settlement<Claimed = Delivery> {
 /** `update` takes entries that may be written back, so others go on seeing them until the commit. */
 export type ClaimMode = 'take' | 'update' | 'read' | 'exclusive-read';
 
+interface SelectOptions {
+  readonly grouped?: boolean;
+  readonly fifo?: boolean;
+  readonly index?: boolean;
+  /** Adds conditions of the container's own. */
+  readonly narrow?: (selection: Selection) => Selection;
+}
+
 /** What a container needs of a space. */
 export class SpaceConsumer {
   constructor(
@@ -85,13 +95,18 @@ export class SpaceConsumer {
     return this.#primaryOnly && this.gigaSpace.space.mode === 'backup';
   }
 
+  get isOnGrid(): boolean {
+    return this.#store.onGrid;
+  }
+
   get #primaryOnly(): boolean {
     return this.activeWhenPrimary && !this.gigaSpace.clustered;
   }
 
   /** Binds a template and gives it an index, unless `index` is false. Throws if a container cannot use it. */
-  select(template: unknown, options: { grouped?: boolean; fifo?: boolean; index?: boolean } = {}): Selection {
-    const selection = bind(template, this.gigaSpace.space.types, { ...options, consumer: this.name });
+  select(template: unknown, options: SelectOptions = {}): Selection {
+    const bound = bind(template, this.gigaSpace.space.types, { ...options, consumer: this.name });
+    const selection = options.narrow?.(bound) ?? bound;
     if (isArranged(selection.query) || selection.projections) {
       throw new QueryError("A container's template cannot have ORDER BY, GROUP BY, ROWNUM or projections");
     }
@@ -122,7 +137,7 @@ export class SpaceConsumer {
   /** Never waits. `excludes` names entries to skip; in a FIFO group, what follows one is skipped too. */
   async claim(
     selection: Selection,
-    transaction: Transaction,
+    transaction: Transaction | undefined,
     {
       max,
       mode = 'take',
@@ -136,7 +151,12 @@ export class SpaceConsumer {
   }
 
   /** Claims entries by their ids. Those that have changed, or no longer match, are `passedOver`. It never waits. */
-  async reclaim(selection: Selection, transaction: Transaction, versions: readonly EntryMetadata[], mode: ClaimMode) {
+  async reclaim(
+    selection: Selection,
+    transaction: Transaction | undefined,
+    versions: readonly EntryMetadata[],
+    mode: ClaimMode,
+  ) {
     const call = { transaction, timeout: 0, ...accessOf(selection, mode), max: Infinity };
     const claimed = new Map<number, Delivery>();
     for (const typeName of new Set(versions.map((version) => version.typeName))) {

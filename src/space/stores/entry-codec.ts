@@ -2,6 +2,7 @@ import { deserialize, serialize } from 'node:v8';
 import type { Class } from '../../common/decorators.js';
 import { messageOf } from '../../common/errors.js';
 import { idIn, labelOf } from '../../query/ids.js';
+import { type Marks, marksOf, setMarks } from '../../query/marks.js';
 import type { Properties } from '../../query/syntax.js';
 import { measure } from '../entries/entry-forms.js';
 import { InvalidEntryError, StorageError } from '../errors.js';
@@ -26,6 +27,7 @@ type Fields = [
   isInstance: boolean,
   properties: Properties,
   instances: [instance: object, className: string][],
+  marks?: Marks,
 ];
 
 export function encodeEntry(entry: StoredEntry): Body {
@@ -34,6 +36,8 @@ export function encodeEntry(entry: StoredEntry): Body {
     const isJson = holdsOnlyJson(properties, MOST_JSON_LEVELS);
     const instances = isJson || isFlat ? [] : instancesIn(properties);
     const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
+    const marks = marksOf(properties);
+    if (marks) fields.push(marks);
     // V8's serializer takes several times as long, most of it in setting up.
     return isJson ? JSON.stringify(fields) : serialize(fields);
   } catch (cause) {
@@ -43,7 +47,7 @@ export function encodeEntry(entry: StoredEntry): Body {
 
 export function decodeEntry(sequence: number, body: Body, typeNamed: (name: string) => SpaceType): StoredEntry {
   const fields = (typeof body === 'string' ? JSON.parse(body) : readBlob(sequence, body)) as Fields;
-  const [typeName, stamp, version, expiresAt, isInstance, source, instances] = fields;
+  const [typeName, stamp, version, expiresAt, isInstance, source, instances, marks] = fields;
   for (const [instance, name] of instances) {
     Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
   }
@@ -51,6 +55,7 @@ export function decodeEntry(sequence: number, body: Body, typeNamed: (name: stri
   // The copy measures the entry, and frees its bytes from the page that they were read with.
   const properties = { ...source };
   const measures = measure(new GraphCopy(source, properties));
+  if (marks) setMarks(properties, marks);
   const id = idIn(properties, type.declaredId);
   type.names.noteStored(properties);
   return new Version(

@@ -1,4 +1,5 @@
 import type { EntryId } from '../../query/ids.js';
+import type { Marks } from '../../query/marks.js';
 import type { Predicate } from '../../query/predicate.js';
 import type { QueryError } from '../../query/query-error.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
@@ -135,6 +136,8 @@ export interface ClaimOutcomes {
   /** They leave, and the ledger counts them under these names. */
   readonly archived?: readonly StoredEntry[];
   readonly letGo?: readonly StoredEntry[];
+  /** New marks for taken entries that go back or are parked. They are no change of the entry, and may outlast a failed commit. */
+  readonly mark?: ReadonlyMap<StoredEntry, Marks>;
 }
 
 /** A committed write (no `before`), update, or removal (no `after`). */

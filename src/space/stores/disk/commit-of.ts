@@ -14,7 +14,7 @@ export function commitOf(
   const parkings = new Map<number, string | null>();
   const types = new Map<string, TypeRecord & { lastStamp: number }>();
   for (const step of steps) {
-    const { before, after, parked, unparked } = step;
+    const { before, after, parked, unparked, marked } = step;
     const { name, declaredId, lineage } = typeOfStep(step);
     let record = types.get(name);
     if (!record) {
@@ -22,6 +22,7 @@ export function commitOf(
       types.set(name, (record = { idProperty: declaredId?.join(', '), lineage, counts: { ...counts }, lastStamp }));
     }
     countStep(record.counts, step);
+    if (marked) rows.set(marked.sequence, encodeEntry(marked));
     if (parked) parkings.set(parked.entry.sequence, encodeParking(parked));
     else if (before && before.sequence !== after?.sequence) rows.set(before.sequence, null);
     if (unparked) {

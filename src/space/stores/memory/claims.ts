@@ -1,3 +1,4 @@
+import { setMarks } from '../../../query/marks.js';
 import { runsOfOneType } from '../arrange.js';
 import { type ClaimOutcomes, type FindCall, locks as takesLocks, type Selection, type StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
@@ -47,7 +48,12 @@ export class Claims {
     this.state.events.entries.push(entry);
   }
 
-  commit(transaction: Transaction, { release = [], park = [], archived = [], letGo = [] }: ClaimOutcomes = {}): void {
+  commit(transaction: Transaction, outcomes: ClaimOutcomes = {}): void {
+    const { release = [], park = [], archived = [], letGo = [], mark = [] } = outcomes;
+    for (const [entry, marks] of mark) {
+      setMarks(entry.properties, marks);
+      this.state.events.steps.push({ before: undefined, after: undefined, marked: entry });
+    }
     const [released, stored, given] = [new Set(release), new Set(archived), new Set(letGo)];
     const exitOf = (entry: StoredEntry) => (stored.has(entry) ? 'archived' : given.has(entry) ? 'letGo' : 'taken');
     const parkings = new Map(park.map((parking) => [parking.entry, parking]));

@@ -11,6 +11,8 @@ import type { Tables } from './tables.js';
 export interface Step extends Change {
   readonly parked?: Parking;
   readonly unparked?: Parking;
+  /** A version that has new marks, which only the disk has to learn. They stay in memory if it fails. */
+  readonly marked?: StoredEntry;
   /** How `before`, or an unparked entry that does not come back, leaves. By default as taken or as discarded. */
   readonly exit?: Exit | undefined;
 }
@@ -22,8 +24,8 @@ export function countStep(counts: Counts, { before, after, parked, unparked, exp
   if (unparked && !after) counts[exit ?? 'discarded'] += sign;
 }
 
-export function typeOfStep({ before, after, parked, unparked }: Step): SpaceType {
-  return (after ?? before ?? (parked ?? unparked)!.entry).type;
+export function typeOfStep({ before, after, parked, unparked, marked }: Step): SpaceType {
+  return (after ?? before ?? marked ?? (parked ?? unparked)!.entry).type;
 }
 
 /** What has happened since the last dispatch. */

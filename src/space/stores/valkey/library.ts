@@ -15,6 +15,7 @@ export type Step =
   | 'groups'
   | 'ledger'
   | 'lock'
+  | 'mark'
   | 'overdraw'
   | 'parked'
   | 'receive'

@@ -103,7 +103,8 @@ export class Partition {
     { records, durable = false, transaction }: RunOptions = {},
   ): Promise<Result> {
     if (!transaction) return this.#send<Result>(step, json, records, durable).then(([result]) => result);
-    if (step !== 'commit') transaction.assertActive();
+    const isEnding = step === 'commit' || step === 'mark';
+    if (!isEnding) transaction.assertActive();
     const session = this.sessionOf(transaction);
     const { id, fence, holding: begun } = session;
     const left = Number.isFinite(transaction.timeLeft) ? Math.ceil(transaction.timeLeft) : undefined;
@@ -120,7 +121,7 @@ export class Partition {
       if (gained) this.#assertNowhereElse(transaction);
       if (gained) this.options.pins.set(transaction, this.options.number);
       if (durable) session.unanswered--;
-      if (step !== 'commit') transaction.assertActive();
+      if (!isEnding) transaction.assertActive();
       return result;
     } catch (error) {
       // What the step did is unknown, or the transaction has lost what it had.

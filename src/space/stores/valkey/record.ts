@@ -1,4 +1,5 @@
 import { idIn } from '../../../query/ids.js';
+import { type Marks, marksOf, setMarks } from '../../../query/marks.js';
 import type { Properties } from '../../../query/syntax.js';
 import { decodeEntry, encodeEntry } from '../entry-codec.js';
 import { holdsOnlyJson } from '../json-tree.js';
@@ -9,7 +10,7 @@ import type { Table } from './table.js';
 
 // A record is text. The server writes its header, and this file its tail:
 //   header  stamp (16 digits), sequence (16), redelivered (1), version \3 expiry \3
-//   tail    bytes \3 group \3 unique keys \3 index keys \3 flags (1 digit), payload
+//   tail    bytes \3 group \3 unique keys \3 index keys \3 [marks, as JSON \3] flags (1 digit), payload
 const END = '\x03';
 const INSTANCE = 1;
 const FLAT = 2;
@@ -22,7 +23,9 @@ const MOST_JSON_LEVELS = 101;
 const payloads = new WeakMap<Properties, string>();
 
 export function tailOf(draft: Draft, table: Table): string {
-  return `${draft.bytes}${END}${table.keysOf(draft.properties)}${END}${payloadOf(draft)}`;
+  const marks = marksOf(draft.properties);
+  const marked = marks ? JSON.stringify(marks) + END : '';
+  return `${draft.bytes}${END}${table.keysOf(draft.properties)}${END}${marked}${payloadOf(draft)}`;
 }
 
 /** With its flags. */
@@ -45,7 +48,12 @@ export function draftFromPayload(payload: string, type: SpaceType, bytes: number
 export function decodeRecord(record: string, type: SpaceType): StoredEntry {
   const tail = headerLength(record);
   const bytes = Number(record.slice(tail, record.indexOf(END, tail)));
-  return withHeader(record, decodePayload(record.slice(record.lastIndexOf(END) + 1), type, bytes));
+  const last = record.lastIndexOf(END);
+  const draft = decodePayload(record.slice(last + 1), type, bytes);
+  if (record[last - 1] === '}') {
+    setMarks(draft.properties, JSON.parse(record.slice(record.lastIndexOf(END, last - 1) + 1, last)) as Marks);
+  }
+  return withHeader(record, draft);
 }
 
 function decodePayload(payload: string, type: SpaceType, bytes: number): Omit<Draft, 'version'> {

@@ -30,6 +30,7 @@ import { Heartbeat, type Service } from './heartbeat.js';
 import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
 import { LockWaits } from './lock-waits.js';
+import { writeMarks } from './marks.js';
 import { wakeWaiters } from './offers.js';
 import { parkedIn, unpark } from './parkings.js';
 import { Partition } from './partition.js';
@@ -188,6 +189,7 @@ export class ValkeyStore implements PartitionStore {
 
   async commit(transaction: Transaction, outcomes?: ClaimOutcomes): Promise<void> {
     this.grid.assertOpen();
+    if (outcomes?.mark) await writeMarks(this.#partition, this.#catalog, transaction, outcomes.mark);
     return this.#transactions.commit(transaction, outcomes);
   }
 

@@ -26,7 +26,11 @@ function steps.reindex(args)
       drop(t, old)
       admit(t, record)
       push(isCommitted and t.put or queue('HSET', 'pending:' .. t.name), slot.id, record.text)
-      if not slot.kind then list(t, record) end
+      if not slot.kind then
+        -- It may have got other marks, and so other keys, since the caller read it.
+        if string.sub(record.keys, 1, #old.keys) ~= old.keys then unlist(t, old) end
+        list(t, record)
+      end
     end
   end
 end
