@@ -64,13 +64,16 @@ export class WriteBehindContainer extends EventContainer {
       const changes = [...entries.keys()] as DataChange[];
       const stamps = batch.deliveries.map(({ metadata }) => metadata.stamp);
       await beforeBatch?.(changes.map(({ typeName }, at) => ({ typeName, stamp: stamps[at]! })));
-      const send = (some: DataChange[]) =>
-        stored.storing(stamps, async () => endpoint.synchronize(some, { signal: batch.transaction.signal }));
+      const { signal } = batch.transaction;
+      const send = (some: DataChange[]) => stored.storing(stamps, async () => endpoint.synchronize(some, { signal }));
       const { store } = gigaSpace;
-      const recordBefore = (change: DataChange) => (entries.get(change) as SpaceDocument).properties.before;
+      const recordOf = (change: DataChange) => {
+        const { before, after } = (entries.get(change) as SpaceDocument).properties;
+        return (after ?? before) as string;
+      };
       try {
         await (store.onGrid && !isRestoring
-          ? store.partitions[0]!.twins.send(changes, recordBefore, send)
+          ? store.partitions[0]!.changeSender.send({ changes, recordOf, signal, send })
           : send(changes));
       } catch (cause) {
         if (!(cause instanceof EntryRejectedError) || !cause.rejections) throw cause;

@@ -5,7 +5,7 @@ import type { QueryError } from '../../query/query-error.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
 import type { ChangeSet } from '../api/change-set.js';
 import type { PartitionForwarding } from './forwarding.js';
-import type { Twins } from './valkey/twins.js';
+import type { ChangeSender } from './valkey/change-sender.js';
 import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
 import type { Survey } from './survey.js';
@@ -273,7 +273,7 @@ export interface GridStore extends EntryStore, IndexStore, EventStore, AccountSt
 
 export interface GridPartition extends GridStore, TransactionParticipant {
   readonly forwarding: PartitionForwarding;
-  readonly twins: Twins;
+  readonly changeSender: ChangeSender;
 }
 
 export type SpaceStore = LocalStore | GridStore;

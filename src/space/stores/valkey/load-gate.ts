@@ -5,7 +5,17 @@ import type { Step } from './library.js';
 import type { Link } from './link.js';
 
 const INTERVAL = 100;
-const ON_ENTRIES: readonly Step[] = ['acquire', 'claim', 'gather', 'lock', 'overdraw', 'scan', 'barriers', 'write'];
+const ON_ENTRIES: readonly Step[] = [
+  'acquire',
+  'claim',
+  'gather',
+  'lock',
+  'overdraw',
+  'restate',
+  'scan',
+  'barriers',
+  'write',
+];
 
 /** Keeps the clients of a space that has a data source or an endpoint from a partition until that is ready. */
 export class LoadGate {

@@ -23,6 +23,7 @@ import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { Catalog } from './catalog.js';
 import { ChangeFeed } from './change-feed.js';
+import { ChangeSender } from './change-sender.js';
 import { Finder } from './finder.js';
 import { Forwarder } from './forwarding/forwarder.js';
 import type { Grid } from './grid.js';
@@ -43,7 +44,6 @@ import { type News, Subscription } from './subscription.js';
 import { Takes } from './takes.js';
 import { survey } from './survey.js';
 import { Transactions } from './transactions.js';
-import { Twins } from './twins.js';
 import { Writer } from './writer.js';
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
@@ -52,7 +52,7 @@ export class ValkeyStore implements PartitionStore {
   readonly partitions: readonly PartitionStore[] = [this];
   readonly waits: LockWaits;
   readonly forwarding: Forwarder;
-  readonly twins: Twins;
+  readonly changeSender: ChangeSender;
 
   readonly #pauses = new GridPauses();
   readonly #serves: boolean;
@@ -80,7 +80,7 @@ export class ValkeyStore implements PartitionStore {
     this.#finder = new Finder(this.#partition, this.#catalog, this.#takes);
     this.waits = new LockWaits(this.#partition);
     this.forwarding = new Forwarder(grid, number, this, this.#partition, this.#catalog);
-    this.twins = new Twins(grid, this, this.#partition);
+    this.changeSender = new ChangeSender(grid, this, this.#partition);
     const writer = new Writer(name, this.#partition, this.#catalog, wakeups, this.#pauses, this.waits);
     const reviser = new Reviser(writer, this.#finder, wakeups, this.waits, this);
     this.#writer = new RoutedWriter(grid, number, this.#partition, writer, reviser, this.forwarding);

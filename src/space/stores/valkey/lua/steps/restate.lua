@@ -1,8 +1,8 @@
 --[[
-  Has write-behind send entries again, because another partition has sent changes of the same ids.
+  Has write-behind send entries again, as other changes of their ids may have been stored after theirs.
 
   JSON     type
-  Records  for each id: the id, and the record that the other partition has removed
+  Records  for each id: the id, and the record that its row may have
 
   Result: the places, from 1, of the ids that are here.
   Guarantee: changes no entry. What it records is in order with the changes that this partition makes.

@@ -2,36 +2,37 @@ import { expect } from 'chai';
 import { GigaSpace, PersistentSpace, SQLQuery } from 'spaceunit';
 import { item } from '../support/spaces.js';
 import { recordingLogger } from '../support/unit.js';
-import { gate, useGrid } from './rig.ts';
+import { gate, until, useGrid } from './rig.ts';
 
 /** As a database does, which leaves the other columns alone. */
 const changedIn = ({ properties, changed = Object.keys(properties) }) =>
   Object.fromEntries(changed.map((name) => [name, properties[name]]));
 
-describe('Write-behind of an id that is in two partitions', () => {
+describe('Write-behind of a row that two senders meet at', () => {
   const rig = useGrid();
   const types = [{ typeName: 'Item', idProperty: 'id', routingProperty: 'key' }];
   const under = (key) => new SQLQuery('Item', 'id = 1 AND key = ?', key);
 
   /** `before` comes ahead of each change that is stored. */
-  async function open(before = async (_change) => {}) {
-    const [rows, removals] = [new Map(), []];
+  async function open(before = async (_change) => {}, writeBehind = {}) {
+    const [rows, removals, stored] = [new Map(), [], []];
     const syncEndpoint = {
       async synchronize(changes) {
         for (const change of changes) {
           await before(change);
+          stored.push(change.properties.n);
           if (change.operation !== 'remove') rows.set(change.id, { ...rows.get(change.id), ...changedIn(change) });
           else if (rows.delete(change.id)) removals.push(change.id);
         }
       },
     };
-    const terms = { name: rig.name, grid: rig.server.url, partitions: 2, types, syncEndpoint };
+    const terms = { name: rig.name, grid: rig.server.url, partitions: 2, types, syncEndpoint, writeBehind };
     const spaces = [1, 2].map((instance) => new PersistentSpace({ ...terms, instance, logger: recordingLogger() }));
     for (const space of spaces) await rig.own(space, () => space.destroy()).open();
     async function writtenBehind() {
       for (const space of [...spaces, ...spaces]) await space.writeBehind.idle();
     }
-    return { rows, removals, spaces, writtenBehind, all: new GigaSpace({ space: spaces[0], clustered: true }) };
+    return { rows, removals, stored, spaces, writtenBehind, all: new GigaSpace({ space: spaces[0], clustered: true }) };
   }
 
   for (const [taken, left] of [
@@ -82,5 +83,18 @@ describe('Write-behind of an id that is in two partitions', () => {
     released.open();
     await writtenBehind();
     expect(rows.size).to.equal(0);
+  });
+
+  it('has the newest version after a batch that was given up has been stored late', async () => {
+    const released = gate();
+    let calls = 0;
+    const { all, rows, stored } = await open(async () => calls++ === 0 && released.opened, { txTimeout: 1 });
+    await all.write(item(1, { key: 0, n: 1 }));
+    await until(() => calls > 0);
+    await all.write(item(1, { key: 0, n: 2 }));
+    await until(() => rows.get(1)?.n === 2);
+    released.open();
+    await until(() => stored.lastIndexOf(1) > stored.indexOf(2) && stored.at(-1) === 2);
+    expect(rows.get(1)).to.eql({ id: 1, key: 0, n: 2 });
   });
 });
