@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { getOrAdd } from '../common/collections.js';
 
-const SECRET_WORD = /^(pass|pwd|\w*(passwd|passphrase|password|secret)|token|credentials?|apikey)$/;
+const SECRET_WORD = /^(pass|pwd|\w*(passwd|passphrase|password|secret)|token|credentials?|apikey|accesskey)$/;
 const NAME_AND_EQUALS = /(?<![\w:.-])([\w:.-]+)\s*=\s*/g;
 // A quoted value runs to the quote that a blank or the tag's end follows, in case it holds a stray quote.
 const VALUE = /(["'])([^]{0,4096}?)(?:\1(?=[\s/>]|$)|$)|["']?([^"'<\n]*)/dy;

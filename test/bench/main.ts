@@ -13,12 +13,21 @@ const BENCHMARKS = [
   'drain',
   'end-to-end',
   'memory',
+  'parquet-memory',
   'initial-load',
   'rollover',
   'tasks',
   'grid-writes',
 ];
-const PACKAGES = ['mongodb', 'cassandra-driver', '@photostructure/sqlite', 'pg', 'bullmq', 'piscina'];
+const PACKAGES = [
+  'mongodb',
+  'cassandra-driver',
+  '@photostructure/sqlite',
+  'pg',
+  'hyparquet-writer',
+  'bullmq',
+  'piscina',
+];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 const unknown = names.filter((name) => !BENCHMARKS.includes(name));

@@ -18,6 +18,10 @@ const TYPES: Readonly<Record<ColumnType, Omit<SchemaElement, 'name'>>> = {
   binary: { type: 'BYTE_ARRAY' },
 };
 
+/** How a column of text is encoded is judged by so many of its values. */
+const SAMPLE = 1000;
+const LONGEST_KEY = 100;
+
 interface OpenFile {
   readonly bytes: ByteWriter;
   readonly writer: ParquetWriter;
@@ -31,7 +35,7 @@ export class Encoder {
     const { bytes, writer } = this.#open(file, columns);
     const columnData = [
       ...columns.map(({ name, type }, at) => physical(name, type, group.columns[at]!)),
-      { name: ID, data: group.ids, encoding: 'PLAIN' as const, statistics: false },
+      { name: ID, data: utf8(group.ids), encoding: 'PLAIN' as const, statistics: false },
       { name: STAMP, data: Array.from(group.stamps, BigInt), encoding: 'PLAIN' as const },
     ];
     void writer.write({ columnData, rowGroupSize: group.ids.length });
@@ -65,11 +69,36 @@ export class Encoder {
 }
 
 function physical(name: string, type: ColumnType, values: unknown[]) {
+  if (type === 'text') return textColumn(name, values as (string | null)[]);
   const convert = TYPES[type].type === 'INT64' ? BigInt : type === 'double' ? Number : undefined;
   const data = convert ? values.map((value) => (value === null ? null : convert(value as number))) : values;
   // The writer's dictionary takes -0 for 0.
   const isPlain = type === 'double' && data.some((value) => Object.is(value, -0));
   return { name, data, encoding: isPlain ? ('PLAIN' as const) : undefined };
+}
+
+function textColumn(name: string, texts: (string | null)[]) {
+  const step = Math.ceil(texts.length / SAMPLE);
+  const sample = texts.filter((text, at): text is string => at % step === 0 && text !== null);
+  // Nobody selects prose or JSON by its range, and finding that range is slow.
+  const statistics = sample.every((text) => text.length <= LONGEST_KEY);
+  const suitsDictionary = new Set(sample).size <= 0.98 * sample.length;
+  if (suitsDictionary) return { name, data: texts, statistics };
+  return { name, data: utf8(texts), statistics, encoding: 'PLAIN' as const };
+}
+
+/** Views of one buffer. The writer would allocate one for each text, which takes most of its time. */
+function utf8(texts: readonly (string | null)[]): (Uint8Array | null)[] {
+  const joined = texts.join('');
+  const { buffer, length } = new TextEncoder().encode(joined);
+  const isAscii = length === joined.length;
+  let offset = 0;
+  return texts.map((text) => {
+    if (text === null) return null;
+    const view = new Uint8Array(buffer, offset, isAscii ? text.length : Buffer.byteLength(text));
+    offset += view.length;
+    return view;
+  });
 }
 
 function drain(bytes: ByteWriter): Uint8Array {

@@ -26,6 +26,10 @@ function asWritten(row) {
 
 describe('Parquet archive handler', () => {
   const readers = useReaders();
+  // The server stores nothing in its first 15 seconds, so it starts while the tests of folders run.
+  let starting;
+  before(() => void (starting = startS3()).catch(() => {}));
+  after(async () => (await starting?.catch(() => undefined))?.stop());
   const read = async (folder) => (await readers.latest(folder)).map(asWritten);
 
   describe('in a folder', () => {
@@ -79,7 +83,8 @@ describe('Parquet archive handler', () => {
     });
   });
 
-  describe('on S3', () => {
+  describe('on S3', function () {
+    this.timeout(300_000);
     let server;
     const handlerWith = (options = {}) =>
       new ParquetArchiveOperationHandler({ url: `s3://${server.bucket}/some/prefix/`, ...server.access, ...options });
@@ -90,9 +95,8 @@ describe('Parquet archive handler', () => {
     }
 
     before(async function () {
-      server = await serverOrSkip(this, startS3);
+      server = await serverOrSkip(this, () => starting);
     });
-    after(() => server?.stop());
 
     it('agrees on the columns when several handlers write at once', async () => {
       const handlers = [1, 2, 3, 4].map(() => handlerWith({ partitionBy: 'key' }));
@@ -146,8 +150,7 @@ describe('Parquet archive handler', () => {
       expect(await read(await download('Quiet'))).to.eql([{ id: 1 }]);
     });
 
-    describe('in an outage', function () {
-      this.timeout(300_000);
+    describe('in an outage', () => {
       survivesOutages({
         server: () => server,
         handler: handlerWith,

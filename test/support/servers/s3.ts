@@ -32,6 +32,7 @@ export async function startS3() {
       `-ip=${HOST}`,
       `-ip.bind=${HOST}`,
       '-master.telemetry=false',
+      '-master.peers=none',
       '-master.volumeSizeLimitMB=1024',
       '-volume.max=100',
       '-s3',
