@@ -166,7 +166,7 @@ export class ConsumerLoop {
       if (this.#phase === 'stopped') return;
       throw error;
     }
-    this.#backlog = !batching && batch.deliveries.length === batchSize;
+    this.#backlog = this.#dispatcher.gathering?.hasLeftSome ?? batch.deliveries.length === batchSize;
     void this.#consume(batch);
   }
 

@@ -26,6 +26,8 @@ export type Urgency = 'none' | 'soon' | 'now';
 export class Gathering {
   /** When `isDue` wants to be asked again, by `performance.now()`. */
   askAt = Infinity;
+  /** Whether the last batch was whole, so that more may be waiting. */
+  hasLeftSome = false;
   #waitingSince: number | undefined;
   #dueAt = Infinity;
   #surveyAt = 0;
@@ -83,6 +85,7 @@ export class Gathering {
       await nextTurn();
     }
     [this.#claimedBytes, this.#surveyAt, this.#entries, this.askAt] = [bytes, 0, 0, Infinity];
+    this.hasLeftSome = !hasAll;
     if (hasAll) [this.#waitingSince, this.#dueAt] = [entries > 0 ? startedAt : undefined, Infinity];
     // What waits cannot be claimed, as behind a parked entry of its group.
     if (entries === 0) this.askAt = performance.now() + RECHECK;
