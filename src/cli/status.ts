@@ -41,6 +41,10 @@ function printStatus(status: Status): void {
     containers.map((one) => [one.name, one.state, one.processed, one.backlog, one.parked, one.failures]),
   );
   for (const one of containers) for (const line of unseenBy(one)) print(`${one.name}: ${line}.`);
+  for (const { name, kind, lag } of containers) {
+    if (kind === 'source')
+      print(`${name} has ${lag === null ? 'an unknown lag' : `a lag of ${counted(lag, 'record')}`}.`);
+  }
   containers.forEach(printLastError);
 }
 

@@ -62,7 +62,7 @@ export interface LedgerStatus {
 /** A container, over all instances. Its state is the most troubled one among them. */
 export interface ContainerStatus {
   readonly name: string;
-  readonly kind: 'archive' | 'polling' | 'notify' | 'write-behind';
+  readonly kind: 'archive' | 'polling' | 'notify' | 'write-behind' | 'source';
   readonly space: string;
   readonly state: 'running' | 'paused' | 'pausing' | 'standing-by' | 'retrying' | 'needs-setup';
   /** Entries handled and committed, since each process started. */
@@ -81,6 +81,8 @@ export interface ContainerStatus {
   readonly backlog: number | null;
   /** When the oldest of those was written. */
   readonly oldestWaitingAt: string | null;
+  /** The records that a source has yet to write. Null if it cannot say, and for other containers. */
+  readonly lag: number | null;
   /** The batches that have ended, and the time that they took together. */
   readonly batches: number;
   readonly batchSeconds: number;

@@ -62,6 +62,12 @@ export async function metricsOf(controller: UnitController): Promise<string> {
     metric('gauge', 'ledger_entries', 'Those of them that are in the space, by state.', present),
     metric('counter', 'ledger_left_total', 'Those of them that have left the space, by the way they left.', left),
     ...GAUGES.map(([name, figureOf, help]) => metric('gauge', name, help, samples(distinct, figureOf))),
+    metric(
+      'gauge',
+      'source_lag_records',
+      'Records that a source has yet to write.',
+      samples(containers, (of) => of.lag),
+    ),
     metric('gauge', 'container_state', 'The state of each container.', states),
     ...COUNTERS.map(([name, figureOf, help]) => metric('counter', name, help, samples(containers, figureOf))),
     metric('histogram', 'batch_duration_seconds', 'Time from the call of a batch to its end.', batchTimes),

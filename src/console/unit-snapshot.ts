@@ -127,6 +127,7 @@ function combine(readings: readonly Reading<ContainerSnapshot>[]): ContainerStat
     inFlight: sum(all, (one) => one.inFlight),
     backlog: distinct.some(({ backlog }) => backlog === null) ? null : sum(distinct, (one) => one.backlog!),
     oldestWaitingAt: earliest(distinct.map((one) => one.oldestWaitingAt)),
+    lag: all.some(({ lag }) => lag === null) ? null : sum(all, (one) => one.lag!),
     batches: sum(all, (one) => one.batches),
     batchSeconds: sum(all, (one) => one.batchSeconds),
     lastError: errors.sort((a, b) => b.at.localeCompare(a.at))[0] ?? null,

@@ -16,6 +16,8 @@ export interface FeederOptions<Item> {
   readonly typeName: string;
   /** Called with records that are done with, before they are acknowledged. Those with an error are the caller's to keep. */
   settle(attempts: readonly Attempt<Item>[]): void | Promise<void>;
+  /** Called with the size of each batch, when it has come. */
+  onBatch?(records: number): void;
   /** Called when the space begins to hold records back. Returns what to call when it has taken the batch. */
   onWait?(): () => void;
 }
@@ -30,11 +32,12 @@ export async function feed<Item extends AnyRecord>(
   const idOf = source.idOf?.bind(source);
   for await (const records of source.batches(signal)) {
     signal.throwIfAborted();
+    options.onBatch?.(records.length);
     let open = await documentsOf(records, gigaSpace, typeName, idOf);
     let next = open;
     let endWait: (() => void) | undefined;
     try {
-      while (open.length > 0) {
+      while (open.length > 0 && (source.holdsBatch?.() ?? true)) {
         await writeDocuments(next, gigaSpace, WRITE_TIMEOUT);
         // A full disk is no fault of a record, and would fail all that follow.
         const fatal = next.find(({ error }) => error instanceof StorageError);

@@ -27,4 +27,14 @@ export interface Source<Item extends Pick<SourceRecord, 'position'> = SourceReco
    * record that comes again after a crash replaces itself.
    */
   idOf?(record: Item): string;
+  /**
+   * Called before a batch is written, and again while it waits for room. False drops what is left of it, which is not
+   * acknowledged: for records that have gone to another consumer meanwhile.
+   */
+  holdsBatch?(): boolean;
+  /**
+   * How many records have yet to be acknowledged, or undefined if that is not known now. Called for the status, and to
+   * tell whether the unit is idle. Without this method a source is idle once its batches have ended.
+   */
+  lag?(): number | undefined | Promise<number | undefined>;
 }

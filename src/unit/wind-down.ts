@@ -3,6 +3,7 @@ import { sum } from '../common/collections.js';
 import type { ContainerStats, EventContainer } from '../events/containers/container.js';
 import { NotifyContainer } from '../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../persistency/write-behind.js';
+import { SourceContainer } from '../sources/source-container.js';
 
 /** How often a drain looks at the clock and at a container's state, in milliseconds. */
 const RECHECK = 20;
@@ -33,7 +34,10 @@ export async function windDown(
   // A space drains and stops its own write-behind, after the destroy methods that may still write to it.
   const own = containers.filter((container) => !(container instanceof WriteBehindContainer));
   // On a grid other processes go on writing, so a notify container might never run out of work.
-  const volatile = own.filter((one) => !one.gigaSpace.space.durable || (one instanceof NotifyContainer && !onGrid));
+  const volatile = own
+    .filter((one) => !one.gigaSpace.space.durable || (one instanceof NotifyContainer && !onGrid))
+    // A source would go on adding to what is being drained.
+    .filter((one) => !(one instanceof SourceContainer));
   await Promise.allSettled(own.filter((container) => !volatile.includes(container)).map(stop));
   await drain(volatile, waitsForRetries);
   await Promise.allSettled(volatile.map(stop));

@@ -10,6 +10,7 @@ const SAMPLES = {
   class: 'A',
   'base-package': '.',
   'static-field': 'A.name',
+  'type-name': 'string',
 };
 const FILES = { 'a.js': 'export class A {}' };
 /** Children that their parent cannot do without. */

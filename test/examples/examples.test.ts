@@ -40,10 +40,11 @@ describe('config-examples', function () {
       'fluent',
       'custom-namespace',
       'initial-load',
+      'kafka',
       'rollover',
       'tasks',
     ]);
-    expect(await validate([...XML_STYLES, 'tweets'].map((name) => join(EXAMPLES, name)))).to.eql([]);
+    expect(await validate([...XML_STYLES, 'tweets', 'kafka'].map((name) => join(EXAMPLES, name)))).to.eql([]);
   });
 
   it('archives the expired tweets with the start script, twice over', async () => {

@@ -56,6 +56,8 @@ const PROMISED = [
   'ParquetArchiveOperationHandler',
   'PersistentSpace',
   'PollingContainer',
+  'SourceContainer',
+  'KafkaSource',
   'ProcessingUnit',
   'Reference',
   'ReferenceList',

@@ -4,6 +4,7 @@ import { EventContainer } from '../../events/containers/container.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import type { FileRecord } from '../../sources/formats/records.js';
+import { SourceContainer } from '../../sources/source-container.js';
 import { documentsOf, isWritten, writeDocuments } from '../../sources/write-records.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
@@ -23,6 +24,8 @@ import { wiringOf } from './wiring.js';
 
 /** How long a status waits for a grid's ledger, in milliseconds. */
 const LEDGER_TIMEOUT = 2000;
+/** And for a source's lag. */
+const LAG_TIMEOUT = 1000;
 
 export type Move = 'roll' | 'restore';
 
@@ -61,6 +64,7 @@ export class Agent {
     const onGrid = this.unit.settings.grid !== undefined;
     const counts = withBacklogs && reachesGrid;
     const backlogs = counts ? await Promise.all(containers.map(([, one]) => this.#gauges.get(one)!.read())) : [];
+    const lags = withBacklogs ? await Promise.all(containers.map(([, one]) => lagOf(one))) : [];
     const ledgers = counts
       ? await Promise.all(spaces.map((space) => withTimeout(LEDGER_TIMEOUT, space.ledger()).catch(() => undefined)))
       : [];
@@ -68,7 +72,9 @@ export class Agent {
       reachesGrid,
       role: this.unit.all(EmbeddedSpace)[0]?.mode ?? 'primary',
       spaces: spaces.map((space, at) => snapshotOfSpace(space, onGrid, ledgers[at])),
-      containers: containers.map(([name, container], at) => snapshotOfContainer(name, container, backlogs[at])),
+      containers: containers.map(([name, container], at) =>
+        snapshotOfContainer(name, container, backlogs[at], lags[at]),
+      ),
       rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
     };
   }
@@ -178,4 +184,8 @@ export class Agent {
       throw new ApiError('bad-request', messageOf(error));
     }
   }
+}
+
+async function lagOf(container: EventContainer): Promise<number | undefined> {
+  return container instanceof SourceContainer ? withTimeout(LAG_TIMEOUT, container.lag()) : undefined;
 }

@@ -4,6 +4,7 @@ import type { Backlog } from '../../events/loop/feed.js';
 import { NotifyContainer } from '../../events/containers/notify-container.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
+import { SourceContainer } from '../../sources/source-container.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { isInternalType } from '../../space/entries/types/type-registry.js';
 import type { LedgerLine } from '../../space/stores/ledger.js';
@@ -46,7 +47,12 @@ export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly
   return { name, storage, partitions, entries: size, types: typesOf(space), scope, ledger };
 }
 
-export function snapshotOfContainer(name: string, container: EventContainer, backlog?: Backlog): ContainerSnapshot {
+export function snapshotOfContainer(
+  name: string,
+  container: EventContainer,
+  backlog?: Backlog,
+  lag?: number,
+): ContainerSnapshot {
   const { state, processed, letGo, failures, parked, inFlight, lastError, lastErrorAt, nextAttemptAt } =
     container.stats();
   const { count, seconds, buckets } = container.batchTimes;
@@ -64,6 +70,7 @@ export function snapshotOfContainer(name: string, container: EventContainer, bac
     inFlight,
     backlog: backlog?.entries ?? null,
     oldestWaitingAt: backlog?.oldestAt?.toISOString() ?? null,
+    lag: lag ?? null,
     batches: count,
     batchSeconds: seconds,
     lastError: lastError && lastErrorAt ? { message: shownMessage(lastError), at: lastErrorAt.toISOString() } : null,
@@ -87,6 +94,7 @@ export function snapshotOfRollover(name: string, rollover: DateRollover): Rollov
 export function kindOf(container: EventContainer): ContainerStatus['kind'] {
   if (container instanceof ArchivePollingContainer) return 'archive';
   if (container instanceof WriteBehindContainer) return 'write-behind';
+  if (container instanceof SourceContainer) return 'source';
   return container instanceof NotifyContainer ? 'notify' : 'polling';
 }
 

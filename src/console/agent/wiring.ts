@@ -6,6 +6,7 @@ import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { DatabaseDataSource } from '../../persistency/sources/database-data-source.js';
 import { WriteBehindContainer } from '../../persistency/write-behind.js';
 import type { DateRollover } from '../../rollover/date-rollover.js';
+import { SourceContainer } from '../../sources/source-container.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { spacesOf } from '../../unit/feed/target.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
@@ -42,8 +43,13 @@ export function wiringOf(
     if (space instanceof PersistentSpace && space.source) edges.push({ from: addBean('source', space.source), to });
   }
   for (const [name, container] of containers) {
+    const space = `space:${container.gigaSpace.space.name}`;
+    if (container instanceof SourceContainer) {
+      edges.push({ from: addBean('source', container.source), to: space });
+      continue;
+    }
     const id = add('container', name, `${kindOf(container)} container`);
-    edges.push({ from: `space:${container.gigaSpace.space.name}`, to: id });
+    edges.push({ from: space, to: id });
     const target = targetOf(container);
     if (target && (beanNames.has(target) || target !== container.listenerBean))
       edges.push({ from: id, to: addBean('target', target) });

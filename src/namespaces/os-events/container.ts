@@ -77,7 +77,7 @@ export function containerBuiltIn<Options extends { gigaSpace: GigaSpace }>(kind:
 const namesInUse = perUnit(() => new Set<unknown>());
 
 /** Parked entries are stored under the name, so it is unique and comes from the configuration alone. */
-function claimName(options: BuiltInOptions, defaultName: string): void {
+export function claimName(options: BuiltInOptions, defaultName: string): void {
   const { context, location } = options;
   const used = namesInUse(context);
   const stated = options.constants().name;

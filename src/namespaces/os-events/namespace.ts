@@ -6,6 +6,7 @@ import { containerDecorators } from './decorated-container.js';
 import { listenerAdapter } from './listener.js';
 import { notifyContainer } from './notify-container.js';
 import { pollingContainer, receiveHandlers } from './polling-container.js';
+import { kafkaSource, sourceContainer } from './source-container.js';
 
 const feature = 'os-events:annotation-support';
 
@@ -15,6 +16,8 @@ export const eventsNamespace: Namespace = {
   elements: {
     'polling-container': pollingContainer,
     'notify-container': notifyContainer,
+    'source-container': sourceContainer,
+    'kafka-source': kafkaSource,
     'annotation-adapter': listenerAdapter,
     'method-adapter': listenerAdapter,
     'annotation-support': switchOn(feature),

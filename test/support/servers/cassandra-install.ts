@@ -40,15 +40,16 @@ export async function findJars(java: string): Promise<string> {
   const home = launcher && dirname(dirname(realpathSync(launcher)));
   // An unrelated program has the same name.
   if (home && existsSync(join(home, 'conf', 'cassandra.yaml'))) return join(home, 'lib');
-  return join(await cached(`cassandra-${VERSION}`, (folder) => download(folder, java)), 'lib');
+  const otherwise = 'set CASSANDRA_HOME to an unpacked Apache Cassandra 5.0';
+  return join(await cached(`cassandra-${VERSION}`, (folder) => download(POM, folder, 'lib', java, otherwise)), 'lib');
 }
 
-async function download(folder: string, java: string): Promise<void> {
-  const otherwise = 'set CASSANDRA_HOME to an unpacked Apache Cassandra 5.0, or put mvn on PATH';
-  const mvn = onPath('mvn') ?? (await fromCondaForge('maven', 'mvn', otherwise));
+/** Copies the jars that a POM depends on from Maven Central into a subfolder. */
+export async function download(pom: string, folder: string, subfolder: string, java: string, otherwise: string) {
+  const mvn = onPath('mvn') ?? (await fromCondaForge('maven', 'mvn', `${otherwise}, or put mvn on PATH`));
   // Two runs of Maven cannot safely share a local repository.
   const repository = join(folder, 'repository');
-  await writeFile(join(folder, 'pom.xml'), POM);
+  await writeFile(join(folder, 'pom.xml'), pom);
   await run(
     mvn,
     [
@@ -57,7 +58,7 @@ async function download(folder: string, java: string): Promise<void> {
       `-Dmaven.repo.local=${repository}`,
       'org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies',
       '-DincludeScope=runtime',
-      '-DoutputDirectory=lib',
+      `-DoutputDirectory=${subfolder}`,
     ],
     { cwd: folder, env: { ...process.env, JAVA_HOME: dirname(dirname(realpathSync(java))) } },
   );
