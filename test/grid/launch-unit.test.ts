@@ -43,7 +43,7 @@ describe('an SLA', () => {
     const files = { 'sla.xml': beansXml('<os-sla:sla number-of-instances="2000"/>') };
     const [{ file, message }] = await validate(writeUnit('', files));
     expect(file).to.match(/sla\.xml$/);
-    expect(message).to.equal('number-of-instances must be at most 1024');
+    expect(message).to.equal('number-of-instances must be at most 1024, not 2000');
     const [warning, ...others] = await problemsOf('<os-sla:sla/>', { 'sla.xml': beansXml(TWO_WITH_BACKUPS) });
     expect(warning).to.match(/^2: warning: this SLA has no effect: the one at .*sla\.xml:2 replaces it$/);
     expect(others).to.eql([]);

@@ -115,6 +115,19 @@ describe('A space whose server loses data', function () {
     expect([rowsOf(db), db.values, logged('error').length]).to.eql([{ 1: 2 }, [1, 1, 2], 1]);
   });
 
+  it('sets none back when a backup has taken over since the snapshot', async () => {
+    const db = database({});
+    const first = await start(db);
+    const backup = await first.launch();
+    await overtake(first, () => first.server.command('SAVE'));
+    await first.space.destroy();
+    await until(() => backup.space.mode === 'primary');
+    await first.server.restart();
+    expect(await backup.all()).to.eql([{ id: 1, v: 2 }]);
+    await backup.space.writeBehind.idle();
+    expect(db.values).to.eql([1, 1, 2]);
+  });
+
   it('sets none back from an older copy of the append-only file', async () => {
     const db = database({});
     const opened = await start(db, { crashSafe: true });

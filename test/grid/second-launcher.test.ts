@@ -112,6 +112,13 @@ describe('A second launcher of a space', () => {
       await start(unit('next', { name: 'shop', container: 'renamed' }));
     });
 
+    it('is let in if it takes nothing, and does not make the space its own', async () => {
+      await start(unit('shop'));
+      const xml = `<os-core:embedded-space id="space" space-name="${rig.name}"/>`;
+      await start(writeUnit(xml, { 'package.json': '{"name":"feeder"}' }));
+      await start(unit('shop', { name: 'shop' }));
+    });
+
     it('takes the space over when told to', async () => {
       const shop = unit('shop');
       await (await start(shop)).stop();

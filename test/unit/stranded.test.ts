@@ -44,7 +44,7 @@ function versionsOn(placement) {
     await stopUnits();
     const unit = await startUnit(
       xmlOf({ space, ...shape }),
-      { 'handler.mjs': HANDLER, ...files },
+      { 'handler.mjs': HANDLER, 'package.json': '{"name":"events"}', ...files },
       { ...placement, adopt },
     );
     await unit.idle();

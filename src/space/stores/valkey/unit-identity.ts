@@ -22,9 +22,12 @@ export interface UnitClaim extends UnitIdentity {
 /** What a space records once this unit has joined it. @throws if the space is another unit's */
 export function joined(recorded: UnitIdentity | undefined, { adopts, ...own }: UnitClaim, space: string): UnitIdentity {
   if (recorded && isSameUnit(recorded, own)) {
+    // One that takes nothing is let in whatever it is, and so says nothing about the unit that does.
+    if (own.consumers.length === 0) return recorded;
+    if (recorded.consumers.length === 0) return own;
     const union = (earlier: readonly string[], later: readonly string[]) =>
       [...new Set([...earlier, ...later])].slice(-Math.max(MOST_MARKS, later.length));
-    const { name, isPackage } = own.isPackage ? own : recorded;
+    const { name, isPackage } = recorded.isPackage ? recorded : own;
     const [places, consumers] = [union(recorded.places, own.places), union(recorded.consumers, own.consumers)];
     return { name, isPackage, places, consumers };
   }
