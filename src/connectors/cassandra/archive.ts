@@ -15,6 +15,8 @@ import type { Write } from './table.js';
 /** Requests in flight, for all callers together. A connection takes 2048. */
 const MAX_IN_FLIGHT = 1024;
 const MAX_IN_FLIGHT_OF_A_BATCH = 512;
+/** Room is taken for this many requests at a time, as taking it for each shows in the rate. */
+const LANES_IN_A_SLOT = 16;
 
 /** A node lists a column that another handler is adding a moment before it takes writes to it. */
 const WHILE_SCHEMA_SETTLES = retry(handleWhen(isStaleSchema), {
@@ -26,7 +28,7 @@ export class CassandraArchive implements ArchiveStore {
   readonly #settings: CassandraSettings;
   readonly #logger: Logger;
   readonly #grants: StampGrants;
-  readonly #lanes = bulkhead(MAX_IN_FLIGHT, Infinity);
+  readonly #slots = bulkhead(MAX_IN_FLIGHT / LANES_IN_A_SLOT, Infinity);
   #session: CassandraSession | undefined;
   #closing: Promise<unknown> = Promise.resolve();
   #closed = false;
@@ -108,9 +110,9 @@ export class CassandraArchive implements ArchiveStore {
     if (!table || !writes) return undefined;
     const refusals: Refusals = new Map();
     // A write to a column that was dropped and added again succeeds even where the drop hides it, so we have to ask.
-    const [sent, dropped] = await Promise.allSettled([
-      this.#send(session, writes, refusals, batch.signal),
+    const [dropped, sent] = await Promise.allSettled([
       session.schema.hasNewDrops(table),
+      this.#send(session, writes, refusals, batch.signal),
     ]);
     if (sent.status === 'rejected') {
       if (isStaleSchema(sent.reason)) return undefined;
@@ -149,8 +151,9 @@ export class CassandraArchive implements ArchiveStore {
         }
       }
     };
-    const length = Math.min(writes.length, MAX_IN_FLIGHT_OF_A_BATCH);
-    await Promise.all(Array.from({ length }, () => this.#lanes.execute(lane)));
+    const slot = (): Promise<unknown> => Promise.all(Array.from({ length: LANES_IN_A_SLOT }, lane));
+    const length = Math.ceil(Math.min(writes.length, MAX_IN_FLIGHT_OF_A_BATCH) / LANES_IN_A_SLOT);
+    await Promise.all(Array.from({ length }, () => this.#slots.execute(slot)));
     signal?.throwIfAborted();
     if (failures.length > 0) throw failures[0];
   }

@@ -70,7 +70,8 @@ export class PrimaryKey {
   bind(row: Row, parameters: unknown[]): void {
     let property = '';
     try {
-      for (const [place, column] of this.ids.entries()) {
+      for (let place = 0; place < this.ids.length; place++) {
+        const column = this.ids[place]!;
         property = this.idNames[place]!;
         const key = keyIn(row, this.idNames, place);
         parameters[column.slot] =

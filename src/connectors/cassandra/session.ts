@@ -29,7 +29,8 @@ export class CassandraSession {
       protocolOptions: { port },
       socketOptions: { readTimeout: requestTimeout, connectTimeout: Math.min(requestTimeout, 5000) },
       queryOptions: { consistency: types.consistencies[settings.consistency], isIdempotent: true },
-      policies: { loadBalancing: new TokenAwarePolicy(local) },
+      // Each write brings its own timestamp. The driver documents `null`, but leaves it out of its types.
+      policies: { loadBalancing: new TokenAwarePolicy(local), timestampGeneration: null as never },
       monitorReporting: { enabled: false },
       ...(credentials && { credentials }),
       ...(settings.tls && { sslOptions: { rejectUnauthorized: true, ca: authoritiesOf(settings) } }),
