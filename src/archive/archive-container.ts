@@ -18,7 +18,7 @@ import { combineStats } from './several/stats.js';
 export const ARCHIVE_CONTAINER_OPTIONS = {
   ...CONTAINER_OPTIONS,
   ...CONSUMER_OPTIONS,
-  /** What stores the entries. A unit that has exactly one handler need not name it. */
+  /** What stores the entries, or several, each of which gets every entry. A unit that has exactly one handler need not name it. */
   archiveHandler: option
     .implementing<ArchiveOperationHandler>('an archive handler', 'archive', 'supportsBatchArchiving')
     .orSeveral()

@@ -18,11 +18,12 @@ export function addStatusCommand(program: Command): void {
 const HOMES = { memory: 'in memory only', disk: 'on disk', grid: 'on the grid' };
 
 function printStatus(status: Status): void {
-  const { unit, state, startedAt, access, instances, spaces, containers, rollovers } = status;
+  const { unit, state, startedAt, access, instances, spaces, rollovers } = status;
+  const containers = status.containers.flatMap((one) => [one, ...(one.archives ?? [])]);
   print(`${unit} is ${state}, started ${startedAt}.${access === 'disabled' ? ' Queries are disabled.' : ''}`);
   for (const { name, entries: size, storage, ledger } of spaces) {
     print(`The space "${name}" has ${entries(size)}, ${HOMES[storage]}.`);
-    for (const line of ledger ?? []) print(`  ${ledgerSum(line.type, line)}`);
+    for (const line of ledger ?? []) print(`  ${ledgerSum(line.type, line, line.backlogs)}`);
   }
   for (const { name, coldDates, rolling, lastError } of rollovers) {
     const now = rolling ? `, and is moving ${rolling.date} (${rolling.step})` : '';
@@ -45,7 +46,7 @@ function printStatus(status: Status): void {
     if (kind === 'source')
       print(`${name} has ${lag === null ? 'an unknown lag' : `a lag of ${counted(lag, 'record')}`}.`);
   }
-  containers.forEach(printLastError);
+  status.containers.flatMap((one) => one.archives ?? one).forEach(printLastError);
 }
 
 function printLastError({ name, state, inFlight, lastError, nextRetryAt }: ContainerStatus): void {

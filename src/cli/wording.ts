@@ -11,11 +11,18 @@ export function entries(count: number): string {
 }
 
 /** A line of a ledger as a sum, without the figures that are 0. */
-export function ledgerSum(typeName: string, line: Omit<LedgerLine, 'typeName'>): string {
+export function ledgerSum(
+  typeName: string,
+  line: Omit<LedgerLine, 'typeName'>,
+  backlogs: Readonly<Record<string, number>> = {},
+): string {
   const [written, ...parts] = LEDGER_FIGURES.filter((figure) => figure === 'written' || line[figure] !== 0).map(
     (figure) => `${line[figure].toLocaleString('en-US')} ${figure.replace(/[A-Z]/, ' $&').toLowerCase()}`,
   );
-  return `${typeName}, since the space began: ${written} = ${parts.join(' + ')}`;
+  const waiting = Object.entries(backlogs).flatMap(([name, count]) =>
+    count > 0 ? `; ${name} lacks ${entries(count)}` : [],
+  );
+  return `${typeName}, since the space began: ${written} = ${parts.join(' + ')}${waiting.join('')}`;
 }
 
 /** What a container's count of entries does not show. */

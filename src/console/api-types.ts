@@ -57,6 +57,8 @@ export interface LedgerStatus {
   readonly expired: number;
   readonly discarded: number;
   readonly letGo: number;
+  /** Where a container has several archives for the type: how many entries wait for each, by its name in `archives`. */
+  readonly backlogs?: Readonly<Record<string, number>>;
 }
 
 /** A container, over all instances. Its state is the most troubled one among them. */
@@ -88,6 +90,8 @@ export interface ContainerStatus {
   readonly batchSeconds: number;
   readonly lastError: { readonly message: string; readonly at: string } | null;
   readonly nextRetryAt: string | null;
+  /** Where it has several archives, its work for each, named `container/archive`. The routes of a container take that name too. */
+  readonly archives?: readonly ContainerStatus[];
 }
 
 export interface RolloverStatus {
@@ -127,6 +131,8 @@ export interface ParkedList {
 export interface ParkedItem {
   readonly id: Id;
   readonly type: string;
+  /** Where the container has several archives, the one that gave up on it. */
+  readonly archive?: string;
   readonly error: string;
   readonly attempts: number;
   readonly parkedAt: string;

@@ -41,7 +41,8 @@ let ofProcess: Registry | undefined;
 export async function metricsOf(controller: UnitController): Promise<string> {
   if (!ofProcess) collectDefaultMetrics({ register: (ofProcess = new Registry()) });
   const snapshot = await controller.snapshot();
-  const containers = [...snapshot.containerReadings.values()].flat();
+  const readings = [...snapshot.containerReadings.values()].flat();
+  const containers = readings.filter(({ of }) => of.partOf === undefined);
   const distinct = containers.filter(({ counts }) => counts);
   const spaces = [...snapshot.spaceReadings.values()].flat().filter(({ counts }) => counts);
 
@@ -51,7 +52,6 @@ export async function metricsOf(controller: UnitController): Promise<string> {
   const written = ledgerSamples(spaces, ['written']);
   const present = ledgerSamples(spaces, ['waiting', 'inFlight', 'parked'], 'state');
   const left = ledgerSamples(spaces, EXITS, 'way');
-  const states = containers.map((one) => ({ labels: { ...labelsOf(one), state: one.of.state }, value: 1 }));
   const batchTimes = containers.flatMap(histogramOf);
 
   const metrics = [
@@ -68,11 +68,31 @@ export async function metricsOf(controller: UnitController): Promise<string> {
       'Records that a source has yet to write.',
       samples(containers, (of) => of.lag),
     ),
-    metric('gauge', 'container_state', 'The state of each container.', states),
+    metric('gauge', 'container_state', 'The state of each container.', containers.map(stateOf)),
     ...COUNTERS.map(([name, figureOf, help]) => metric('counter', name, help, samples(containers, figureOf))),
     metric('histogram', 'batch_duration_seconds', 'Time from the call of a batch to its end.', batchTimes),
+    ...archiveMetrics(readings.filter(({ of }) => of.partOf !== undefined)),
   ];
   return Registry.merge([AggregatorRegistry.aggregate([metrics]), ofProcess]).metrics();
+}
+
+/** The work for each of several archives has metrics of its own, so that a sum over containers counts an entry once. */
+function archiveMetrics(readings: readonly Reading<ContainerSnapshot>[]): object[] {
+  if (readings.length === 0) return [];
+  const distinct = readings.filter(({ counts }) => counts);
+  const each = (type: string, figures: readonly Figure[], of: typeof readings) =>
+    figures.map(([name, figureOf, help]) =>
+      metric(type, `archive_${name}`, `For each archive: ${help}`, samples(of, figureOf)),
+    );
+  return [
+    ...each('gauge', GAUGES, distinct),
+    metric('gauge', 'archive_state', 'The state of the work for each archive.', readings.map(stateOf)),
+    ...each('counter', COUNTERS, readings),
+  ];
+}
+
+function stateOf(reading: Reading<ContainerSnapshot>): Sample {
+  return { labels: { ...labelsOf(reading), state: reading.of.state }, value: 1 };
 }
 
 /** The form in which prom-client takes the figures of other processes. */
@@ -127,7 +147,8 @@ function ageOf({ backlog, oldestWaitingAt }: ContainerSnapshot): number | null {
 }
 
 function labelsOf({ member, of }: Reading<ContainerSnapshot>): Labels {
-  return { container: of.name, ...placeOf(member) };
+  const archive: Labels = of.partOf === undefined ? {} : { archive: of.name.slice(of.partOf.length + 1) };
+  return { container: of.partOf ?? of.name, ...archive, ...placeOf(member) };
 }
 
 /** Prometheus keeps the label `instance` for the address that it scrapes. */

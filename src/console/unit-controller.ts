@@ -70,6 +70,8 @@ export class UnitController {
 
   async setPaused(container: string, paused: boolean): Promise<void> {
     const agents = this.#agents();
+    // An order for a container with several archives takes the place of those for each.
+    for (const name of this.#paused.keys()) if (name.startsWith(`${container}/`)) this.#paused.delete(name);
     // Noted first, as a container that stops looks idle.
     this.#paused.set(container, true);
     this.#orders++;

@@ -78,7 +78,19 @@ export class UnitSnapshot {
   }
 
   get containers(): ContainerStatus[] {
-    return [...this.containerReadings.values()].map(combine);
+    const byWhole = groupBy(this.containerReadings.values(), ([first]) => first!.of.partOf);
+    return (byWhole.get(undefined) ?? []).map(combine).map((whole) => {
+      const archives = byWhole.get(whole.name)?.map(combine);
+      return archives ? { ...whole, archives } : whole;
+    });
+  }
+
+  #backlogsOf(space: string, typeName: string): Pick<LedgerStatus, 'backlogs'> {
+    const archives = [...this.containerReadings.values()]
+      .filter((readings) => readings.some(({ of }) => of.partOf && of.space === space && of.typeName === typeName))
+      .map(combine)
+      .flatMap(({ name, backlog }) => (backlog === null ? [] : [[name, backlog] as const]));
+    return archives.length > 0 ? { backlogs: Object.fromEntries(archives) } : {};
   }
 
   /** A sum that lacked a partition would look like a loss. */
@@ -88,7 +100,11 @@ export class UnitSnapshot {
       distinct.some(({ member, of }) => of.ledger && (of.scope === 'unit' || member.partition === partition));
     if (!this.all.every(({ member }) => isCovered(member.partition))) return null;
     const lines = addLedgers(distinct.flatMap(({ of }) => of.ledger ?? []));
-    return lines.map(({ typeName, ...figures }) => ({ type: typeName, ...figures }));
+    return lines.map(({ typeName, ...figures }) => ({
+      type: typeName,
+      ...figures,
+      ...this.#backlogsOf(readings[0]!.of.name, typeName),
+    }));
   }
 
   /** By name. Primaries come first, so that their figures are those that count. */

@@ -7,7 +7,7 @@ import { OptionError } from '../common/options.js';
 import { type XmlAttribute, type XmlElement, camelCase, attributeValue } from '../config/element.js';
 import { beanDefinition, type BeanDefinition } from '../kernel/definition.js';
 import { methodHook } from '../kernel/member-hooks.js';
-import { candidate, type Composite, composite, constant, reference, type Value, knownValue } from '../kernel/values.js';
+import { candidate, composite, constant, reference, type Value, knownValue } from '../kernel/values.js';
 import { readHolder } from './beans/values.js';
 import { type BuiltIn, kindFor } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
@@ -253,16 +253,17 @@ export class BuiltInOptions {
     const target = this.#targetOf(option, label);
     const { type, several } = this.builtIn.options[option]!.facts;
     if (type !== 'object' && type !== 'record') return textValue(text, target, this.context);
-    const names = several ? text.value.split(',') : [text.value];
-    const beans = names.map((name) => reference(name.trim(), text.location, target.expected));
-    return beans.length > 1 ? composite(beans, text.location) : beans[0];
+    const names = (several ? text.value.split(',') : [text.value]).map((name) => name.trim());
+    const beans = names.map((name) => reference(name, text.location, target.expected));
+    const byName = (made: unknown[]) => Object.fromEntries(names.map((name, at) => [name, made[at]]));
+    return beans.length > 1 ? composite(beans, text.location, byName) : beans[0];
   }
 
   #store(option: string, value: Value | undefined, label: string, location: SourceLocation): void {
-    const { type, several } = this.builtIn.options[option]!.facts;
+    const { type } = this.builtIn.options[option]!.facts;
     const rooted = (path: unknown): unknown =>
       typeof path === 'string' && path !== '' && path !== ':memory:' ? resolve(this.context.settings.root, path) : path;
-    let stored = several && value?.form === 'composite' ? byBeanNames(value) : value;
+    let stored = value;
     if (type === 'path' && value?.form === 'constant') stored = constant(rooted(value.value), value.location);
     else if (type === 'path' && value) stored = composite([value], value.location, ([path]) => rooted(path));
     this.set(option, stored, label, location);
@@ -271,13 +272,4 @@ export class BuiltInOptions {
 
 function isListOfText(value: unknown): value is string[] {
   return Array.isArray(value) && value.every((item) => typeof item === 'string');
-}
-
-/** Makes a list of references into a record of their beans. */
-function byBeanNames(list: Composite): Composite {
-  const names = list.parts.flatMap((part) => (part.form === 'reference' ? part.name : []));
-  if (names.length < list.parts.length) return list;
-  return composite(list.parts, list.location, (beans) =>
-    Object.fromEntries(names.map((name, at) => [name, beans[at]])),
-  );
 }

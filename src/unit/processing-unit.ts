@@ -137,7 +137,10 @@ export class ProcessingUnit implements AsyncDisposable {
   /** @internal The first half of a stop, after which the containers are stopped and the spaces are still open. */
   windDown(): Promise<Map<EventContainer, ContainerStats>> {
     const options = { onGrid: this.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries };
-    return (this.#windingDown ??= windDown(this.all(EventContainer), options));
+    return (this.#windingDown ??= windDown(
+      this.all(EventContainer).flatMap(({ parts }) => parts),
+      options,
+    ));
   }
 
   [Symbol.asyncDispose](): Promise<void> {

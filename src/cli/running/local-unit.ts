@@ -25,7 +25,7 @@ export class LocalUnit implements Deployment {
   readonly #explained = new Set<EventContainer>();
 
   constructor(private readonly unit: ProcessingUnit) {
-    this.containers = unit.all(EventContainer);
+    this.containers = unit.all(EventContainer).flatMap(({ parts }) => parts);
     this.isWhole = unit.settings.clusterInfo.numberOfInstances === 1;
   }
 

@@ -53,6 +53,8 @@ export interface SpaceReport {
   readonly size: number;
   /** Undefined if the grid did not answer. */
   readonly ledger: readonly LedgerLine[] | undefined;
+  /** What waits for each of several archives. */
+  readonly backlogs: readonly { readonly name: string; readonly typeName?: string; readonly entries: number }[];
   readonly home: 'in memory only' | 'on disk' | 'on the grid';
   /** The one partition that `size` and `ledger` are of, if there are several. */
   readonly partition: number | undefined;
@@ -65,9 +67,10 @@ export async function stopAndReport(unit: ProcessingUnit, containers: readonly E
   const spaces = spacesOf(unit);
   const lastStats = await unit.windDown();
   // Stopping closes the spaces, so they are asked first. Any call to a grid brings the size up to date.
-  const [unfinished, earlierLedgers] = await Promise.all([
+  const [unfinished, earlierLedgers, backlogs] = await Promise.all([
     Promise.all(containers.map((container) => unfinishedOf(container, lastStats.get(container)))),
     Promise.all(spaces.map(ledgerOf)),
+    Promise.all(spaces.map((space) => backlogsIn(space, unit))),
     Promise.allSettled(spaces.map(async (space) => withTimeout(GRID_TIMEOUT, learnTypes(space.storeFor(false))))),
   ]);
   let clean = true;
@@ -87,7 +90,7 @@ export async function stopAndReport(unit: ProcessingUnit, containers: readonly E
         return { ...workOf(container), parked, trouble, dropped: await droppedBy(container, matching, late) };
       }),
     ),
-    spaces: spaces.map((space, at) => reportOf(space, onGrid, ledgers[at])),
+    spaces: spaces.map((space, at) => ({ ...reportOf(space, onGrid, ledgers[at]), backlogs: backlogs[at]! })),
     stranded: unit.stranded.map((one) => ({ ...one, partition: clusterInfo.instanceId })),
   };
 }
@@ -170,7 +173,19 @@ function ledgerOf(space: Space): Promise<LedgerLine[] | undefined> {
   return withTimeout(GRID_TIMEOUT, space.ledger()).catch(() => undefined);
 }
 
-function reportOf(space: Space, onGrid: boolean, ledger: SpaceReport['ledger']): SpaceReport {
+async function backlogsIn(space: Space, unit: ProcessingUnit): Promise<SpaceReport['backlogs']> {
+  // A clustered container counts every partition, so one of them reports it.
+  const isCountedHere = ({ gigaSpace }: EventContainer): boolean =>
+    gigaSpace.space === space && !(gigaSpace.clustered && space instanceof EmbeddedSpace && space.instance > 1);
+  const lanes = unit.all(ArchivePollingContainer).flatMap(({ parts }) => (parts.length > 1 ? parts : []));
+  const measured = lanes.filter(isCountedHere).map(async (lane) => {
+    const backlog = await withTimeout(GRID_TIMEOUT, lane.backlog()).catch(() => undefined);
+    return backlog ? [{ name: lane.name, typeName: backlog.typeName, entries: backlog.entries }] : [];
+  });
+  return (await Promise.all(measured)).flat();
+}
+
+function reportOf(space: Space, onGrid: boolean, ledger: SpaceReport['ledger']): Omit<SpaceReport, 'backlogs'> {
   const { name, size, durable, partitions } = space;
   const partition = space instanceof EmbeddedSpace && partitions > 1 ? space.instance : undefined;
   const home = onGrid ? 'on the grid' : durable ? 'on disk' : 'in memory only';

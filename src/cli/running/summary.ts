@@ -1,6 +1,6 @@
 import { groupBy, sum } from '../../common/collections.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
-import { addLedgers } from '../../space/stores/ledger.js';
+import { addLedgers, type LedgerLine } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
 import type { Feed } from '../feed/feed.js';
 import { entries, ledgerSum, unseenBy } from '../wording.js';
@@ -60,9 +60,16 @@ function ofSpace(reports: readonly SpaceReport[]): string[] {
   const isWhole = latest.has(undefined) || latest.size === partitions;
   const part = isWhole ? '' : `partition ${[...latest.keys()].join(', ')} of `;
   const ledgers = [...latest.values()].map(({ ledger }) => ledger);
+  const backlogs = byName([...latest.values()].flatMap((report) => report.backlogs));
+  const backlogsOf = ({ typeName }: LedgerLine) =>
+    Object.fromEntries(
+      backlogs
+        .filter(([first]) => first!.typeName === typeName)
+        .map((parts) => [parts[0]!.name, sum(parts, (one) => one.entries)]),
+    );
   const ledger = ledgers.includes(undefined)
     ? ['its ledger could not be read']
-    : addLedgers(ledgers.flatMap((lines) => lines!)).map((line) => ledgerSum(line.typeName, line));
+    : addLedgers(ledgers.flatMap((lines) => lines!)).map((line) => ledgerSum(line.typeName, line, backlogsOf(line)));
   const remaining = `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in ${part}the space "${name}"${size === 0 ? '' : `, ${home}`}.`;
   return [remaining, ...ledger.map((line) => `  ${line}`)];
 }

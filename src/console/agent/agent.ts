@@ -41,6 +41,8 @@ export interface BatchOutcome {
  */
 export class Agent {
   readonly #containers = new Map<string, EventContainer>();
+  /** For the parts of a container with several archives, which are listed too, that container's name. */
+  readonly #wholes = new Map<string, string>();
   readonly #gauges = new Map<EventContainer, BacklogGauge>();
   readonly #rollovers: ReadonlyMap<string, DateRollover>;
   readonly #probe: GridProbe;
@@ -51,8 +53,12 @@ export class Agent {
     for (const { bean } of unit.beansOf(EventContainer)) {
       // A name is unique only within its space.
       const name = this.#containers.has(bean.name) ? `${bean.gigaSpace.space.name}.${bean.name}` : bean.name;
-      this.#containers.set(name, bean);
-      this.#gauges.set(bean, new BacklogGauge(bean));
+      for (const one of new Set([bean, ...bean.parts])) {
+        const own = name + one.name.slice(bean.name.length);
+        this.#containers.set(own, one);
+        this.#gauges.set(one, new BacklogGauge(one));
+        if (one !== bean) this.#wholes.set(own, name);
+      }
     }
   }
 
@@ -73,7 +79,7 @@ export class Agent {
       role: this.unit.all(EmbeddedSpace)[0]?.mode ?? 'primary',
       spaces: spaces.map((space, at) => snapshotOfSpace(space, onGrid, ledgers[at])),
       containers: containers.map(([name, container], at) =>
-        snapshotOfContainer(name, container, backlogs[at], lags[at]),
+        snapshotOfContainer(name, container, backlogs[at], lags[at], this.#wholes.get(name)),
       ),
       rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
     };
@@ -81,7 +87,8 @@ export class Agent {
 
   /** Asked of any one instance, as are `write`, `query` and `move`. */
   async wiring(): Promise<Wiring> {
-    return wiringOf(this.unit, this.#containers, this.#rollovers);
+    const containers = new Map([...this.#containers].filter(([name]) => !this.#wholes.has(name)));
+    return wiringOf(this.unit, containers, this.#rollovers);
   }
 
   /** Sent to every instance, and again to one that starts later, as is `setAccess`. */
@@ -98,9 +105,10 @@ export class Agent {
   async parked(name: string, offset: number, limit: number, bytes: number): Promise<ParkedItem[]> {
     const all = await this.#parked(name);
     const copier = new PlainCopier(bytes);
-    return all.slice(offset, offset + limit).map(({ id, typeName, error, attempts, parkedAt, entry }) => ({
+    return all.slice(offset, offset + limit).map(({ id, typeName, archive, error, attempts, parkedAt, entry }) => ({
       id,
       type: typeName,
+      archive,
       error: shownMessage(error),
       attempts,
       parkedAt: parkedAt.toISOString(),

@@ -1,4 +1,5 @@
 import { ArchivePollingContainer } from '../../archive/archive-container.js';
+import { sum } from '../../common/collections.js';
 import type { EventContainer } from '../../events/containers/container.js';
 import type { Backlog } from '../../events/loop/feed.js';
 import { NotifyContainer } from '../../events/containers/notify-container.js';
@@ -34,6 +35,9 @@ export interface ContainerSnapshot extends ContainerStatus {
   /** Of its backlog and its parked entries. */
   readonly scope: Scope;
   readonly batchBuckets: readonly number[];
+  /** For the work of one of several archives, the name of their container. */
+  readonly partOf: string | undefined;
+  readonly typeName: string | undefined;
 }
 
 export function typesOf({ types }: Space): string[] {
@@ -52,10 +56,11 @@ export function snapshotOfContainer(
   container: EventContainer,
   backlog?: Backlog,
   lag?: number,
+  partOf?: string,
 ): ContainerSnapshot {
   const { state, processed, letGo, failures, parked, inFlight, lastError, lastErrorAt, nextAttemptAt } =
     container.stats();
-  const { count, seconds, buckets } = container.batchTimes;
+  const times = container.parts.map(({ batchTimes }) => batchTimes);
   return {
     name,
     kind: kindOf(container),
@@ -71,12 +76,14 @@ export function snapshotOfContainer(
     backlog: backlog?.entries ?? null,
     oldestWaitingAt: backlog?.oldestAt?.toISOString() ?? null,
     lag: lag ?? null,
-    batches: count,
-    batchSeconds: seconds,
+    batches: sum(times, ({ count }) => count),
+    batchSeconds: sum(times, ({ seconds }) => seconds),
     lastError: lastError && lastErrorAt ? { message: shownMessage(lastError), at: lastErrorAt.toISOString() } : null,
     nextRetryAt: nextAttemptAt?.toISOString() ?? null,
     scope: scopeOf(container),
-    batchBuckets: [...buckets],
+    batchBuckets: times[0]!.buckets.map((_, at) => sum(times, ({ buckets }) => buckets[at]!)),
+    partOf,
+    typeName: backlog?.typeName,
   };
 }
 

@@ -50,9 +50,10 @@ export function wiringOf(
     }
     const id = add('container', name, `${kindOf(container)} container`);
     edges.push({ from: space, to: id });
-    const target = targetOf(container);
-    if (target && (beanNames.has(target) || target !== container.listenerBean))
-      edges.push({ from: id, to: addBean('target', target) });
+    for (const target of container.parts.map(targetOf)) {
+      if (target && (beanNames.has(target) || target !== container.listenerBean))
+        edges.push({ from: id, to: addBean('target', target) });
+    }
   }
   for (const [name, rollover] of rollovers) {
     const { typeName, dateProperty } = rollover.stats();

@@ -10,12 +10,21 @@ const FIGURES = ['Handled', 'Backlog', 'Oldest', 'Batch', 'Failures', 'Parked'];
 interface Row extends ContainerStatus {
   readonly now: string;
   readonly batchTime: number | null;
+  /** Its container's place in the charts. */
+  readonly series: number;
 }
 
 const showRows = keyedList<Row>(byId('containers'), ({ name }) => name, viewOf);
 
 export function showContainers({ containers, time }: Status, history: History): void {
-  showRows(containers.map((one) => ({ ...one, now: time, batchTime: history.of(one.name).at(-1)?.batchTime ?? null })));
+  const rowsOf = (container: ContainerStatus, series: number): Row[] =>
+    [container, ...(container.archives ?? [])].map((one) => ({
+      ...one,
+      now: time,
+      batchTime: history.of(one.name).at(-1)?.batchTime ?? null,
+      series,
+    }));
+  showRows(containers.flatMap(rowsOf));
 }
 
 function viewOf({ name, kind }: Row): View<Row> {
@@ -43,9 +52,9 @@ function viewOf({ name, kind }: Row): View<Row> {
     trouble,
   );
 
-  function show(row: Row, place: number): void {
+  function show(row: Row): void {
     const { state, now, lastError } = row;
-    element.className = seriesOf(place);
+    element.className = seriesOf(row.series);
     showState(badge, state);
     showOrder(state);
     const { processed, backlog, oldestWaitingAt, batchTime, failures, parked } = row;
@@ -58,7 +67,8 @@ function viewOf({ name, kind }: Row): View<Row> {
       figure(parked),
     ];
     cells.forEach((cell, at) => setText(cell, texts[at]!));
-    trouble.hidden = !lastError;
+    // Each of several archives shows its own.
+    trouble.hidden = !lastError || row.archives !== undefined;
     if (!lastError) return;
     trouble.className = `trouble ${state === 'running' ? '' : toneOf(state)}`;
     setText(when, `${retryOf(row)}Last error, ${between(lastError.at, now)} ago:`);

@@ -18,7 +18,7 @@ export class History {
 
   add(status: Status): void {
     const time = Date.parse(status.time);
-    for (const now of status.containers) {
+    for (const now of status.containers.flatMap((one) => [one, ...(one.archives ?? [])])) {
       const points = this.of(now.name).filter((point) => point.time >= time - LONGEST_SPAN && point.time < time);
       const last = points.at(-1);
       // Counters begin again when a process does.

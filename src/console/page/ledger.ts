@@ -31,8 +31,13 @@ export function showLedger({ spaces }: Status): void {
 function viewOf({ space, type }: Row): View<Row> {
   const cells = COLUMNS.map(() => html('td', 'figure'));
   cells.forEach((cell, at) => (cell.dataset.label = COLUMNS[at]![1]));
+  const note = html('span', 'muted');
   return {
-    element: html('tbody', '', html('tr', '', html('th', '', type, html('span', 'muted', space)), ...cells)),
-    show: (row) => COLUMNS.forEach(([name], at) => setText(cells[at]!, figure(row[name]))),
+    element: html('tbody', '', html('tr', '', html('th', '', type, note), ...cells)),
+    show(row) {
+      const backlogs = Object.entries(row.backlogs ?? {}).filter(([, entries]) => entries > 0);
+      setText(note, [space, ...backlogs.map(([name, entries]) => `${figure(entries)} for ${name}`)].join(' · '));
+      COLUMNS.forEach(([name], at) => setText(cells[at]!, figure(row[name])));
+    },
   };
 }

@@ -15,7 +15,9 @@ export const CONTAINERS: readonly Route[] = [
 
 async function setPaused(paused: boolean, { name, controller }: Request): Promise<ContainerStatus> {
   await controller.setPaused(name, paused);
-  const status = (await controller.snapshot()).containers.find((container) => container.name === name);
+  const status = (await controller.snapshot()).containers
+    .flatMap((container) => [container, ...(container.archives ?? [])])
+    .find((container) => container.name === name);
   if (!status) throw new ApiError('unavailable', 'No instance answers just now.');
   return status;
 }

@@ -18,6 +18,8 @@ export type Exclusion = (stamp: number, group: unknown) => boolean;
 
 /** What a container has yet to finish, batches in flight included. */
 export interface Backlog {
+  /** That of its template, where the work is in the space. */
+  readonly typeName?: string;
   readonly entries: number;
   /** When the oldest of them was written. */
   readonly oldestAt: Date | undefined;

@@ -93,7 +93,8 @@ export class SpaceFeed implements Feed {
 
   /** It asks the template afresh, since the container may be stopped. */
   async measure(): Promise<Backlog> {
-    return this.consumer.backlog(await this.#bind({ index: false }));
+    const selection = await this.#bind({ index: false });
+    return { typeName: selection.type.name, ...(await this.consumer.backlog(selection)) };
   }
 
   async selectedTypeName(): Promise<string> {
