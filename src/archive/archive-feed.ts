@@ -8,6 +8,7 @@ import type { Selection } from '../space/api/space-consumer.js';
 import type { Space } from '../space/api/space.js';
 import type { ArchiveOperationHandler } from './handler.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
+import { SqlArchiveOperationHandler } from './handlers/sql-handler.js';
 import { areSameArchives, type Scope, SPLIT_REMEDY, splitBetween } from './overlap.js';
 import { type Lift, liftOf, type StampedArchive } from './stamp-lift.js';
 
@@ -40,7 +41,8 @@ export class ArchiveFeed extends SpaceFeed {
     this.#archives = allHandlers.map((one) => locationOf(one) ?? one);
     this.#active = getOrAdd(feedsBySpace, this.#space, () => new Set());
     this.approve = (selection) => {
-      this.#space.archiveGuard?.(this.#name, selection.type, locationOf(handler));
+      const tableOf = (type: string) => (handler instanceof SqlArchiveOperationHandler ? handler.tableOf(type) : type);
+      this.#space.archiveGuard?.(this.#name, selection.type, locationOf(handler), tableOf);
       this.#refuseSplit(scopeOf(selection));
     };
   }

@@ -5,8 +5,8 @@ import { tweetOf } from './tweets.js';
 /** A number of entries, times BENCH_SCALE. */
 export const scaled = (count) => Math.ceil(count * Number(process.env.BENCH_SCALE ?? 1));
 
-export const labelOf = ({ batch, concurrency, rowsPerStatement }) =>
-  `${concurrency} x ${batch}${rowsPerStatement ? `, ${rowsPerStatement} to a statement` : ''}`;
+export const labelOf = ({ batch, concurrency, rowsPerStatement, statement }) =>
+  `${concurrency} x ${batch}${rowsPerStatement ? `, ${rowsPerStatement} to a statement` : ''}${statement ? `, ${statement}` : ''}`;
 
 const tweetsFrom = (first, length) => Array.from({ length }, (_, place) => tweetOf(first + place));
 

@@ -11,6 +11,7 @@ const PAGES = {
   parquet: ['PARQUET_ARCHIVE_OPTIONS'],
   persistency: ['PERSISTENCY_OPTIONS'],
   rollover: ['DATE_ROLLOVER_OPTIONS'],
+  'sql-archive': ['SQL_ARCHIVE_OPTIONS'],
   tasks: ['TASK_GRID_OPTIONS'],
 };
 

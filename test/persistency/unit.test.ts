@@ -148,6 +148,27 @@ describe('persistency in a unit', function () {
     }
   });
 
+  it('refuses the same of the SQL handler, whose tables the mappings of its data source name', async () => {
+    const sourceOf = (id, url, table) => `<os-core:sql-data-source id="${id}" url="${url}">
+      <os-core:mapping type-name="Person" table="${table}"/></os-core:sql-data-source>`;
+    const live = sourceOf('db', 'postgres://localhost/shop', 'people') + space('space-sync-endpoint="db"');
+    for (const [url, table, isRefused] of [
+      ['postgresql://me:pw@127.0.0.1:5432/shop', 'public.people', true],
+      ['postgres://localhost/shop', 'cold.people', false],
+      ['postgres://localhost/other', 'people', false],
+    ]) {
+      const archive = sourceOf('cold', url, table) + archiverOf('sql-archive-handler data-source="cold"');
+      expect(/error: .*would delete/.test((await problemsOf(live + archive)).join()), table).to.equal(isRefused);
+    }
+
+    const xml = `${source('<os-core:mapping type-name="Person" table="main.person"/>')}${space(BOTH)}
+      <os-archive:sql-archive-handler id="handler" data-source="db"/>
+      <os-archive:annotation-support/><bean id="archiver" class="Archiver"/>`;
+    const code = `import { Archive, EventTemplate } from 'spaceunit';
+      @Archive export class Archiver { @EventTemplate all() { return 'Person'; } }`;
+    await expectRejection(company(xml, { 'archiver.ts': code }).start(), Error, /would delete each entry/);
+  });
+
   it('leaves a template from code to the start, which refuses it before anything is taken', async () => {
     const xml = `${source()}${space(BOTH)}<os-archive:sqlite-archive-handler id="handler" file="company.db"/>
       <os-archive:annotation-support/><bean id="archiver" class="Archiver"/>`;

@@ -13,7 +13,7 @@ export async function changeTable(session: MysqlSession, change: TableChange, ex
   const table = sql.id(...path);
   const typeOf = ({ name, type }: ColumnChange): Sql => {
     const collation = key.includes(name) ? ` collate ${exact}` : '';
-    return sql.raw(/^(varchar|longtext)/.test(type) ? `${type} character set utf8mb4${collation}` : type);
+    return sql.raw(/^(varchar|\w+text)/.test(type) ? `${type} character set utf8mb4${collation}` : type);
   };
   const definitionOf = (column: ColumnChange): Sql => {
     const { name, stored, comment } = column;

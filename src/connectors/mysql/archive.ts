@@ -1,3 +1,5 @@
+import { SetupError } from '../../common/faults.js';
+import type { TablePath } from '../mapping.js';
 import { digest, EXPIRY, OWN_TABLE } from '../shared/archive-layout.js';
 import { bytesIn, chunksOf } from '../shared/chunks.js';
 import { ValueError } from '../shared/values.js';
@@ -40,6 +42,9 @@ const fold = (name: string): string => name.replace(/./gs, (letter) => letter.to
 const hasNumber = (error: unknown, ...numbers: number[]): boolean =>
   numbers.includes((error as { errno: number }).errno);
 
+const isTable = (path: TablePath) =>
+  sql`table_schema = ${path.length > 1 ? path[0] : sql`database()`} and table_name = ${path.at(-1)}`;
+
 export function archiveDialect(settings: SqlSettings): ArchiveDialect<MysqlSession> {
   let isMariadb = false;
   let roundsJson = false;
@@ -60,13 +65,25 @@ export function archiveDialect(settings: SqlSettings): ArchiveDialect<MysqlSessi
       isMariadb = String(server!.version).includes('MariaDB');
       roundsJson = server!.probe !== PROBE;
     },
+    async checkTable(session, path) {
+      const [unsafe] = await session.run(sql`select engine as name
+        from information_schema.tables join information_schema.engines using (engine)
+        where ${isTable(path)} and transactions = 'NO'`);
+      if (!unsafe) return;
+      throw new SetupError(
+        `The table "${path.join('.')}" is in ${String(unsafe.name)}, which has no transactions. Move it to InnoDB.`,
+      );
+    },
     typeFor(kind, keyParts) {
       const type = TYPES[kind];
-      if (keyParts > 0 && type !== 'bigint') return `varchar(${Math.floor(KEY_LENGTH / keyParts)})`;
-      return type === 'json' && roundsJson ? 'longtext' : type;
+      if (keyParts > 0 && type !== 'bigint') {
+        return `varchar(${Math.floor(KEY_LENGTH / keyParts) - (kind === 'text' ? 0 : 1)})`;
+      }
+      return type === 'json' && roundsJson ? 'mediumtext' : type;
     },
-    checkJson(text) {
+    checkJson(text, type) {
       if (/\\ud[89a-f]/.test(text.replaceAll('\\\\', ''))) throw new ValueError('holds half of a surrogate pair');
+      if (type !== 'json') return;
       const bare = text.replace(/\\./g, '').replace(/"[^"]*"/g, '');
       if (isMariadb) return checkDepth(bare);
       const altered = bare.match(/-?[\d.]+(?:e[+-]\d+)?/g)?.find((number) => isAlteredInJson(number, roundsJson));
@@ -86,8 +103,7 @@ export function archiveDialect(settings: SqlSettings): ArchiveDialect<MysqlSessi
     isDeadlock: (error) => hasNumber(error, 1213),
     isDenied: (error) => hasNumber(error, 1044, 1142, 1143),
 
-    findTable: (path) => sql`select 1 from information_schema.tables
-      where table_schema = ${path.length > 1 ? path[0] : sql`database()`} and table_name = ${path.at(-1)}`,
+    findTable: (path) => sql`select 1 from information_schema.tables where ${isTable(path)}`,
     tablesWith: (column) => sql`select table_name as name
       from information_schema.columns join information_schema.tables using (table_schema, table_name)
       where table_schema = database() and column_name = ${column} and table_type = 'BASE TABLE'`,

@@ -44,8 +44,8 @@ export function dialect({ target, location, connectTimeout }: SqlSettings): SqlD
     begin: sql`begin`,
     createSession: () => new MysqlSession(target, connectTimeout),
     values: sql`values`,
-    // The server would take text for bytes, and store them as they are in a column of another character set.
-    caseResult: (value) => (typeof value === 'string' ? sql`cast(${value} as char)` : (value ?? sql`null`)),
+    // In a CASE the server would take text for bytes, and store them as they are in a column of another character set.
+    assigned: (value) => (typeof value === 'string' ? sql`cast(${value} as char)` : (value ?? sql`null`)),
     updateIf(_key, columns, condition) {
       const updates = columns
         .map((name) => sql.id(name))

@@ -47,6 +47,7 @@ export function archiveDialect(settings: SqlSettings): ArchiveDialect<PostgresSe
       twin,
     },
     mostColumns: 1600,
+    undoesChanges: true,
     keepsAnyFloat: true,
     typeFor: (kind) => TYPES[kind],
     checkText(text) {

@@ -94,8 +94,8 @@ export interface SqlDialect<Session extends SqlSession = SqlSession> {
   readonly values: Sql;
   /** A CASE of parameters is text, unless its ELSE names a column. */
   readonly needsTypedCase?: true;
-  /** A parameter as a result of a CASE, where the bare one would lose its type. */
-  readonly caseResult?: (parameter: unknown) => unknown;
+  /** A parameter as the new value of a column, where the bare one would lose its type. */
+  readonly assigned?: (parameter: unknown) => unknown;
   /** Ends an INSERT, so that it sets `columns`, in order, in the row with the same key if `condition` holds for that. */
   updateIf(key: readonly string[], columns: readonly string[], condition: Sql): Sql;
   /** A condition that holds where a column with `isInteger` has some other value all the same. */

@@ -99,9 +99,9 @@ export class RowWriter {
   #valueFor(column: string, rows: readonly KeyedRow[]): unknown {
     const first = rows[0]!.cells.get(column);
     if (first === DEFAULT) return sql`default`;
-    if (rows.every(({ cells }) => Object.is(cells.get(column), first))) return first;
-    const { needsTypedCase, caseResult = (parameter) => parameter } = this.dialect;
-    const valueAt = (at: number) => caseResult(rows[at]!.cells.get(column));
+    const { needsTypedCase, assigned = (parameter) => parameter } = this.dialect;
+    if (rows.every(({ cells }) => Object.is(cells.get(column), first))) return assigned(first);
+    const valueAt = (at: number) => assigned(rows[at]!.cells.get(column));
     return this.key.choose(idsOf(rows), valueAt, needsTypedCase && sql.id(column));
   }
 }

@@ -42,7 +42,8 @@ export function checkDoubleStorage(space: BuiltInOptions): void {
         endpoint: locationOf(endpoint),
       };
       const clash = wiredBeans(container, 'archiveHandler')
-        .map((handler) => clashOf({ ...terms, archive: locationOf(optionsOf(handler)) }))
+        .map(optionsOf)
+        .map((handler) => clashOf({ ...terms, archive: locationOf(handler), archiveTable: tableOf(handler, typeName) }))
         .find(Boolean);
       if (clash) context.diagnostics.error(container.location, clash, CLASH_REMEDY);
       else {
@@ -60,6 +61,13 @@ function archivedType(container: BuiltInOptions): EntryType | undefined {
   const template = beanIn(container, 'template');
   if (!template) return container.known('template') as EntryType | undefined;
   return template.type && !providedBy(template.type) ? entryTypeOf(template) : undefined;
+}
+
+/** The SQL handler takes the names of its tables from the mappings of its data source. */
+function tableOf(handler: BuiltInOptions | undefined, typeName: string): string {
+  const source = handler && optionsOf(beanIn(handler, 'dataSource'));
+  const mappings = (source?.known('mappings') ?? []) as MappingOptions[];
+  return mappings.find(({ type }) => typeNameOf(type) === typeName)?.table ?? typeName;
 }
 
 /** The `location` that a built-in data source or handler is going to have. */

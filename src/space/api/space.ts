@@ -36,7 +36,12 @@ export abstract class Space {
   /** @internal For a proxy of one of its unit's own spaces, that space. */
   origin: Space = this;
   /** @internal Refuses an archive container, by throwing, before it takes anything. `archive` is its location, if known. */
-  archiveGuard?: (container: string, type: SpaceType, archive: string | undefined) => void;
+  archiveGuard?: (
+    container: string,
+    type: SpaceType,
+    archive: string | undefined,
+    tableOf: (typeName: string) => string,
+  ) => void;
 
   readonly #modeListeners = new Set<{ listener: (mode: SpaceMode) => void }>();
   #mode: SpaceMode;

@@ -49,7 +49,7 @@ export async function startMariadb(): Promise<MysqlServer> {
     mkdirSync(join(folder, 'data'));
     const input = `create database mysql;\nuse mysql;\n${systemTables(base)}\nflush privileges;
       create user root@'${HOST}' identified by '${PASSWORD}';
-      grant all on *.* to root@'${HOST}';\n`;
+      grant all on *.* to root@'${HOST}' with grant option;\n`;
     execFileSync('env', [...common, '--bootstrap'], { input, stdio: 'pipe' });
     const args = [
       ...common,

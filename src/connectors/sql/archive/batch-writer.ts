@@ -134,6 +134,15 @@ export class BatchWriter {
         `property ${JSON.stringify(first)} needs a change of the table, and ${fault.message}`,
       );
     }
+    // The server may refuse a row for its new columns too, as when they make it too wide.
+    if (link.dialect.undoesChanges) {
+      const changed = (await readTable(link, this.batch)).layout;
+      const placed = versionsOf(
+        changed,
+        versions.map(({ row }) => row),
+      );
+      if (placed) await this.#rehearse(changed, placed);
+    }
   }
 
   /** A row that breaks a constraint must leave the table as it was, and MySQL cannot take back an ALTER. */

@@ -1,7 +1,7 @@
 import type { TablePath } from '../../mapping.js';
 import type { ServerColumn, ServerSession, SqlDialect } from '../dialect.js';
 import type { Sql } from '../kysely.js';
-import { holdsJsonText, type Kind } from './kinds.js';
+import type { Kind } from './kinds.js';
 import type { Naming } from './names.js';
 
 /** A column as it is to be. */
@@ -16,11 +16,7 @@ export interface ColumnChange {
 }
 
 /** Whether the values that it has must be rewritten. */
-export function isConverted({ stored, storedKind, type, kind }: ColumnChange): boolean {
-  return (
-    stored !== undefined && (stored.type !== type || holdsJsonText(type, storedKind) !== holdsJsonText(type, kind))
-  );
-}
+export const isConverted = ({ stored, type }: ColumnChange): boolean => stored !== undefined && stored.type !== type;
 
 export interface TableChange {
   readonly path: TablePath;
@@ -36,9 +32,16 @@ export interface ArchiveDialect<Session extends ServerSession = ServerSession> {
   readonly mostColumns: number;
   /** Called before a table is read, to find out what differs between servers. */
   learn?(session: Session): Promise<void>;
+  /** Throws a SetupError for a table that cannot serve. */
+  checkTable?(session: Session, path: TablePath): Promise<void>;
+  /** Whether a rollback also takes back a change to a table. */
+  readonly undoesChanges?: true;
   /** Whether a floating-point column keeps NaN, the infinities and -0. */
   readonly keepsAnyFloat?: true;
-  /** The type of a column of the handler. `keyParts` is the size of the key if the column is in it, and otherwise 0. */
+  /**
+   * The type of a column of the handler. `keyParts` is the size of the key if the column is in it, and otherwise 0.
+   * Kinds that are spelt differently need different types, by which other writers notice a change.
+   */
   typeFor(kind: Kind, keyParts: number): string;
   /** Each throws a ValueError for what the server would refuse or alter. */
   checkText?(text: string): void;

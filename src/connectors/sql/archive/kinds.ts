@@ -42,5 +42,5 @@ export const kindIn = (comment: string): Kind | undefined => KINDS.find((kind) =
 
 /** MySQL has no JSON in a key, and in some versions none that is exact. */
 export function holdsJsonText(type: string, kind: Kind | undefined): boolean {
-  return kind !== undefined && kind !== 'text' && /^(longtext|varchar)/.test(type);
+  return kind !== undefined && kind !== 'text' && /^(mediumtext|varchar)/.test(type);
 }

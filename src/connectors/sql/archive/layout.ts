@@ -200,5 +200,10 @@ function storedColumn(stored: ServerColumn, dialect: ArchiveDialect): Column {
 /** A column of the handler may hold JSON as text. */
 function encoderFor(type: string, kind: Kind, dialect: ArchiveDialect): Column['encode'] {
   const encode = exactEncoder(type, dialect);
-  return holdsJsonText(type, kind) ? (value) => encode(toJson(value)) : encode;
+  if (!holdsJsonText(type, kind)) return encode;
+  return (value) => {
+    const text = toJson(value);
+    dialect.checkJson(text, type);
+    return encode(text);
+  };
 }

@@ -44,6 +44,7 @@ export async function readTable(link: Link, batch: SqlBatch): Promise<KnownTable
     }
     const fingerprint = await fingerprintOf(link, path);
     const table = await link.ask((session) => session.tableOf(path));
+    await link.ask(async (session) => link.dialect.checkTable?.(session, path));
     const where = `The table ${quote(path.join('.'))}`;
     const mark = readMark(table.columns.find((column) => column.name === STAMP)?.comment ?? '', where);
     if (mark && ownedByAnother(mark.owner, batch, naming, where)) continue;
