@@ -38,10 +38,13 @@ describe('A rolling upgrade from the last release', function () {
     people.exec('CREATE TABLE Person (id INTEGER PRIMARY KEY, round INTEGER)');
     const column = (database, sql) => database.prepare(sql).all().flat();
 
+    // Roles change only when the test says so, however busy the machine is.
+    const grid = `${rig.server.url}?primary-lease=300000`;
     async function start(main, instance, role, ...more) {
-      const flags = ['--grid', rig.server.url, '--partitions', '2', '--instance', String(instance), ...more];
+      const flags = ['--grid', grid, '--partitions', '2', '--instance', String(instance), ...more];
       const launcher = launch(root, ['run', '.', ...flags, '--log-level', 'info'], { main });
       await launcher.shown(`is ${role} of partition`);
+      await launcher.shown('Started');
       return launcher;
     }
     const old = join(release, 'dist/cli/main.js');
@@ -69,6 +72,8 @@ describe('A rolling upgrade from the last release', function () {
     await write();
     await stop(olds[0], 'SIGKILL');
     await write();
+    const [state] = await rig.server.command('KEYS', `*{${rig.name}:1:*}:state`);
+    await rig.server.command('HSET', state, 'primaryUntil', 0);
     await news[0].shown('is the primary');
     // The old release may still start, and what it writes reaches a primary of either release.
     writeFileSync(join(root, 'late.jsonl'), linesOf(range(50, -50).map((id) => ({ id }))));
