@@ -5,6 +5,7 @@ export const STREAMS = [
   { type: 'Tweet', archive: 'MongoDB' },
   { type: 'Reading', archive: 'Cassandra' },
   { type: 'Step', archive: 'MongoDB', grouped: true },
+  { type: 'Trade', archive: 'S3' },
 ];
 
 /**

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startCassandraArchive } from './archives/cassandra.js';
 import { startMongoArchive } from './archives/mongo.js';
+import { startParquetArchive } from './archives/parquet.js';
 import { STREAMS } from './entries.js';
 import { startUnit } from './unit/start.js';
 
@@ -27,7 +28,8 @@ export class Rig {
     try {
       processes.MongoDB = await startMongoArchive();
       processes.Cassandra = await startCassandraArchive();
-      const addresses = { ...processes.MongoDB.properties, ...processes.Cassandra.properties };
+      processes.S3 = await startParquetArchive();
+      const addresses = Object.assign({}, ...Object.values(processes).map(({ properties }) => properties));
       await rig.launch({ ...addresses, 'tx.timeout': String(rig.txTimeout) });
       return rig;
     } catch (error) {

@@ -8,6 +8,8 @@
 
   <os-archive:mongo-archive-handler id="mongo" uri="${mongo.uri}" db="chaos"/>
   <os-archive:cassandra-archive-handler id="cassandra" hosts="${cassandra.hosts}" keyspace="chaos" replication="1"/>
+  <os-archive:parquet-archive-handler id="parquet" url="${s3.url}" endpoint="${s3.endpoint}" max-wait="300"
+                                      access-key-id="${s3.key}" secret-access-key="${s3.secret}"/>
 
   <!-- The transaction timeout is shorter than a long freeze, so that abandoned batches reach the database late. -->
   <os-archive:archive-container id="TweetArchiver" giga-space="gigaSpace" archive-handler="mongo"
@@ -28,6 +30,12 @@
                                 recovery-interval="1000">
     <os-archive:tx-support tx-manager="transactionManager" tx-timeout="${tx.timeout}"/>
     <os-core:sql-query class-name="Step" where="Revision &gt; 0"/>
+  </os-archive:archive-container>
+
+  <os-archive:archive-container id="TradeArchiver" giga-space="gigaSpace" archive-handler="parquet"
+                                recovery-interval="1000">
+    <os-archive:tx-support tx-manager="transactionManager" tx-timeout="${tx.timeout}"/>
+    <os-core:sql-query class-name="Trade" where="Revision &gt; 0"/>
   </os-archive:archive-container>
 
 </beans>
