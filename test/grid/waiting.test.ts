@@ -159,7 +159,7 @@ describe('Many parked entries on a grid', () => {
       await gigaSpace.write(item(id, { group, ready: true }));
       await until(() => handled.includes(id));
     }
-    for (const id of range(5, 100)) await handle(id, id);
+    for (const id of range(5, 100)) await handle(id, id).then(() => container.idle());
     const sent = async () => Number(/total_net_output_bytes:(\d+)/.exec(await rig.server.command('INFO', 'stats'))[1]);
     const before = await sent();
     for (const id of range(10, 105)) await handle(id, id % 2 ? id : 'same');
