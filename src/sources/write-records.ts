@@ -1,7 +1,7 @@
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { idPropertyIn } from '../query/ids.js';
 import type { Properties } from '../query/syntax.js';
-import type { GigaSpace } from '../space/api/giga-space.js';
+import { GigaSpace } from '../space/api/giga-space.js';
 import { learnIds } from '../space/api/write.js';
 import { SpaceDocument } from '../space/entries/space-document.js';
 import type { SpaceType } from '../space/entries/types/space-type.js';
@@ -58,11 +58,10 @@ export async function writeDocuments<Item>(
 ): Promise<void> {
   const sent = attempts.filter(({ document }) => document);
   for (const attempt of sent) attempt.error = undefined;
+  // The timeout is for room and locks. As the call's own, it would also end the wait for a grid's fail-over.
+  const patient = new GigaSpace({ ...gigaSpace.givenOptions, defaultWriteTimeout: timeout });
   try {
-    await gigaSpace.writeMultiple(
-      sent.map(({ document }) => document!),
-      { timeout },
-    );
+    await patient.writeMultiple(sent.map(({ document }) => document!));
   } catch (error) {
     if (!(error instanceof WriteMultipleError)) throw error;
     for (const { index, error: refusal } of error.failures) sent[index]!.error = refusal;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { expect } from 'chai';
 import { ChangeSet, GridUnavailableError, NotifyContainer, SQLQuery, TransactionError } from 'spaceunit';
+import { writeDocuments } from '#dist/sources/write-records.js';
 import { startValkey } from '../support/servers/index.ts';
 import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
 import { expectRejection, idsOf, item } from '../support/spaces.js';
@@ -66,6 +67,17 @@ describe('A call to a grid that does not answer', function () {
     );
     await gigaSpace.count('Item');
     await expectAllTen(gigaSpace);
+  });
+
+  it("goes on if it is a feed's, whose timeout is only for room", async () => {
+    const attempts = [{ document: item(10), error: undefined }];
+    let writing;
+    const { gigaSpace } = await frozen(async ({ gigaSpace }) => {
+      writing = writeDocuments(attempts, gigaSpace, 1);
+      await expectRejection(gigaSpace.read('Item', { timeout: 50 }), GridUnavailableError);
+    });
+    await writing;
+    expect(await gigaSpace.count('Item')).to.equal(11);
   });
 
   it('ends at its signal, and takes nothing afterwards', async () => {
