@@ -16,7 +16,8 @@
   <os-core:giga-space id="gigaSpace" space="space"/>
 
   <os-events:kafka-source id="kafka" giga-space="gigaSpace" type-name="Order"
-                          brokers="${kafka.brokers:127.0.0.1:9092}" topics="orders" group-id="order-archive"/>
+                          brokers="${kafka.brokers:127.0.0.1:9092}" topics="${kafka.topic:orders}"
+                          group-id="order-archive"/>
 
   <os-archive:sqlite-archive-handler id="archive" file="${archive.file:orders.db}"/>
   <os-archive:archive-container id="archiver" giga-space="gigaSpace" archive-handler="archive" batch-size="1000">

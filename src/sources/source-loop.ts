@@ -114,7 +114,7 @@ export class SourceLoop {
     if (!this.trouble || error.message !== this.lastFailure?.error.message) {
       logger[needsSetup ? 'error' : 'warn'](
         { container: name },
-        `${name} cannot read, and keeps trying: ${error.message}`,
+        `${name} has failed, and keeps trying: ${error.message}`,
       );
     }
     this.failures++;

@@ -50,7 +50,7 @@ export class UnreadRecords {
     const gigaSpace = this.gigaSpace();
     const records = deliveries.map(({ entry }) => (entry as SpaceDocument<UnreadRecord>).properties);
     const attempts = await documentsOf(records, gigaSpace, this.fedType, ({ id }) => id);
-    await writeDocuments(attempts, gigaSpace, 1000);
+    await writeDocuments(attempts, gigaSpace);
     const outage = attempts.find(({ error }) => error && isPassing(error))?.error;
     if (outage) throw new UnavailableError(outage.message, { cause: outage });
     // A record that comes again after a crash is parked already.

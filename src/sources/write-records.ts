@@ -54,7 +54,7 @@ export async function documentsOf<Item extends AnyRecord>(
 export async function writeDocuments<Item>(
   attempts: readonly Attempt<Item>[],
   gigaSpace: GigaSpace,
-  timeout: number,
+  timeout?: number,
 ): Promise<void> {
   const sent = attempts.filter(({ document }) => document);
   for (const attempt of sent) attempt.error = undefined;

@@ -18,6 +18,8 @@ const BENCHMARKS = [
   'rollover',
   'tasks',
   'grid-writes',
+  'feed',
+  'kafka',
 ];
 const PACKAGES = [
   'mongodb',
@@ -27,6 +29,7 @@ const PACKAGES = [
   'hyparquet-writer',
   'bullmq',
   'piscina',
+  '@platformatic/kafka',
 ];
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;

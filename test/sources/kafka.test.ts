@@ -5,15 +5,16 @@ import { Producer } from '@platformatic/kafka';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
 import { EmbeddedSpace, GigaSpace, KafkaSource, SpaceProxy } from 'spaceunit';
-import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
 import { serve, stopServing } from '../console/rig.ts';
 import { eventually } from '../grid/launching.ts';
+import { killCommands, LINES, start } from '../node/lines.ts';
 import { kafkaTools } from '../support/kafka.ts';
 import { serverOrSkip, sharedValkey } from '../support/servers/index.ts';
 import { startKafka } from '../support/servers/kafka.ts';
 import { problemsOf, recordingLogger, startUnit, writeUnit } from '../support/unit.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../config-examples/kafka', import.meta.url));
+const COMMAND = fileURLToPath(import.meta.resolve('#dist/cli/main.js'));
 const SPACE = '<os-core:embedded-space id="space" capacity="10"/><os-core:giga-space id="gigaSpace" space="space"/>';
 
 const numbered = (count, from = 0) => Array.from({ length: count }, (_, n) => ({ n: from + n }));
@@ -34,7 +35,7 @@ describe('a Kafka source', function () {
     await broker?.stop();
   });
   afterEach(async () => {
-    killChildren();
+    killCommands();
     for (const one of opened.splice(0).reverse()) await one.destroy();
     await stopServing();
   });
@@ -190,6 +191,19 @@ describe('a Kafka source', function () {
       });
     }
 
+    it('reads with a client certificate, and not without', async () => {
+      const { mutualAddress: brokers, tlsCaFile, client } = broker;
+      const { source } = await consume(topic, { brokers, tlsCaFile });
+      await eventually(() => source.stats().failures > 0);
+      const { drained } = await consume(topic, {
+        brokers,
+        tlsCaFile,
+        tlsCertFile: client.certificate,
+        tlsKeyFile: client.key,
+      });
+      expect(await drained()).to.eql([{ id: 1 }]);
+    });
+
     for (const [fault, options, advice] of [
       ['a wrong password', { password: 'swordfish' }, 'Check the username, the password'],
       ['a broker that it cannot verify', { tls: true, tlsCaFile: '' }, 'Check the TLS settings'],
@@ -239,20 +253,26 @@ describe('a Kafka source', function () {
     await eventually(async () => (await count()) === 45);
   });
 
-  it('archives a topic in the example, and exits once it has caught up', async () => {
-    await kafka.send(await kafka.newTopic(1, { name: 'orders' }), [{ id: 1, n: 0 }, { id: 1, n: 1 }, { n: 2 }]);
-    const folder = writeUnit(undefined);
-    const values = ['-D', `kafka.brokers=${broker.address}`, '-D', `archive.file=${join(folder, 'orders.db')}`];
-    const result = await spaceunit(folder, ['run', EXAMPLE, ...values, '--data-dir', folder, '--exit-when-idle']);
-    expectStatus(result, 0);
-    const database = new DatabaseSync(join(folder, 'orders.db'));
-    const rows = database.prepare('select _id, n from "Order" order by n').all();
-    database.close();
-    expect(rows.map(Object.values)).to.eql([
-      [1, 1],
-      ['orders/0/2', 2],
-    ]);
-  });
+  for (const line of LINES) {
+    it(`archives a topic in the example on Node.js ${line.name}, and exits once it has caught up`, async function () {
+      const node = await serverOrSkip(this, line.find);
+      const [topic, folder] = [await kafka.newTopic(), writeUnit(undefined)];
+      await kafka.send(topic, ['{"id":1,"n":0}', '{"id":1,"n":1}', '{"n":2}']);
+      const values = [
+        `kafka.brokers=${broker.address}`,
+        `kafka.topic=${topic}`,
+        `archive.file=${join(folder, 'a.db')}`,
+      ];
+      const flags = [...values.flatMap((value) => ['-D', value]), '--data-dir', folder, '--exit-when-idle'];
+      expect(await start(node, folder, [node, COMMAND, 'run', EXAMPLE, ...flags]).ended()).to.include(
+        'kafka processed 3',
+      );
+      const database = new DatabaseSync(join(folder, 'a.db'));
+      const rows = database.prepare('select n from "Order" order by n').all();
+      database.close();
+      expect(rows.map(({ n }) => n)).to.eql([1, 2]);
+    });
+  }
 
   it('goes on after the broker has been killed', async () => {
     const topic = await kafka.newTopic();

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { EmbeddedSpace, GigaSpace, SetupError, SourceContainer } from 'spaceunit';
 import { eventually } from '../grid/launching.ts';
+import { serverOrSkip, startValkey } from '../support/servers/index.ts';
 import { recordingLogger, startUnit, stopUnits } from '../support/unit.ts';
 
 /** Gives its values in batches of five, from the first that was not acknowledged. */
@@ -39,6 +41,7 @@ describe("a source of one's own", function () {
   async function start(source, spaceOptions = {}) {
     const logger = recordingLogger();
     const space = new EmbeddedSpace({ name: 'rows', logger, ...spaceOptions });
+    await space.open();
     const gigaSpace = new GigaSpace({ space });
     const container = new SourceContainer({ gigaSpace, typeName: 'Row', source, logger, recoveryInterval: 20 });
     opened.push(container, space);
@@ -86,6 +89,20 @@ describe("a source of one's own", function () {
     await container.replay('list/1');
     await container.idle();
     expect([await take(), container.stats().parked]).to.eql([[{ n: 1, _id: 'list/1' }], 1]);
+  });
+
+  it('waits out a grid that is silent for longer than one write waits for room', async function () {
+    const valkey = await serverOrSkip(this, startValkey);
+    async function* batches() {
+      yield [{ data: {}, position: 1 }];
+      valkey.freeze();
+      void sleep(2000).then(() => valkey.thaw());
+      yield [{ data: {}, position: 2 }];
+    }
+    const { container } = await start({ batches }, { grid: `valkey://${valkey.host}:${valkey.port}` });
+    opened.push({ destroy: () => valkey.stop() });
+    await eventually(() => container.stats().processed === 2);
+    expect(container.stats().failures).to.equal(0);
   });
 
   it('is a bean in a unit, which is idle once the source has ended', async () => {

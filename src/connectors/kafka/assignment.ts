@@ -98,6 +98,7 @@ export class Assignment {
     if (this.#cursors.size === 0) return 0;
     const ends = await this.#offsets('latest');
     const lagOf = ({ topic, partition, stored }: Cursor): number => Number(ends.get(topic)![partition]! - stored);
+    // An offset beyond the end is not caught up either.
     return sum([...this.#cursors.values()], (cursor) => Math.abs(lagOf(cursor)));
   }
 

@@ -139,7 +139,7 @@ export class Member {
         if (tombstones > 0) this.#noteTombstone(cursor.topic);
         cursor.stored = end;
       }
-      if (pages.length === 0) return;
+      if (!this.holdsBatch) return;
       this.#commitSoon();
       yield [];
     } finally {

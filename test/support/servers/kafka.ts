@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { download, findJava } from './cassandra-install.ts';
 import { cached } from './install.ts';
 import { freePort, HOST, Server } from './server.ts';
+import { certify } from './valkey.ts';
 
 const VERSION = '4.4.0';
 const CREDENTIALS = { username: 'ada', password: 'hunter2' };
@@ -21,7 +22,7 @@ const POM = `<project xmlns="http://maven.apache.org/POM/4.0.0">
 </project>`;
 
 export interface KafkaOptions {
-  /** Also listens at `secureAddress`, for TLS with a SASL login. */
+  /** Also listens at `secureAddress`, for TLS with a SASL login, and at `mutualAddress`, for TLS with `client`'s certificate. */
   secure?: boolean;
   /** Uses the JVM's optimising compiler: slower to start, and what a benchmark needs. */
   optimized?: boolean;
@@ -30,6 +31,8 @@ export interface KafkaOptions {
 export interface KafkaServer extends Server {
   address: string;
   secureAddress: string;
+  mutualAddress: string;
+  client: { certificate: string; key: string } | undefined;
   tlsCaFile: string;
   /** For PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512. */
   credentials: typeof CREDENTIALS;
@@ -39,14 +42,19 @@ export interface KafkaServer extends Server {
 export async function startKafka({ secure, optimized }: KafkaOptions = {}): Promise<KafkaServer> {
   const java = await findJava();
   const jars = join(await findKafka(java), 'libs', '*');
-  const [port, controllerPort, securePort] = [await freePort(), await freePort(), await freePort()];
+  const [port, controllerPort] = [await freePort(), await freePort()];
+  const [secureAddress, mutualAddress] = [`${HOST}:${await freePort()}`, `${HOST}:${await freePort()}`];
+  const client = secure ? await certify() : undefined;
   const jvm = ['-Xmx1g', '-XX:+UseSerialGC', '-XX:-UsePerfData', '-Djava.net.preferIPv4Stack=true', '-cp', jars];
   const quick = '-XX:TieredStopAtLevel=1';
   const { username, password } = CREDENTIALS;
 
   const server = await new Server('kafka', port, (cwd) => {
     const run = (program, args) => execFileSync(program, args, { cwd, stdio: 'pipe', encoding: 'utf8' });
-    const listeners = [`PLAINTEXT://${HOST}:${port}`, ...(secure ? [`SASL_SSL://${HOST}:${securePort}`] : [])];
+    const listeners = [
+      `PLAINTEXT://${HOST}:${port}`,
+      ...(secure ? [`SASL_SSL://${secureAddress}`, `SSL://${mutualAddress}`] : []),
+    ];
     const settings = {
       'process.roles': 'broker,controller',
       'node.id': 1,
@@ -63,7 +71,7 @@ export async function startKafka({ secure, optimized }: KafkaOptions = {}): Prom
       'transaction.state.log.num.partitions': 1,
       'group.initial.rebalance.delay.ms': 0,
       'group.min.session.timeout.ms': 1000,
-      ...(secure && SECURITY),
+      ...(client && { ...SECURITY, 'ssl.truststore.location': client.certificate }),
     };
     const lines = Object.entries(settings).map(([name, value]) => `${name}=${String(value)}\n`);
     writeFileSync(join(cwd, 'server.properties'), lines.join(''));
@@ -82,7 +90,9 @@ export async function startKafka({ secure, optimized }: KafkaOptions = {}): Prom
 
   return Object.assign(server, {
     address: `${HOST}:${port}`,
-    secureAddress: `${HOST}:${securePort}`,
+    secureAddress,
+    mutualAddress,
+    client,
     tlsCaFile: join(server.folder, 'ca.pem'),
     credentials: CREDENTIALS,
   });
@@ -90,7 +100,9 @@ export async function startKafka({ secure, optimized }: KafkaOptions = {}): Prom
 
 const SCRAM = 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
 const SECURITY = {
-  'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL',
+  'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL',
+  'ssl.truststore.type': 'PEM',
+  'listener.name.ssl.ssl.client.auth': 'required',
   'ssl.keystore.location': 'keystore',
   'ssl.keystore.password': 'secret',
   'sasl.enabled.mechanisms': 'PLAIN,SCRAM-SHA-256,SCRAM-SHA-512',
