@@ -18,6 +18,7 @@ const BENCHMARKS = [
   'rollover',
   'tasks',
   'grid-writes',
+  'grid-growth',
   'feed',
   'kafka',
 ];
