@@ -71,7 +71,7 @@ describe('A call to a grid that does not answer', function () {
 
   it("goes on if it is a feed's, whose timeout is only for room", async () => {
     const attempts = [{ document: item(10), error: undefined }];
-    let writing;
+    let writing!: Promise<void>;
     const { gigaSpace } = await frozen(async ({ gigaSpace }) => {
       writing = writeDocuments(attempts, gigaSpace, 1);
       await expectRejection(gigaSpace.read('Item', { timeout: 50 }), GridUnavailableError);
