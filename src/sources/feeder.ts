@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { idIn, keyOfId } from '../query/ids.js';
-import { GigaSpace } from '../space/api/giga-space.js';
+import type { GigaSpace } from '../space/api/giga-space.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';
 import type { Source } from './source.js';
 import { type AnyRecord, type Attempt, documentsOf, isWritten, writeDocuments } from './write-records.js';
@@ -28,9 +28,7 @@ export async function feed<Item extends AnyRecord>(
   options: FeederOptions<Item>,
   signal: AbortSignal,
 ): Promise<void> {
-  const { typeName } = options;
-  // As a default, since a call's own timeout would also give up on a grid that is failing over.
-  const gigaSpace = new GigaSpace({ ...options.gigaSpace.givenOptions, defaultWriteTimeout: WRITE_TIMEOUT });
+  const { gigaSpace, typeName } = options;
   const idOf = source.idOf?.bind(source);
   for await (const records of source.batches(signal)) {
     signal.throwIfAborted();
@@ -40,7 +38,7 @@ export async function feed<Item extends AnyRecord>(
     let endWait: (() => void) | undefined;
     try {
       while (open.length > 0 && (source.holdsBatch?.() ?? true)) {
-        await writeDocuments(next, gigaSpace);
+        await writeDocuments(next, gigaSpace, WRITE_TIMEOUT);
         // A full disk is no fault of a record, and would fail all that follow.
         const fatal = next.find(({ error }) => error instanceof StorageError);
         if (fatal) throw fatal.error;

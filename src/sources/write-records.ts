@@ -59,7 +59,8 @@ export async function writeDocuments<Item>(
   const sent = attempts.filter(({ document }) => document);
   for (const attempt of sent) attempt.error = undefined;
   // The timeout is for room and locks. As the call's own, it would also end the wait for a grid's fail-over.
-  const patient = new GigaSpace({ ...gigaSpace.givenOptions, defaultWriteTimeout: timeout });
+  const patient =
+    timeout === undefined ? gigaSpace : new GigaSpace({ ...gigaSpace.givenOptions, defaultWriteTimeout: timeout });
   try {
     await patient.writeMultiple(sent.map(({ document }) => document!));
   } catch (error) {

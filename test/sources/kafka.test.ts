@@ -232,7 +232,7 @@ describe('a Kafka source', function () {
 
   it('reads on a grid in the primaries alone, into every partition', async function () {
     const valkey = await serverOrSkip(this, sharedValkey);
-    const [topic, grid] = [await kafka.newTopic(2), `valkey://${valkey.host}:${valkey.port}`];
+    const [topic, grid] = [await kafka.newTopic(2), valkey.url];
     await Promise.all([kafka.send(topic, [...numbered(20), 'bad']), kafka.send(topic, numbered(20, 20), 1)]);
     const members = [];
     for (const instance of [1, 2, 1]) {

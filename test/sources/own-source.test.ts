@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { EmbeddedSpace, GigaSpace, SetupError, SourceContainer } from 'spaceunit';
+import { EmbeddedSpace, GigaSpace, SetupError, SourceContainer, SpaceDocument } from 'spaceunit';
 import { eventually } from '../grid/launching.ts';
 import { serverOrSkip, startValkey } from '../support/servers/index.ts';
 import { recordingLogger, startUnit, stopUnits } from '../support/unit.ts';
@@ -81,25 +81,28 @@ describe("a source of one's own", function () {
 
   it('has a refused record parked, which a replay writes once it can', async () => {
     const types = [{ typeName: 'Row', indexes: [{ paths: ['n'], unique: true }] }];
-    const { container, take } = await start(new ListSource([{ n: 1 }, { n: 1 }, { n: () => 2 }]), { types });
+    const source = new ListSource([{ n: 1 }, { n: 1 }, { n: () => 2 }]);
+    const { container, gigaSpace, take } = await start(source, { types, capacity: 3 });
     await container.idle();
     const parked = await container.parked();
     expect(parked.map(({ id }) => id)).to.have.members(['list/1', 'list/2']);
     await take();
+    // The record takes the place of its parked form, so a full space does not hold it up.
+    await gigaSpace.write(new SpaceDocument('Other', {}));
     await container.replay('list/1');
     await container.idle();
     expect([await take(), container.stats().parked]).to.eql([[{ n: 1, _id: 'list/1' }], 1]);
   });
 
   it('waits out a grid that is silent for longer than one write waits for room', async function () {
-    const valkey = await serverOrSkip(this, startValkey);
+    const valkey = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
     async function* batches() {
       yield [{ data: {}, position: 1 }];
       valkey.freeze();
       void sleep(2000).then(() => valkey.thaw());
       yield [{ data: {}, position: 2 }];
     }
-    const { container } = await start({ batches }, { grid: `valkey://${valkey.host}:${valkey.port}` });
+    const { container } = await start({ batches }, { grid: valkey.url });
     opened.push({ destroy: () => valkey.stop() });
     await eventually(() => container.stats().processed === 2);
     expect(container.stats().failures).to.equal(0);
