@@ -11,7 +11,7 @@ import { type Operation, type OperationCodec, operationIn } from './operations.j
 
 const BATCH_SIZE = 1000;
 /** How long to wait for a lock, in milliseconds. A batch holds locks of its own, which others may be waiting for. */
-const LOCK_WAIT = { alone: 2000, inBatch: 50 };
+const LOCK_WAIT = { alone: 2000, inBatch: 250 };
 
 const TERMS = { timeout: DEFAULT_TRANSACTION_TIMEOUT, setting: 'forwarding', manager: undefined };
 
@@ -52,7 +52,8 @@ export class Incoming {
       const parking = { containerName: parkingNameOf(name), attempts: 1, parkedAt: new Date() };
       const park = [...refused].map(([{ stored }, error]) => ({ ...parking, entry: stored, error }));
       await transaction.settle({ concerns: () => true, park });
-      this.#max = BATCH_SIZE;
+      // By degrees, or each lock in the way would cost a whole batch that is rolled back.
+      this.#max = Math.min(BATCH_SIZE, 4 * max);
       this.#report(refused);
     } catch (error) {
       // What is ahead of the obstacle goes first, and then the one that has met it waits alone.
