@@ -6,6 +6,8 @@ import { startUnit } from './unit/start.js';
 import { writeVersions } from './unit/write.js';
 
 const INSTANCES = [1, 2];
+/** How often a wait for idle partitions says what is left, in milliseconds. */
+const REPORT_INTERVAL = 15_000;
 
 const byType = (valueOf) => Object.fromEntries(GRID_STREAMS.map(({ type }) => [type, valueOf(type)]));
 
@@ -66,12 +68,13 @@ export class GridRig extends Rig {
   async settled() {
     const ask = (launchers, name) => Promise.all(launchers.map((launcher) => launcher.call(name)));
     let before;
+    const reporting = setInterval(() => void this.#reportBacklog().catch(() => {}), REPORT_INTERVAL);
     await this.until('all partitions are idle', async () => {
       const activity = await ask(this.partitions.flat(), 'activity');
       const isSame = !activity.includes(undefined) && String(activity) === before;
       before = String(activity);
       return isSame;
-    });
+    }).finally(() => clearInterval(reporting));
     const stateOf = async ([launcher]) => ({
       ledger: await this.until('the ledger is read', () => launcher.call('ledger')),
       leftovers: await this.until('the leftovers are counted', () => launcher.call('leftovers')),
@@ -88,6 +91,12 @@ export class GridRig extends Rig {
       totals: await listOf(MongoDB.rowsOf('Total')),
       accounts: (await listOf(this.#gigaSpace.iterator('Account'))).map(({ properties }) => properties),
     };
+  }
+
+  async #reportBacklog() {
+    const lines = (await this.#gigaSpace.store.ledger()).filter(({ waiting, inFlight }) => waiting + inFlight > 0);
+    const left = lines.map(({ typeName, waiting, inFlight }) => `${typeName} ${waiting} + ${inFlight}`);
+    console.error(`Not idle yet. Waiting + in flight: ${left.join(', ')}`);
   }
 
   async stop() {
