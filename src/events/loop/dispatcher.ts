@@ -93,6 +93,7 @@ export class Dispatcher {
       error: errorOf(delivery),
       attempts: this.settings.maxAttempts,
     }));
+    if (action) this.#count(errorOf(rejected[0]!));
     const suspects = this.suspects.add(again);
     try {
       await this.#settle(transaction, {
@@ -115,7 +116,6 @@ export class Dispatcher {
       const next = this.#decide('success', handled.length, retry, startedAt);
       if (next.kind === 'commit' && next.acquit) this.suspects.acquit();
     }
-    if (action) this.#count(errorOf(rejected[0]!));
     for (const suspect of suspects.reverse()) this.#schedule([suspect], retry, 'rejected', undefined, action!);
   }
 
