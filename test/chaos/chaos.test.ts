@@ -14,7 +14,7 @@ describe('a unit whose databases and own process are killed and frozen under loa
 
   before(async function () {
     rig = await serverOrSkip(this, () => Rig.start());
-    ({ ledgers, leftovers, faults } = await runChaos(rig, { seed: 1, entries: 20_000, faults: 8 }));
+    ({ ledgers, leftovers, faults } = await runChaos(rig, { seed: 1, entries: 20_000, faults: 10 }));
   });
   after(() => rig?.stop());
 
@@ -22,7 +22,14 @@ describe('a unit whose databases and own process are killed and frozen under loa
     const { rows, findings } = await audit(rig, ledgers, leftovers);
     expect(findings).to.deep.equal(NOTHING);
     expect(rows).to.be.above(19_900);
-    expect(faults).to.include.members(['kill unit', 'kill MongoDB', 'kill Cassandra', 'kill S3', 'freeze unit']);
+    expect(faults).to.include.members([
+      'kill unit',
+      'kill MongoDB',
+      'kill Cassandra',
+      'kill S3',
+      'kill PostgreSQL',
+      'freeze unit',
+    ]);
   });
 
   it('keeps nothing in the space but the poison, which is parked', () => {

@@ -6,6 +6,7 @@ export const STREAMS = [
   { type: 'Reading', archive: 'Cassandra' },
   { type: 'Step', archive: 'MongoDB', grouped: true },
   { type: 'Trade', archive: 'S3' },
+  { type: 'Payment', archive: 'PostgreSQL' },
 ];
 
 /**

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startCassandraArchive } from './archives/cassandra.js';
 import { startMongoArchive } from './archives/mongo.js';
 import { startParquetArchive } from './archives/parquet.js';
+import { startPostgresArchive } from './archives/postgres.js';
 import { STREAMS } from './entries.js';
 import { startUnit } from './unit/start.js';
 
@@ -29,6 +30,7 @@ export class Rig {
       processes.MongoDB = await startMongoArchive();
       processes.Cassandra = await startCassandraArchive();
       processes.S3 = await startParquetArchive();
+      processes.PostgreSQL = await startPostgresArchive();
       const addresses = Object.assign({}, ...Object.values(processes).map(({ properties }) => properties));
       await rig.launch({ ...addresses, 'tx.timeout': String(rig.txTimeout) });
       return rig;

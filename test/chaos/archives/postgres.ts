@@ -13,7 +13,6 @@ export async function startPostgresArchive() {
   }
   return Object.assign(server, {
     properties: { 'postgres.url': connectionString },
-    query,
 
     async *rowsOf(type) {
       for (const { _spaceunit_stamp, ...row } of await query(`SELECT * FROM "${type}"`)) {

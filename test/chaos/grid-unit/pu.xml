@@ -14,6 +14,7 @@
     <os-core:space-type type-name="Tweet"><os-core:id property="Id"/></os-core:space-type>
     <os-core:space-type type-name="Reading"><os-core:id property="Id"/></os-core:space-type>
     <os-core:space-type type-name="Trade"><os-core:id property="Id"/></os-core:space-type>
+    <os-core:space-type type-name="Payment"><os-core:id property="Id"/></os-core:space-type>
     <os-core:space-type type-name="Step">
       <os-core:id property="Id"/>
       <os-core:routing property="Group"/>

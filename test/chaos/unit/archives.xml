@@ -10,6 +10,8 @@
   <os-archive:cassandra-archive-handler id="cassandra" hosts="${cassandra.hosts}" keyspace="chaos" replication="1"/>
   <os-archive:parquet-archive-handler id="parquet" url="${s3.url}" endpoint="${s3.endpoint}" max-wait="300"
                                       access-key-id="${s3.key}" secret-access-key="${s3.secret}"/>
+  <os-core:sql-data-source id="database" url="${postgres.url}"/>
+  <os-archive:sql-archive-handler id="postgres" data-source="database"/>
 
   <!-- The transaction timeout is shorter than a long freeze, so that abandoned batches reach the database late. -->
   <os-archive:archive-container id="TweetArchiver" giga-space="gigaSpace" archive-handler="mongo"
@@ -36,6 +38,12 @@
                                 recovery-interval="1000">
     <os-archive:tx-support tx-manager="transactionManager" tx-timeout="${tx.timeout}"/>
     <os-core:sql-query class-name="Trade" where="Revision &gt; 0"/>
+  </os-archive:archive-container>
+
+  <os-archive:archive-container id="PaymentArchiver" giga-space="gigaSpace" archive-handler="postgres"
+                                batch-size="200" concurrent-consumers="3" recovery-interval="1000">
+    <os-archive:tx-support tx-manager="transactionManager" tx-timeout="${tx.timeout}"/>
+    <os-core:sql-query class-name="Payment" where="Revision &gt; 0"/>
   </os-archive:archive-container>
 
 </beans>
