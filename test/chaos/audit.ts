@@ -14,7 +14,8 @@ export const FINDINGS = {
 export async function audit(rig, ledgers, leftovers) {
   const findings = Object.fromEntries(Object.keys(FINDINGS).map((finding) => [finding, []]));
   let rows = 0;
-  for (const { type, storedAs = type, archive, grouped } of rig.streams) {
+  const copies = rig.streams.flatMap((one) => (one.alsoIn ? [one, { ...one, archive: one.alsoIn }] : one));
+  for (const { type, storedAs = type, archive, grouped } of copies) {
     const { sent, acknowledged } = ledgers[type];
     const note = (finding, id) => findings[finding].push(`${type} ${id}`);
     const unseen = new Set(acknowledged.keys());

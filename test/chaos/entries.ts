@@ -1,9 +1,9 @@
 // What a chaos run writes. An entry's content follows from its id and revision, so the audit can check every property.
 
-/** The types in unit/pu.xml, and the archive that each goes to. */
+/** The types in unit/pu.xml, and the archive, or the two, that each goes to. */
 export const STREAMS = [
   { type: 'Tweet', archive: 'MongoDB' },
-  { type: 'Reading', archive: 'Cassandra' },
+  { type: 'Reading', archive: 'Cassandra', alsoIn: 'MongoDB' },
   { type: 'Step', archive: 'MongoDB', grouped: true },
   { type: 'Trade', archive: 'S3' },
   { type: 'Payment', archive: 'PostgreSQL' },

@@ -21,7 +21,7 @@
     <os-core:sql-query class-name="Tweet" where="Revision &gt; 0"/>
   </os-archive:archive-container>
 
-  <os-archive:archive-container id="ReadingArchiver" giga-space="gigaSpace" archive-handler="cassandra"
+  <os-archive:archive-container id="ReadingArchiver" giga-space="gigaSpace" archive-handler="cassandra, mongo"
                                 batch-size="200" concurrent-consumers="3" recovery-interval="1000">
     <os-archive:tx-support tx-manager="transactionManager" tx-timeout="${tx.timeout}"/>
     <os-core:sql-query class-name="Reading" where="Revision &gt; 0"/>
