@@ -10,8 +10,8 @@ import { applyAll, Blocked } from './apply.js';
 import { type Operation, type OperationCodec, operationIn } from './operations.js';
 
 const BATCH_SIZE = 1000;
-/** How long to wait for a lock, in milliseconds. A batch holds locks of its own, which others may be waiting for. */
-const LOCK_WAIT = { alone: 2000, inBatch: 250 };
+/** How long a batch waits for a lock, in milliseconds. It holds locks of its own, which others may be waiting for. */
+const LOCK_WAIT = 2000;
 
 const TERMS = { timeout: DEFAULT_TRANSACTION_TIMEOUT, setting: 'forwarding', manager: undefined };
 
@@ -47,8 +47,7 @@ export class Incoming {
     try {
       operations = await this.#claim(transaction, max);
       if (operations.length === 0) return false;
-      const timeout = operations.length === 1 ? LOCK_WAIT.alone : LOCK_WAIT.inBatch;
-      const refused = await applyAll(operations, { store, types, transaction, timeout });
+      const refused = await applyAll(operations, { store, types, transaction, timeout: LOCK_WAIT });
       const parking = { containerName: parkingNameOf(name), attempts: 1, parkedAt: new Date() };
       const park = [...refused].map(([{ stored }, error]) => ({ ...parking, entry: stored, error }));
       await transaction.settle({ concerns: () => true, park });
