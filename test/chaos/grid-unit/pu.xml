@@ -4,12 +4,12 @@
        xmlns:os-events="http://www.openspaces.org/schema/events"
        xmlns:os-archive="http://www.openspaces.org/schema/archive">
 
-  <os-core:mongo-data-source id="database" url="${mongo.uri}" db="chaos">
+  <os-core:mongo-data-source id="rows" url="${mongo.uri}" db="chaos">
     <os-core:mapping type-name="Account"/>
     <os-core:mapping type-name="Total"/>
   </os-core:mongo-data-source>
 
-  <os-core:embedded-space id="space" space-name="chaos" space-data-source="database" space-sync-endpoint="database"
+  <os-core:embedded-space id="space" space-name="chaos" space-data-source="rows" space-sync-endpoint="rows"
                           usage="${usage:read-write}">
     <os-core:space-type type-name="Tweet"><os-core:id property="Id"/></os-core:space-type>
     <os-core:space-type type-name="Reading"><os-core:id property="Id"/></os-core:space-type>
