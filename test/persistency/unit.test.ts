@@ -234,10 +234,13 @@ describe('persistency in a unit', function () {
     it(`gives the command that installs ${driver}`, async () => {
       const hide = `export const resolve = (name, context, next) => next(name === '${driver}' ? 'not-installed' : name, context)`;
       const script = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hide)}`)});
-        const { SqlDataSource } = await import('spaceunit');
-        await new SqlDataSource({ url: '${scheme}://127.0.0.1/unused' }).synchronize([], {}).catch((error) => console.log(error.message));`;
+        const { SpaceDocument, SqlArchiveOperationHandler, SqlDataSource } = await import('spaceunit');
+        const dataSource = new SqlDataSource({ url: '${scheme}://127.0.0.1/unused' });
+        const say = (error) => console.log(error.message);
+        await dataSource.synchronize([], {}).catch(say);
+        await new SqlArchiveOperationHandler({ dataSource }).archive([new SpaceDocument('A', { id: 1 })]).catch(say);`;
       const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script]);
-      expect(stdout).to.include(`Run: npm install ${driver}\n`);
+      expect(stdout.match(/Run: .*/g)).to.eql(Array(2).fill(`Run: npm install ${driver}`));
     });
   }
 });
