@@ -8,11 +8,18 @@ import { rateOf, report } from './harness.js';
 
 const [BATCH, IN_FLIGHT] = [1000, 4];
 
+async function figuresOf(total, work) {
+  const before = process.cpuUsage();
+  const rate = await rateOf(total, work);
+  const { user, system } = process.cpuUsage(before);
+  return { rate, cpu: (user + system) / total };
+}
+
 async function handWritten({ address, topic, uri, total }) {
   const client = await new MongoClient(uri, { writeConcern: { w: 1, journal: true } }).connect();
   const collection = client.db('bench').collection('Tweet');
   const consumer = new Consumer({ clientId: 'bench', groupId: randomUUID(), bootstrapBrokers: [address] });
-  const rate = await rateOf(total, async () => {
+  return figuresOf(total, async () => {
     const fetching = { maxBytes: 2 ** 20, maxWaitTime: 500 };
     const stream = await consumer.consume({ ...fetching, topics: [topic], mode: 'earliest', autocommit: false });
     const inFlight = [];
@@ -31,7 +38,6 @@ async function handWritten({ address, topic, uri, total }) {
     }
     await Promise.all(inFlight);
   });
-  return { rate };
 }
 
 async function unit({ address, topic, uri, total }, dataDir) {
@@ -47,12 +53,12 @@ async function unit({ address, topic, uri, total }, dataDir) {
     </os-archive:archive-container>`;
   const started = await startUnit(xml, {}, { dataDir });
   const archiver = started.getBean(ArchivePollingContainer);
-  const rate = await rateOf(total, async () => {
+  const figures = await figuresOf(total, async () => {
     await started.getBean('kafka').start();
     while (archiver.stats().archived < total) await sleep(10);
   });
   await started.stop();
-  return { rate };
+  return figures;
 }
 
 await report((name, given) =>

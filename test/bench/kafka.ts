@@ -38,7 +38,10 @@ try {
   };
   const names = ['hand-written', 'spaceunit', 'spaceunit-in-memory'];
   const figures = await medians(Object.fromEntries(names.map((name) => [name, contender(name)])));
-  printFigures(`${TOTAL.toLocaleString('en')} records from Kafka to MongoDB: records a second`, figures);
+  printFigures(
+    `${TOTAL.toLocaleString('en')} records from Kafka to MongoDB: records a second, and CPU µs a record`,
+    figures,
+  );
   for (const name of names.slice(1)) {
     printRatio(`${name} / hand-written`, figures[name].rate / figures['hand-written'].rate, { atLeast: 0.7 });
   }

@@ -58,8 +58,21 @@ export class Assignment {
     await this.commit();
   }
 
-  /** Sends a fetch to each leader that has none, and returns all that are under way. */
-  async fetch(): Promise<Promise<{ node: number; pages: CursorPage[] }>[]> {
+  /** The next answer of any leader. Undefined if there are no partitions. */
+  async nextPages(): Promise<CursorPage[] | undefined> {
+    await this.#sendFetches();
+    if (this.#fetches.size === 0) return undefined;
+    const { node, pages } = await Promise.race(this.#fetches.values());
+    if (this.isRevoked) return [];
+    this.#fetches.delete(node);
+    for (const { cursor, end } of pages) Object.assign(cursor, { fetched: end, isFetching: false });
+    // The next records come while these are being stored.
+    await this.#sendFetches();
+    return pages;
+  }
+
+  /** To each leader that has none under way. */
+  async #sendFetches(): Promise<void> {
     const { topics } = await this.#retrying(() => this.client.metadata({ topics: this.client.topics.current }));
     const free = [...this.#cursors.values()].filter(({ isFetching }) => !isFetching);
     const leaderOf = ({ topic, partition }: Cursor): number => topics.get(topic)!.partitions[partition]!.leader;
@@ -75,13 +88,6 @@ export class Assignment {
       fetching.catch(() => {});
       this.#fetches.set(node, fetching);
     }
-    return [...this.#fetches.values()];
-  }
-
-  /** Frees a leader for its next fetch. */
-  take(node: number, pages: readonly CursorPage[]): void {
-    this.#fetches.delete(node);
-    for (const { cursor, end } of pages) Object.assign(cursor, { fetched: end, isFetching: false });
   }
 
   noteStored({ topic, partition, offset }: KafkaRecord): void {

@@ -110,14 +110,7 @@ export class Member {
     if (assignment?.isRevoked !== false) return this.#changed.wait(IDLE_WAIT / 10).then(() => []);
     // A broker starts no rebalance for a new partition.
     if ((await this.#countPartitions()) !== this.#partitions) return this.#join().then(() => []);
-    const fetches = await assignment.fetch();
-    if (fetches.length === 0) return this.#changed.wait(IDLE_WAIT).then(() => []);
-    const { node, pages } = await Promise.race(fetches);
-    if (assignment.isRevoked) return [];
-    assignment.take(node, pages);
-    // The next records come while these are being stored.
-    void (await assignment.fetch());
-    return pages;
+    return (await assignment.nextPages()) ?? this.#changed.wait(IDLE_WAIT).then(() => []);
   }
 
   async #begin(): Promise<void> {
