@@ -1,8 +1,9 @@
+import { addAbortListener } from 'node:events';
 import type { Duplex } from 'node:stream';
 import mysql from 'mysql2';
 import { toJson } from '../shared/json.js';
 import type { Properties } from '../../query/syntax.js';
-import type { TablePath } from '../mapping.js';
+import type { CellFault, TablePath } from '../mapping.js';
 import { type Decoder, DECODERS } from '../shared/column-types.js';
 import { integerOf, ValueError } from '../shared/values.js';
 import { holdsJsonText, kindIn } from '../sql/archive/kinds.js';
@@ -10,8 +11,9 @@ import type { ResultColumn, ServerSession, ServerTable } from '../sql/dialect.js
 import { compilerOf, ids, MysqlQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { integerParameterOf, parameterOf } from '../sql/values.js';
+import { TextCheck } from './text-check.js';
 
-const { TINY, SHORT, INT24, LONG, LONGLONG, BIT, DATE, DATETIME, TIMESTAMP, JSON: JSON_TEXT } = mysql.Types;
+const { TINY, SHORT, INT24, LONG, LONGLONG, FLOAT, BIT, DATE, DATETIME, TIMESTAMP, JSON: JSON_TEXT } = mysql.Types;
 
 // Without a strict mode the server cuts a value to fit. A long pause in reading is the space at work.
 const SETTINGS = sql`set time_zone = '+00:00', net_write_timeout = 3600,
@@ -70,14 +72,25 @@ export class MysqlSession implements ServerSession {
     });
   }
 
-  async *stream(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
+  async *stream(select: Sql, fetchSize: number, fault: CellFault): AsyncGenerator<Properties[]> {
+    const check = new TextCheck(select);
+    // As text, the server sends six digits of a float. A prepared statement gets all its bits.
+    const method = (await this.describe(select)).some(({ decode }) => decode === shortestFloat) ? 'execute' : 'query';
+    const rows: Properties[] = [];
+    for await (const row of this.#rowsOf(method, select, fetchSize)) {
+      check.note(row);
+      if (rows.push(row) === fetchSize) yield rows.splice(0);
+    }
+    await check.verify((statement) => this.#rowsOf('query', statement, fetchSize), fault);
+    yield rows;
+  }
+
+  #rowsOf(method: 'query' | 'execute', select: Sql, highWaterMark: number): AsyncIterable<Properties> {
     const { signal } = this.#lost;
     signal.throwIfAborted();
-    const stream = this.#connection.query(compile(select).sql).stream({ highWaterMark: fetchSize });
-    signal.addEventListener('abort', () => stream.destroy(signal.reason as Error));
-    const rows: Properties[] = [];
-    for await (const row of stream) if (rows.push(row as Properties) === fetchSize) yield rows.splice(0);
-    yield rows;
+    const stream = this.#connection[method](compile(select).sql).stream({ highWaterMark });
+    const listener = addAbortListener(signal, () => stream.destroy(signal.reason as Error));
+    return stream.once('close', () => listener[Symbol.dispose]());
   }
 
   async tableOf(path: TablePath): Promise<ServerTable> {
@@ -122,7 +135,17 @@ function flagOf(value: unknown): unknown {
   return number === 0 || number === 1 ? number === 1 : number;
 }
 
+/** The number with the fewest digits that is the same float, such as 0.1 for 0.10000000149011612. */
+function shortestFloat(value: unknown): number {
+  for (let digits = 6; digits <= 9; digits++) {
+    const short = Number((value as number).toPrecision(digits));
+    if (Math.fround(short) === value) return short;
+  }
+  return value as number;
+}
+
 function decoderOf(type: number): Decoder | undefined {
+  if (type === FLOAT) return shortestFloat;
   if (type === LONGLONG) return (value) => integerOf(value as string);
   return [DATE, DATETIME, TIMESTAMP].includes(type) ? DECODERS.date : undefined;
 }

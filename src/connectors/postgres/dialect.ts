@@ -12,10 +12,12 @@ const OUTAGE = /^(08|25|40|53|55006|55P|57|58|72|F0|HV|XX)/;
 const SETUP_FAULT = /^(0A|28|3D|3F|42|55)/;
 
 /** What the server refuses is the fault of the data, unless it says otherwise. A trigger may choose any code. */
-function kindOf({ code = '', routine, where = '' }: pg.DatabaseError) {
+function kindOf({ code = '', routine, where = '', position }: pg.DatabaseError, isOfRows: boolean) {
   // The input function of a type may give any code too, such as that of a syntax error.
   if (/^(unnamed portal parameter \$|COPY .*, column )/m.test(where) && /^(0A|3F|42|XX000)/.test(code))
     return EntryRejectedError;
+  // A syntax error that points into no statement is about a value, which an index or a constraint has parsed.
+  if (isOfRows && code === '42601' && !position && !where) return EntryRejectedError;
   if (OUTAGE.test(code)) return UnavailableError;
   // A RAISE, and a policy of row security.
   if (routine === 'exec_stmt_raise' || routine === 'ExecWithCheckOptions') return EntryRejectedError;
@@ -38,8 +40,8 @@ export function dialect({ target, location, connectTimeout }: SqlSettings): SqlD
       connections: 8,
     },
     isNoInteger: (column) => sql`${column} is null`,
-    explain(cause) {
-      const Fault = cause instanceof pg.DatabaseError ? kindOf(cause) : UnavailableError;
+    explain(cause, isOfRows = false) {
+      const Fault = cause instanceof pg.DatabaseError ? kindOf(cause, isOfRows) : UnavailableError;
       const reason = messageOf(cause) || String((cause as NodeJS.ErrnoException).code);
       return new Fault(`${location} ${Fault === UnavailableError ? 'is unavailable' : 'refused'}: ${reason}`, {
         cause,

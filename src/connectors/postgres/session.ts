@@ -2,7 +2,7 @@ import pg from 'pg';
 import { toJson } from '../shared/json.js';
 import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
-import type { TablePath } from '../mapping.js';
+import type { CellFault, TablePath } from '../mapping.js';
 import { integerOf, ValueError } from '../shared/values.js';
 import type { ResultColumn, ServerColumn, ServerSession, ServerTable } from '../sql/dialect.js';
 import { compilerOf, PostgresQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
@@ -61,9 +61,17 @@ const columnsOf = (table: string) => sql`
   from pg_attribute join pg_type on pg_type.oid = atttypid left join pg_attrdef on adrelid = attrelid and adnum = attnum
   where attrelid = ${table}::regclass and attnum > 0 and not attisdropped order by attnum`;
 
-/** COPY ignores rules, and refuses row security. */
-const takesCopy = (table: string) =>
-  sql`select 1 from pg_class where oid = ${table}::regclass and not relhasrules and not relrowsecurity`;
+// COPY ignores rules, and refuses row security. A rule may refuse RETURNING, and a partition has triggers of its own.
+const traitsOf = (table: string) => sql`
+  select not relhasrules and not relrowsecurity as "takesCopy",
+    not relhasrules and (relrowsecurity or relhastriggers or relhassubclass) as "maySkip"
+  from pg_class where oid = ${table}::regclass`;
+
+/** The CASE gives the parameter the column's type. Not every type has an equality, but each has a text. */
+const holds = (column: Sql, parameter: unknown) =>
+  sql`(case when false then ${column} else ${parameter} end)::text collate "C" is not distinct from ${column}::text`;
+
+const INVALID_BYTES = '22021';
 
 /** A value of jsonb has room for twice as much, and so has a string for its escapes. */
 const MOST_BYTES = 2 ** 27;
@@ -108,7 +116,7 @@ export class PostgresSession implements ServerSession {
   async open(): Promise<void> {
     await this.#client.connect();
     this.#isConnected = true;
-    await this.run(sql`set datestyle = iso; set cursor_tuple_fraction = 1`);
+    await this.run(sql`set datestyle = iso; set extra_float_digits = 3; set cursor_tuple_fraction = 1`);
   }
 
   async run(statement: Sql | Statement): Promise<Properties[]> {
@@ -132,7 +140,24 @@ export class PostgresSession implements ServerSession {
     }));
   }
 
-  async *stream(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
+  async *stream(select: Sql, fetchSize: number, fault: CellFault): AsyncGenerator<Properties[]> {
+    try {
+      yield* this.#fetch(select, fetchSize);
+    } catch (error) {
+      if (!(error instanceof pg.DatabaseError) || error.code !== INVALID_BYTES) throw error;
+      // A database in SQL_ASCII holds any bytes. The server names no row, but sends them unchecked in that encoding.
+      await this.run(sql`rollback; set client_encoding = sql_ascii`);
+      for await (const rows of this.#fetch(select, fetchSize)) {
+        for (const row of rows) {
+          const column = Object.keys(row).find((name) => typeof row[name] === 'string' && row[name].includes('\uFFFD'));
+          if (column !== undefined) throw fault(row, column, 'has text that is not UTF-8');
+        }
+      }
+      throw error;
+    }
+  }
+
+  async *#fetch(select: Sql, fetchSize: number): AsyncGenerator<Properties[]> {
     await this.run(sql`begin read only; declare entries no scroll cursor for ${select}`);
     const fetch = () => this.run(sql`fetch ${sql.lit(fetchSize)} from entries`);
     for (let rows = await fetch(); rows.length > 0;) {
@@ -155,9 +180,10 @@ export class PostgresSession implements ServerSession {
       encode: encoderOf(typeId, category === 'A'),
     }));
     const keys = (await this.run(keysOf(name))).map(({ names }) => names as string[]);
+    const [{ takesCopy, maySkip } = {}] = await this.run(traitsOf(name));
     // The driver spells an array only as a parameter.
-    const takesBulk = rows.every(({ category }) => category !== 'A') && (await this.run(takesCopy(name))).length > 0;
-    return { columns, keys, takesBulk, mostBytes: MOST_BYTES };
+    const takesBulk = takesCopy === true && rows.every(({ category }) => category !== 'A');
+    return { columns, keys, takesBulk, mostBytes: MOST_BYTES, holds: maySkip ? holds : undefined };
   }
 
   async close(): Promise<void> {
@@ -177,11 +203,20 @@ function inRange(time: unknown): unknown {
 
 function encoderOf(type: number, isArray: boolean): (value: unknown) => unknown {
   if ([JSON_TEXT, JSONB].includes(type)) return toJson;
-  if (![JSON_ARRAY, JSONB_ARRAY].includes(type)) return isArray ? elementsOf : parameterOf;
+  if (![JSON_ARRAY, JSONB_ARRAY].includes(type)) return isArray ? elementsOf : scalarOf;
   return (value) =>
     Array.isArray(value) ? value.map((item) => (item == null ? null : toJson(item))) : parameterOf(value);
 }
 
 function elementsOf(value: unknown): unknown {
-  return Array.isArray(value) ? value.map((item) => (item == null ? null : elementsOf(item))) : parameterOf(value);
+  return Array.isArray(value) ? value.map((item) => (item == null ? null : elementsOf(item))) : scalarOf(value);
+}
+
+/** PostgreSQL takes no sign before a year, and has no year 0. */
+function scalarOf(value: unknown): unknown {
+  const parameter = parameterOf(value);
+  if (!(value instanceof Date)) return parameter;
+  const year = value.getUTCFullYear();
+  const rest = String(parameter).replace(/^[+-]?\d+/, '');
+  return `${String(year > 0 ? year : 1 - year).padStart(4, '0')}${rest}${year > 0 ? '' : ' BC'}`;
 }

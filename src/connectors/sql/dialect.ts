@@ -45,6 +45,8 @@ export interface SqlTable {
   readonly keys: readonly (readonly string[])[];
   /** Follows INSERT and UPDATE, if the table would otherwise settle a conflict in silence. */
   readonly onConflict?: Sql | undefined;
+  /** For a table whose triggers or policies may skip a row in silence: the condition that a column has a value. */
+  readonly holds?: ((column: Sql, parameter: unknown) => Sql) | undefined;
 }
 
 export interface ServerColumn extends TableColumn {

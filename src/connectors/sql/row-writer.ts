@@ -22,78 +22,90 @@ export interface KeyedRow extends Keyed {
   readonly cells: ReadonlyMap<string, unknown>;
 }
 
-/** Finds and writes the rows of one table by their exact ids, many to a statement. */
+/**
+ * Finds and writes the rows of one table by their exact ids, many to a statement. A write gives back the rows that a
+ * trigger or a policy may have skipped.
+ */
 export class RowWriter {
   readonly #name: Sql;
   readonly #onConflict: Sql;
+  readonly #maySkip: boolean;
 
   constructor(
     path: TablePath,
-    { onConflict = sql`` }: SqlTable,
+    { onConflict = sql``, holds }: SqlTable,
     private readonly key: Key,
     private readonly dialect: SqlDialect,
     private readonly run: (statement: Sql) => Promise<Properties[]>,
   ) {
     this.#name = sql.id(...path);
     this.#onConflict = onConflict;
+    this.#maySkip = holds !== undefined;
   }
 
-  /** The rows that exist, each with these columns. */
+  /** The rows that exist, each with these columns. They must also meet a `condition`. */
   async find<Target extends Keyed>(
     targets: readonly Target[],
     columns: readonly string[],
+    condition = sql`true`,
   ): Promise<Map<Target, Properties>> {
     const found = new Map<Target, Properties>();
     for (const chunk of chunksOfIds(targets)) {
       const place = sql`${this.key.choose(idsOf(chunk), (at) => sql.lit(at))} as _spaceunit_place`;
       const list = sql.join([place, ...columns.map((name) => sql.id(name))]);
-      for (const row of await this.run(sql`select ${list} from ${this.#name} where ${this.key.like(idsOf(chunk))}`)) {
+      const select = sql`select ${list} from ${this.#name} where ${this.key.like(idsOf(chunk))} and ${condition}`;
+      for (const row of await this.run(select)) {
         if (row._spaceunit_place !== null) found.set(chunk[Number(row._spaceunit_place)]!, row);
       }
     }
     return found;
   }
 
-  async delete(targets: readonly Keyed[]): Promise<void> {
-    for (const chunk of chunksOfIds(targets)) {
-      await this.run(sql`delete from ${this.#name} where ${this.key.among(idsOf(chunk))}`);
-    }
+  delete<Target extends Keyed>(targets: readonly Target[]): Promise<Target[]> {
+    return this.#write(
+      chunksOfIds(targets),
+      (chunk) => sql`delete from ${this.#name} where ${this.key.among(idsOf(chunk))}`,
+    );
   }
 
   /** The row of an id that differs only in case, or the like, makes this fail on the key. */
-  async insert(rows: readonly KeyedRow[]): Promise<void> {
+  insert<Row extends KeyedRow>(rows: readonly Row[]): Promise<Row[]> {
     const fits = (chunk: readonly KeyedRow[], row: KeyedRow) =>
       (chunk.length + 1) * row.cells.size <= MOST_PARAMETERS && haveSameColumns(chunk[0]!, row);
-    for (const chunk of chunksOf(rows, MOST_BYTES, bytesOf, fits)) {
+    return this.#write(chunksOf(rows, MOST_BYTES, bytesOf, fits), (chunk) => {
       const names = [...chunk[0]!.cells.keys()];
       const values = chunk.map(({ cells }) => sql`(${sql.join(names.map((name) => cells.get(name)))})`);
-      await this.run(
-        sql`insert ${this.#onConflict} into ${this.#name} (${ids(names)}) ${this.dialect.values} ${sql.join(values)}`,
-      );
-    }
+      return sql`insert ${this.#onConflict} into ${this.#name} (${ids(names)}) ${this.dialect.values} ${sql.join(values)}`;
+    });
   }
 
   /** One statement sets one list of columns, so that no trigger or privilege of another column comes into play. */
-  async update(rows: readonly KeyedRow[]): Promise<void> {
+  update<Row extends KeyedRow>(rows: readonly Row[]): Promise<Row[]> {
     const signatureOf = ({ cells }: KeyedRow) =>
       Array.from(cells, ([name, cell]) => `${name}\0${Number(cell === DEFAULT)}`)
         .sort()
         .join();
-    for (const group of groupBy(
-      rows.filter(({ cells }) => cells.size > 0),
-      signatureOf,
-    ).values()) {
-      const names = [...group[0]!.cells.keys()];
+    const changed = rows.filter(({ cells }) => cells.size > 0);
+    const chunks = [...groupBy(changed, signatureOf).values()].flatMap((group) => {
       const keySize = this.key.columns.length;
-      const width = names.length * (keySize + 1) + 2 * keySize;
+      const width = group[0]!.cells.size * (keySize + 1) + 2 * keySize;
       const fits = ({ length }: readonly KeyedRow[]) => length < MOST_IDS && (length + 1) * width <= MOST_PARAMETERS;
-      for (const chunk of chunksOf(group, MOST_BYTES, bytesOf, fits)) {
-        const settings = names.map((name) => sql`${sql.id(name)} = ${this.#valueFor(name, chunk)}`);
-        await this.run(
-          sql`update ${this.#onConflict} ${this.#name} set ${sql.join(settings)} where ${this.key.among(idsOf(chunk))}`,
-        );
-      }
+      return chunksOf(group, MOST_BYTES, bytesOf, fits);
+    });
+    return this.#write(chunks, (chunk) => {
+      const settings = [...chunk[0]!.cells.keys()].map((name) => sql`${sql.id(name)} = ${this.#valueFor(name, chunk)}`);
+      return sql`update ${this.#onConflict} ${this.#name} set ${sql.join(settings)} where ${this.key.among(idsOf(chunk))}`;
+    });
+  }
+
+  async #write<Row>(chunks: readonly Row[][], statementFor: (chunk: Row[]) => Sql): Promise<Row[]> {
+    const short: Row[][] = [];
+    for (const chunk of chunks) {
+      const statement = statementFor(chunk);
+      if (!this.#maySkip) await this.run(statement);
+      else if ((await this.run(sql`${statement} returning 1`)).length < chunk.length) short.push(chunk);
     }
+    return short.flat();
   }
 
   #valueFor(column: string, rows: readonly KeyedRow[]): unknown {

@@ -5,8 +5,11 @@ import { encoding, type RecordedChange, type Run } from '../tables.js';
 import { archiveMapping } from './archived.js';
 import type { SqlDialect, SqlTable, TableColumn } from './dialect.js';
 import { Key } from './keys.js';
-import type { Sql } from './kysely.js';
+import { type Sql, sql } from './kysely.js';
 import { type Keyed, type KeyedRow, RowWriter } from './row-writer.js';
+import { enclosed } from './select.js';
+
+const SKIPPED = 'a trigger or a policy of its table has skipped the change';
 
 interface Target extends Keyed {
   readonly change: RecordedChange;
@@ -39,7 +42,7 @@ export class RunWriter {
   }
 
   async write(): Promise<void> {
-    if (this.#targets[0]!.change.operation === 'remove') return this.#rows.delete(this.#targets);
+    if (this.#targets[0]!.change.operation === 'remove') return this.#delete();
     const identities = this.table.columns.filter(({ isIdentity }) => isIdentity).map(({ name }) => name);
     const found = await this.#rows.find(this.#targets, identities);
     const inserts: Row[] = [];
@@ -50,18 +53,36 @@ export class RunWriter {
       (stored ? updates : inserts).push({ ...target, cells });
     }
     await this.#insert(inserts);
-    await this.#rows.update(updates);
+    await this.#update(updates);
   }
 
+  /** A trigger may mark the row in place of deleting it, which will do if the mapping then leaves it out. */
+  async #delete(): Promise<void> {
+    const { where, query } = this.#mapping;
+    const doubtful = await this.#rows.delete(this.#targets);
+    const [kept] = (await this.#rows.find(doubtful, [], where && !query ? enclosed(where) : undefined)).keys();
+    refuse(kept, SKIPPED);
+  }
+
+  /** A trigger may skip an update that would change nothing. */
+  async #update(rows: readonly Row[]): Promise<void> {
+    for (const row of await this.#rows.update(rows)) {
+      const conditions = Array.from(row.cells, ([name, cell]) => this.table.holds!(sql.id(name), cell));
+      const found = await this.#rows.find([row], [], sql.join(conditions, sql` and `));
+      if (found.size === 0) refuse(row, SKIPPED);
+    }
+  }
+
+  /** A trigger may put the row into a table that inherits from this one. */
   async #insert(rows: readonly Row[]): Promise<void> {
-    await this.#rows.insert(rows);
-    const doubtful = rows.filter(({ id }) => this.#key.mayAlter(id));
-    const found = await this.#rows.find(doubtful, []);
-    const altered = doubtful.find((row) => !found.has(row));
-    if (!altered) return;
-    encoding(altered.change, () => {
-      throw new ValueError('its column would pad, trim or respell the id, and the row would load under another');
-    });
+    refuse(await this.#missingAmong(await this.#rows.insert(rows)), SKIPPED);
+    const altered = await this.#missingAmong(rows.filter(({ id }) => this.#key.mayAlter(id)));
+    refuse(altered, 'its column would pad, trim or respell the id, and the row would load under another');
+  }
+
+  async #missingAmong(rows: readonly Row[]): Promise<Row | undefined> {
+    const found = await this.#rows.find(rows, []);
+    return rows.find((row) => !found.has(row));
   }
 
   /** A new row gets every property, and one that exists those that have changed. Other columns are left to the database. */
@@ -88,4 +109,11 @@ export class RunWriter {
     }
     return cells;
   }
+}
+
+function refuse(target: Target | undefined, reason: string): void {
+  if (!target) return;
+  encoding(target.change, () => {
+    throw new ValueError(reason);
+  });
 }

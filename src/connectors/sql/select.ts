@@ -6,8 +6,9 @@ import type { ResultColumn, SqlDialect } from './dialect.js';
 import { type Sql, sql } from './kysely.js';
 
 /** A user's text goes in parentheses, for its OR, and ends its line, for its comment. */
+export const enclosed = (text: string): Sql => sql.raw(`(${text}${/--|#/.test(text) ? '\n' : ''})`);
+
 export function selectOf({ path, query, where }: Mapping, type: LoadedType, slice?: Sql): Sql {
-  const enclosed = (text: string): Sql => sql.raw(`(${text}${/--|#/.test(text) ? '\n' : ''})`);
   const conditions = [where, type.where].flatMap((text) => (text ? [enclosed(text)] : [])).concat(slice ?? []);
   const own = query?.replace(/;$/, '');
   if (own && conditions.length === 0) return sql.raw(own);
@@ -20,7 +21,7 @@ export function withoutRows(select: Sql): Sql {
   return sql`select * from (${select}\n) as q limit 0`;
 }
 
-/** The condition for this partition's rows, if the database can tell them. It also checks the mapped columns. */
+/** The condition for this partition's rows, if the database can tell them. It also checks the columns' names. */
 export function sliceOf(
   mapping: Mapping,
   { routingProperty, partitionNumber, numberOfPartitions }: Load,
@@ -28,6 +29,9 @@ export function sliceOf(
   dialect: SqlDialect,
 ): Sql | undefined {
   const names = columns.map(({ name }) => name);
+  const twice = names.find((name, at) => names.indexOf(name) !== at);
+  if (twice !== undefined)
+    throw new SpaceUnitError(`It has two columns "${twice}". Leave one out, or rename it with AS`);
   const missing = mapping.columns.find(({ name }) => !names.includes(name));
   if (missing) throw new SpaceUnitError(`It has no column "${missing.name}". There are: ${names.join(', ')}`);
   const property = routingProperty ?? usualIdAmong(names.map((name) => mapping.propertyOf(name)));

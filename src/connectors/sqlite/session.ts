@@ -105,7 +105,14 @@ export class SqliteSession implements SqlSession {
     // OR ABORT overrules a constraint that would skip the row or delete another, but also the statements of triggers.
     const settling = await this.run(sql`select 1 from sqlite_schema
       where type = 'table' and name = ${path.at(-1)} collate nocase and sql like '%on%conflict%'`);
-    return { columns: columns.map(columnOf), keys, onConflict: settling.length > 0 ? sql`or abort` : undefined };
+    const triggers = await this.run(sql`select 1 from sqlite_schema
+      where type = 'trigger' and tbl_name = ${path.at(-1)} collate nocase`);
+    return {
+      columns: columns.map(columnOf),
+      keys,
+      onConflict: settling.length > 0 ? sql`or abort` : undefined,
+      holds: triggers.length > 0 ? (column, parameter) => sql`${column} collate binary is ${parameter}` : undefined,
+    };
   }
 
   async schemaOf(path: TablePath): Promise<{ columns: ColumnInfo[]; keys: string[][]; isStrict: boolean }> {
