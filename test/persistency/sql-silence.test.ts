@@ -1,10 +1,10 @@
 // What a server skips or alters without an error.
 import { expect } from 'chai';
-import { InitialLoadError, SqlDataSource } from 'spaceunit';
+import { EntryRejectedError, InitialLoadError, SqlArchiveOperationHandler, SqlDataSource } from 'spaceunit';
 import { serverOrSkip } from '../support/servers/index.ts';
 import { expectRejection } from '../support/spaces.ts';
 import { DATABASES } from './databases.ts';
-import { closeAll, open, person } from './rig.ts';
+import { closeAll, open, person, until } from './rig.ts';
 
 const MAPPING = { type: 'Person', table: 'person' };
 
@@ -51,6 +51,18 @@ for (const kind of ['SQLite', 'PostgreSQL', 'MySQL', 'MariaDB']) {
       expect(await refusal(load({ query }))).to.match(/two columns "id"|Duplicate column name 'id'/);
     });
 
+    it('parks nothing while a table is missing', async () => {
+      await create([]);
+      const { space, gigaSpace, parked } = await load();
+      await db.run('alter table person rename to away');
+      await gigaSpace.write(person(1, { v: 'new' }));
+      await until(() => space.writeBehind.stats().lastError);
+      await db.run('alter table away rename to person');
+
+      expect(await parked()).to.deep.equal([]);
+      expect(await stored()).to.deep.equal(['1 new']);
+    });
+
     const skipping = SKIPPING[kind];
     if (skipping) {
       it('parks the changes that a trigger skips, and stores the others', async () => {
@@ -94,6 +106,37 @@ for (const kind of ['SQLite', 'PostgreSQL', 'MySQL', 'MariaDB']) {
 
         expect(await parked()).to.deep.equal([2, 3]);
         expect(await stored()).to.deep.equal(['1 new', '2 old', '3 old']);
+      });
+
+      it('takes a row that a trigger puts into an inheriting table for stored', async () => {
+        await create([]);
+        await db.run('create table part () inherits (person)');
+        await db.run(skipping('insert', 'true', 'insert into part values (new.*);'));
+        const { gigaSpace, parked } = await load();
+        await gigaSpace.write(person(1, { v: 'new' }));
+
+        expect(await parked()).to.deep.equal([]);
+        expect(await stored()).to.deep.equal(['1 new']);
+      });
+
+      it('rejects the entries that a trigger keeps out of an archive, also one that came after the first batch', async () => {
+        await create([]);
+        const dataSource = db.source([MAPPING]);
+        const handler = new SqlArchiveOperationHandler({ dataSource });
+        async function rejected(...entries) {
+          const { rejections } = await expectRejection(handler.archive(entries), EntryRejectedError);
+          return rejections.map(({ entry }) => entry.getProperty('id'));
+        }
+        try {
+          for (const id of [1, 2]) await handler.archive([person(id, { v: 'old' })]);
+          for (const event of ['insert', 'update']) await db.run(skipping(event, "new.v = 'bad'"));
+          expect(await rejected(person(3, { v: 'bad' }), person(4, { v: 'new' }))).to.deep.equal([3]);
+          expect(await rejected(person(1, { v: 'new' }), person(2, { v: 'bad' }))).to.deep.equal([2]);
+        } finally {
+          await handler.destroy();
+          await dataSource.destroy();
+        }
+        expect(await stored()).to.deep.equal(['1 new', '2 old', '4 new']);
       });
 
       it('parks a value in which an index finds a syntax error', async () => {

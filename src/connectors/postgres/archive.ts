@@ -1,8 +1,10 @@
 import pg from 'pg';
+import { EntryRejectedError } from '../../common/faults.js';
 import { digest, EXPIRY, OWN_TABLE } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
 import type { ArchiveDialect, ColumnChange, TableChange } from '../sql/archive/dialect.js';
 import { isNumber, type Kind } from '../sql/archive/kinds.js';
+import { SKIPPED } from '../sql/dialect.js';
 import { foldAscii } from '../sql/archive/names.js';
 import type { SqlSettings } from '../sql/dialect.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
@@ -84,8 +86,10 @@ export function archiveDialect(settings: SqlSettings): ArchiveDialect<PostgresSe
     async change(session, change) {
       await session.run(sql.join([sql`set local statement_timeout = 0`, ...statementsFor(change)], sql`; `));
     },
-    bulkInsert: (session, path, names, rows) =>
-      session.copy(sql`copy ${sql.id(...path)} (${ids(names)}) from stdin`, copyData(rows)),
+    async bulkInsert(session, path, names, rows) {
+      const taken = await session.copy(sql`copy ${sql.id(...path)} (${ids(names)}) from stdin`, copyData(rows));
+      if (taken < rows.length) throw new EntryRejectedError(SKIPPED);
+    },
     async deleteSome(session, path, condition, most) {
       const table = sql.id(...path);
       // Partitions repeat each other's ctids, so the condition is tested again.

@@ -13,8 +13,8 @@ const SETUP_FAULT = /^(0A|28|3D|3F|42|55)/;
 
 /** What the server refuses is the fault of the data, unless it says otherwise. A trigger may choose any code. */
 function kindOf({ code = '', routine, where = '', position }: pg.DatabaseError, isOfRows: boolean) {
-  // The input function of a type may give any code too, such as that of a syntax error.
-  if (/^(unnamed portal parameter \$|COPY .*, column )/m.test(where) && /^(0A|3F|42|XX000)/.test(code))
+  // The input function of a type may give any code too. So may that of a table's name, in a query of the catalog.
+  if (isOfRows && /^(unnamed portal parameter \$|COPY .*, column )/m.test(where) && /^(0A|3F|42|XX000)/.test(code))
     return EntryRejectedError;
   // A syntax error that points into no statement is about a value, which an index or a constraint has parsed.
   if (isOfRows && code === '42601' && !position && !where) return EntryRejectedError;

@@ -61,10 +61,9 @@ const columnsOf = (table: string) => sql`
   from pg_attribute join pg_type on pg_type.oid = atttypid left join pg_attrdef on adrelid = attrelid and adnum = attnum
   where attrelid = ${table}::regclass and attnum > 0 and not attisdropped order by attnum`;
 
-// COPY ignores rules, and refuses row security. A rule may refuse RETURNING, and a partition has triggers of its own.
+// COPY ignores rules, refuses row security, and does not count a row that a trigger puts into an inheriting table.
 const traitsOf = (table: string) => sql`
-  select not relhasrules and not relrowsecurity as "takesCopy",
-    not relhasrules and (relrowsecurity or relhastriggers or relhassubclass) as "maySkip"
+  select relhasrules as "hasRules", not (relhasrules or relrowsecurity or relhassubclass and relkind = 'r') as "takesCopy"
   from pg_class where oid = ${table}::regclass`;
 
 /** The CASE gives the parameter the column's type. Not every type has an equality, but each has a text. */
@@ -81,7 +80,7 @@ class CopyIn extends pg.Query {
   constructor(
     text: string,
     private readonly chunks: Iterable<Buffer>,
-    done: (error: Error | undefined) => void,
+    done: (error: Error | undefined, result: pg.QueryResult) => void,
   ) {
     super(text, done);
   }
@@ -124,9 +123,14 @@ export class PostgresSession implements ServerSession {
     return (await this.#client.query<Properties>(text, [...parameters])).rows;
   }
 
-  copy(statement: Sql, chunks: Iterable<Buffer>): Promise<void> {
+  /** Gives the number of rows that the table has taken. */
+  copy(statement: Sql, chunks: Iterable<Buffer>): Promise<number> {
     return new Promise((resolve, reject) => {
-      this.#client.query(new CopyIn(compile(statement).sql, chunks, (error) => (error ? reject(error) : resolve())));
+      this.#client.query(
+        new CopyIn(compile(statement).sql, chunks, (error, result) =>
+          error ? reject(error) : resolve(result.rowCount ?? 0),
+        ),
+      );
     });
   }
 
@@ -180,10 +184,11 @@ export class PostgresSession implements ServerSession {
       encode: encoderOf(typeId, category === 'A'),
     }));
     const keys = (await this.run(keysOf(name))).map(({ names }) => names as string[]);
-    const [{ takesCopy, maySkip } = {}] = await this.run(traitsOf(name));
+    const [{ takesCopy, hasRules } = {}] = await this.run(traitsOf(name));
     // The driver spells an array only as a parameter.
     const takesBulk = takesCopy === true && rows.every(({ category }) => category !== 'A');
-    return { columns, keys, takesBulk, mostBytes: MOST_BYTES, holds: maySkip ? holds : undefined };
+    // A rule may refuse RETURNING.
+    return { columns, keys, takesBulk, mostBytes: MOST_BYTES, holds: hasRules ? undefined : holds };
   }
 
   async close(): Promise<void> {

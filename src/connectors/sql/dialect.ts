@@ -3,6 +3,8 @@ import type { CellFault, TablePath } from '../mapping.js';
 import type { Decoder } from '../shared/column-types.js';
 import type { Compile, Sql, Statement } from './kysely.js';
 
+export const SKIPPED = 'a trigger or a policy of its table has skipped the change';
+
 export interface SqlSettings {
   /** What the driver is given: a URL, or SQLite's file. */
   readonly target: string;

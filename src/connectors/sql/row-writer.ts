@@ -24,12 +24,12 @@ export interface KeyedRow extends Keyed {
 
 /**
  * Finds and writes the rows of one table by their exact ids, many to a statement. A write gives back the rows that a
- * trigger or a policy may have skipped.
+ * trigger or a policy has skipped.
  */
 export class RowWriter {
   readonly #name: Sql;
   readonly #onConflict: Sql;
-  readonly #maySkip: boolean;
+  readonly #holds: SqlTable['holds'];
 
   constructor(
     path: TablePath,
@@ -40,7 +40,7 @@ export class RowWriter {
   ) {
     this.#name = sql.id(...path);
     this.#onConflict = onConflict;
-    this.#maySkip = holds !== undefined;
+    this.#holds = holds;
   }
 
   /** The rows that exist, each with these columns. They must also meet a `condition`. */
@@ -61,26 +61,36 @@ export class RowWriter {
     return found;
   }
 
-  delete<Target extends Keyed>(targets: readonly Target[]): Promise<Target[]> {
-    return this.#write(
+  /** The rows that do not exist. */
+  async missing<Target extends Keyed>(targets: readonly Target[], condition?: Sql): Promise<Target[]> {
+    const found = await this.find(targets, [], condition);
+    return targets.filter((target) => !found.has(target));
+  }
+
+  /** A trigger may mark a row in place of deleting it, which will do if the row then fails the condition `isLive`. */
+  async delete<Target extends Keyed>(targets: readonly Target[], isLive?: Sql): Promise<Target[]> {
+    const doubtful = await this.#write(
       chunksOfIds(targets),
       (chunk) => sql`delete from ${this.#name} where ${this.key.among(idsOf(chunk))}`,
     );
+    return [...(await this.find(doubtful, [], isLive)).keys()];
   }
 
   /** The row of an id that differs only in case, or the like, makes this fail on the key. */
-  insert<Row extends KeyedRow>(rows: readonly Row[]): Promise<Row[]> {
+  async insert<Row extends KeyedRow>(rows: readonly Row[]): Promise<Row[]> {
     const fits = (chunk: readonly KeyedRow[], row: KeyedRow) =>
       (chunk.length + 1) * row.cells.size <= MOST_PARAMETERS && haveSameColumns(chunk[0]!, row);
-    return this.#write(chunksOf(rows, MOST_BYTES, bytesOf, fits), (chunk) => {
+    const doubtful = await this.#write(chunksOf(rows, MOST_BYTES, bytesOf, fits), (chunk) => {
       const names = [...chunk[0]!.cells.keys()];
       const values = chunk.map(({ cells }) => sql`(${sql.join(names.map((name) => cells.get(name)))})`);
       return sql`insert ${this.#onConflict} into ${this.#name} (${ids(names)}) ${this.dialect.values} ${sql.join(values)}`;
     });
+    // A trigger may have put a row into a table that inherits from this one.
+    return this.missing(doubtful);
   }
 
   /** One statement sets one list of columns, so that no trigger or privilege of another column comes into play. */
-  update<Row extends KeyedRow>(rows: readonly Row[]): Promise<Row[]> {
+  async update<Row extends KeyedRow>(rows: readonly Row[]): Promise<Row[]> {
     const signatureOf = ({ cells }: KeyedRow) =>
       Array.from(cells, ([name, cell]) => `${name}\0${Number(cell === DEFAULT)}`)
         .sort()
@@ -92,17 +102,26 @@ export class RowWriter {
       const fits = ({ length }: readonly KeyedRow[]) => length < MOST_IDS && (length + 1) * width <= MOST_PARAMETERS;
       return chunksOf(group, MOST_BYTES, bytesOf, fits);
     });
-    return this.#write(chunks, (chunk) => {
+    const doubtful = await this.#write(chunks, (chunk) => {
       const settings = [...chunk[0]!.cells.keys()].map((name) => sql`${sql.id(name)} = ${this.#valueFor(name, chunk)}`);
       return sql`update ${this.#onConflict} ${this.#name} set ${sql.join(settings)} where ${this.key.among(idsOf(chunk))}`;
     });
+    // A trigger may skip an update that would change nothing.
+    const skipped: Row[] = [];
+    for (const row of doubtful) {
+      const given = [...row.cells].filter(([, cell]) => cell !== DEFAULT);
+      const conditions = given.map(([name, cell]) => this.#holds!(sql.id(name), cell));
+      skipped.push(...(await this.missing([row], sql.join([sql`true`, ...conditions], sql` and `))));
+    }
+    return skipped;
   }
 
+  /** Gives the rows of the statements that have touched fewer than they name. */
   async #write<Row>(chunks: readonly Row[][], statementFor: (chunk: Row[]) => Sql): Promise<Row[]> {
     const short: Row[][] = [];
     for (const chunk of chunks) {
       const statement = statementFor(chunk);
-      if (!this.#maySkip) await this.run(statement);
+      if (!this.#holds) await this.run(statement);
       else if ((await this.run(sql`${statement} returning 1`)).length < chunk.length) short.push(chunk);
     }
     return short.flat();

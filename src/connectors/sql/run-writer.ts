@@ -3,13 +3,11 @@ import type { Mapping } from '../mapping.js';
 import { ValueError } from '../shared/values.js';
 import { encoding, type RecordedChange, type Run } from '../tables.js';
 import { archiveMapping } from './archived.js';
-import type { SqlDialect, SqlTable, TableColumn } from './dialect.js';
+import { SKIPPED, type SqlDialect, type SqlTable, type TableColumn } from './dialect.js';
 import { Key } from './keys.js';
-import { type Sql, sql } from './kysely.js';
+import type { Sql } from './kysely.js';
 import { type Keyed, type KeyedRow, RowWriter } from './row-writer.js';
 import { enclosed } from './select.js';
-
-const SKIPPED = 'a trigger or a policy of its table has skipped the change';
 
 interface Target extends Keyed {
   readonly change: RecordedChange;
@@ -52,37 +50,15 @@ export class RunWriter {
       const cells = encoding(target.change, () => this.#cellsOf(target, stored));
       (stored ? updates : inserts).push({ ...target, cells });
     }
-    await this.#insert(inserts);
-    await this.#update(updates);
+    refuse(await this.#rows.insert(inserts), SKIPPED);
+    const altered = await this.#rows.missing(inserts.filter(({ id }) => this.#key.mayAlter(id)));
+    refuse(altered, 'its column would pad, trim or respell the id, and the row would load under another');
+    refuse(await this.#rows.update(updates), SKIPPED);
   }
 
-  /** A trigger may mark the row in place of deleting it, which will do if the mapping then leaves it out. */
   async #delete(): Promise<void> {
     const { where, query } = this.#mapping;
-    const doubtful = await this.#rows.delete(this.#targets);
-    const [kept] = (await this.#rows.find(doubtful, [], where && !query ? enclosed(where) : undefined)).keys();
-    refuse(kept, SKIPPED);
-  }
-
-  /** A trigger may skip an update that would change nothing. */
-  async #update(rows: readonly Row[]): Promise<void> {
-    for (const row of await this.#rows.update(rows)) {
-      const conditions = Array.from(row.cells, ([name, cell]) => this.table.holds!(sql.id(name), cell));
-      const found = await this.#rows.find([row], [], sql.join(conditions, sql` and `));
-      if (found.size === 0) refuse(row, SKIPPED);
-    }
-  }
-
-  /** A trigger may put the row into a table that inherits from this one. */
-  async #insert(rows: readonly Row[]): Promise<void> {
-    refuse(await this.#missingAmong(await this.#rows.insert(rows)), SKIPPED);
-    const altered = await this.#missingAmong(rows.filter(({ id }) => this.#key.mayAlter(id)));
-    refuse(altered, 'its column would pad, trim or respell the id, and the row would load under another');
-  }
-
-  async #missingAmong(rows: readonly Row[]): Promise<Row | undefined> {
-    const found = await this.#rows.find(rows, []);
-    return rows.find((row) => !found.has(row));
+    refuse(await this.#rows.delete(this.#targets, where && !query ? enclosed(where) : undefined), SKIPPED);
   }
 
   /** A new row gets every property, and one that exists those that have changed. Other columns are left to the database. */
@@ -111,7 +87,7 @@ export class RunWriter {
   }
 }
 
-function refuse(target: Target | undefined, reason: string): void {
+function refuse([target]: readonly Target[], reason: string): void {
   if (!target) return;
   encoding(target.change, () => {
     throw new ValueError(reason);

@@ -53,6 +53,7 @@ export class SqliteTable {
   /** Counts the changes to its columns. */
   revision = 0;
   #isStrict = false;
+  #maySkip = false;
   /** The columns and their names as they were at the savepoint, if a change awaits `settle`. */
   #before: [Column, string][] | undefined;
 
@@ -79,6 +80,7 @@ export class SqliteTable {
     }
     const { columns, keys, isStrict } = await session.schemaOf([name]);
     table.#isStrict = isStrict;
+    table.#maySkip = await session.maySkip(name);
     // The columns before the stamp are the user's.
     let isUsers = true;
     for (const column of columns.filter(({ hidden }) => !hidden)) {
@@ -113,6 +115,18 @@ export class SqliteTable {
       for (const [column, name] of before) column.name = name;
     }
     await this.session.run(sql`release columns`);
+  }
+
+  /** The places of the rows that a trigger has kept out. Each row has `width` values, which begin with its key and stamp. */
+  async skippedAmong(values: readonly unknown[], width: number): Promise<number[]> {
+    const skipped: number[] = [];
+    for (let from = 0; this.#maySkip && from < values.length; from += width) {
+      const id = this.key.map(({ name }, at) => sql`${sql.id(name)} = ${values[from + at]}`);
+      const found = await this.session.run(sql`select 1 from ${sql.id(this.name)}
+        where ${sql.join(id, sql` and `)} and ${sql.id(STAMP)} >= ${values[from + this.key.length]}`);
+      if (found.length === 0) skipped.push(from / width);
+    }
+    return skipped;
   }
 
   /** Refuses early what would be refused after thousands of slow ALTERs. */

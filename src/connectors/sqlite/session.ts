@@ -105,14 +105,20 @@ export class SqliteSession implements SqlSession {
     // OR ABORT overrules a constraint that would skip the row or delete another, but also the statements of triggers.
     const settling = await this.run(sql`select 1 from sqlite_schema
       where type = 'table' and name = ${path.at(-1)} collate nocase and sql like '%on%conflict%'`);
-    const triggers = await this.run(sql`select 1 from sqlite_schema
-      where type = 'trigger' and tbl_name = ${path.at(-1)} collate nocase`);
+    const maySkip = await this.maySkip(path.at(-1)!);
     return {
       columns: columns.map(columnOf),
       keys,
       onConflict: settling.length > 0 ? sql`or abort` : undefined,
-      holds: triggers.length > 0 ? (column, parameter) => sql`${column} collate binary is ${parameter}` : undefined,
+      holds: maySkip ? (column, parameter) => sql`${column} collate binary is ${parameter}` : undefined,
     };
+  }
+
+  /** Whether a trigger of a table may skip a row with RAISE(IGNORE). */
+  async maySkip(table: string): Promise<boolean> {
+    const triggers = await this.run(sql`select 1 from sqlite_schema
+      where type = 'trigger' and tbl_name = ${table} collate nocase and sql like '%raise%ignore%'`);
+    return triggers.length > 0;
   }
 
   async schemaOf(path: TablePath): Promise<{ columns: ColumnInfo[]; keys: string[][]; isStrict: boolean }> {

@@ -1,8 +1,10 @@
+import { EntryRejectedError } from '../../../common/faults.js';
 import { groupBy } from '../../../common/collections.js';
 import { keyOfId } from '../../../query/ids.js';
 import type { Row } from '../../archive.js';
 import { STAMP } from '../../shared/archive-layout.js';
 import type { ServerColumn } from '../dialect.js';
+import { SKIPPED } from '../dialect.js';
 import { Key } from '../keys.js';
 import { DEFAULT, RowWriter } from '../row-writer.js';
 import { isConverted } from './dialect.js';
@@ -48,7 +50,9 @@ export class VersionWriter {
         await link.ask((session) => link.dialect.bulkInsert(session, path, names, rows));
       } else {
         const cellsOf = (cells: Cells) => new Map(given.map(({ column, at }) => [column.name, cells[at] ?? null]));
-        await this.#rows.insert(group.map(({ cells }) => ({ id: this.#idOf(cells), cells: cellsOf(cells) })));
+        expectNone(
+          await this.#rows.insert(group.map(({ cells }) => ({ id: this.#idOf(cells), cells: cellsOf(cells) }))),
+        );
       }
     }
   }
@@ -68,7 +72,7 @@ export class VersionWriter {
     const hasStamp = this.#columns.some(({ at }) => at === this.layout.stampAt);
     const found = await this.#rows.find(targets, hasStamp ? [STAMP] : []);
     const newer = targets.filter((one) => found.has(one) && Number(found.get(one)![STAMP] ?? -1) < one.row.stamp);
-    await this.#rows.update(newer.map(({ id, cells }) => ({ id, cells: this.#replacing(cells) })));
+    expectNone(await this.#rows.update(newer.map(({ id, cells }) => ({ id, cells: this.#replacing(cells) }))));
     await this.insert(targets.filter((target) => !found.has(target)));
     return found.size > 0 || newest.size < versions.length;
   }
@@ -98,4 +102,8 @@ export class VersionWriter {
   #idOf(cells: Cells): unknown[] {
     return this.layout.key.map((at) => cells[at]);
   }
+}
+
+function expectNone(skipped: readonly unknown[]): void {
+  if (skipped.length > 0) throw new EntryRejectedError(SKIPPED);
 }
