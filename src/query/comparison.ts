@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { QueryError } from './query-error.js';
 import type { Operator, Path } from './syntax.js';
 import { compareInTime, leadingDayOf, parseTime, soughtTimeOf, type Span, textSpanOf, timeOrValue } from './time.js';
+import { plainOf, TypedValue } from './typed-values.js';
 import { compareValues, type Key, keyOf, Kind, kindOf, OTHER_KEY, valuesEqual } from './values.js';
 
 /** A value and an operand that cannot be compared, so a test of them is neither true nor false. */
@@ -118,8 +119,8 @@ function equality({ path, coerce }: Terms, operand: unknown): ValueTest {
   const time = coerce ? soughtTimeOf(operand) : undefined;
   if (time === undefined) {
     if (typeof operand !== 'string') return (value) => valuesEqual(value, operand);
-    if (!coerce) return (value) => value === operand;
-    return (value) => value === operand || (isDate(value) && new Mismatch(path, value, operand));
+    if (!coerce) return (value) => plainOf(value) === operand;
+    return (value) => plainOf(value) === operand || (isDate(value) && new Mismatch(path, value, operand));
   }
   const isRuledOut = ruledOutByDay('=', time);
   return (value) => {
@@ -162,5 +163,6 @@ function kindNameOf(value: unknown): string {
   if (typeof value === 'string') return isPlainText(value) ? 'text that is no time' : 'a time as text';
   if (typeof value !== 'object') return `a ${typeof value}`;
   if (value instanceof Date) return 'a Date';
+  if (value instanceof TypedValue) return `of the type ${value.constructor.name}`;
   return value instanceof Uint8Array ? 'bytes' : Array.isArray(value) ? 'an array' : 'an object';
 }

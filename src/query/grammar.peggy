@@ -2,6 +2,7 @@
 // No word is reserved: a keyword is one only where a name cannot stand.
 
 {{
+import { Decimal, numberOrDecimal } from './decimal.js';
 import { ANY_ELEMENT } from './syntax.js';
 
 const MAX_DEPTH = 64;
@@ -96,7 +97,9 @@ Literal
   = "true"i End { return true; }
   / "false"i End { return false; }
   / digits:$([+-]? [0-9]+) !"." End { return Number.isSafeInteger(Number(digits)) ? Number(digits) : BigInt(digits); }
-  / digits:$([+-]? ([0-9]+ ("." [0-9]*)? / "." [0-9]+) ("e"i [+-]? [0-9]+)?) End { return Number(digits); }
+  / digits:$([+-]? ([0-9]+ ("." [0-9]*)? / "." [0-9]+) ("e"i [+-]? [0-9]+)?) End {
+      return Decimal.isValid(digits) ? numberOrDecimal(digits) : error('An exponent has at most four digits');
+    }
   / "'" characters:([^'] / "''" { return "'"; })* "'" _ { return characters.join(''); }
   / "'" { error('This text has no closing quote'); }
 

@@ -1,11 +1,16 @@
 import { inspect } from 'node:util';
+import { Decimal, simplest } from './decimal.js';
 import type { Properties } from './syntax.js';
+import { type Binary, type ObjectId, plainOf, type Uuid } from './typed-values.js';
 import { type Key, keyOf } from './values.js';
 
 export type IdValue = string | number | bigint;
 
 /** A compound id is an array, with a value for each of its properties in their declared order. */
 export type EntryId = IdValue | readonly IdValue[];
+
+/** What an id property may hold. `idValueOf` gives the id that it stands for. */
+export type IdSource = IdValue | ObjectId | Uuid | Decimal | Date | Uint8Array | Binary;
 
 /** Where an entry without any id gets its generated one. */
 export const GENERATED_ID = '_id';
@@ -22,10 +27,29 @@ export function usualIdPropertyOf(properties: Properties): string | undefined {
   return USUAL_IDS.find((name) => properties[name] != null);
 }
 
+/** The text or number that a value counts as in an id. A value that can be no id comes back as no `IdValue`. */
+export function idValueOf(value: unknown): unknown {
+  if (typeof value !== 'object') return value;
+  if (value instanceof Date) return value.getTime();
+  if (value instanceof Decimal) {
+    const simple = simplest(value);
+    if (simple instanceof Decimal) return String(simple);
+    return typeof simple === 'bigint' && Number.isSafeInteger(Number(simple)) ? Number(simple) : simple;
+  }
+  const plain = plainOf(value);
+  return plain instanceof Uint8Array ? Buffer.from(plain).toString('hex') : plain;
+}
+
+/** An id as a caller gives it, simple or compound, with `idValueOf` each part. It is not checked. */
+export function plainIdOf(id: unknown): EntryId {
+  return (Array.isArray(id) ? id.map(idValueOf) : idValueOf(id)) as EntryId;
+}
+
 /** The id that these properties have. It is not checked. */
 export function idIn(properties: Properties, declared: DeclaredId): EntryId {
-  if (declared && declared.length > 1) return Object.freeze(declared.map((name) => properties[name] as IdValue));
-  return properties[declared?.[0] ?? usualIdPropertyOf(properties) ?? GENERATED_ID] as IdValue;
+  if (declared && declared.length > 1)
+    return Object.freeze(declared.map((name) => idValueOf(properties[name]) as IdValue));
+  return idValueOf(properties[declared?.[0] ?? usualIdPropertyOf(properties) ?? GENERATED_ID]) as IdValue;
 }
 
 /** Names the property or properties that `idIn` reads. */

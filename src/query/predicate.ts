@@ -15,6 +15,7 @@ import { isMultiValued, readerOf, valuesAt } from './path.js';
 import { matcherOf } from './patterns.js';
 import type { QueryError } from './query-error.js';
 import type { Condition, Path, Properties, Test } from './syntax.js';
+import { plainOf } from './typed-values.js';
 
 export type Predicate = (properties: Properties) => boolean;
 
@@ -86,8 +87,10 @@ function testOf(condition: Test): ValueTest {
       const { kind, path, pattern } = condition;
       if (pattern === null) return never;
       const matches = matcherOf(kind, pattern);
-      const test: ValueTest = (value) =>
-        typeof value === 'string' ? matches(value) : isDate(value) && new Mismatch(path, value, pattern);
+      const test: ValueTest = (value) => {
+        const text = plainOf(value);
+        return typeof text === 'string' ? matches(text) : isDate(value) && new Mismatch(path, value, pattern);
+      };
       return condition.negated ? negation(test) : test;
     }
     case 'null':

@@ -68,7 +68,7 @@ export function soughtTimeOf(operand: unknown): number | undefined {
   if (kindOf(operand) !== Kind.numeric) return parseTime(operand);
   const time = Number(operand);
   const isTime = Math.abs(time) >= LEAST_INSTANT && time > YEAR_0 - DAY && time < YEAR_10000 + DAY;
-  return isTime || operand instanceof Date ? time : undefined;
+  return (isTime && compareValues(operand, time) === 0) || operand instanceof Date ? time : undefined;
 }
 
 /** Where the spellings of a time lie in the order of text, as no offset reaches a day. Earlier times start no later. */

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { compareNumbers, Decimal, simplest } from './decimal.js';
 import type { Properties } from './syntax.js';
+import { plainOf, TypedValue } from './typed-values.js';
 
 /** The kinds of value, in the order in which they sort. */
 export const Kind = { absent: 0, boolean: 1, numeric: 2, text: 3, bytes: 4, other: 5 } as const;
@@ -7,7 +9,7 @@ export type Kind = (typeof Kind)[keyof typeof Kind];
 
 export type Key = null | boolean | number | bigint | string | symbol;
 
-type Numeric = number | bigint | Date;
+type Numeric = number | bigint | Date | Decimal;
 
 /** The key that all values of the kind `other` share: only `valuesEqual` tells them apart. */
 export const OTHER_KEY = Symbol('other');
@@ -19,6 +21,7 @@ export function kindOf(value: unknown): Kind {
   if (value == null) return Kind.absent;
   if (typeof value === 'bigint') return Kind.numeric;
   if (value instanceof Date) return kindOf(value.getTime());
+  if (value instanceof TypedValue) return value.plain === value ? Kind.numeric : kindOf(value.plain);
   return value instanceof Uint8Array ? Kind.bytes : Kind.other;
 }
 
@@ -40,12 +43,19 @@ function compareByKind(a: unknown, b: unknown): number {
   const kind = kindOf(a);
   const difference = kind - kindOf(b);
   if (difference !== 0) return difference;
-  if (kind === Kind.bytes) return Buffer.compare(a as Uint8Array, b as Uint8Array);
+  if (kind === Kind.text) return compareText(plainOf(a) as string, plainOf(b) as string);
+  if (kind === Kind.bytes) return Buffer.compare(plainOf(a) as Uint8Array, plainOf(b) as Uint8Array);
   if (kind !== Kind.numeric) return 0;
+  if (a instanceof Decimal || b instanceof Decimal)
+    return compareNumbers(numberIn(a as Numeric), numberIn(b as Numeric));
   // `<` compares a number with a bigint exactly, and a Date by its milliseconds.
   const x = (a as Numeric).valueOf();
   const y = (b as Numeric).valueOf();
   return x < y ? -1 : x > y ? 1 : 0;
+}
+
+function numberIn(value: Numeric): number | bigint | Decimal {
+  return value instanceof Date ? value.getTime() : value;
 }
 
 function compareText(a: string, b: string): number {
@@ -99,12 +109,17 @@ function isRecord(value: unknown): value is Properties {
 
 /** A Map key that two scalars share exactly when they are equal. It is null for every absent value. */
 export function keyOf(value: unknown): Key {
-  // A leading NUL sets the keys of bytes apart from those of text.
+  // A leading NUL sets the keys of bytes and decimals apart from those of text.
   if (typeof value === 'string') return value.charCodeAt(0) === 0 ? `\0t${value}` : value;
   if (typeof value === 'number') return Number.isNaN(value) ? null : value;
   if (typeof value === 'boolean') return value;
   if (value == null) return null;
   if (typeof value === 'bigint') return compareValues(value, Number(value)) === 0 ? Number(value) : value;
   if (value instanceof Date) return keyOf(value.getTime());
+  if (value instanceof Decimal) {
+    const simple = simplest(value);
+    return simple instanceof Decimal ? `\0d${String(simple)}` : keyOf(simple);
+  }
+  if (value instanceof TypedValue) return keyOf(value.plain);
   return value instanceof Uint8Array ? `\0b${Buffer.from(value).toString('latin1')}` : OTHER_KEY;
 }

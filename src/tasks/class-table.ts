@@ -1,9 +1,12 @@
 import type { Class } from '../common/decorators.js';
+import { Decimal } from '../query/decimal.js';
+import { Binary, BsonValue, ObjectId, Uuid } from '../query/typed-values.js';
 import { SpaceDocument } from '../space/entries/space-document.js';
 import type { Classes } from './encoding.js';
 import { NotTransferableError } from './errors.js';
 
-const BUILT_IN = [SpaceDocument, NotTransferableError, TypeError, RangeError, SyntaxError, ReferenceError, URIError];
+const VALUES = [SpaceDocument, ObjectId, Uuid, Decimal, Binary, BsonValue];
+const BUILT_IN = [...VALUES, NotTransferableError, TypeError, RangeError, SyntaxError, ReferenceError, URIError];
 
 /** Classes by an id that means the same to a caller and to a node: `module#Name`. */
 export class ClassTable implements Classes {

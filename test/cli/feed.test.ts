@@ -21,14 +21,14 @@ describe('a feed', function () {
   this.timeout(60_000);
   afterEach(killChildren);
 
-  it('keeps long integers exact, and everything else as JSON.parse has it', async () => {
+  it('keeps long numbers exact, and everything else as JSON.parse has it', async () => {
     const result = await feed(
       '{"Id":1,"a":9007199254740991,"b":[ -9007199254740993],"c":"12345678901234567890n","d":0.12345678901234568}\n' +
         '{"Id":2,"a":1,"a":9007199254740992.0,"b":1234567890123456789e0,"__proto__":{"x":1}}',
     );
     expect(result.archived).to.deep.equal([
       "{ Id: 1, a: 9007199254740991, b: [ -9007199254740993n ], c: '12345678901234567890n', d: 0.12345678901234568 }",
-      "{ Id: 2, a: 9007199254740992n, b: 1234567890123456800, ['__proto__']: { x: 1 } }",
+      "{ Id: 2, a: 9007199254740992n, b: Decimal { '$numberDecimal': '1234567890123456789e0' }, ['__proto__']: { x: 1 } }",
     ]);
   });
 

@@ -109,6 +109,20 @@ describe('containers over HTTP', () => {
     expect(handler.stored.map(({ Id }) => Id)).to.have.members([7, 8]);
   });
 
+  it('shows a parked entry with its types, and replays it by an ObjectId', async () => {
+    const { get, post, unit, handler } = await serveTweets();
+    const entry = { Id: { $oid: 'a'.repeat(24) }, Bad: 'It is bad', n: { $numberDecimal: '1.123456789012345678' } };
+    await post(WRITE, entry);
+    await unit.idle();
+    expect((await get(`${ARCHIVER}/parked`)).body.entries[0]).to.deep.include({ id: entry.Id.$oid, entry });
+    handler.isStrict = false;
+    expect((await post(`${ARCHIVER}/parked/replay`, { ids: [entry.Id] })).body).to.eql({ replayed: 1 });
+    await unit.idle();
+    expect(handler.stored.map(({ Id, n }) => [String(Id), String(n)])).to.eql([
+      [entry.Id.$oid, entry.n.$numberDecimal],
+    ]);
+  });
+
   it('gives Prometheus its figures', async () => {
     const { get, post, unit, container } = await serveTweets();
     await post(WRITE, [...tweets(4), { Id: 5, Bad: 'It is bad' }]);

@@ -1,10 +1,12 @@
 import { expect } from 'chai';
 import {
   ChangeSet,
+  Decimal,
   EmbeddedSpace,
   EntryRejectedError,
   InvalidEntryError,
   NotifyContainer,
+  ObjectId,
   SpaceDocument,
   SpaceUnitError,
   SQLQuery,
@@ -40,6 +42,24 @@ describe('A partitioned space', () => {
     }
     await expectRejection(instances[0].clustered.write(item(99)), InvalidEntryError, /routing property "key"/);
   });
+
+  for (const routingProperty of [undefined, 'id', 'key']) {
+    it(`finds the partition of each type of Extended JSON, with the routing property ${routingProperty}`, async () => {
+      const types = [{ typeName: 'Item', idProperty: 'id', routingProperty }];
+      const { clustered } = await rig.serve({ partitions: 5, types });
+      const values = range(4).flatMap((n) => [
+        new ObjectId(String(n).repeat(24)),
+        new Decimal(`${n}.00000000000000000001`),
+        new Date(n),
+        Buffer.of(n, 1),
+      ]);
+      await clustered.writeMultiple(values.map((value) => item(value, { key: value })));
+      for (const value of values) {
+        const [entry, query] = [item(value, { key: value }), new SQLQuery('Item', 'id = ? AND key = ?', value, value)];
+        expect([await clustered.read(query), await clustered.takeById('Item', value)]).to.eql([entry, entry]);
+      }
+    });
+  }
 
   it('refuses on one partition an entry of another, and generates ids that belong to it', async () => {
     const { gigaSpace, clustered } = await rig.serve({ partitions: 3, instance: 2 });

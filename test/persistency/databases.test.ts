@@ -4,8 +4,10 @@ import { expect } from 'chai';
 import { BSON } from 'mongodb';
 import {
   ChangeSet,
+  Decimal,
   GigaSpace,
   InitialLoadError,
+  ObjectId,
   SpaceClass,
   SpaceId,
   SpaceInitialLoadQuery,
@@ -95,6 +97,22 @@ for (const [kind, database] of Object.entries(DATABASES)) {
         [],
       ]);
     });
+
+    for (const [type, id, loaded = id] of [
+      ['varchar(24)', new ObjectId('a'.repeat(24)), 'a'.repeat(24)],
+      ['timestamp(3)', new Date(1_700_000_000_123)],
+    ]) {
+      it(`writes behind a Decimal, and finds the row of an id that is ${id.constructor.name} again`, async () => {
+        await db.create('person', { id: type, debt: kind === 'SQLite' ? 'text' : 'decimal(30,20)' }, []);
+        const { gigaSpace, space } = await persist();
+        for (const debt of ['1.00000000000000000001', '1.00000000000000000002']) {
+          await gigaSpace.write(person(id, { debt: new Decimal(debt) }));
+          await space.writeBehind.idle();
+        }
+        const rows = (await (await load()).gigaSpace.readMultiple('Person')).map(({ properties }) => properties);
+        expect(rows).to.eql([{ id: loaded, debt: '1.00000000000000000002' }]);
+      });
+    }
 
     it('keeps dates, booleans, decimals and 64-bit integers, there and back', async () => {
       const columns = {

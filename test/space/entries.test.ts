@@ -107,7 +107,7 @@ describeEachStore('Entries', (open) => {
     const { gigaSpace } = await open({ types: [{ typeName: 'Item', idProperty: 'id' }] });
     await expectRejection(gigaSpace.write({ id: 1 }), InvalidEntryError, /has no type/);
     await expectRejection(gigaSpace.write(item(undefined)), InvalidEntryError, /"id" of a Item has no value/);
-    await expectRejection(gigaSpace.write(item({ $gt: 0 })), InvalidEntryError, /text, a number or a bigint/);
+    await expectRejection(gigaSpace.write(item({ $gt: 0 })), InvalidEntryError, /text, a number, a date or bytes/);
     await expectRejection(gigaSpace.read({ id: 1 }), QueryError, /is no template/);
     await expectRejection(gigaSpace.read('Item', 1000), SpaceUnitError, /must be an object/);
   });

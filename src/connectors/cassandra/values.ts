@@ -1,4 +1,6 @@
 import { types } from 'cassandra-driver';
+import { Decimal, simplest } from '../../query/decimal.js';
+import { plainOf } from '../../query/typed-values.js';
 import { toJson } from '../shared/json.js';
 import { type Fields, isPlainObject, kindOf, toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
 import { decimalOf, fixedWidthOf, longOf, varintOf } from './numbers.js';
@@ -27,7 +29,9 @@ const isDecimal = (value: unknown): value is number | bigint =>
   typeof value === 'bigint' || (Number.isFinite(value) && !Object.is(value, -0));
 
 const isNested = (value: unknown): value is object =>
-  typeof value === 'object' && value !== null && !(value instanceof Date || value instanceof Uint8Array);
+  typeof value === 'object' &&
+  value !== null &&
+  !(value instanceof Date || value instanceof Uint8Array || value instanceof Decimal);
 
 const integer =
   (width: number): Converter =>
@@ -68,7 +72,8 @@ const SIMPLE: Partial<Record<string, Converter>> = {
   varchar: text,
   ascii: matching(/^\p{ASCII}*$/u),
   boolean: (value) => (typeof value === 'boolean' ? value : undefined),
-  decimal: (value) => (isDecimal(value) ? decimalOf(value) : undefined),
+  decimal: (value) =>
+    value instanceof Decimal ? spellings.parseDecimal(String(value)) : isDecimal(value) ? decimalOf(value) : undefined,
   varint: (value) => (isInteger(value) ? varintOf(value) : undefined),
   bigint: integer(8),
   int: integer(4),
@@ -119,8 +124,9 @@ export const NEW_TYPES = ['decimal', 'double', 'boolean', 'timestamp', 'blob', '
 export type NewType = (typeof NEW_TYPES)[number];
 
 /** Only a decimal holds 1, 1.5 and a bigint alike, and only a double holds NaN, the infinities and -0. */
-export function typeFor(value: unknown): NewType {
-  if (isDecimal(value)) return 'decimal';
+export function typeFor(given: unknown): NewType {
+  const value = plainOf(given);
+  if (isDecimal(value) || value instanceof Decimal) return 'decimal';
   if (typeof value === 'number') return 'double';
   if (typeof value === 'boolean') return 'boolean';
   if (value instanceof Date) return 'timestamp';
@@ -138,6 +144,13 @@ export function markerFor(type: CqlType): string {
 
 /** With `takesSpellings`, it also takes the forms that INSERT JSON takes. */
 export function converterFor(type: CqlType, takesSpellings: boolean): Converter {
+  const convert = plainConverterFor(type, takesSpellings);
+  // A column of integers or floats that the user chose takes a decimal that equals one of its own.
+  return (value) =>
+    convert(plainOf(value)) ?? (takesSpellings && value instanceof Decimal ? convert(simplest(value)) : undefined);
+}
+
+function plainConverterFor(type: CqlType, takesSpellings: boolean): Converter {
   const name = nameOf(type);
   const exact = SIMPLE[name] ?? collectionConverter(name, type.info);
   const spelled = takesSpellings ? SPELLED[name] : undefined;

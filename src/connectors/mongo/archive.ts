@@ -10,6 +10,7 @@ import { DocumentEncoder, type Encoded } from './document.js';
 import { isUnauthorized } from './faults.js';
 import type { MongoSettings } from './options.js';
 import { ensureExpiry } from './retention.js';
+import { typedIdOf } from './values.js';
 import { storeSharded, storeUnsharded } from './versions.js';
 
 const factsIn = (db: Db) => db.collection<{ _id: string; version?: unknown; value?: number }>(OWN_TABLE);
@@ -117,9 +118,10 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
   }
 }
 
-/** A compound id is a subdocument, with its fields in their declared order. */
-function keyOf({ id }: Row, { declaredId }: Batch): unknown {
-  return typeof id === 'object' ? Object.fromEntries(declaredId!.map((name, place) => [name, id[place]])) : id;
+/** The id in the type that its property has. A compound id is a subdocument, with its fields in their declared order. */
+function keyOf({ id, properties }: Row, { declaredId }: Batch): unknown {
+  if (typeof id !== 'object') return typedIdOf(id, properties[idPropertyIn(properties, declaredId)]);
+  return Object.fromEntries(declaredId!.map((name, place) => [name, typedIdOf(id[place], properties[name])]));
 }
 
 function collectionNameOf(typeName: string): string {

@@ -9,7 +9,7 @@ import { perCommand } from './connection.js';
 import { DocumentEncoder } from './document.js';
 import { reasonOf, type WriteError } from './faults.js';
 import { type MongoKey, mongoKey } from './key.js';
-import { stored, typedLike } from './values.js';
+import { bsonOf, stored, typedIdOf, typedLike } from './values.js';
 
 const encoder = new DocumentEncoder();
 
@@ -69,8 +69,7 @@ async function documentsOf(collection: KeyedCollection, { mapping, changes }: Ru
     const missing = changes.filter(({ id }) => !found.has(keyOfId(id)));
     if (missing.length === 0) break;
     for (const document of await collection.find(filterFor(missing), projection)) {
-      const id = key.idIn(document);
-      if (id !== undefined && !found.has(keyOfId(id))) found.set(keyOfId(id), document);
+      for (const id of key.idsIn(document)) if (!found.has(keyOfId(id))) found.set(keyOfId(id), document);
     }
   }
   return found;
@@ -92,8 +91,10 @@ function insertOf(change: RecordedChange, mapping: Mapping, key: MongoKey): Stat
 }
 
 /** As in an archive, a new document also has the id under its own name, by which an undeclared type finds it again. */
-function ownIdOf({ id, idProperty }: RecordedChange, mapping: Mapping, key: MongoKey): Document {
-  return typeof id === 'object' || mapping.columnOf(idProperty) === key.field ? {} : { [idProperty]: id };
+function ownIdOf({ id, idProperty, properties }: RecordedChange, mapping: Mapping, key: MongoKey): Document {
+  return typeof id === 'object' || mapping.columnOf(idProperty) === key.field
+    ? {}
+    : { [idProperty]: bsonOf(typedIdOf(id, properties[idProperty])) };
 }
 
 function fieldsOf(change: RecordedChange, names: readonly string[], mapping: Mapping, key: MongoKey, old: Document) {

@@ -1,4 +1,6 @@
 import { BSON } from 'mongodb';
+import { TypedValue } from '../../query/typed-values.js';
+import { valuesEqual } from '../../query/values.js';
 import { EXPIRY, STAMP } from '../shared/archive-layout.js';
 import type { Row } from '../archive.js';
 import {
@@ -6,12 +8,12 @@ import {
   checkName,
   dataOf,
   type Fields,
-  int64,
   isPlainObject,
   validDate,
   ValueError,
   wellFormed,
 } from '../shared/values.js';
+import { bsonOf } from './values.js';
 
 const MAX_DEPTH = 100;
 const MAX_BYTES = 16 * 1024 * 1024;
@@ -41,7 +43,7 @@ export class DocumentEncoder {
     if (properties[EXPIRY] !== undefined) {
       throw ValueError.under(EXPIRY, new ValueError('has the name of the field that holds the expiry'));
     }
-    if (idProperty !== '_id' && properties._id != null && properties._id !== properties[idProperty]) {
+    if (idProperty !== '_id' && properties._id != null && !valuesEqual(properties._id, properties[idProperty])) {
       throw ValueError.under('_id', new ValueError(`differs from the id, which MongoDB keeps under that name`));
     }
     this.#bytes = 6 * ELEMENT_BYTES;
@@ -65,7 +67,7 @@ export class DocumentEncoder {
       if (!this.#knownNames.has(name)) this.#admit(name);
       this.#bytes += 3 * name.length;
       const stored = this.#under(name, value, depth);
-      if (typeof value === 'object' && stored !== value) converted = { ...converted, [name]: stored };
+      if (!Object.is(stored, value)) converted = { ...converted, [name]: stored };
     }
     return converted;
   }
@@ -95,7 +97,10 @@ export class DocumentEncoder {
       return wellFormed(value);
     }
     if (typeof value === 'number' || typeof value === 'boolean' || value === null) return value;
-    if (typeof value === 'bigint') return int64(value);
+    if (typeof value === 'bigint' || value instanceof TypedValue) {
+      const stored = bsonOf(value);
+      return typeof stored === 'bigint' ? stored : this.#value(stored, depth);
+    }
     if (value instanceof Date) return validDate(value);
     if (value instanceof Uint8Array) {
       this.#bytes += value.length;

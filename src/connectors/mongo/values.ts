@@ -1,9 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BSON } from 'mongodb';
 import { messageOf } from '../../common/errors.js';
+import { Decimal } from '../../query/decimal.js';
+import { idValueOf } from '../../query/ids.js';
+import { ObjectId, plainOf, TypedValue } from '../../query/typed-values.js';
+import { valuesEqual } from '../../query/values.js';
 import type { Mapping } from '../mapping.js';
 import type { ColumnType } from '../shared/column-types.js';
-import { integerOf, isPlainObject, ValueError } from '../shared/values.js';
+import { integerOf, isInt64, isPlainObject, ValueError } from '../shared/values.js';
 
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 
@@ -53,11 +57,29 @@ function regExpOf(value: BSON.BSONValue): RegExp | undefined {
   }
 }
 
+/** A value in its BSON type. A number with more than the 34 digits of a Decimal128 is text. Any other value is itself. */
+export function bsonOf(value: unknown): unknown {
+  if (typeof value === 'bigint' && isInt64(value)) return value;
+  if (typeof value === 'bigint' || value instanceof Decimal) return decimal128Of(String(value)) ?? String(value);
+  if (value instanceof ObjectId) return BSON.ObjectId.createFromHexString(value.$oid);
+  return value instanceof TypedValue ? BSON.EJSON.deserialize({ ...(value as object) }, { relaxed: false }) : value;
+}
+
+/** The ObjectId, Date or other value that an id stands for, if its property holds one. */
+export function typedIdOf(id: unknown, property: unknown): unknown {
+  return typeof property !== 'number' && property != null && valuesEqual(idValueOf(property), id) ? property : id;
+}
+
+/** The id that a stored value stands for, where an entry has had it in its type. */
+export function idValueIn(stored: unknown): unknown {
+  return idValueOf(stored instanceof BSON.Decimal128 ? new Decimal(stored.toString()) : plain(stored));
+}
+
 /** The way back, for the types that are text in an entry. */
 export function stored(value: unknown, type: ColumnType | undefined): unknown {
   try {
     if (value != null && type === 'decimal') return new BSON.Decimal128(String(value as string));
-    return value != null && type === 'object-id' ? BSON.ObjectId.createFromHexString(value as string) : value;
+    return value != null && type === 'object-id' ? BSON.ObjectId.createFromHexString(plainOf(value) as string) : value;
   } catch (error) {
     throw new ValueError(`is no ${type}: ${messageOf(error)}`);
   }
@@ -88,7 +110,10 @@ export function nativeOf(text: unknown): object | undefined {
 
 /** The decimal that would be loaded as this text. */
 export function decimalOf(text: unknown): object | undefined {
-  if (typeof text !== 'string' || !DECIMAL.test(text)) return undefined;
+  return typeof text === 'string' && DECIMAL.test(text) ? decimal128Of(text) : undefined;
+}
+
+function decimal128Of(text: string): BSON.Decimal128 | undefined {
   try {
     return new BSON.Decimal128(text);
   } catch {

@@ -8,7 +8,7 @@ import { ValueError } from '../shared/values.js';
 import type { KeyedCollection } from './collection.js';
 import type { Encoded } from './document.js';
 import { DUPLICATE_KEY, IMMUTABLE_FIELD, reasonOf, type WriteError } from './faults.js';
-import { isFields, plain } from './values.js';
+import { idValueIn, isFields, plain } from './values.js';
 
 const MOST_SENDS = 4;
 
@@ -67,8 +67,7 @@ async function keepNewest(collection: KeyedCollection, versions: Encoded[]): Pro
   const doubled = new Set<unknown>();
   const ids = versions.map(({ document }) => document._id);
   for (const found of await collection.find({ _id: { $in: ids } }, { [STAMP]: 1 })) {
-    const { _id, [STAMP]: stamp } = plain(found) as Document;
-    const key = keyOfId((isFields(_id) ? Object.values(_id) : _id) as EntryId);
+    const [key, stamp] = [keyIn(found), plain(found[STAMP])];
     if (stamps.has(key)) doubled.add(key);
     stamps.set(key, Math.max(stamps.get(key) ?? -Infinity, typeof stamp === 'number' ? stamp : -Infinity));
   }
@@ -83,7 +82,10 @@ async function keepNewest(collection: KeyedCollection, versions: Encoded[]): Pro
   return stamps;
 }
 
-const keyOf = ({ row }: Encoded): unknown => keyOfId(row.id);
+const keyIn = ({ _id }: Document): unknown =>
+  keyOfId((isFields(_id) ? Object.values(_id).map(idValueIn) : idValueIn(_id)) as EntryId);
+
+const keyOf = ({ document }: Encoded): unknown => keyIn(document);
 
 function newestOf(versions: Iterable<Encoded>): Encoded[] {
   const oldestFirst = [...versions].sort((a, b) => a.row.stamp - b.row.stamp);

@@ -33,6 +33,9 @@ const MARIADB_JSON_DEPTH = 31;
 /** MySQL 8.4 stores this number in JSON as its neighbour. */
 const PROBE = '-1.1030161663305387';
 
+const NUMBER = /-?\d[\d.]*(?:e[+-]?\d+)?/g;
+const TOKEN = new RegExp(`\\\\.|"|${NUMBER.source}`, 'g');
+
 const BEYOND_BMP = /[\u{10000}-\u{10ffff}]/gu;
 const isName = (name: string): boolean => name.length <= NAME_LENGTH && /\S$/.test(name) && name.search(BEYOND_BMP) < 0;
 const twin = (name: string): string => `${name.replace(BEYOND_BMP, '_').slice(0, NAME_LENGTH - 9)}_${digest(name)}`;
@@ -86,8 +89,16 @@ export function archiveDialect(settings: SqlSettings): ArchiveDialect<MysqlSessi
       if (type !== 'json') return;
       const bare = text.replace(/\\./g, '').replace(/"[^"]*"/g, '');
       if (isMariadb) return checkDepth(bare);
-      const altered = bare.match(/-?[\d.]+(?:e[+-]\d+)?/g)?.find((number) => isAlteredInJson(number, roundsJson));
+      const altered = bare.match(NUMBER)?.find((number) => isAlteredInJson(number, roundsJson));
       if (altered) throw new ValueError(`holds the number ${altered}, which this server's JSON would round`);
+    },
+    exactJson(text) {
+      if (isMariadb || !/[\d.]{16}|\de/.test(text)) return text;
+      let isInText = false;
+      return text.replace(TOKEN, (token) => {
+        if (token === '"') isInText = !isInText;
+        return !isInText && isAlteredInJson(token, false) ? `"${token}"` : token;
+      });
     },
 
     // The server ends the session of a client that is frozen, and with it the lock.

@@ -1,4 +1,6 @@
+import { Decimal } from '../../query/decimal.js';
 import { LEAST_INSTANT, parseTime } from '../../query/time.js';
+import { plainOf } from '../../query/typed-values.js';
 import { digest } from '../shared/archive-layout.js';
 import { type Fields, kindOf, ValueError, wellFormed } from '../shared/values.js';
 
@@ -39,11 +41,12 @@ export function dayOf(value: unknown): number | undefined {
 
 /** @throws ValueError */
 export function partitionValueOf(properties: Fields, property: string): PartitionValue {
-  const value = valueAt(properties, property);
+  const value = plainOf(valueAt(properties, property));
   const day = dayOf(value);
   if (day !== undefined || value == null || value === '' || value instanceof Date) return day;
   try {
     if (typeof value === 'string') return wellFormed(value);
+    if (value instanceof Decimal) return String(value);
     if (typeof value === 'number' || typeof value === 'bigint' || typeof value === 'boolean') return String(value);
     throw new ValueError(`is ${kindOf(value)}, which cannot name a folder of partition-by`);
   } catch (error) {

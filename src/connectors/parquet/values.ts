@@ -1,5 +1,15 @@
+import { TypedValue } from '../../query/typed-values.js';
 import { toJson } from '../shared/json.js';
-import { checkName, dataOf, type Fields, isPlainObject, validDate, ValueError, wellFormed } from '../shared/values.js';
+import {
+  checkName,
+  dataOf,
+  type Fields,
+  isInt64,
+  isPlainObject,
+  validDate,
+  ValueError,
+  wellFormed,
+} from '../shared/values.js';
 
 /** `integer` and `long` are both INT64, but a double holds every `integer` exactly. */
 export type ColumnType = 'boolean' | 'integer' | 'long' | 'double' | 'timestamp' | 'text' | 'binary';
@@ -22,7 +32,7 @@ export function typeOf(value: Scalar): ColumnType {
   if (typeof value === 'boolean') return 'boolean';
   if (typeof value !== 'bigint') return value instanceof Date ? 'timestamp' : 'binary';
   if (Number.isSafeInteger(Number(value))) return 'integer';
-  return BigInt.asIntN(64, value) === value ? 'long' : 'text';
+  return isInt64(value) ? 'long' : 'text';
 }
 
 export function textOf(value: Scalar): string {
@@ -59,7 +69,8 @@ export function checkPropertyName(name: string): void {
 
 function scalarOf(value: unknown): Scalar {
   if (typeof value === 'string') return wellFormed(withinLimit(value));
-  if (typeof value === 'bigint') return value;
+  if (typeof value === 'bigint' || typeof value === 'number') return value;
+  if (value instanceof TypedValue) return value.plain === value ? toJson(value) : scalarOf(value.plain);
   if (value instanceof Date) return validDate(value);
   if (value instanceof Uint8Array) return withinLimit(value);
   const isJson = Array.isArray(value) || (typeof value === 'object' && isPlainObject(value!));

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { SetupError } from '../../common/faults.js';
-import { type DeclaredId, type IdValue, USUAL_IDS } from '../../query/ids.js';
+import { type DeclaredId, idPropertyIn, type IdValue, idValueOf, USUAL_IDS } from '../../query/ids.js';
+import { plainOf } from '../../query/typed-values.js';
 import type { Row } from '../archive.js';
 import { kindOf, ValueError, wellFormed } from './values.js';
 
@@ -40,11 +41,12 @@ export function quote(name: string): string {
 }
 
 /** One spelling for equal ids: a bigint only where a number could not hold it. */
-export function keyValueOf(id: unknown): IdValue {
+export function keyValueOf(value: unknown): IdValue {
+  const id = idValueOf(value);
   if (typeof id === 'string') return wellFormed(id);
   if (typeof id === 'number' && Number.isFinite(id)) return id === 0 ? 0 : id;
   if (typeof id === 'bigint') return Number.isSafeInteger(Number(id)) ? Number(id) : id;
-  throw new ValueError(`is ${kindOf(id)}, and an id must be a string, a finite number or a bigint`);
+  throw new ValueError(`is ${kindOf(id)}, and an id must be text, a finite number, a date or bytes`);
 }
 
 /**
@@ -54,6 +56,21 @@ export function keyValueOf(id: unknown): IdValue {
 export function possibleKeys(declaredId: DeclaredId, takesAnyId: boolean): (readonly string[])[] {
   if (!declaredId) return USUAL_IDS.map((name) => [name]);
   return takesAnyId && declaredId.length === 1 && USUAL_IDS.includes(declaredId[0]!) ? [['_id']] : [declaredId];
+}
+
+/** For a key column of SQL: the Date or the bytes that an id stands for, if its property holds those, and else the id. */
+export function nativeKeyOf(id: IdValue, property: unknown): unknown {
+  const plain = plainOf(property);
+  return (plain instanceof Date || plain instanceof Uint8Array) && idValueOf(plain) === id ? plain : id;
+}
+
+/** `keyIn`, as `nativeKeyOf` gives it. */
+export function nativeKeyIn(row: Row, key: readonly string[], place: number): unknown {
+  const { properties } = row;
+  return nativeKeyOf(
+    keyIn(row, key, place),
+    properties[key[place]!] ?? properties[idPropertyIn(properties, undefined)],
+  );
 }
 
 /** The value for one of a table's key columns, which must not hide another value of the property of that name. */

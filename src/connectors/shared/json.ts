@@ -1,8 +1,10 @@
-import { checkDepth, dataOf, isPlainObject, kindOf, validDate, ValueError } from './values.js';
+import type { Decimal } from '../../query/decimal.js';
+import { TypedValue } from '../../query/typed-values.js';
+import { checkDepth, dataOf, isPlainObject, kindOf, toBuffer, validDate, ValueError } from './values.js';
 
 const MAX_DEPTH = 100;
 
-/** JSON text in which a bigint keeps every digit. What JSON would turn into something else is refused. */
+/** JSON text in which a bigint and a Decimal keep every digit, and bytes are Base64. What JSON would turn into something else is refused. */
 export function toJson(value: unknown): string {
   return isOrdinary(value, 1) ? JSON.stringify(value) : spell(value, 1);
 }
@@ -26,7 +28,9 @@ function spell(value: unknown, depth: number): string {
   if (typeof value === 'bigint') return String(value);
   if (typeof value === 'number' && Number.isFinite(value)) return Object.is(value, -0) ? '-0.0' : String(value);
   if (value instanceof Date) return `"${validDate(value).toISOString()}"`;
-  if (typeof value !== 'object' || value instanceof Uint8Array) {
+  if (value instanceof Uint8Array) return `"${toBuffer(value).toString('base64')}"`;
+  if (value instanceof TypedValue) return value.plain === value ? String(value as Decimal) : spell(value.plain, depth);
+  if (typeof value !== 'object') {
     throw new ValueError(`is ${kindOf(value)}, which the JSON text of a nested value cannot hold`);
   }
   checkDepth(depth, MAX_DEPTH);

@@ -1,4 +1,5 @@
 import { messageOf } from '../../common/errors.js';
+import { Decimal } from '../../query/decimal.js';
 
 /** A value cannot be stored or loaded as it is. Users never see this class: it becomes a rejection or a failed load. */
 export class ValueError extends Error {
@@ -34,9 +35,8 @@ export function checkName(name: string): void {
   if (!isStorableName(name)) throw new ValueError('has a NUL or half of a surrogate pair in its name');
 }
 
-export function int64(value: bigint): bigint {
-  if (BigInt.asIntN(64, value) === value) return value;
-  throw new ValueError('is an integer that needs more than 64 bits');
+export function isInt64(value: bigint): boolean {
+  return BigInt.asIntN(64, value) === value;
 }
 
 /** A bigint only where a number could not hold it. */
@@ -88,6 +88,7 @@ export function kindOf(value: unknown): string {
   if (typeof value === 'bigint') return `the integer ${value}`;
   if (typeof value !== 'object') return `a ${typeof value}`;
   if (value instanceof Uint8Array) return 'binary data';
+  if (value instanceof Decimal) return `the decimal ${String(value).slice(0, 80)}`;
   const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
   return `${/^[AEIO]/.test(kind) ? 'an' : 'a'} ${kind}`;
 }

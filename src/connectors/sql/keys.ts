@@ -1,7 +1,7 @@
 import { EntryRejectedError, SetupError } from '../../common/faults.js';
 import { GENERATED_ID, USUAL_IDS } from '../../query/ids.js';
 import type { Mapping } from '../mapping.js';
-import { STAMP } from '../shared/archive-layout.js';
+import { nativeKeyOf, STAMP } from '../shared/archive-layout.js';
 import { idPropertiesOf, type RecordedChange } from '../tables.js';
 import type { SqlTable, TableColumn } from './dialect.js';
 import { type Sql, sql } from './kysely.js';
@@ -40,8 +40,10 @@ export class Key {
       : new SetupError(message);
   }
 
-  valuesOf({ id }: RecordedChange): KeyValues {
-    return [id].flat().map((part, at) => this.columns[at]!.encode(part));
+  valuesOf(change: RecordedChange): KeyValues {
+    const { id, properties } = change;
+    const names = idPropertiesOf(change);
+    return [id].flat().map((part, at) => this.columns[at]!.encode(nativeKeyOf(part, properties[names[at]!])));
   }
 
   /** Whether the database might store the id in another spelling, and say nothing. */

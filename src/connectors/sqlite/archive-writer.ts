@@ -1,6 +1,6 @@
 import { usualIdPropertyOf } from '../../query/ids.js';
 import type { Batch, Row } from '../archive.js';
-import { keyIn, quote, STAMP } from '../shared/archive-layout.js';
+import { nativeKeyIn, quote, STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
 import { foldAscii as fold } from '../sql/archive/names.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
@@ -74,7 +74,7 @@ export class SqliteWriter {
       try {
         for (let at = 0; at < key.length; at++) {
           property = keyNames[at]!;
-          values.push(key[at]!.encode(keyIn(row, keyNames, at)));
+          values.push(key[at]!.encode(nativeKeyIn(row, keyNames, at)));
         }
         values.push(row.stamp);
         for (let at = 0; at < columns.length; at++) {

@@ -1,5 +1,7 @@
+import { Decimal, simplest } from '../../query/decimal.js';
+import { TypedValue } from '../../query/typed-values.js';
 import { toJson } from '../shared/json.js';
-import { int64, kindOf, toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
+import { isInt64, kindOf, toBuffer, validDate, ValueError, wellFormed } from '../shared/values.js';
 
 export type SqlValue = string | number | bigint | Buffer | null;
 
@@ -12,7 +14,9 @@ export function encoderFor(declaredType: string, strict: boolean): Encoder {
   const isAltered = alterationBy(declaredType.toUpperCase(), strict);
   if (!isAltered) return encode;
   return (value) => {
-    const encoded = encode(value);
+    let encoded = encode(value);
+    // A column of numbers takes a decimal that equals one of its own.
+    if (value instanceof Decimal && isAltered(encoded)) encoded = encode(simplest(value));
     if (isAltered(encoded)) throw new ValueError(`is ${kindOf(value)}, which its ${declaredType} column would alter`);
     return encoded;
   };
@@ -29,12 +33,13 @@ function encode(value: unknown): SqlValue {
     case 'boolean':
       return Number(value);
     case 'bigint':
-      return int64(value);
+      return isInt64(value) ? value : String(value);
     case 'undefined':
       return null;
     case 'object':
       if (value === null) return null;
       if (value instanceof Date) return validDate(value).toISOString();
+      if (value instanceof TypedValue) return value.plain === value ? toJson(value) : encode(value.plain);
       return value instanceof Uint8Array ? toBuffer(value) : toJson(value);
     default:
       throw new ValueError(`is ${kindOf(value)}, which has no stored form`);

@@ -3,6 +3,7 @@ import { withTimeout } from '../../common/timeout.js';
 import { EventContainer } from '../../events/containers/container.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
+import { withTypes } from '../../sources/formats/extended-json.js';
 import type { FileRecord } from '../../sources/formats/records.js';
 import { SourceContainer } from '../../sources/source-container.js';
 import { documentsOf, isWritten, writeDocuments } from '../../sources/write-records.js';
@@ -133,7 +134,8 @@ export class Agent {
   }
 
   async query({ type, where, parameters, limit }: Required<Query>): Promise<QueryResult> {
-    const query = new SQLQuery(type, where).setParameters(...parameters);
+    // On their way from another process, the parameters have lost their classes.
+    const query = new SQLQuery(type, where).setParameters(...parameters.map(withTypes));
     const found = await this.#find(type, query, limit + 1);
     const copier = new PlainCopier(LIMITS.resultBytes);
     const entries: object[] = [];

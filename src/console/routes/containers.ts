@@ -1,5 +1,5 @@
 import { sum } from '../../common/collections.js';
-import { isEntryId } from '../../query/ids.js';
+import { isEntryId, plainIdOf } from '../../query/ids.js';
 import { ApiError, badRequest } from '../api-error.js';
 import type { ContainerStatus, Discarded, Id, ParkedList, Replayed } from '../api-types.js';
 import type { Request, Route } from '../http/route.js';
@@ -39,7 +39,8 @@ async function listParked(request: Request): Promise<ParkedList> {
 }
 
 async function unpark(fate: 'replay' | 'discard', request: Request): Promise<Replayed | Discarded> {
-  const { ids, all } = await request.members('ids', 'all');
+  const { ids: given, all } = await request.members('ids', 'all');
+  const ids = Array.isArray(given) ? given.map(plainIdOf) : given;
   const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isEntryId);
   if (!isClear) throw badRequest(`Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
   const owners = await request.controller.ownersOf(request.name);

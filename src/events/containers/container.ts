@@ -1,5 +1,5 @@
 import { sum } from '../../common/collections.js';
-import type { EntryId } from '../../query/ids.js';
+import { type IdSource, plainIdOf } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import type { BatchTimes } from '../loop/batch-times.js';
@@ -8,6 +8,9 @@ import { Dispatcher, type Stall } from '../loop/dispatcher.js';
 import type { Backlog, Feed } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
 import { namesInUse, type ContainerSettings } from './container-options.js';
+
+/** One simple id, or a list of ids. */
+type Ids = IdSource | readonly (IdSource | readonly IdSource[])[];
 
 /**
  * The names of containers that `start()` leaves paused. A supervised process fills it for as long as its unit
@@ -175,12 +178,12 @@ export abstract class EventContainer<Entry = object> {
   }
 
   /** Gives parked entries a fresh set of attempts: all, or those with these ids. Resolves to how many. */
-  replay(ids?: EntryId | readonly EntryId[]): Promise<number> {
+  replay(ids?: Ids): Promise<number> {
     return this.#unpark('replay', ids);
   }
 
   /** Deletes parked entries for good: all, or those with these ids. Resolves to how many. */
-  discard(ids?: EntryId | readonly EntryId[]): Promise<number> {
+  discard(ids?: Ids): Promise<number> {
     return this.#unpark('discard', ids);
   }
 
@@ -204,8 +207,8 @@ export abstract class EventContainer<Entry = object> {
     return isFailing ? 'retrying' : 'running';
   }
 
-  async #unpark(fate: 'replay' | 'discard', ids: EntryId | readonly EntryId[] | undefined): Promise<number> {
-    const list = typeof ids === 'object' || ids === undefined ? ids : [ids];
+  async #unpark(fate: 'replay' | 'discard', ids: Ids | undefined): Promise<number> {
+    const list = ids === undefined ? ids : (Array.isArray(ids) ? ids : [ids]).map(plainIdOf);
     const counts = await Promise.all(this.parts.map((part) => part.#feed[fate](list)));
     return sum(counts, (count) => count);
   }

@@ -4,6 +4,7 @@ import { intersection, WHOLE_KIND } from '../../query/intervals.js';
 import { predicateOf } from '../../query/predicate.js';
 import type { Condition, Operator, Ordering, Path, Test } from '../../query/syntax.js';
 import { ALL_TIME_TEXT, soughtTimeOf, timeOrValue } from '../../query/time.js';
+import { plainOf } from '../../query/typed-values.js';
 import { Kind, kindOf } from '../../query/values.js';
 import { cellOf, type Column, contentOf, kindIn } from './columns.js';
 import {
@@ -114,11 +115,11 @@ function asStored(test: Test, { content }: Column): Test | undefined {
 /** The stretches of a text column outside which a test is false. */
 function textRangesOf(test: Test, { name }: Column): Filter[] {
   const constraint = constraintOf(test);
-  const texts = constraint?.points?.filter((point) => typeof point === 'string') ?? [];
+  const texts = constraint?.points?.map(plainOf).filter((point) => typeof point === 'string') ?? [];
   const intervals = constraint && intersection(constraint.intervals, [WHOLE_KIND[Kind.text]]);
   const bounds = intervals
     ?.flatMap(({ low, high }) => [low.value, high.value])
-    .filter((one) => typeof one === 'string');
+    .filter((one) => kindOf(one) === Kind.text);
   if (!intervals || !bounds || [...texts, ...bounds].some((text) => contentOf(text) === 'mixed')) return [all()];
   const ranges = intervals.map(({ low, high }) =>
     all(

@@ -1,7 +1,7 @@
-import { isSafeNumber } from 'lossless-json';
 import { SpaceUnitError } from '../../common/errors.js';
+import { Decimal, fitsDouble, simplest } from '../../query/decimal.js';
 import type { PropertyType } from '../../space/entries/types/type-options.js';
-import { isInstant } from './json-value.js';
+import { isInstant } from './extended-json.js';
 import type { DecimalMark, NumberStyle } from './records.js';
 
 /** As programs print them. `007`, `+49301234` and `12E345` are codes. */
@@ -49,23 +49,28 @@ function declaredValueOf(text: string, declared: keyof typeof EXPECTED, style: N
     return isInstant(iso) ? new Date(iso) : undefined;
   }
   const number = numberOf(text, style, true);
-  if (declared === 'number' || typeof number !== 'number') return number;
-  if (!Number.isInteger(number)) return undefined;
-  return declared === 'bigint' ? BigInt(number) : number;
+  if (declared === 'number' || number === undefined) return number;
+  // Beyond 2^53 a double is not the integer that it is printed as.
+  const whole = Number.isSafeInteger(number) ? (number as number) : simplest(new Decimal(String(number)));
+  if (typeof whole !== 'bigint' && !Number.isInteger(whole)) return undefined;
+  return declared === 'bigint' ? BigInt(whole as number) : whole;
 }
 
 function booleanOf(text: string): boolean | undefined {
   return /^(?:true|false)$/i.test(text) ? text.length === 4 : undefined;
 }
 
-/** Without a declaration, whatever a number would not give back digit for digit stays text. */
-function numberOf(written: string, style: NumberStyle, isDeclared: boolean): number | bigint | undefined {
+/** Without a declaration, what may be a code, such as an integer beyond 64 bits, stays text. */
+function numberOf(written: string, style: NumberStyle, isDeclared: boolean): number | bigint | Decimal | undefined {
   if (!/^[-+\u2212]?[.,]?\d/.test(written)) return undefined;
   const text = written.replace('\u2212', '-');
   const plain = withPoint(text, markIn(text, style, isDeclared), isDeclared);
   if (plain === undefined || !(isDeclared ? LOOSE : PLAIN).test(plain)) return undefined;
   const number = Number(plain);
-  if (!/^[+-]?\d+$/.test(plain)) return (isDeclared ? Number.isFinite(number) : isExact(plain)) ? number : undefined;
+  if (!/^[+-]?\d+$/.test(plain)) {
+    if (fitsDouble(plain)) return number;
+    return (isDeclared || plain.includes('.')) && Decimal.isValid(plain) ? new Decimal(plain) : undefined;
+  }
   if (Number.isSafeInteger(number)) return number;
   return isDeclared || (plain.length <= 20 && BigInt.asIntN(64, BigInt(plain)) === BigInt(plain))
     ? BigInt(plain)
@@ -91,9 +96,4 @@ function withPoint(text: string, mark: DecimalMark, isDeclared: boolean): string
   }
   if (mark === '.') return text;
   return text.includes('.') ? undefined : text.replace(',', '.');
-}
-
-function isExact(plain: string): boolean {
-  // Seventeen digits are how a double is printed in full.
-  return isSafeNumber(plain.replace(/^(-?)\./, '$10.')) || Number(plain).toPrecision(17) === plain;
 }

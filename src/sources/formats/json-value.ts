@@ -1,7 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { SpaceUnitError, messageOf } from '../../common/errors.js';
-import { parseJson } from '../../common/exact-json.js';
+import { isPlainObject, ValueError } from '../../connectors/shared/values.js';
 import type { Properties } from '../../query/syntax.js';
+import { withTypes } from './extended-json.js';
+import { withExactNumbers } from './json-numbers.js';
 import { NOT_UTF8 } from './records.js';
 
 /** The object that a record's JSON stands for, or undefined for a blank record. Throws what is wrong with any other. */
@@ -10,7 +12,10 @@ export function parseRecord(json: string | Uint8Array): Properties | undefined {
   const text = (typeof json === 'string' ? json : textOf(json)).trim();
   if (text === '') return undefined;
   if (!text.startsWith('{')) throw new SpaceUnitError(NOT_AN_OBJECT);
-  return parseData(text) as Properties;
+  const record = parseData(text);
+  // Such as {"$oid": …}, which is a value.
+  if (typeof record !== 'object' || !isPlainObject(record!)) throw new SpaceUnitError(NOT_AN_OBJECT);
+  return record as Properties;
 }
 
 export const NOT_AN_OBJECT = 'not a JSON object: a record is one whole {…}';
@@ -21,31 +26,17 @@ function textOf(bytes: Uint8Array): string {
   return text;
 }
 
-const INSTANT = /^((?:\d{4}|[+-]\d{6})-\d\d-\d\d)(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d))?$/;
-
-/** Reads users' JSON. An integer beyond 2^53 becomes a bigint, and `{"$date": "2024-05-01T12:00:00Z"}` a Date. */
+/** Reads users' JSON, with the types of Extended JSON and with every digit of each number. */
 export function parseData(text: string): unknown {
   try {
-    const value = parseJson(text);
-    return text.includes('"$date"') ? withDates(value) : value;
+    const value: unknown = JSON.parse(text);
+    const exact = withExactNumbers(text);
+    if (exact !== undefined) return withTypes(JSON.parse(exact));
+    return text.includes('$') && text.includes('"$') ? withTypes(value) : value;
   } catch (error) {
+    if (error instanceof ValueError) throw new SpaceUnitError(error.explanation);
     if (error instanceof RangeError) throw new SpaceUnitError('the JSON nests too deeply');
     // The native message quotes the text, which may hold a secret.
     throw new SpaceUnitError(`not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".* is not valid JSON$/s, '')}`);
   }
-}
-
-function withDates(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(withDates);
-  const members = Object.entries(value as Record<string, unknown>);
-  const { $date } = value as { $date?: unknown };
-  if (members.length === 1 && typeof $date === 'string' && isInstant($date)) return new Date($date);
-  return Object.fromEntries(members.map(([name, member]) => [name, withDates(member)]));
-}
-
-/** `Date` alone would take 30 February for a day in March. */
-export function isInstant(text: string): boolean {
-  const day = INSTANT.exec(text)?.[1];
-  return day !== undefined && !Number.isNaN(Date.parse(text)) && new Date(day).toISOString().startsWith(day);
 }

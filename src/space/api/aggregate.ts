@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
 import { list, required } from '../../common/options.js';
+import { addExactly, Decimal } from '../../query/decimal.js';
 import { parsePath, readerOf, valuesAt } from '../../query/path.js';
 import { QueryError } from '../../query/query-error.js';
 import type { Properties } from '../../query/syntax.js';
@@ -114,19 +115,24 @@ function counter(): Reducer {
   return { add: () => count++, result: () => count };
 }
 
-function adder(path: string, figureOf: (total: number | bigint, count: number) => unknown): Reducer {
+function adder(path: string, figureOf: (total: number | bigint | Decimal, count: number) => unknown): Reducer {
   let total: number | bigint = 0;
+  let decimals: Decimal | undefined;
   let count = 0;
   return {
     add(value) {
+      count++;
+      if (value instanceof Decimal) {
+        decimals = addExactly(decimals ?? 0, value);
+        return;
+      }
       if (typeof value !== 'number' && typeof value !== 'bigint') throw unfit(value, path, 'added up');
       const rough = Number(total) + Number(value);
       const isWhole = [total, value].every((part) => typeof part === 'bigint' || Number.isSafeInteger(part));
       const needsBigint = typeof total === 'bigint' || typeof value === 'bigint' || !Number.isSafeInteger(rough);
       total = isWhole && needsBigint ? BigInt(total) + BigInt(value) : rough;
-      count++;
     },
-    result: () => (count > 0 ? figureOf(total, count) : null),
+    result: () => (count > 0 ? figureOf(decimals ? addExactly(decimals, total) : total, count) : null),
   };
 }
 

@@ -1,7 +1,9 @@
 import { inspect } from 'node:util';
+import { addExactly, Decimal } from '../../query/decimal.js';
 import { isMultiValued, parsePath } from '../../query/path.js';
 import { QueryError } from '../../query/query-error.js';
 import type { Path, Properties } from '../../query/syntax.js';
+import { plainOf } from '../../query/typed-values.js';
 import { propertiesOf } from '../entries/entry-forms.js';
 import { copyOfValue, hasMembers } from '../entries/graph/copy.js';
 import { InvalidEntryError } from '../errors.js';
@@ -47,14 +49,17 @@ export class ChangeSet {
     return this.#add(['unset', path], () => REMOVE);
   }
 
-  /** Adds to a number or a bigint. A property without a value counts as 0. */
-  increment(path: string, by: number | bigint = 1): this {
-    if (typeof by !== 'bigint' && !Number.isFinite(by)) throw new QueryError(`Cannot increment by ${inspect(by)}`);
+  /** Adds to a number, a bigint or a Decimal. A property without a value counts as 0. */
+  increment(path: string, by: number | bigint | Decimal = 1): this {
+    if (typeof by !== 'bigint' && !(plainOf(by) instanceof Decimal) && !Number.isFinite(by))
+      throw new QueryError(`Cannot increment by ${inspect(by)}`);
     return this.#add(['increment', path, by], (value) => {
       if (value == null) return by;
       if (typeof value === 'number' && typeof by === 'number') return value + by;
       const isWhole = (n: unknown): n is number | bigint => typeof n === 'bigint' || Number.isInteger(n);
       if (isWhole(value) && isWhole(by)) return BigInt(value) + BigInt(by);
+      const isNumber = typeof value === 'number' || typeof value === 'bigint';
+      if (value instanceof Decimal || (isNumber && by instanceof Decimal)) return addExactly(value, by);
       throw mismatch(path, value, `incremented by ${inspect(by)}`);
     });
   }

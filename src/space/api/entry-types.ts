@@ -1,5 +1,6 @@
 // What the compiler knows of the results of a call. Nothing here exists at run time.
 import type { Class } from '../../common/decorators.js';
+import type { Decimal } from '../../query/decimal.js';
 import type { KnownPath, TypeName, ValueAt } from '../../query/path-types.js';
 import type { SQLQuery } from '../../query/sql-query.js';
 import type { SpaceDocument } from '../entries/space-document.js';
@@ -84,7 +85,7 @@ type Figure<A, T, Empty> = A extends { count: string }
 type Reduced<Kind, Value> = Kind extends 'min' | 'max'
   ? OrNull<Value>
   : unknown extends Value
-    ? number | null | (Kind extends 'sum' ? bigint : never)
-    : OrNull<Value extends null | undefined ? null : [Kind, Value] extends ['sum', bigint] ? bigint : number>;
+    ? number | null | (Kind extends 'sum' ? bigint | Decimal : never)
+    : OrNull<Value extends null | undefined ? null : [Kind, Value] extends ['sum', bigint | Decimal] ? Value : number>;
 
 type OrNull<Value> = Value extends undefined ? null : Value;

@@ -2,7 +2,7 @@ import { readOptions, option, type OptionsOf } from '../../common/declaration.js
 import type { Class } from '../../common/decorators.js';
 import { type MaybePromise, whenReady } from '../../common/maybe-promise.js';
 import { checkOptionNames, flag, list, OptionError } from '../../common/options.js';
-import type { EntryId, IdValue } from '../../query/ids.js';
+import type { EntryId, IdSource } from '../../query/ids.js';
 import type { TypeName } from '../../query/path-types.js';
 import { checkedId } from '../entries/identity.js';
 import { SpaceDocument } from '../entries/space-document.js';
@@ -66,7 +66,7 @@ export interface GigaSpaceOptions extends OptionsOf<typeof GIGA_SPACE_OPTIONS & 
 type AnyTemplate = Template<object>;
 type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
 /** A compound id may also be an object with its properties. */
-type IdLike = EntryId | Readonly<Record<string, IdValue>>;
+type IdLike = IdSource | readonly IdSource[] | Readonly<Record<string, IdSource>>;
 type LookOptions = Pick<ReadOptions, 'isolation' | 'signal'>;
 
 /** Reads and writes a space. Entries are copied on the way in and on the way out. */

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { OptionError } from '../../common/options.js';
-import { type DeclaredId, type EntryId, idPropertyIn, type IdValue } from '../../query/ids.js';
+import { type DeclaredId, type EntryId, idPropertyIn, type IdValue, idValueOf } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
 import { InvalidEntryError } from '../errors.js';
 
@@ -34,9 +34,10 @@ export function checkedId(id: unknown, declared: DeclaredId, typeName: string): 
   throw new InvalidEntryError(`The id of a ${typeName} is [${declared.join(', ')}], not ${inspect(id, { depth: 0 })}`);
 }
 
-export function checkedIdValue(value: unknown, typeName: string, property: string): IdValue {
+export function checkedIdValue(given: unknown, typeName: string, property: string): IdValue {
+  const value = idValueOf(given);
   if (typeof value === 'string' || typeof value === 'bigint' || Number.isFinite(value)) return value as IdValue;
   const found =
-    value == null ? 'has no value' : `must be text, a number or a bigint, not ${inspect(value, { depth: -1 })}`;
+    value == null ? 'has no value' : `must be text, a number, a date or bytes, not ${inspect(given, { depth: -1 })}`;
   throw new InvalidEntryError(`The id property "${property}" of a ${typeName} ${found}`);
 }

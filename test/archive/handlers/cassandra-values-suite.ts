@@ -111,7 +111,7 @@ export function storesValues(target: CassandraTarget): void {
       fc.uint8Array().map((bytes) => Buffer.from(bytes)),
       fc.array(fc.jsonValue({ maxDepth: 1 }), { maxLength: 2 }),
     );
-    const unstorable = ['\udc00', new Date(NaN), new Map(), [NaN], { bytes: Buffer.of(1) }];
+    const unstorable = ['\udc00', new Date(NaN), new Map(), [NaN]];
     const values = fc.oneof({ arbitrary: storable, weight: 15 }, fc.constantFrom(...unstorable));
     const entries = fc.dictionary(fc.constantFrom('a', 'A', 'b c', '"', '_spaceunit_text_a'), values);
     const rows = fc.sample(entries, { seed: 15, numRuns: 600 }).map((row, id) => ({ id, ...row }));

@@ -58,6 +58,8 @@ describe('The Cassandra handler', function () {
     behavesLikeAHandler({
       handler: create,
       read: async (table) => (await read(table)).map(withoutKinds),
+      digits: async (table, column) =>
+        (await client.execute(`SELECT toJson("${column}") AS text FROM "${table}"`)).rows.map(({ text }) => text),
       async tables() {
         const query = `SELECT table_name FROM system_schema.tables WHERE keyspace_name = '${keyspace}'`;
         return (await client.execute(query)).rows.map((row) => row.table_name).filter((name) => name !== '_spaceunit');

@@ -40,6 +40,7 @@ describe('Parquet archive handler', () => {
       behavesLikeAHandler({
         handler: () => new ParquetArchiveOperationHandler({ url }),
         read: (table) => (readdirSync(url).includes(table) ? read(join(url, table)) : Promise.resolve([])),
+        digits: async (table, column) => (await readers.latest(join(url, table))).map((row) => row[column]),
         tables: async () => readdirSync(url).filter((name) => name !== '_spaceunit'),
         json: true,
         undeclared: asWritten,

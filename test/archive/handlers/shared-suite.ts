@@ -11,6 +11,7 @@ import {
   SpaceUnitError,
 } from 'spaceunit';
 import { keysEntries } from './identity-suite.ts';
+import { keepsTypedValues } from './typed-values-suite.ts';
 import { archive, delivery, failureOf, nested, quiet, rejectionOf, uniqueName, version } from './support.ts';
 
 export interface Target {
@@ -18,6 +19,10 @@ export interface Target {
   handler(): { archive; destroy; supportsBatchArchiving };
   /** The rows of a table, read with the plain driver. */
   read(table: string): Promise<object[]>;
+  /** The values of a column as text, where `read` would round them. */
+  digits?(table: string, column: string): Promise<string[]>;
+  /** The first document of a collection, in a database that has the types of BSON. */
+  extendedJson?(table: string): Promise<object>;
   /** The names of the tables that hold entries. */
   tables(): Promise<string[]>;
   /** Whether objects and arrays are stored as JSON, and whether `read` has parsed that. */
@@ -356,6 +361,8 @@ export function behavesLikeAHandler(target: Target): void {
       expect((await failureOf(store({ Id: 1 }), SpaceUnitError)).message).to.include('destroyed');
     });
   });
+
+  describe('the types of Extended JSON', () => keepsTypedValues(target));
 
   describe('ids and runs', () => keysEntries(target));
 }

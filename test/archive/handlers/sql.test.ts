@@ -17,6 +17,8 @@ for (const [kind, { shared, start }] of Object.entries(SQL_SERVERS)) {
       behavesLikeAHandler({
         handler: () => db.handler(),
         read: (table) => db.read(table),
+        digits: async (table, column) =>
+          (await db.run(`select concat(${db.id(column)}, '') as text from ${db.id(table)}`)).map(({ text }) => text),
         tables: () => db.tables(),
         json: 'parsed',
         undeclared: (row, _id) => ({ ...row, _id }),

@@ -23,7 +23,7 @@ const STORABLE = [
     text('{"big":18446744073709551616,"list":[null,"a\\u0000","\\ud800"]}'),
   ],
 ];
-const UNSTORABLE = [NaN, 2n ** 63n, '\uD800', new Date(NaN), [Infinity], new Map(), { bytes: Buffer.of(1) }];
+const UNSTORABLE = [NaN, '\uD800', new Date(NaN), [Infinity], new Map()];
 const NAMES = ['a', 'b c', 'select', 'x"y', 'why?', 'é', 'a.b', '$1', 'rowid'];
 const TYPES = ['', 'text', 'integer', 'real', 'numeric', 'blob'];
 

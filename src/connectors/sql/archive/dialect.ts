@@ -47,6 +47,8 @@ export interface ArchiveDialect<Session extends ServerSession = ServerSession> {
   checkText?(text: string): void;
   checkJson(text: string, type: string): void;
   checkKey?(text: string, keyParts: number): void;
+  /** For a JSON column of the handler: the text with quotes around each number that the server would round. */
+  exactJson?(text: string): string;
 
   /** Starts a transaction. One that names a table waits for the others that do. `timeout` is in milliseconds. */
   begin(timeout: number, table: string | undefined): readonly Sql[];

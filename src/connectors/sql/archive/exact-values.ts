@@ -1,4 +1,6 @@
 // PostgreSQL and MySQL round, pad and convert in silence. These encoders refuse what a column would not give back.
+import { Decimal, simplest } from '../../../query/decimal.js';
+import { plainOf } from '../../../query/typed-values.js';
 import { DECODERS } from '../../shared/column-types.js';
 import { toJson } from '../../shared/json.js';
 import { kindOf, toBuffer, validDate, ValueError, wellFormed } from '../../shared/values.js';
@@ -15,9 +17,13 @@ const NUMERAL = /^-?(0|[1-9]\d*)(?:\.(\d+))?(?:e([+-]?\d+))?$/;
 export function exactEncoder(type: string, dialect: ArchiveDialect, other?: Encoder): Encoder {
   const encode: Encoder =
     encoderOf(type, dialect) ??
-    ((value) => (typeof value === 'number' && !/^(bit|year)/.test(type) ? undefined : other?.(value)));
+    ((value) =>
+      (typeof value === 'number' || value instanceof Decimal) && !/^(bit|year)/.test(type)
+        ? undefined
+        : other?.(value));
   return (value) => {
-    const cell = encode(value);
+    // A column of integers or floats takes a decimal that equals one of its own.
+    const cell = encode(plainOf(value)) ?? (value instanceof Decimal ? encode(simplest(value)) : undefined);
     if (cell === undefined) throw new ValueError(`is ${kindOf(value)}, which its ${type} column cannot hold exactly`);
     return cell;
   };
@@ -72,7 +78,8 @@ function integers(bits: number, isUnsigned: boolean): Encoder {
 /** Text is taken too, as that is how a decimal is loaded. */
 function decimals(precision: number | undefined, scale = 0): Encoder {
   return (value) => {
-    if (!['number', 'bigint', 'string'].includes(typeof value) || Object.is(value, -0)) return undefined;
+    const isNumeral = value instanceof Decimal || ['number', 'bigint', 'string'].includes(typeof value);
+    if (!isNumeral || Object.is(value, -0)) return undefined;
     const text = String(value as number);
     const [, whole, fraction = '', exponent = 0] = NUMERAL.exec(text) ?? [];
     if (precision === undefined) return whole || typeof value === 'number' ? text : undefined;

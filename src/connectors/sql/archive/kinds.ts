@@ -1,7 +1,8 @@
 // What a column of the handler holds. The kind of a column is the narrowest that has all its values, in any order.
-import { ValueError } from '../../shared/values.js';
+import { TypedValue } from '../../../query/typed-values.js';
+import { isInt64, ValueError } from '../../shared/values.js';
 
-/** `long` has 64 bits, `double` is any number, and `decimal` is any number or bigint. */
+/** `long` has 64 bits, `double` is any number, and `decimal` is any number, bigint or Decimal. */
 const KINDS = ['boolean', 'integer', 'long', 'double', 'decimal', 'text', 'date', 'bytes', 'json'] as const;
 
 export type Kind = (typeof KINDS)[number];
@@ -29,8 +30,9 @@ function kindFor(value: unknown): Kind {
       return 'boolean';
     case 'bigint':
       if (Number.isSafeInteger(Number(value))) return 'integer';
-      return BigInt.asIntN(64, value) === value ? 'long' : 'decimal';
+      return isInt64(value) ? 'long' : 'decimal';
     default:
+      if (value instanceof TypedValue) return value.plain === value ? 'decimal' : kindFor(value.plain);
       return value instanceof Date ? 'date' : value instanceof Uint8Array ? 'bytes' : 'json';
   }
 }

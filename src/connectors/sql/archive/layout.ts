@@ -1,7 +1,7 @@
 import { type DeclaredId, GENERATED_ID, usualIdPropertyOf } from '../../../query/ids.js';
 import type { Row } from '../../archive.js';
 import type { TablePath } from '../../mapping.js';
-import { ANY_ID_FORMAT, FORMAT, keyIn, quote, STAMP } from '../../shared/archive-layout.js';
+import { ANY_ID_FORMAT, FORMAT, nativeKeyIn, quote, STAMP } from '../../shared/archive-layout.js';
 import { bytesIn } from '../../shared/chunks.js';
 import { toJson } from '../../shared/json.js';
 import { ValueError } from '../../shared/values.js';
@@ -100,7 +100,7 @@ export class Layout {
     try {
       for (let part = 0; part < key.length; part++) {
         property = keyNames[part]!;
-        if (!this.#put(cells, key[part]!, keyIn(row, keyNames, part), mayChange)) return undefined;
+        if (!this.#put(cells, key[part]!, nativeKeyIn(row, keyNames, part), mayChange)) return undefined;
         if (this.columns[key[part]!]!.kind) this.dialect.checkKey?.(cells[key[part]!] as string, key.length);
       }
       cells[this.stampAt] = String(row.stamp);
@@ -197,13 +197,15 @@ function storedColumn(stored: ServerColumn, dialect: ArchiveDialect): Column {
   return { name, type, comment, stored, storedKind: kind, kind, isUsers, isMovable: kind !== undefined, encode };
 }
 
-/** A column of the handler may hold JSON as text. */
+/** A column of the handler may hold JSON as text, or a long number as text inside its JSON. */
 function encoderFor(type: string, kind: Kind, dialect: ArchiveDialect): Column['encode'] {
   const encode = exactEncoder(type, dialect);
-  if (!holdsJsonText(type, kind)) return encode;
+  const isText = holdsJsonText(type, kind);
+  if (!isText && type !== 'json') return encode;
   return (value) => {
-    const text = toJson(value);
+    const json = toJson(value);
+    const text = isText ? json : (dialect.exactJson?.(json) ?? json);
     dialect.checkJson(text, type);
-    return encode(text);
+    return isText ? encode(text) : text;
   };
 }

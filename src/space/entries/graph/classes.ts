@@ -1,4 +1,6 @@
 import type { Class } from '../../../common/decorators.js';
+import { Decimal } from '../../../query/decimal.js';
+import { Binary, BsonValue, ObjectId, Uuid } from '../../../query/typed-values.js';
 import { SpaceDocument } from '../space-document.js';
 
 const byName = new Map<string, Class>();
@@ -10,7 +12,8 @@ export function nameClass(type: Class, name: string): void {
   byName.set(name, type);
 }
 
-nameClass(SpaceDocument, 'spaceunit.SpaceDocument');
+for (const type of [SpaceDocument, ObjectId, Uuid, Decimal, Binary, BsonValue])
+  nameClass(type, `spaceunit.${type.name}`);
 
 export function nameOfClass(type: Class): string {
   if (!names.has(type)) nameClass(type, type.name);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { type EntryId, idPropertyIn, type IdValue, labelOf, textOfId } from '../../../query/ids.js';
+import { Decimal } from '../../../query/decimal.js';
+import { type EntryId, idPropertyIn, type IdValue, idValueOf, labelOf, textOfId } from '../../../query/ids.js';
 import { pathOfProperty } from '../../../query/path.js';
 import { equalitiesOf } from '../../../query/plan.js';
 import { keyOf } from '../../../query/values.js';
@@ -15,7 +16,7 @@ const ADVICE = {
 
 /** The partition of a routing value, from 0. Values that a query holds equal, such as 1 and 1n, have the same. */
 export function partitionOf(value: unknown, partitions: number): number | undefined {
-  const key = keyOf(value);
+  const key = keyOf(value instanceof Decimal ? idValueOf(value) : value);
   if (key === null || typeof key === 'symbol') return undefined;
   const hash = hashOf(key);
   // As in Java, where the most negative integer of each size has no opposite.
@@ -35,8 +36,9 @@ export function isRoutedById({ routingProperty, idProperty }: SpaceType): boolea
 export function partitionOfDraft(draft: Draft, partitions: number): number | Error {
   const property = draft.type.routingProperty;
   if (property === undefined) return partitionOfId(draft.id, partitions);
+  const value = draft.properties[property];
   return (
-    partitionOf(draft.properties[property], partitions) ??
+    partitionOf(isRoutedById(draft.type) ? idValueOf(value) : value, partitions) ??
     new InvalidEntryError(`${labelOf(draft)} has no partition: its routing property "${property}" needs a plain value`)
   );
 }
@@ -49,7 +51,8 @@ export function partitionOfQuery({ type, query }: Selection, partitions: number)
   const properties = type.routingProperty === undefined ? type.declaredId : [type.routingProperty];
   if (!properties) return undefined;
   const { paths, values } = equalitiesOf(query.condition);
-  const pinned = properties.map((name) => values[paths.findIndex(({ text }) => text === pathOfProperty(name).text)]);
+  const given = properties.map((name) => values[paths.findIndex(({ text }) => text === pathOfProperty(name).text)]);
+  const pinned = isRoutedById(type) ? given.map(idValueOf) : given;
   if (pinned.length === 1) return partitionOf(pinned[0], partitions);
   const isId = pinned.every((value) => ['string', 'number', 'bigint'].includes(typeof value));
   return isId ? partitionOfId(pinned as IdValue[], partitions) : undefined;

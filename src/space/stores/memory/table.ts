@@ -1,4 +1,4 @@
-import { keyOfId } from '../../../query/ids.js';
+import { idValueOf, keyOfId } from '../../../query/ids.js';
 import { indexName, isMultiValued, pathOfProperty } from '../../../query/path.js';
 import type { Path } from '../../../query/syntax.js';
 import { type Key, keyOf } from '../../../query/values.js';
@@ -150,7 +150,7 @@ export class Table {
       ordered: false,
       unique: true,
       scan: ({ prefix }, visit) => {
-        const entry = this.committed.get(keyOf(prefix[0]));
+        const entry = this.committed.get(keyOf(idValueOf(prefix[0])));
         return entry !== undefined && !this.lockOn(entry) && visit(entry);
       },
     };

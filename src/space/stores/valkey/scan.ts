@@ -1,4 +1,4 @@
-import { type EntryId, keyOfId } from '../../../query/ids.js';
+import { type EntryId, idValueOf, keyOfId } from '../../../query/ids.js';
 import { equalitiesOf, isExact, type Lookup, planOf } from '../../../query/plan.js';
 import type { Path } from '../../../query/syntax.js';
 import { type Key, Kind, kindOf } from '../../../query/values.js';
@@ -56,6 +56,7 @@ export function probeOf(table: Table, { query }: Selection, lookups: readonly Lo
   const ranges = lookups.flatMap(({ index, range }) => (index.prefix ? [lexRangeOf(index.prefix, range)] : []));
   const ids = lookups
     .flatMap(({ index, range }) => (index.prefix ? [] : range.prefix))
+    .map(idValueOf)
     .filter((id) => kindOf(id) === Kind.text || kindOf(id) === Kind.numeric)
     .map((id) => idKeyOf(id as EntryId));
   const [main, ...further] = lookups.filter(({ range }) => !range.interval?.auxiliary);

@@ -1,5 +1,7 @@
+import { compareNumbers, Decimal, partsOf, simplest } from '../../../query/decimal.js';
 import { type EntryId, textOfId } from '../../../query/ids.js';
 import type { KeyRange } from '../../../query/plan.js';
+import { plainOf } from '../../../query/typed-values.js';
 import { keyOf, Kind, kindOf } from '../../../query/values.js';
 
 /** The ends of a lexicographic range, as ZRANGEBYLEX takes them. Members that go on with a day after `skipDaysAfter` are not wanted. */
@@ -14,18 +16,18 @@ const SPECIAL = /[\0-\x04\ud800-\udfff]/g;
 const ESCAPED = /\x04\d|[\u{1d800}-\u{1dfff}]/gu;
 const bits = Buffer.alloc(8);
 
-/** Text whose UTF-8 bytes sort as `compareValues` sorts the values, and which is the start of no other value's. */
+/** Text whose UTF-8 bytes sort as `compareValues` sorts the values. Another value's begins with it only before `BEYOND`. */
 export function sortKeyOf(value: unknown): string {
   const kind = kindOf(value);
   switch (kind) {
     case Kind.boolean:
       return value ? '11' : '10';
     case Kind.numeric:
-      return `2${typeof value === 'bigint' ? ofBigint(value) : `${ofDouble(Number(value))}=`}`;
+      return `2${ofNumber(value instanceof Decimal ? simplest(value) : value)}`;
     case Kind.text:
-      return `3${escaped(value as string)}\x01`;
+      return `3${escaped(plainOf(value) as string)}\x01`;
     case Kind.bytes:
-      return `4${Buffer.from(value as Uint8Array).toString('hex')}\x01`;
+      return `4${Buffer.from(plainOf(value) as Uint8Array).toString('hex')}\x01`;
     default:
       return String(kind);
   }
@@ -59,6 +61,19 @@ export function lexRangeOf(indexPrefix: string, { prefix, interval }: KeyRange):
   const min = `[${start}${sortKeyOf(low.value)}${low.inclusive ? '' : BEYOND}`;
   const max = `(${start}${sortKeyOf(high.value)}${high.inclusive ? BEYOND : ''}`;
   return skipsDays ? [min, max, `${start}${Kind.text}`] : [min, max];
+}
+
+function ofNumber(value: unknown): string {
+  if (typeof value === 'bigint') return ofBigint(value);
+  return value instanceof Decimal ? ofFraction(value) : `${ofDouble(Number(value))}=`;
+}
+
+/** Its digits follow the nearest double or, where doubles are further apart than integers, the integer below. */
+function ofFraction(value: Decimal): string {
+  const [floor, digits] = partsOf(value);
+  if (!Number.isSafeInteger(Number(floor))) return `${ofBigint(floor)}${BEYOND}${digits}!`;
+  const nearest = Number(value);
+  return `${ofDouble(nearest)}${compareNumbers(value, nearest) < 0 ? '<' : '>'}${digits}!`;
 }
 
 function ofDouble(value: number): string {
