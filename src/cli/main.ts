@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
+import { loadEnvFiles } from './env-file.js';
 import { WRONG_USAGE } from './flags.js';
 import { addInitCommand } from './init.js';
 import { addNodeCommand } from './node.js';
@@ -28,6 +29,7 @@ const program = new Command('spaceunit')
   .addHelpText('after', MORE_HELP)
   .showHelpAfterError('Add --help to see the usage.')
   .configureOutput({ outputError: (text, write) => write(`${printable(maskSecrets(text.trimEnd()))}\n`) })
+  .hook('preSubcommand', loadEnvFiles)
   .exitOverride();
 addInitCommand(program);
 addRunCommand(program);

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { ADDRESS_FORMS, parseListenAddress } from '../common/listen-address.js';
 import { type Format, formatNamed, FORMATS } from '../sources/formats/formats.js';
 import type { DecimalMark } from '../sources/formats/records.js';
 import { adoptionsOf } from '../unit/stranded/stranded.js';
@@ -100,9 +101,9 @@ async function watch(path: string, flags: RunFlags, feeds: readonly FeedSource[]
 }
 
 function address(text: string): { host: string; port: number } {
-  const [, ipv6, name, port] = /^(?:\[([\da-f:.]+)\]:|([\w.-]+):)?(\d+)$/i.exec(text) ?? [];
-  if (Number(port) <= 65_535) return { host: ipv6 ?? name ?? '127.0.0.1', port: Number(port) };
-  throw new InvalidArgumentError('It takes a port, with or without a host: 8080, 0.0.0.0:8080 or [::1]:8080.');
+  const parsed = parseListenAddress(text);
+  if (parsed) return parsed;
+  throw new InvalidArgumentError(`It takes ${ADDRESS_FORMS}.`);
 }
 
 function format(text: string): Format {

@@ -18,7 +18,7 @@ export function addStatusCommand(program: Command): void {
 const HOMES = { memory: 'in memory only', disk: 'on disk', grid: 'on the grid' };
 
 function printStatus(status: Status): void {
-  const { unit, state, startedAt, access, instances, spaces, rollovers } = status;
+  const { unit, state, startedAt, access, instances, spaces, rollovers, schedules } = status;
   const containers = status.containers.flatMap((one) => [one, ...(one.archives ?? [])]);
   print(`${unit} is ${state}, started ${startedAt}.${access === 'disabled' ? ' Queries are disabled.' : ''}`);
   for (const { name, entries: size, storage, ledger } of spaces) {
@@ -47,6 +47,13 @@ function printStatus(status: Status): void {
       print(`${name} has ${lag === null ? 'an unknown lag' : `a lag of ${counted(lag, 'record')}`}.`);
   }
   status.containers.flatMap((one) => one.archives ?? one).forEach(printLastError);
+  printTable(
+    ['SCHEDULE', 'STATE', 'RUNS', 'FAILURES', 'NEXT'],
+    schedules.map((one) => [one.name, one.state, one.runs, one.failures, one.nextRunAt ?? '']),
+  );
+  for (const { name, lastError } of schedules) {
+    if (lastError) print(`${name} last failed at ${lastError.at}:\n${lastError.message}`);
+  }
 }
 
 function printLastError({ name, state, inFlight, lastError, nextRetryAt }: ContainerStatus): void {

@@ -23,6 +23,20 @@ export interface Status {
   readonly spaces: readonly SpaceStatus[];
   readonly containers: readonly ContainerStatus[];
   readonly rollovers: readonly RolloverStatus[];
+  readonly schedules: readonly ScheduleStatus[];
+}
+
+/** A `@Scheduled` method. Its counts are those of every instance, since each process started. */
+export interface ScheduleStatus {
+  /** Such as `cleaner.sweep`. */
+  readonly name: string;
+  readonly state: 'waiting' | 'running' | 'standing-by' | 'stopped';
+  /** Those that have ended, failed ones included. */
+  readonly runs: number;
+  readonly failures: number;
+  readonly nextRunAt: string | null;
+  readonly lastSuccessAt: string | null;
+  readonly lastError: { readonly message: string; readonly at: string } | null;
 }
 
 export interface InstanceStatus {

@@ -26,6 +26,13 @@ export interface ConsoleOptions {
   readonly token?: string | undefined;
 }
 
+export function serviceOf(controller: UnitController, token: string | undefined, logger: Logger): Service {
+  if (token === undefined || /^[!-~]+$/.test(token)) return { routes: ROUTES, controller, token, logger };
+  throw new SpaceUnitError(
+    'http.token or SPACEUNIT_HTTP_TOKEN has to fit in a header: ASCII letters, digits and signs, without blanks',
+  );
+}
+
 /** The HTTP API, the metrics and the page of one unit. It listens before the unit starts, and until it has stopped. */
 export class ConsoleServer {
   readonly controller: UnitController;
@@ -33,18 +40,19 @@ export class ConsoleServer {
   readonly #answers = new Set<Promise<unknown>>();
   url = '';
 
-  static async listen(unitName: string, { host, port, token }: ConsoleOptions, logger: Logger): Promise<ConsoleServer> {
+  static async listen(unitName: string, options: ConsoleOptions, logger: Logger): Promise<ConsoleServer> {
+    return ConsoleServer.serve(serviceOf(new UnitController(unitName), options.token, logger), options, '--http');
+  }
+
+  /** `setting` is what its messages call the source of the address. */
+  static async serve(service: Service, { host, port }: ConsoleOptions, setting: string): Promise<ConsoleServer> {
+    const { token, logger } = service;
     if (token === undefined && !isLoopback(host)) {
       throw new SpaceUnitError(
-        `Other machines can reach ${host}, so --http needs a token there: set SPACEUNIT_HTTP_TOKEN`,
+        `Other machines can reach ${host}, so ${setting} needs a token there: set SPACEUNIT_HTTP_TOKEN`,
       );
     }
-    if (token !== undefined && !/^[!-~]+$/.test(token)) {
-      throw new SpaceUnitError(
-        'SPACEUNIT_HTTP_TOKEN has to fit in a header: ASCII letters, digits and signs, without blanks',
-      );
-    }
-    const server = new ConsoleServer({ routes: ROUTES, controller: new UnitController(unitName), token, logger });
+    const server = new ConsoleServer(service);
     const shownHost = isIPv6(host) ? `[${host}]` : host;
     try {
       await once(server.#server.listen(port, host), 'listening');
@@ -53,7 +61,7 @@ export class ConsoleServer {
       const why = isTaken
         ? 'another program listens there. Choose another port, or 0 for any free one.'
         : messageOf(cause);
-      throw new SpaceUnitError(`--http cannot listen on ${shownHost}:${port}: ${why}`, { cause });
+      throw new SpaceUnitError(`${setting} cannot listen on ${shownHost}:${port}: ${why}`, { cause });
     }
     server.#server.on('error', (error) =>
       logger.warn({}, `The console could not accept a connection: ${error.message}`),

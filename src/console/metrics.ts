@@ -2,9 +2,10 @@ import { AggregatorRegistry, collectDefaultMetrics, Registry } from 'prom-client
 import { BATCH_TIME_BOUNDS } from '../events/loop/batch-times.js';
 import { EXITS, type LEDGER_FIGURES } from '../space/stores/ledger.js';
 import type { ContainerSnapshot, SpaceSnapshot } from './agent/snapshot.js';
+import type { ScheduleStatus } from './api-types.js';
 import type { Member } from './site.js';
 import type { UnitController } from './unit-controller.js';
-import type { Reading } from './unit-snapshot.js';
+import type { Reading, UnitSnapshot } from './unit-snapshot.js';
 
 type Labels = Readonly<Record<string, string | number>>;
 
@@ -72,6 +73,7 @@ export async function metricsOf(controller: UnitController): Promise<string> {
     ...COUNTERS.map(([name, figureOf, help]) => metric('counter', name, help, samples(containers, figureOf))),
     metric('histogram', 'batch_duration_seconds', 'Time from the call of a batch to its end.', batchTimes),
     ...archiveMetrics(readings.filter(({ of }) => of.partOf !== undefined)),
+    ...scheduleMetrics(snapshot),
   ];
   return Registry.merge([AggregatorRegistry.aggregate([metrics]), ofProcess]).metrics();
 }
@@ -88,6 +90,20 @@ function archiveMetrics(readings: readonly Reading<ContainerSnapshot>[]): object
     ...each('gauge', GAUGES, distinct),
     metric('gauge', 'archive_state', 'The state of the work for each archive.', readings.map(stateOf)),
     ...each('counter', COUNTERS, readings),
+  ];
+}
+
+function scheduleMetrics({ scheduleReadings: readings }: UnitSnapshot): object[] {
+  if (readings.length === 0) return [];
+  const each = (figureOf: (of: ScheduleStatus) => number): Sample[] =>
+    readings.map(({ member, of }) => ({ labels: { schedule: of.name, ...placeOf(member) }, value: figureOf(of) }));
+  const runs = each((of) => of.runs);
+  const failures = each((of) => of.failures);
+  const successes = each(({ lastSuccessAt }) => (lastSuccessAt === null ? 0 : Date.parse(lastSuccessAt) / 1000));
+  return [
+    metric('counter', 'scheduled_runs_total', 'Runs of a scheduled method that have ended.', runs),
+    metric('counter', 'scheduled_failures_total', 'Those of them that failed.', failures),
+    metric('gauge', 'scheduled_last_success_timestamp_seconds', 'When a run last succeeded, or 0.', successes),
   ];
 }
 

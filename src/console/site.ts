@@ -19,6 +19,9 @@ export interface Site {
   members(): Member[];
 }
 
+/** Before a unit has started, and once it has stopped. */
+export const NOWHERE: Site = { isWhole: false, members: () => [] };
+
 /** A unit in this process. On a grid it is one instance, whose partition's primary may well be elsewhere. */
 export function localSite(unit: ProcessingUnit): Site {
   const members = unit.instances.map((instance) => ({

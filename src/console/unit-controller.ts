@@ -3,7 +3,7 @@ import type { AgentCalls } from './agent/remote.js';
 import type { ContainerSnapshot } from './agent/snapshot.js';
 import { ApiError, notFound, problemOf } from './api-error.js';
 import type { Query, QueryResult, Status, UnitState } from './api-types.js';
-import type { Site } from './site.js';
+import { NOWHERE, type Site } from './site.js';
 import { type Reading, UnitSnapshot } from './unit-snapshot.js';
 
 const { version } = createRequire(import.meta.url)('spaceunit/package.json') as { version: string };
@@ -11,15 +11,17 @@ const { version } = createRequire(import.meta.url)('spaceunit/package.json') as 
 /** All instances of a unit, as one. It remembers what the operator has ordered, for those that start later. */
 export class UnitController {
   phase: 'starting' | 'ready' | 'stopping' = 'starting';
-  site: Site = { isWhole: false, members: () => [] };
-  readonly #startedAt = new Date();
+  site: Site = NOWHERE;
   readonly #paused = new Map<string, boolean>();
   readonly #queries = new Set<Promise<unknown>>();
   #queriesEnabled = true;
   #orders = 0;
   #turn = 0;
 
-  constructor(private readonly unitName: string) {}
+  constructor(
+    private readonly unitName: string,
+    private readonly startedAt = new Date(),
+  ) {}
 
   /** Backlogs take work, as do ledgers on a grid, which are left out with them. */
   snapshot({ withBacklogs = true } = {}): Promise<UnitSnapshot> {
@@ -33,18 +35,19 @@ export class UnitController {
 
   async status(): Promise<Status> {
     const snapshot = await this.snapshot();
-    const { instances, spaces, containers, rollovers } = snapshot;
+    const { instances, spaces, containers, rollovers, schedules } = snapshot;
     return {
       unit: this.unitName,
       version,
       state: this.stateBy(snapshot),
-      startedAt: this.#startedAt.toISOString(),
+      startedAt: this.startedAt.toISOString(),
       time: new Date().toISOString(),
       access: this.#queriesEnabled ? 'enabled' : 'disabled',
       instances,
       spaces,
       containers,
       rollovers,
+      schedules,
     };
   }
 

@@ -3,7 +3,15 @@ import { withTimeout } from '../common/timeout.js';
 import { addLedgers } from '../space/stores/ledger.js';
 import type { AgentCalls } from './agent/remote.js';
 import type { ContainerSnapshot, Scope, Snapshot, SpaceSnapshot } from './agent/snapshot.js';
-import type { ContainerStatus, InstanceStatus, LedgerStatus, RolloverStatus, SpaceStatus } from './api-types.js';
+import type {
+  ContainerStatus,
+  InstanceStatus,
+  LedgerStatus,
+  RolloverStatus,
+  ScheduleStatus,
+  SpaceStatus,
+} from './api-types.js';
+import { combineSchedules } from './schedules.js';
 import type { Member } from './site.js';
 
 /** An instance that takes longer than this over its snapshot counts as down, in milliseconds. */
@@ -58,6 +66,14 @@ export class UnitSnapshot {
     return [...groupBy(all, ({ name }) => name).values()].map(
       (views) => views.find(({ rolling }) => rolling) ?? views.find(({ lastError }) => lastError) ?? views[0]!,
     );
+  }
+
+  get scheduleReadings(): { member: Member; of: ScheduleStatus }[] {
+    return this.all.flatMap(({ member, snapshot }) => snapshot?.schedules.map((of) => ({ member, of })) ?? []);
+  }
+
+  get schedules(): ScheduleStatus[] {
+    return combineSchedules(this.scheduleReadings.map(({ of }) => of));
   }
 
   get spaceReadings() {

@@ -9,4 +9,5 @@ export {
   PostPrimary,
   type GigaSpaceContextOptions,
 } from './os-core/decorators.js';
+export { Scheduled, type ScheduledOptions } from './scheduling/decorators.js';
 export { Transactional, type TransactionalOptions } from './tx/decorators.js';

@@ -1,4 +1,5 @@
 import type { Cron } from 'croner';
+import { clockOf } from '../common/cron.js';
 import { readOptions } from '../common/declaration.js';
 import { messageOf } from '../common/errors.js';
 import { UnavailableError } from '../common/faults.js';
@@ -24,7 +25,7 @@ import { EVERYTHING, HotTier, slicesOf } from './hot-tier.js';
 import { coldDatesFilter } from './load-filter.js';
 import { type Checkpoint, withMoveLock } from './move-lock.js';
 import { Mover } from './mover.js';
-import { DATE_ROLLOVER_OPTIONS, type DateRolloverOptions, rolloverSettings, clockOf } from './options.js';
+import { DATE_ROLLOVER_OPTIONS, type DateRolloverOptions, rolloverSettings } from './options.js';
 import { Ownership } from './ownership.js';
 import { QueryGate } from './query-gate.js';
 import type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult } from './stats.js';

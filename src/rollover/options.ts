@@ -1,7 +1,4 @@
-import { createRequire } from 'node:module';
-import type * as Croner from 'croner';
 import { option, type OptionsOf, type SettingsOf } from '../common/declaration.js';
-import { messageOf } from '../common/errors.js';
 import { OptionError } from '../common/options.js';
 import { LONGEST_TIMER } from '../common/timer.js';
 import { tablePath } from '../connectors/mapping.js';
@@ -60,17 +57,4 @@ export function rolloverSettings(options: SettingsOf<typeof ROLL_OPTIONS>) {
     batchSize: options.batchSize,
     timeout: Math.min(options.timeout, LONGEST_TIMER),
   };
-}
-
-/** A clock that has not been started. */
-export function clockOf(pattern: string, timezone: string): Croner.Cron {
-  const { Cron } = createRequire(import.meta.url)('croner') as typeof Croner;
-  try {
-    const clock = new Cron(pattern, { timezone, protect: true });
-    if (clock.nextRun()) return clock;
-    throw new Error('that time never comes');
-  } catch (error) {
-    const reason = messageOf(error).replace(/^Cron\w*: /, '');
-    throw new OptionError('cron', `must be a schedule such as "0 1 * * *", not "${pattern}": ${reason}`);
-  }
 }

@@ -3,13 +3,14 @@ import { basename, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
-import { defaultLogger } from '../common/logger.js';
+import { defaultLogger, type Logger } from '../common/logger.js';
 import { OptionError } from '../common/options.js';
 import { parseAddress } from '../connectors/valkey/address.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
 import { MOST_PARTITIONS } from '../space/api/embedded-space.js';
+import { type HttpOptions, httpSettingsOf } from './http.js';
 import { adoptionsOf } from './stranded/stranded.js';
 
 /** The data directory of a unit that is given none, in its root. */
@@ -31,8 +32,10 @@ export const START_OPTIONS = {
   ...CONFIGURATION_OPTIONS,
   /** The folder that keeps the embedded spaces. Default: `.spaceunit` in the unit's root. `false` is memory alone. */
   dataDir: option.any<string | false>(),
-  /** Default: warnings and errors go to standard error. */
-  logger: option.logger(),
+  /** The application's own, such as pino's. Default: warnings and errors go to standard error. */
+  logger: option.implementing<Logger>('a logger', 'debug', 'info', 'warn', 'error'),
+  /** Serves the console, the API and metrics, as `--http` does: a port, `'HOST:PORT'`, or `{ port, host, token }`. */
+  http: option.any<number | string | HttpOptions>(),
   /** The URL of the Valkey or Redis that keeps the spaces. */
   grid: option.text(),
   /** How many partitions the spaces have on the grid. Default: the SLA's number-of-instances, or 1. */
@@ -58,6 +61,7 @@ export interface StartOptions extends OptionsOf<typeof START_OPTIONS> {
 export function checkStartOptions(options: StartOptions): void {
   const settings = readOptions(START_OPTIONS, options, ['waitsForRetries', 'backupId', 'replace']);
   const { grid, dataDir } = settings;
+  httpSettingsOf(settings.http);
   for (const name of ['partitions', 'instance'] as const) {
     if ((settings[name] ?? 1) > 1 && grid === undefined) throw new OptionError(name, 'above 1 needs a grid');
   }

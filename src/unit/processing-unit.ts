@@ -10,14 +10,17 @@ import { listNames } from '../kernel/linker.js';
 import type { LiveBean, WorkingBean } from '../kernel/live-beans.js';
 import { prerequisites } from '../kernel/plan.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
+import { schedulesOf } from '../namespaces/scheduling/apply-scheduled.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import { GigaSpace } from '../space/api/giga-space.js';
+import { httpSettingsOf, type RequestHandler } from './http.js';
 import { makeDefaultDataFolder, checkStartOptions, type StartOptions } from './options.js';
 import { planToStart, type PlannedUnit } from './plan-unit.js';
 import { adoptAll } from './stranded/adopt.js';
 import { findStranded } from './stranded/find-stranded.js';
 import { adoptionsOf, describeStranded, type Stranded } from './stranded/stranded.js';
+import { UnitConsole } from './unit-console.js';
 import { windDown } from './wind-down.js';
 
 /** A running unit: the beans of one `pu.xml`, once for each partition that this process serves. */
@@ -31,6 +34,7 @@ export class ProcessingUnit implements AsyncDisposable {
 
   readonly #planned: PlannedUnit;
   readonly #container: Container;
+  readonly #console: UnitConsole;
   #waitsForRetries = false;
   #windingDown?: Promise<Map<EventContainer, ContainerStats>>;
   #stopping?: Promise<void>;
@@ -55,9 +59,12 @@ export class ProcessingUnit implements AsyncDisposable {
       plans.push(await planToStart(path, { ...options, instance: plans.length + 1 }));
     }
     if (dataDir && options.dataDir === undefined && first.spaceNames.length > 0) makeDefaultDataFolder(dataDir);
-    const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan)));
-    const unit = plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, instances) : instances[0]!;
+    const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan), options));
+    const unit =
+      plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, options, instances) : instances[0]!;
     try {
+      // First, so that probes are answered during a long start, and a port that is taken starts nothing.
+      if (options.http != null) await unit.#console.open();
       // Together, as a bean of one instance may wait for the work of another.
       await allOf(instances.map((one) => one.#container.start(one.#planned.registry.definitions)));
       for (const one of instances) await one.#attendToStranded(options.adopt);
@@ -65,15 +72,34 @@ export class ProcessingUnit implements AsyncDisposable {
       await unit.stop().catch((second: unknown) => logger.error({}, messageOf(second)));
       throw error;
     }
-    for (const one of [unit, ...instances]) one.#waitsForRetries = options.waitsForRetries ?? true;
+    for (const one of new Set([unit, ...instances])) {
+      one.#waitsForRetries = options.waitsForRetries ?? true;
+      one.#console.enter('ready');
+    }
     return unit;
   }
 
-  private constructor(planned: unknown, container: unknown, instances?: readonly ProcessingUnit[]) {
+  private constructor(
+    planned: unknown,
+    container: unknown,
+    { http }: StartOptions,
+    instances?: readonly ProcessingUnit[],
+  ) {
     this.#planned = planned as PlannedUnit;
     this.#container = container as Container;
     this.settings = this.#planned.settings;
     this.instances = instances ?? [this];
+    this.#console = new UnitConsole(this, httpSettingsOf(http));
+  }
+
+  /** Where the option `http` has it listen, such as `http://127.0.0.1:8080`. */
+  get httpUrl(): string | undefined {
+    return this.#console.url;
+  }
+
+  /** Serves the console, the API and metrics in an application's own server, under the rules of access of `http`. */
+  get requestHandler(): RequestHandler {
+    return this.#console.handle;
   }
 
   /**
@@ -129,22 +155,34 @@ export class ProcessingUnit implements AsyncDisposable {
    * space that is only in memory first drain what matches, for up to their `shutdownTimeout`.
    */
   stop(): Promise<void> {
-    return (this.#stopping ??= this.windDown().then(() =>
-      this.instances.length > 1 ? allOf(this.instances.map((one) => one.stop())) : this.#container.stop(),
-    ));
+    return (this.#stopping ??= this.#stop());
   }
 
   /** @internal The first half of a stop, after which the containers are stopped and the spaces are still open. */
   windDown(): Promise<Map<EventContainer, ContainerStats>> {
-    const options = { onGrid: this.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries };
-    return (this.#windingDown ??= windDown(
-      this.all(EventContainer).flatMap(({ parts }) => parts),
-      options,
-    ));
+    return (this.#windingDown ??= this.#windDown());
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.stop();
+  }
+
+  async #stop(): Promise<void> {
+    this.#console.enter('stopping');
+    try {
+      await this.windDown();
+      await (this.instances.length > 1 ? allOf(this.instances.map((one) => one.stop())) : this.#container.stop());
+    } finally {
+      await this.#console.close();
+    }
+  }
+
+  async #windDown(): Promise<Map<EventContainer, ContainerStats>> {
+    // Scheduled methods end first, as they may write for the containers, or wait for them.
+    const schedules = this.instances.flatMap(({ settings }) => schedulesOf(settings));
+    if (schedules.length > 0) await Promise.all(schedules.map((schedule) => schedule.stop()));
+    const containers = this.all(EventContainer).flatMap(({ parts }) => parts);
+    return windDown(containers, { onGrid: this.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries });
   }
 
   async #attendToStranded(adopt: StartOptions['adopt']): Promise<void> {

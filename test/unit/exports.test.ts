@@ -90,6 +90,7 @@ const PROMISED = [
   'PostBackup',
   'PostConstruct',
   'PostPrimary',
+  'Scheduled',
   'PreDestroy',
   'SpaceClass',
   'SpaceDataEvent',

@@ -1,6 +1,7 @@
 import { type ChildProcess, fork, type StdioOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
+import { REAL_ENVIRONMENT } from '../env-file.js';
 
 /** The spaceunit command in a process of its own, since a process cannot load a changed module again. */
 export class ChildCommand {
@@ -13,7 +14,11 @@ export class ChildCommand {
       ? ['ignore', 'pipe', 'ignore', 'ipc']
       : ['ignore', 'inherit', 'inherit', 'ipc'];
     // In a process group of its own, or it would get a Ctrl-C twice, and take the second for an order to exit at once.
-    this.#child = fork(new URL('./child-main.js', import.meta.url), args, { detached: true, stdio });
+    this.#child = fork(new URL('./child-main.js', import.meta.url), args, {
+      detached: true,
+      stdio,
+      env: REAL_ENVIRONMENT,
+    });
     this.ended = once(this.#child, 'exit').then(([status]) => (status as number | null) ?? 1);
   }
 

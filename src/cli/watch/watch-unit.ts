@@ -1,6 +1,7 @@
 import { type Diagnostic, formatDiagnostic } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { findUnit } from '../../config/find-unit.js';
+import { envFilesOf } from '../env-file.js';
 import { type PlaceholderFlags, WRONG_USAGE } from '../flags.js';
 import { createLogger } from '../log.js';
 import type { RunFlags } from '../run.js';
@@ -16,7 +17,7 @@ export async function watchUnit(path: string, flags: RunFlags, args: readonly st
   expectStatusOfChild();
   const wrongUsage = new AbortController();
   const { signal } = new StopRequests(logger, { alsoOn: wrongUsage.signal });
-  const files = flags.properties === undefined ? [file] : [file, flags.properties];
+  const files = [file, flags.properties ?? [], envFilesOf([path])].flat();
   const changes = await Changes.watch({ root, files, dataDir: flags.dataDir }, logger);
   logger.info({}, `Watching ${path} for changes.`);
   explainRestarts(flags, logger);

@@ -1,6 +1,7 @@
 import { messageOf } from '../../common/errors.js';
 import { withTimeout } from '../../common/timeout.js';
 import { EventContainer } from '../../events/containers/container.js';
+import { schedulesOf } from '../../namespaces/scheduling/apply-scheduled.js';
 import { SQLQuery } from '../../query/sql-query.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { withTypes } from '../../sources/formats/extended-json.js';
@@ -17,6 +18,7 @@ import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
 import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
+import { snapshotOfSchedule } from '../schedules.js';
 import { BacklogGauge } from './backlog-gauge.js';
 import { GridProbe } from './grid-probe.js';
 import { PlainCopier } from './plain.js';
@@ -83,6 +85,7 @@ export class Agent {
         snapshotOfContainer(name, container, backlogs[at], lags[at], this.#wholes.get(name)),
       ),
       rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
+      schedules: schedulesOf(this.unit.settings).map(snapshotOfSchedule),
     };
   }
 

@@ -11,7 +11,7 @@ import { isInternalType } from '../../space/entries/types/type-registry.js';
 import type { LedgerLine } from '../../space/stores/ledger.js';
 import type { Space } from '../../space/api/space.js';
 import { shownMessage } from '../api-error.js';
-import type { ContainerStatus, RolloverStatus, SpaceStatus } from '../api-types.js';
+import type { ContainerStatus, RolloverStatus, ScheduleStatus, SpaceStatus } from '../api-types.js';
 
 /** Whose a figure is: this process's alone, or also that of the partition's backups, or of every instance. */
 export type Scope = 'process' | 'partition' | 'unit';
@@ -24,6 +24,7 @@ export interface Snapshot {
   readonly spaces: readonly SpaceSnapshot[];
   readonly containers: readonly ContainerSnapshot[];
   readonly rollovers: readonly RolloverStatus[];
+  readonly schedules: readonly ScheduleStatus[];
 }
 
 export interface SpaceSnapshot extends Omit<SpaceStatus, 'ledger'> {

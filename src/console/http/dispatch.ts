@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from '../../common/logger.js';
+import type { Mount } from '../../unit/http.js';
 import { ApiError, notFound, problemOf, STATUS_OF, badRequest } from '../api-error.js';
 import type { UnitController } from '../unit-controller.js';
-import { checkSite, checkToken, SAFETY_HEADERS } from './guard.js';
+import { checkLocal, checkSite, checkToken, SAFETY_HEADERS } from './guard.js';
+import { targetOf } from './mounted.js';
 import { Request, jsonReply, Reply, type Route } from './route.js';
 
 /** How long a client that is refused may go on sending, in milliseconds. Closing at once could lose it the answer. */
@@ -15,11 +17,16 @@ export interface Service {
   readonly logger: Logger;
 }
 
-/** Answers one request. It never rejects. */
-export async function dispatch(incoming: IncomingMessage, response: ServerResponse, service: Service): Promise<void> {
+/** Answers one request. It never rejects. It has a `mount` if it came to an application's server. */
+export async function dispatch(
+  incoming: IncomingMessage,
+  response: ServerResponse,
+  service: Service,
+  mount?: Mount,
+): Promise<void> {
   let reply: Reply;
   try {
-    const answer = await route(incoming, response, service);
+    const answer = await route(incoming, response, service, mount);
     reply = answer instanceof Reply ? answer : jsonReply(200, answer);
   } catch (error) {
     const problem = problemOf(error);
@@ -28,6 +35,9 @@ export async function dispatch(incoming: IncomingMessage, response: ServerRespon
       service.logger.warn({ err: error }, `${incoming.method} ${incoming.url} failed: ${problem.message}`);
     }
   }
+  // An application may have answered meanwhile, as at a time limit of its own, or have let other sites in.
+  if (response.headersSent) return;
+  for (const name of response.getHeaderNames()) if (name.startsWith('access-control-')) response.removeHeader(name);
   const { status, type, body } = reply;
   if (status === 401) response.setHeader('www-authenticate', 'Bearer');
   if (status === 503) response.setHeader('retry-after', '1');
@@ -38,9 +48,15 @@ export async function dispatch(incoming: IncomingMessage, response: ServerRespon
   if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER).unref();
 }
 
-async function route(incoming: IncomingMessage, response: ServerResponse, { routes, controller, token }: Service) {
-  checkSite(incoming, token !== undefined);
-  const [path = '', query] = incoming.url!.split(/\?(.*)/s);
+async function route(incoming: IncomingMessage, response: ServerResponse, service: Service, mount: Mount | undefined) {
+  const { routes, controller, token } = service;
+  if (mount && token === undefined) checkLocal(incoming);
+  const { path, query, redirect } = targetOf(incoming, mount);
+  checkSite(incoming, path, token !== undefined);
+  if (redirect) {
+    response.setHeader('location', redirect);
+    return new Reply(307, 'text/plain', '');
+  }
   const segments = path.split('/');
   const found = routes.find((one) => fits(one.path.split('/'), segments));
   if (token !== undefined && !found?.isOpen) checkToken(incoming, token);
@@ -55,7 +71,7 @@ async function route(incoming: IncomingMessage, response: ServerResponse, { rout
   const stranger = path.startsWith('/api/') && [...search.keys()].find((name) => !found.parameters?.includes(name));
   if (stranger) throw badRequest(`${found.path} has no parameter "${stranger}".`);
   const name = decoded(segments[found.path.split('/').indexOf('*')] ?? '');
-  return found.answer(new Request(incoming, response, name, search, controller));
+  return found.answer(new Request(incoming, response, name, search, controller, mount));
 }
 
 function fits(pattern: readonly string[], segments: readonly string[]): boolean {

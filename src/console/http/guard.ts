@@ -24,8 +24,18 @@ export function isLoopback(host: string): boolean {
   return family === 0 ? host.toLowerCase() === 'localhost' : LOOPBACK.check(host, family === 6 ? 'ipv6' : 'ipv4');
 }
 
+/** An application's server may listen anywhere, so without a token each request has to come from this machine. */
+export function checkLocal({ socket, headers }: IncomingMessage): void {
+  const isRelayed = Object.keys(headers).some((name) => /^(x-forwarded-.*|x-real-ip|forwarded|via)$/.test(name));
+  if (!isRelayed && isLoopback(socket.remoteAddress ?? '')) return;
+  throw new ApiError(
+    'forbidden',
+    'A request from another machine, or through a proxy, needs SPACEUNIT_HTTP_TOKEN or the option http.token to be set.',
+  );
+}
+
 /** Refuses what another web site has made the operator's browser ask. */
-export function checkSite({ headers, method, url }: IncomingMessage, hasToken: boolean): void {
+export function checkSite({ headers, method }: IncomingMessage, path: string, hasToken: boolean): void {
   const host = headers.host?.toLowerCase() ?? '';
   // A site can point its own name at this machine, and is then of the same origin. It cannot know a token.
   if (!hasToken && !isLoopback(host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1'))) {
@@ -35,7 +45,7 @@ export function checkSite({ headers, method, url }: IncomingMessage, hasToken: b
     );
   }
   const { origin, 'sec-fetch-site': site = 'none', 'sec-fetch-dest': destination } = headers;
-  const followsLink = method === 'GET' && url === '/' && destination === 'document';
+  const followsLink = method === 'GET' && path === '/' && destination === 'document';
   const isOwnOrigin = origin === undefined || origin === `http://${host}` || origin === `https://${host}`;
   if (isOwnOrigin && (site === 'none' || site === 'same-origin' || followsLink)) return;
   throw new ApiError('forbidden', 'Requests from other web sites are refused.');

@@ -1,11 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { Readable } from 'node:stream';
 import { messageOf } from '../../common/errors.js';
 import { gunzipped } from '../../sources/formats/formats.js';
 import { parseData } from '../../sources/formats/json-value.js';
+import type { Mount } from '../../unit/http.js';
 import { ApiError, badRequest } from '../api-error.js';
 import { inMiB, LIMITS } from '../limits.js';
 import type { UnitController } from '../unit-controller.js';
+import { bodyReadEarlier } from './mounted.js';
 
 export interface Route {
   readonly method: 'GET' | 'POST';
@@ -51,6 +54,7 @@ export class Request {
     readonly name: string,
     private readonly search: URLSearchParams,
     readonly controller: UnitController,
+    private readonly mount: Mount | undefined,
   ) {}
 
   get mediaType(): string {
@@ -74,12 +78,16 @@ export class Request {
 
   /** The body, inflated, which is read only as fast as it is asked for. */
   chunks(): AsyncIterable<Buffer> {
+    if (this.mount && this.incoming.readableDidRead) {
+      return Readable.from(bodyReadEarlier(this.incoming, this.mount, this.mediaType === JSON_TYPE));
+    }
     const { expect, 'content-encoding': encoding = 'identity' } = this.incoming.headers;
     const isGzipped = /^(x-)?gzip$/i.test(encoding);
     if (!isGzipped && encoding !== 'identity') {
       throw new ApiError('unsupported-media-type', 'Send the body uncompressed, or with "Content-Encoding: gzip".');
     }
-    if (expect !== undefined) this.response.writeContinue();
+    // An application's server has done so itself.
+    if (expect !== undefined && !this.mount) this.response.writeContinue();
     // A refusal has still to reach the client.
     const chunks = this.incoming.iterator({ destroyOnReturn: false });
     return isGzipped ? gunzipped(chunks) : chunks;

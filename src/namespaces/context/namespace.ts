@@ -1,5 +1,6 @@
 import { NAMESPACES } from '../../config/element.js';
 import { ignoredElement, type Namespace } from '../namespace.js';
+import { applyScheduled, applyScheduledLate } from '../scheduling/apply-scheduled.js';
 import { switchOn } from '../switches.js';
 import { ANNOTATION_CONFIG, applyDecorators, applyLifecycleDecoratorsLate } from './annotation-config.js';
 import { parseComponentScan } from './component-scan.js';
@@ -21,10 +22,13 @@ export const contextNamespace: Namespace = {
   stereotypes: { Component: (type) => components.own(type) !== undefined, injectable: isInjectable },
   prepare(context) {
     context.eachBean((definition, type) => applyDecorators(definition, type, context));
+    context.eachBean((definition, type) => applyScheduled(definition, type, context));
     context.beforeLinking(() => {
-      if (!context.isEnabled(ANNOTATION_CONFIG)) return;
-      for (const bean of context.registry.withInnerBeans())
-        if (bean.fromFactory && !bean.type) applyLifecycleDecoratorsLate(bean);
+      for (const bean of context.registry.withInnerBeans()) {
+        if (!bean.fromFactory || bean.type) continue;
+        if (context.isEnabled(ANNOTATION_CONFIG)) applyLifecycleDecoratorsLate(bean);
+        applyScheduledLate(bean, context);
+      }
     });
   },
 };

@@ -1,3 +1,4 @@
+import { clockOf } from '../../common/cron.js';
 import { type OptionsOf, readOptions } from '../../common/declaration.js';
 import { beanDefinition } from '../../kernel/definition.js';
 import { inner } from '../../kernel/values.js';
@@ -5,7 +6,7 @@ import type { SqlDataSource } from '../../persistency/sources/sql-data-source.js
 import { ColdTier } from '../../rollover/cold/cold-tier.js';
 import { DateRollover } from '../../rollover/date-rollover.js';
 import { coldDatesFilter } from '../../rollover/load-filter.js';
-import { DATE_ROLLOVER_OPTIONS, ROLL_OPTIONS, rolloverSettings, clockOf } from '../../rollover/options.js';
+import { DATE_ROLLOVER_OPTIONS, ROLL_OPTIONS, rolloverSettings } from '../../rollover/options.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn } from '../built-in.js';
 import { GIGA_SPACE } from '../os-core/giga-space.js';

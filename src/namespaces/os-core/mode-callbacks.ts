@@ -1,15 +1,20 @@
 import { messageOf } from '../../common/errors.js';
 import type { Lifecycle } from '../../kernel/definition.js';
 import { callMethod } from '../../kernel/member-hooks.js';
-import type { Space, SpaceMode } from '../../space/api/space.js';
+import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
+import type { SpaceMode } from '../../space/api/space.js';
 import type { UnitSettings } from '../settings.js';
 
-const leadingSpaces = new WeakMap<UnitSettings, Space>();
+const leadingSpaces = new WeakMap<UnitSettings, EmbeddedSpace>();
 
 /** A unit has the mode of the first embedded space that it makes. Without one, it is always primary. */
-export function noteEmbedded<Made extends Space>(space: Made, settings: UnitSettings): Made {
+export function noteEmbedded<Made extends EmbeddedSpace>(space: Made, settings: UnitSettings): Made {
   if (!leadingSpaces.has(settings)) leadingSpaces.set(settings, space);
   return space;
+}
+
+export function leadingSpaceOf(settings: UnitSettings): EmbeddedSpace | undefined {
+  return leadingSpaces.get(settings);
 }
 
 /** Calls a bean's methods for the unit's mode once it has started, and for each change. One call ends before the next. */

@@ -92,6 +92,11 @@ export class EmbeddedSpace extends Space {
     return this.#home instanceof Grid ? this.#home.partitions : 1;
   }
 
+  /** @internal Whether it is sure to be the primary. Its mode stays while the grid is out of reach, and this does not. */
+  get holdsLease(): boolean {
+    return !(this.#home instanceof Grid) || this.#home.serving.holdsLease;
+  }
+
   /** Loads what the data directory holds, or joins the grid as the primary or as a backup. */
   open(): Promise<void> {
     return (this.#opening ??= this.#open());

@@ -94,11 +94,13 @@ export class Heartbeat {
       capacityBytes: String(service.capacityBytes ?? ''),
     };
     const json = { process, lease: this.servers.address.primaryLease, pauses, ...serving };
+    const sentAt = performance.now();
     const [status, size, , result] = await this.#link.send({ step: 'beat', json, durable: false });
     if (this.#stopped) return;
     if (status === 'again') return this.#beat();
     const [isPrimary, revision, counts] = result as [number, string, string[]];
     if (replies === partition.replies) [partition.size, partition.parkedCounts] = [size, new Map(pairsOf(counts))];
+    if (isPrimary && token === this.#token) partition.leaseEndsAt = sentAt + json.lease;
     if (isPrimary && !partition.token && token === this.#token) {
       partition.token = token;
       service!.onMode('primary');

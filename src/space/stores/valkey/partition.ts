@@ -55,6 +55,8 @@ export class Partition {
   readonly sessions = new Map<Transaction, Session>();
   /** The token under which this process is the primary, while it is. */
   token: string | undefined;
+  /** Until when, by `performance.now()`, the grid gives that role to no other process. */
+  leaseEndsAt = 0;
   /** Where this process serves the partition, a token that is never the primary's. */
   fenceOfBackup: string | undefined;
   onDeposed = (_token: string): void => {};

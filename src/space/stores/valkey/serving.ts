@@ -52,6 +52,11 @@ export class Serving {
 
   constructor(private readonly options: ServingOptions) {}
 
+  get holdsLease(): boolean {
+    const { token, leaseEndsAt } = this.options.partition;
+    return token !== undefined && performance.now() < leaseEndsAt;
+  }
+
   /** Called once, after the initial load. */
   async begin(rule: OutboxRule | undefined, restore?: Restore): Promise<void> {
     [this.#own, this.#restore] = [rule, restore];
