@@ -78,6 +78,26 @@ for (const kind of ['SQLite', 'PostgreSQL', 'MySQL', 'MariaDB']) {
         expect(await stored()).to.deep.equal(['1 new', '2 old', '4 old', '5 new']);
       });
 
+      it('rejects the entries that a trigger keeps out of an archive, also one that came after the first batch', async () => {
+        await create([]);
+        const dataSource = db.source([MAPPING]);
+        const handler = new SqlArchiveOperationHandler({ dataSource });
+        async function rejected(...entries) {
+          const { rejections } = await expectRejection(handler.archive(entries), EntryRejectedError);
+          return rejections.map(({ entry }) => entry.getProperty('id'));
+        }
+        try {
+          for (const id of [1, 2]) await handler.archive([person(id, { v: 'old' })]);
+          for (const event of ['insert', 'update']) await db.run(skipping(event, "new.v = 'bad'"));
+          expect(await rejected(person(3, { v: 'bad' }), person(4, { v: 'new' }))).to.deep.equal([3]);
+          expect(await rejected(person(1, { v: 'new' }), person(2, { v: 'bad' }))).to.deep.equal([2]);
+        } finally {
+          await handler.destroy();
+          await dataSource.destroy();
+        }
+        expect(await stored()).to.deep.equal(['1 new', '2 old', '4 new']);
+      });
+
       it('lets triggers skip a needless update, and mark a row that the mapping then leaves out', async () => {
         await create([1, 2]);
         await db.run(skipping('update', 'new.v = old.v'));
@@ -117,26 +137,6 @@ for (const kind of ['SQLite', 'PostgreSQL', 'MySQL', 'MariaDB']) {
 
         expect(await parked()).to.deep.equal([]);
         expect(await stored()).to.deep.equal(['1 new']);
-      });
-
-      it('rejects the entries that a trigger keeps out of an archive, also one that came after the first batch', async () => {
-        await create([]);
-        const dataSource = db.source([MAPPING]);
-        const handler = new SqlArchiveOperationHandler({ dataSource });
-        async function rejected(...entries) {
-          const { rejections } = await expectRejection(handler.archive(entries), EntryRejectedError);
-          return rejections.map(({ entry }) => entry.getProperty('id'));
-        }
-        try {
-          for (const id of [1, 2]) await handler.archive([person(id, { v: 'old' })]);
-          for (const event of ['insert', 'update']) await db.run(skipping(event, "new.v = 'bad'"));
-          expect(await rejected(person(3, { v: 'bad' }), person(4, { v: 'new' }))).to.deep.equal([3]);
-          expect(await rejected(person(1, { v: 'new' }), person(2, { v: 'bad' }))).to.deep.equal([2]);
-        } finally {
-          await handler.destroy();
-          await dataSource.destroy();
-        }
-        expect(await stored()).to.deep.equal(['1 new', '2 old', '4 new']);
       });
 
       it('parks a value in which an index finds a syntax error', async () => {

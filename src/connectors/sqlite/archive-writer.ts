@@ -3,6 +3,7 @@ import type { Batch, Row } from '../archive.js';
 import { nativeKeyIn, quote, STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
 import { foldAscii as fold } from '../sql/archive/names.js';
+import { SKIPPED } from '../sql/dialect.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
 import { onConflictIf } from '../sql/statements.js';
 import { type Column, type SqliteTable } from './archive-table.js';
@@ -87,12 +88,15 @@ export class SqliteWriter {
         batch.refuse(row, ValueError.under(property, error));
       }
     }
-    const refused = await session.insert(insert, values);
-    for (const [place, reason] of refused) {
-      const isOthers = reason.includes(ANOTHER_ID);
-      batch.refuse(sent[place]!, new ValueError(isOthers ? ANOTHER_ID : `SQLite says: ${reason}`));
+    const refused = new Map<number, string>();
+    for (const [place, reason] of await session.insert(insert, values)) {
+      refused.set(place, reason.includes(ANOTHER_ID) ? ANOTHER_ID : `SQLite says: ${reason}`);
     }
-    return refused.length < sent.length;
+    for (const place of await this.table.skippedAmong(values, insert.width)) {
+      if (!refused.has(place)) refused.set(place, SKIPPED);
+    }
+    for (const [place, reason] of refused) batch.refuse(sent[place]!, new ValueError(reason));
+    return refused.size < sent.length;
   }
 
   async #plan({ idProperty, properties: all }: Shape): Promise<Plan> {
