@@ -93,6 +93,12 @@ describe('Extended JSON', function () {
     });
   }
 
+  for (const json of ['01234567890123456789', '1.12345678901234567.8', '[9007199254740993,]']) {
+    it(`refuses ${json}, which is no JSON`, async () => {
+      expect(JSON.stringify((await send(json)).body)).to.include('not valid JSON');
+    });
+  }
+
   it('takes the types as parameters of a query, and answers with them', async () => {
     const document = { _id: { $oid: HEX }, price: { $numberDecimal: '1.123456789012345678' } };
     await client.post('/api/documents/Sale', document);

@@ -2,29 +2,36 @@ import { fitsDouble } from '../../query/decimal.js';
 
 /** A double holds any number of up to 15 digits whose exponent has at most two. */
 const LONG_NUMBER = /[:,[]\s*(-?\d(?:[\d.]{15}|[\d.]{0,14}[eE][+-]?\d\d\d)[\d.eE+-]*)/g;
-const TOKEN = /\\.|"|-?\d[\d.eE+-]*/g;
-const INTEGER = /^(-?\d+)(?:\.0+)?$/;
+const INTEGER = /^(-?(?:0|[1-9]\d*))(?:\.0+)?$/;
+const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?$/i;
+const [QUOTE, BACKSLASH] = [0x22, 0x5c];
 
-/** Valid JSON in which each number that a double would alter is Extended JSON. Undefined if it has none. */
-export function withExactNumbers(json: string): string | undefined {
-  if (!mayLoseDigits(json)) return undefined;
+/** The same JSON, valid or not, in which each number that a double would alter is Extended JSON. */
+export function withExactNumbers(json: string): string {
+  let exact = '';
+  let copied = 0;
+  let scanned = 0;
   let isInText = false;
-  return json.replace(TOKEN, (token) => {
-    if (token === '"') isInText = !isInText;
-    else if (!isInText) return exactFormOf(token) ?? token;
-    return token;
-  });
-}
-
-/** A quick look, which does not tell numbers from what is inside text. */
-function mayLoseDigits(json: string): boolean {
   LONG_NUMBER.lastIndex = 0;
-  for (let match; (match = LONG_NUMBER.exec(json));) if (exactFormOf(match[1]!)) return true;
-  return false;
+  for (let match; (match = LONG_NUMBER.exec(json));) {
+    const numeral = match[1]!;
+    const form = exactFormOf(numeral);
+    if (form === undefined) continue;
+    const start = LONG_NUMBER.lastIndex - numeral.length;
+    for (; scanned < start; scanned++) {
+      const code = json.charCodeAt(scanned);
+      if (code === BACKSLASH) scanned++;
+      else if (code === QUOTE) isInText = !isInText;
+    }
+    if (isInText) continue;
+    exact += json.slice(copied, start) + form;
+    copied = LONG_NUMBER.lastIndex;
+  }
+  return copied === 0 ? json : exact + json.slice(copied);
 }
 
 function exactFormOf(numeral: string): string | undefined {
   const digits = INTEGER.exec(numeral)?.[1];
   if (digits !== undefined) return Number.isSafeInteger(Number(digits)) ? undefined : `{"$numberLong":"${digits}"}`;
-  return fitsDouble(numeral) ? undefined : `{"$numberDecimal":"${numeral}"}`;
+  return fitsDouble(numeral) || !NUMBER.test(numeral) ? undefined : `{"$numberDecimal":"${numeral}"}`;
 }

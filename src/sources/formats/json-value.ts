@@ -29,14 +29,24 @@ function textOf(bytes: Uint8Array): string {
 /** Reads users' JSON, with the types of Extended JSON and with every digit of each number. */
 export function parseData(text: string): unknown {
   try {
-    const value: unknown = JSON.parse(text);
     const exact = withExactNumbers(text);
-    if (exact !== undefined) return withTypes(JSON.parse(exact));
-    return text.includes('$') && text.includes('"$') ? withTypes(value) : value;
+    const value = parseOrExplain(exact, text);
+    // The first search is much the faster.
+    return exact.includes('$') && exact.includes('"$') ? withTypes(value) : value;
   } catch (error) {
     if (error instanceof ValueError) throw new SpaceUnitError(error.explanation);
     if (error instanceof RangeError) throw new SpaceUnitError('the JSON nests too deeply');
     // The native message quotes the text, which may hold a secret.
     throw new SpaceUnitError(`not valid JSON: ${messageOf(error).replace(/, (\.\.\.)?".* is not valid JSON$/s, '')}`);
+  }
+}
+
+/** A message about the original has the right position. */
+function parseOrExplain(exact: string, original: string): unknown {
+  try {
+    return JSON.parse(exact);
+  } catch (error) {
+    JSON.parse(original);
+    throw error;
   }
 }
