@@ -44,6 +44,9 @@ const TYPES = {
 
 /** In JSON a Date is text. A double beyond 2^53 may be read as the bigint that its digits spell. */
 function isSame(found, given) {
+  // MySQL's JSON holds an integer beyond 64 bits as text.
+  if (Array.isArray(given) && typeof given[0] === 'bigint') return found.length === 1 && isSame(found[0], given[0]);
+  if (typeof given === 'bigint' && given >= 2n ** 64n && found === String(given)) return true;
   if (given instanceof Date && typeof found === 'string') return found === given.toISOString();
   if (typeof given === 'number' && typeof found === 'bigint') return Number(found) === given;
   try {

@@ -49,6 +49,7 @@ function encoderOf(type: string, dialect: ArchiveDialect): Encoder | undefined {
   }
   if (type.startsWith('json')) {
     return (value) => {
+      if (value instanceof Uint8Array) return undefined;
       const text = toJson(value);
       dialect.checkJson(text, type);
       return text;
