@@ -75,8 +75,8 @@ describe('random entries in a SQLite archive', function () {
             typeof found[1] !== 'string' &&
             typeof expected[1] !== 'string' &&
             found[0] !== expected[0] &&
-            found[1] <= expected[1] &&
-            found[1] >= expected[1] &&
+            // oxlint-disable-next-line eqeqeq
+            found[1] == expected[1] &&
             !Object.is(expected[1], -0);
           if (!isSameNumber) expect(found, `${name} of ${Id}`).to.eql(expected);
         }
