@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { loadEnvFiles } from './env-file.js';
+import { addBackupCommand } from './backup.js';
 import { WRONG_USAGE } from './flags.js';
 import { addInitCommand } from './init.js';
 import { addNodeCommand } from './node.js';
@@ -36,6 +37,7 @@ addRunCommand(program);
 addValidateCommand(program);
 addStatusCommand(program);
 addParkedCommand(program);
+addBackupCommand(program);
 addNodeCommand(program);
 
 try {

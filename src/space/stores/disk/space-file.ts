@@ -4,6 +4,7 @@ import { toBuffer } from '../../../connectors/shared/values.js';
 import { type Sql, sql } from '../../../connectors/sql/kysely.js';
 import { SqliteConnection } from '../../../connectors/sqlite/connection.js';
 import { compile, rowInsert } from '../../../connectors/sqlite/statements.js';
+import { COPYING, isRaised, PAUSING } from './backup-flags.js';
 import { checksumOf, DamageError } from './checksum.js';
 import { Head } from './head.js';
 import type { Body, Commit, Opened, TypeRecord } from './protocol.js';
@@ -19,6 +20,10 @@ const LOCK_TIMEOUT = 2000;
 const PAGE_BYTES = 4 * 2 ** 20;
 /** Fewer free pages than this are not worth handing back. */
 const SPARE_PAGES = 256;
+
+/** SQLite's own default: how many pages the log may have before they are moved into the database. */
+const CHECKPOINT_PAGES = 1000;
+const PAUSE_RECHECK = 5;
 
 const SCHEMA = [
   sql`CREATE TABLE entries (sequence INTEGER PRIMARY KEY, body BLOB NOT NULL, checksum INTEGER NOT NULL)`,
@@ -38,9 +43,11 @@ export class SpaceFile {
   /** The sum of each type's counts, which only rises. */
   readonly #progress = new Map<string, number>();
   #head: Head | undefined;
+  #folder = '';
+  #isBeingCopied = false;
 
   open(file: string): Opened {
-    mkdirSync(dirname(file), { recursive: true });
+    mkdirSync((this.#folder = dirname(file)), { recursive: true });
     const head = (this.#head = new Head(`${file}-head`));
     const [size, hasLog] = [statSync(file, { throwIfNoEntry: false })?.size, existsSync(`${file}-wal`)];
     const due = head.found ?? (size === undefined && !hasLog ? 0 : undefined);
@@ -93,14 +100,25 @@ export class SpaceFile {
   }
 
   commit(commit: Commit): void {
+    this.#heedBackup();
     this.#connection.transaction(() => this.#apply(commit));
     this.#head!.advance(this.#progressWith(commit.types));
-    if (commit.removed.length > 0) this.#shrink();
+    if (commit.removed.length > 0 && !this.#isBeingCopied) this.#shrink();
   }
 
   close(): void {
     this.#head?.close();
     this.#connection.close();
+  }
+
+  #heedBackup(): void {
+    if (this.#isBeingCopied !== isRaised(this.#folder, COPYING)) {
+      this.#isBeingCopied = !this.#isBeingCopied;
+      this.#run(sql`PRAGMA wal_autocheckpoint = ${sql.lit(this.#isBeingCopied ? 0 : CHECKPOINT_PAGES)}`);
+    }
+    while (this.#isBeingCopied && isRaised(this.#folder, PAUSING)) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_RECHECK);
+    }
   }
 
   #progressWith(types: ReadonlyMap<string, TypeRecord>): number {
