@@ -34,11 +34,13 @@ function addList(command: Command): void {
       if (![limit, offset].every((text) => /^\d+$/.test(text)))
         command.error('error: --limit and --offset take whole numbers');
       const client = clientOf(address, command);
-      const names = only === undefined ? namesIn(await client.ask<Status>('status')) : [only];
+      const status = only === undefined ? await client.ask<Status>('status') : undefined;
+      const names = status ? namesIn(status) : [only!];
+      const ofUpgrades = status?.spaces.map(({ name }) => `${name}.upgrade`) ?? [];
       const lists = [];
-      for (const container of names) {
+      for (const container of [...names, ...ofUpgrades]) {
         const list = await client.ask<ParkedList>(`${routeOf(container)}?limit=${limit}&offset=${offset}`);
-        lists.push({ container, ...list });
+        if (list.total > 0 || names.includes(container)) lists.push({ container, ...list });
       }
       if (flags.format === 'json') print(stringify(lists)!);
       else if (lists.length === 0) print('The unit has no containers.');

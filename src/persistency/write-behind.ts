@@ -8,6 +8,7 @@ import type { GigaSpace } from '../space/api/giga-space.js';
 import type { ParkedEntry } from '../space/api/space-consumer.js';
 import { OUTBOX } from '../space/stores/outbox.js';
 import type { SpaceDocument } from '../space/entries/space-document.js';
+import { upgradeFaultOf } from '../space/entries/upgrades/upgrade.js';
 import { changeIn } from '../space/stores/valkey/outbox.js';
 import { DEFAULT_TRANSACTION_TIMEOUT } from '../space/transactions/transaction-manager.js';
 import type { UnstoredChange } from './load/copies.js';
@@ -62,6 +63,10 @@ export class WriteBehindContainer extends EventContainer {
     super(options, settings, new SpaceFeed(options, settings, templateSource(options), 'take'), async (batch) => {
       const entries = new Map<object, object>(batch.deliveries.map(({ entry }) => [changeOf(entry), entry]));
       const changes = [...entries.keys()] as DataChange[];
+      const fault = changes
+        .map(({ operation, properties }) => operation !== 'remove' && upgradeFaultOf(properties))
+        .find(Boolean);
+      if (fault) throw new EntryRejectedError(fault.message, { cause: fault });
       const stamps = batch.deliveries.map(({ metadata }) => metadata.stamp);
       await beforeBatch?.(changes.map(({ typeName }, at) => ({ typeName, stamp: stamps[at]! })));
       const { signal } = batch.transaction;

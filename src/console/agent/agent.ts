@@ -121,7 +121,7 @@ export class Agent {
   }
 
   async unpark(name: string, fate: 'replay' | 'discard', ids: readonly Id[] | undefined): Promise<number> {
-    return this.#container(name)[fate](ids);
+    return this.#parker(name)[fate](ids);
   }
 
   /** A record that is refused is listed in `failures`, and does not stop the others. */
@@ -172,7 +172,12 @@ export class Agent {
   }
 
   async #parked(name: string): Promise<ParkedEntry[]> {
-    return (await this.#container(name).parked()).sort((a, b) => +a.parkedAt - +b.parkedAt);
+    return (await this.#parker(name).parked()).sort((a, b) => +a.parkedAt - +b.parkedAt);
+  }
+
+  /** A container, or the entries of a space that could not be upgraded. */
+  #parker(name: string) {
+    return spacesOf(this.unit).find(({ upgrades }) => upgrades.name === name)?.upgrades ?? this.#container(name);
   }
 
   #container(name: string): EventContainer {

@@ -1,5 +1,6 @@
 import { sum } from '../../common/collections.js';
 import { isEntryId, plainIdOf } from '../../query/ids.js';
+import { upgradeParkingName } from '../../space/entries/upgrades/upgrade.js';
 import { ApiError, badRequest } from '../api-error.js';
 import type { ContainerStatus, Discarded, Id, ParkedList, Replayed } from '../api-types.js';
 import type { Request, Route } from '../http/route.js';
@@ -25,7 +26,7 @@ async function setPaused(paused: boolean, { name, controller }: Request): Promis
 async function listParked(request: Request): Promise<ParkedList> {
   const limit = request.number('limit', LIMITS.entries.usual, LIMITS.entries.most);
   const offset = request.number('offset', 0, Number.MAX_SAFE_INTEGER);
-  const agents = (await request.controller.ownersOf(request.name)).map(({ member }) => member.agent);
+  const agents = (await ownersOf(request)).map(({ member }) => member.agent);
   // The page may lie anywhere in each partition's list, so its times are found first, and then its entries fetched.
   const times = await Promise.all(agents.map((agent) => agent.parkedTimes(request.name)));
   const inOrder = times.flatMap((list, owner) => list.map((time) => ({ time, owner }))).sort((a, b) => a.time - b.time);
@@ -43,10 +44,19 @@ async function unpark(fate: 'replay' | 'discard', request: Request): Promise<Rep
   const ids = Array.isArray(given) ? given.map(plainIdOf) : given;
   const isClear = ids === undefined ? all === true : all === undefined && Array.isArray(ids) && ids.every(isEntryId);
   if (!isClear) throw badRequest(`Say what to ${fate}: {"ids": [7, "a", ["eu", 7]]} or {"all": true}.`);
-  const owners = await request.controller.ownersOf(request.name);
+  const owners = await ownersOf(request);
   const counts = await Promise.all(
     owners.map(({ member }) => member.agent.unpark(request.name, fate, ids as Id[] | undefined)),
   );
   const total = sum(counts, (count) => count);
   return fate === 'replay' ? { replayed: total } : { discarded: total };
+}
+
+/** What could not be upgraded is parked under a name of its space, as if that were a container. */
+async function ownersOf({ name, controller }: Request) {
+  if (!name.endsWith(upgradeParkingName(''))) return controller.ownersOf(name);
+  const snapshot = await controller.snapshot({ withBacklogs: false });
+  const [, readings] = [...snapshot.spaceReadings].find(([space]) => upgradeParkingName(space) === name) ?? [];
+  if (!readings || controller.stateBy(snapshot) !== 'ready') return controller.ownersOf(name);
+  return readings.filter(({ counts }) => counts);
 }

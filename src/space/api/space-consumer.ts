@@ -3,6 +3,7 @@ import type { EntryId } from '../../query/ids.js';
 import { QueryError } from '../../query/query-error.js';
 import { entryOf, metadataOf } from '../entries/entry-forms.js';
 import type { EntryMetadata } from '../entries/entry-metadata.js';
+import { upgradeFaultOf } from '../entries/upgrades/upgrade.js';
 import type { GigaSpace } from './giga-space.js';
 import {
   AS_COMMITTED,
@@ -252,7 +253,10 @@ export class SpaceConsumer {
       const kind = kindOf(change, selection);
       if (!kind) return;
       const stored = (change.after ?? change.before)!;
-      const fault = kind === 'unmatched' ? undefined : selection.faultIn?.(stored.properties);
+      const fault =
+        kind === 'unmatched'
+          ? undefined
+          : (upgradeFaultOf(stored.properties) ?? selection.faultIn?.(stored.properties));
       listener({ kind, entry: entryOf(stored, selection.form), metadata: metadataOf(stored), fault });
     }, onMissed);
   }
@@ -269,7 +273,7 @@ function accessOf({ grouped }: Selection, mode: ClaimMode): Pick<FindCall, 'acce
 
 function deliveryOf(stored: StoredEntry, { form, faultIn }: Selection): Delivery {
   const { type, properties, redelivered, bytes } = stored;
-  const [group, fault] = [type.groupOf(properties), faultIn?.(properties)];
+  const [group, fault] = [type.groupOf(properties), upgradeFaultOf(properties) ?? faultIn?.(properties)];
   return { entry: entryOf(stored, form), metadata: metadataOf(stored), redelivered, group, fault, bytes, stored };
 }
 

@@ -8,6 +8,7 @@ import { isForwardingQueue } from '../stores/forwarding.js';
 import { addLedgers, type LedgerLine } from '../stores/ledger.js';
 import type { SpaceStore } from '../stores/store.js';
 import { Forwarding } from './forwarding.js';
+import { Upgrades } from './upgrades.js';
 
 /** Of the processes that serve a partition on a grid, one is its primary. Any other space is always primary. */
 export type SpaceMode = 'primary' | 'backup';
@@ -27,6 +28,8 @@ export abstract class Space {
   readonly name: string;
   /** The writes that transactions make in other partitions than their own. */
   readonly forwarding: Forwarding = new Forwarding(this);
+  /** The stored entries that could not be upgraded after their class changed. */
+  readonly upgrades: Upgrades = new Upgrades(this);
   /** @internal */
   readonly types: TypeRegistry;
   /** @internal */

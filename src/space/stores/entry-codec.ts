@@ -2,9 +2,10 @@ import { deserialize, serialize } from 'node:v8';
 import type { Class } from '../../common/decorators.js';
 import { messageOf } from '../../common/errors.js';
 import { idIn, labelOf } from '../../query/ids.js';
-import { type Marks, marksOf, setMarks } from '../../query/marks.js';
+import type { Marks } from '../../query/marks.js';
 import type { Properties } from '../../query/syntax.js';
 import { measure } from '../entries/entry-forms.js';
+import { marksToStore, restoreMarks } from '../entries/upgrades/shape.js';
 import { InvalidEntryError, StorageError } from '../errors.js';
 import { classNamed, nameOfClass } from '../entries/graph/classes.js';
 import { GraphCopy } from '../entries/graph/copy.js';
@@ -36,7 +37,7 @@ export function encodeEntry(entry: StoredEntry): Body {
     const isJson = holdsOnlyJson(properties, MOST_JSON_LEVELS);
     const instances = isJson || isFlat ? [] : instancesIn(properties);
     const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
-    const marks = marksOf(properties);
+    const marks = marksToStore(entry);
     if (marks) fields.push(marks);
     // V8's serializer takes several times as long, most of it in setting up.
     return isJson ? JSON.stringify(fields) : serialize(fields);
@@ -55,7 +56,7 @@ export function decodeEntry(sequence: number, body: Body, typeNamed: (name: stri
   // The copy measures the entry, and frees its bytes from the page that they were read with.
   const properties = { ...source };
   const measures = measure(new GraphCopy(source, properties));
-  if (marks) setMarks(properties, marks);
+  if (marks) restoreMarks(properties, marks);
   const id = idIn(properties, type.declaredId);
   type.names.noteStored(properties);
   return new Version(

@@ -15,7 +15,11 @@ export function containersOf({ containers }: Holdings, { name }: EmbeddedSpace):
   return containers.filter(({ gigaSpace }) => gigaSpace.space.name === name);
 }
 
-/** Those that a bean has made in code included. */
+/** Those that a bean has made in code included, and the name for entries that could not be upgraded. */
 export function containerNamesOf(holdings: Holdings, space: EmbeddedSpace): string[] {
-  return [...containersOf(holdings, space).map(({ name }) => name), ...namesInUse(new GigaSpace({ space }))];
+  return [
+    ...containersOf(holdings, space).map(({ name }) => name),
+    ...namesInUse(new GigaSpace({ space })),
+    space.upgrades.name,
+  ];
 }

@@ -3,17 +3,25 @@ import {
   type AnyClassDecorator,
   type Class,
   ClassMarks,
+  lineage,
   MemberMarks,
   type OptionalMemberDecorator,
 } from '../../../common/decorators.js';
 import { SpaceUnitError } from '../../../common/errors.js';
+import { OptionError } from '../../../common/options.js';
 import { pathOfProperty } from '../../../query/path.js';
+import type { Properties } from '../../../query/syntax.js';
 import { nameClass, nameOfClass } from '../graph/classes.js';
 import { INDEX_OPTIONS, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
+
+/** Changes the properties of a stored entry in place, or returns new ones. It must leave an upgraded entry as it is. */
+export type UpgradeHook = (stored: Properties) => object | void;
 
 const CLASS_OPTIONS = {
   /** The type's name in queries, on disk and in archives. By default, the class's name. */
   name: option.text(),
+  /** Brings an entry that was stored before the class changed into its present form. */
+  upgrade: option.any<UpgradeHook>(),
   ...subset(TYPE_OPTIONS, 'fifo', 'persist', 'indexes'),
 };
 const ID_OPTIONS = { autoGenerate: TYPE_OPTIONS.autoGenerateId };
@@ -38,6 +46,8 @@ export function SpaceClass(options?: SpaceClassOptions): AnyClassDecorator;
 export function SpaceClass(first: Class | SpaceClassOptions = {}): AnyClassDecorator | void {
   if (typeof first === 'function') return SpaceClass({})(first);
   readOptions(CLASS_OPTIONS, first);
+  if (first.upgrade !== undefined && typeof first.upgrade !== 'function')
+    throw new OptionError('upgrade', 'must be a function');
   return (target) => {
     classes.decorator(first)(target);
     nameClass(target, first.name ?? target.name);
@@ -50,6 +60,15 @@ export const SpaceIndex: OptionalMemberDecorator<SpaceIndexOptions> = indexes.op
 export const SpaceVersion: OptionalMemberDecorator<never> = versions.optionalDecorator({});
 export const SpaceFifoGroupingProperty: OptionalMemberDecorator<OptionsOf<typeof PATH_OPTIONS>> =
   groupings.optionalDecorator({});
+
+export function isSpaceClass(type: Class): boolean {
+  return classes.own(type) !== undefined;
+}
+
+/** Those of its ancestors come first. */
+export function upgradeHooksOf(type: Class): UpgradeHook[] {
+  return lineage(type).flatMap((ancestor) => classes.own(ancestor)?.upgrade ?? []);
+}
 
 export function routingPropertyOfClass(type: Class): string | symbol | undefined {
   return routings.of(type)[0]?.member;

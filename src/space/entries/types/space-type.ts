@@ -9,6 +9,7 @@ import type { Path, Properties } from '../../../query/syntax.js';
 import { type Key, keyOf } from '../../../query/values.js';
 import type { GraphCopy } from '../graph/copy.js';
 import { declaredIdOf } from '../identity.js';
+import type { ShapeHistory } from '../upgrades/shape.js';
 import { PropertyNames } from './property-names.js';
 import {
   type FifoSupport,
@@ -42,6 +43,10 @@ export class SpaceType {
   fifo: FifoSupport | undefined;
   groupPath: Path | undefined;
   class: Class | undefined;
+  /** Set once a store that outlives the process has met the class. */
+  history: ShapeHistory | undefined;
+  /** In a data directory: the shapes that its class has had, the oldest first. */
+  shapesOnDisk: readonly string[] | undefined;
   /** The names of the types whose queries match this one: its ancestors, the oldest first, and its own. */
   lineage: readonly string[];
   readonly indexes: IndexDeclaration[] = [];
@@ -53,7 +58,7 @@ export class SpaceType {
 
   constructor(
     readonly name: string,
-    private readonly logger: Logger,
+    readonly logger: Logger,
   ) {
     this.lineage = [name];
     this.names = new PropertyNames(name, logger);

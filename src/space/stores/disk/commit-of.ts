@@ -15,11 +15,14 @@ export function commitOf(
   const types = new Map<string, TypeRecord & { lastStamp: number }>();
   for (const step of steps) {
     const { before, after, parked, unparked, marked } = step;
-    const { name, declaredId, lineage } = typeOfStep(step);
+    const { name, declaredId, lineage, shapesOnDisk: shapes } = typeOfStep(step);
     let record = types.get(name);
     if (!record) {
       const { counts = noCounts(), lastStamp = 0 } = storedTypes.get(name) ?? {};
-      types.set(name, (record = { idProperty: declaredId?.join(', '), lineage, counts: { ...counts }, lastStamp }));
+      types.set(
+        name,
+        (record = { idProperty: declaredId?.join(', '), lineage, shapes, counts: { ...counts }, lastStamp }),
+      );
     }
     countStep(record.counts, step);
     if (marked) rows.set(marked.sequence, encodeEntry(marked));

@@ -7,6 +7,7 @@ import type { Restorer } from '../memory/journal.js';
 import { advanceStampsPast } from '../../entries/stamp.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
+import { FIRST_SHAPE } from '../../entries/upgrades/shape.js';
 import { DamageError } from './checksum.js';
 import { decodeEntry, decodeParking } from '../entry-codec.js';
 import type { TypeRecord } from './protocol.js';
@@ -48,10 +49,11 @@ async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry
     }
   }
 
-  for (const [name, { counts, lastStamp }] of records) {
+  for (const [name, { counts, lastStamp, shapes }] of records) {
     const [has, due] = [found.get(name) ?? 0, remainderOf(counts)];
     if (has !== due) throw new DamageError(`it has ${has} entries of the type ${name}, and its ledger says ${due}`);
     advanceStampsPast(lastStamp);
+    types.of(name).shapesOnDisk = shapes ?? [FIRST_SHAPE];
     restorer.counts(types.of(name), counts);
   }
   return records;

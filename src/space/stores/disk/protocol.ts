@@ -8,6 +8,8 @@ export interface TypeRecord {
   /** Absent unless it is declared. */
   readonly idProperty?: string | undefined;
   readonly lineage: readonly string[];
+  /** The shapes that its class has had, the oldest first. Absent until it has had a class. */
+  readonly shapes?: readonly string[] | undefined;
   readonly counts: Counts;
   /** The highest stamp that an entry of the type has had. */
   readonly lastStamp: number;

@@ -43,6 +43,7 @@ import { Parkings } from './parkings.js';
 import { addFittingIndexes, explain } from './search.js';
 import { Tables } from './tables.js';
 import { unpark } from './unpark.js';
+import { Upgrader } from './upgrader.js';
 import { Writer } from './writer.js';
 
 interface MemoryStoreOptions {
@@ -68,6 +69,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   readonly #finder: Finder;
   readonly #writer: Writer;
   readonly #dispatcher: Dispatcher;
+  readonly #upgrader: Upgrader | undefined;
   #closed: SpaceUnitError | undefined;
 
   constructor({ name, types, capacity, capacityBytes, journal }: MemoryStoreOptions) {
@@ -80,6 +82,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     this.#finder = new Finder(this.#state, this.#claims);
     this.#writer = new Writer(name, this.#state, this.#claims, journal);
     this.#dispatcher = new Dispatcher(this.#state, journal);
+    this.#upgrader = journal && new Upgrader(name, types, this.#state);
   }
 
   get size(): number {
@@ -286,7 +289,10 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
   /** Follows new declarations, and removes the entries whose lease is over. */
   #catchUp(): void {
     if (this.#closed) return;
-    if (this.#state.tables.catchUp()) this.#state.parkings.regroup();
+    if (this.#state.tables.catchUp()) {
+      this.#upgrader?.catchUp();
+      this.#state.parkings.regroup();
+    }
     for (let due; (due = this.#leases.firstDue());) {
       this.#state.commitAtOnce({ before: due, after: undefined, expired: true });
     }

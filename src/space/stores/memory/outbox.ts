@@ -3,6 +3,7 @@ import { changeBetween, isRecorded, type OutboxRule } from '../outbox.js';
 import { nextStamp } from '../../entries/stamp.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
+import { shapeOf } from '../../entries/upgrades/shape.js';
 import { Version } from '../version.js';
 import type { Step } from './state.js';
 import type { Table } from './table.js';
@@ -27,7 +28,8 @@ export class Outbox {
     if (!changed || expired || parked || !isRecorded(changed.type, this.rule)) return undefined;
     const stamp = nextStamp();
     const key = `${changed.type.name}:${String(keyOfId(changed.id))}`;
-    const properties = { stamp, key, change: changeBetween(before, after) };
+    const shape = shapeOf(changed);
+    const properties = { stamp, key, change: changeBetween(before, after), ...(shape && { shape }) };
     const bytes = changed.bytes + BYTES_PER_CHANGE;
     const draft = { type: this.table.type, id: stamp, properties, isInstance: false, isFlat: false, bytes };
     return new Version(draft, 1, stamp, sequence, undefined);

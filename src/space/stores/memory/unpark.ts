@@ -1,4 +1,5 @@
 import { type EntryId, keyOfId } from '../../../query/ids.js';
+import { upgradeFaultOf } from '../../entries/upgrades/upgrade.js';
 import { UniqueConstraintError } from '../../errors.js';
 import type { Fate, Parking } from '../store.js';
 import { Version } from '../version.js';
@@ -22,13 +23,13 @@ function discardOf(unparked: Parking): Step {
   return { before: undefined, after: undefined, unparked };
 }
 
-/** Undefined while the entry cannot come back: its id is held, or another entry has its unique values. */
-function replayOf(state: State, unparked: Parking): Step | undefined {
+/** Undefined while the entry cannot come back: it cannot be upgraded, its id is held, or its unique values are. */
+export function replayOf(state: State, unparked: Parking): Step | undefined {
   const { entry } = unparked;
   const table = state.tables.of(entry.type);
   const live = table.committed.get(keyOfId(entry.id));
   if (live && live.stamp > entry.stamp) return { ...discardOf(unparked), exit: 'replaced' };
-  if (table.lockOn(entry)) return undefined;
+  if (table.lockOn(entry) || upgradeFaultOf(entry.properties)) return undefined;
   try {
     table.checkUnique(entry, undefined);
   } catch (error) {

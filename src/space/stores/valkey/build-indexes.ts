@@ -2,7 +2,7 @@ import { parsePath } from '../../../query/path.js';
 import type { StoredEntry } from '../store.js';
 import { uniqueViolation } from '../refusals.js';
 import { pairsOf, type Partition } from './partition.js';
-import { decodeRecord, tailOf } from './record.js';
+import { decodeAsStored, decodeRecord, tailOf } from './record.js';
 import type { Table } from './table.js';
 
 interface Breach {
@@ -21,7 +21,7 @@ export async function buildIndexes(partition: Partition, schema: string, table: 
       const records = [...new Map(pairsOf(page))].flatMap(([id, record]) => [
         id,
         record.slice(0, 16),
-        tailOf(decodeRecord(record, table.type), table),
+        tailOf(decodeAsStored(record, table.type), table),
       ]);
       if (records.length > 0) {
         const json = { schema, type: table.key };

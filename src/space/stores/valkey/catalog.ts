@@ -10,8 +10,9 @@ import { buildIndexes } from './build-indexes.js';
 import { reportKeyedBy } from './keyed-by.js';
 import { pairsOf, type Partition, Stale } from './partition.js';
 import { Schema } from './schema.js';
+import { ShapeList } from './shape-list.js';
 import { escaped } from './sort-key.js';
-import { type IndexDescription, Table } from './table.js';
+import { type IndexDescription, SHAPE_PATH, Table } from './table.js';
 import {
   describeType,
   learnType,
@@ -33,6 +34,7 @@ export class Catalog {
   /** The unique indexes that the entries broke, by type and name. */
   readonly #broken = new Set<string>();
   readonly #written = new Set<SpaceType>();
+  readonly #shapes: ShapeList;
   #isStale = true;
   #localRevision = -1;
   #syncing: Promise<void> | undefined;
@@ -40,7 +42,9 @@ export class Catalog {
   constructor(
     private readonly partition: Partition,
     private readonly types: TypeRegistry,
-  ) {}
+  ) {
+    this.#shapes = new ShapeList(partition, types);
+  }
 
   /** Runs `work` under the schema of the moment, and again if the partition has a newer one. */
   async use<T>(work: (schema: Schema) => MaybePromise<T>): Promise<T> {
@@ -91,6 +95,7 @@ export class Catalog {
     try {
       if (this.#isStale) await this.#exchange(new Map());
       this.#localRevision = this.types.revision;
+      for (const type of this.types.all()) await this.#shapes.record(type, this.#stored.has(type));
       const wanted = new Map([...this.types.all()].map((type) => [type, this.#wantedFor(type)]));
       await this.#declare(wanted);
       for (const [type, indexes] of wanted) await this.#build(type, indexes);
@@ -109,6 +114,7 @@ export class Catalog {
       // The planner finds the entry of a compound id through its parts.
       ...(type.declaredId && !type.idProperty ? [{ paths: type.declaredId.map(pathOfProperty), unique: false }] : []),
       ...(type.groupPath ? [{ paths: [type.groupPath], unique: false }] : []),
+      ...(type.history?.earlier.size ? [{ paths: [SHAPE_PATH], unique: false }] : []),
       ...expected.map((paths) => ({ paths, unique: false, optional: true })),
     ];
   }

@@ -11,6 +11,7 @@ import { readPage, type ReadContext } from './scan.js';
 import { type ExactProbe, exactProbe, matches } from './search.js';
 import { escaped, idKeyOf } from './sort-key.js';
 import type { Takes } from './takes.js';
+import { outdatedRangesOf, type Upgrader } from './upgrader.js';
 import { KeyedMutex } from '../../../common/keyed-mutex.js';
 
 /** Keeps one step from holding the server up for long. */
@@ -26,6 +27,7 @@ export class Finder {
     private readonly partition: Partition,
     private readonly catalog: Catalog,
     private readonly takes: Takes,
+    private readonly upgrader: Upgrader,
   ) {}
 
   async view<T>(
@@ -38,6 +40,7 @@ export class Finder {
     return this.catalog.use(async (schema) => {
       // With no table to look into, no step would notice that another process has just written the type's first entry.
       if (schema.familyOf(type).length === 0) await partition.run('types', { schema: schema.revision });
+      await this.upgrader.catchUp(schema, schema.familyOf(type));
       return work({ partition, schema, transaction, access, signal });
     });
   }
@@ -132,7 +135,7 @@ export class Finder {
         type: table.key,
         range,
         updating,
-        unless: found.length === 0 ? others : undefined,
+        unless: found.length === 0 ? [...others, ...outdatedRangesOf(table)] : undefined,
         max: Math.min(LARGEST_CLAIM, max - found.length),
       };
       let isRefused = false;

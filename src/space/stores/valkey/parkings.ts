@@ -1,4 +1,5 @@
 import type { EntryId } from '../../../query/ids.js';
+import { upgradeFaultOf } from '../../entries/upgrades/upgrade.js';
 import { decodeParking } from '../entry-codec.js';
 import type { Fate, Parking } from '../store.js';
 import { pairsOf, type Partition } from './partition.js';
@@ -46,11 +47,21 @@ export async function unpark(
   ids: readonly EntryId[] | undefined,
   fate: Fate,
 ): Promise<number> {
-  const chosen = await parkedIn(partition, schema, containerName, ids);
+  return unparkChosen(partition, schema, await parkedIn(partition, schema, containerName, ids), fate);
+}
+
+/** An entry that cannot be upgraded is not replayed. */
+export async function unparkChosen(
+  partition: Partition,
+  schema: Schema,
+  chosen: readonly Parking[],
+  fate: Fate,
+): Promise<number> {
   // An id may be parked in several versions, and a step takes each id once.
   const rounds: string[][] = [];
   const met = new Map<string, number>();
   for (const { entry } of chosen) {
+    if (fate === 'replay' && upgradeFaultOf(entry.properties)) continue;
     const id = idKeyOf(entry.id);
     const round = met.get(id) ?? 0;
     met.set(id, round + 1);

@@ -1,10 +1,12 @@
 import { idIn } from '../../../query/ids.js';
-import { type Marks, marksOf, setMarks } from '../../../query/marks.js';
+import type { Marks } from '../../../query/marks.js';
 import type { Properties } from '../../../query/syntax.js';
 import { decodeEntry, encodeEntry } from '../entry-codec.js';
 import { holdsOnlyJson } from '../json-tree.js';
 import type { Draft, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
+import { FIRST_SHAPE, marksToStore, restoreMarks, setStoredShape } from '../../entries/upgrades/shape.js';
+import { upgraded } from '../../entries/upgrades/upgrade.js';
 import { Version } from '../version.js';
 import type { Table } from './table.js';
 
@@ -23,9 +25,9 @@ const MOST_JSON_LEVELS = 101;
 const payloads = new WeakMap<Properties, string>();
 
 export function tailOf(draft: Draft, table: Table): string {
-  const marks = marksOf(draft.properties);
+  const marks = marksToStore(draft);
   const marked = marks ? JSON.stringify(marks) + END : '';
-  return `${draft.bytes}${END}${table.keysOf(draft.properties)}${END}${marked}${payloadOf(draft)}`;
+  return `${draft.bytes}${END}${table.keysOf(draft)}${END}${marked}${payloadOf(draft)}`;
 }
 
 /** With its flags. */
@@ -45,13 +47,19 @@ export function draftFromPayload(payload: string, type: SpaceType, bytes: number
   return draft;
 }
 
+/** The entry as today's class would have it. */
 export function decodeRecord(record: string, type: SpaceType): StoredEntry {
+  return upgraded(decodeAsStored(record, type));
+}
+
+export function decodeAsStored(record: string, type: SpaceType): StoredEntry {
   const tail = headerLength(record);
   const bytes = Number(record.slice(tail, record.indexOf(END, tail)));
   const last = record.lastIndexOf(END);
   const draft = decodePayload(record.slice(last + 1), type, bytes);
+  if (type.history?.current) setStoredShape(draft.properties, FIRST_SHAPE);
   if (record[last - 1] === '}') {
-    setMarks(draft.properties, JSON.parse(record.slice(record.lastIndexOf(END, last - 1) + 1, last)) as Marks);
+    restoreMarks(draft.properties, JSON.parse(record.slice(record.lastIndexOf(END, last - 1) + 1, last)) as Marks);
   }
   return withHeader(record, draft);
 }

@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import { inspect } from 'node:util';
+import { pathOfMark } from '../../../query/marks.js';
 import { indexName, isMultiValued, parsePath, pathOfProperty, readerOf, valuesAt } from '../../../query/path.js';
 import type { IndexShape } from '../../../query/plan.js';
 import type { Path, Properties } from '../../../query/syntax.js';
 import { Kind, kindOf } from '../../../query/values.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
+import { SHAPE_MARK, shapeOf } from '../../entries/upgrades/shape.js';
+import type { Draft } from '../store.js';
 import { escaped, sortKeyOf } from './sort-key.js';
 
 /** An index as the grid records it. Writers maintain it from the start, and readers use it once it is `ready`. */
@@ -18,6 +21,9 @@ export interface Index extends IndexShape {
   /** What its members start with. The lookup by id has none. */
   readonly prefix: string | undefined;
 }
+
+/** A type whose class has changed has an index on it. */
+export const SHAPE_PATH = pathOfMark(SHAPE_MARK);
 
 const IN_FULL = { sorted: true, depth: null, maxArrayLength: null, maxStringLength: null };
 
@@ -39,7 +45,16 @@ export class Table {
     this.#columns = indexes.map(({ paths: texts, unique, ready }, number) => {
       const paths = texts.map(parsePath);
       const ordered = !paths.some(isMultiValued);
-      return { prefix: `${number}:`, paths, unique, ready, ordered, readers: ordered ? paths.map(readerOf) : [] };
+      const isShape = texts[0] === SHAPE_PATH.text;
+      return {
+        prefix: `${number}:`,
+        paths,
+        unique,
+        ready,
+        ordered,
+        isShape,
+        readers: ordered ? paths.map(readerOf) : [],
+      };
     });
     const ids = keyProperty === undefined ? [] : [pathOfProperty(keyProperty)];
     const byId = ids.map((path) => ({ prefix: undefined, paths: [path], ordered: false, unique: true }));
@@ -52,10 +67,15 @@ export class Table {
   }
 
   /** The entry's FIFO group, its unique keys and its index keys, as a record has them. */
-  keysOf(properties: Properties): string {
+  keysOf(entry: Pick<Draft, 'type' | 'properties'>): string {
+    const { properties } = entry;
     let uniques = '';
     let keys = '';
-    for (const { prefix, paths, unique, ordered, readers } of this.#columns) {
+    for (const { prefix, paths, unique, ordered, readers, isShape } of this.#columns) {
+      if (isShape) {
+        keys += `${prefix}${sortKeyOf(shapeOf(entry) || undefined)}\x02`;
+        continue;
+      }
       if (!ordered) {
         for (const key of new Set(valuesAt(paths[0]!, properties).map(sortKeyOf))) keys += `${prefix}${key}\x02`;
         continue;

@@ -44,6 +44,7 @@ import { type News, Subscription } from './subscription.js';
 import { Takes } from './takes.js';
 import { survey } from './survey.js';
 import { Transactions } from './transactions.js';
+import { Upgrader } from './upgrader.js';
 import { Writer } from './writer.js';
 
 /** One partition of a space on Valkey. Each atomic step is a file of `lua/steps`. */
@@ -59,6 +60,7 @@ export class ValkeyStore implements PartitionStore {
   readonly #partition: Partition;
   readonly #catalog: Catalog;
   readonly #takes: Takes;
+  readonly #upgrader: Upgrader;
   readonly #finder: Finder;
   readonly #writer: RoutedWriter;
   readonly #changes: ChangeFeed;
@@ -77,7 +79,8 @@ export class ValkeyStore implements PartitionStore {
     this.#partition = new Partition({ servers, prefix, number, pins, isOneOfMany: partitions > 1 });
     this.#catalog = new Catalog(this.#partition, types);
     this.#takes = new Takes(this.#partition, servers.address.timeout);
-    this.#finder = new Finder(this.#partition, this.#catalog, this.#takes);
+    this.#upgrader = new Upgrader(name, this.#partition);
+    this.#finder = new Finder(this.#partition, this.#catalog, this.#takes, this.#upgrader);
     this.waits = new LockWaits(this.#partition);
     this.forwarding = new Forwarder(grid, number, this, this.#partition, this.#catalog);
     this.changeSender = new ChangeSender(grid, this, this.#partition);
@@ -126,7 +129,9 @@ export class ValkeyStore implements PartitionStore {
     // A process whose types are refused must not become the primary.
     if (this.#serves) await this.applyTypes();
     await Promise.all([this.#heartbeat.start(), this.#subscription.ensure(), this.applyTypes()]);
-    if (this.#serves) this.forwarding.start();
+    if (!this.#serves) return;
+    await this.#catalog.use((schema) => this.#upgrader.catchUp(schema, schema.tables.values()));
+    this.forwarding.start();
   }
 
   async write(drafts: readonly Draft[], call: WriteCall): Promise<(Written | Error)[]> {

@@ -6,6 +6,7 @@ import { draftOf, propertiesOf } from '../../../entries/entry-forms.js';
 import { SpaceDocument } from '../../../entries/space-document.js';
 import type { SpaceType } from '../../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../../entries/types/type-registry.js';
+import { FIRST_SHAPE, setStoredShape, shapeOf } from '../../../entries/upgrades/shape.js';
 import { Misses } from '../../../transactions/misses.js';
 import { INCOMING } from '../../forwarding.js';
 import type { ChangeRequest, Draft, StoredEntry, WriteCall, WriteMode } from '../../store.js';
@@ -18,7 +19,14 @@ import { WRITE_ORDER } from '../type-description.js';
 interface Stored {
   readonly typeName: string;
   /** A lease of null is for ever. */
-  readonly write?: { payload: string; bytes: number; version: number; mode: WriteMode; lease: number | null };
+  readonly write?: {
+    payload: string;
+    bytes: number;
+    version: number;
+    mode: WriteMode;
+    lease: number | null;
+    shape?: string;
+  };
   readonly change?: {
     template: { where: string; parameters: readonly unknown[] } | { example: Properties };
     edits: readonly EditRecord[];
@@ -64,7 +72,7 @@ export function operationIn(stored: StoredEntry, types: TypeRegistry): Operation
     stored,
     type,
     write: write && {
-      draft: { ...draftFromPayload(write.payload, type, write.bytes), version: write.version },
+      draft: draftIn(write, type),
       mode: write.mode,
       lease: write.lease ?? Infinity,
     },
@@ -79,11 +87,25 @@ export function operationIn(stored: StoredEntry, types: TypeRegistry): Operation
   };
 }
 
+function draftIn({ payload, bytes, version, shape }: NonNullable<Stored['write']>, type: SpaceType): Draft {
+  const draft = { ...draftFromPayload(payload, type, bytes), version };
+  setStoredShape(draft.properties, shape ?? FIRST_SHAPE);
+  return draft;
+}
+
 function storedWrite(draft: Draft, { mode, lease, transaction }: WriteCall): NonNullable<Stored['write']> {
   // It is too late for a conflict by then, so what the transaction has found missing must not be overwritten.
   const mustBeNew = mode === 'update-or-write' && Misses.of(transaction)?.isMissing(draft);
   const { bytes, version } = draft;
-  return { payload: payloadOf(draft), bytes, version, mode: mustBeNew ? 'write-only' : mode, lease: finite(lease) };
+  const shape = shapeOf(draft);
+  return {
+    payload: payloadOf(draft),
+    bytes,
+    version,
+    mode: mustBeNew ? 'write-only' : mode,
+    lease: finite(lease),
+    ...(shape && { shape }),
+  };
 }
 
 function storedChange({ template, changes, lease }: ChangeRequest): NonNullable<Stored['change']> {

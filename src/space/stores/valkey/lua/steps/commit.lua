@@ -11,13 +11,6 @@
   Guarantee: all of it at once. A transaction that has expired, or whose primary was deposed, commits nothing.
 ]]
 
-local function park(t, record, containerName, details)
-  store(t, record, nil, 'parked')
-  charge(record, 1)
-  state.size = state.size + 1
-  addParking(containerName, t.name, details, record)
-end
-
 local function removeBatch(t, ids, summary)
   local held, gone = #t.unlock, #t.delete
   for place, id in ipairs(ids) do t.unlock[held + place], t.delete[gone + place] = id, id end

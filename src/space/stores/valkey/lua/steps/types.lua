@@ -9,10 +9,6 @@
              every step that was prepared for the older one is refused, so no write can miss a new index.
 ]]
 
-local function hasEntries(name)
-  return redis.call('EXISTS', prefix .. 'entries:' .. name, prefix .. 'pending:' .. name) > 0 or figureOf(name, 'parked') > 0
-end
-
 function steps.types()
   for _, name in ipairs(call.empty or {}) do
     if hasEntries(name) then return { '', {}, name, {} } end
