@@ -11,6 +11,7 @@ import type { OutboxRule } from './outbox.js';
 import type { Survey } from './survey.js';
 import type { MaybePromise } from '../../common/maybe-promise.js';
 import type { Transaction } from '../transactions/transaction.js';
+import type { Lock } from './memory/lock.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 
 /** An entry on its way in. Its properties are the space's own copy, and never change from here on. */
@@ -38,6 +39,8 @@ export interface StoredEntry extends Draft {
   readonly expiresAt: number | undefined;
   /** Whether this version is known to have been claimed before. */
   readonly redelivered: boolean;
+  /** In the memory store, the lock that has this version as its committed or its pending one. */
+  lock?: Lock | undefined;
   markRedelivered(): void;
 }
 

@@ -1,5 +1,6 @@
 import type { EntryId } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
+import type { Lock } from './memory/lock.js';
 import type { Draft, StoredEntry } from './store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 
@@ -13,6 +14,7 @@ export class Version implements StoredEntry {
   readonly id: EntryId;
   readonly properties: Properties;
   readonly bytes: number;
+  lock: Lock | undefined;
   #flags: number;
 
   constructor(

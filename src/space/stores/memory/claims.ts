@@ -25,12 +25,11 @@ export class Claims {
     if (!takesLocks(call)) return;
     for (const run of runsOfOneType(entries)) {
       const table = this.state.tables.of(run[0]!.type);
-      const locks = run.map((entry) => table.lockOn(entry));
-      table.unlist(locks.some(Boolean) ? run.filter((_, place) => !locks[place]) : run);
-      run.forEach((entry, place) => {
+      table.unlist(run.some(({ lock }) => lock) ? run.filter(({ lock }) => !lock) : run);
+      for (const entry of run) {
         if (!transaction) this.state.commit({ before: entry, after: undefined });
-        else this.#grant(locks[place] ?? table.lock(entry, entry), call, transaction, by);
-      });
+        else this.#grant(entry.lock ?? table.lock(entry, entry), call, transaction, by);
+      }
     }
   }
 
@@ -44,6 +43,7 @@ export class Claims {
     }
     this.#own(lock, transaction);
     this.#dropPending(lock);
+    entry.lock = lock;
     this.state.admit((lock.pending = entry));
     this.state.events.entries.push(entry);
   }
@@ -54,8 +54,9 @@ export class Claims {
       setMarks(entry.properties, marks);
       this.state.events.steps.push({ before: undefined, after: undefined, marked: entry });
     }
-    const [released, stored, given] = [new Set(release), new Set(archived), new Set(letGo)];
-    const exitOf = (entry: StoredEntry) => (stored.has(entry) ? 'archived' : given.has(entry) ? 'letGo' : 'taken');
+    const released = new Set(release);
+    for (const { lock } of archived) if (lock?.owner === transaction) lock.exit = 'archived';
+    for (const { lock } of letGo) if (lock?.owner === transaction) lock.exit = 'letGo';
     const parkings = new Map(park.map((parking) => [parking.entry, parking]));
     this.#end(transaction, (lock) => {
       const { committed, pending } = lock;
@@ -66,7 +67,7 @@ export class Claims {
       } else if (pending === committed || (!pending && released.has(committed!))) {
         this.#undo(lock);
       } else if (lock.taken) {
-        this.state.commit({ before: committed, after: undefined, exit: exitOf(committed!) });
+        this.state.commit({ before: committed, after: undefined, exit: lock.exit });
         if (pending) this.state.commit({ before: undefined, after: pending });
       } else {
         this.state.commit({ before: committed, after: pending });

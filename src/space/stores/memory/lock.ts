@@ -1,4 +1,5 @@
 import type { Key } from '../../../query/values.js';
+import type { Exit } from '../ledger.js';
 import type { Access, FindCall, Selection, StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { Table } from './table.js';
@@ -19,6 +20,11 @@ export class Lock {
   groupedBy: Selection | undefined;
   /** The FIFO group that the table lists it under. */
   group: Key | undefined;
+  /** How the ledger counts the version that the owner took. */
+  exit: Exit = 'taken';
+  /** Its neighbours among the table's locks. */
+  previous: Lock | undefined;
+  next: Lock | undefined;
 
   constructor(
     readonly table: Table,

@@ -8,6 +8,7 @@ import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { ElementIndex } from './element-index.js';
 import { Lock } from './lock.js';
+import { Locks } from './locks.js';
 import { IdMap } from './id-map.js';
 import type { Leases } from './leases.js';
 import { SetMap } from './set-map.js';
@@ -21,7 +22,7 @@ import { UniqueValues } from './unique-values.js';
 export class Table {
   /** The committed version of each id, free or held. */
   readonly committed = new IdMap();
-  readonly locks = new Map<Key, Lock>();
+  readonly locks = new Locks(this.committed);
   /** The locks that only readers share, whose entries everybody may still read. */
   readonly shared = new Set<Lock>();
   readonly locksByGroup = new SetMap<Key, Lock>();
@@ -83,7 +84,7 @@ export class Table {
   }
 
   scanAll(visit: Visitor): boolean {
-    return this.committed.some((entry) => !this.lockOn(entry) && visit(entry));
+    return this.committed.some((entry) => !entry.lock && visit(entry));
   }
 
   lockOn({ id }: Pick<StoredEntry, 'id'>): Lock | undefined {
@@ -104,14 +105,14 @@ export class Table {
   /** Starts a lock on an id. `committed` is its version, already unlisted, and `sample` tells its group. */
   lock(committed: StoredEntry | undefined, sample: StoredEntry): Lock {
     const lock = new Lock(this, keyOfId(sample.id), committed);
-    this.locks.set(lock.key, lock);
+    this.locks.add(lock);
     lock.group = this.type.groupOf(sample.properties);
     if (lock.group !== undefined) this.locksByGroup.add(lock.group, lock);
     return lock;
   }
 
   endLock(lock: Lock): void {
-    this.locks.delete(lock.key);
+    this.locks.delete(lock);
     if (lock.readers) this.shared.delete(lock);
     if (lock.group !== undefined) this.locksByGroup.delete(lock.group, lock);
   }
@@ -151,7 +152,7 @@ export class Table {
       unique: true,
       scan: ({ prefix }, visit) => {
         const entry = this.committed.get(keyOf(idValueOf(prefix[0])));
-        return entry !== undefined && !this.lockOn(entry) && visit(entry);
+        return entry !== undefined && !entry.lock && visit(entry);
       },
     };
   }
