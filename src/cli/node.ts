@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { checkInstalled } from '../common/optional-packages.js';
 import { OptionError } from '../common/options.js';
 import { DEFAULT_NAME, readSecret, SECRET_VARIABLE } from '../tasks/grid/secret.js';
 import { addLogOptions, wholeNumberFrom } from './flags.js';
@@ -26,6 +27,7 @@ export function addNodeCommand(program: Command): void {
   addLogOptions(command).action(async (flags: NodeFlags) => {
     if (!flags.grid || !flags.name) command.error('error: --grid and --name take a value, not an empty text');
     const secret = secretOf(flags);
+    checkInstalled('A node', ['ioredis', 'bullmq', 'piscina']);
     // Loaded here, so that --help and a usage error answer at once.
     const { parseAddress } = await import('../connectors/valkey/address.js');
     const address = parseAddress(flags.grid);

@@ -33,7 +33,7 @@ export class ParserContext {
     readonly diagnostics: Diagnostics,
   ) {
     this.registry = new Registry(diagnostics);
-    this.classes = new ClassFinder(settings.root);
+    this.classes = new ClassFinder(settings.root, settings.classes);
     this.builtIns = namespaces.flatMap(({ elements, builtIns = [] }) => [
       ...Object.values(elements).filter((parser) => typeof parser !== 'function'),
       ...builtIns,

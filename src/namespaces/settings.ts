@@ -1,3 +1,4 @@
+import type { Class } from '../common/decorators.js';
 import type { Logger } from '../common/logger.js';
 
 /** A unit's place in its cluster. Each member is also a placeholder, such as `${clusterInfo.instanceId}`. */
@@ -28,6 +29,8 @@ export interface UnitSettings {
   /** The URL of the grid, if the spaces are on one. It may hold a password. */
   readonly grid?: string;
   readonly clusterInfo: ClusterInfo;
+  /** @internal All the classes of the unit, if the application has given them. */
+  readonly classes?: readonly Class[];
   /** @internal The units whose spaces on the grid it is told to take over. */
   readonly adoptedUnits: readonly string[];
 }

@@ -1,6 +1,7 @@
 // Jobs and results as they travel. Each is encoded by itself, so that no two share an object on arrival.
 import { inspect } from 'node:util';
 import { deserialize, serialize } from 'node:v8';
+import { inThisRealm } from '../common/realm.js';
 import { instancesIn, isPlainValue } from './instances.js';
 
 /** Serialized bytes; a value that is no object; or the fields and the class of a small object without depth. */
@@ -41,7 +42,7 @@ export function decode(encoded: Encoded, classes: Classes): unknown {
   if (!(encoded instanceof Uint8Array)) {
     return encoded[1] === undefined ? encoded[0] : revive(encoded[0] as object, encoded[1], classes);
   }
-  const [value, instances, ids] = deserialize(encoded) as [unknown, object[], (string | undefined)[]];
+  const [value, instances, ids] = inThisRealm(deserialize(encoded)) as [unknown, object[], (string | undefined)[]];
   instances.forEach((instance, index) => revive(instance, ids[index], classes));
   return value;
 }

@@ -6,6 +6,7 @@ import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import type { Class } from '../common/decorators.js';
 import { SpaceUnitError } from '../common/errors.js';
 import { defaultLogger } from '../common/logger.js';
+import { checkInstalled } from '../common/optional-packages.js';
 import { checkOptionNames, duration, OptionError } from '../common/options.js';
 import { startTimer } from '../common/timer.js';
 import { parseAddress } from '../connectors/valkey/address.js';
@@ -68,6 +69,7 @@ export class TaskGrid {
     const { grid, name, nodeTimeout, threads = availableParallelism(), logger = defaultLogger() } = settings;
     const { root = process.cwd(), compiler } = options;
     const remote = grid === undefined ? undefined : { address: parseAddress(grid), secret: readSecret(settings) };
+    checkInstalled('A task grid', remote ? ['esbuild', 'ioredis', 'bullmq'] : ['esbuild', 'piscina']);
     this.#attempts = settings.attempts;
     this.#shutdownTimeout = settings.shutdownTimeout;
     this.#createRuntime = async () => {

@@ -2,10 +2,12 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
+import type { Class } from '../common/decorators.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { defaultLogger, type Logger } from '../common/logger.js';
 import { OptionError } from '../common/options.js';
 import { parseAddress } from '../connectors/valkey/address.js';
+import { isClass } from '../kernel/classes/class-finder.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
@@ -26,6 +28,8 @@ export const CONFIGURATION_OPTIONS = {
   profiles: option.list<string>(),
   /** Namespaces to add to those that the unit's META-INF/namespaces module exports. */
   namespaces: option.list<CustomNamespace>(),
+  /** The unit's classes, in place of a scan. No source file is then loaded, and no loader hook installed. */
+  classes: option.list<Class>(),
 };
 
 export const START_OPTIONS = {
@@ -80,12 +84,19 @@ export function settingsOf(root: string, options: StartOptions, sla: ServiceLeve
   const { dataDir = grid === undefined && join(root, DEFAULT_DATA_FOLDER) } = options;
   return {
     root,
+    classes: checkedClasses(options),
     logger,
     grid,
     dataDir: dataDir ? resolve(dataDir) : undefined,
     adoptedUnits: adoptionsOf(options.adopt).flatMap(({ kind, from }) => (kind === 'unit' ? from : [])),
     clusterInfo: Object.freeze(clusterInfoOf(basename(root), options, sla)),
   };
+}
+
+function checkedClasses({ classes }: StartOptions): readonly Class[] | undefined {
+  const wrong = classes?.findIndex((type) => !isClass(type)) ?? -1;
+  if (wrong === -1) return classes;
+  throw new OptionError('classes', `must list only classes, not ${inspect(classes?.[wrong])} at index ${wrong}`);
 }
 
 function clusterInfoOf(name: string, options: StartOptions, sla: ServiceLevel): ClusterInfo {

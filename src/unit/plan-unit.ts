@@ -68,7 +68,7 @@ async function planWith(
   const builtInProperties = Object.fromEntries(
     Object.entries(settings.clusterInfo).map(([name, value]) => [`clusterInfo.${name}`, String(value ?? '')]),
   );
-  const custom = await customNamespaces(root, options.namespaces ?? [], diagnostics, file);
+  const custom = await customNamespaces(settings, options.namespaces ?? [], diagnostics, file);
   const schemas = custom.map(({ schema }) => schema);
   const namespaces = [...STANDARD_NAMESPACES, ...custom];
   const loadOptions = { root, properties, propertiesFile, profiles, builtInProperties, schemaOnly, schemas };

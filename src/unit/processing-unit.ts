@@ -2,6 +2,7 @@ import type { Class } from '../common/decorators.js';
 import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { didYouMean } from '../common/near-miss.js';
+import { TWO_COPIES_ADVICE } from '../common/two-copies.js';
 import { type ContainerStats, EventContainer } from '../events/containers/container.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
@@ -215,6 +216,12 @@ export class ProcessingUnit implements AsyncDisposable {
     const all = this.#planned.registry.candidates(kindOf(type));
     const [only] = [all, all.filter(({ primary }) => primary)].find(({ length }) => length === 1) ?? [];
     if (only) return only;
+    if (
+      all.length === 0 &&
+      this.#planned.registry.definitions.some((bean) => bean.type !== type && bean.type?.name === type.name)
+    ) {
+      throw new SpaceUnitError(`the unit's bean is of another class named ${type.name}. ${TWO_COPIES_ADVICE}`);
+    }
     const problem = all.length === 0 ? 'there is no bean' : 'there are several beans';
     throw new SpaceUnitError(`${problem} of class ${type.name}${all.length === 0 ? '' : `: ${listNames(all)}`}`);
   }

@@ -68,7 +68,7 @@ describe('components', () => {
 
     it('warns of a scan that finds nothing, and of a component that is not exported', async () => {
       expect(await problemsOf(scan())).to.eql([
-        '2: warning: the scan of "app" found no components | The unit has no folder app.',
+        '2: warning: the scan of "app" found no components | The unit has no folder app. A program without its sources, such as a bundle, passes the option classes.',
       ]);
       expect(await problemsOf(scan(), app('\n@Component class Shy {}'))).to.eql([
         '3: warning: Shy has @Component but is not exported, so the scan cannot use it | Export the class.',

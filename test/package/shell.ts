@@ -71,7 +71,11 @@ export async function copyOfCheckout() {
   const copy = join(writeUnit(undefined), 'checkout');
   const filter = (path) => !['.git', 'dist', 'node_modules'].includes(relative(REPOSITORY, path));
   cpSync(REPOSITORY, copy, { recursive: true, filter });
-  const identity = '-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false';
-  await shell(copy, `git init -q && git add -A && git ${identity} commit -q --no-verify -m Copy`);
+  await commitAll(copy);
   return copy;
+}
+
+export async function commitAll(folder) {
+  const identity = '-c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false';
+  await shell(folder, `git init -q && git add -A && git ${identity} commit -q --no-verify -m Copy`);
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import keySlot from 'cluster-key-slot';
 import type { StorageError } from '../../common/faults.js';
 import type { Logger } from '../../common/logger.js';
+import { checkInstalled } from '../../common/optional-packages.js';
 import type { Endpoint, GridAddress } from './address.js';
 import type { Client } from './client.js';
 import { explain, isTransient } from './faults.js';
@@ -34,7 +35,9 @@ export class Servers {
     private readonly logger: Logger,
     /** Whether an eviction policy gets a warning. A caller that refuses one needs none. */
     private readonly warnsOfEviction = true,
-  ) {}
+  ) {
+    checkInstalled('A grid', ['ioredis']);
+  }
 
   /** Whether any server has ever answered. Until then, a failure is more likely a mistake than an outage. */
   reached = false;

@@ -6,8 +6,10 @@ import type { Class } from '../../common/decorators.js';
 import { Problem } from '../../common/diagnostic.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { importModule } from '../loader/register.js';
+import { ownEntryPoint } from '../loader/running-copy.js';
 import { hasUnknownName } from './convert.js';
 import { withLocalTypes, type DeclaredType } from './declared-type.js';
+import { pickGiven } from './given-classes.js';
 import { describeLoadFailure } from './load-failure.js';
 import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
 
@@ -30,7 +32,11 @@ export class ClassFinder {
   #outlines?: ModuleOutline[];
   #types?: Map<string, DeclaredType>;
 
-  constructor(readonly root: string) {}
+  /** With `given`, those are all the classes that the unit has, and no file of it is read. */
+  constructor(
+    readonly root: string,
+    readonly given?: readonly Class[],
+  ) {}
 
   /** Rejects with a Problem. */
   find(name: string): Promise<Found> {
@@ -49,7 +55,7 @@ export class ClassFinder {
   }
 
   #allOutlines(): ModuleOutline[] {
-    return (this.#outlines ??= modulesUnder(this.root).map(outline));
+    return (this.#outlines ??= this.given ? [] : modulesUnder(this.root).map(outline));
   }
 
   /** The places where a dotted name may be, without an extension. */
@@ -63,6 +69,7 @@ export class ClassFinder {
   }
 
   async #lookUp(name: string): Promise<Found> {
+    if (this.given) return lookUpGiven(name, this.given);
     if (/^[\p{ID_Continue}$]+$/u.test(name)) return this.#bySimpleName(name);
     if (/^[\p{ID_Continue}$.]+$/u.test(name) && !/\.[mc]?[jt]s$/.test(name)) return this.#byDottedName(name);
     const [specifier = '', exportName = 'default'] = name.split(/#(?=[^#]*$)/);
@@ -156,6 +163,14 @@ export type ModuleExports = Readonly<Record<string, unknown>>;
 export interface Found {
   readonly value: unknown;
   readonly module: ModuleExports;
+}
+
+async function lookUpGiven(name: string, given: readonly Class[]): Promise<Found> {
+  const [specifier = '', exportName = 'default'] = name.split('#');
+  const own = ownEntryPoint(specifier);
+  return own
+    ? pick((await import(own)) as ModuleExports, exportName, specifier)
+    : { value: pickGiven(name, given), module: {} };
 }
 
 /** CommonJS may show its exports only as members of the default one. */

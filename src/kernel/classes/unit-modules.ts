@@ -68,10 +68,15 @@ export function outline(file: string): ModuleOutline {
     file,
     mayBeDecorated,
     types: new Map([...objectTypes(program), ...localTypes(program)]),
-    exports: isCommonJs ? classes.map(({ name }) => name) : exported,
+    exports: isCommonJs ? [...new Set([...classes.map(({ name }) => name), ...assignedExports(source)])] : exported,
     classes,
     malformed: errors.length > 0,
   };
+}
+
+/** Compilers write `exports.Name = …`, and hide a class with standard decorators in a function. */
+function assignedExports(source: string): string[] {
+  return source.match(/(?<=\bexports\.)[\p{ID_Continue}$]+(?=\s*=[^=])/gu) ?? [];
 }
 
 function declaredClass({ id, start, decorators, abstract }: Ast.Class, source: string): DeclaredClass {

@@ -1,10 +1,11 @@
 // Module hooks, for both of Node's ways to run them: see register.ts. Each returns a promise only if `next` does.
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { createRequire, type InitializeHook, type LoadHook, type ResolveHook } from 'node:module';
+import { createRequire, isBuiltin, type InitializeHook, type LoadHook, type ResolveHook } from 'node:module';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { compile } from './compile.js';
 import { isOwnModule, ownEntryPoint, RUNNING_COPY } from './running-copy.js';
+import { aliasedPaths, projectOf } from './tsconfig.js';
 
 export interface HookData {
   readonly everything: boolean;
@@ -42,7 +43,8 @@ export const resolve: ResolveHook = (request, context, next) => {
     return next(specifier, { ...context, parentURL: RUNNING_COPY });
   }
   // `require` has rules of its own for endings and folders, which installed packages rely on.
-  const file = context.conditions.includes('require') ? undefined : sourceFile(specifier, parentURL);
+  const isImport = !context.conditions.includes('require') && parentURL.startsWith('file:');
+  const file = isImport ? (sourceFile(specifier, parentURL) ?? aliasedFile(specifier, parentURL)) : undefined;
   const resolved = next(file ?? specifier, { ...context, parentURL });
   return 'then' in resolved ? resolved.then(addUnitModule) : addUnitModule(resolved);
 };
@@ -56,13 +58,26 @@ export const load: LoadHook = (url, context, next) => {
 };
 
 /** TypeScript lets `./x`, `./x.js` and a folder stand for a source file. */
-function sourceFile(specifier: string, parentURL: string): string | undefined {
-  if (!/^(\.\.?(\/|$)|file:)/.test(specifier) || !parentURL.startsWith('file:')) return undefined;
+export function sourceFile(specifier: string, parentURL: string): string | undefined {
+  if (!/^(\.\.?(\/|$)|file:)/.test(specifier)) return undefined;
   const { href } = new URL(specifier, parentURL);
   const stem = href.replace(/\.m?js$|\/$/, '');
   return ['', '.ts', '.mts', '.js', '/index.ts', '/index.js', '.d.ts']
     .map((ending) => (ending ? stem + ending : href))
     .find((candidate) => isFile(new URL(candidate)));
+}
+
+/** The URL of the source file that the `paths` of tsconfig.json give for a specifier. */
+export function aliasedFile(specifier: string, parentURL: string): string | undefined {
+  const folder = fileURLToPath(new URL('.', parentURL));
+  const { problem } = projectOf(folder);
+  const [packageName] = /^(@[^/]*\/)?[^./#:][^/:]*(?=\/|$)/.exec(specifier) ?? [];
+  if (problem && packageName && !isBuiltin(specifier) && !isInstalled(packageName, parentURL)) {
+    throw new Error(`"${specifier}" is not installed, and tsconfig.json cannot be read for its paths: ${problem}`);
+  }
+  return aliasedPaths(specifier, folder)
+    .map((path) => sourceFile(pathToFileURL(path).href, parentURL))
+    .find((url) => url !== undefined && !url.endsWith('.d.ts'));
 }
 
 function isInstalled(name: string, parentURL: string): boolean {

@@ -1,7 +1,9 @@
 import 'reflect-metadata';
 import Module, { createRequire } from 'node:module';
 import { pathToFileURL, fileURLToPath } from 'node:url';
-import { type HookData, initialize, load, resolve } from './hooks.js';
+import { importAsApplication, IS_IN_JEST } from './application-loader.js';
+import { aliasedFile, type HookData, initialize, load, resolve, sourceFile } from './hooks.js';
+import { addShapes } from './record-shapes.js';
 import { ownEntryPoint } from './running-copy.js';
 
 /** The types of Node 20 lack it. */
@@ -41,8 +43,20 @@ export function registerLoader({ everything = false } = {}): void {
 
 /** Imports a user's module, as a file in `folder` would. */
 export async function importModule(specifier: string, folder: string): Promise<Record<string, unknown>> {
+  const parentURL = pathToFileURL(`${folder}/`).href;
+  const url = ownEntryPoint(specifier)
+    ? undefined
+    : (sourceFile(specifier, parentURL) ?? aliasedFile(specifier, parentURL));
+  const file = url && fileURLToPath(url);
+  const exports = (file && (await importAsApplication(file))) || (await importThroughHooks(specifier, parentURL));
+  if (file) addShapes(file, exports);
+  return exports;
+}
+
+async function importThroughHooks(specifier: string, parentURL: string): Promise<Record<string, unknown>> {
+  if (IS_IN_JEST) return (await import(ownEntryPoint(specifier) ?? specifier)) as Record<string, unknown>;
   registerLoader();
-  const request = new URLSearchParams({ specifier, parentURL: pathToFileURL(`${folder}/`).href });
+  const request = new URLSearchParams({ specifier, parentURL });
   return (await import(`spaceunit-module:?${request.toString()}`)) as Record<string, unknown>;
 }
 

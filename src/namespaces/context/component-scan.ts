@@ -1,8 +1,15 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Class } from '../../common/decorators.js';
 import type { SourceLocation } from '../../common/diagnostic.js';
-import { attributeOf, type XmlAttribute, type XmlElement, attributeValue } from '../../config/element.js';
+import {
+  attributeOf,
+  isElement,
+  NAMESPACES,
+  type XmlAttribute,
+  type XmlElement,
+  attributeValue,
+} from '../../config/element.js';
 import { isClass, isPath } from '../../kernel/classes/class-finder.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
 import { modulesUnder, outline, type DeclaredClass } from '../../kernel/classes/unit-modules.js';
@@ -25,23 +32,36 @@ export async function parseComponentScan(element: XmlElement, context: ParserCon
 
   const packages = attributeOf(element, 'base-package');
   if (!packages) return;
+  const isWanted = (type: Class, inPackage: string): boolean => {
+    const matches = (filter: (typeof wanted)[number]): boolean => filter(type, inPackage + type.name);
+    return wanted.some(matches) && !excluded.some(matches);
+  };
+  const { given } = context.classes;
+  if (given) {
+    // A given class has no file, so a filter sees it as lying in a base package.
+    const prefixes = splitNames(packages).map((name) =>
+      packageOf(join(placesOf(name, context)[0]!, 'Any.js'), context),
+    );
+    const found = given.filter((type) => prefixes.some((inPackage) => isWanted(type, inPackage)));
+    for (const type of found) addComponent(type, packages.location, element, context);
+    return;
+  }
   for (const name of splitNames(packages)) {
     const reported = context.diagnostics.all.length;
-    const folders = foldersOf(name, context);
+    const folders = placesOf(name, context).filter((place) =>
+      statSync(place, { throwIfNoEntry: false })?.isDirectory(),
+    );
     const found = new Map<Class, SourceLocation>();
     for (const file of new Set(folders.flatMap(modulesUnder))) {
-      const inPackage = context.classes.dottedNameOf(file).replace(/[^.]*$/, '');
       for (const [type, location] of await classesIn(file, included.length > 0, packages, context)) {
-        const matches = (filter: (typeof wanted)[number]): boolean => filter(type, inPackage + type.name);
-        if (wanted.some(matches) && !excluded.some(matches))
-          found.set(type, location ?? found.get(type) ?? packages.location);
+        if (isWanted(type, packageOf(file, context))) found.set(type, location ?? found.get(type) ?? packages.location);
       }
     }
     if (found.size === 0 && context.diagnostics.all.length === reported) {
       const folder = isPath(name) ? name : name.replaceAll('.', '/');
       const suggestion =
         folders.length === 0
-          ? `The unit has no folder ${folder}.`
+          ? `The unit has no folder ${folder}. A program without its sources, such as a bundle, passes the option classes.`
           : 'A component is an exported class with a decorator such as @Component.';
       context.diagnostics.warning(packages.location, `the scan of "${name}" found no components`, suggestion);
     }
@@ -49,10 +69,28 @@ export async function parseComponentScan(element: XmlElement, context: ParserCon
   }
 }
 
-function foldersOf(name: string, { classes }: ParserContext): string[] {
+/** Where a unit has no scan, those of the option `classes` that a scan would find are beans, unless a `<bean>` has them. */
+export function addGivenComponents(context: ParserContext): void {
+  const { elements } = context.configuration;
+  const [first] = elements;
+  if (!first || elements.some((element) => isElement(element, NAMESPACES.context, 'component-scan'))) return;
+  const stereotypes = [...stereotypesOf(context).values()];
+  const defined = new Set([...context.registry.withInnerBeans()].map(({ type }) => type));
+  for (const type of context.classes.given ?? []) {
+    if (defined.has(type) || !stereotypes.some((hasDecorator) => hasDecorator(type))) continue;
+    context.enable(ANNOTATION_CONFIG);
+    addComponent(type, (first.parent ?? first).location, { ...first, attributes: [] }, context);
+  }
+}
+
+/** `com.mycompany.` for com/mycompany/Expired.ts. */
+function packageOf(file: string, { classes }: ParserContext): string {
+  return classes.dottedNameOf(file).replace(/[^.]*$/, '');
+}
+
+function placesOf(name: string, { classes }: ParserContext): string[] {
   const stem = name.replace(/[./]\*+$/, '');
-  const places = isPath(stem) || stem.includes('/') ? [resolve(classes.root, stem)] : classes.placesOf(stem);
-  return places.filter((place) => statSync(place, { throwIfNoEntry: false })?.isDirectory());
+  return isPath(stem) || stem.includes('/') ? [resolve(classes.root, stem)] : classes.placesOf(stem);
 }
 
 /** The classes that a module exports, with their place if it declares them. A module that cannot hold one is not run. */

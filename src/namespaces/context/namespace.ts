@@ -3,7 +3,7 @@ import { ignoredElement, type Namespace } from '../namespace.js';
 import { applyScheduled, applyScheduledLate } from '../scheduling/apply-scheduled.js';
 import { switchOn } from '../switches.js';
 import { ANNOTATION_CONFIG, applyDecorators, applyLifecycleDecoratorsLate } from './annotation-config.js';
-import { parseComponentScan } from './component-scan.js';
+import { addGivenComponents, parseComponentScan } from './component-scan.js';
 import { components } from './decorators.js';
 import { isInjectable } from './inversify.js';
 
@@ -21,6 +21,7 @@ export const contextNamespace: Namespace = {
   },
   stereotypes: { Component: (type) => components.own(type) !== undefined, injectable: isInjectable },
   prepare(context) {
+    context.afterDefinitions(() => addGivenComponents(context), { early: true });
     context.eachBean((definition, type) => applyDecorators(definition, type, context));
     context.eachBean((definition, type) => applyScheduled(definition, type, context));
     context.beforeLinking(() => {

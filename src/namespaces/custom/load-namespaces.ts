@@ -7,6 +7,7 @@ import type { SchemaFile } from '../../config/schema/schemas.js';
 import { ClassFinder, EXTENSIONS } from '../../kernel/classes/class-finder.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
 import type { Namespace } from '../namespace.js';
+import type { UnitSettings } from '../settings.js';
 import type { CustomNamespace } from './custom-namespace.js';
 import { recipeParser } from './recipe.js';
 
@@ -16,14 +17,21 @@ interface AddedNamespace extends Namespace {
 
 /** Those that the caller gives, and those that the unit's META-INF/namespaces module exports by default. */
 export async function customNamespaces(
-  root: string,
+  { root, classes }: UnitSettings,
   given: readonly CustomNamespace[],
   diagnostics: Diagnostics,
   unitFile: string,
 ): Promise<AddedNamespace[]> {
   const offered = given.map((namespace) => ({ namespace, file: unitFile }));
   const module = EXTENSIONS.map((extension) => join(root, 'META-INF', `namespaces${extension}`)).find(existsSync);
-  if (module !== undefined) {
+  if (module !== undefined && classes && given.length === 0) {
+    const at = { file: shownPath(module), line: 1, column: 1 };
+    diagnostics.error(
+      at,
+      'with the option classes, this module is not loaded',
+      'Pass its export as the option namespaces.',
+    );
+  } else if (module !== undefined && !classes) {
     const file = shownPath(module);
     try {
       const exported = (await new ClassFinder(root).load(module)).default as CustomNamespace | CustomNamespace[];

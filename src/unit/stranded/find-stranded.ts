@@ -46,7 +46,7 @@ async function ofOtherTypes(space: EmbeddedSpace, holdings: Holdings): Promise<S
     const { typeName: name, archived, parked, letGo } = line;
     if (classNamed(name) || lineageOf(line).some((type) => selected.includes(type))) continue;
     const looksRenamed = archived + parked + letGo > 0 || unwritten.length > 0 || (await hasInstances(space, name));
-    if (!looksRenamed || declaresClass(holdings.settings.root, name)) continue;
+    if (!looksRenamed || declaresClass(holdings, name)) continue;
     const successor = unwritten.length === 1 ? unwritten[0] : undefined;
     found.push({ kind: 'type', name, space: space.name, entries: remainderOf(line), successor });
   }
@@ -66,7 +66,8 @@ async function hasInstances(space: EmbeddedSpace, typeName: string): Promise<boo
 }
 
 /** A class without decorators is unknown to a space until its first use. */
-function declaresClass(root: string, name: string): boolean {
+function declaresClass({ settings: { root, classes } }: Holdings, name: string): boolean {
+  if (classes) return classes.some((type) => type.name === name);
   return modulesUnder(root).some((file) => outline(file).classes.some((declared) => declared.name === name));
 }
 

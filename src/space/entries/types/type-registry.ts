@@ -2,6 +2,7 @@ import { inspect } from 'node:util';
 import { type Class, lineage } from '../../../common/decorators.js';
 import { SpaceUnitError } from '../../../common/errors.js';
 import type { Logger } from '../../../common/logger.js';
+import { TWO_COPIES_ADVICE } from '../../../common/two-copies.js';
 import { nameOfClass } from '../graph/classes.js';
 import { typeOptionsOf } from './decorators.js';
 import { SpaceType } from './space-type.js';
@@ -58,9 +59,12 @@ export class TypeRegistry {
 
   #addClass(entryClass: Class): SpaceType {
     const options = typeOptionsOf(entryClass);
-    if (options.typeName === '' || this.find(options.typeName)?.class) {
-      const problem = options.typeName === '' ? 'A class has no name' : `Two classes are named ${options.typeName}`;
-      throw new SpaceUnitError(`${problem}. Give it a name of its own with @SpaceClass({ name }).`);
+    const naming = 'a name of its own with @SpaceClass({ name })';
+    if (options.typeName === '') throw new SpaceUnitError(`A class has no name. Give it ${naming}.`);
+    if (this.find(options.typeName)?.class) {
+      throw new SpaceUnitError(
+        `Two classes are named ${options.typeName}. ${TWO_COPIES_ADVICE} If not, give one ${naming}.`,
+      );
     }
     const type = this.declare(options);
     type.class = entryClass;

@@ -28,6 +28,7 @@ type ByType = ReadonlyMap<SpaceType, readonly RecordedChange[]>;
  * entry restated: recorded again, whole, behind the other changes of its partition.
  */
 export class ChangeSender {
+  /** @internal Declared, it would make users' compilers look for ioredis, which is optional. */
   constructor(
     private readonly grid: Grid,
     private readonly store: EntryStore,

@@ -1,0 +1,1 @@
+module.exports = require('./require-natively.cjs')(require.resolve('../index.js'));
