@@ -1,6 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import type { Class } from '../../common/decorators.js';
 import { messageOf } from '../../common/errors.js';
+import { inThisRealm } from '../../common/realm.js';
 import { idIn, labelOf } from '../../query/ids.js';
 import type { Marks } from '../../query/marks.js';
 import type { Properties } from '../../query/syntax.js';
@@ -70,7 +71,7 @@ export function decodeEntry(sequence: number, body: Body, typeNamed: (name: stri
 
 function readBlob(sequence: number, body: Uint8Array): unknown {
   try {
-    return deserialize(body);
+    return inThisRealm(deserialize(body));
   } catch (cause) {
     const problem = `Node.js ${process.versions.node} cannot read entry ${sequence}, which a newer one may have written`;
     throw new StorageError(`${problem}: ${messageOf(cause)}`, { cause });
