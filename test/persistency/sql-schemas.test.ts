@@ -149,6 +149,16 @@ for (const [kind, { quote = (name) => `"${name}"`, prepare, looseKeys, refusals 
       }
     });
 
+    it('never takes the row of a number for that of text which spells it otherwise', async () => {
+      await db.create('person', { id: 'integer', v: 'integer' }, [{ id: 7, v: 1 }]);
+      const { send } = await persist();
+      for (const id of ['007', '+7', ' 7']) {
+        await expectRejection(send(change('write', { id, v: 2 })), EntryRejectedError);
+        await send(change('remove', { id })).catch((error) => expect(error).to.be.instanceOf(EntryRejectedError));
+      }
+      expect(await db.rows('person')).to.eql([{ id: 7, v: 1 }]);
+    });
+
     it('keeps apart ids that are one double', async () => {
       const ids = [0n, 1n, 2n].map((step) => 2n ** 62n + step);
       await db.create(

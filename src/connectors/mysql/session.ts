@@ -111,6 +111,7 @@ export class MysqlSession implements ServerSession {
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(Extra),
       exactly: /^((var)?char|(tiny|medium|long)?text|enum|set)\b/.test(Type) ? exactly : undefined,
       respells: /^(enum|set)/.test(Type),
+      isNumeric: /^((tiny|small|medium|big)?int|decimal|double|float)/.test(Type),
       operand: /^((tiny|small|medium|big)?int|decimal)/.test(Type) ? asDecimal : undefined,
       encode: json.includes(Field) || holdsJsonText(Type, kindIn(Comment)) ? toJson : encoderOf(Type),
     }));

@@ -181,6 +181,7 @@ export class PostgresSession implements ServerSession {
       ...column,
       exactly: category === 'S' ? exactly : undefined,
       respells: typeId === BPCHAR,
+      isNumeric: category === 'N',
       encode: encoderOf(typeId, category === 'A'),
     }));
     const keys = (await this.run(keysOf(name))).map(({ names }) => names as string[]);

@@ -32,6 +32,8 @@ export interface TableColumn {
   readonly exactly?: ((column: Sql) => Sql) | undefined;
   /** Whether it pads text, or stores it in a spelling of its own. Any column may drop trailing spaces. */
   readonly respells?: boolean;
+  /** Whether it reads text as a number. */
+  readonly isNumeric?: boolean;
   /** What to compare it with for a parameter, where the bare one would be compared inexactly. */
   readonly operand?: ((parameter: unknown) => Sql) | undefined;
   /** Where the database has them. */

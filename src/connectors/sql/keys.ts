@@ -2,9 +2,12 @@ import { EntryRejectedError, SetupError } from '../../common/faults.js';
 import { GENERATED_ID, USUAL_IDS } from '../../query/ids.js';
 import type { Mapping } from '../mapping.js';
 import { nativeKeyOf, STAMP } from '../shared/archive-layout.js';
+import { ValueError } from '../shared/values.js';
 import { idPropertiesOf, type RecordedChange } from '../tables.js';
 import type { SqlTable, TableColumn } from './dialect.js';
 import { type Sql, sql } from './kysely.js';
+
+const PLAIN_NUMERAL = /^(?!-0$)-?(0|[1-9]\d*)(\.\d+)?$/;
 
 /** The parameters for one id, in the order of the key's columns. */
 export type KeyValues = readonly unknown[];
@@ -43,7 +46,14 @@ export class Key {
   valuesOf(change: RecordedChange): KeyValues {
     const { id, properties } = change;
     const names = idPropertiesOf(change);
-    return [id].flat().map((part, at) => this.columns[at]!.encode(nativeKeyOf(part, properties[names[at]!])));
+    return [id].flat().map((part, at) => {
+      const column = this.columns[at]!;
+      const value = nativeKeyOf(part, properties[names[at]!]);
+      if (column.isNumeric && typeof value === 'string' && !PLAIN_NUMERAL.test(value)) {
+        throw new ValueError('is text that a column of numbers would respell, and so take for another id');
+      }
+      return column.encode(value);
+    });
   }
 
   /** Whether the database might store the id in another spelling, and say nothing. */
