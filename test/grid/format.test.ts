@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
-import { SQLQuery } from 'spaceunit';
+import { ProcessingUnit, SQLQuery } from 'spaceunit';
 import { expectRejection, idsOf, item } from '../support/spaces.js';
-import { figuresOf, useGrid } from './rig.ts';
+import { recordingLogger, writeUnit } from '../support/unit.ts';
+import { figuresOf, range, useGrid } from './rig.ts';
 
 const SECOND = 'spaceunit:1:{format-1:2:2}:';
 
@@ -82,6 +83,32 @@ describe('The keys of a space on a grid', () => {
     expect(await gigaSpace.readMultiple(item(4))).to.eql([item(4, { _id: 'x' })]);
     expect((await gigaSpace.readById('Reading', ['é', 2n ** 60n])).properties).to.eql({ source: 'é', n: 2n ** 60n });
     await expectRejection(gigaSpace.registerType({ typeName: 'Item', idProperty: 'id' }), Error, /is "_id"/);
+  });
+
+  it('open in format 2 with their unit, their history, an index of parked entries and an entry that has moved', async () => {
+    await load('format-2-unit');
+    const other = writeUnit(`<os-core:embedded-space id="space" space-name="${rig.name}"/>`, {
+      'package.json': '{"name":"billing"}',
+    });
+    const options = { grid: rig.server.url, logger: recordingLogger() };
+    await expectRejection(ProcessingUnit.start(other, options), Error, /another unit, "shop"/);
+
+    const { gigaSpace, logger } = await rig.serve();
+    expect(await gigaSpace.readMultiple('Item')).to.have.deep.members([
+      item(10, { group: 0 }),
+      item(11, { group: 'free', moved: true }),
+    ]);
+    const archived = [];
+    const archive = (entries) => void archived.push(...entries.map(({ id }) => id));
+    const container = await rig.archive(gigaSpace, archive, { useFifoGrouping: true });
+    await container.idle();
+    expect(archived).to.eql([11]);
+    await container.replay();
+    await container.idle();
+    expect(archived).to.have.members([...range(9), 10, 11]);
+    expect(archived.indexOf(0)).to.be.below(archived.indexOf(10));
+    expect(await rig.server.command('KEYS', `*{${rig.name}:*index*`)).to.eql([]);
+    expect(logger.lines.filter(({ level }) => level === 'error')).to.eql([]);
   });
 
   it('open in format 2 with forwarded writes, some of them in both queues, and apply each once', async () => {
