@@ -63,6 +63,7 @@ describe('init', function () {
     expect(result.stdout).to.include('Left as it was: package.json');
     expect(readFileSync(join(folder, 'package.json'), 'utf8')).to.equal('{}');
     expect(readFileSync(join(folder, 'pu.xml'), 'utf8')).to.include('cassandra-archive-handler');
+    expect(readFileSync(join(folder, 'pu.xml'), 'utf8')).to.match(/space-name="spaceunit-\w+-[\da-f]{6}"/);
     expect(await validate(folder)).to.eql([]);
   });
 

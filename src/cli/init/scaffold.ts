@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { SpaceUnitError } from '../../common/errors.js';
 import { UNIT_FILES } from '../../config/find-unit.js';
 import { print } from '../terminal.js';
-import { type Database, DRIVERS, projectFiles, TEST_SCRIPT, unitFiles } from './template.js';
+import { type Database, DRIVERS, madeUnique, projectFiles, spaceNameOf, TEST_SCRIPT, unitFiles } from './template.js';
 
 /** The folder of the running copy. */
 const PACKAGE_ROOT = resolve(import.meta.dirname, '../../..');
@@ -31,20 +31,21 @@ function originOfPackage(): string {
 export function scaffold(folder: string, database: Database): void {
   if (existsSync(folder) && !existsSync(`${folder}/`)) throw new SpaceUnitError(`${folder} is a file, not a folder`);
   const isTaken = (name: string): boolean => lstatSync(join(folder, name), { throwIfNoEntry: false }) !== undefined;
-  const unit = unitFiles(database, basename(resolve(folder)));
+  const baseName = spaceNameOf(basename(resolve(folder)));
+  const hasOwnPackage = isTaken('package.json');
+  const unit = unitFiles(database, hasOwnPackage ? madeUnique(baseName) : baseName);
   const inTheWay = [...new Set([...UNIT_FILES, ...Object.keys(unit)])].filter(isTaken);
   if (inTheWay.length > 0) {
     throw new SpaceUnitError(`${folder} already has ${inTheWay.join(', ')}. Nothing was written: name another folder.`);
   }
 
-  const project = projectFiles(originOfPackage(), database);
+  const project = projectFiles(madeUnique(baseName), originOfPackage(), database);
   const kept = Object.keys(project).filter(isTaken);
   const files = Object.entries({ ...unit, ...project }).filter(([name]) => !kept.includes(name));
   for (const [name, content] of files) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), content, { flag: 'wx' });
   }
-  const hasOwnPackage = kept.includes('package.json');
   if (!isTaken('node_modules/spaceunit')) linkRunningCopy(join(folder, 'node_modules'));
 
   print(`Wrote ${files.map(([name]) => name).join(', ')} in ${resolve(folder)}`);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 
 const LONGEST_NAME = 64;
 
@@ -82,7 +82,7 @@ const EVENTS = `{"id":1,"kind":"signed-up","user":"ada"}
  * A name that is safe in XML, in a placeholder and as a file. If that changes the folder's name, a digest of it keeps
  * two folders apart.
  */
-function spaceNameOf(folderName: string): string {
+export function spaceNameOf(folderName: string): string {
   const safe = folderName
     .replace(/[^\w.-]+/g, '-')
     .replace(/^[.-]+|[.-]+$/g, '')
@@ -91,10 +91,13 @@ function spaceNameOf(folderName: string): string {
   return `${safe || 'space'}-${createHash('sha256').update(folderName).digest('hex').slice(0, 6)}`;
 }
 
+/** For what tells units on a grid apart, as a folder's name alone does not. */
+export const madeUnique = (name: string): string => `${name}-${randomBytes(3).toString('hex')}`;
+
 /** The files that make the unit, by path. */
-export function unitFiles(database: Database, folderName: string): Record<string, string> {
+export function unitFiles(database: Database, spaceName: string): Record<string, string> {
   return {
-    'pu.xml': configuration(spaceNameOf(folderName), HANDLERS[database]),
+    'pu.xml': configuration(spaceName, HANDLERS[database]),
     'src/archiver.ts': ARCHIVER,
     'test/archiver.test.ts': TEST,
     'events.jsonl': EVENTS,
@@ -102,10 +105,11 @@ export function unitFiles(database: Database, folderName: string): Record<string
 }
 
 /** The files of the project around it, which a folder may have already. */
-export function projectFiles(origin: string, database: Database): Record<string, string> {
+export function projectFiles(name: string, origin: string, database: Database): Record<string, string> {
   const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
   return {
     'package.json': json({
+      name: name.toLowerCase().replace(/^_+/, ''),
       private: true,
       type: 'module',
       scripts: { start: 'spaceunit run . --feed Event=events.jsonl --exit-when-idle', test: TEST_SCRIPT },
@@ -123,7 +127,7 @@ export function projectFiles(origin: string, database: Database): Record<string,
         noEmit: true,
       },
     }),
-    '.gitignore': `node_modules/\n.spaceunit/\n${database === 'parquet' ? '/archive/\n' : '*.db\n*.db-shm\n*.db-wal\n'}`,
+    '.gitignore': `node_modules/\n.env\n.spaceunit/\n${database === 'parquet' ? '/archive/\n' : '*.db\n*.db-shm\n*.db-wal\n'}`,
     // npm links a folder, from where spaceunit would not find the project's packages. This has it copied.
     ...(DRIVERS[database] && origin.startsWith('file:') && { '.npmrc': 'install-links=true\n' }),
   };
