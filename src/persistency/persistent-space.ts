@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SpaceUnitError } from '../common/errors.js';
 import { counted } from '../common/counted.js';
@@ -8,6 +9,7 @@ import { GigaSpace } from '../space/api/giga-space.js';
 import { isRecorded, OUTBOX } from '../space/stores/outbox.js';
 import type { Draft, SpaceStore } from '../space/stores/store.js';
 import type { Restoration } from '../space/stores/valkey/serving.js';
+import type { ValkeyStore } from '../space/stores/valkey/valkey-store.js';
 import type { SpaceType } from '../space/entries/types/space-type.js';
 import { refuseClashes } from './archive-clash.js';
 import type { SpaceDataSource } from './data-source.js';
@@ -20,6 +22,7 @@ import type { LoadFilter } from '../space/api/load-filter.js';
 import type { LoadReport } from './load/load-report.js';
 import { type LoadTarget, memoryTarget } from './load/load-target.js';
 import { StoredChanges } from './load/stored-changes.js';
+import { StoredStamp } from './load/stored-stamp.js';
 import { persistencySettings, type PersistentSpaceOptions } from './persistency-options.js';
 import { WriteBehindContainer } from './write-behind.js';
 
@@ -49,6 +52,8 @@ export class PersistentSpace extends EmbeddedSpace {
   readonly #shutdownTimeout: number;
   readonly #stop = new AbortController();
   readonly #stored = new StoredChanges();
+  /** Only a unit on a grid has one. */
+  readonly #unitFolder: string | undefined;
   /** Only a data directory has them. */
   #copies: Copies | undefined;
   #loadReport: LoadReport | undefined;
@@ -61,6 +66,7 @@ export class PersistentSpace extends EmbeddedSpace {
     super({ ...options, loads: true });
     const { endpoint, tuning } = (this.#settings = settings);
     this.#shutdownTimeout = tuning.shutdownTimeout;
+    this.#unitFolder = options.unit?.folder;
     // Entries from an earlier run are to be instances of their classes too.
     for (const database of new Set([settings.source, endpoint])) {
       if (!(database instanceof DatabaseDataSource)) continue;
@@ -126,6 +132,10 @@ export class PersistentSpace extends EmbeddedSpace {
     await super.open();
     try {
       const store = this.ownStore;
+      if (store.onGrid && endpoint && this.#unitFolder) {
+        const stem = join(this.#unitFolder, `${encodeURIComponent(this.name)}-${this.instance}`);
+        await this.#stored.keepIn(new StoredStamp(stem, (store as ValkeyStore).partition, this.logger));
+      }
       await store.applyTypes();
       if (this.durable && !store.onGrid) await (this.#copies = new Copies(store, this.types)).open();
       if (source) await this.#load(source, store).finally(() => this.markLoaded());

@@ -1,10 +1,12 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import { ChangeSet, SQLQuery, UnavailableError } from 'spaceunit';
+import { ChangeSet, ProcessingUnit, SQLQuery, UnavailableError } from 'spaceunit';
 import { closeAll, open, person } from '../persistency/rig.ts';
 import { startValkey } from '../support/servers/index.ts';
 import { item } from '../support/spaces.js';
+import { recordingLogger, writeUnit } from '../support/unit.ts';
 import { gate, until, useGrid } from './rig.ts';
 
 /** A data source and an endpoint. `values` has each `v` that a row has been given, in order. */
@@ -140,6 +142,44 @@ describe('A space whose server loses data', function () {
     expect(await opened.all()).to.eql([{ id: 1, v: 2 }]);
     await opened.space.writeBehind.idle();
     expect(db.values).to.eql([1, 1, 2]);
+  });
+
+  it('sets none back from a backup that is put back while the unit is stopped, and sees no loss otherwise', async () => {
+    const server = rig.own(await startValkey({ crashSafe: true }));
+    const root = writeUnit(`
+      <os-core:sql-data-source id="db" url="sqlite:people.db"><os-core:mapping type-name="Person"/></os-core:sql-data-source>
+      <os-core:embedded-space id="space" space-name="${rig.name}" space-data-source="db" space-sync-endpoint="db"/>
+      <os-core:giga-space id="gigaSpace" space="space"/>`);
+    const db = rig.own(new DatabaseSync(join(root, 'people.db'), { timeout: 60_000 }), () => db.close());
+    db.exec('CREATE TABLE Person (id INTEGER PRIMARY KEY, v INTEGER); INSERT INTO Person VALUES (1, 0)');
+    /** Runs the unit to add to the row. Returns its value then, and how many losses were reported. */
+    async function run(amount) {
+      const logger = recordingLogger();
+      const unit = rig.own(await ProcessingUnit.start(root, { grid: server.url, logger }));
+      await add(unit.getBean('gigaSpace'), 1, amount);
+      await unit.stop();
+      return [db.prepare('SELECT v FROM Person').get().v, logger.lines.filter(({ level }) => level === 'error').length];
+    }
+    const [files, copy] = ['appendonlydir', 'copy'].map((name) => join(server.folder, name));
+
+    expect(await run(1)).to.eql([1, 0]);
+    cpSync(files, copy, { recursive: true });
+    await server.restart();
+    expect(await run(10)).to.eql([11, 0]);
+    for (const expected of [111, 211]) {
+      await server.kill();
+      rmSync(files, { recursive: true });
+      cpSync(copy, files, { recursive: true });
+      await server.restart();
+      // This one knows nothing of the later state, and moves the partition's clock past it.
+      const { gigaSpace, space } = await rig.proxy({ grid: server.url });
+      await gigaSpace.write(item(1));
+      await space.destroy();
+      expect(await run(100)).to.eql([expected, 1]);
+    }
+    expect(await run(1000)).to.eql([1211, 0]);
+    await server.command('FLUSHALL');
+    expect(await run(1)).to.eql([1212, 0]);
   });
 
   it("stores a snapshot's changes that the database has never had", async () => {

@@ -1,7 +1,8 @@
 import { renameSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect } from 'chai';
 import { ProcessingUnit, SpaceDocument } from 'spaceunit';
+import { expectStatus, spaceunit } from '../cli/launch.ts';
 import { closeAll, newSpace, open, person, recorder } from '../persistency/rig.ts';
 import { expectRejection, item } from '../support/spaces.js';
 import { beansXml, recordingLogger, writeUnit } from '../support/unit.ts';
@@ -90,6 +91,7 @@ describe('A second launcher of a space', () => {
       const shop = await start(unit('shop'));
       await shop.getBean('gigaSpace').write(new SpaceDocument('Event', { id: 0 }));
       await expectRefusal(unit('billing'), 'shop');
+      await expectRefusal(unit('shop'), 'shop');
       await expectRefusal(unit('shop', { container: 'biller' }), 'shop');
       await shop.stop();
       await expectRefusal(unit('shop', { file: 'bills.db' }), 'shop');
@@ -103,7 +105,34 @@ describe('A second launcher of a space', () => {
       await start(unit('release-2', { file }));
       renameSync(join(unit('edited', { container: 'renamed' }), 'pu.xml'), join(first, 'pu.xml'));
       await start(first);
-      await start(unit('release-1', { container: 'renamed' }));
+    });
+
+    it("is refused if the two have nothing in common but a listener's name", async () => {
+      const xml = `<os-core:embedded-space id="space" space-name="${rig.name}"/>
+        <os-core:giga-space id="gigaSpace" space="space"/>
+        <bean id="listener" class="./listener.js#Listener"/>
+        <os-events:polling-container id="processor" giga-space="gigaSpace">
+          <os-core:sql-query class-name="Event" where=""/>
+          <os-events:listener><os-events:method-adapter method-name="on"><os-events:delegate ref="listener"/></os-events:method-adapter></os-events:listener>
+        </os-events:polling-container>`;
+      const listening = () => writeUnit(xml, { 'listener.js': 'export class Listener { on() {} }' });
+      const first = listening();
+      await start(first);
+      await expectRefusal(listening(), basename(first));
+    });
+
+    it('is refused if `init` has made both, in folders of one name', async function () {
+      this.timeout(60_000);
+      async function made() {
+        const parent = writeUnit(undefined);
+        expectStatus(await spaceunit(parent, ['init', rig.name]), 0);
+        return join(parent, rig.name);
+      }
+      const [first, second] = await Promise.all([made(), made()]);
+      // With one archive, only their packages tell them apart.
+      const options = { properties: { 'archive.file': join(first, 'events.db') } };
+      await start(first, options);
+      await expectRejection(start(second, options), Error, /belongs to another unit/);
     });
 
     it('goes by the names of their packages, where both have one', async () => {
@@ -113,10 +142,11 @@ describe('A second launcher of a space', () => {
     });
 
     it('is let in if it takes nothing, and does not make the space its own', async () => {
-      await start(unit('shop'));
+      const file = join(writeUnit(undefined), 'shared.db');
+      await start(unit('shop', { file }));
       const xml = `<os-core:embedded-space id="space" space-name="${rig.name}"/>`;
       await start(writeUnit(xml, { 'package.json': '{"name":"feeder"}' }));
-      await start(unit('shop', { name: 'shop' }));
+      await start(unit('shop', { name: 'shop', file }));
     });
 
     it('takes the space over when told to', async () => {

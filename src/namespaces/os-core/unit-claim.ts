@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { basename, join, sep } from 'node:path';
+import { basename, join } from 'node:path';
 import { EventContainer } from '../../events/containers/container.js';
 import { constant } from '../../kernel/values.js';
 import type { UnitClaim } from '../../space/stores/valkey/unit-identity.js';
@@ -21,9 +21,9 @@ function unitClaimOf(space: BuiltInOptions): UnitClaim {
   const { registry, settings } = space.context;
   const { root, adoptedUnits } = settings;
   const packageName = packageNameIn(root);
-  // A file in the unit's folder moves with it.
+  // A name such as "processor" says nothing by itself, so the folder stands in for a store that is not known.
   const consumer = (name: unknown, store: BuiltInOptions | undefined): string =>
-    `${String(name)} > ${locationOf(store)?.replace(root + sep, basename(root) + sep) ?? ''}`;
+    `${String(name)} > ${locationOf(store) ?? root}`;
 
   const consumers = [...registry.withInnerBeans()].flatMap((definition) => {
     const container = definition.type?.prototype instanceof EventContainer && optionsOf(definition);
@@ -32,7 +32,8 @@ function unitClaimOf(space: BuiltInOptions): UnitClaim {
   });
   if (space.given('syncEndpoint')) consumers.push(consumer('write-behind', optionsOf(beanIn(space, 'syncEndpoint'))));
   const places = [`${hostname()}:${root}`];
-  return { name: packageName ?? basename(root), isPackage: !!packageName, places, consumers, adopts: adoptedUnits };
+  const [name, folder] = [packageName ?? basename(root), join(root, '.spaceunit', 'grid')];
+  return { name, isPackage: !!packageName, places, consumers, adopts: adoptedUnits, folder };
 }
 
 function packageNameIn(root: string): string | undefined {

@@ -5,16 +5,29 @@ import { bind } from '../../space/api/template.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import { transact } from '../../space/transactions/transaction.js';
 import { FENCED } from './grid-target.js';
+import type { StoredStamp } from './stored-stamp.js';
 import { removeAll } from './load-target.js';
 
 /** How far this process has written behind. A server that comes back older has forgotten that. */
 export class StoredChanges {
   #highestStamp = 0;
   readonly #underWay = new Set<Promise<unknown>>();
+  #file: StoredStamp | undefined;
+
+  /** Keeps that in a file too, for the processes that come later, and takes over what an earlier one has left there. */
+  async keepIn(file: StoredStamp): Promise<void> {
+    this.#highestStamp = await file.check();
+    this.#file = file;
+  }
 
   /** Surrounds each call of the endpoint. */
   async storing(stamps: readonly number[], call: () => Promise<void>): Promise<void> {
-    const note = (): void => void (this.#highestStamp = stamps.reduce((a, b) => Math.max(a, b), this.#highestStamp));
+    const highest = stamps.reduce((a, b) => Math.max(a, b), 0);
+    const save = this.#file?.saver();
+    const note = (): void => {
+      if (highest > this.#highestStamp) save?.(highest);
+      this.#highestStamp = Math.max(highest, this.#highestStamp);
+    };
     const noted = call().then(note, (error: unknown) => {
       // An endpoint that names the changes which it refuses has stored the others.
       if (error instanceof EntryRejectedError && error.rejections) note();

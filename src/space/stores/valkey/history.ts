@@ -19,6 +19,11 @@ export class History {
     return `${id} ${id === this.id ? this.#steps : 0} ${this.#server} ${info.run_id ?? ''} ${snapshotBefore(info)}`;
   }
 
+  /** Has the next step declare a loss, which this process has learnt of in another way. */
+  distrust(): void {
+    this.#steps = Number.MAX_SAFE_INTEGER;
+  }
+
   /** Takes only what has been acknowledged, as a fail-over may undo the rest. */
   note([id, steps, isLoss]: Mark, info: Info): void {
     if (id < this.id) return;

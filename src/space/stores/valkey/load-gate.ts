@@ -56,19 +56,17 @@ export interface Standing {
   readonly lostUnder: string | undefined;
   /** Whether a process of format 1 holds the lease. */
   readonly hasOlderPrimary: boolean;
+  /** Whether the stamp is from a time that this copy of the partition has missed. */
+  lacks(stamp: number): boolean;
 }
+
+type ServeResult = [number, number, string, number, string, number, string, string];
 
 export async function standingOf(link: Link): Promise<Standing> {
   const [status, , , result] = await link.send({ step: 'serve', json: {}, durable: false });
   if (status === 'again') return standingOf(link);
-  const [isReady, isLoaded, rule, isLost, primary, isOlder] = result as [
-    number,
-    number,
-    string,
-    number,
-    string,
-    number,
-  ];
+  const [isReady, isLoaded, rule, isLost, primary, isOlder, clock, gap] = result as ServeResult;
+  const [gapStart, gapEnd] = gap.split(' ').map(Number) as [number, number];
   const { only } = JSON.parse(rule || '{}') as { only?: object };
   return {
     isReady: isReady === 1,
@@ -76,6 +74,7 @@ export async function standingOf(link: Link): Promise<Standing> {
     outbox: rule ? { typeNames: only && Object.keys(only) } : undefined,
     lostUnder: isLost ? primary : undefined,
     hasOlderPrimary: isOlder === 1,
+    lacks: (stamp) => stamp > Number(clock) || (stamp > gapStart && stamp < gapEnd),
   };
 }
 

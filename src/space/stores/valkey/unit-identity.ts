@@ -17,10 +17,13 @@ export interface UnitIdentity {
 export interface UnitClaim extends UnitIdentity {
   /** The names of the units whose spaces it is told to take over. */
   readonly adopts: readonly string[];
+  /** Where its processes keep what has to outlast a server's data. */
+  readonly folder: string;
 }
 
 /** What a space records once this unit has joined it. @throws if the space is another unit's */
-export function joined(recorded: UnitIdentity | undefined, { adopts, ...own }: UnitClaim, space: string): UnitIdentity {
+export function joined(recorded: UnitIdentity | undefined, claim: UnitClaim, space: string): UnitIdentity {
+  const { adopts, folder: _, ...own } = claim;
   if (recorded && isSameUnit(recorded, own)) {
     // One that takes nothing is let in whatever it is, and so says nothing about the unit that does.
     if (own.consumers.length === 0) return recorded;
@@ -34,7 +37,8 @@ export function joined(recorded: UnitIdentity | undefined, { adopts, ...own }: U
   if (!recorded || adopts.includes(recorded.name)) return own;
   throw new SpaceUnitError(
     `${space} belongs to another unit, "${recorded.name}", which has run in ${recorded.places.at(-1)}. ` +
-      `Give this unit's space another name. If this is a new version of that unit, run it with --adopt unit:${recorded.name}`,
+      `Give this unit's space another name. If this is a new version of that unit, run it with --adopt unit:${recorded.name}` +
+      (recorded.isPackage ? '' : ', and give its package.json a name, by which later versions are recognized'),
   );
 }
 

@@ -6,6 +6,11 @@
 -- For how many ms the primary keeps its lease after a loss. It alone knows which changes have been written behind.
 local GRACE = 3000
 
+local function serverTime()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
 local function markLost(key, primary, isWitnessed, time)
   redis.call('HSETNX', key, 'lost', primary or '')
   redis.call('HDEL', key, 'loaded')
@@ -32,7 +37,9 @@ local function followHistory(known, isReadOnly)
   local hasMoved = lastServer ~= server
   if hasMoved then
     resumed = steps
-    redis.call('HSET', key, 'server', server, 'resumed', digits(steps))
+    -- No stamp of this copy lies between its last and the present.
+    local gap = (redis.call('HGET', key, 'clock') or '0') .. ' ' .. digits(serverTime() * 1000)
+    redis.call('HSET', key, 'server', server, 'resumed', digits(steps), 'gap', gap)
   end
   -- Steps that others have made on this server do not make up for those that it never had.
   local reached = knownServer == server and steps or tonumber(resumed)
@@ -41,8 +48,7 @@ local function followHistory(known, isReadOnly)
   local isSnapshot = hasMoved and lastServer and primary and tonumber(primaryUntil) < tonumber(snapshotBefore)
   local isLost = isBehind or isSnapshot
   if isLost or history == 0 then
-    local time = redis.call('TIME')
-    time = time[1] * 1000 + math.floor(time[2] / 1000)
+    local time = serverTime()
     history = math.max(time, history + 1, knownHistory + 1)
     redis.call('HSET', key, 'history', digits(history))
     if isLost then markLost(key, primary, knownHistory > 0, time) end

@@ -40,8 +40,7 @@ local function entryCount()
 end
 
 local function perform(step, args)
-  local time = redis.call('TIME')
-  now = time[1] * 1000 + math.floor(time[2] / 1000)
+  now = serverTime()
   call = cjson.decode(args[2])
   changed = false
   reset()

@@ -5,7 +5,7 @@
            restored, if what the partition had lost is made good
 
   Result: 1 if clients may come; 1 if the partition is loaded; the outbox; 1 after a loss, and who was the primary in what
-          the server came back with; 1 if the primary is a process of format 1.
+          the server came back with; 1 if the primary is a process of format 1; the last stamp; the `gap` of 4-history.lua.
   Guarantee: a client that waits for this makes no change that goes unrecorded.
 ]]
 
@@ -19,5 +19,6 @@ function steps.serve()
   local isOlder = hasOlderPrimary() and tonumber(state.primaryUntil) > now
   return {
     isReady() and 1 or 0, state.loaded and 1 or 0, state.outbox or '', state.lost and 1 or 0, state.lost or '', isOlder and 1 or 0,
+    digits(state.clock), state.gap or '0 0',
   }
 end
