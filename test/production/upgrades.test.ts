@@ -19,7 +19,7 @@ let typeName;
 /** A release of the class under test. */
 function release(fields, options = {}) {
   class Customer {
-    constructor(given = {}) {
+    constructor({ ...given }) {
       Object.assign(this, structuredClone(fields), given);
     }
   }

@@ -31,13 +31,16 @@ export function classOfType({ class: met, name }: SpaceType): Class | undefined 
   return named && (met || isSpaceClass(named)) ? named : undefined;
 }
 
-/** The fields of an instance that was made without arguments. A constructor that needs some gives none. */
+/** The fields of an instance that was made from no arguments, or else from an empty object. None if both are refused. */
 export function fieldsOf(entryClass: Class): Properties {
-  try {
-    return { ...new (entryClass as new () => object)() };
-  } catch {
-    return {};
+  for (const args of [[], [{}]]) {
+    try {
+      return { ...(Reflect.construct(entryClass, args) as object) };
+    } catch {
+      // A constructor may insist on real values.
+    }
   }
+  return {};
 }
 
 export function shapeOfClass(entryClass: Class): string {
