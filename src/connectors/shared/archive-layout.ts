@@ -8,7 +8,7 @@ import { kindOf, ValueError, wellFormed } from './values.js';
 /** The version of how entries are laid out in tables and collections. */
 export const FORMAT = 1;
 
-/** That of a table for a type with no declared id, which is keyed by `_id` whichever property holds an entry's id. */
+/** That of a table for a type with no declared id, whose key takes an entry's id whichever property holds it. */
 export const ANY_ID_FORMAT = 2;
 
 /** The table or collection in which an archive keeps facts about itself. */
@@ -54,8 +54,8 @@ export function keyValueOf(value: unknown): IdValue {
  * id stays in use when the type comes to declare one of the usual names.
  */
 export function possibleKeys(declaredId: DeclaredId, takesAnyId: boolean): (readonly string[])[] {
-  if (!declaredId) return USUAL_IDS.map((name) => [name]);
-  return takesAnyId && declaredId.length === 1 && USUAL_IDS.includes(declaredId[0]!) ? [['_id']] : [declaredId];
+  const isUsual = !declaredId || (takesAnyId && declaredId.length === 1 && USUAL_IDS.includes(declaredId[0]!));
+  return isUsual ? USUAL_IDS.map((name) => [name]) : [declaredId];
 }
 
 /** For a key column of SQL: the Date or the bytes that an id stands for, if its property holds those, and else the id. */

@@ -17,6 +17,7 @@ import {
   readMark,
 } from '../sql/archive/names.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
+import { addKey, findOwnKey, ownKeyOf } from './own-key.js';
 import { SqliteSession } from './session.js';
 import { encoderFor, type Encoder } from './values.js';
 
@@ -52,6 +53,7 @@ export class SqliteTable {
   key: readonly Column[] = [];
   /** Counts the changes to its columns. */
   revision = 0;
+  #ownKey: string | undefined;
   #isStrict = false;
   #maySkip = false;
   /** The columns and their names as they were at the savepoint, if a change awaits `settle`. */
@@ -71,7 +73,11 @@ export class SqliteTable {
     const table = new SqliteTable(session, name, format === ANY_ID_FORMAT);
     const stampType = sql.raw(`/* ${markFor(format, typeName)} */ INTEGER`);
     const newKey = declaredId ?? [GENERATED_ID];
-    if (found === undefined) {
+    const ownKey = found === undefined && !declaredId ? ownKeyOf(batch) : undefined;
+    if (ownKey) {
+      await session.run(sql`create table ${sql.id(name)} (${sql.id(STAMP)} ${stampType})`);
+      await addKey(session, name, ownKey);
+    } else if (found === undefined) {
       // A column with no declared type converts nothing, so it takes whatever its property holds next.
       const keyColumns = sql.join(newKey.map((part) => sql`${sql.id(part)} NOT NULL`));
       await session.run(
@@ -79,6 +85,7 @@ export class SqliteTable {
       );
     }
     const { columns, keys, isStrict } = await session.schemaOf([name]);
+    if (table.takesAnyId) table.#ownKey = (await findOwnKey(session, name))?.column;
     table.#isStrict = isStrict;
     table.#maySkip = await session.maySkip(name);
     // The columns before the stamp are the user's.
@@ -96,6 +103,11 @@ export class SqliteTable {
     if (!table.#named(STAMP)) await table.#add(STAMP, stampType);
     await table.settle(true);
     return table;
+  }
+
+  /** False if its key has to move to `_id` first. */
+  canKey(batch: SqlBatch): boolean {
+    return this.#ownKey === undefined || this.#ownKey === ownKeyOf(batch);
   }
 
   /** Whether columns have been added or renamed since `settle` was last called. */

@@ -8,6 +8,7 @@ import { SessionPool } from '../sql/pool.js';
 import { SqliteTable } from './archive-table.js';
 import { SqliteWriter } from './archive-writer.js';
 import { dialect } from './dialect.js';
+import { moveKeyToGeneratedId } from './own-key.js';
 import { SqliteSession } from './session.js';
 
 const FACTS = sql.id(OWN_TABLE);
@@ -30,16 +31,8 @@ export class SqliteArchive implements TableArchive {
 
   write(batch: SqlBatch): Promise<void> {
     return this.#oneAtATime.execute(async () => {
-      const stamp = this.#stampToRecord;
       try {
-        await this.#pool.transact(batch.signal, async (session) => {
-          await this.#write(session, batch);
-          if (stamp === this.#recordedStamp) return;
-          await session.run(sql`create table if not exists ${FACTS} (name TEXT PRIMARY KEY, value) without rowid`);
-          await session.run(sql`insert into ${FACTS} values ('stamp', ${BigInt(stamp)})
-            on conflict do update set value = max(value, excluded.value)`);
-        });
-        this.#recordedStamp = stamp;
+        await this.#writeAndRecord(batch);
       } catch (error) {
         this.#writers.clear();
         throw error;
@@ -84,7 +77,25 @@ export class SqliteArchive implements TableArchive {
     return this.#oneAtATime.execute(() => this.#pool.use(undefined, work));
   }
 
-  async #write(session: SqliteSession, batch: SqlBatch): Promise<void> {
+  async #writeAndRecord(batch: SqlBatch): Promise<void> {
+    const stamp = this.#stampToRecord;
+    let unfit: string | undefined;
+    await this.#pool.transact(batch.signal, async (session) => {
+      unfit = await this.#write(session, batch);
+      if (stamp === this.#recordedStamp) return;
+      await session.run(sql`create table if not exists ${FACTS} (name TEXT PRIMARY KEY, value) without rowid`);
+      await session.run(sql`insert into ${FACTS} values ('stamp', ${BigInt(stamp)})
+        on conflict do update set value = max(value, excluded.value)`);
+    });
+    this.#recordedStamp = stamp;
+    if (unfit === undefined) return;
+    // The batch's timeout does not undo this, or a large table would never get its new key.
+    await this.#pool.transact(undefined, (session) => moveKeyToGeneratedId(session, unfit!));
+    await this.#writeAndRecord(batch);
+  }
+
+  /** Writes nothing to a table whose key has to move first, and returns its name. */
+  async #write(session: SqliteSession, batch: SqlBatch): Promise<string | undefined> {
     const { typeName } = batch;
     // Someone else may have altered or dropped a table.
     const version = (await session.run(sql`pragma schema_version`))[0]!.schema_version;
@@ -92,14 +103,17 @@ export class SqliteArchive implements TableArchive {
     this.#schemaVersion = version;
     const known = this.#writers.get(typeName);
     if (known?.table.session === session) {
+      if (!known.table.canKey(batch)) return known.table.name;
       await known.write(batch);
-      return;
+      return undefined;
     }
     // Opening may create the table or add the stamp column, which is not done for rejected entries alone.
     await session.run(sql`savepoint opening`);
     const writer = new SqliteWriter(await SqliteTable.open(session, batch));
+    if (!writer.table.canKey(batch)) return writer.table.name;
     if (await writer.write(batch)) this.#writers.set(typeName, writer);
     else await session.run(sql`rollback to opening`);
+    return undefined;
   }
 }
 

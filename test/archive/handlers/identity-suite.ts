@@ -55,7 +55,7 @@ export function keysEntries(target: Target): void {
       expect(await valuesOf('n')).to.have.members([0, 1, 2, 3, 4, 5]);
       for (const table of tables) expect(table).to.have.deep.members(await target.read(type));
       for (const row of [entries[0], entries[1], entries[4]]) {
-        expect(tables[0]).to.deep.include(target.undeclared(row, idOf(row)));
+        expect(tables[0]).to.deep.include(target.undeclared(row, idOf(row), true));
       }
     });
 

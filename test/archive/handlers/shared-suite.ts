@@ -29,8 +29,8 @@ export interface Target {
   json: boolean | 'parsed';
   /** What the driver reads where the database has no type of its own for a value. */
   native?(value: unknown): unknown;
-  /** What `read` gives for an entry of a type that declares no id. */
-  undeclared(properties: object, id: unknown): object;
+  /** What `read` gives for an entry of a type that declares no id, where other entries may be keyed otherwise. */
+  undeclared(properties: object, id: unknown, isMixed?: boolean): object;
   /** Creates a table as a user would, with these columns as its key: `n` holds numbers, and any other text. */
   createTable?(table: string, key: string[]): unknown;
 }

@@ -3,7 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
-import { EntryRejectedError, SetupError, SqliteArchiveOperationHandler, UnavailableError } from 'spaceunit';
+import {
+  EntryRejectedError,
+  SetupError,
+  SpaceDocument,
+  SqliteArchiveOperationHandler,
+  UnavailableError,
+} from 'spaceunit';
 import { continuesFormat1 } from './format-1.ts';
 import { behavesLikeAHandler } from './shared-suite.ts';
 import { archive, failureOf, narrowed, propertiesIn, rejectionOf, version } from './support.ts';
@@ -34,7 +40,7 @@ describe('The SQLite handler', () => {
       tables: async () =>
         all("SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> '_spaceunit'").map(({ name }) => name),
       json: true,
-      undeclared: (row, _id) => ({ ...row, _id }),
+      undeclared: (row, _id, isMixed) => (isMixed ? { ...row, _id } : row),
       createTable: (table, key) => db.exec(`CREATE TABLE ${table} (${key.join()}, PRIMARY KEY (${key.join()}))`),
       native: (value) => (typeof value === 'boolean' ? +value : value instanceof Date ? value.toISOString() : value),
     }));
@@ -65,6 +71,29 @@ describe('The SQLite handler', () => {
           .join(),
       ).to.equal('integer,text,real,real,real');
       expect((await read('Tweet')).map(({ v }) => v)).to.deep.equal([1, '1', 1.5, Infinity, -0]);
+    });
+
+    it('has only the columns of undeclared entries, keyed by their id, until one needs _id', async () => {
+      const events = (...rows) => handler.archive(rows.map((row) => new SpaceDocument('Event', row)));
+      await events({ id: 1, v: 1 }, { id: 'a', v: 2 });
+      await events({ id: 1, v: 3 });
+      expect(await read('Event')).to.eql([
+        { id: 1, v: 3 },
+        { id: 'a', v: 2 },
+      ]);
+      expect(all('EXPLAIN QUERY PLAN SELECT * FROM Event WHERE id = 1')[0].detail).to.include('USING INDEX');
+
+      db.exec('CREATE INDEX mine ON Event (v)');
+      const other = new SqliteArchiveOperationHandler({ file });
+      await other.archive([new SpaceDocument('Event', { _id: 'x', id: 1 })]).finally(() => other.destroy());
+      await events({ id: 'a', v: 4 }, { id: 2 });
+      expect(await read('Event')).to.have.deep.members([
+        { _id: 1, id: 1, v: 3 },
+        { _id: 'a', id: 'a', v: 4 },
+        { _id: 'x', id: 1 },
+        { _id: 2, id: 2 },
+      ]);
+      expect(all("SELECT 1 FROM sqlite_schema WHERE name = 'mine'")).to.have.length(1);
     });
 
     it('takes __proto__ for an ordinary name', async () => {
