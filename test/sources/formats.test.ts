@@ -104,17 +104,41 @@ describe('formats', function () {
       const at = new Date('2024-05-01T12:00Z');
       expect(rows).to.eql([{ id: 1, zip: '10115', n: 7, big: 5n, price: 1200, ok: true, at }]);
       expect(rejections[0]).to.eql({ at: 3, message: '"n" is not a whole number' });
-      expect(rejections[1].message).to.include('"at" is not an ISO date');
+      expect(rejections[1].message).to.include('"at" is not a date');
+    });
+
+    it('reads a declared date in each spelling that has one reading', async () => {
+      const days = ['2024/05/01', '2024-5-1', '01.05.2024', '1 May 2024', '01-MAY-2024', '"May 1, 2024"'];
+      const times = ['1.5.2024 0:00', '2024-05-01 02:00:00+02', '2024-04-30 19:00:00 -0500', '2024/05/01 00:00:00 UTC'];
+      const refused = ['05/01/2024', '31.04.2024', '1 Mai 2024', '1.5.24', '45413', 'May 1 2024 1:00 PM'];
+      const lines = [...days, ...times, ...refused].map((at, id) => `${id},${at}`);
+      const { rows, rejections } = await send(['id,at', ...lines].join('\n'), CSV, 'Typed');
+      expect(rows.map(({ at }) => at)).to.eql([...days, ...times].map(() => new Date('2024-05-01')));
+      expect(rejections).to.have.length(refused.length);
+    });
+
+    it('refuses a last row of totals, and no other row', async () => {
+      const { rows, rejections } = await send('id,name,v\n1,Ada,2\n,Total,3\n,Grand Total:,"1,234.50"\n,,\n');
+      expect(rows.map(({ v }) => v)).to.have.members([2, 3]);
+      expect(rejections).to.have.length(1);
+      expect(rejections[0]).to.have.property('at', 4);
+      expect(rejections[0].message).to.include('row of totals');
+      expect((await send('name,city,v\nShell,London,1\nTotal,Paris,2')).rows).to.have.length(2);
+    });
+
+    it('skips a row that is not UTF-8 after the first hundred', async () => {
+      const text = `id,v\n${Array.from({ length: 100 }, (_, id) => `${id},x\n`).join('')}100,\xe9\n101,y`;
+      const { rows, rejections } = await send(Buffer.from(text, 'latin1'));
+      expect([rows.length, rejections.map(({ at }) => at)]).to.eql([101, [102]]);
     });
 
     it('names the line of each bad row, and writes the rest', async () => {
-      const text = 'Title\r\n\r\nid,v\r\n1,"a\r\nb"\r\n\r\n2,x,y\r\n3\r\n4,\xe9\r\n5,\xef\xbf\xbd\r\n6,z';
+      const text = 'Title\r\n\r\nid,v\r\n1,"a\r\nb"\r\n\r\n2,x,y\r\n3\r\n5,\xef\xbf\xbd\r\n6,z';
       const { rows, rejections } = await send(Buffer.from(text, 'latin1'));
       expect(rows.map(({ v }) => v)).to.eql(['a\r\nb', '\uFFFD', 'z']);
       expect(rejections.map(({ at, message }) => `${at} ${message.slice(0, 19)}`)).to.eql([
         '7 the row has 3 cells',
         '8 the row has 1 cell,',
-        '9 not UTF-8 text: con',
       ]);
     });
 
@@ -123,6 +147,7 @@ describe('formats', function () {
       ['no header', 'name,age\nAda,36,x\nGrace,85,y\n', 0],
       ['has the name "v" twice', 'id,v,v\n1,2,3\n', 0],
       ['not UTF-8', Buffer.from('\uFEFFid,v\n1,2\n', 'utf16le'), 0],
+      ['Line 3 is not UTF-8', Buffer.from('id,v\n1,a\n2,K\xf6ln\n', 'latin1'), 0],
       ['A quote on line 3 is not closed', 'id,v\n1,a\n2,"b\n3,c\n', 1],
       ['A quote on line 3 is not closed', 'id,v\n1,a\n2,"b\n3,"c"\n4,d\n5,e\n', 1],
     ]) {

@@ -1,7 +1,7 @@
 import { SpaceUnitError } from '../../common/errors.js';
 import { Decimal, fitsDouble, simplest } from '../../query/decimal.js';
 import type { PropertyType } from '../../space/entries/types/type-options.js';
-import { isInstant } from './extended-json.js';
+import { dateOfCell } from './csv-date.js';
 import type { DecimalMark, NumberStyle } from './records.js';
 
 /** As programs print them. `007`, `+49301234` and `12E345` are codes. */
@@ -14,14 +14,13 @@ const GROUPED = {
 };
 /** Thousands, decimals or a list. */
 const AMBIGUOUS = /^-?[1-9]\d{0,2}(?:(?:,\d{3})+|\.\d{3})$/;
-const TIME_WITHOUT_ZONE = /T[\d:.]+$/;
 
 const EXPECTED: Readonly<Record<Exclude<PropertyType, 'text'>, string>> = {
   number: 'a number',
   integer: 'a whole number',
   bigint: 'a whole number',
   boolean: 'true or false',
-  date: 'an ISO date, such as 2024-05-01 or 2024-05-01T12:00:00Z',
+  date: 'a date whose day and month can be told apart, such as 2024-05-01, 1 May 2024 or 2024-05-01T12:00:00Z',
 };
 
 /**
@@ -44,10 +43,7 @@ export function looksLikeNumber(cell: string): boolean {
 
 function declaredValueOf(text: string, declared: keyof typeof EXPECTED, style: NumberStyle): unknown {
   if (declared === 'boolean') return text === '1' || text === '0' ? text === '1' : booleanOf(text);
-  if (declared === 'date') {
-    const iso = text.replace(' ', 'T').replace(TIME_WITHOUT_ZONE, '$&Z');
-    return isInstant(iso) ? new Date(iso) : undefined;
-  }
+  if (declared === 'date') return dateOfCell(text);
   const number = numberOf(text, style, true);
   if (declared === 'number' || number === undefined) return number;
   // Beyond 2^53 a double is not the integer that it is printed as.

@@ -61,6 +61,10 @@ export function layoutOf(head: Buffer, usualSeparator: string): Layout | undefin
     isSpaced ? rowsOf(head.subarray(offset), delimitersOf(separator, true))[0]!.cells : cells,
     line,
   );
+  // Fed in part now, and as a new file once it is converted, its rows without an id would be stored twice.
+  const wholeRows = rows.slice(place, head.at(-1) === 0x0a ? undefined : -1);
+  const foreign = wholeRows.find((row) => textOfCell(row.cells.join()) === undefined);
+  if (foreign) throw new FormatError(`Line ${lineAt(head, foreign.offset)} is ${NOT_UTF8}`);
   return { separator, isSpaced, names, line, offset, titleLine: titles[0] && lineAt(head, titles[0].offset) };
 }
 

@@ -15,6 +15,9 @@ import {
 
 const SAMPLE_BYTES = 256 * 1024;
 
+const TOTAL = /^\s*(?:(?:grand )?totals?|sum|summe|gesamt(?:summe|ergebnis)?):?\s*$/i;
+const IS_TOTAL = 'the last row looks like a row of totals: remove it, or move it up if it is a record';
+
 interface Row {
   readonly record: string[];
   readonly raw: string;
@@ -46,6 +49,8 @@ export async function* readCsv(
   let headerCells: readonly string[] | undefined;
   let size = 0;
   let endOfLastRecord = 0;
+  /** A row that looks like totals waits here until another follows. */
+  let totals: FileRecord | undefined;
 
   const parser = new Parser({ ...SYNTAX, delimiter: delimitersOf(separator, isSpaced), raw: true });
   // Rows are taken as they are found, since a stream would drop those that wait when an error follows.
@@ -61,7 +66,10 @@ export async function* readCsv(
     checkLength(parser.info.bytes);
     endOfLastRecord = parser.info.bytes;
     if (breaks > 0 && hasStrayQuote(row)) throw unclosedQuote(position);
-    records.push(recordOf(row.record, position, header));
+    const record = recordOf(row.record, position, header);
+    if (totals) records.push(totals);
+    totals = looksLikeTotals(row.record) ? record : undefined;
+    if (!totals) records.push(record);
     return true;
   };
 
@@ -80,6 +88,7 @@ export async function* readCsv(
   }
   parser.on('error', () => {});
   const error = await new Promise((resolve) => parser.end(resolve));
+  if (totals) records.push(error ? totals : { position: totals.position, problem: IS_TOTAL });
   yield records;
   if (error instanceof FormatError) throw error;
   if (error) throw unclosedQuote(line + parser.info.empty_lines - emptyLines);
@@ -93,6 +102,14 @@ function recordOf(row: readonly string[], position: number, header: CsvHeader): 
   }
   const cells = row.slice(0, length).map(textOfCell);
   return cells.includes(undefined) ? { position, problem: NOT_UTF8 } : { position, cells: cells as string[], header };
+}
+
+/** A label such as "Total", and then only figures and empty cells. */
+function looksLikeTotals(row: readonly string[]): boolean {
+  const label = row.findIndex((cell) => !isBlank(cell));
+  if (!TOTAL.test(row[label]!)) return false;
+  const figures = row.slice(label + 1).filter((cell) => !isBlank(cell));
+  return figures.length > 0 && figures.every((cell) => /\d/.test(cell) && !/[a-z]/i.test(cell));
 }
 
 /** A quote that is not closed runs on to the next one, and would turn the rows between into one cell. */
