@@ -158,6 +158,20 @@ describe('a file that is fed again', function () {
     expect(archived(root).sort()).to.eql(['0', '1']);
   });
 
+  it('tells of the lines that an earlier run skipped, and reads them once the decimal mark is named', async () => {
+    const root = unit('n;v\n0;1\n1;1,234\n2;3\n');
+    const { child, shown, ended } = launch(root, [...FEED, '--feed-format', 'csv'], { env: { STALL: 0 } });
+    await Promise.all([shown('stalled'), shown('can be read in two ways')]);
+    child.kill('SIGTERM');
+    await ended;
+    const again = launch(root, [...FEED, '--feed-format', 'csv'], { env: { STALL: 0 } });
+    await again.shown('stalled');
+    again.child.kill('SIGTERM');
+    expect((await again.ended).stdout).to.include('fed it up to line 4, and skipped 1 bad line, at line 3;');
+    expectStatus(await spaceunit(root, [...FEED, '--feed-format', 'csv', '--feed-decimal', ',']), 0);
+    expect(rowsIn(root)).to.eql({ rows: 3, different: 3 });
+  });
+
   it('starts over with the same ids after a complete run, with --feed-from-start, and in memory', async () => {
     const root = unit(lines(3));
     await interrupt(root, 'SIGTERM', 0);

@@ -20,7 +20,6 @@ export interface FeedContext {
 
 /** One `--feed`, and what the user is told of it. */
 export class Feed {
-  bad = 0;
   ended = false;
   readonly #name: string;
   readonly #file: FileSource;
@@ -29,6 +28,7 @@ export class Feed {
   readonly #ids = new RepeatCounter();
   #written = 0;
   #replaced = 0;
+  #bad = 0;
   #firstBad: number | undefined;
   #last = 0;
 
@@ -43,6 +43,11 @@ export class Feed {
     this.#file = new FileSource({ ...source, file, name: this.#name, space: gigaSpace.space, logger: context.logger });
   }
 
+  /** Also counts what an earlier run has skipped, as those records are missing all the same. */
+  get bad(): number {
+    return this.#bad + (this.#file.resumed.skipped?.count ?? 0);
+  }
+
   get progress(): string {
     const share = this.#file.shareRead;
     const percent = share === undefined ? '' : ` (${Math.floor(100 * share)}%)`;
@@ -50,16 +55,16 @@ export class Feed {
   }
 
   get summary(): string[] {
-    const [name, unit, { resumedAfter }] = [this.#name, this.#unit, this.#file];
-    const first = `${this.bad > 1 ? 'the first ' : ''}at ${unit} ${this.#firstBad}`;
-    const skipped = this.bad > 0 ? `, and skipped ${counted(this.bad, `bad ${unit}`)}, ${first}` : '';
+    const [name, unit, { position: resumedAfter, skipped: earlier }] = [this.#name, this.#unit, this.#file.resumed];
+    const skipped = this.#andSkipped(this.#bad, this.#firstBad);
     const lines = [
       this.ended
         ? `Fed ${entries(this.#written)} of type ${this.source.typeName} from ${name}${skipped}.`
         : `Stopped feeding ${name}${skipped}: ${unit}s from ${Math.max(this.#last, resumedAfter) + 1} on may be missing.`,
     ];
     if (resumedAfter > 0) {
-      lines.push(`  An earlier run fed it up to ${unit} ${resumedAfter}; --feed-from-start feeds all of it again.`);
+      const fed = `${unit} ${resumedAfter}${this.#andSkipped(earlier?.count, earlier?.first)}`;
+      lines.push(`  An earlier run fed it up to ${fed}; --feed-from-start feeds all of it again.`);
     }
     if (this.#replaced > 0) {
       const replaced = `${this.#ids.isExact ? '' : 'At least '}${counted(this.#replaced, unit)}`;
@@ -91,6 +96,11 @@ export class Feed {
     if (this.ended) await this.#file.rewind();
   }
 
+  #andSkipped(count: number | undefined, first: number | undefined): string {
+    if (!count) return '';
+    return `, and skipped ${counted(count, `bad ${this.#unit}`)}, ${count > 1 ? 'the first ' : ''}at ${this.#unit} ${first}`;
+  }
+
   #note(attempts: readonly Attempt<FileRecord>[]): void {
     const { declaredId } = this.gigaSpace.space.types.of(this.source.typeName);
     for (const { record, document, hasOwnId, error } of attempts) {
@@ -104,7 +114,8 @@ export class Feed {
   }
 
   #skip(position: number, error: Error): void {
-    this.bad++;
+    this.#file.noteSkipped(position);
+    this.#bad++;
     this.#firstBad ??= position;
     const place = `${this.#name}:${this.#unit === 'line' ? '' : ' record '}${position}`;
     this.context.logger.error({ file: this.#name, [this.#unit]: position }, `${place}: ${messageOf(error)}`);

@@ -4,11 +4,26 @@ import { realpath, stat } from 'node:fs/promises';
 import { SharedRecord } from '../../space/api/shared-record.js';
 import type { Space } from '../../space/api/space.js';
 
-interface Saved {
+/** The bad records of a file: how many, and the positions of the first and the last. */
+export interface Skipped {
+  readonly count: number;
+  readonly first: number;
+  readonly last: number;
+}
+
+export interface Progress {
+  /** The records up to this position are in the space, or are among the skipped. */
+  readonly position: number;
+  readonly skipped?: Skipped | undefined;
+}
+
+export const START: Progress = { position: 0 };
+
+interface Saved extends Progress {
   /** What the ids that are made up for the file's records begin with. */
   readonly idPrefix: string;
-  /** The records up to this position are in the space. */
-  readonly position: number;
+  /** The settings that it was read with. With others, it has other records. */
+  readonly reading: string;
   /** How much of the file had been read, and the SHA-256 of that. */
   readonly bytes: number;
   readonly digest: string;
@@ -25,26 +40,34 @@ export class Checkpoint {
   #saving: Promise<void> = Promise.resolve();
 
   /** What was saved still holds if the file begins with the bytes that had been read. */
-  static async open(file: string, space: Space, typeName: string): Promise<Checkpoint> {
+  static async open(file: string, space: Space, typeName: string, reading: string): Promise<Checkpoint> {
     const name = `feed:${JSON.stringify([typeName, await realpath(file)])}`;
     const record = new SharedRecord<Saved>(space, name);
     const { size, ino, mtimeNs, ctimeNs } = await stat(file, { bigint: true });
     const { content: saved, version = 0 } = (await record.read()) ?? {};
     if (saved && saved.bytes <= size && saved.digest === (await digestOf(file, saved.bytes))) {
-      const position = saved.endsInRecord && size > saved.bytes ? Math.max(0, saved.position - 1) : saved.position;
-      return new Checkpoint(record, version, saved.idPrefix, position, false);
+      const progress = saved.endsInRecord && size > saved.bytes ? beforeLastRecord(saved) : saved;
+      return new Checkpoint(
+        record,
+        version,
+        saved.idPrefix,
+        reading,
+        saved.reading === reading ? progress : START,
+        false,
+      );
     }
     // Not random, so that an untouched file gets the same ids from a space that remembers nothing.
     const hex = createHash('sha256').update([name, size, ino, mtimeNs, ctimeNs].join()).digest('hex');
     const idPrefix = hex.replace(/^(.{8})(.{4})(.{3})(.{3}).*/, '$1-$2-8$3-8$4-');
-    return new Checkpoint(record, version, idPrefix, 0, saved !== undefined);
+    return new Checkpoint(record, version, idPrefix, reading, START, saved !== undefined);
   }
 
   private constructor(
     private readonly record: SharedRecord<Saved>,
     private version: number,
     private readonly idPrefix: string,
-    readonly position: number,
+    private readonly reading: string,
+    readonly progress: Progress,
     /** Whether other content was fed from this path before. */
     readonly hasChanged: boolean,
   ) {}
@@ -66,11 +89,12 @@ export class Checkpoint {
   }
 
   /** Waits only for the save before it, so that the next batch is read meanwhile. */
-  async save(position: number): Promise<void> {
+  async save({ position, skipped }: Progress): Promise<void> {
     await this.#saving;
     const digest = this.#hash.copy().digest('hex');
-    const { idPrefix } = this;
-    this.#saving = this.#write({ idPrefix, position, bytes: this.#bytes, digest, endsInRecord: this.#endsInRecord });
+    const { idPrefix, reading } = this;
+    const read = { bytes: this.#bytes, digest, endsInRecord: this.#endsInRecord };
+    this.#saving = this.#write({ idPrefix, reading, position, skipped, ...read });
     this.#saving.catch(() => {});
   }
 
@@ -83,6 +107,15 @@ export class Checkpoint {
     if (await this.record.replace(this.version, saved)) this.version++;
     else this.version = (await this.record.read())?.version ?? 0;
   }
+}
+
+function beforeLastRecord({ position, skipped }: Progress): Progress {
+  const before = Math.max(0, position - 1);
+  if (skipped?.last !== position) return { position: before, skipped };
+  return {
+    position: before,
+    skipped: skipped.count > 1 ? { ...skipped, count: skipped.count - 1, last: before } : undefined,
+  };
 }
 
 async function digestOf(file: string, bytes: number): Promise<string> {

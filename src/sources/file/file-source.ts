@@ -8,7 +8,7 @@ import { CHUNK_BYTES, type Format, gunzipped, readRecords } from '../formats/for
 import { peek } from '../formats/peek.js';
 import type { DecimalMark, FileRecord } from '../formats/records.js';
 import type { Source } from '../source.js';
-import { Checkpoint } from './checkpoint.js';
+import { Checkpoint, type Progress, type Skipped, START } from './checkpoint.js';
 
 export interface FileSourceOptions {
   /** Undefined for standard input. */
@@ -26,8 +26,9 @@ export interface FileSourceOptions {
 
 /** A file, a named pipe or standard input, gzipped or not. An ordinary file goes on where an earlier run stopped. */
 export class FileSource implements Source<FileRecord> {
-  /** The records up to this position were fed by an earlier run. */
-  resumedAfter = 0;
+  /** What earlier runs have fed. */
+  resumed: Progress = START;
+  #skipped: Skipped | undefined;
   #size: number | undefined;
   #bytesRead = 0;
   #checkpoint: Checkpoint | undefined;
@@ -43,16 +44,17 @@ export class FileSource implements Source<FileRecord> {
     const { format, decimalMark, name, logger } = this.options;
     const stream = addAbortSignal(signal, await this.#open());
     const checkpoint = this.#checkpoint;
+    const after = this.resumed.position;
     const onTitle = (line: number, header: number): void =>
       logger.warn({ file: name, line }, `${name}:${line}: passed over as a title; the header is on line ${header}`);
     try {
       const input = await peek(this.#counted(checkpoint?.watch(stream) ?? stream), (size) => size >= 2);
       // The ids are on record before the first is used, since the file may have grown by the next run.
-      if (this.resumedAfter === 0 && input.head.length > 0) await checkpoint?.save(0).then(() => checkpoint.saved());
+      if (after === 0 && input.head.length > 0) await checkpoint?.save(START).then(() => checkpoint.saved());
       const isGzipped = input.head[0] === 0x1f && input.head[1] === 0x8b;
       const chunks = isGzipped ? gunzipped(input.from(0)) : input.from(0);
       for await (const records of readRecords(format, chunks, { decimalMark, onTitle })) {
-        yield this.resumedAfter > 0 ? records.filter(({ position }) => position > this.resumedAfter) : records;
+        yield after > 0 ? records.filter(({ position }) => position > after) : records;
       }
     } finally {
       stream.destroy();
@@ -60,8 +62,14 @@ export class FileSource implements Source<FileRecord> {
     }
   }
 
+  /** Called for a bad record before it is acknowledged, so that a run which resumes can tell of it. */
+  noteSkipped(position: number): void {
+    const { count = 0, first = position } = this.#skipped ?? {};
+    this.#skipped = { count: count + 1, first, last: position };
+  }
+
   async acknowledge(records: readonly FileRecord[]): Promise<void> {
-    await this.#checkpoint?.save(records.at(-1)!.position);
+    await this.#checkpoint?.save({ position: records.at(-1)!.position, skipped: this.#skipped });
   }
 
   idOf({ position }: FileRecord): string {
@@ -70,12 +78,12 @@ export class FileSource implements Source<FileRecord> {
 
   /** Has the next run begin at the first record, with the same ids. */
   async rewind(): Promise<void> {
-    if (this.#bytesRead > 0) await this.#checkpoint?.save(0);
+    if (this.#bytesRead > 0) await this.#checkpoint?.save(START);
     await this.#checkpoint?.saved();
   }
 
   async #open(): Promise<Readable> {
-    const { file, name, space, typeName, fromStart, logger } = this.options;
+    const { file, name, space, typeName, format, decimalMark = '', fromStart, logger } = this.options;
     if (file === undefined) return process.stdin;
     const stats = statSync(file);
     // Read as a file, a silent pipe would block a thread, and the process could not exit.
@@ -84,8 +92,9 @@ export class FileSource implements Source<FileRecord> {
     }
     if (stats.isFile()) {
       this.#size = stats.size;
-      this.#checkpoint = await Checkpoint.open(file, space, typeName);
-      this.resumedAfter = fromStart ? 0 : this.#checkpoint.position;
+      this.#checkpoint = await Checkpoint.open(file, space, typeName, format + decimalMark);
+      this.resumed = fromStart ? START : this.#checkpoint.progress;
+      this.#skipped = this.resumed.skipped;
     }
     if (this.#checkpoint?.hasChanged) {
       logger.warn({ file: name }, `${name} has changed since it was last fed, so all of it is fed as a new file`);
