@@ -1,8 +1,9 @@
 // A file, and one ten times as large, in each format: `spaceunit run --feed Tweet=FILE --exit-when-idle`.
 //
 // The space is on disk, as by default, and holds at most 20,000 entries. Its archive handler stores nothing. The time
-// runs from the unit's "Started" to its exit. The heap is the most that was in use after a garbage collection, of which
-// each run has ten, and the resident size is the process's peak. BENCH_FORMATS=jsonl,csv picks formats.
+// runs from the unit's "Started" to its exit. The heap is the most that was in use after a garbage collection, and the
+// resident size is the process's peak. Both runs force a collection equally often, since the peak grows with the garbage
+// between two of them. BENCH_FORMATS=jsonl,csv picks formats.
 import { createWriteStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -33,15 +34,15 @@ const XML = `
     <os-core:sql-query class-name="Tweet" where=""/>
   </os-archive:archive-container>`;
 
-const gauge = (total) => `
+const GAUGE = `
   export class Gauge {
     #archived = 0;
-    #tenths = 0;
+    #collections = 0;
     #heap = 0;
     supportsBatchArchiving() { return true; }
     archive(entries) {
-      if ((this.#archived += entries.length) < ((this.#tenths + 1) * ${total}) / 10) return;
-      this.#tenths++;
+      if ((this.#archived += entries.length) < (this.#collections + 1) * ${SMALL / 10}) return;
+      this.#collections++;
       gc();
       this.#heap = Math.max(this.#heap, process.memoryUsage().heapUsed / 2 ** 20);
     }
@@ -57,7 +58,7 @@ function* textOf({ start = '', record, end = '' }, total) {
 }
 
 async function feed(format, total) {
-  const root = writeUnit(XML, { 'gauge.mjs': gauge(total) });
+  const root = writeUnit(XML, { 'gauge.mjs': GAUGE });
   const file = join(root, `tweets.${format}`);
   await pipeline(
     textOf(FORMATS[format], total),
