@@ -5,6 +5,7 @@ import { EventContainer, type ContainerStats } from '../events/containers/contai
 import type { Delivered, Typed } from '../events/containers/event-types.js';
 import { guardOf } from '../events/containers/exception-handler.js';
 import type { Batch } from '../events/loop/feed.js';
+import type { LoopSettings } from '../events/loop/loop-settings.js';
 import { type Template, templateSource } from '../events/containers/templates.js';
 import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import { ArchiveFeed } from './archive-feed.js';
@@ -85,6 +86,7 @@ export class ArchivePollingContainer<
       const archive = () => handler.archive(entries, contextOf(batch, feed.liftFor));
       return guard(isBuiltIn ? () => confirming(archive()) : archive, entries, batch, batch.deliveries, source);
     });
+    if (!lane) warnOfUnusedBatchOptions(given as ArchiveContainerOptions, [...handlers.values()], settings);
     this.archiveHandler = handler;
     this.#feed = feed;
     if (!lane && handlers.size > 1) {
@@ -109,6 +111,19 @@ export class ArchivePollingContainer<
     const stats = super.stats();
     return { ...stats, archived: stats.processed - stats.letGo };
   }
+}
+
+/** It is no error, as the handler may be another in another profile or in a test. */
+function warnOfUnusedBatchOptions(
+  given: ArchiveContainerOptions,
+  handlers: readonly ArchiveOperationHandler[],
+  { name, logger }: LoopSettings,
+): void {
+  if (!handlers.every((handler) => handler.batching && handler.supportsBatchArchiving())) return;
+  const warn = (unused: string, instead: string): void =>
+    logger.warn({ container: name }, `${name} ignores ${unused}, as its handler makes its own batches. ${instead}`);
+  if (given.batchSize !== undefined) warn('batch-size', 'A Parquet handler takes batch-bytes.');
+  if (given.lingerTime !== undefined) warn('linger-time', 'A Parquet handler takes max-wait.');
 }
 
 /** Nothing stands between the container and this call, so the entries that it does not reject are done. */

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { SetupError } from '../common/faults.js';
 import type { Logger } from '../common/logger.js';
 import { OptionError, text } from '../common/options.js';
 import { checkLogin } from './shared/login.js';
 import type { ExpiringStore } from './archive.js';
+import { missingPackages } from './shared/missing-packages.js';
 import type { Mapping } from './mapping.js';
 import type { TableStore } from './tables.js';
 
@@ -94,5 +94,5 @@ export async function openSqliteArchive(
 
 const explainMissing = (driver: string) => (cause: NodeJS.ErrnoException) => {
   if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
-  throw new SetupError(`The driver for this database is not installed. Run: npm install ${driver}`, { cause });
+  throw missingPackages('The driver for this database', [driver], cause);
 };

@@ -50,7 +50,7 @@ export class ParquetArchiveOperationHandler extends DatabaseArchiveOperationHand
   /** @internal */
   protected override async open(): Promise<ArchiveStore> {
     const { openParquetArchive } = await import('../../connectors/parquet/open.js');
-    return openParquetArchive(this.#settings);
+    return openParquetArchive(this.#settings, this.logger);
   }
 }
 

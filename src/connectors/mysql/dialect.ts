@@ -64,7 +64,8 @@ export function dialect({ target, location, connectTimeout }: SqlSettings): SqlD
       // The driver's error is no cause, as it carries the statement with all its values.
       const { sqlState = '', errno = 0, code } = error as { sqlState?: string; errno?: number; code?: string };
       const Fault = kindOf(sqlState, errno, isOfRows);
-      const reason = messageOf(error) || String(code);
+      const advice = code === 'ER_BAD_DB_ERROR' ? '. Make it with CREATE DATABASE' : '';
+      const reason = (messageOf(error) || String(code)) + advice;
       return new Fault(`${location} ${Fault === UnavailableError ? 'is unavailable' : 'refused'}: ${reason}`);
     },
   };

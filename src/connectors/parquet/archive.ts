@@ -2,12 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { addAbortListener, setMaxListeners } from 'node:events';
 import { groupBy } from '../../common/collections.js';
 import { SetupError } from '../../common/faults.js';
+import type { Logger } from '../../common/logger.js';
 import type { ArchiveStore, Batch } from '../archive.js';
 import { FORMAT, OWN_TABLE } from '../shared/archive-layout.js';
 import { Files } from './files.js';
 import { type Column, columnKey, extended, type Layout, publishLayout, readLayout } from './layout.js';
 import type { ParquetSettings } from './options.js';
-import { partitionFolder, partitioningFor, typeFolder } from './partitioning.js';
+import { partitionFolder, partitioningFor, typeFolder, valueUnder } from './partitioning.js';
 import { type CheckedRow, CheckedRows } from './rows.js';
 import { descending, type Storage } from './storage.js';
 
@@ -17,15 +18,20 @@ const STAMPS = `${OWN_TABLE}/stamps`;
 const SCHEMA_FOLDER = '0-schema';
 /** How many partitions are written at once. */
 const CONCURRENCY = 16;
+/** A batch with so many partitions suggests the wrong property. */
+const MANY_PARTITIONS = 1000;
 
 /** A folder of Parquet files for each type. Each call adds files, and no file is ever changed. */
 export class ParquetArchive implements ArchiveStore {
   readonly #files = new Files();
   readonly #closed = new AbortController();
+  /** The types whose partitions have had a warning. */
+  readonly #warned = new Set<string>();
 
   constructor(
     private readonly storage: Storage,
     private readonly settings: ParquetSettings,
+    private readonly logger: Logger,
   ) {
     setMaxListeners(0, this.#closed.signal);
   }
@@ -71,14 +77,20 @@ export class ParquetArchive implements ArchiveStore {
     const { rows, needed } = await CheckedRows.of(batch, known?.columns ?? [], this.settings.partitionBy);
     if (rows.length === 0) return;
     signal.throwIfAborted();
-    const partitions = groupBy(rows, ({ partition }) => partition);
-    const layout = await this.#agreeOn(known ?? this.#firstLayout(batch.typeName, partitions), needed);
+    const layout = await this.#agreeOn(known ?? this.#firstLayout(batch.typeName, rows), needed);
     const keys = new Set(needed.map(({ property, type }) => columnKey(property, type)));
     const columns = layout.columns.filter(({ property, type }) => keys.has(columnKey(property, type)));
     if (layout.version > 1 || columns.length < layout.columns.length) await this.#writeSchema(layout, signal);
 
     const { partitioning } = layout;
-    const folders = groupBy(partitions, ([value]) => partitioning && partitionFolder(partitioning, value)).entries();
+    const partitions = groupBy(rows, ({ partition, row }) => partitioning && valueUnder(partitioning, partition, row));
+    const byFolder = groupBy(partitions, ([value]) => partitioning && partitionFolder(partitioning, value));
+    if (partitioning?.byDay === undefined && partitions.size === 1 && partitions.has(undefined)) {
+      this.#warn(layout, 'no entry has that property, so all go to the default partition. Check its spelling');
+    } else if (byFolder.size >= MANY_PARTITIONS) {
+      this.#warn(layout, `one batch makes ${byFolder.size} files. Use a property with few values, or a time`);
+    }
+    const folders = byFolder.entries();
     const writeFolders = async (): Promise<void> => {
       for (const [folder, parts] of folders) {
         const own = parts.length === 1 ? parts[0]![1] : parts.flatMap(([, some]) => some);
@@ -106,11 +118,19 @@ export class ParquetArchive implements ArchiveStore {
     );
   }
 
-  #firstLayout(typeName: string, partitions: ReadonlyMap<CheckedRow['partition'], unknown>): Layout {
+  #warn({ typeName, partitioning }: Layout, problem: string): void {
+    if (!partitioning || this.#warned.has(typeName)) return;
+    this.#warned.add(typeName);
+    const archive = this.settings.location;
+    this.logger.warn({ archive }, `${typeName} is partitioned by "${partitioning.property}", and ${problem}.`);
+  }
+
+  #firstLayout(typeName: string, rows: readonly CheckedRow[]): Layout {
     const { partitionBy } = this.settings;
-    const values = [...partitions.keys()];
+    const values = rows.map(({ partition }) => partition);
     const partitioning = partitionBy === undefined ? undefined : partitioningFor(partitionBy, values);
-    const schemaPartition = partitioning && partitionFolder(partitioning, values[0]);
+    const usual = values.find((value) => typeof value === (partitioning?.byDay ? 'number' : 'string'));
+    const schemaPartition = partitioning && partitionFolder(partitioning, usual);
     return { format: FORMAT, version: 0, typeName, partitioning, schemaPartition, columns: [] };
   }
 

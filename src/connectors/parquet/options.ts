@@ -48,7 +48,8 @@ export function parquetSettings(options: OptionsOf<typeof PARQUET_OPTIONS>, root
   );
   const folder = folderOf(url);
   if (folder !== undefined) {
-    const [given] = Object.entries(access).find(([, value]) => value !== undefined) ?? [];
+    const forS3 = { ...access, requestTimeout: options.requestTimeout };
+    const [given] = Object.entries(forS3).find(([, value]) => value !== undefined) ?? [];
     if (given) throw new OptionError(given, 'is for S3, and the url is a folder. Write s3://bucket/prefix');
     return { location: resolve(root, folder), partitionBy, s3: undefined };
   }

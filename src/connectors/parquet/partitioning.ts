@@ -1,13 +1,15 @@
 import { Decimal } from '../../query/decimal.js';
 import { LEAST_INSTANT, parseTime } from '../../query/time.js';
 import { plainOf } from '../../query/typed-values.js';
+import type { Row } from '../archive.js';
 import { digest } from '../shared/archive-layout.js';
 import { type Fields, kindOf, ValueError, wellFormed } from '../shared/values.js';
 
 /** How the rows of a type are sorted into folders. It is fixed with the first of them. */
 export interface Partitioning {
   readonly property: string;
-  readonly byDay: boolean;
+  /** Undefined if those had no value to tell by. */
+  readonly byDay: boolean | undefined;
   /** The name before the `=` of each folder, which readers show as a column. */
   readonly key: string;
 }
@@ -19,6 +21,8 @@ const DAY = 86_400_000;
 const [YEAR_1, YEAR_10000] = [Date.parse('0001-01-01'), Date.parse('+010000-01-01')];
 /** What Hive and its followers read as null. */
 const NO_VALUE = '__HIVE_DEFAULT_PARTITION__';
+/** Text that a reader would take for null, unless its first character is escaped. */
+const READS_AS_NULL = new RegExp(`^(null|${NO_VALUE})$`, 'i');
 /** With a key, it stays below the 255 bytes that file systems allow. */
 const LONGEST_VALUE = 150;
 const LONGEST_KEY = 64;
@@ -54,9 +58,11 @@ export function partitionValueOf(properties: Fields, property: string): Partitio
   }
 }
 
+/** `values` has one for each row, so that a stray one does not decide. */
 export function partitioningFor(property: string, values: readonly PartitionValue[]): Partitioning {
   const present = values.filter((value) => value !== undefined);
-  const byDay = present.length > 0 && present.every((value) => typeof value === 'number');
+  const days = present.filter((value) => typeof value === 'number');
+  const byDay = present.length > 0 ? 2 * days.length >= present.length : undefined;
   // Readers do not decode keys, and pyarrow skips a folder that starts with `_`.
   const stem = property
     .replace(/\W/g, '_')
@@ -65,11 +71,18 @@ export function partitioningFor(property: string, values: readonly PartitionValu
   return { property, byDay, key: byDay ? `${stem}_day` : stem };
 }
 
+/** Among values that are no times, a large number is an account or a code, and keeps its digits. */
+export function valueUnder({ property, byDay }: Partitioning, value: PartitionValue, row: Row): PartitionValue {
+  if (byDay !== false || typeof value !== 'number') return value;
+  const given = plainOf(valueAt(row.properties, property));
+  return typeof given === 'number' || typeof given === 'bigint' ? String(given) : value;
+}
+
 export function partitionFolder({ key, byDay }: Partitioning, value: PartitionValue): string {
   if (typeof value === 'number') return `${key}=${new Date(value * DAY).toISOString().slice(0, 10)}`;
   if (value === undefined || byDay) return `${key}=${NO_VALUE}`;
   const escaped = encodeURIComponent(value).replace(
-    /[!'()*]|\.$/g,
+    READS_AS_NULL.test(value) ? /^./ : /[!'()*]|\.$/g,
     (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
   );
   return `${key}=${escaped.length > LONGEST_VALUE ? withDigest(value, LONGEST_TYPE) : escaped}`;

@@ -2,6 +2,7 @@ import { readdirSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { ParquetArchiveOperationHandler, SetupError } from 'spaceunit';
+import { recordingLogger } from '../../support/unit.ts';
 import { dataFiles, useReaders, withoutOwnColumns } from './parquet-support.ts';
 import { archive, failureOf, rejectionOf, version } from './support.ts';
 
@@ -157,7 +158,8 @@ describe('a Parquet data set', () => {
     it('keeps any text inside one folder, and exact in the files', async () => {
       await restart({ partitionBy: 'region' });
       const plain = ['east', '../../x', '/', '..', 'a=b', '50%2F', 'größe 😀', '*', 'a\\b', 'a\nb', '007', 'a+b'];
-      const regions = [...plain, 'é'.repeat(300), `${'é'.repeat(300)}!`, '', 'NULL'];
+      plain.push('NULL', 'Null');
+      const regions = [...plain, 'é'.repeat(300), `${'é'.repeat(300)}!`, ''];
       await archive(handler, ...regions.map((region, id) => event({ id, region })));
       expect(readdirSync(url)).to.have.members(['Event', '_spaceunit']);
       expect(readdirSync(folder))
@@ -169,6 +171,32 @@ describe('a Parquet data set', () => {
         expect(inOrder.map((row) => row.region_value)).to.eql(regions);
         expect(inOrder.map((row) => row.region).slice(0, plain.length)).to.eql(plain);
       }
+    });
+
+    it('gives a large number its own folder among values that are no times', async () => {
+      await restart({ partitionBy: 'account' });
+      const accounts = [123_456_789_012, 7, 8, 123_456_789_013];
+      await archive(handler, ...accounts.slice(0, 3).map((account, id) => event({ id, account })));
+      await archive(handler, event({ id: 3, account: accounts[3] }));
+      expect(foldersOf()).to.have.members(accounts.map((account) => `account=${account}`));
+    });
+
+    it('goes by day although the first batch has a stray value', async () => {
+      await restart({ partitionBy: 'at' });
+      const times = ['n/a', '2026-02-01T01:00Z', '2026-02-01T02:00Z'];
+      await archive(handler, ...times.map((at, id) => event({ id, at })));
+      expect(foldersOf()).to.have.members([`at_day=${NO_VALUE}`, 'at_day=2026-02-01']);
+      expect((await read()).map((row) => row.at)).to.eql(times);
+    });
+
+    it('warns once if no entry has the property', async () => {
+      const logger = recordingLogger();
+      await restart({ partitionBy: 'Region', logger });
+      for (const id of [1, 2]) await archive(handler, event({ id, region: 'east' }));
+      await archive(handler, version('Other', { id: 1, Region: 'east' }));
+      await archive(handler, version('Other', { id: 2 }));
+      expect(logger.lines).to.have.length(1);
+      expect(logger.lines[0].message).to.include('Event is partitioned by "Region", and no entry has');
     });
 
     it('takes a path, and a name that readers would skip', async () => {

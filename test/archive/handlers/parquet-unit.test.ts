@@ -11,11 +11,11 @@ import { dataFiles, useReaders } from './parquet-support.ts';
 
 const REPOSITORY = join(import.meta.dirname, '../../..');
 
-const unitWith = (handler, space = '') => `
-  <os-core:embedded-space id="space" space-name="events" ${space}/>
+const unitWith = (handler, container = '') => `
+  <os-core:embedded-space id="space" space-name="events"/>
   <os-core:giga-space id="gigaSpace" space="space"/>
   <os-archive:parquet-archive-handler id="handler" ${handler}/>
-  <os-archive:archive-container id="archiver" giga-space="gigaSpace">
+  <os-archive:archive-container id="archiver" giga-space="gigaSpace" ${container}>
     <os-core:sql-query class-name="Job" where="id &gt;= 0"/>
   </os-archive:archive-container>`;
 
@@ -52,7 +52,19 @@ describe('the Parquet handler in a unit', function () {
     expect(await readers.latest(join(unit.root, 'out/Job'))).to.eql([{ id: 1 }]);
   });
 
+  it('warns of the batch settings of the container, if they are set', async () => {
+    const warningsWith = async (attributes) => {
+      const { log } = await startUnit(unitWith('url="out"', attributes));
+      return log.filter(({ level }) => level === 'warn').map(({ message }) => message);
+    };
+    expect(await warningsWith('')).to.eql([]);
+    const [size, time] = await warningsWith('batch-size="50" linger-time="10"');
+    expect(size).to.match(/archiver ignores batch-size.*batch-bytes/);
+    expect(time).to.match(/archiver ignores linger-time.*max-wait/);
+  });
+
   for (const [attributes, message] of [
+    ['url="out" request-timeout="5"', /request-?timeout.*is for S3/i],
     ['url="out" ttl="60"', /ttl.*lifecycle rule/s],
     ['url="gs://bucket"', /must be a folder or s3:/],
     ['url="s3://key:hunter2@bucket/x"', /must be a folder or s3:/],
