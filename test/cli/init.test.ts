@@ -73,14 +73,19 @@ describe('init', function () {
     const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
     const { peerDependencies } = JSON.parse(readFileSync(join(REPOSITORY, 'package.json'), 'utf8'));
     expect(dependencies).to.include({ 'hyparquet-writer': peerDependencies['hyparquet-writer'] });
-    expect((await shell(folder, 'npm start')).stdout).to.include(`archived 3 entries to ${join(folder, 'archive')}`);
+    const { stdout, stderr } = await shell(folder, 'npm start');
+    expect(stdout).to.include(`archived 3 entries to ${join(folder, 'archive')}`);
+    expect(stdout + stderr).not.to.include('ignores');
     expect(readdirSync(join(folder, 'archive/Event')).join()).to.match(/^part-[\w-]+\.parquet$/);
   });
 
   for (const [database, driver] of Object.entries({ postgres: 'pg', mysql: 'mysql2' })) {
     it(`writes a valid unit for ${database}, which depends on ${driver}`, async () => {
       const folder = writeUnit(undefined);
-      expectStatus(await spaceunit(folder, ['init', '.', '--archive', database]), 0);
+      const result = await spaceunit(folder, ['init', '.', '--archive', database]);
+      expectStatus(result, 0);
+      expect(result.stdout).to.include('node_modules/.bin/spaceunit run');
+      expect(result.stdout.includes('CREATE DATABASE events')).to.equal(database === 'mysql');
       const { dependencies } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
       const { peerDependencies } = JSON.parse(readFileSync(join(REPOSITORY, 'package.json'), 'utf8'));
       expect(dependencies).to.include({ [driver]: peerDependencies[driver] });

@@ -53,7 +53,10 @@ export function scaffold(folder: string, database: Database): void {
   const drivers = Object.entries(DRIVERS[database] ?? {}).map(([name, range]) => `"${name}@${range}"`);
   if (drivers.length > 0)
     print(`Install what the archive needs: npm install ${hasOwnPackage ? drivers.join(' ') : ''}`.trim());
-  const steps = [hasOwnPackage ? TEST_SCRIPT : 'npm test', 'spaceunit run . --feed Event=events.jsonl --http 8080'];
+  if (database === 'mysql') print('Make its database in MySQL: CREATE DATABASE events');
+  // A global copy would not find the project's packages.
+  const command = drivers.length > 0 ? join('node_modules', '.bin', 'spaceunit') : 'spaceunit';
+  const steps = [hasOwnPackage ? TEST_SCRIPT : 'npm test', `${command} run . --feed Event=events.jsonl --http 8080`];
   print(['In that folder, test it, and run it with its console:', ...steps].join('\n'));
 }
 

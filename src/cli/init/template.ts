@@ -41,10 +41,11 @@ const configuration = (
 </beans>
 `;
 
-const ARCHIVER = `import { Archive, DynamicEventTemplate, SQLQuery } from 'spaceunit';
+/** The Parquet handler makes its own batches. */
+const archiver = (database: Database): string => `import { Archive, DynamicEventTemplate, SQLQuery } from 'spaceunit';
 
 /** Moves each event to the archive: at once, or when its \`holdUntil\` has passed. */
-@Archive({ batchSize: 500 })
+@Archive(${database === 'parquet' ? '' : '{ batchSize: 500 }'})
 export class Archiver {
   @DynamicEventTemplate
   due() {
@@ -98,7 +99,7 @@ export const madeUnique = (name: string): string => `${name}-${randomBytes(3).to
 export function unitFiles(database: Database, spaceName: string): Record<string, string> {
   return {
     'pu.xml': configuration(spaceName, HANDLERS[database]),
-    'src/archiver.ts': ARCHIVER,
+    'src/archiver.ts': archiver(database),
     'test/archiver.test.ts': TEST,
     'events.jsonl': EVENTS,
   };
