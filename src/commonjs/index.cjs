@@ -1,1 +1,2 @@
+// oxlint-disable-next-line typescript/no-unsafe-assignment
 module.exports = require('./require-natively.cjs')(require.resolve('../index.js'));

@@ -2,7 +2,7 @@ import { pathToFileURL } from 'node:url';
 import { expect } from 'chai';
 import { dependencyOf, installAndRun, installTools } from './install.ts';
 import { describeReadme } from './readme.ts';
-import { copyOfCheckout, killShells } from './shell.ts';
+import { copyOfCheckout, killShells, shell } from './shell.ts';
 
 // The tests share one copy of the checkout, which the first command of the README installs and builds.
 describe('the checkout', function () {
@@ -23,6 +23,7 @@ describe('the checkout', function () {
   });
 
   it('installs from its git URL with pnpm, and runs', async () => {
-    await installAndRun(`"${await installTools()}/.bin/pnpm" add --allow-build=spaceunit "${url}"`);
+    const pinned = `${url}#${(await shell(checkout, 'git rev-parse HEAD')).trim()}`;
+    await installAndRun(`"${await installTools()}/.bin/pnpm" add "--allow-build=spaceunit@${pinned}" "${pinned}"`);
   });
 });

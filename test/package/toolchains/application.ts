@@ -9,7 +9,7 @@ export const application = (alias = '.') => ({
     <os-core:embedded-space id="space" space-name="tweets"/>
     <os-core:giga-space id="gigaSpace" space="space"/>
     <os-archive:sqlite-archive-handler id="handler" file="tweets.db"/>
-    <bean id="limits" class="Limits"><property name="most" value="5"/></bean>`),
+    <bean id="limits" class="Limits"><property name="most" value="5"/><property name="least" value="1"/></bean>`),
   'src/tweet.ts': `
     import { SpaceClass, SpaceId } from 'spaceunit';
     @SpaceClass()
@@ -18,7 +18,7 @@ export const application = (alias = '.') => ({
       done = false;
       sent = new Date(0);
     }`,
-  'src/limits.ts': 'export class Limits { most = 0; }',
+  'src/limits.ts': 'export class Limits { most = 0; least!: number; }',
   'src/archiver.ts': `
     import { Archive, Autowired, EventTemplate, SQLQuery } from 'spaceunit';
     import { Limits } from '${alias}/limits.js';
@@ -44,6 +44,8 @@ export const application = (alias = '.') => ({
       await waitForIdle(unit, { timeout: 120_000 });
       assert.equal(unit.getBean(Archiver).limits, unit.getBean(Limits));
       assert.equal(unit.getBean(Limits).most, 5);
+      // Only the source has this type.
+      if (!process.env.GIVEN) assert.equal(unit.getBean(Limits).least, 1);
     }
 
     export async function findAfterRestart() {
