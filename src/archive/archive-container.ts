@@ -73,6 +73,7 @@ export class ArchivePollingContainer<
     const settings = {
       ...requested,
       archives: true,
+      isOneOfSeveral: lane !== undefined,
       batchSize: handler.supportsBatchArchiving() ? requested.batchSize : 1,
       batching: handler.supportsBatchArchiving() ? handler.batching : undefined,
       detached: isBuiltIn && !options.exceptionHandler,

@@ -120,6 +120,7 @@ describeEachStore('A container with several archives', (open) => {
     await until(() => a.calls.length === 5 && container.stats().archives.a.suspects === 0);
     b.isDown = false;
     await container.idle();
+    expect(rig.logged('warn').join()).to.match(/a gave up on Job 0 .*parked once every archive has answered/);
     expect(await parkedBy(container)).to.have.deep.members([
       [0, 'a', 'a: No good'],
       [1, 'a', 'a: No good; b: No good'],

@@ -58,14 +58,18 @@ export class FaultLog {
     if (afterPause) this.#logger.info({ container: this.#name }, `${this.#name} has resumed`);
   }
 
-  parked({ delivery: { metadata }, error, attempts }: Parking, total: number): void {
+  parked({ delivery: { metadata }, error, attempts }: Parking, total: number, isOneOfSeveral = false): void {
     const now = performance.now();
     if (now - this.#parkings.since >= SUMMARY_INTERVAL) this.#parkings = { count: 0, since: now };
     if (++this.#parkings.count > PARKINGS_PER_INTERVAL) return;
     const more = this.#parkings.count === PARKINGS_PER_INTERVAL ? ' Any more in this minute are not logged.' : '';
+    const entry = labelOf({ type: { name: metadata.typeName }, id: metadata.id });
+    const [verb, next] = isOneOfSeveral
+      ? ['gave up on', ' It is parked once every archive has answered.']
+      : ['parked', ''];
     this.#logger.warn(
       { container: this.#name, parked: total },
-      `${this.#name} parked ${labelOf({ type: { name: metadata.typeName }, id: metadata.id })} after ${attempts} attempts: ${sentence(error)}${more}`,
+      `${this.#name} ${verb} ${entry} after ${attempts} attempts: ${sentence(error)}${next}${more}`,
     );
   }
 }

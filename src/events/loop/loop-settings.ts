@@ -29,6 +29,8 @@ export interface LoopSettings {
   readonly shutdownTimeout: number;
   /** What its work has handled counts as archived, rather than as taken. */
   readonly archives?: boolean;
+  /** It serves one of several archives, so what it gives up on is parked only when all have answered. */
+  readonly isOneOfSeveral?: boolean;
   /** The work never calls the space, so it needs no ambient transaction, which slows every promise in the process. */
   readonly detached?: boolean;
 }

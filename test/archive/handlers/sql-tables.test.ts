@@ -225,6 +225,13 @@ for (const [kind, { natural, time, serial, loose, partitions, dependent }] of Ob
     });
 
     if (kind === 'PostgreSQL') return;
+    it('need a database, and say how to make it', async () => {
+      const url = Object.assign(new URL(db.url), { pathname: '/nowhere' }).href;
+      await handler.destroy();
+      handler = db.handler({ dataSource: new SqlDataSource({ url }) });
+      expect((await failureOf(store({ id: 1 }), SetupError)).message).to.include('CREATE DATABASE');
+    });
+
     it('must have transactions', async () => {
       await db.run('create table t (id integer primary key) engine = MyISAM');
       expect((await failureOf(store({ id: 1 }), SetupError)).message).to.include('InnoDB');
