@@ -107,18 +107,20 @@ describe('A second launcher of a space', () => {
       await start(first);
     });
 
-    it("is refused if the two have nothing in common but a listener's name", async () => {
+    it("is refused if the two have nothing in common but a container's name", async () => {
       const xml = `<os-core:embedded-space id="space" space-name="${rig.name}"/>
         <os-core:giga-space id="gigaSpace" space="space"/>
-        <bean id="listener" class="./listener.js#Listener"/>
+        <bean id="listener" class="./listener.js#LISTENER"/>
         <os-events:polling-container id="processor" giga-space="gigaSpace">
           <os-core:sql-query class-name="Event" where=""/>
           <os-events:listener><os-events:method-adapter method-name="on"><os-events:delegate ref="listener"/></os-events:method-adapter></os-events:listener>
         </os-events:polling-container>`;
-      const listening = () => writeUnit(xml, { 'listener.js': 'export class Listener { on() {} }' });
-      const first = listening();
+      const listening = (name) =>
+        writeUnit(xml.replace('LISTENER', name), { 'listener.js': `export class ${name} { on() {} }` });
+      const first = listening('Shipper');
       await start(first);
-      await expectRefusal(listening(), basename(first));
+      await expectRefusal(listening('Biller'), basename(first));
+      await start(listening('Shipper'));
     });
 
     it('is refused if `init` has made both, in folders of one name', async function () {

@@ -2,10 +2,12 @@ import { existsSync, readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { basename, join } from 'node:path';
 import { EventContainer } from '../../events/containers/container.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
 import { constant } from '../../kernel/values.js';
 import type { UnitClaim } from '../../space/stores/valkey/unit-identity.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
-import { beanIn, wiredBean } from '../static-values.js';
+import { listenerOf } from '../os-events/listener.js';
+import { beanIn, wiredBeans } from '../static-values.js';
 import { locationOf } from './double-storage.js';
 import { spaceOf } from './space-proxy.js';
 
@@ -21,16 +23,19 @@ function unitClaimOf(space: BuiltInOptions): UnitClaim {
   const { registry, settings } = space.context;
   const { root, adoptedUnits } = settings;
   const packageName = packageNameIn(root);
-  // A name such as "processor" says nothing by itself, so the folder stands in for a store that is not known.
-  const consumer = (name: unknown, store: BuiltInOptions | undefined): string =>
-    `${String(name)} > ${locationOf(store) ?? root}`;
+  // A name such as "processor" says little by itself, so it goes with the place or the class that gets the entries.
+  const consumer = (name: unknown, receiver: BeanDefinition | undefined): string =>
+    `${String(name)} > ${locationOf(optionsOf(receiver)) ?? receiver?.type?.name ?? ''}`;
 
   const consumers = [...registry.withInnerBeans()].flatMap((definition) => {
     const container = definition.type?.prototype instanceof EventContainer && optionsOf(definition);
     if (!container || spaceOf(container) !== space.known('name')) return [];
-    return consumer(container.known('name'), optionsOf(wiredBean(container, 'archiveHandler')));
+    const receivers = container.given('archiveHandler')
+      ? wiredBeans(container, 'archiveHandler')
+      : [listenerOf(container)];
+    return receivers.map((receiver) => consumer(container.known('name'), receiver));
   });
-  if (space.given('syncEndpoint')) consumers.push(consumer('write-behind', optionsOf(beanIn(space, 'syncEndpoint'))));
+  if (space.given('syncEndpoint')) consumers.push(consumer('write-behind', beanIn(space, 'syncEndpoint')));
   const places = [`${hostname()}:${root}`];
   const [name, folder] = [packageName ?? basename(root), join(root, '.spaceunit', 'grid')];
   return { name, isPackage: !!packageName, places, consumers, adopts: adoptedUnits, folder };
