@@ -95,6 +95,12 @@ describe('The failure policy', () => {
       { kind: 'retry', at: 10_000 },
       { downSince: 10_000, resumeAt: 10_000, newFirstUntil: 10_100 },
     ],
+    'the entries of a batch that timed out take turns with new ones': [
+      {},
+      { outcome: 'success', failingSince: 2000, lastOutcome: 'timeout' },
+      { kind: 'commit', acquit: false },
+      { newFirstUntil: Infinity },
+    ],
     'each entry that goes through lets ten suspects be parked': [
       { mayPark: 5 },
       { outcome: 'success', size: 2, suspects: 900 },

@@ -43,6 +43,8 @@ export interface Call {
   readonly size: number;
   /** When the first call with these entries failed. Undefined if they are new. */
   readonly failingSince: number | undefined;
+  /** How the last call with these entries ended. */
+  readonly lastOutcome: Outcome | undefined;
   /** How often its one entry has failed alone before. */
   readonly attempts: number;
   /** How many suspects the container has. */
@@ -84,7 +86,10 @@ export function decide(health: Health, call: Call, limits: Limits): { health: He
     const isStale = startedAt < (health.downSince ?? -Infinity);
     const action = { kind: 'commit', acquit: attempts > 0 } as const;
     const mayPark = Math.min(call.suspects, health.mayPark + PARKINGS_PER_SUCCESS * size);
-    return { health: isStale ? health : { ...HEALTHY, mayPark, newFirstUntil }, action };
+    // A batch that timed out leaves hundreds to be tried alone, so they take turns with new batches.
+    const yields = call.lastOutcome === 'timeout' && attempts === 0 && newFirstUntil <= endedAt;
+    const next = { ...HEALTHY, mayPark, newFirstUntil: yields ? Infinity : newFirstUntil };
+    return { health: isStale ? health : next, action };
   }
 
   if (outcome === 'outage' || outcome === 'setup') {

@@ -1,6 +1,6 @@
 import sortedBtree from 'sorted-btree';
 import type { EntryMetadata } from '../../space/entries/entry-metadata.js';
-import type { Action } from './policy.js';
+import type { Action, Outcome } from './policy.js';
 
 /** One version of an entry that was in a failed call. */
 export interface Suspect {
@@ -15,8 +15,8 @@ export interface Retry {
   readonly failingSince: number;
   /** How often its one entry has failed alone. */
   readonly attempts: number;
-  /** Whether its last error was a rejection, which no success of another entry disproves. */
-  readonly isRejected: boolean;
+  /** How its last call ended. No success of another entry disproves a rejection. */
+  readonly lastOutcome: Outcome;
   /** Set once the entry is to be parked rather than tried again. */
   readonly verdict?: { readonly error: unknown };
 }
@@ -73,7 +73,8 @@ export class Suspects {
 
   /** Queues suspects that have been added, and that no transaction holds any more. */
   schedule(retry: Retry, action: Action): void {
-    if (action.kind === 'retry' && !retry.isRejected) this.#delayed.set({ at: action.at, retry }, undefined);
+    if (action.kind === 'retry' && retry.lastOutcome !== 'rejected')
+      this.#delayed.set({ at: action.at, retry }, undefined);
     else if (action.kind !== 'split') this.#ready.push(retry);
     else {
       const { suspects } = retry;
@@ -93,7 +94,7 @@ export class Suspects {
 
   /** Lets the queued suspects go in full batches again: those of unknown errors, or all. */
   acquit(evenRejected = false): void {
-    const stays = ({ isRejected }: Retry): boolean => isRejected && !evenRejected;
+    const stays = ({ lastOutcome }: Retry): boolean => lastOutcome === 'rejected' && !evenRejected;
     for (const retry of this.#ready) if (!stays(retry)) this.delete(retry.suspects);
     for (const { retry } of this.#delayed.keys()) this.delete(retry.suspects);
     this.#ready = this.#ready.filter(stays);

@@ -232,11 +232,12 @@ export class Dispatcher {
   }
 
   #decide(outcome: Outcome, size: number, retry: Retry | undefined, startedAt: number): Action {
-    const { failingSince, attempts = 0 } = retry ?? {};
+    const { failingSince, lastOutcome, attempts = 0 } = retry ?? {};
     const call = {
       outcome,
       size,
       failingSince,
+      lastOutcome,
       attempts,
       suspects: this.suspects.size,
       startedAt,
@@ -257,9 +258,8 @@ export class Dispatcher {
   ): void {
     const { failingSince = performance.now(), attempts = 0 } = earlier ?? {};
     const verdict = action.kind === 'park' ? { error } : undefined;
-    const isRejected = outcome === 'rejected';
     this.suspects.schedule(
-      { suspects, failingSince, attempts: action.kind === 'split' ? 0 : attempts + 1, isRejected, verdict },
+      { suspects, failingSince, attempts: action.kind === 'split' ? 0 : attempts + 1, lastOutcome: outcome, verdict },
       action,
     );
   }
