@@ -1,8 +1,8 @@
-import type { SourceLocation } from '../common/diagnostic.js';
+import type { Class } from '../common/decorators.js';
 import type { XmlAttribute } from '../config/element.js';
 import { isSecretName, maskSecrets } from '../config/mask-secrets.js';
 import { isClass } from '../kernel/classes/class-finder.js';
-import { ConversionError, convert, hasUnknownName } from '../kernel/classes/convert.js';
+import { ConversionError, convert, hasUnknownName, isAmbiguous } from '../kernel/classes/convert.js';
 import type { DeclaredType } from '../kernel/classes/declared-type.js';
 import { propertyType } from '../kernel/classes/properties.js';
 import { errorAt } from '../kernel/definition.js';
@@ -19,12 +19,18 @@ export interface Target {
   readonly type?: DeclaredType;
   /** Set if it must be a bean of some kind. */
   readonly expected?: Kind;
+  /** Set if compiling may have erased its type, so that to have none does not mean that it takes text. */
+  readonly isErased?: boolean;
 }
+
+const HAS_NO_TYPE = 'has no type in its compiled class, and its value may be text or something else';
+const GIVE_A_TYPE =
+  'Give it an initial value, or state the type, as in <value type="int">, <value type="string"> or <list value-type="int">.';
 
 /** Converts text for its target, or reports why that cannot be done. */
 export function textValue(
   { value: text, location, invalid }: Text,
-  { label, type: declared, expected }: Target,
+  { label, type: declared, expected, isErased }: Target,
   { diagnostics, classes }: ParserContext,
 ): Value | undefined {
   if (invalid) return undefined;
@@ -33,6 +39,10 @@ export function textValue(
     return undefined;
   }
   const type = declared && classes.spellOut(declared);
+  if (isErased && isAmbiguous(text, type)) {
+    diagnostics.error(location, `${label} ${HAS_NO_TYPE}`, GIVE_A_TYPE);
+    return undefined;
+  }
   try {
     const value = convert(text, type);
     // Prototypes must not share what can be changed.
@@ -47,17 +57,44 @@ export function textValue(
 }
 
 /** Converts text for a property whose type could not be known before its bean existed. */
-export function convertFor(bean: object, property: string, text: string, at: SourceLocation): unknown {
-  const declared = isClass(bean.constructor) ? propertyType(bean.constructor, property) : undefined;
-  const type = declared && !hasUnknownName(declared) ? declared : { name: typeof presentValue(bean, property) };
+export function convertFor(
+  bean: object,
+  property: string,
+  { value: text, location }: Text,
+  { classes }: ParserContext,
+): unknown {
+  const owner = isClass(bean.constructor) ? bean.constructor : undefined;
+  const declared = owner && propertyType(owner, property);
+  const type =
+    declared && !hasUnknownName(declared)
+      ? declared
+      : (presentType(bean, property) ?? (owner && compiledType(owner, property)));
+  if (classes.isErased(owner) && isAmbiguous(text, type)) {
+    throw errorAt(location, `${owner?.name}.${property} ${HAS_NO_TYPE}. ${GIVE_A_TYPE}`);
+  }
   try {
     return convert(text, type);
   } catch (error) {
-    throw error instanceof ConversionError ? errorAt(at, `property "${property}" ${error.message}`) : error;
+    throw error instanceof ConversionError ? errorAt(location, `property "${property}" ${error.message}`) : error;
   }
 }
 
-/** A getter may throw while its bean is half made. */
-function presentValue(bean: object, property: string): unknown {
-  return Object.getOwnPropertyDescriptor(bean, property)?.value;
+function presentType(bean: object, property: string): DeclaredType | undefined {
+  // A getter may throw while its bean is half made.
+  const value: unknown = Object.getOwnPropertyDescriptor(bean, property)?.value;
+  return typeOfInstance(value);
+}
+
+function typeOfInstance(value: unknown): DeclaredType | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (Array.isArray(value)) return { name: 'Array', element: typeOfInstance(value[0]) };
+  if (value instanceof Set) return { name: 'Set', element: typeOfInstance([...(value as Set<unknown>)][0]) };
+  return { name: [Date, URL, RegExp].find((type) => value instanceof type)?.name ?? typeof value };
+}
+
+/** A class that was compiled beforehand has lost its types, but for decorator metadata. */
+function compiledType({ prototype }: Class, property: string): DeclaredType | undefined {
+  const name = (Reflect.getMetadata('design:type', prototype as object, property) as Class | undefined)?.name;
+  if (name === undefined || name === 'Object') return undefined;
+  return { name: name.replace(/^(String|Number|Boolean|BigInt)$/, (word) => word.toLowerCase()) };
 }

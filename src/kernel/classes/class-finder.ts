@@ -11,6 +11,7 @@ import { hasUnknownName } from './convert.js';
 import { withLocalTypes, type DeclaredType } from './declared-type.js';
 import { pickGiven } from './given-classes.js';
 import { describeLoadFailure } from './load-failure.js';
+import { SHAPE_KEY } from './shape.js';
 import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
 
 export const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
@@ -52,6 +53,11 @@ export class ClassFinder {
       this.#types = new Map(unique.flat());
     }
     return withLocalTypes(type, this.#types);
+  }
+
+  /** Whether it is a given class that was compiled by another tool, so that nothing tells the types it declared. */
+  isErased(type: unknown): boolean {
+    return isClass(type) && this.given?.includes(type) === true && !Object.hasOwn(type, Symbol.for(SHAPE_KEY));
   }
 
   #allOutlines(): ModuleOutline[] {

@@ -40,6 +40,15 @@ export function convert(text: string, type: DeclaredType | undefined): unknown {
   return value;
 }
 
+/** Whether the type leaves open what the text is, while it reads as a number, a boolean, a date or a list. */
+export function isAmbiguous(text: string, type: DeclaredType | undefined): boolean {
+  if (type?.name === 'Array' || type?.name === 'Set') {
+    return text.split(',').some((item) => isAmbiguous(item, type.element));
+  }
+  const reads = (name: string) => attempt(CONVERSIONS.get(name)!, text.trim()) !== undefined;
+  return !type && (text.includes(',') || ['number', 'bigint', 'boolean', 'Date'].some(reads));
+}
+
 /** Whether the type, or that of its items, is only a name, which says nothing of how to read text. */
 export function hasUnknownName({ name, choices, element }: DeclaredType): boolean {
   if (name === 'Array' || name === 'Set') return element !== undefined && hasUnknownName(element);

@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
 import type { Program } from 'oxc-parser';
-import type { Class } from '../../common/decorators.js';
 import { localTypes, withLocalTypes, type DeclaredType } from '../classes/declared-type.js';
-import { descendants, isClassNode, parse, readShape, SHAPE_KEY, type ClassShape } from '../classes/shape.js';
+import { descendants, isClassNode, readShape, SHAPE_KEY, type ClassShape } from '../classes/shape.js';
 
 /**
  * Makes each class in a TypeScript module carry what it declares, which compiling would erase. The container needs
@@ -22,22 +20,8 @@ export function recordShapes(program: Program, source: string): string {
     }, source);
 }
 
-/** The same for the exported classes of a TypeScript file that the application's own tools have compiled. */
-export function addShapes(file: string, exports: Readonly<Record<string, unknown>>): void {
-  if (!file.endsWith('ts')) return;
-  const key = Symbol.for(SHAPE_KEY);
-  const bare = Object.values(exports).filter((value) => typeof value === 'function' && !Object.hasOwn(value, key));
-  if (bare.length === 0) return;
-  const { program } = parse(file, readFileSync(file, 'utf8'));
-  const types = localTypes(program);
-  for (const node of [...descendants(program, ({ type }) => type.startsWith('Export'))].filter(isClassNode)) {
-    const type = bare.find((value) => (value as Class).name === node.id?.name);
-    if (type) Reflect.defineProperty(type, key, { value: resolveTypes(readShape(node, true), types) });
-  }
-}
-
 /** Replaces the module's own aliases and enums with what they stand for. */
-function resolveTypes(shape: ClassShape, types: ReadonlyMap<string, DeclaredType>): ClassShape {
+export function resolveTypes(shape: ClassShape, types: ReadonlyMap<string, DeclaredType>): ClassShape {
   return {
     ...shape,
     fields: shape.fields.map(([name, type]) => [name, type && withLocalTypes(type, types)]),

@@ -1,9 +1,9 @@
 import 'reflect-metadata';
 import Module, { createRequire } from 'node:module';
 import { pathToFileURL, fileURLToPath } from 'node:url';
+import { addShapes } from './add-shapes.js';
 import { importAsApplication, IS_IN_JEST } from './application-loader.js';
 import { aliasedFile, type HookData, initialize, load, resolve, sourceFile } from './hooks.js';
-import { addShapes } from './record-shapes.js';
 import { ownEntryPoint } from './running-copy.js';
 
 /** The types of Node 20 lack it. */

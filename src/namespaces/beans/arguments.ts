@@ -16,6 +16,8 @@ export interface Callee {
   readonly parameters?: readonly Parameter[];
   /** Whether its source is TypeScript, where a parameter too few or too many is a mistake. */
   readonly strict: boolean;
+  /** Whether compiling has erased the types of its parameters. */
+  readonly isErased?: boolean;
   /** It has been reported as missing, so its arguments are read only for their own mistakes. */
   readonly missing?: boolean;
   /** Supplies a parameter that no `<constructor-arg>` does. */
@@ -67,13 +69,13 @@ export function placeArguments(
 }
 
 export async function readArguments(bean: XmlElement, callee: Callee, context: ParserContext): Promise<Value[]> {
-  const { label, parameters = [], strict, autowire } = callee;
+  const { label, parameters = [], strict, autowire, isErased } = callee;
   const placed = placeArguments(bean, callee, context);
   const allPlaced = placed.size === childrenNamed(bean, 'constructor-arg').length;
   const values: (Value | undefined)[] = [];
   for (const [index, argument] of placed) {
     const parameter = parameters[index] ?? parameters.find(({ rest }) => rest);
-    const target = { label: `argument ${parameter?.name || index} of ${label}`, type: parameter?.type };
+    const target = { label: `argument ${parameter?.name || index} of ${label}`, type: parameter?.type, isErased };
     values[index] = await readHolder(argument, withStatedType(target, argument, 'type'), context);
   }
   for (const [index, parameter] of parameters.entries()) {

@@ -33,7 +33,7 @@ export async function createFromClass(
     const owner = found.value;
     const signature = isClass(owner) ? membersOf(owner).methods.get(`static ${method.value}`) : undefined;
     const label = isClass(owner) ? owner.name : name.value;
-    callee = calleeOf(`${label}.${method.value}()`, owner, signature);
+    callee = calleeOf(`${label}.${method.value}()`, owner, signature, context);
     if (typeof Reflect.get(Object(owner) as object, method.value) === 'function') {
       definition.create = (inputs) => callMethod(owner, method.value, inputs);
       definition.type = await returnedClass(signature, found, context);
@@ -45,7 +45,7 @@ export async function createFromClass(
   } else if (isClass(found?.value)) {
     const type = found.value;
     callee = {
-      ...calleeOf(`${type.name}'s constructor`, type, { parameters: constructorParameters(type) }),
+      ...calleeOf(`${type.name}'s constructor`, type, { parameters: constructorParameters(type) }, context),
       autowire: (index) =>
         autowireMode(bean) === 'constructor'
           ? autowiredParameter(definition, type, undefined, index, context)
@@ -71,7 +71,7 @@ export async function createFromBean(
   if (!method) context.diagnostics.error(factory.location, 'factory-bean needs a factory-method beside it');
   else if (owner && !isCallable(owner, method.value)) context.noSuchMethod(method.location, owner, method.value);
   const callee = {
-    ...calleeOf(`${owner?.name ?? factory.value}.${method?.value}()`, owner, signature),
+    ...calleeOf(`${owner?.name ?? factory.value}.${method?.value}()`, owner, signature, context),
     missing: state === 'broken',
   };
   definition.inputs = [reference(factory.value, factory.location), ...(await readArguments(bean, callee, context))];
@@ -79,8 +79,9 @@ export async function createFromBean(
   definition.type = await returnedClass(signature, { value: owner, module: {} }, context);
 }
 
-function calleeOf(label: string, owner: unknown, signature: Signature | undefined): Callee {
-  return { label, parameters: signature?.parameters, strict: isClass(owner) && membersOf(owner).complete };
+function calleeOf(label: string, owner: unknown, signature: Signature | undefined, { classes }: ParserContext): Callee {
+  const strict = isClass(owner) && membersOf(owner).complete;
+  return { label, parameters: signature?.parameters, strict, isErased: classes.isErased(owner) };
 }
 
 /** The class that a factory says it returns, if the unit has one of that name. */

@@ -29,16 +29,21 @@ export async function readProperties(
       context.diagnostics.error(location, `"${name}" cannot be set as a property`);
     } else if (type && !name.includes('.')) checkProperty(type, attribute, context);
 
-    const target = type
-      ? { label: `${type.name}.${name}`, type: propertyType(type, name) }
-      : { label: `property ${name}` };
+    const declared = type && propertyType(type, name);
+    // Plain text without a type is judged later, when the bean shows its initial value.
+    const isJudgedNow = declared !== undefined || contentOf(property).some((child) => child.name !== 'value');
+    const target = {
+      label: type ? `${type.name}.${name}` : `property ${name}`,
+      type: declared,
+      isErased: isJudgedNow && context.classes.isErased(type),
+    };
     const value = await readHolder(property, target, context);
     if (!value) continue;
     const convertsLate = isUntypedText(property, value, target, context);
     definition.injections.push({
       value,
       property: name,
-      apply: (instance, given) => setPath(instance, attribute, given, convertsLate),
+      apply: (instance, given) => setPath(instance, attribute, given, convertsLate, context),
     });
   }
 }
@@ -67,6 +72,7 @@ function setPath(
   { value: path, location }: XmlAttribute,
   value: unknown,
   convertsLate: boolean,
+  context: ParserContext,
 ): unknown {
   const outer = path.split('.');
   const name = outer.pop() ?? path;
@@ -74,5 +80,9 @@ function setPath(
   for (const member of outer) owner = (owner as Record<string, unknown> | undefined)?.[member];
   if (!(owner instanceof Object))
     throw errorAt(location, `property "${path}" cannot be set: what holds it is not an object`);
-  return setProperty(owner, name, convertsLate ? convertFor(owner, name, value as string, location) : value);
+  return setProperty(
+    owner,
+    name,
+    convertsLate ? convertFor(owner, name, { value: value as string, location }, context) : value,
+  );
 }

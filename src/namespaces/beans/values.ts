@@ -73,7 +73,7 @@ export async function readHolder(
 
 export async function readCollection(element: XmlElement, target: Target, context: ParserContext): Promise<Read> {
   if (!accepts(element, target, ['Map', 'Record'], context)) return undefined;
-  const declared = { label: `an item of ${target.label}`, type: target.type?.element };
+  const declared = { label: `an item of ${target.label}`, type: target.type?.element, isErased: target.isErased };
   const parts: Value[] = [];
   for (const child of contentOf(element)) {
     const part = await readValue(child, withStatedType(declared, element, 'value-type'), context);
@@ -86,15 +86,17 @@ export async function readCollection(element: XmlElement, target: Target, contex
 /** Reads `<entry>` or `<prop>` children. A `<map>` is a Map and the rest a plain object, unless the target says. */
 export async function readMap(element: XmlElement, target: Target, context: ParserContext): Promise<Read> {
   if (!accepts(element, target, ['Array', 'Set'], context)) return undefined;
-  const key = withStatedType({ label: `a key of ${target.label}`, type: target.type?.key }, element, 'key-type');
+  const isMap = isDeclared(target) ? target.type?.name === 'Map' : element.name === 'map';
+  const { isErased } = target;
+  const declaredKey = { label: `a key of ${target.label}`, type: target.type?.key, isErased: isErased && isMap };
+  const key = withStatedType(declaredKey, element, 'key-type');
   const parts: Value[] = [];
   for (const entry of contentOf(element)) {
     const label = `entry "${attributeValue(entry, 'key') ?? ''}" of ${target.label}`;
-    const item = withStatedType({ label, type: target.type?.element }, element, 'value-type');
+    const item = withStatedType({ label, type: target.type?.element, isErased }, element, 'value-type');
     const pair = await readEntry(entry, key, withStatedType(item, entry, 'value-type'), context);
     if (pair[0] && pair[1]) parts.push(composite([pair[0], pair[1]], entry.location));
   }
-  const isMap = isDeclared(target) ? target.type?.name === 'Map' : element.name === 'map';
   return composite(parts, element.location, (pairs) => {
     const entries = pairs as [string, unknown][];
     return isMap ? new Map(entries) : Object.fromEntries(entries);

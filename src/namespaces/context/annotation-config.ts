@@ -69,19 +69,19 @@ function injectText(
   if (isStated(definition, member)) return;
   const name = String(member);
   const { fields, methods } = membersOf(type);
-  const declared = methods.get(name)?.parameters[0]?.type ?? fields.get(name) ?? compiledType(type, member);
-  const value = resolvedText(text, { label: `${type.name}.${name}`, type: declared }, definition, context);
-  if (declared || isMethod(definition, member)) return injectMember(definition, member, value);
+  const declared = methods.get(name)?.parameters[0]?.type ?? fields.get(name) ?? undefined;
+  const convertsLate = !declared && !isMethod(definition, member);
+  const target = {
+    label: `${type.name}.${name}`,
+    type: declared,
+    isErased: !convertsLate && context.classes.isErased(type),
+  };
+  const value = resolvedText(text, target, definition, context);
+  if (!convertsLate) return injectMember(definition, member, value);
+  const { location } = definition;
   definition.injections.unshift({
     value,
-    apply: (bean, given) => Reflect.set(bean, member, convertFor(bean, name, given as string, definition.location)),
+    apply: (bean, given) =>
+      Reflect.set(bean, member, convertFor(bean, name, { value: given as string, location }, context)),
   });
-}
-
-/** A class that was compiled beforehand has lost its types, but for decorator metadata. */
-function compiledType(type: Class, member: string | symbol): { name: string } | undefined {
-  const name = (Reflect.getMetadata('design:type', type.prototype as object, member) as Class | undefined)?.name;
-  return name === undefined
-    ? undefined
-    : { name: name.replace(/^(Number|Boolean|BigInt)$/, (word) => word.toLowerCase()) };
 }

@@ -48,7 +48,9 @@ export function autowiredParameter(
   const { name = '', type: declared, optional } = membersOf(type).methods.get(callee)?.parameters[index] ?? {};
   const mark = parameterMark(type, method, index);
   const label = `parameter ${name || index} of ${method === undefined ? `${type.name}'s constructor` : `${type.name}.${callee}()`}`;
-  if (mark && 'text' in mark) return resolvedText(mark.text, { label, type: declared }, owner, context);
+  if (mark && 'text' in mark) {
+    return resolvedText(mark.text, { label, type: declared, isErased: context.classes.isErased(type) }, owner, context);
+  }
   if (!mark && method === undefined) {
     const dependency = constructorDependencies(type)[index];
     if (dependency?.kind === KINDS.unmanaged) return undefined;

@@ -9,7 +9,7 @@ export const application = (alias = '.') => ({
     <os-core:embedded-space id="space" space-name="tweets"/>
     <os-core:giga-space id="gigaSpace" space="space"/>
     <os-archive:sqlite-archive-handler id="handler" file="tweets.db"/>
-    <bean id="limits" class="Limits"><property name="most" value="5"/><property name="least" value="1"/></bean>`),
+    <bean id="limits" class="Limits"><property name="most" value="5"/><property name="tags" value="a+"/></bean>`),
   'src/tweet.ts': `
     import { SpaceClass, SpaceId } from 'spaceunit';
     @SpaceClass()
@@ -18,7 +18,7 @@ export const application = (alias = '.') => ({
       done = false;
       sent = new Date(0);
     }`,
-  'src/limits.ts': 'export class Limits { most = 0; least!: number; }',
+  'src/limits.ts': 'export class Limits { most = 0; tags!: RegExp; }',
   'src/archiver.ts': `
     import { Archive, Autowired, EventTemplate, SQLQuery } from 'spaceunit';
     import { Limits } from '${alias}/limits.js';
@@ -45,7 +45,7 @@ export const application = (alias = '.') => ({
       assert.equal(unit.getBean(Archiver).limits, unit.getBean(Limits));
       assert.equal(unit.getBean(Limits).most, 5);
       // Only the source has this type.
-      if (!process.env.GIVEN) assert.equal(unit.getBean(Limits).least, 1);
+      if (!process.env.GIVEN) assert.equal(unit.getBean(Limits).tags.source, 'a+');
     }
 
     export async function findAfterRestart() {
