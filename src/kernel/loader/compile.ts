@@ -5,6 +5,8 @@ import { parse, descendants } from '../classes/shape.js';
 import { recordShapes } from './record-shapes.js';
 import { withSafeMetadata } from './safe-metadata.js';
 
+const TARGET = 'es2022';
+
 /** Turns a source file into a module that Node runs. CommonJS gives `undefined`. */
 export function compile(file: string, text: string): string | undefined {
   if (file.endsWith('.d.ts')) return '';
@@ -17,16 +19,28 @@ export function compile(file: string, text: string): string | undefined {
   for (const node of decorated) refuseUnreachable(node, module, file, text);
 
   const source = isTypeScript && errors.length === 0 ? recordShapes(program, text) + typeStubs(module) : text;
-  const { code, map, helpersUsed } = transform(file, source, isTypeScript);
-  const safe = 'decorateMetadata' in helpersUsed ? withSafeMetadata(code, transform(file, source, false).code) : code;
-  const linked = safe.replace(/^(import \S+ from ")(?=@oxc-project\/runtime\/)/gm, '$1spaceunit-helper:');
+  // oxc loses the decorators of a module while it lowers a top-level `using`, so that is left for a second pass.
+  const takesTwoPasses = decorated.length > 0 && program.body.some(isUsing);
+  const target = takesTwoPasses ? 'esnext' : TARGET;
+  const { code, map, helpersUsed } = transform(file, source, target, isTypeScript);
+  const safe = 'decorateMetadata' in helpersUsed ? withSafeMetadata(code, transform(file, source, target).code) : code;
+  // Neither pass has a map from the result to the source.
+  if (takesTwoPasses) return linkHelpers(transform(`${file}.mjs`, safe, TARGET).code);
   const sourceMap = Buffer.from(JSON.stringify(map)).toString('base64');
-  return `${linked}\n//# sourceMappingURL=data:application/json;base64,${sourceMap}`;
+  return `${linkHelpers(safe)}\n//# sourceMappingURL=data:application/json;base64,${sourceMap}`;
 }
 
-function transform(file: string, source: string, emitDecoratorMetadata: boolean): TransformResult {
+function isUsing(node: Node): boolean {
+  return node.type === 'VariableDeclaration' && node.kind.endsWith('using');
+}
+
+function linkHelpers(code: string): string {
+  return code.replace(/^(import \S+ from ")(?=@oxc-project\/runtime\/)/gm, '$1spaceunit-helper:');
+}
+
+function transform(file: string, source: string, target: string, emitDecoratorMetadata = false): TransformResult {
   const result = transformSync(file, source, {
-    target: 'es2022',
+    target,
     sourcemap: true,
     decorator: { legacy: true, emitDecoratorMetadata },
     assumptions: { setPublicClassFields: true },
