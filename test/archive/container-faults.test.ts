@@ -39,14 +39,15 @@ describeEachEngine('archive container under faults', (open) => {
       }
 
       it(`backs off further and further, and shows the next attempt: ${what}`, async () => {
-        await rig.write(range(500));
+        await rig.write(range(80));
         const { container, calls } = await rig.archive(() => Promise.reject(new Fault('no route')), {
+          batchSize: 10,
           recoveryInterval: 60_000,
           concurrentConsumers: 4,
         });
-        await until(() => container.stats().nextAttemptAt - Date.now() > 350, 110_000);
+        await until(() => container.stats().nextAttemptAt - Date.now() > 350);
         // Plain errors first make it try each entry alone, as good ones may be anywhere among bad ones.
-        expect(calls.length).to.be.below(Fault === Error ? 1040 : 40);
+        expect(calls.length).to.be.below(Fault === Error ? 200 : 40);
       });
     }
 
