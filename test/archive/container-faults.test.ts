@@ -51,6 +51,22 @@ describeEachEngine('archive container under faults', (open) => {
       });
     }
 
+    it('goes back to full batches after several have timed out', async () => {
+      await rig.write(range(200));
+      const allUnderWay = gate();
+      let count = 0;
+      const slowAtFirst = async () => {
+        if (++count > 4) return;
+        if (count === 4) allUnderWay.open();
+        await allUnderWay.opened;
+        throw new DOMException('Slow', 'TimeoutError');
+      };
+      const { container, stored, calls } = await rig.archive(slowAtFirst, { batchSize: 50, concurrentConsumers: 4 });
+      await container.idle();
+      expect(sorted(stored)).to.eql(range(200));
+      expect(calls.length).to.be.below(30);
+    });
+
     it('keeps the write order of a single consumer', async () => {
       await rig.write(range(30));
       let calls = 0;

@@ -6,7 +6,7 @@ import { describeEachEngine } from '../support/spaces.js';
 import { idOf, job, range, sorted, until } from './rig.ts';
 
 describe('The failure policy', () => {
-  const LIMITS = { maxAttempts: 3, recoveryInterval: 5000 };
+  const LIMITS = { batchSize: 50, maxAttempts: 3, recoveryInterval: 5000 };
   const NEW = {
     size: 1,
     failingSince: undefined,
@@ -95,11 +95,17 @@ describe('The failure policy', () => {
       { kind: 'retry', at: 10_000 },
       { downSince: 10_000, resumeAt: 10_000, newFirstUntil: 10_100 },
     ],
-    'the entries of a batch that timed out take turns with new ones': [
+    'the entries of one batch that timed out go on alone': [
       {},
-      { outcome: 'success', failingSince: 2000, lastOutcome: 'timeout' },
+      { outcome: 'success', failingSince: 2000, lastOutcome: 'timeout', suspects: 49 },
       { kind: 'commit', acquit: false },
-      { newFirstUntil: Infinity },
+      { mayPark: 10 },
+    ],
+    'those of several go together again': [
+      {},
+      { outcome: 'success', failingSince: 2000, lastOutcome: 'timeout', suspects: 99 },
+      { kind: 'regroup' },
+      { mayPark: 10 },
     ],
     'each entry that goes through lets ten suspects be parked': [
       { mayPark: 5 },

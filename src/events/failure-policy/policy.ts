@@ -4,6 +4,7 @@
 export type Outcome = 'success' | 'outage' | 'setup' | 'rejected' | 'timeout' | 'unknown';
 
 export interface Limits {
+  readonly batchSize: number;
   readonly maxAttempts: number;
   readonly recoveryInterval: number;
 }
@@ -59,6 +60,8 @@ export interface Call {
 export type Action =
   /** They are done. With `acquit`, the target was at fault, so all suspects start afresh. */
   | { readonly kind: 'commit'; readonly acquit: boolean }
+  /** They are done, and the suspects of a first timeout go in full batches once more. */
+  | { readonly kind: 'regroup' }
   /** They go back as they were. */
   | { readonly kind: 'return' }
   /** They are tried again in parts of this size. */
@@ -84,12 +87,11 @@ export function decide(health: Health, call: Call, limits: Limits): { health: He
   if (outcome === 'success') {
     // A call that was already under way may have been answered just before the target went down.
     const isStale = startedAt < (health.downSince ?? -Infinity);
-    const action = { kind: 'commit', acquit: attempts > 0 } as const;
+    // Several batches that time out are seldom the fault of entries, and would take thousands of single calls.
+    const regroups = call.lastOutcome === 'timeout' && attempts === 0 && call.suspects >= limits.batchSize;
+    const action: Action = regroups ? { kind: 'regroup' } : { kind: 'commit', acquit: attempts > 0 };
     const mayPark = Math.min(call.suspects, health.mayPark + PARKINGS_PER_SUCCESS * size);
-    // A batch that timed out leaves hundreds to be tried alone, so they take turns with new batches.
-    const yields = call.lastOutcome === 'timeout' && attempts === 0 && newFirstUntil <= endedAt;
-    const next = { ...HEALTHY, mayPark, newFirstUntil: yields ? Infinity : newFirstUntil };
-    return { health: isStale ? health : next, action };
+    return { health: isStale ? health : { ...HEALTHY, mayPark, newFirstUntil }, action };
   }
 
   if (outcome === 'outage' || outcome === 'setup') {

@@ -17,6 +17,8 @@ export interface Retry {
   readonly attempts: number;
   /** How its last call ended. No success of another entry disproves a rejection. */
   readonly lastOutcome: Outcome;
+  /** Whether its entries have had their second try in a full batch. */
+  readonly isRegrouped: boolean;
   /** Set once the entry is to be parked rather than tried again. */
   readonly verdict?: { readonly error: unknown };
 }
@@ -90,6 +92,17 @@ export class Suspects {
     const first = this.#delayed.minKey();
     if (first) this.#delayed.delete(first);
     return first?.retry;
+  }
+
+  /** Joins the single entries that first timeouts have left into batches again. */
+  regroup(batchSize: number): void {
+    const joins = ({ lastOutcome, attempts, isRegrouped }: Retry): boolean =>
+      lastOutcome === 'timeout' && attempts === 0 && !isRegrouped;
+    const singles = this.#ready.filter(joins).reverse();
+    if (!singles[0]) return;
+    this.#ready = this.#ready.filter((retry) => !joins(retry));
+    const suspects = singles.flatMap((retry) => retry.suspects);
+    this.schedule({ ...singles[0], suspects, isRegrouped: true }, { kind: 'split', size: batchSize });
   }
 
   /** Lets the queued suspects go in full batches again: those of unknown errors, or all. */

@@ -115,6 +115,7 @@ export class Dispatcher {
       this.#log.succeeded((this.health.outage ?? this.health.downSince) !== undefined);
       const next = this.#decide('success', handled.length, retry, startedAt);
       if (next.kind === 'commit' && next.acquit) this.suspects.acquit();
+      if (next.kind === 'regroup') this.suspects.regroup(this.settings.batchSize);
     }
     for (const suspect of suspects.reverse()) this.#schedule([suspect], retry, 'rejected', undefined, action!);
   }
@@ -256,10 +257,17 @@ export class Dispatcher {
     error: unknown,
     action: Action,
   ): void {
-    const { failingSince = performance.now(), attempts = 0 } = earlier ?? {};
+    const { failingSince = performance.now(), attempts = 0, isRegrouped = false } = earlier ?? {};
     const verdict = action.kind === 'park' ? { error } : undefined;
     this.suspects.schedule(
-      { suspects, failingSince, attempts: action.kind === 'split' ? 0 : attempts + 1, lastOutcome: outcome, verdict },
+      {
+        suspects,
+        failingSince,
+        attempts: action.kind === 'split' ? 0 : attempts + 1,
+        lastOutcome: outcome,
+        isRegrouped,
+        verdict,
+      },
       action,
     );
   }
