@@ -38,9 +38,9 @@ export const CASSANDRA_OPTIONS = {
   writeConsistency: option.choiceInAnyCase(...(Object.keys(CONSISTENCIES) as CassandraConsistency[])).default('QUORUM'),
   /** Keys each table by a bucket of this property's time, and orders a bucket's rows by that time. */
   timeProperty: option.text(),
-  /** How much time a bucket holds, in UTC. By default it is a day. */
+  /** How much time a bucket holds, in UTC. By default it is a day. It has no effect without a time property. */
   timeBucket: option.choiceInAnyCase(...TIME_BUCKETS),
-  /** The column of the bucket. By default it is named after the property and the bucket, as in `at_day`. */
+  /** The column of the bucket. By default it is named after the property and the bucket, as in `at_day`. It has no effect without a time property. */
   bucketColumn: option.text(),
   /** The user to sign in as. */
   username: option.text({ mayBeEmpty: true }),
