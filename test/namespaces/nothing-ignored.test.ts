@@ -19,7 +19,7 @@ const BEANS = `${CORE}${HANDLER}<bean id="any" class="Anything"/><bean id="clien
   <os-core:sql-data-source id="db" url="sqlite:sample.db"/>
   <bean id="receiver" class="org.openspaces.events.polling.receive.MultiTakeReceiveOperationHandler"/>`;
 
-const FILES = classes(`export class Anything { getDynamicTemplate() {} sample() {} onEvent() {} }
+const FILES = classes(`export class Anything { getDynamicTemplate() {} sample() {} onEvent() {} batches() {} }
   export class Client { db() {} }
   export class sample {}`);
 
@@ -39,7 +39,11 @@ const VALUES = {
   'space-sync-endpoint': 'db',
   'sql-data-source url': 'sqlite:other.db',
   'mongo-data-source url': 'mongodb://127.0.0.1/sample',
+  'parquet-archive-handler url': 's3://bucket/sample',
   url: '/./sample',
+  endpoint: 'http://127.0.0.1:9000',
+  source: 'any',
+  'session-timeout': '7000',
   uri: 'mongodb://127.0.0.1/sample',
   where: 'a = 1',
   replication: '1',
@@ -56,6 +60,7 @@ const PERSISTENCY = ['space-data-source', 'space-sync-endpoint'].map((name) => (
   names: [name],
   attribute: `${name}="db"`,
 }));
+const own = (...names) => names.map((name) => ({ names: [name], attribute: `${name}="own"` }));
 const NEEDS = {
   space: PERSISTENCY,
   'mongo-data-source': [
@@ -75,10 +80,11 @@ const NEEDS = {
     { names: ['uri', 'config-ref'], attribute: 'uri="mongodb://127.0.0.1"' },
     { names: ['db'], attribute: 'db="own"' },
   ],
-  'cassandra-archive-handler': [
-    { names: ['username'], attribute: 'username="own"' },
-    { names: ['password'], attribute: 'password="own"' },
-    { names: ['time-property'], attribute: 'time-property="own"' },
+  'cassandra-archive-handler': own('username', 'password', 'time-property'),
+  'parquet-archive-handler': own('access-key-id', 'secret-access-key'),
+  'kafka-source': [
+    { names: ['sasl-mechanism'], attribute: 'sasl-mechanism="SCRAM-SHA-512"' },
+    ...own('username', 'password', 'tls-cert-file', 'tls-key-file'),
   ],
 };
 
