@@ -239,7 +239,7 @@ for (const [kind, { quote = (name) => `"${name}"`, prepare, looseKeys, refusals 
         await db.create('person', { id: 'integer', tags: 'json', mask: 'bit(12)' }, [{ id: 0 }]);
         const { send } = await persist();
         await send(change('write', { id: 0, tags: '12', mask: 261 }));
-        await expectRejection(send(change('remove', { id: 'none' })), EntryRejectedError, /column of integers/);
+        await expectRejection(send(change('remove', { id: 'none' })), EntryRejectedError, /column of numbers/);
         expect(await (await persist()).all()).to.eql([{ id: 0, tags: '12', mask: Buffer.of(1, 5) }]);
       });
     }

@@ -240,7 +240,7 @@ describe('persistency in a unit', function () {
         await dataSource.synchronize([], {}).catch(say);
         await new SqlArchiveOperationHandler({ dataSource }).archive([new SpaceDocument('A', { id: 1 })]).catch(say);`;
       const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script]);
-      expect(stdout.match(/Run: .*/g)).to.eql(Array(2).fill(`Run: npm install ${driver}`));
+      expect(stdout.match(/npm install .*/g)).to.eql(Array(2).fill(`npm install ${driver}`));
     });
   }
 });
