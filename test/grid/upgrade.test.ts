@@ -35,6 +35,8 @@ describe('A rolling upgrade from the last release', function () {
       const database = new DatabaseSync(join(root, file), { returnArrays: true, timeout: 60_000 });
       return rig.own(database, () => database.close());
     });
+    // With a rollback journal, two processes of the last release can lock each other out for good.
+    people.exec('PRAGMA journal_mode = WAL');
     people.exec('CREATE TABLE Person (id INTEGER PRIMARY KEY, round INTEGER)');
     const column = (database, sql) => database.prepare(sql).all().flat();
 

@@ -1,4 +1,4 @@
-import { type DateRollover, SQLQuery } from 'spaceunit';
+import { type DateRollover, type Decimal, SQLQuery } from 'spaceunit';
 import { gigaSpace, Trade, Tweet, typeOf } from './model.js';
 
 declare const rollover: DateRollover;
@@ -45,7 +45,7 @@ typeOf(await gigaSpace.aggregate(Trade, { n: { count: '*' } }, { groupBy: [] }))
 typeOf(await gigaSpace.aggregate(Trade, { n: { count: '*' } }, { isolation: 'dirty-read' })).is<{ n: number }>();
 
 typeOf(await gigaSpace.aggregate('Tweet', { total: { sum: 'a' }, top: { max: 'b.c' } }, { groupBy: ['d'] })).is<
-  { total: number | bigint | null; top: unknown; d: unknown }[]
+  { total: number | bigint | Decimal | null; top: unknown; d: unknown }[]
 >();
 
 // @ts-expect-error
