@@ -116,5 +116,5 @@ function locationOf(handler: ArchiveOperationHandler): string | undefined {
 }
 
 function scopeOf({ type, query }: Selection): Scope {
-  return { lineage: type.lineage, condition: query.condition };
+  return { lineage: type.matchedBy, condition: query.condition };
 }

@@ -34,8 +34,8 @@ const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(?=:)/;
 export function refuseClashes(space: Space, { mappings, location: endpoint }: DatabaseDataSource): void {
   space.archiveGuard = (container, archived, archive, tableOf) => {
     for (const { typeName, table } of mappings) {
-      const { persist, lineage } = space.types.of(typeName);
-      if (!persist || !lineage.includes(archived.name)) continue;
+      const type = space.types.of(typeName);
+      if (!type.persist || !type.isA(archived)) continue;
       const clash = clashOf({
         space: space.name,
         container,

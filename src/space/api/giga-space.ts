@@ -63,7 +63,7 @@ export const GIGA_SPACE_OPTIONS = {
 
 export interface GigaSpaceOptions extends OptionsOf<typeof GIGA_SPACE_OPTIONS & typeof CALL_DEFAULT_OPTIONS> {}
 
-type AnyTemplate = Template<object>;
+type AnyTemplate = Template<object> | null;
 type ByIdOptions<Options> = Omit<Options, 'fifo' | 'fifoGrouping'>;
 /** A compound id may also be an object with its properties. */
 type IdLike = IdSource | readonly IdSource[] | Readonly<Record<string, IdSource>>;

@@ -12,7 +12,10 @@ import type { SpaceType } from '../entries/types/space-type.js';
 import type { TypeRegistry } from '../entries/types/type-registry.js';
 import type { Selection, StoredEntry } from '../stores/store.js';
 
-/** Says which entries a call means: all of a type, those that meet a query, or those that equal an example. */
+/**
+ * Says which entries a call means: all of a type, those that meet a query, or those that equal an example.
+ * `Object`, `{}` and null mean the entries of all types.
+ */
 export type Template<T extends object = SpaceDocument> = string | Class<T> | SQLQuery<T> | T;
 
 export interface BoundTemplate extends Selection {
@@ -29,7 +32,7 @@ interface OrderRequest {
 }
 
 export function formOf(type: Class | string): Form {
-  return typeof type === 'function' ? type : 'as-written';
+  return typeof type === 'function' && type !== Object ? type : 'as-written';
 }
 
 export function bind(template: unknown, types: TypeRegistry, request: OrderRequest = {}): BoundTemplate {
@@ -67,6 +70,7 @@ function parse(template: unknown, types: TypeRegistry): { type: SpaceType; query
     const type = types.of(query.type);
     return { type, query: bindQuery(query, idPropertiesOf(type)), form: formOf(query.type) };
   }
+  if (meansEveryEntry(template)) return parse(Object, types);
   if (typeof template === 'string' || typeof template === 'function') {
     const type = template as Class | string;
     return { type: types.of(type), query: bindTemplate({}), form: formOf(type) };
@@ -80,6 +84,12 @@ function parse(template: unknown, types: TypeRegistry): { type: SpaceType; query
     query: bindTemplate(example, idPropertiesOf(type)),
     form: template instanceof SpaceDocument ? 'document' : formOf(named),
   };
+}
+
+/** Java's `null` and `new Object()`. `undefined` is more likely a mistake, which `clear` would make costly. */
+function meansEveryEntry(template: unknown): boolean {
+  if (typeof template !== 'object') return false;
+  return template === null || (template.constructor === Object && Reflect.ownKeys(template).length === 0);
 }
 
 /** The properties that can hold a whole id. */

@@ -15,7 +15,7 @@ import { checkedIdIn, declaredIdOf } from './identity.js';
 import { SpaceDocument } from './space-document.js';
 import { nextStamp } from './stamp.js';
 import { typeOptionsOf } from './types/decorators.js';
-import type { SpaceType } from './types/space-type.js';
+import { ROOT_TYPE, type SpaceType } from './types/space-type.js';
 
 /** What a stored entry costs beside its properties: its record, its place among the ids, and a few indexes. */
 const BYTES_PER_ENTRY = 256;
@@ -28,6 +28,7 @@ const origins = new WeakMap<object, readonly [id: EntryId, routingValue: unknown
 
 /** The space's own copy of an entry. */
 export function draftOf(entry: object, type: SpaceType, newId: () => string = randomUUID): Draft {
+  if (type.name === ROOT_TYPE) throw new InvalidEntryError('A SpaceDocument needs a type name to be written');
   const isInstance = !(entry instanceof SpaceDocument);
   const source = propertiesOf(entry);
   if (typeof source !== 'object' || source === null || Array.isArray(source)) {

@@ -11,7 +11,7 @@ export class Pauses {
     return () => void this.all.delete(pause);
   }
 
-  reasonFor({ lineage }: SpaceType): string | undefined {
-    return this.all.size === 0 ? undefined : [...this.all].find(({ type }) => lineage.includes(type.name))?.reason;
+  reasonFor(written: SpaceType): string | undefined {
+    return this.all.size === 0 ? undefined : [...this.all].find(({ type }) => written.isA(type))?.reason;
   }
 }

@@ -291,7 +291,7 @@ export function partitionsOf(store: SpaceStore): readonly SpaceStore[] {
 }
 
 export function selects({ type, test }: Selection, entry: StoredEntry): boolean {
-  return (entry.type === type || entry.type.lineage.includes(type.name)) && test(entry.properties);
+  return (entry.type === type || entry.type.isA(type)) && test(entry.properties);
 }
 
 /** Comes before found entries are taken or locked. A container is given such an entry, and parks it. */

@@ -49,7 +49,7 @@ export class Misses {
 
   /** Whether a write of this entry has to tell what it replaces. */
   concerns({ type, id }: Pick<StoredEntry, 'type' | 'id'>): boolean {
-    return this.#missedId(type, id) || this.#selections.some((selection) => type.lineage.includes(selection.type.name));
+    return this.#missedId(type, id) || this.#selections.some((selection) => type.isA(selection.type));
   }
 
   /** Whether it has looked for this id in vain, and not seen or written it since. */
@@ -78,8 +78,8 @@ export class Misses {
     return this.#missedId(entry.type, entry.id) || this.#selections.some((selection) => selects(selection, entry));
   }
 
-  #missedId({ lineage }: SpaceType, id: EntryId): boolean {
-    return [...this.#ids].some(([{ name }, keys]) => lineage.includes(name) && keys.has(keyOfId(id)));
+  #missedId(type: SpaceType, id: EntryId): boolean {
+    return [...this.#ids].some(([named, keys]) => type.isA(named) && keys.has(keyOfId(id)));
   }
 
   /** Notes an entry that the transaction has seen after all. */

@@ -37,7 +37,7 @@ async function ofOtherTypes(space: EmbeddedSpace, holdings: Holdings): Promise<S
   const present = ledger.filter((line) => remainderOf(line) > 0 && !holdings.declaredTypes.includes(line.typeName));
   if (present.length === 0) return [];
   await learnTypes(space.storeFor(false));
-  const lineageOf = ({ typeName }: LedgerLine): readonly string[] => space.types.of(typeName).lineage;
+  const lineageOf = ({ typeName }: LedgerLine): readonly string[] => space.types.of(typeName).matchedBy;
   const selected = await selectedTypesOf(space, holdings);
   const unwritten = selected.filter((name) => !ledger.some((line) => lineageOf(line).includes(name)));
 

@@ -22,6 +22,14 @@ import {
 
 const LARGE_COLLECTION = 10_000;
 
+/** The type of a template that matches every entry. It has the name that GigaSpaces reserves, and no entries of its own. */
+export const ROOT_TYPE = 'java.lang.Object';
+
+/** Whether a type is one in which spaceunit keeps records of its own. */
+export function isInternalType(name: string): boolean {
+  return name.startsWith('spaceunit:');
+}
+
 interface IndexDeclaration {
   readonly paths: readonly Path[];
   readonly unique: boolean;
@@ -47,7 +55,7 @@ export class SpaceType {
   history: ShapeHistory | undefined;
   /** In a data directory: the shapes that its class has had, the oldest first. */
   shapesOnDisk: readonly string[] | undefined;
-  /** The names of the types whose queries match this one: its ancestors, the oldest first, and its own. */
+  /** The names of its ancestors, the oldest first, and its own. */
   lineage: readonly string[];
   readonly indexes: IndexDeclaration[] = [];
   readonly names: PropertyNames;
@@ -66,6 +74,7 @@ export class SpaceType {
 
   declare(given: SpaceTypeOptions): void {
     const options = readOptions(TYPE_OPTIONS, given, ['propertyTypes']);
+    if (this.name === ROOT_TYPE) throw new OptionError('typeName', `cannot be ${ROOT_TYPE}, which means every type`);
     const indexes = (options.indexes ?? []).map(indexDeclarationOf);
     const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
     if (groupPath && isMultiValued(groupPath)) throw new OptionError('fifoGroupingProperty', 'cannot have [*]');
@@ -92,6 +101,16 @@ export class SpaceType {
   /** The declared id property, unless the id is compound. */
   get idProperty(): string | undefined {
     return this.declaredId?.length === 1 ? this.declaredId[0] : undefined;
+  }
+
+  /** The names of the types whose queries match this one, the widest first. */
+  get matchedBy(): readonly string[] {
+    return isInternalType(this.name) || this.name === ROOT_TYPE ? this.lineage : [ROOT_TYPE, ...this.lineage];
+  }
+
+  /** Whether a query on `type` matches entries of this one. */
+  isA({ name }: SpaceType): boolean {
+    return name === ROOT_TYPE ? !isInternalType(this.name) : this.lineage.includes(name);
   }
 
   /** Warns of traps in an entry that is being written. */

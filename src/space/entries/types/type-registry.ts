@@ -5,13 +5,10 @@ import type { Logger } from '../../../common/logger.js';
 import { TWO_COPIES_ADVICE } from '../../../common/two-copies.js';
 import { nameOfClass } from '../graph/classes.js';
 import { typeOptionsOf } from './decorators.js';
-import { SpaceType } from './space-type.js';
+import { ROOT_TYPE, SpaceType } from './space-type.js';
 import type { SpaceTypeOptions } from './type-options.js';
 
-/** Whether a type is one in which spaceunit keeps records of its own. */
-export function isInternalType(name: string): boolean {
-  return name.startsWith('spaceunit:');
-}
+export { isInternalType } from './space-type.js';
 
 /** The types of one space. A type exists from its first mention. */
 export class TypeRegistry {
@@ -20,11 +17,16 @@ export class TypeRegistry {
 
   readonly #byName = new Map<string, SpaceType>();
   readonly #byClass = new Map<Class, SpaceType>();
+  /** Apart from the others, as it is never listed or stored. */
+  readonly #root: SpaceType;
 
   constructor(
     private readonly logger: Logger,
     private readonly versioned: boolean,
-  ) {}
+  ) {
+    this.#root = new SpaceType(ROOT_TYPE, logger);
+    this.#byClass.set(Object, this.#root);
+  }
 
   all(): Iterable<SpaceType> {
     return this.#byName.values();
@@ -47,6 +49,7 @@ export class TypeRegistry {
   }
 
   #addName(name: string): SpaceType {
+    if (name === ROOT_TYPE) return this.#root;
     if (typeof name !== 'string' || name === '') {
       throw new SpaceUnitError(`A type is a class or a name, not ${inspect(name)}`);
     }

@@ -28,7 +28,7 @@ export class Tables {
   familyOf(type: SpaceType): readonly Table[] {
     let family = this.#families.get(type);
     if (!family) {
-      const members = [...this.types.all()].filter(({ lineage }) => lineage.includes(type.name));
+      const members = [...this.types.all()].filter((member) => member.isA(type));
       this.#families.set(type, (family = members.map((member) => this.of(member))));
     }
     return family;

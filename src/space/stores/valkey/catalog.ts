@@ -106,9 +106,7 @@ export class Catalog {
   }
 
   #wantedFor(type: SpaceType): Wanted[] {
-    const expected = [...this.#expected].flatMap(([named, all]) =>
-      type.lineage.includes(named.name) ? [...all.values()] : [],
-    );
+    const expected = [...this.#expected].flatMap(([named, all]) => (type.isA(named) ? [...all.values()] : []));
     return [
       ...type.indexes.map(({ paths, unique }) => ({ paths, unique: unique && !this.#broken.has(nameOf(type, paths)) })),
       // The planner finds the entry of a compound id through its parts.

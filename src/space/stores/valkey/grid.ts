@@ -221,7 +221,7 @@ export class Grid implements Cluster {
   }
 
   /** A type that is not known here yet may be a subtype. */
-  #filterFor({ name }: SpaceType): TopicFilter {
-    return (topic) => topic[0] === ':' && (this.types.find(topic.slice(1))?.lineage.includes(name) ?? true);
+  #filterFor(type: SpaceType): TopicFilter {
+    return (topic) => topic[0] === ':' && (this.types.find(topic.slice(1))?.isA(type) ?? true);
   }
 }

@@ -16,6 +16,6 @@ export class GridPauses extends Pauses {
 
   /** What `write.lua` is told of a run of entries that may have to wait. */
   termsFor(type: SpaceType): { lineage: string[]; paused: string | undefined } {
-    return { lineage: type.lineage.map(escaped), paused: this.reasonFor(type)?.toWellFormed() };
+    return { lineage: type.matchedBy.map(escaped), paused: this.reasonFor(type)?.toWellFormed() };
   }
 }

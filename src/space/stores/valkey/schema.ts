@@ -19,7 +19,7 @@ export class Schema {
   }
 
   /** The tables of a type and of its subtypes. */
-  familyOf({ name }: SpaceType): Table[] {
-    return [...this.tables.values()].filter(({ type }) => type.lineage.includes(name));
+  familyOf(named: SpaceType): Table[] {
+    return [...this.tables.values()].filter(({ type }) => type.isA(named));
   }
 }

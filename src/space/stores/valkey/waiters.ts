@@ -174,8 +174,8 @@ export class Waiters {
     }
   }
 
-  #familiesOf({ lineage }: SpaceType): Family[] {
-    return lineage.flatMap((name) => this.#families.get(name) ?? []);
+  #familiesOf({ matchedBy }: SpaceType): Family[] {
+    return matchedBy.flatMap((name) => this.#families.get(name) ?? []);
   }
 }
 
