@@ -33,6 +33,8 @@ export interface UnitSettings {
   readonly classes?: readonly Class[];
   /** @internal The units whose spaces on the grid it is told to take over. */
   readonly adoptedUnits: readonly string[];
+  /** @internal Shared by the units that are started together, with all that they offer each other. */
+  readonly group?: { readonly offers: ReadonlySet<string> };
 }
 
 /** A class that says it implements this is given the unit's ClusterInfo before its init methods run. */

@@ -63,9 +63,9 @@ describe('a proxy without a grid', () => {
   ]) {
     it(`is valid, and does not start: ${proxy}`, async () => {
       expect(await problemsOf(proxy + GIGA_SPACE)).to.eql([]);
-      const error = await startFailure(proxy + GIGA_SPACE);
+      const error = await startFailure(proxy.replace('/>', ' lookup-timeout="1"/>') + GIGA_SPACE);
       expect(error).to.be.instanceOf(ConfigurationError);
-      expect(error.message).to.match(/pu\.xml:2:\d+: error: .* the space "far", which this unit does not have.*--grid/);
+      expect(error.message).to.match(/pu\.xml:2:\d+: error: .*No unit in this process has the space "far".*--grid/);
     });
 
     it(`is the unit's own space of that name: ${proxy}`, async () => {

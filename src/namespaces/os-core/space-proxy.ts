@@ -1,7 +1,8 @@
 import { option, pickOptions } from '../../common/declaration.js';
-import { OptionError, required } from '../../common/options.js';
+import { required } from '../../common/options.js';
 import type { Lifecycle } from '../../kernel/definition.js';
 import { constant, reference } from '../../kernel/values.js';
+import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { SPACE_PROXY_OPTIONS, SpaceProxy, type SpaceProxyOptions } from '../../space/api/space-proxy.js';
 import type { Space } from '../../space/api/space.js';
 import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js';
@@ -10,6 +11,7 @@ import { builtIn, ignored, unsupported } from '../built-in.js';
 import { perUnit } from '../namespace.js';
 import type { UnitSettings } from '../settings.js';
 import { beanIn, wiredBean } from '../static-values.js';
+import { scopeOf, theSpace, unitLinks } from '../unit-links.js';
 import { checkEngineProperties } from './engine-properties.js';
 
 /** The spaces that the unit itself has. */
@@ -17,8 +19,19 @@ export const spacesByName = perUnit(() => new Map<string, BuiltInOptions>());
 
 export const LOGIN_INSTEAD = "On a grid, put the login in the grid's URL.";
 
+const groups = new WeakMap<Space, UnitSettings['group']>();
+
+/** Has the other units of this process find a space once it is open. */
+export function shareWhenOpen<Own extends Space>(space: Own, { group }: UnitSettings): Own {
+  groups.set(space, group);
+  return space;
+}
+
 export const SPACE_LIFECYCLE: Lifecycle<Space> = {
-  init: (bean) => bean.open(),
+  async init(bean) {
+    await bean.open();
+    if (bean instanceof EmbeddedSpace) bean.share(groups.get(bean));
+  },
   destroy: (bean) => bean.destroy(),
   idle: (bean) => bean.forwarding.idle(),
   activity: (bean) => bean.forwarding.activity,
@@ -53,13 +66,9 @@ export function checkProxy(options: BuiltInOptions): void {
   options.context.afterDefinitions(() => link(options, name), { early: true });
 }
 
-export function createProxy(options: Omit<SpaceProxyOptions, 'grid'>, { grid }: UnitSettings): SpaceProxy {
-  if (grid !== undefined) return new SpaceProxy(pickOptions(SPACE_PROXY_OPTIONS, { ...options, grid }));
-  throw new OptionError(
-    'name',
-    `names the space "${options.name}", which this unit does not have. ` +
-      'Another process can share it only on a grid: run both with --grid URL.',
-  );
+export function createProxy(options: SpaceProxyOptions, settings: UnitSettings): SpaceProxy {
+  const own = pickOptions(SPACE_PROXY_OPTIONS, { ...options, grid: settings.grid });
+  return new SpaceProxy({ ...own, scope: scopeOf(theSpace(options.name), settings) });
 }
 
 /** The name of the space that a container works on, directly or through a proxy, or else the space's bean. */
@@ -77,6 +86,7 @@ function link(options: BuiltInOptions, name: string): void {
   proxy.type = SpaceProxy;
   const wanted = spacesByName(context).get(name);
   const own = wanted && context.registry.definitions.find((definition) => optionsOf(definition) === wanted);
+  if (!wanted) unitLinks(context).needs.set(theSpace(name), location);
   if (!own) return;
   const ownSpace = reference(own.names[0]!, location);
   if (context.settings.grid !== undefined) {

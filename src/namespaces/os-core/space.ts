@@ -6,6 +6,7 @@ import { SPACE_PROXY_OPTIONS } from '../../space/api/space-proxy.js';
 import { Space } from '../../space/api/space.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn, ignored, unsupported } from '../built-in.js';
+import { theSpace, unitLinks } from '../unit-links.js';
 import { checkEngineProperties } from './engine-properties.js';
 import { noteEmbedded } from './mode-callbacks.js';
 import {
@@ -15,7 +16,7 @@ import {
   preparePersistency,
   readWriteBehind,
 } from './persistency.js';
-import { checkProxy, createProxy, LOGIN_INSTEAD, SPACE_LIFECYCLE, spacesByName } from './space-proxy.js';
+import { checkProxy, createProxy, LOGIN_INSTEAD, shareWhenOpen, SPACE_LIFECYCLE, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { isRemoteUrl, readSpaceUrl } from './space-url.js';
 import { claimForUnit } from './unit-claim.js';
@@ -85,6 +86,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     if (lookup) options.context.ignored(lookup.location, lookup.label);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
     const name = required('name', options.constants().name as string | undefined);
+    unitLinks(options.context).offers.set(theSpace(name), options.location);
     const first = spacesByName(options.context).get(name)?.location;
     if (!first) return void spacesByName(options.context).set(name, options);
     throw new OptionError(
@@ -96,7 +98,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     if (isRemoteUrl(options.url)) return createProxy(options, settings);
     const { dataDir, grid, clusterInfo } = settings;
     const placement = { dataDir, grid, partitions: clusterInfo.numberOfInstances, instance: clusterInfo.instanceId };
-    return noteEmbedded(createSpace({ ...options, ...placement }), settings);
+    return shareWhenOpen(noteEmbedded(createSpace({ ...options, ...placement }), settings), settings);
   },
   lifecycle: SPACE_LIFECYCLE,
 });

@@ -1,4 +1,5 @@
 import { option, type OptionsOf, pickOptions, readOptions, type SettingsOf } from '../../common/declaration.js';
+import { Directory, type Scope } from '../../common/directory.js';
 import { OptionError } from '../../common/options.js';
 import { DiskJournal } from '../stores/disk/disk-journal.js';
 import { MemoryStore } from '../stores/memory/memory-store.js';
@@ -35,6 +36,9 @@ export interface EmbeddedSpaceOptions extends OptionsOf<typeof EMBEDDED_SPACE_OP
   readonly unit?: UnitClaim;
 }
 
+/** The spaces that a proxy without a grid can find. */
+export const localSpaces = new Directory<EmbeddedSpace>('spaces');
+
 type OwnStore = GridStore | (LocalStore & ServedStore);
 
 /** A space that lives in this process, or the partition of one on a grid that this process serves. */
@@ -50,6 +54,7 @@ export class EmbeddedSpace extends Space {
   #loadedAt: number | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
+  #withdraw: (() => void) | undefined;
 
   constructor(options: EmbeddedSpaceOptions) {
     // A subclass knows more options, and checks their names.
@@ -106,6 +111,11 @@ export class EmbeddedSpace extends Space {
     return (this.#closing ??= this.#close());
   }
 
+  /** @internal Lets the proxies of this process find it, until it is destroyed. A grid has its own way. */
+  share(scope?: Scope): void {
+    if (!(this.#home instanceof Grid)) this.#withdraw ??= localSpaces.publish(this.name, this, scope);
+  }
+
   /** @internal */
   storeFor(clustered: boolean): SpaceStore {
     const { ownStore } = this;
@@ -141,6 +151,7 @@ export class EmbeddedSpace extends Space {
   }
 
   async #close(): Promise<void> {
+    this.#withdraw?.();
     await this.#opening?.catch(() => {});
     await this.#home.close();
     if (this.durable || this.#home instanceof Grid) return;

@@ -1,34 +1,44 @@
-import { option, type OptionsOf, readOptions } from '../../common/declaration.js';
+import { option, type OptionsOf, readOptions, type SettingsOf } from '../../common/declaration.js';
+import type { Scope } from '../../common/directory.js';
+import { SpaceUnitError } from '../../common/errors.js';
+import { localSpaces } from './embedded-space.js';
 import { Space, SPACE_OPTIONS } from './space.js';
 import type { SpaceStore } from '../stores/store.js';
 import { Grid } from '../stores/valkey/grid.js';
 
 export const SPACE_PROXY_OPTIONS = {
   ...SPACE_OPTIONS,
-  /** The URL of the Valkey or Redis that the space is on. */
-  grid: option.text().required().suppliedByUnit(),
+  /** The URL of the Valkey or Redis that the space is on. Without one, it is that of a unit in this process. */
+  grid: option.text().suppliedByUnit(),
   /** How many milliseconds a proxy waits for its space to appear. */
   lookupTimeout: option.milliseconds().default(5000),
 };
 
-export interface SpaceProxyOptions extends OptionsOf<typeof SPACE_PROXY_OPTIONS & typeof SPACE_OPTIONS> {}
+export interface SpaceProxyOptions extends OptionsOf<typeof SPACE_PROXY_OPTIONS & typeof SPACE_OPTIONS> {
+  /** @internal The units to look among, if not all those of the process. */
+  readonly scope?: Scope | undefined;
+}
 
-/** Reaches all partitions of a space that other processes serve, and learns its types from the grid. */
+/** Reaches all partitions of a space that others serve, on a grid or in this process, and learns its types from it. */
 export class SpaceProxy extends Space {
-  /** @internal */
-  readonly durable = true;
-
-  readonly #grid: Grid;
-  readonly #lookupTimeout: number;
+  readonly #grid: Grid | undefined;
+  readonly #settings: SettingsOf<typeof SPACE_PROXY_OPTIONS>;
+  readonly #scope: Scope | undefined;
   #store: SpaceStore | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(options: SpaceProxyOptions) {
-    const settings = readOptions(SPACE_PROXY_OPTIONS, options);
+    const settings = readOptions(SPACE_PROXY_OPTIONS, options, ['scope']);
     super(settings, 'primary');
-    this.#grid = new Grid(this.name, settings.grid, this.types, this.logger);
-    this.#lookupTimeout = settings.lookupTimeout;
+    if (settings.grid !== undefined) this.#grid = new Grid(this.name, settings.grid, this.types, this.logger);
+    this.#settings = settings;
+    this.#scope = options.scope;
+  }
+
+  /** @internal */
+  get durable(): boolean {
+    return this.origin === this || this.origin.durable;
   }
 
   get size(): number {
@@ -36,7 +46,7 @@ export class SpaceProxy extends Space {
   }
 
   get partitions(): number {
-    return this.#grid.partitions;
+    return this.#grid?.partitions ?? 1;
   }
 
   open(): Promise<void> {
@@ -44,7 +54,7 @@ export class SpaceProxy extends Space {
   }
 
   destroy(): Promise<void> {
-    return (this.#closing ??= this.#grid.close());
+    return (this.#closing ??= this.#close());
   }
 
   /** @internal */
@@ -55,10 +65,29 @@ export class SpaceProxy extends Space {
 
   async #open(): Promise<void> {
     try {
-      this.#store = await this.#grid.lookUp(this.#lookupTimeout);
+      this.#store = await (this.#grid?.lookUp(this.#settings.lookupTimeout) ?? this.#lookUpInProcess());
     } catch (error) {
       await this.destroy();
       throw error;
     }
+  }
+
+  async #lookUpInProcess(): Promise<SpaceStore> {
+    const { lookupTimeout, types = [] } = this.#settings;
+    const space = await localSpaces.lookUp(this.name, lookupTimeout, this.#scope);
+    if (!space) {
+      throw new SpaceUnitError(
+        `No unit in this process has the space "${this.name}" after ${lookupTimeout} ms (lookup-timeout). ` +
+          'Start its unit together with this one, or run both with --grid URL.',
+      );
+    }
+    this.origin = space;
+    this.types.join(space.types);
+    for (const type of types) this.types.declare(type);
+    return space.storeFor(true);
+  }
+
+  async #close(): Promise<void> {
+    await this.#grid?.close();
   }
 }

@@ -8,7 +8,7 @@ import type { GigaSpace } from '../api/giga-space.js';
 import { InvalidEntryError } from '../errors.js';
 import type { Draft, StoredEntry } from '../stores/store.js';
 import type { EntryMetadata } from './entry-metadata.js';
-import { classNamed, obstacleToCopying } from './graph/classes.js';
+import { classNamed, nameOfClass, obstacleToCopying } from './graph/classes.js';
 import { GraphCopy, instanceWith } from './graph/copy.js';
 import type { Projection } from './graph/projection.js';
 import { checkedIdIn, declaredIdOf } from './identity.js';
@@ -98,6 +98,8 @@ export function metadataOf({ type, id, stamp, properties }: StoredEntry): EntryM
 
 function classOf({ type, isInstance }: StoredEntry, form: Form): Class | undefined {
   if (form === 'document' || (form === 'as-written' && !isInstance)) return undefined;
+  // Another unit in this process may have its own copy of the class.
+  if (form !== 'as-written' && (form === type.class || nameOfClass(form) === type.name)) return form;
   // After a restart, entries come before the space has met their class.
   return type.class ?? classNamed(type.name) ?? (form === 'as-written' ? undefined : form);
 }

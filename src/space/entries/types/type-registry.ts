@@ -15,6 +15,8 @@ export class TypeRegistry {
   /** Rises whenever a type is added or declared, so that others know when to look again. */
   revision = 0;
 
+  /** For a proxy of a space in this process, the registry of that space, which has the types. */
+  #host: TypeRegistry | undefined;
   readonly #byName = new Map<string, SpaceType>();
   readonly #byClass = new Map<Class, SpaceType>();
   /** Apart from the others, as it is never listed or stored. */
@@ -28,20 +30,28 @@ export class TypeRegistry {
     this.#byClass.set(Object, this.#root);
   }
 
+  /** Uses the types of `host` from now on. Its classes stay its own, as each unit may have a copy of one. */
+  join(host: TypeRegistry): void {
+    this.#host = host;
+    this.#byName.clear();
+    this.#byClass.clear();
+  }
+
   all(): Iterable<SpaceType> {
-    return this.#byName.values();
+    return this.#host?.all() ?? this.#byName.values();
   }
 
   find(name: string): SpaceType | undefined {
-    return this.#byName.get(name);
+    return this.#host?.find(name) ?? this.#byName.get(name);
   }
 
   of(type: Class | string): SpaceType {
     if (typeof type === 'function') return this.#byClass.get(type) ?? this.#addClass(type);
-    return this.#byName.get(type) ?? this.#addName(type);
+    return this.#byName.get(type) ?? this.#host?.of(type) ?? this.#addName(type);
   }
 
   declare(options: SpaceTypeOptions): SpaceType {
+    if (this.#host) return this.#host.declare(options);
     const type = this.of(options.typeName);
     type.declare(options);
     this.revision++;
@@ -64,14 +74,15 @@ export class TypeRegistry {
     const options = typeOptionsOf(entryClass);
     const naming = 'a name of its own with @SpaceClass({ name })';
     if (options.typeName === '') throw new SpaceUnitError(`A class has no name. Give it ${naming}.`);
-    if (this.find(options.typeName)?.class) {
+    if ([...this.#byClass.values()].some(({ name }) => name === options.typeName)) {
       throw new SpaceUnitError(
         `Two classes are named ${options.typeName}. ${TWO_COPIES_ADVICE} If not, give one ${naming}.`,
       );
     }
     const type = this.declare(options);
-    type.class = entryClass;
-    type.lineage = lineage(entryClass).map(nameOfClass);
+    const names = lineage(entryClass).map(nameOfClass);
+    // The class of the space's own unit counts, whichever came first.
+    if (!this.#host || !type.class) [type.class, type.lineage] = [entryClass, names];
     this.#byClass.set(entryClass, type);
     return type;
   }
