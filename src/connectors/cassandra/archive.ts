@@ -18,10 +18,10 @@ const MAX_IN_FLIGHT_OF_A_BATCH = 512;
 /** Room is taken for this many requests at a time, as taking it for each shows in the rate. */
 const LANES_IN_A_SLOT = 16;
 
-/** A node lists a column that another handler is adding a moment before it takes writes to it. */
+/** A node lists a table or column that another handler is adding before it takes writes to it. */
 const WHILE_SCHEMA_SETTLES = retry(handleWhen(isStaleSchema), {
-  maxAttempts: 3,
-  backoff: new IterableBackoff([50, 250, 1000]),
+  maxAttempts: 5,
+  backoff: new IterableBackoff([50, 250, 1000, 2000, 4000]),
 });
 
 export class CassandraArchive implements ArchiveStore {
@@ -57,13 +57,16 @@ export class CassandraArchive implements ArchiveStore {
 
   async highestStamp(): Promise<number> {
     const { keyspace } = this.#settings;
-    const read = (session: CassandraSession): Promise<number> => highestStampIn(session, keyspace);
+    const read = (session: CassandraSession): Promise<number> =>
+      WHILE_SCHEMA_SETTLES.execute(() => highestStampIn(session, keyspace));
     return (await this.#grants.attempt('read', () => this.#withSession(read))) ?? 0;
   }
 
   async recordStamp(stamp: number): Promise<void> {
     const { keyspace } = this.#settings;
-    await this.#grants.attempt('write', () => this.#withSession((session) => recordStampIn(session, keyspace, stamp)));
+    const write = (session: CassandraSession): Promise<void> =>
+      WHILE_SCHEMA_SETTLES.execute(() => recordStampIn(session, keyspace, stamp));
+    await this.#grants.attempt('write', () => this.#withSession(write));
   }
 
   explain(error: unknown): Error {

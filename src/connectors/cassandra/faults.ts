@@ -62,10 +62,18 @@ export function rejectionFor(error: unknown): ValueError {
   return new ValueError(`Cassandra says: ${messageOf(causesOf(error)[0]).slice(0, 500)}`);
 }
 
-/** Whether a keyspace, table or column has been dropped or replaced since the schema was read. */
+/** Whether a keyspace, table or column has been dropped or replaced since the schema was read, or is still being made. */
 export function isStaleSchema(error: unknown): boolean {
   // The driver reports a statement that it cannot prepare again as one that is not prepared.
-  return isInvalid(error, ABOUT_THE_SCHEMA) || causesOf(error).some((cause) => hasCode(cause, codes.unprepared));
+  const isUnprepared = (cause: unknown): boolean => hasCode(cause, codes.unprepared);
+  return (
+    isInvalid(error, ABOUT_THE_SCHEMA) || causesOf(error).some((cause) => isUnprepared(cause) || isUnopened(cause))
+  );
+}
+
+/** A node lists a new table before it has opened the table's files, and throws if it is used in between. */
+function isUnopened(error: unknown): boolean {
+  return hasCode(error, codes.serverError) && /Unknown (CF|keyspace)/.test(error.message);
 }
 
 export function isUnauthorized(error: unknown): boolean {

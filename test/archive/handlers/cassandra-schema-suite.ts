@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { EntryRejectedError, SpaceDocument } from 'spaceunit';
 import { expectStatus, killChildren, spaceunit } from '../../cli/launch.ts';
@@ -193,6 +194,21 @@ export function changesSchemas(target: CassandraTarget): void {
         await Promise.all(handlers.map((each) => each.destroy()));
       }
       expect(await stored()).to.have.deep.members([0, 1, 2].flatMap(rowsOf));
+    });
+
+    it('lets handlers write to a table that another is still creating', async () => {
+      const handlers = [0, 1, 2, 3, 4, 5].map((at) => target.handler({ hosts: nodeFor(at), timeProperty: 'at' }));
+      try {
+        await Promise.all(handlers.map((each) => each.highestStamp()));
+        for (const gap of [4, 8, 12, 16]) {
+          const name = uniqueName('Late');
+          const write = (id) => handlers[id].archive([new SpaceDocument(name, { id, at: new Date() })]);
+          await Promise.all(handlers.map((_, id) => sleep(id * gap).then(() => write(id))));
+          expect(await read(name)).to.have.length(handlers.length);
+        }
+      } finally {
+        await Promise.all(handlers.map((each) => each.destroy()));
+      }
     });
 
     it('loses nothing to two units that create the keyspace and the table', async () => {
