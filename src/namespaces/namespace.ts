@@ -35,6 +35,7 @@
 import { getOrAdd } from '../common/collections.js';
 import type { Class } from '../common/decorators.js';
 import type { XmlElement } from '../config/element.js';
+import { insteadOfElement } from '../config/left-out.js';
 import type { BeanDefinition } from '../kernel/definition.js';
 import type { BuiltIn } from './built-in.js';
 import type { ParserContext } from './parser-context.js';
@@ -60,7 +61,7 @@ export interface Namespace {
 }
 
 export function unsupportedElement(element: XmlElement, context: ParserContext): void {
-  context.unsupported(element.location, `<${element.tag}>`);
+  context.unsupported(element.location, `<${element.tag}>`, insteadOfElement(element.name));
 }
 
 export function ignoredElement(reason: string): ElementParser {

@@ -141,7 +141,7 @@ describe('a mistake against the schemas', () => {
       'an unsupported namespace',
       '‸<aop:config xmlns:aop="http://www.springframework.org/schema/aop"><aop:x/></aop:config>',
       '<aop:config> is in the namespace http://www.springframework.org/schema/aop, which is not supported',
-      'Remove it',
+      'Spring AOP stays out',
     ],
     [
       'a misspelt namespace',

@@ -2,13 +2,10 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
 import { GigaSpace, SpaceDocument, validate } from 'spaceunit';
+import { CORPUS } from '../support/corpus.ts';
 import { startFailure, startUnit, stopUnits } from '../support/unit.ts';
-
-/** Public configuration files of other projects. They are kept beside the repository, not in it. */
-const CORPUS = process.env.SPACEUNIT_CORPUS ?? fileURLToPath(new URL('../../../shared/pu-corpus', import.meta.url));
 
 const IMPORTS = "import { Archive, DynamicEventTemplate, EventTemplate, SpaceFifoGroupingProperty } from 'spaceunit';";
 const ITEST = 'org/openspaces/itest';

@@ -1,5 +1,6 @@
 import type { Diagnostics } from '../../common/diagnostic.js';
 import { NAMESPACES, SHORTCUT_NAMESPACES } from '../element.js';
+import { insteadOfNamespace } from '../left-out.js';
 import { type AttributeNode, type ElementNode, qualifiedName, splitTag } from '../xml/node.js';
 import type { ElementDeclaration, Vocabulary } from './declaration.js';
 import { isBundled } from './schemas.js';
@@ -106,7 +107,8 @@ export class NameCheck {
   }
 
   #unsupported({ location, namespace }: ElementNode | AttributeNode, shown: string): false {
-    const suggestion = 'Remove it, or add the namespace with a schema and a parser of your own.';
+    const suggestion =
+      insteadOfNamespace(namespace) ?? 'Remove it, or add the namespace with a schema and a parser of your own.';
     this.diagnostics.error(location, `${shown} is in the namespace ${namespace}, which is not supported`, suggestion);
     return false;
   }

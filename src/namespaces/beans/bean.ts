@@ -8,6 +8,7 @@ import { autowireProperties, isAutowireCandidate, withDefault } from './autowire
 import { expandBean, namesOf, splitNames } from './bean-source.js';
 import { readBuiltInBean } from './built-in-bean.js';
 import { createFromBean, createFromClass, isFactoryBean, productOf } from './creation.js';
+import { refuseIfLeftOut } from './left-out-class.js';
 import { addConventionalMethods, readLifecycleMethods } from './lifecycle-methods.js';
 import { readProperties } from './properties.js';
 
@@ -42,6 +43,7 @@ async function define(bean: XmlElement, context: ParserContext): Promise<BeanDef
   for (const { beanClasses = {} } of context.namespaces) {
     if (Object.hasOwn(beanClasses, className)) return beanClasses[className]?.(bean, context);
   }
+  if (await refuseIfLeftOut(className, bean.location, context)) return brokenDefinition(bean.location);
 
   const definition = beanDefinition({ location: bean.location });
   const configure = async (): Promise<void> => {

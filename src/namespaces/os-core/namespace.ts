@@ -1,13 +1,14 @@
 import { option } from '../../common/declaration.js';
-import { NAMESPACES, attributeValue } from '../../config/element.js';
+import { NAMESPACES } from '../../config/element.js';
 import type { Properties } from '../../query/syntax.js';
 import { SpaceDocument } from '../../space/entries/space-document.js';
 import { builtIn } from '../built-in.js';
-import type { ElementParser, Namespace } from '../namespace.js';
+import type { Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { applyCoreDecorators, GIGA_SPACE_CONTEXT, MODE_CALLBACKS } from './apply-decorators.js';
 import { mongoDataSource, sqlDataSource } from './data-sources.js';
 import { gigaSpace } from './giga-space.js';
+import { parseLocalCache } from './local-cache.js';
 import { spaceProxy } from './space-proxy.js';
 import { parseSpaceType } from './space-type.js';
 import { namedSpace, space } from './space.js';
@@ -24,9 +25,6 @@ const spaceDocument = builtIn({
     new SpaceDocument(typeName, { ...properties }),
 });
 
-const unsupportedClass: ElementParser = (bean, context) =>
-  context.unsupported(bean.location, attributeValue(bean, 'class') ?? '');
-
 export const coreNamespace: Namespace = {
   uri: NAMESPACES['os-core'],
   builtIns: [namedSpace, spaceDocument],
@@ -34,6 +32,7 @@ export const coreNamespace: Namespace = {
     'embedded-space': space,
     space,
     'space-proxy': spaceProxy,
+    'local-cache': parseLocalCache,
     'space-type': parseSpaceType,
     'giga-space': gigaSpace,
     'distributed-tx-manager': transactionManager,
@@ -50,10 +49,6 @@ export const coreNamespace: Namespace = {
   beanClasses: {
     'org.openspaces.core.context.GigaSpaceContextBeanPostProcessor': switchOn(GIGA_SPACE_CONTEXT),
     'org.openspaces.core.context.GigaSpaceLateContextBeanPostProcessor': switchOn(GIGA_SPACE_CONTEXT),
-    'org.openspaces.core.space.cache.LocalCacheSpaceFactoryBean': unsupportedClass,
-    'org.openspaces.core.space.cache.LocalViewSpaceFactoryBean': unsupportedClass,
-    'org.openspaces.core.transaction.manager.LookupJiniTransactionManager': unsupportedClass,
-    'org.springframework.transaction.jta.JtaTransactionManager': unsupportedClass,
   },
   prepare: (context) => context.eachBean((definition, type) => applyCoreDecorators(definition, type, context)),
 };

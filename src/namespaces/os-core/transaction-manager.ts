@@ -3,12 +3,15 @@ import { kindOf } from '../../kernel/kinds.js';
 import { Space } from '../../space/api/space.js';
 import { TRANSACTION_MANAGER_OPTIONS, TransactionManager } from '../../space/transactions/transaction-manager.js';
 import type { BuiltInOptions, GivenOption } from '../built-in-options.js';
-import { builtIn, ignored, unsupported } from '../built-in.js';
+import { builtIn, ignored } from '../built-in.js';
 import type { ParserContext } from '../parser-context.js';
 
 export const TRANSACTION_MANAGER = kindOf(TransactionManager, 'a transaction manager');
 
 const NO_NETWORK = 'a transaction ends without waiting for another process';
+
+/** GigaSpaces renews a lease only up to the timeout, so all that renewal changes is how soon a dead process lets go. */
+const NO_RENEWAL = 'a transaction lasts until its timeout, on a grid even if its process is dead';
 
 export const transactionManager = builtIn({
   classNames: [
@@ -22,8 +25,9 @@ export const transactionManager = builtIn({
     clustered: ignored('a transaction is atomic within one partition'),
     commitTimeout: ignored(NO_NETWORK),
     rollbackTimeout: ignored(NO_NETWORK),
-    leaseRenewalConfig: unsupported('Raise default-timeout instead.'),
+    leaseRenewalConfig: ignored(NO_RENEWAL),
   },
+  children: { renew: ({ location, tag }, { context }) => context.ignored(location, `<${tag}>`, NO_RENEWAL) },
   checkWiring: (options) => checkTimeoutUnit(options, 'defaultTimeout'),
   create: ({ defaultTimeout }: { defaultTimeout?: number }) => new TransactionManager({ defaultTimeout }),
 });
