@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { Logger } from '../common/logger.js';
+import { withPackages } from '../common/optional-packages.js';
 import { OptionError, text } from '../common/options.js';
 import { checkLogin } from './shared/login.js';
 import type { ExpiringStore } from './archive.js';
-import { missingPackages } from './shared/missing-packages.js';
 import type { Mapping } from './mapping.js';
 import type { TableStore } from './tables.js';
 
@@ -28,19 +28,17 @@ export interface SqlArchiveSettings {
 }
 
 const postgres = {
-  driver: 'pg',
-  load: () => import('./postgres/dialect.js'),
-  loadArchive: () => import('./postgres/archive.js'),
+  load: () => withPackages('PostgreSQL', ['pg'], import('./postgres/dialect.js')),
+  loadArchive: () => withPackages('PostgreSQL', ['pg'], import('./postgres/archive.js')),
 };
 const mysql = {
-  driver: 'mysql2',
-  load: () => import('./mysql/dialect.js'),
-  loadArchive: () => import('./mysql/archive.js'),
+  load: () => withPackages('MySQL or MariaDB', ['mysql2'], import('./mysql/dialect.js')),
+  loadArchive: () => withPackages('MySQL or MariaDB', ['mysql2'], import('./mysql/archive.js')),
 };
 
 /** Each SQL database, by the schemes of its URLs. */
 const DIALECTS = {
-  sqlite: { driver: '@photostructure/sqlite', load: () => import('./sqlite/dialect.js') },
+  sqlite: { load: () => import('./sqlite/dialect.js') },
   postgres,
   postgresql: postgres,
   mysql,
@@ -66,8 +64,7 @@ export function sqlAddress(url: string, root = '.'): SqlAddress {
 }
 
 export async function openSqlDatabase(access: SqlAccess): Promise<TableStore> {
-  const { driver, load } = DIALECTS[access.scheme];
-  const { dialect } = await load().catch(explainMissing(driver));
+  const { dialect } = await DIALECTS[access.scheme].load();
   const { SqlDatabase } = await import('./sql/database.js');
   return new SqlDatabase(dialect(access));
 }
@@ -75,8 +72,7 @@ export async function openSqlDatabase(access: SqlAccess): Promise<TableStore> {
 export async function openSqlArchive(access: SqlAccess, settings: SqlArchiveSettings): Promise<ExpiringStore> {
   const { mappings, ttl, timeout, logger } = settings;
   if (access.scheme === 'sqlite') return openSqliteArchive(access.target, ttl, mappings);
-  const { driver, loadArchive } = DIALECTS[access.scheme];
-  const { archiveDialect } = await loadArchive().catch(explainMissing(driver));
+  const { archiveDialect } = await DIALECTS[access.scheme].loadArchive();
   const { ServerArchive } = await import('./sql/archive/server-archive.js');
   const { SqlArchive } = await import('./sql/archive/archive.js');
   return new SqlArchive(new ServerArchive(archiveDialect(access), access.location, timeout, logger), ttl, mappings);
@@ -91,8 +87,3 @@ export async function openSqliteArchive(
   const { SqlArchive } = await import('./sql/archive/archive.js');
   return new SqlArchive(new SqliteArchive(file), ttl, mappings);
 }
-
-const explainMissing = (driver: string) => (cause: NodeJS.ErrnoException) => {
-  if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
-  throw missingPackages('The driver for this database', [driver], cause);
-};

@@ -1,6 +1,6 @@
 import { type OptionsOf, pickOptions, readOptions } from '../common/declaration.js';
-import { SetupError } from '../common/faults.js';
 import { defaultLogger, type Logger } from '../common/logger.js';
+import { withPackages } from '../common/optional-packages.js';
 import { faultOf } from '../connectors/kafka/faults.js';
 import type { Member } from '../connectors/kafka/member.js';
 import { KAFKA_OPTIONS, type KafkaSettings, kafkaSettingsOf } from '../connectors/kafka/options.js';
@@ -34,10 +34,8 @@ class KafkaTopics implements Source<KafkaRecord> {
   }
 
   async *batches(signal: AbortSignal): AsyncGenerator<KafkaRecord[]> {
-    const { Member } = await import('../connectors/kafka/member.js').catch((cause: NodeJS.ErrnoException) => {
-      if (cause.code !== 'ERR_MODULE_NOT_FOUND') throw cause;
-      throw new SetupError('The Kafka client is not installed. Run: npm install @platformatic/kafka@1.35', { cause });
-    });
+    const loading = import('../connectors/kafka/member.js');
+    const { Member } = await withPackages('A Kafka source', ['@platformatic/kafka'], loading);
     try {
       this.#member = new Member(this.settings, this.logger);
       yield* this.#member.batches(signal);
