@@ -4,7 +4,7 @@ import { gather } from './gather.js';
 import { Placeholders } from './placeholders/placeholders.js';
 import { readPropertiesAt } from './placeholders/properties-files.js';
 import { isConfigurer } from './placeholders/read-configurer.js';
-import { type PropertyOptions, UnitProperties } from './placeholders/unit-properties.js';
+import { type DeploymentProperty, type PropertyOptions, UnitProperties } from './placeholders/unit-properties.js';
 import { checkContent, normalize } from './schema/check-content.js';
 import { NameCheck } from './schema/check-names.js';
 import { loadSchemas, type SchemaFile, type Schemas } from './schema/schemas.js';
@@ -26,6 +26,8 @@ export interface Configuration {
    * An element that lacks a required attribute or child is reported and kept.
    */
   readonly elements: readonly XmlElement[];
+  /** The properties of `pu.properties`, and those that the unit is started with. */
+  readonly deploymentProperties: ReadonlyMap<string, DeploymentProperty>;
   /** Resolves every `${…}` in a text. Reports at `at` and returns `undefined` if it cannot. */
   resolvePlaceholders(text: string, at: SourceLocation): string | undefined;
   /** Reads a comma-separated list of .properties locations, later ones winning. Reports at `at` what it cannot read. */
@@ -50,7 +52,7 @@ export async function loadConfiguration(
 }
 
 function load(file: string, options: LoadOptions, schemas: Schemas, diagnostics: Diagnostics): Configuration {
-  const properties = options.schemaOnly ? undefined : new UnitProperties(options, diagnostics);
+  const properties = options.schemaOnly ? undefined : new UnitProperties(file, options, diagnostics);
   const names = new NameCheck(schemas.vocabulary, diagnostics);
   const check = (elements: ElementNode[]): ElementNode[] =>
     checkContent(elements, schemas, names.declarations, diagnostics);
@@ -71,6 +73,7 @@ function load(file: string, options: LoadOptions, schemas: Schemas, diagnostics:
   dropDependencies(elements, consumed);
   return {
     elements: elements.filter(isDefinition),
+    deploymentProperties: properties?.deployment ?? new Map(),
     resolvePlaceholders: (text, at) => placeholders.resolve(text, at),
     readProperties: (locations, at, how) =>
       readPropertiesAt(locations, at, { ...how, root: options.root, diagnostics }),

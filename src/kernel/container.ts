@@ -8,6 +8,7 @@ import { createBean, initialiseBean } from './create-bean.js';
 import { nameOf, type BeanDefinition, failureOf } from './definition.js';
 import { stronglyConnected } from './graph.js';
 import { LiveBeans, type LiveBean } from './live-beans.js';
+import { inOrder } from './ordered.js';
 import { prerequisites, type Plan, type Step } from './plan.js';
 
 /** What a binding resolves to. inversify's `get` drops a bare promise, whose failure nobody could then handle. */
@@ -21,9 +22,14 @@ export class Container {
   readonly #injector = new Injector();
   readonly #postProcessors: BeanPostProcessor[] = [];
   readonly #pending = new Set<Promise<unknown>>();
+  /** The singletons whose creation has begun and not ended. */
+  readonly #underWay = new Set<Step>();
+  #started = false;
   #stopping = false;
 
-  constructor(private readonly plan: Plan) {}
+  constructor(private readonly plan: Plan) {
+    plan.applicationContext.container = this;
+  }
 
   /** Creates the post-processors, then every other singleton that is not lazy, then starts them all. */
   async start(topLevel: readonly BeanDefinition[]): Promise<void> {
@@ -32,8 +38,9 @@ export class Container {
     for (const definition of usable.filter(({ type }) => type && isPostProcessor(type))) {
       processors.push((await this.get(definition)).bean as BeanPostProcessor);
     }
-    this.#postProcessors.push(...processors);
+    this.#postProcessors.push(...inOrder(processors));
     await runCoroutine(this.#bindAll(usable.filter(({ lazy, prototype }) => !lazy && !prototype)));
+    this.#started = true;
     await runCoroutine(this.live.startAll());
   }
 
@@ -43,6 +50,29 @@ export class Container {
     const existing = this.live.singletons.find((live) => live.definition === definition && live.binding);
     if (!existing) throw new SpaceUnitError(`bean "${nameOf(definition)}" cannot be made: the unit is stopped`);
     return existing;
+  }
+
+  /** The same for a bean that asks, which may itself be under way. What needs it would then make it a second time. */
+  lookUp(definition: BeanDefinition): LiveBean | Promise<LiveBean> {
+    const unmadeNeeds = (step: Step) => (step.singleton && this.#injector.isBound(step.id) ? [] : prerequisites(step));
+    const needed = this.#underWay.size > 0 ? stronglyConnected([this.plan.get(definition)!], unmadeNeeds).flat() : [];
+    const unfinished = needed
+      .map((step) => this.plan.get(step.definition)!)
+      .find((step) => this.#underWay.has(step) || (step.creation && this.#underWay.has(step.creation)));
+    if (!unfinished) return this.get(definition);
+    const subject = unfinished.definition === definition ? 'it' : `it needs "${nameOf(unfinished.definition)}", which`;
+    throw new SpaceUnitError(
+      `bean "${nameOf(definition)}" cannot be looked up yet: ${subject} is still being made. ` +
+        'Inject it, or look it up in afterSingletonsInstantiated() or later',
+    );
+  }
+
+  /** The start makes one bean at a time, so a bean under way is then the caller's own. Later it can be waited for. */
+  async lookUpAsync(definition: BeanDefinition): Promise<LiveBean> {
+    if (!this.#started) return this.lookUp(definition);
+    // This leaves any call of inversify that the caller is in.
+    await Promise.resolve();
+    return this.get(definition);
   }
 
   /** `unbindAll` would deactivate all beans at once, so each is unbound in its turn. */
@@ -74,7 +104,13 @@ export class Container {
     };
     for (const step of stronglyConnected(roots, unboundNeeds).flat()) {
       if (isUnbound(step)) this.#bind(step);
-      if (step.singleton) yield this.#injector.get<Resolved>(step.id).value;
+      if (!step.singleton) continue;
+      this.#underWay.add(step);
+      try {
+        yield this.#injector.get<Resolved>(step.id).value;
+      } finally {
+        this.#underWay.delete(step);
+      }
     }
   }
 

@@ -38,6 +38,24 @@ export function stronglyConnected<Node>(roots: Iterable<Node>, edges: Edges<Node
   return groups;
 }
 
+/** Each node's place in the order in which a depth-first walk leaves them. An edge to a later place closes a cycle. */
+export function finishingOrder<Node>(roots: Iterable<Node>, edges: Edges<Node>): Map<Node, number> {
+  const finished = new Map<Node, number>();
+  const seen = new Set<Node>();
+  const path: { node?: Node; targets: Iterator<Node> }[] = [{ targets: roots[Symbol.iterator]() }];
+  for (let top = path.at(-1); top; top = path.at(-1)) {
+    const next = top.targets.next();
+    if (next.done) {
+      path.pop();
+      if (top.node !== undefined) finished.set(top.node, finished.size);
+    } else if (!seen.has(next.value)) {
+      seen.add(next.value);
+      path.push({ node: next.value, targets: edges(next.value)[Symbol.iterator]() });
+    }
+  }
+  return finished;
+}
+
 /** The shortest way from a group's first node back to it, without the return. Empty if there is none. */
 export function cycleIn<Node>(group: readonly Node[], edges: Edges<Node>): Node[] {
   const members = new Set(group);

@@ -1,1 +1,12 @@
-export type { BeanPostProcessor, DisposableBean, FactoryBean } from './conventions.js';
+export { ApplicationContext } from './application-context.js';
+export type {
+  ApplicationContextAware,
+  BeanFactoryAware,
+  BeanNameAware,
+  BeanPostProcessor,
+  DisposableBean,
+  FactoryBean,
+  InitializingBean,
+  Ordered,
+  SmartInitializingSingleton,
+} from './conventions.js';

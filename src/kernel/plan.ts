@@ -1,6 +1,7 @@
 import type { Diagnostics } from '../common/diagnostic.js';
+import type { ApplicationContext } from './application-context.js';
 import { nameOf, type BeanDefinition } from './definition.js';
-import { cycleIn, stronglyConnected } from './graph.js';
+import { cycleIn, finishingOrder, stronglyConnected } from './graph.js';
 import { Linker } from './linker.js';
 import type { Registry } from './registry.js';
 import { linksIn, linksOf, type Link } from './values.js';
@@ -20,7 +21,9 @@ export interface Step {
   creation?: Step;
 }
 
-export type Plan = ReadonlyMap<BeanDefinition, Step>;
+export interface Plan extends ReadonlyMap<BeanDefinition, Step> {
+  readonly applicationContext: ApplicationContext;
+}
 
 /** inversify resolves a chain of prototypes by recursion, and takes a very long one for a cycle. */
 const MOST_NESTED_PROTOTYPES = 200;
@@ -32,7 +35,7 @@ export function prerequisites({ creation, needs }: Step): Step[] {
 
 /** Works out what each bean needs, and reports what is missing, ambiguous or circular. Creates nothing. */
 export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
-  const plan = new Map<BeanDefinition, Step>();
+  const plan = Object.assign(new Map<BeanDefinition, Step>(), { applicationContext: registry.applicationContext });
   for (const definition of registry.withInnerBeans()) plan.set(definition, stepOf(definition));
 
   const linker = new Linker(registry, diagnostics);
@@ -47,10 +50,10 @@ export function planWiring(registry: Registry, diagnostics: Diagnostics): Plan {
     }
   }
 
-  const cycles = cyclicGroups(plan);
-  cycles.forEach(injectEarly);
-  for (const group of cycles.length > 0 ? cyclicGroups(plan) : [])
-    reportCycle(cycleIn(group, prerequisites), diagnostics);
+  if (cyclicGroups(plan).length > 0) {
+    breakCycles(plan);
+    for (const group of cyclicGroups(plan)) reportCycle(cycleIn(group, prerequisites), diagnostics);
+  }
   checkPrototypeDepth(plan, diagnostics);
   return plan;
 }
@@ -77,14 +80,27 @@ function cyclicGroups(plan: Plan): Step[][] {
   );
 }
 
+/**
+ * As in Spring, only the reference that leads back to a bean under way gets it unfinished. Where that leaves a cycle,
+ * as a constructor is part of it, so does any other reference in that cycle.
+ */
+function breakCycles(plan: Plan): void {
+  const steps = [...plan.values()];
+  const eager = steps.filter(({ definition: { names, lazy }, singleton }) => singleton && !lazy && names.length > 0);
+  const order = finishingOrder([...eager, ...steps], prerequisites);
+  for (const step of steps) injectEarly(step, (needed) => order.get(needed)! >= order.get(step)!);
+  for (const group of cyclicGroups(plan)) {
+    const members = new Set(group);
+    for (const step of group) injectEarly(step, (needed) => members.has(needed));
+  }
+}
+
 /** Points the injections that allow it at beans that are created but not yet initialised. */
-function injectEarly(group: readonly Step[]): void {
-  const members = new Set(group);
-  for (const { definition, needs } of group) {
-    for (const link of definition.injections.flatMap(({ allowsCycle, value }) => (allowsCycle ? linksIn(value) : []))) {
-      const needed = needs.get(link);
-      if (needed?.singleton && members.has(needed)) needs.set(link, (needed.creation ??= splitCreation(needed)));
-    }
+function injectEarly({ definition, needs }: Step, closesCycle: (needed: Step) => boolean): void {
+  for (const link of definition.injections.flatMap(({ allowsCycle, value }) => (allowsCycle ? linksIn(value) : []))) {
+    const needed = needs.get(link);
+    if (!needed?.singleton || needed.createsOnly || !closesCycle(needed)) continue;
+    needs.set(link, (needed.creation ??= splitCreation(needed)));
   }
 }
 
@@ -110,6 +126,6 @@ function reportCycle(cycle: readonly Step[], diagnostics: Diagnostics): void {
   diagnostics.error(
     (link ?? first.definition).location,
     `circular dependency: ${[...names, names[0]].join(' -> ')}`,
-    'Remove one of these references, or make it an @Autowired field of a singleton.',
+    'Remove a reference, or look that bean up through the ApplicationContext. A cycle is wired only where singletons of your own hold each other in properties or fields.',
   );
 }

@@ -1,6 +1,7 @@
 import { getOrAdd } from '../common/collections.js';
 import type { Class } from '../common/decorators.js';
 import type { Diagnostics, SourceLocation } from '../common/diagnostic.js';
+import { ApplicationContext } from './application-context.js';
 import type { BeanDefinition } from './definition.js';
 import type { Kind } from './kinds.js';
 import { linksOf } from './values.js';
@@ -9,6 +10,7 @@ import { linksOf } from './values.js';
 export class Registry {
   /** The top-level definitions, in the order they were added. */
   readonly definitions: BeanDefinition[] = [];
+  readonly applicationContext: ApplicationContext = new ApplicationContext(this);
   readonly #names = new Map<string, { target: BeanDefinition | string; location: SourceLocation }>();
   readonly #anonymous = new Map<string, number>();
   readonly #byKind = new Map<Kind, BeanDefinition[]>();

@@ -1,5 +1,25 @@
-export { Autowired, Component, PostConstruct, PreDestroy, Value } from './context/decorators.js';
-export type { AutowiredOptions, ComponentOptions } from './context/decorators.js';
+export {
+  Autowired,
+  Component,
+  PostConstruct,
+  PreDestroy,
+  Qualifier,
+  Repository,
+  Resource,
+  Service,
+  Value,
+} from './context/decorators.js';
+export type { AutowiredOptions, ComponentOptions, ResourceOptions } from './context/decorators.js';
+export type {
+  BeanLevelMergedPropertiesAware,
+  BeanLevelProperties,
+  BeanLevelPropertiesAware,
+} from './context/bean-level-properties.js';
+export type {
+  AfterSpaceModeChangeEvent,
+  SpaceAfterBackupListener,
+  SpaceAfterPrimaryListener,
+} from './os-core/mode-callbacks.js';
 export type { ClusterInfo, ClusterInfoAware } from './settings.js';
 export type { BeanRecipe, CustomElement, CustomNamespace } from './custom/custom-namespace.js';
 export {

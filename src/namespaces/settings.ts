@@ -37,7 +37,7 @@ export interface UnitSettings {
   readonly group?: { readonly offers: ReadonlySet<string> };
 }
 
-/** A class that says it implements this is given the unit's ClusterInfo before its init methods run. */
+/** A bean with this method is given the unit's ClusterInfo before its init methods run. */
 export interface ClusterInfoAware {
   setClusterInfo(clusterInfo: ClusterInfo): void;
 }

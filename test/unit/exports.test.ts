@@ -44,6 +44,7 @@ const PROMISED = [
   'SqlArchiveOperationHandlerConfigurer',
   'SqliteArchiveOperationHandlerConfigurer',
   // Classes
+  'ApplicationContext',
   'ArchivePollingContainer',
   'Binary',
   'BsonValue',
@@ -92,6 +93,10 @@ const PROMISED = [
   'PostPrimary',
   'Scheduled',
   'PreDestroy',
+  'Qualifier',
+  'Repository',
+  'Resource',
+  'Service',
   'SpaceClass',
   'SpaceDataEvent',
   'SpaceFifoGroupingProperty',

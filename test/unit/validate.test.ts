@@ -8,7 +8,7 @@ describe('validate', () => {
   it('reports every problem in one pass, in reading order', async () => {
     const problems = await problemsOf(
       `<bean id="store" class="Box" p:value-ref="stroe"/>
-       <bean id="a" class="Box" p:value-ref="b"/><bean id="b" class="Box" depends-on="c"/><bean id="c" class="Box" p:other-ref="a"/>
+       <bean id="a" class="Box" depends-on="b"/><bean id="b" class="Box" depends-on="c"/><bean id="c" class="Box" p:other-ref="a"/>
        <bean id="store" class="Box"/>
        <bean class="Box" init-method="opne"/>
        <bean class="Box" lazy-init="sometimes"/>

@@ -1,4 +1,7 @@
-import { type Diagnostics, attempt } from '../../common/diagnostic.js';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Diagnostics, type SourceLocation, attempt } from '../../common/diagnostic.js';
+import { spellLike } from '../resources.js';
 import type { ElementNode } from '../xml/node.js';
 import { EXPRESSION_REFUSED, holdsExpression, Placeholders } from './placeholders.js';
 import { readPropertiesFile } from './properties-files.js';
@@ -18,27 +21,52 @@ export interface PropertyOptions {
   readonly builtInProperties?: PropertyValues;
 }
 
+/** Where GigaSpaces looks without being told to. The first wins. */
+const OWN_FILES = ['pu.properties', join('META-INF', 'spring', 'pu.properties')];
+
+export interface DeploymentProperty {
+  readonly value: string;
+  /** The start of the file that sets it, or else of the unit's configuration. */
+  readonly location: SourceLocation;
+}
+
 /** The sources of placeholder values, in their order. */
 export class UnitProperties {
+  /** What `properties`, `propertiesFile` and `pu.properties` set, each with the value that wins. */
+  readonly deployment = new Map<string, DeploymentProperty>();
   readonly #outside: PropertySource[];
   readonly #builtIn: PropertySource[];
   readonly #configurers: Configurer[] = [];
 
   constructor(
+    mainFile: string,
     private readonly options: PropertyOptions,
     private readonly diagnostics: Diagnostics,
   ) {
     const { properties, propertiesFile: file, environment = process.env, builtInProperties } = options;
-    const fromFile =
-      file && attempt(diagnostics, { file, line: 1, column: 1 }, () => readPropertiesFile(file, diagnostics));
-    this.#outside = [fromValues(properties), fromFile || fromValues(), fromEnvironment(environment)];
+    const source = (path: string, read = () => readPropertiesFile(path, diagnostics)) => {
+      const location = { file: path, line: 1, column: 1 };
+      return { location, values: attempt(diagnostics, location, read) ?? fromValues() };
+    };
+    const given = [source(mainFile, () => fromValues(properties)), ...(file ? [source(file)] : [])];
+    const own = OWN_FILES.map((name) => join(options.root, name))
+      .filter((path) => existsSync(path))
+      .map((path) => source(spellLike(mainFile, path)));
+    this.#outside = [
+      ...given.map(({ values }) => values),
+      fromEnvironment(environment),
+      ...own.map(({ values }) => values),
+    ];
+    for (const { location, values } of [...given, ...own].toReversed()) {
+      for (const key of values.keys()) this.deployment.set(key, { value: this.#deployed(key)!, location });
+    }
     this.#builtIn = [fromValues(builtInProperties), systemProperties()];
   }
 
-  /** The profiles that are set from outside the unit, or else the default one. */
+  /** The profiles that the unit is deployed with, or else the default one. */
   get profiles(): string[] {
     const [active = [], fallback = []] = ['spring.profiles.active', 'spring.profiles.default'].map((key) =>
-      splitProfiles(this.#outside.map((source) => source.get(key)).find((list) => list !== undefined) ?? ''),
+      splitProfiles(this.#deployed(key) ?? ''),
     );
     return [active, fallback].find((profiles) => profiles.length > 0) ?? ['default'];
   }
@@ -64,6 +92,10 @@ export class UnitProperties {
     }
     for (const element of consumed) this.#refuseExpressions(element);
     return consumed;
+  }
+
+  #deployed(key: string): string | undefined {
+    return this.#outside.map((source) => source.get(key)).find((value) => value !== undefined);
   }
 
   /** Left in a value, an expression would reach a bean as plain text. */

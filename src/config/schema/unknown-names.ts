@@ -38,7 +38,7 @@ export function reportUnknownElement(
       .indexOf(element);
     const start = tagOf(argument, element).slice(0, -1);
     const suggestion = `Write ${start} index="${index < 0 ? '…' : index}" …>. Each argument has its own index, counted from 0.`;
-    diagnostics.error(location, `unknown element <${tag}>`, suggestion);
+    diagnostics.warning(location, `<${tag}> is read as <constructor-arg>, in the order written`, suggestion);
     element.attributes = element.attributes.filter((attribute) => attribute.name !== 'index');
     return argument;
   }

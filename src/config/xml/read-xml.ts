@@ -7,8 +7,10 @@ import { type ElementNode, type AttributeNode, splitTag } from './node.js';
 import { checkWellFormed, COMMENT_CDATA_OR_PI, TOO_DEEP } from './well-formed.js';
 
 /** The root element of an XML file. Throws a `Problem` if there is none to be had. */
-export function readXml(libxml: typeof Libxml, file: string): ElementNode {
-  const { text, undecoded } = readText(file);
+export function readXml(libxml: typeof Libxml, file: string, { skipsDoctype = false } = {}): ElementNode {
+  const { text: whole, undecoded } = readText(file);
+  // One that declares anything of its own is still refused.
+  const text = skipsDoctype ? whole.replace(/<!DOCTYPE[^[<>]*>/, (doctype) => doctype.replace(/./g, ' ')) : whole;
   const source = new SourceFile(file, text);
   if (text.includes(undecoded)) {
     throw new Problem(

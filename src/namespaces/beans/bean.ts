@@ -64,7 +64,8 @@ async function define(bean: XmlElement, context: ParserContext): Promise<BeanDef
     await configure();
     const { type } = definition;
     if (type && !attributeOf(bean, 'factory-method')) applyInversifyDecorators(definition, type, context);
-    if (type && isFactoryBean(type)) return productOf(definition, type, context);
+    if (type && isFactoryBean(type))
+      return productOf(Object.assign(definition, { names: namesOf(bean) }), type, context);
   }
   return definition;
 }

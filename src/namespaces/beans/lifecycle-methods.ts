@@ -29,7 +29,10 @@ export function addConventionalMethods(definition: BeanDefinition): void {
   const destroyers = stated.filter((hook) => 'destroy' in hook);
   if (type && membersOf(type).typeNames.has('DisposableBean')) {
     if (!destroyers.some((hook) => hook.method === 'destroy')) callIfPresent(definition, 'destroy', ['destroy']);
-  } else if (destroyers.length === 0) callIfPresent(definition, 'destroy', [Symbol.asyncDispose, Symbol.dispose]);
+  } else if (destroyers.length === 0) {
+    const closes = ['AutoCloseable', 'Closeable'].some((name) => type && membersOf(type).typeNames.has(name));
+    callIfPresent(definition, 'destroy', [...(closes ? ['close'] : []), Symbol.asyncDispose, Symbol.dispose]);
+  }
   lifecycles.push(...stated);
 }
 

@@ -43,6 +43,7 @@ export async function readProperties(
     definition.injections.push({
       value,
       property: name,
+      allowsCycle: true,
       apply: (instance, given) => setPath(instance, attribute, given, convertsLate, context),
     });
   }

@@ -8,11 +8,26 @@ import type { ParserContext } from '../parser-context.js';
 import { isSwitchedOn, reachable } from '../switches.js';
 import { convertFor } from '../text-value.js';
 import { autowiredField, autowiredParameter, resolvedText } from './autowiring.js';
-import { autowired, postConstructs, preDestroys, values } from './decorators.js';
+import {
+  autowired,
+  type BeanChoice,
+  postConstructs,
+  preDestroys,
+  qualifiers,
+  resources,
+  values,
+} from './decorators.js';
 
 export const ANNOTATION_CONFIG = 'context:annotation-config';
 
-const DECORATORS = { Autowired: autowired, Value: values, PostConstruct: postConstructs, PreDestroy: preDestroys };
+const DECORATORS = {
+  Autowired: autowired,
+  Resource: resources,
+  Qualifier: qualifiers,
+  Value: values,
+  PostConstruct: postConstructs,
+  PreDestroy: preDestroys,
+};
 
 /** Acts on a bean's member decorators, or warns that nothing will. */
 export function applyDecorators(definition: BeanDefinition, type: Class, context: ParserContext): void {
@@ -24,7 +39,7 @@ export function applyDecorators(definition: BeanDefinition, type: Class, context
     reachable<unknown>(recorded.of(type), use, context);
   }
   // Each goes before those that are there already, so that a <property> has the last word.
-  for (const { member, options } of autowired.of(type).toReversed()) {
+  for (const [member, options] of [...choicesOf(type)].toReversed()) {
     if (isMethod(definition, member)) {
       const parameters = membersOf(type).methods.get(String(member))?.parameters ?? [];
       const beans = parameters.flatMap(
@@ -38,6 +53,20 @@ export function applyDecorators(definition: BeanDefinition, type: Class, context
   for (const { member, options: text } of values.of(type).toReversed())
     injectText(definition, type, member, text, context);
   for (const phase of ['init', 'destroy'] as const) addFirstHooks(definition, phase, decoratedMethods(type, phase));
+}
+
+/** The members that are to get beans, with what all their decorators say. */
+function choicesOf(type: Class): Map<string | symbol, BeanChoice> {
+  const choices = new Map<string | symbol, BeanChoice>(
+    autowired.of(type).map(({ member, options }) => [member, options]),
+  );
+  for (const { member, options } of resources.of(type)) {
+    const preferredName = String(member).replace(/^set([A-Z])/, (_, first: string) => first.toLowerCase());
+    choices.set(member, { ...options, preferredName });
+  }
+  for (const { member, options } of qualifiers.of(type))
+    choices.set(member, { ...choices.get(member), qualifier: options });
+  return choices;
 }
 
 function decoratedMethods(type: Class, phase: 'init' | 'destroy'): (string | symbol)[] {

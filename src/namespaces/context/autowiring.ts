@@ -1,14 +1,16 @@
 import type { Class } from '../../common/decorators.js';
+import { ApplicationContext } from '../../kernel/application-context.js';
 import { isScalar, reshape } from '../../kernel/classes/convert.js';
 import type { DeclaredType } from '../../kernel/classes/declared-type.js';
 import { fieldClass, membersOf, parameterClasses } from '../../kernel/classes/members.js';
 import type { Parameter } from '../../kernel/classes/shape.js';
 import { nameOf, type BeanDefinition } from '../../kernel/definition.js';
 import { kindNamed, kindOf } from '../../kernel/kinds.js';
+import { inOrder } from '../../kernel/ordered.js';
 import { candidate, composite, constant, reference, type Value } from '../../kernel/values.js';
 import type { ParserContext } from '../parser-context.js';
 import { textValue, type Target } from '../text-value.js';
-import { type AutowiredOptions, parameterMark } from './decorators.js';
+import { type BeanChoice, classQualifiers, parameterMark } from './decorators.js';
 import { constructorDependencies, injectedValue, KINDS } from './inversify.js';
 
 /** A field or a parameter that is to receive a bean. */
@@ -26,7 +28,7 @@ export function autowiredField(
   owner: BeanDefinition,
   type: Class,
   member: string | symbol,
-  options: AutowiredOptions,
+  options: BeanChoice,
   context: ParserContext,
 ): Value {
   const name = String(member);
@@ -42,7 +44,7 @@ export function autowiredParameter(
   method: string | symbol | undefined,
   index: number,
   context: ParserContext,
-  options: AutowiredOptions = {},
+  options: BeanChoice = {},
 ): Value | undefined {
   const callee = String(method ?? 'constructor');
   const { name = '', type: declared, optional } = membersOf(type).methods.get(callee)?.parameters[index] ?? {};
@@ -60,7 +62,7 @@ export function autowiredParameter(
     if (isScalar(declared)) return undefined;
   }
   const point = { label, name, type: parameterClasses(type, method)[index], declared, optional };
-  return beanFor(point, mark?.bean ?? options, owner, context);
+  return beanFor(point, { ...options, ...mark?.bean }, owner, context);
 }
 
 /** The text of a `@Value`, with its placeholders resolved, converted for its target. */
@@ -77,44 +79,64 @@ export function resolvedText(
   );
 }
 
-function beanFor(
-  point: InjectionPoint,
-  options: AutowiredOptions,
-  owner: BeanDefinition,
-  context: ParserContext,
-): Value {
+/** Which bean it is depends on which there are, so it is settled when all are defined. */
+function beanFor(point: InjectionPoint, choice: BeanChoice, owner: BeanDefinition, context: ParserContext): Value {
+  const parts: Value[] = [];
+  context.beforeLinking(() => parts.push(choose(point, choice, owner, context)));
+  return composite(parts, owner.location, ([bean]) => bean);
+}
+
+const CONTEXT_TYPES = /^((Configurable)?ApplicationContext|(Listable)?BeanFactory|applicationContext)$/;
+
+function choose(point: InjectionPoint, choice: BeanChoice, owner: BeanDefinition, { registry }: ParserContext): Value {
   const { label: target, name, type, declared } = point;
+  const { qualifier, preferredName } = choice;
   const { location } = owner;
-  const optional = point.optional || options.required === false;
+  const optional = point.optional || choice.required === false;
   const isCollection = declared?.name === 'Array' || declared?.name === 'Set' || declared?.name === 'Map';
   const expected = type && !isCollection ? kindOf(type) : undefined;
-  if (options.name !== undefined) {
-    return optional
-      ? candidate({ target, name: options.name, optional, location })
-      : reference(options.name, location, expected);
+  const named = (wanted: string): Value =>
+    optional && !registry.find(wanted) ? constant(undefined, location) : reference(wanted, location, expected);
+  if (choice.name !== undefined) return named(choice.name);
+  if (qualifier === undefined && preferredName !== undefined && (registry.find(preferredName) ?? owner) !== owner) {
+    return named(preferredName);
   }
-  if (expected) return candidate({ target, name, expected, optional, location });
+  if (type === ApplicationContext) return constant(registry.applicationContext, location);
+  if (expected && qualifier === undefined) return candidate({ target, name, expected, optional, location });
 
-  // The rest depends on which beans there are, so it is settled when all are defined.
-  const parts: Value[] = [];
-  let combine = ([bean]: unknown[]): unknown => bean;
-  context.beforeLinking(() => {
-    const typeName = (isCollection ? declared.element : declared)?.name;
-    const kind = typeName === undefined ? undefined : kindNamed(typeName);
-    const matches = kind ? context.registry.candidates(kind) : [];
-    if (isCollection && matches.some((other) => other !== owner)) {
-      const names = matches.filter((other) => other !== owner).map(nameOf);
-      for (const other of names) parts.push(reference(other, location));
-      combine = (beans) =>
-        declared.name === 'Map' ? new Map(names.map((key, at) => [key, beans[at]])) : reshape(beans, declared);
-    } else {
-      const byType = matches.some((other) => other !== owner) ? kind : undefined;
-      // With no beans for its entries, a Map may itself be a bean.
-      const fallback = type === Map ? kindOf(Map) : undefined;
-      parts.push(candidate({ target, name, expected: byType ?? fallback, optional, location }));
-    }
-  });
-  return composite(parts, location, (beans) => combine(beans));
+  const typeName = (isCollection ? declared.element : declared)?.name;
+  const kind = expected ?? (typeName === undefined ? undefined : kindNamed(typeName));
+  const ofKind = kind ? registry.candidates(kind) : [];
+  const isQualified = (bean: BeanDefinition): boolean =>
+    bean === registry.find(qualifier!) ||
+    (bean.type !== undefined && classQualifiers.inherited(bean.type) === qualifier);
+  const matches = (
+    qualifier === undefined ? ofKind : (kind ? ofKind : registry.definitions).filter(isQualified)
+  ).filter((bean) => bean !== owner);
+  if (isCollection && matches.length > 0) {
+    const names = matches.map(nameOf);
+    return composite(
+      names.map((other) => reference(other, location)),
+      location,
+      (beans) =>
+        declared.name === 'Map' ? new Map(names.map((key, at) => [key, beans[at]])) : reshape(inOrder(beans), declared),
+    );
+  }
+  if (qualifier !== undefined) {
+    if (matches.length <= 1) return named(matches[0] ? nameOf(matches[0]) : qualifier);
+    const types = new Set(matches.map((bean) => bean.type));
+    const labelled = {
+      description: `a bean with the qualifier "${qualifier}"`,
+      accepts: (one: Class) => types.has(one),
+    };
+    return candidate({ target, name, expected: labelled, optional, location });
+  }
+  if (matches.length > 0) return candidate({ target, name, expected: kind, optional, location });
+  if (CONTEXT_TYPES.test(declared?.name ?? name) && !registry.find(name)) {
+    return constant(registry.applicationContext, location);
+  }
+  // With no beans for its entries, a Map may itself be a bean.
+  return candidate({ target, name, expected: type === Map ? kindOf(Map) : undefined, optional, location });
 }
 
 /** Those that the source shows or, if there are more, those that are decorated, as in compiled code. */

@@ -1,6 +1,6 @@
 import { option } from '../../common/declaration.js';
 import type { Class, MemberMark, MemberMarks } from '../../common/decorators.js';
-import { membersOf } from '../../kernel/classes/members.js';
+import { hasMethod } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { injectMember } from '../../kernel/member-hooks.js';
 import { candidate, constant, reference } from '../../kernel/values.js';
@@ -34,13 +34,13 @@ export function applyCoreDecorators(definition: BeanDefinition, type: Class, con
   for (const { options } of loadQueries.of(type)) {
     hasValidOptions({ type: option.any() }, options, { decorator: 'SpaceInitialLoadQuery', type, location }, context);
   }
-  const informed = new Set(marked('ClusterInfoContext', clusterInfoMembers).map(({ member }) => member));
-  if (membersOf(type).typeNames.has('ClusterInfoAware')) informed.add('setClusterInfo');
-  for (const member of informed) {
+  for (const { member } of marked('ClusterInfoContext', clusterInfoMembers)) {
     injectMember(definition, member, constant(context.settings.clusterInfo, location));
   }
   const primary = marked('PostPrimary', postPrimaries, MODE_CALLBACKS).map(({ member }) => member);
   const backup = marked('PostBackup', postBackups, MODE_CALLBACKS).map(({ member }) => member);
+  if (hasMethod(type, 'onAfterPrimary') && !primary.includes('onAfterPrimary')) primary.push('onAfterPrimary');
+  if (hasMethod(type, 'onAfterBackup') && !backup.includes('onAfterBackup')) backup.push('onAfterBackup');
   if (primary.length + backup.length > 0) {
     definition.lifecycles.push(modeCallbacks({ primary, backup }, context.settings));
   }

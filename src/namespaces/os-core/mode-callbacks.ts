@@ -5,6 +5,23 @@ import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { SpaceMode } from '../../space/api/space.js';
 import type { UnitSettings } from '../settings.js';
 
+/** What a method that is called for a mode is given, if it has a parameter. */
+export interface AfterSpaceModeChangeEvent {
+  getSpaceMode(): SpaceMode;
+  isPrimary(): boolean;
+  isBackup(): boolean;
+}
+
+/** The method does the work of one with `@PostPrimary`. */
+export interface SpaceAfterPrimaryListener {
+  onAfterPrimary(event: AfterSpaceModeChangeEvent): unknown;
+}
+
+/** The method does the work of one with `@PostBackup`. */
+export interface SpaceAfterBackupListener {
+  onAfterBackup(event: AfterSpaceModeChangeEvent): unknown;
+}
+
 const leadingSpaces = new WeakMap<UnitSettings, EmbeddedSpace>();
 
 /** A unit has the mode of the first embedded space that it makes. Without one, it is always primary. */
@@ -25,7 +42,11 @@ export function modeCallbacks(
   const stops = new WeakMap<object, () => Promise<unknown>>();
 
   async function announce(bean: object, mode: SpaceMode): Promise<void> {
-    for (const method of methods[mode]) await callMethod(bean, method, []);
+    const event = { getSpaceMode: () => mode, isPrimary: () => mode === 'primary', isBackup: () => mode === 'backup' };
+    for (const method of methods[mode]) {
+      const { length } = Reflect.get(bean, method) as () => unknown;
+      await callMethod(bean, method, length > 0 ? [event] : []);
+    }
   }
 
   function report(bean: object, mode: SpaceMode, error: unknown): void {

@@ -1,0 +1,66 @@
+// A *.gs.xml file says of a class what its decorators could, so it is applied through them.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Class } from '../../common/decorators.js';
+import { attempt, Problem } from '../../common/diagnostic.js';
+import { messageOf } from '../../common/errors.js';
+import { attributeValue, type XmlElement } from '../../config/element.js';
+import { readXml } from '../../config/xml/read-xml.js';
+import { EXTENSIONS, isClass } from '../../kernel/classes/class-finder.js';
+import { shownPath } from '../../kernel/classes/load-failure.js';
+import { filesUnder } from '../../kernel/classes/unit-modules.js';
+import { isSpaceClass, typeOptionsOf } from '../../space/entries/types/decorators.js';
+import type { ParserContext } from '../parser-context.js';
+import { decorate, readMapping, type Mapping } from './mapping.js';
+
+/** A class outlives its unit, and may be shared with others. */
+const applied = new WeakMap<Class, { mapping: Mapping; file: string }>();
+
+export async function applyMappingFiles(context: ParserContext): Promise<void> {
+  const { diagnostics, settings } = context;
+  for (const path of filesUnder(settings.root, (name) => /\.gs\.xml$/i.test(name))) {
+    const libxml = await import('libxml2-wasm');
+    const file = shownPath(path);
+    const root = attempt(diagnostics, { file, line: 1, column: 1 }, () => {
+      const tree = readXml(libxml, file, { skipsDoctype: true });
+      if (tree.name === 'gigaspaces-mapping') return tree;
+      throw new Problem(`the root element is <${tree.tag}>`, 'Write <gigaspaces-mapping>.', tree.location);
+    });
+    for (const element of root?.children ?? []) {
+      const type = await mappedClass(element, dirname(path), context);
+      const mapping = type && readMapping(element, type, context);
+      if (mapping) attempt(diagnostics, element.location, () => apply(mapping, type, file));
+    }
+  }
+}
+
+/** The class in the module beside the file, or else the one that `<bean class="…">` would find. */
+async function mappedClass(element: XmlElement, folder: string, context: ParserContext): Promise<Class | void> {
+  const name = attributeValue(element, 'name')?.trim();
+  const { location } = element;
+  if (element.name !== 'class' || !name)
+    return context.diagnostics.error(location, '<class name="…"> is expected here');
+  const simpleName = name.replace(/^.*[.$]/, '');
+  const beside = EXTENSIONS.map((extension) => join(folder, simpleName + extension)).find((file) => existsSync(file));
+  if (beside === undefined || context.classes.given) return context.findClass(name, location);
+  const module = await context.reporting(context.classes.load(beside), location);
+  return module && ([module[simpleName], module.default].find(isClass) ?? context.findClass(name, location));
+}
+
+function apply(mapping: Mapping, type: Class, file: string): void {
+  const earlier = applied.get(type);
+  if (earlier && isDeepStrictEqual(earlier.mapping, mapping)) return;
+  if (earlier) throw new Problem(`${type.name} is already mapped otherwise, by ${earlier.file}`, 'Keep one mapping.');
+  const id = typeOptionsOf(type).idProperty;
+  if (isSpaceClass(type) || (id && mapping.id && String(id) !== mapping.id.name)) {
+    throw new Problem(`${type.name} is also mapped by decorators`, 'Keep either the decorators or this file.');
+  }
+  try {
+    decorate(type, mapping);
+    typeOptionsOf(type);
+  } catch (error) {
+    throw new Problem(messageOf(error));
+  }
+  applied.set(type, { mapping, file });
+}

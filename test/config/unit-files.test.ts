@@ -1,0 +1,83 @@
+import { expect } from 'chai';
+import { ProcessingUnit, UniqueConstraintError } from 'spaceunit';
+import { beansXml, problemsOf, startUnit, stopUnits, validateUnit } from '../support/unit.ts';
+
+describe('the files that a unit reads without being told to', () => {
+  afterEach(stopUnits);
+
+  describe('pu.properties', () => {
+    const text = (value) => `<bean id="text" class="java.lang.String"><constructor-arg value="${value}"/></bean>`;
+
+    it("ranks below what the unit is started with and above its configurers, the root's file first", async () => {
+      const configurer = '<context:property-placeholder location="own.properties"/>';
+      const files = {
+        'META-INF/spring/pu.xml': beansXml(configurer + text('${t.a} ${t.b} ${t.c} ${t.d:none}')),
+        'pu.properties': 't.a=root\nt.b=root',
+        'META-INF/spring/pu.properties': 't.a=spring\nt.b=spring\nt.c=spring',
+        'own.properties': 't.a=own\nt.b=own\nt.c=own\nt.d=own',
+      };
+      const unit = await startUnit(undefined, files, { properties: { 't.a': 'given' } });
+      expect(unit.getBean('text')).to.equal('given root spring own');
+    });
+
+    it('can choose profiles and imports', async () => {
+      const unit = await startUnit('<beans profile="eu"><import resource="${part}.xml"/></beans>', {
+        'pu.properties': 'spring.profiles.active=eu\npart=texts',
+        'texts.xml': beansXml(text('imported')),
+      });
+      expect(unit.getBean('text')).to.equal('imported');
+    });
+  });
+
+  describe('*.gs.xml', () => {
+    const space = '<os-core:embedded-space id="space"/><os-core:giga-space id="gigaSpace" space="space"/>';
+    const shop = `${space}<bean id="item" class="Item"/>`;
+    const item = 'export class Item { id = 0; code?: string; serial?: string; revision?: number; }';
+    const mapping = (content, attributes = '') =>
+      `<?xml version="1.0"?>\n<!DOCTYPE gigaspaces-mapping SYSTEM\n"gigaspaces-metadata.dtd">
+       <gigaspaces-mapping><class name="com.shop.Item" ${attributes}>\n${content}</class></gigaspaces-mapping>`;
+
+    for (const file of ['com/shop/Item.gs.xml', 'config/mapping/shop.gs.xml']) {
+      it(`maps a class from ${file}, also at a second start`, async () => {
+        const first = await startUnit(shop, {
+          'com/shop/Item.ts': item,
+          [file]: mapping(`<property name="serial"><index type="BASIC" unique="true"/></property>
+            <id name="code" auto-generate="false"/><routing name="code"/><version name="revision"/>`),
+        });
+        await first.stop();
+        await using unit = await ProcessingUnit.start(first.root, { dataDir: false });
+        const [gigaSpace, Item] = [unit.getBean('gigaSpace'), unit.getBean('item').constructor];
+        const write = (code, serial) => gigaSpace.write(Object.assign(new Item(), { code, serial }));
+        await write('a', 's1');
+        await write('b', 's2');
+        expect(await gigaSpace.readById(Item, 'a')).to.include({ serial: 's1', revision: 1 });
+        expect(await write('c', 's1').catch((error) => error)).to.be.instanceOf(UniqueConstraintError);
+      });
+    }
+
+    it('names what it cannot honour, at its line', async () => {
+      const content = '<id name="cod"/>\n<sequence-number name="id"/>\n<routing/>';
+      const problems = await problemsOf(shop, {
+        'Item.ts': item,
+        'Item.gs.xml': mapping(content, 'replicate="false" include-properties="explicit"'),
+      });
+      expect(problems.map((problem) => problem.split(' | ')[0])).to.eql([
+        '4: warning: replicate in a mapping file has no effect: all entries are kept alike',
+        '4: error: include-properties="explicit" on <class> is not supported',
+        '5: error: Item has no property "cod"',
+        '6: error: <sequence-number> in a mapping file is not supported',
+        '7: error: <routing> needs "name"',
+      ]);
+    });
+
+    it('is refused for a class that is missing, or that decorators map', async () => {
+      const decorated = "import { SpaceId } from 'spaceunit'; export class Item { @SpaceId id = 0; code = ''; }";
+      const files = { 'Item.gs.xml': mapping('<id name="code"/>') };
+      const [missing] = await validateUnit(space, files);
+      const [twice] = await validateUnit(space, { ...files, 'Item.ts': decorated });
+      expect(missing.file).to.match(/Item\.gs\.xml$/);
+      expect(missing.message).to.include('class "com.shop.Item" was not found');
+      expect(twice.message).to.equal('Item is also mapped by decorators');
+    });
+  });
+});
