@@ -1,6 +1,15 @@
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { ProcessingUnit, UniqueConstraintError } from 'spaceunit';
-import { beansXml, problemsOf, startUnit, stopUnits, validateUnit } from '../support/unit.ts';
+import {
+  beansXml,
+  problemsOf,
+  recordingLogger,
+  startUnit,
+  stopUnits,
+  validateUnit,
+  writeUnit,
+} from '../support/unit.ts';
 
 describe('the files that a unit reads without being told to', () => {
   afterEach(stopUnits);
@@ -31,6 +40,7 @@ describe('the files that a unit reads without being told to', () => {
 
   describe('*.gs.xml', () => {
     const space = '<os-core:embedded-space id="space"/><os-core:giga-space id="gigaSpace" space="space"/>';
+    const inMemory = () => ({ dataDir: false, logger: recordingLogger() });
     const shop = `${space}<bean id="item" class="Item"/>`;
     const item = 'export class Item { id = 0; code?: string; serial?: string; revision?: number; }';
     const mapping = (content, attributes = '') =>
@@ -45,7 +55,7 @@ describe('the files that a unit reads without being told to', () => {
             <id name="code" auto-generate="false"/><routing name="code"/><version name="revision"/>`),
         });
         await first.stop();
-        await using unit = await ProcessingUnit.start(first.root, { dataDir: false });
+        await using unit = await ProcessingUnit.start(first.root, inMemory());
         const [gigaSpace, Item] = [unit.getBean('gigaSpace'), unit.getBean('item').constructor];
         const write = (code, serial) => gigaSpace.write(Object.assign(new Item(), { code, serial }));
         await write('a', 's1');
@@ -54,6 +64,20 @@ describe('the files that a unit reads without being told to', () => {
         expect(await write('c', 's1').catch((error) => error)).to.be.instanceOf(UniqueConstraintError);
       });
     }
+
+    it('is found beside a class that units share', async () => {
+      const root = writeUnit(undefined, {
+        'common/index.ts': "export * from './model/Item.js';",
+        'common/model/Item.ts': item,
+        'common/model/Item.gs.xml': mapping('<id name="code"/>'),
+        'shop/pu.xml': beansXml(`${space}<bean id="shop" class="Shop"/>`),
+        'shop/shop.ts': "import { Item } from '../common/index.js'; export class Shop { Item = Item; }",
+      });
+      await using unit = await ProcessingUnit.start(join(root, 'shop'), inMemory());
+      const [gigaSpace, { Item }] = [unit.getBean('gigaSpace'), unit.getBean('shop')];
+      for (const code of ['a', 'b']) await gigaSpace.write(Object.assign(new Item(), { code }));
+      expect(await gigaSpace.count(Item)).to.equal(2);
+    });
 
     it('names what it cannot honour, at its line', async () => {
       const content = '<id name="cod"/>\n<sequence-number name="id"/>\n<routing/>';

@@ -82,6 +82,27 @@ describe('the callbacks of Spring and GigaSpaces', () => {
     ]);
   });
 
+  it('include a warning for the destroy() of JavaScript, until it is named', async () => {
+    const problems = await problemsOf('<bean class="A"/>\n<bean class="A" destroy-method="destroy"/>', {
+      'a.js': 'export class A { afterPropertiesSet() {} destroy() {} }',
+    });
+    expect(problems.join())
+      .to.match(/^2: warning: A.destroy\(\) is never called.*@PreDestroy\.$/)
+      .and.not.include('3: ');
+  });
+
+  it('run post-processors in the order that they state', async () => {
+    const processor = (order) => `<bean class="Marker" p:order="${order}"/>`;
+    const unit = await startUnit(`${processor(2)}${processor(1)}<bean id="list" class="java.util.ArrayList"/>`, {
+      'marker.ts': `export class Marker implements Ordered {
+        order = 0;
+        getOrder() { return this.order; }
+        postProcessAfterInitialization(bean: number[]) { bean.push(this.order); }
+      }`,
+    });
+    expect(unit.getBean('list')).to.eql([1, 2]);
+  });
+
   describe('ApplicationContext', () => {
     const files = {
       'beans.ts': `import { ApplicationContext, Autowired } from 'spaceunit';

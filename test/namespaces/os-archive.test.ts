@@ -54,6 +54,16 @@ describe('os-archive', () => {
     });
   }
 
+  it("reads <constructor>, as GigaSpaces' manual prints it, with a warning", async () => {
+    const printed = `<bean class="com.j_spaces.core.client.SQLQuery">
+      <constructor index="0" value="Tweet"/><constructor index="0" value="done = true"/>
+    </bean>`;
+    const unit = await startUnit(CORE + HANDLER + archiver(template(printed)), FILES);
+    await feed(unit, tweet(1, { done: false }), tweet(2, { done: true }));
+    expect(unit.getBean('handler').batches).to.eql([[2]]);
+    expect(unit.log[0].message).to.include('<constructor> is read as <constructor-arg>');
+  });
+
   for (const attribute of ['class', 'class-name']) {
     it(`finds a class, and what it declares, through ${attribute}`, async () => {
       const xml = archiver(

@@ -17,7 +17,7 @@ import { modulesUnder, outline, type ModuleOutline } from './unit-modules.js';
 export const EXTENSIONS = ['.ts', '.js', '.mts', '.mjs', '.cjs'];
 
 /** Build output and tests, where a class counts only if it is nowhere else. */
-const SECOND_CHOICE = /^(dist|build|out|coverage|tests?)[\\/]/;
+export const SECOND_CHOICE = /^(dist|build|out|coverage|tests?)[\\/]/;
 
 export function isClass(value: unknown): value is Class {
   return typeof value === 'function' && value.prototype !== undefined;
@@ -29,6 +29,8 @@ export function isPath(name: string): boolean {
 
 /** Finds what `class="…"` names, for one unit. */
 export class ClassFinder {
+  /** The files that it has imported, as they were named. */
+  readonly loaded = new Set<string>();
   readonly #found = new Map<string, Promise<Found>>();
   #outlines?: ModuleOutline[];
   #types?: Map<string, DeclaredType>;
@@ -71,6 +73,7 @@ export class ClassFinder {
 
   /** Imports a file. Rejects with a Problem. */
   load(file: string): Promise<ModuleExports> {
+    this.loaded.add(file);
     return this.#import(pathToFileURL(file).href, relative(this.root, file));
   }
 

@@ -74,6 +74,12 @@ export function applyCallbacks(definition: BeanDefinition, context: ParserContex
 }
 
 function warnOfUncalled(definition: BeanDefinition, type: Class, { diagnostics }: ParserContext): void {
+  // Only TypeScript can say that it implements DisposableBean, and `destroy` alone can mean much else.
+  const looksPorted = !membersOf(type).complete && hasMethod(type, 'afterPropertiesSet') && hasMethod(type, 'destroy');
+  if (looksPorted && !definition.prototype && !definition.lifecycles.some((hook) => 'destroy' in hook)) {
+    const message = `${type.name}.destroy() is never called: nothing says that the class is a DisposableBean`;
+    diagnostics.warning(definition.location, message, 'Add destroy-method="destroy", or @PreDestroy.');
+  }
   for (const [name, method, advice] of NEVER_CALLED) {
     if (!hasMethod(type, method) || isSetOtherwise(definition, method)) continue;
     if (COMMON_NAMES.has(method) && !membersOf(type).typeNames.has(name)) continue;

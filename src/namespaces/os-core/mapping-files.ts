@@ -1,13 +1,14 @@
 // A *.gs.xml file says of a class what its decorators could, so it is applied through them.
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Class } from '../../common/decorators.js';
 import { attempt, Problem } from '../../common/diagnostic.js';
 import { messageOf } from '../../common/errors.js';
 import { attributeValue, type XmlElement } from '../../config/element.js';
 import { readXml } from '../../config/xml/read-xml.js';
-import { EXTENSIONS, isClass } from '../../kernel/classes/class-finder.js';
+import { isClass, SECOND_CHOICE } from '../../kernel/classes/class-finder.js';
+import { moduleAt, withImportedFiles } from '../../kernel/classes/imported-files.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
 import { filesUnder } from '../../kernel/classes/unit-modules.js';
 import { isSpaceClass, typeOptionsOf } from '../../space/entries/types/decorators.js';
@@ -18,8 +19,8 @@ import { decorate, readMapping, type Mapping } from './mapping.js';
 const applied = new WeakMap<Class, { mapping: Mapping; file: string }>();
 
 export async function applyMappingFiles(context: ParserContext): Promise<void> {
-  const { diagnostics, settings } = context;
-  for (const path of filesUnder(settings.root, (name) => /\.gs\.xml$/i.test(name))) {
+  const { diagnostics } = context;
+  for (const path of mappingFiles(context)) {
     const libxml = await import('libxml2-wasm');
     const file = shownPath(path);
     const root = attempt(diagnostics, { file, line: 1, column: 1 }, () => {
@@ -35,6 +36,22 @@ export async function applyMappingFiles(context: ParserContext): Promise<void> {
   }
 }
 
+const isMappingFile = (name: string): boolean => /\.gs\.xml$/i.test(name);
+
+/** Those in the unit, without the copies that a build makes, and those beside modules that it shares with other units. */
+function mappingFiles({ classes: { root, loaded } }: ParserContext): string[] {
+  const all = filesUnder(root, isMappingFile);
+  const isBuilt = (file: string): boolean => SECOND_CHOICE.test(relative(root, file));
+  const sources = new Set(all.filter((file) => !isBuilt(file)).map((file) => basename(file)));
+  const modules = withImportedFiles([...loaded].flatMap((file) => moduleAt(file) ?? []));
+  const beside = [...new Set([...modules].map((module) => dirname(module)))].flatMap((folder) =>
+    readdirSync(folder)
+      .filter(isMappingFile)
+      .map((name) => join(folder, name)),
+  );
+  return [...new Set([...all.filter((file) => !isBuilt(file) || !sources.has(basename(file))), ...beside])];
+}
+
 /** The class in the module beside the file, or else the one that `<bean class="…">` would find. */
 async function mappedClass(element: XmlElement, folder: string, context: ParserContext): Promise<Class | void> {
   const name = attributeValue(element, 'name')?.trim();
@@ -42,7 +59,7 @@ async function mappedClass(element: XmlElement, folder: string, context: ParserC
   if (element.name !== 'class' || !name)
     return context.diagnostics.error(location, '<class name="…"> is expected here');
   const simpleName = name.replace(/^.*[.$]/, '');
-  const beside = EXTENSIONS.map((extension) => join(folder, simpleName + extension)).find((file) => existsSync(file));
+  const beside = moduleAt(join(folder, simpleName));
   if (beside === undefined || context.classes.given) return context.findClass(name, location);
   const module = await context.reporting(context.classes.load(beside), location);
   return module && ([module[simpleName], module.default].find(isClass) ?? context.findClass(name, location));
