@@ -4,6 +4,7 @@ export * from './unit/index.js';
 export * from './namespaces/index.js';
 export * from './kernel/index.js';
 export * from './rollover/index.js';
+export * from './remoting/index.js';
 export * from './tasks/index.js';
 export * from './persistency/index.js';
 export * from './archive/index.js';

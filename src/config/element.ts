@@ -10,6 +10,7 @@ export const NAMESPACES = {
   'os-events': 'http://www.openspaces.org/schema/events',
   'os-archive': 'http://www.openspaces.org/schema/archive',
   'archive-cassandra': 'http://www.openspaces.org/schema/archive-cassandra',
+  'os-remoting': 'http://www.openspaces.org/schema/remoting',
   'os-sla': 'http://www.openspaces.org/schema/sla',
 } as const;
 

@@ -4,6 +4,7 @@ import type { Namespace } from './namespace.js';
 import { archiveCassandraNamespace, archiveNamespace } from './os-archive/namespace.js';
 import { coreNamespace } from './os-core/namespace.js';
 import { eventsNamespace } from './os-events/namespace.js';
+import { remotingNamespace } from './os-remoting/namespace.js';
 import { slaNamespace } from './os-sla/namespace.js';
 import { txNamespace } from './tx/namespace.js';
 import { utilNamespace } from './util/namespace.js';
@@ -18,5 +19,6 @@ export const STANDARD_NAMESPACES: readonly Namespace[] = [
   eventsNamespace,
   archiveNamespace,
   archiveCassandraNamespace,
+  remotingNamespace,
   slaNamespace,
 ];

@@ -13,6 +13,8 @@ export interface Signature {
   readonly parameters: readonly Parameter[];
   /** The name of the class that it returns, or promises. */
   readonly returns?: string;
+  /** Set if TypeScript declares it private or protected. */
+  readonly isPrivate?: boolean;
 }
 
 /** What the source of one class says of it. Plain data, since it is written into compiled code. */
@@ -58,7 +60,8 @@ export function readShape({ body, implements: implemented }: Ast.Class, typeScri
     } else if (member.kind === 'set') {
       if (!member.static) declare(name, signatureOf(member.value).parameters[0]?.type);
     } else if (member.kind !== 'get') {
-      methods.set(member.static ? `static ${name}` : name, signatureOf(member.value));
+      const access = (member.accessibility ?? 'public') !== 'public' && { isPrivate: true };
+      methods.set(member.static ? `static ${name}` : name, { ...signatureOf(member.value), ...access });
     }
   }
   for (const node of descendants(body, (inside) => !isClassNode(inside))) {

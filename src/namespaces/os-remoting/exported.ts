@@ -1,0 +1,52 @@
+import { type Class, lineage, type MemberMarks } from '../../common/decorators.js';
+import { exceptionHandlers } from '../../events/containers/exception-handler.js';
+import { eventMethods } from '../../events/containers/listener.js';
+import { dynamicTemplates, staticTemplates } from '../../events/containers/templates.js';
+import { descriptorOf, membersOf } from '../../kernel/classes/members.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
+import { loadQueries } from '../../persistency/load/load-query.js';
+import { eventDrivenProxies, executorProxies } from '../../remoting/decorators.js';
+import { isReserved, type Service } from '../../remoting/services.js';
+import { autowired, postConstructs, preDestroys, values } from '../context/decorators.js';
+import { clusterInfoMembers, gigaSpaceMembers, postBackups, postPrimaries } from '../os-core/decorators.js';
+import { scheduledMethods } from '../scheduling/decorators.js';
+
+/** The decorators of methods that the unit calls. */
+const CALLBACKS: readonly Pick<MemberMarks<unknown>, 'of'>[] = [
+  autowired,
+  values,
+  postConstructs,
+  preDestroys,
+  postPrimaries,
+  postBackups,
+  gigaSpaceMembers,
+  clusterInfoMembers,
+  scheduledMethods,
+  loadQueries,
+  eventMethods,
+  staticTemplates,
+  dynamicTemplates,
+  exceptionHandlers,
+  executorProxies,
+  eventDrivenProxies,
+];
+
+/** A bean exports its public methods, except those that are there for its unit to call. */
+export function serviceOf(bean: object, definition: BeanDefinition | undefined): Service {
+  const type = definition?.type ?? (bean.constructor as Class);
+  const { typeNames, methods: signatures } = membersOf(type);
+  const callbacks = new Set([
+    ...CALLBACKS.flatMap((marks) => marks.of(type).map(({ member }) => member)),
+    ...(definition?.lifecycles.map(({ method }) => method) ?? []),
+    ...(definition?.injections.map(({ property }) => property && setterOf(property)) ?? []),
+  ]);
+  const methods = lineage(type)
+    .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+    .filter((name) => typeof descriptorOf(type, name)?.value === 'function')
+    .filter((name) => !isReserved(name) && !callbacks.has(name) && !signatures.get(name)?.isPrivate);
+  return { bean, type, names: typeNames, methods: new Set(methods) };
+}
+
+function setterOf(property: string): string {
+  return `set${property.charAt(0).toUpperCase()}${property.slice(1)}`;
+}
