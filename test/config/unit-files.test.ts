@@ -51,7 +51,8 @@ describe('the files that a unit reads without being told to', () => {
       it(`maps a class from ${file}, also at a second start`, async () => {
         const first = await startUnit(shop, {
           'com/shop/Item.ts': item,
-          [file]: mapping(`<property name="serial"><index type="BASIC" unique="true"/></property>
+          [file]:
+            mapping(`<property name="serial"><index type="BASIC" unique="true"/><index type="extended"/></property>
             <id name="code" auto-generate="false"/><routing name="code"/><version name="revision"/>`),
         });
         await first.stop();

@@ -8,7 +8,7 @@ import { expect } from 'chai';
 import { globSync } from 'tinyglobby';
 import { problemsOf } from '../config/units.ts';
 import { examplesIn } from '../support/examples.ts';
-import { beansXml } from '../support/unit.ts';
+import { beansXml, validateUnit } from '../support/unit.ts';
 
 const REPOSITORY = fileURLToPath(new URL('../..', import.meta.url));
 const REGISTER = new URL('../support/register.js', import.meta.url).href;
@@ -47,7 +47,11 @@ describe('the examples in the manual', function () {
       if (['ts', 'typescript'].includes(words[0])) {
         it(`${page}:${line} runs and exits by itself`, () => run(code, modules));
       }
-      if (words[0] === 'xml') {
+      if (words[0] === 'xml' && words[1]?.endsWith('.gs.xml')) {
+        const name = words[1].replace('.gs.xml', '');
+        const files = { [words[1]]: code, [`${name}.js`]: `export class ${name} {}` };
+        it(`${page}:${line} maps its class`, async () => expect(await validateUnit('', files)).to.eql([]));
+      } else if (words[0] === 'xml') {
         it(`${page}:${line} fits the schemas`, async () => expect(await schemaErrors(code)).to.eql([]));
       }
     }

@@ -1,4 +1,5 @@
 // One <class> of a *.gs.xml file.
+import { groupBy } from '../../common/collections.js';
 import type { Class } from '../../common/decorators.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { attributeOf, attributeValue, type XmlElement } from '../../config/element.js';
@@ -131,7 +132,9 @@ export function decorate(type: Class, { persist, fifo, id, routing, version, gro
   // A subclass with a mapping of its own inherits the indexes on members, and not those on the class.
   const isOnMember = ({ paths }: Mapping['indexes'][number]) => paths.length === 1 && /^[\w$]+$/.test(paths[0]!);
   SpaceClass({ persist, fifo, indexes: indexes.filter((index) => !isOnMember(index)) })(type);
-  for (const { paths, unique } of indexes.filter(isOnMember)) SpaceIndex({ unique })(prototype, paths[0]!);
+  for (const [member, same] of groupBy(indexes.filter(isOnMember), ({ paths }) => paths[0]!)) {
+    SpaceIndex({ unique: same.some(({ unique }) => unique) })(prototype, member);
+  }
   if (id) SpaceId({ autoGenerate: id.autoGenerate })(prototype, id.name);
   if (routing) SpaceRouting(prototype, routing);
   if (version) SpaceVersion(prototype, version);
