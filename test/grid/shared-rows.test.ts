@@ -97,4 +97,36 @@ describe('Write-behind of a row that two senders meet at', () => {
     await until(() => stored.lastIndexOf(1) > stored.indexOf(2) && stored.at(-1) === 2);
     expect(rows.get(1)).to.eql({ id: 1, key: 0, n: 2 });
   });
+
+  for (const isTakenAtOnce of [true, false]) {
+    it(`has no row after a late batch for an entry taken ${isTakenAtOnce ? 'before' : 'after'} it was given up`, async () => {
+      const released = gate();
+      let calls = 0;
+      const { all, rows, stored, removals } = await open(async () => calls++ === 0 && released.opened, {
+        txTimeout: 1,
+      });
+      await all.write(item(1, { key: 0, n: 1 }));
+      await until(() => calls > 0);
+      if (!isTakenAtOnce) await until(() => rows.has(1));
+      await all.take(under(0));
+      await until(() => stored.length > 0 && !rows.has(1));
+      const earlier = removals.length;
+      released.open();
+      await until(() => removals.length > earlier);
+      expect(rows.size).to.equal(0);
+    });
+  }
+
+  it('keeps the last row of an entry whose lease ended before a late batch', async () => {
+    const released = gate();
+    let calls = 0;
+    const { all, rows, stored } = await open(async () => calls++ === 0 && released.opened, { txTimeout: 1 });
+    await all.write(item(1, { key: 0, n: 1 }));
+    await until(() => calls > 0);
+    await all.write(item(1, { key: 0, n: 2 }), { lease: 50 });
+    await until(async () => rows.get(1)?.n === 2 && (await all.count('Item')) === 0);
+    released.open();
+    await until(() => stored.lastIndexOf(1) > stored.indexOf(2) && stored.at(-1) === 2);
+    expect(rows.get(1)).to.eql({ id: 1, key: 0, n: 2 });
+  });
 });

@@ -76,7 +76,7 @@ export class ChangeSender {
   async #restateOwn(changes: readonly RecordedChange[], batch: ChangeBatch): Promise<void> {
     const { name, logger } = this.grid;
     try {
-      for (const [type, some] of this.#lastOfEachId(changes, () => true)) await this.#restate(type, some, batch);
+      for (const [type, some] of this.#lastOfEachId(changes, () => true)) await this.#restate(type, some, batch, true);
     } catch (error) {
       const message = `A batch of "${name}" may have been written behind after later ones, and could not be made up for`;
       logger.warn({ space: name, changes: changes.length }, `${message}: ${messageOf(error)}`);
@@ -113,11 +113,16 @@ export class ChangeSender {
     return changes.filter((_, place) => found[place]?.type === type);
   }
 
-  /** The same, having restated their entries. */
-  async #restate(type: SpaceType, changes: readonly RecordedChange[], batch: ChangeBatch): Promise<RecordedChange[]> {
+  /** The same, having restated their entries. After a `late` batch, so is the last change of each id that has left. */
+  async #restate(
+    type: SpaceType,
+    changes: readonly RecordedChange[],
+    batch: ChangeBatch,
+    late = false,
+  ): Promise<RecordedChange[]> {
     const records = changes.flatMap((change) => [idKeyOf(change.id), batch.recordOf(change)]);
     const options = { records, durable: true };
-    const places = await this.partition.run<number[]>('restate', { type: escaped(type.name) }, options);
+    const places = await this.partition.run<number[]>('restate', { type: escaped(type.name), late }, options);
     return places.map((place) => changes[place - 1]!);
   }
 }

@@ -36,6 +36,7 @@ local function undo(t, slot)
   if not slot.committed then return end
   if TAKEN[slot.kind] then
     markRedelivered(slot.committed)
+    if t.name == OUTBOX then noteDoubt(slot.committed) end
     push(t.put, slot.id, slot.committed.text)
   end
   list(t, slot.committed)
