@@ -7,6 +7,7 @@ import { pathOfProperty } from '../query/path.js';
 import { predicateOf } from '../query/predicate.js';
 import type { Condition, Operator, Path, Properties } from '../query/syntax.js';
 import { leadingDayOf, LEAST_INSTANT, type Span, textAfter } from '../query/time.js';
+import { compareValues } from '../query/values.js';
 import type { Column } from './cold/columns.js';
 import { RolloverError } from './errors.js';
 import type { RolloverDate } from './stats.js';
@@ -75,6 +76,14 @@ export class Calendar {
       this.#spansOf(days[0]!).forEach(([low], kind) => spans.push([low, last[kind]![1]]));
     }
     return { kind: 'or', conditions: spans.map((span) => this.#within(span)) };
+  }
+
+  /** In order, the ranges in which the values of some dates lie. */
+  rangesOf(dates: readonly RolloverDate[]) {
+    const spansOf = (date: RolloverDate) => (typeof date === 'number' ? [[date, date + 1]] : this.#spansOf(date));
+    return dates
+      .flatMap((date) => (spansOf(date) as Span<number | string>[]).map(([low, high]) => ({ date, low, high })))
+      .sort((a, b) => compareValues(a.low, b.low));
   }
 
   /** For the values of the same kind that are beyond the date of this one. */

@@ -30,6 +30,7 @@ import { Ownership } from './ownership.js';
 import { QueryGate } from './query-gate.js';
 import type { DateLike, RolloverDate, RolloverStats, RollProgress, RollResult } from './stats.js';
 import type { Tiers } from './tiers.js';
+import { Tombstones } from './tombstones.js';
 import { View } from './view.js';
 
 /** Moves the entries of one type from a space to a database, a date at a time, and answers queries over both. */
@@ -52,7 +53,8 @@ export class DateRollover {
     const { space } = options.gigaSpace;
     const cold = new ColdTier(options.dataSource, settings);
     const hot = new HotTier(space, settings.typeName, settings.calendar);
-    this.#tiers = { hot, cold, settings, ownership: new Ownership(space, cold, settings) };
+    const tombstones = new Tombstones(hot, cold, settings);
+    this.#tiers = { hot, cold, settings, tombstones, ownership: new Ownership(space, cold, settings) };
     this.#logger = options.logger ?? space.logger;
     this.#gate = new QueryGate(settings.typeName);
     this.#view = new View(this.#tiers);
@@ -190,10 +192,12 @@ export class DateRollover {
 
   #prepare(): Promise<void> {
     this.#stop.signal.throwIfAborted();
-    const { hot, ownership, settings } = this.#tiers;
+    const { hot, ownership, settings, tombstones } = this.#tiers;
     const prepare = async (): Promise<void> => {
       hot.indexDates();
-      const { cold } = await ownership.current();
+      const owners = await ownership.current();
+      await tombstones.watch(owners, 'kept');
+      const { cold } = owners;
       const isUnfiltered = filteredSpace(hot.space)?.hasLoadedWithout(settings.table);
       if (!isUnfiltered || cold.size === 0 || !(await hot.has(hot.ofDates(...cold)))) return;
       throw new RolloverError(
@@ -266,9 +270,9 @@ export class DateRollover {
   }
 
   async #dueDates(): Promise<RolloverDate[]> {
-    const { hot, ownership, settings } = this.#tiers;
+    const { hot, ownership, settings, tombstones } = this.#tiers;
     const { cold, state } = await ownership.refresh();
-    const dates = [...(await hot.dates())].sort(compareValues);
+    const dates = [...new Set([...(await hot.dates()), ...(await tombstones.dates())])].sort(compareValues);
     const neverRolled = dates.filter((date) => !state.dates.some((one) => one.date === date));
     const old = new Set(neverRolled.slice(0, -(settings.keep ?? Infinity)));
     return dates.filter((date) => cold.has(date) || old.has(date));

@@ -4,7 +4,7 @@ import type { Key } from '../query/values.js';
 import { EntryAlreadyInSpaceError } from '../space/errors.js';
 import { learnTypes, type Selection, type StoredEntry } from '../space/stores/store.js';
 import { transact } from '../space/transactions/transaction.js';
-import { draftIn, entryIn, rowOf } from './cold/rows.js';
+import { draftIn, rowOf } from './cold/rows.js';
 import { all, among, BODY, compare, KEY, PENDING, type Row } from '../connectors/cold-table.js';
 import { RolloverError } from './errors.js';
 import { slicesOf } from './hot-tier.js';
@@ -18,8 +18,6 @@ const HOLD_POLL = 20;
 const MOST_REWRITES = 3;
 /** A take searches every index for each entry, so only this many are taken in one turn of the event loop. */
 const TAKEN_AT_ONCE = 125;
-/** Marks the row of a restored entry that another date's has replaced. It is no space's id, so the row counts for all. */
-const KEPT = 'kept';
 
 interface Supervisor {
   readonly checkpoint: Checkpoint;
@@ -38,39 +36,45 @@ export class Mover {
 
   async roll(): Promise<number> {
     const { date } = this;
-    const { hot, ownership } = this.tiers;
+    const { hot, ownership, tombstones } = this.tiers;
+    const { checkpoint } = this.supervisor;
     const { spaceId, cold, state } = await ownership.refresh();
     if (!cold.has(date)) {
       const isRestored = state.dates.some((one) => one.date === date);
       if (!isRestored && !(await hot.has(hot.ofDates(date)))) return 0;
       // What an earlier restore or copy left behind must not become visible with the switch.
-      await (isRestored ? this.#hideRows(spaceId, KEPT) : this.#removeRows((pending) => pending !== ''));
+      await (isRestored ? this.#hideRows(spaceId) : this.#removeRows((pending) => pending !== ''));
       const copied = await this.#copy(spaceId);
-      for await (const rows of isRestored ? this.tiers.cold.pages(date, compare(PENDING, '=', spaceId), [BODY]) : []) {
-        await this.#keepReplaced(date, await hot.byIds(rows.map((row) => entryIn(row, hot.space.types).id)));
-      }
       await this.#step('switching', copied);
       await ownership.assign(date, 'database');
     }
+    const owners = await ownership.current();
+    await tombstones.watch(owners, 'replaced');
     await this.#step('freeing', 0);
     await this.supervisor.drained();
     const freed = await this.#free();
+    await tombstones.deleteRows(date, owners, checkpoint);
+    await tombstones.keepRows(date, owners, checkpoint);
     // These were taken, or given another date, after they had been copied.
     await this.#removeRows((pending) => pending === spaceId);
     return freed;
   }
 
   async restore(): Promise<number> {
-    const { cold, ownership } = this.tiers;
-    const { spaceId, cold: coldDates } = await ownership.refresh();
-    if (!coldDates.has(this.date)) return 0;
+    const { cold, ownership, tombstones } = this.tiers;
+    const owners = await ownership.refresh();
+    const { spaceId } = owners;
+    if (!owners.cold.has(this.date)) return 0;
+    await tombstones.watch(owners, 'replaced');
+    await tombstones.deleteRows(this.date, owners, this.supervisor.checkpoint);
+    await tombstones.keepRows(this.date, owners, this.supervisor.checkpoint);
     let restored = 0;
     for await (const rows of cold.pages(this.date, compare(PENDING, '<>', spaceId), [BODY])) {
       await this.#step('restoring', restored);
       restored += await this.#bringBack(rows);
     }
     await this.#step('switching', restored);
-    await ownership.assign(this.date, 'memory');
+    await tombstones.watch(await ownership.assign(this.date, 'memory'), 'replaced');
     await this.supervisor.drained();
     await this.#hideRows(spaceId);
     return restored;
@@ -150,7 +154,7 @@ export class Mover {
 
   /** Nobody can change or take the entries between their last writing and their removal. */
   #handOver(parts: readonly Selection[], freed: number): Promise<number> {
-    const { hot, cold, settings } = this.tiers;
+    const { hot, cold, ownership, settings, tombstones } = this.tiers;
     const terms = { timeout: settings.timeout / 1000, setting: 'the roll-over', unrecorded: true };
     return transact(terms, async (transaction) => {
       const take = { transaction, timeout: 0, access: 'take', max: settings.batchSize } as const;
@@ -160,36 +164,26 @@ export class Mover {
         await nextTurn();
       }
       if (entries.length === 0) return 0;
-      const { spaceId, state } = this.tiers.ownership.latest!;
-      for (const { date, restoredTo } of state.dates)
-        if (restoredTo === spaceId) await this.#keepReplaced(date, entries);
       const rows = await this.#rowsOf(entries, '');
       await this.supervisor.checkpoint();
       transaction.assertActive();
       await (await cold.table()).write(rows, false);
+      // The tombstone of an earlier version must not hide the new row.
+      await tombstones.deleteRows(this.date, ownership.latest!, this.supervisor.checkpoint);
       await this.#step('freeing', freed);
       return entries.length;
     });
   }
 
-  /** Saves the rows of a restored date whose entries these have replaced. One that was written after a take is at version 1. */
-  async #keepReplaced(date: RolloverDate, entries: readonly StoredEntry[]): Promise<void> {
-    const { cold, ownership, settings } = this.tiers;
-    const others = entries.filter((one) => one.version > 1 && settings.calendar.dateOf(one.properties) !== date);
-    if (others.length === 0) return;
-    const keys = await cold.keysOf(others, ownership.latest!.state, date);
-    await this.supervisor.checkpoint();
-    await (await cold.table()).setPending(among(KEY, keys), KEPT);
-  }
-
-  /** An entry that is in memory already is newer than its row. */
+  /** An entry that is in memory already, or has been removed from it, is newer than its row. */
   async #bringBack(rows: readonly Row[]): Promise<number> {
     const { hot } = this.tiers;
     await learnTypes(hot.store);
     const drafts = rows.map((row) => draftIn(row, this.date, hot.space.types));
     const ids = drafts.map(({ id }) => id);
     const present = new Set((await hot.byIds(ids)).map(({ id }) => keyOfId(id)));
-    const missing = drafts.filter(({ id }) => !present.has(keyOfId(id)));
+    const removed = new Set(await this.#keysOf(await this.tiers.tombstones.removed()));
+    const missing = drafts.filter(({ id }, at) => !present.has(keyOfId(id)) && !removed.has(rows[at]![KEY] as string));
     const call = {
       transaction: undefined,
       timeout: this.tiers.settings.timeout,
@@ -233,15 +227,15 @@ export class Mover {
     return rows;
   }
 
-  #keysOf(entries: readonly StoredEntry[]): Promise<string[]> {
+  #keysOf(entries: readonly Pick<StoredEntry, 'type' | 'id' | 'properties'>[]): Promise<string[]> {
     return this.tiers.cold.keysOf(entries, this.tiers.ownership.latest!.state);
   }
 
-  async #hideRows(spaceId: string, except?: string): Promise<void> {
+  async #hideRows(spaceId: string): Promise<void> {
     const { cold } = this.tiers;
     for await (const rows of cold.pages(this.date, all(), [PENDING])) {
       await this.supervisor.checkpoint();
-      const visible = rows.filter((row) => row[PENDING] !== spaceId && row[PENDING] !== except);
+      const visible = rows.filter((row) => row[PENDING] !== spaceId);
       if (visible.length > 0) await (await cold.table()).setPending(among(KEY, keysOf(visible)), spaceId);
     }
   }

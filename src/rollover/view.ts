@@ -96,7 +96,7 @@ export class View {
 
   /** Memory is read first, and an entry reaches the database before it leaves memory, so none is missed. */
   async #split(selection: Selection, max: number, { owners, dates }: Reach) {
-    const { hot: tier, cold, settings } = this.tiers;
+    const { hot: tier, cold, settings, tombstones } = this.tiers;
     const matches = await tier.store.find(selection, { ...READ_COMMITTED, max });
     const ofColdDates: (readonly StoredEntry[])[] = [];
     for await (const entries of tier.matches(tier.selection(settings.calendar.conditionOver(dates))))
@@ -106,7 +106,8 @@ export class View {
     const further = new Map<Key, StoredEntry>();
     const met = new Set<string>();
     const byDate = new Map(dates.map((date): [RolloverDate | undefined, string[]] => [date, []]));
-    const keysOfDate = ({ properties }: StoredEntry) => byDate.get(settings.calendar.dateOf(properties));
+    const keysOfDate = ({ properties }: Pick<StoredEntry, 'properties'>) =>
+      byDate.get(settings.calendar.dateOf(properties));
     for (const entries of [matches, ...ofColdDates]) {
       for await (const slice of slicesOf(entries)) {
         const covering = slice.filter(keysOfDate);
@@ -118,6 +119,11 @@ export class View {
         });
       }
     }
+    // Last, as an entry gets its tombstone when it leaves memory.
+    const removed = (await tombstones.removed()).filter(keysOfDate);
+    (await cold.keysOf(removed, owners.state)).forEach((key, place) => {
+      if (met.size < met.add(key).size) keysOfDate(removed[place]!)!.push(key);
+    });
     if (further.size > 0)
       for await (const slice of slicesOf(matches)) for (const { id } of slice) further.delete(keyOfId(id));
     assertComparable(selection, [...further.values()]);

@@ -4,8 +4,12 @@ import type { Properties } from '../../query/syntax.js';
 import { type Key, valuesEqual } from '../../query/values.js';
 import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
 import type { Draft, LocalStore, StoredEntry, Written } from '../../space/stores/store.js';
+import { transact } from '../../space/transactions/transaction.js';
 import type { Copies, UnstoredChange } from './copies.js';
 import { LOAD_WRITE, type LoadTarget, removeAll, typeNamesOf } from './load-target.js';
+
+/** A roll-over must not take the removal of a copy for that of its entry. */
+const UNRECORDED = { timeout: 600, setting: 'the initial load', unrecorded: true };
 
 /** What the space has of one type, and a load must not replace. */
 interface Kept {
@@ -80,7 +84,7 @@ export class DiskTarget implements LoadTarget {
       if (!this.copies.includes(entry)) ids.add(keyOfId(entry.id));
       else (ids.has(keyOfId(entry.id)) ? this.#remaining : stale).push(entry);
     }
-    await removeAll(this.store, stale);
+    await removeAll(this.store, stale, (work) => transact(UNRECORDED, work));
     const parked = new Map<Key, Properties>();
     for (const entry of this.#parked) {
       if (entry.type !== type) continue;

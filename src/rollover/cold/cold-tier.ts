@@ -82,13 +82,13 @@ export class ColdTier {
     return state.columns;
   }
 
-  /** The key of each entry's row, under its own date or `under` another. A row of format 1 keeps the key that it has, which only the database can tell. */
-  async keysOf(entries: readonly Draft[], { dates }: State, under?: RolloverDate): Promise<string[]> {
+  /** The key of each entry's row. A row of format 1 keeps the key that it has, which only the database can tell. */
+  async keysOf(entries: readonly Pick<Draft, 'type' | 'id' | 'properties'>[], { dates }: State): Promise<string[]> {
     const undated = new Set(dates.filter(({ undatedKeys }) => undatedKeys).map(({ date }) => date));
     const keys: string[] = [];
     for (let from = 0; from < entries.length; from += PAGE_SIZE) {
       const page = entries.slice(from, from + PAGE_SIZE).map((entry) => {
-        const date = under ?? this.settings.calendar.dateOf(entry.properties)!;
+        const date = this.settings.calendar.dateOf(entry.properties)!;
         return { entry, date, candidates: undated.has(date) ? undatedKeysOf(entry) : [] };
       });
       const asked = page.flatMap(({ candidates }) => candidates);

@@ -8,6 +8,8 @@ export const FORMAT = 2;
 interface RolledDate {
   readonly date: RolloverDate;
   readonly restoredTo?: string;
+  /** So a pending row may be all that is left of an entry that was rolled before. */
+  readonly wasRestored?: true;
   /** It was rolled in format 1, so the keys of its rows may lack the date. */
   readonly undatedKeys?: true;
 }
@@ -43,5 +45,6 @@ export function stateOf(stored: string | undefined, { typeName, calendar, table 
 export function withOwner(state: State, date: RolloverDate, restoredTo: string | undefined): State {
   const known = state.dates.find((one) => one.date === date);
   if (known && known.restoredTo === restoredTo) return state;
-  return { ...state, dates: [...state.dates.filter((one) => one !== known), { ...known, date, restoredTo }] };
+  const next: RolledDate = { ...known, date, restoredTo, ...(known && { wasRestored: true }) };
+  return { ...state, dates: [...state.dates.filter((one) => one !== known), next] };
 }

@@ -4,6 +4,7 @@ import type { Predicate } from '../../query/predicate.js';
 import type { QueryError } from '../../query/query-error.js';
 import type { BoundQuery, Properties } from '../../query/syntax.js';
 import type { ChangeSet } from '../api/change-set.js';
+import type { DepartureLog } from './departures.js';
 import type { PartitionForwarding } from './forwarding.js';
 import type { ChangeSender } from './valkey/change-sender.js';
 import type { LedgerLine } from './ledger.js';
@@ -252,6 +253,7 @@ export interface ServedStore {
 /** A store in this process, with or without a disk. */
 export interface LocalStore extends EntryStore, IndexStore, EventStore, AccountStore {
   readonly onGrid: false;
+  readonly departures: DepartureLog;
   /** For long passes that yield to the event loop: the committed entries of a type, which may change meanwhile. */
   walk(type: SpaceType): Iterable<StoredEntry>;
 }
@@ -277,6 +279,7 @@ export interface GridStore extends EntryStore, IndexStore, EventStore, AccountSt
 export interface GridPartition extends GridStore, TransactionParticipant {
   readonly forwarding: PartitionForwarding;
   readonly changeSender: ChangeSender;
+  readonly departures: DepartureLog;
 }
 
 export type SpaceStore = LocalStore | GridStore;

@@ -32,6 +32,7 @@ import { Dispatcher, type Interest } from './dispatcher.js';
 import { BatchWrite } from './batch-write.js';
 import { Capacity } from './capacity.js';
 import { Claims } from './claims.js';
+import { MemoryDepartures } from './departures.js';
 import { Finder } from './finder.js';
 import type { Blockers } from './deadlocks.js';
 import type { Lock } from './lock.js';
@@ -60,6 +61,7 @@ interface MemoryStoreOptions {
  */
 export class MemoryStore implements LocalStore, ServedStore, TransactionParticipant {
   readonly onGrid = false;
+  readonly departures: MemoryDepartures;
   readonly #name: string;
   readonly #types: TypeRegistry;
   readonly #journal: Journal | undefined;
@@ -83,6 +85,11 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
     this.#writer = new Writer(name, this.#state, this.#claims, journal);
     this.#dispatcher = new Dispatcher(this.#state, journal);
     this.#upgrader = journal && new Upgrader(name, types, this.#state);
+    this.departures = new MemoryDepartures(types, this.#state, this.#writer, (work) => {
+      this.#enter(undefined, false);
+      work();
+      return this.#dispatcher.dispatch();
+    });
   }
 
   get size(): number {
@@ -105,6 +112,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
       {
         step: (step) => {
           this.#state.restore(step);
+          if (step.after) this.departures.restore(step.after);
           this.#writer.lastSequence = (step.after ?? step.parked!.entry).sequence;
         },
         counts: (type, counts) => void Object.assign(this.#state.tables.of(type).counts, counts),

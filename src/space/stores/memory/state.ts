@@ -41,8 +41,8 @@ export class PendingEvents {
 /** Makes every change to the committed state, keeps the accounts, and collects the events. */
 export class State {
   events = new PendingEvents();
-  /** May commit a step of its own, which then reaches the disk together with this one. */
-  afterCommit: ((step: Step) => void) | undefined;
+  /** Each may commit a step of its own, which then reaches the disk together with this one. */
+  observers: ((step: Step) => void)[] = [];
 
   constructor(
     readonly tables: Tables,
@@ -75,17 +75,17 @@ export class State {
     this.#apply(step);
     countStep(this.tables.of(typeOfStep(step)).counts, step);
     this.events.steps.push(step);
-    this.afterCommit?.(step);
+    for (const observe of this.observers) observe(step);
   }
 
-  /** Runs `work` without `afterCommit`. */
+  /** Runs `work` without the observers. */
   unobserved(work: () => void): void {
-    const { afterCommit } = this;
-    this.afterCommit = undefined;
+    const { observers } = this;
+    this.observers = [];
     try {
       work();
     } finally {
-      this.afterCommit = afterCommit;
+      this.observers = observers;
     }
   }
 

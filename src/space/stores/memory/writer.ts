@@ -90,12 +90,12 @@ export class Writer {
   /** From now on, each committed change is followed by the entry that records it, for which there is always room. */
   recordIn(outbox: Outbox): void {
     this.#outbox = outbox;
-    this.state.afterCommit = (step) => {
+    this.state.observers.push((step) => {
       const entry = outbox.entryFor(step, this.lastSequence + 1);
       if (!entry) return;
       this.lastSequence++;
       this.state.commitAtOnce({ before: undefined, after: entry });
-    };
+    });
   }
 
   refusal(draft: Pick<Draft, 'type' | 'id'>, obstacle: Obstacle, waited: number): Error {

@@ -10,6 +10,7 @@ export type Step =
   | 'claim'
   | 'commit'
   | 'deliver'
+  | 'forget'
   | 'forwards'
   | 'gather'
   | 'groups'
@@ -38,6 +39,7 @@ export type Step =
   | 'versions'
   | 'wait'
   | 'walk'
+  | 'watch'
   | 'write';
 
 interface StepLibrary extends Library {

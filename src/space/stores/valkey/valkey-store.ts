@@ -6,6 +6,7 @@ import type { Locking, PartitionStore } from '../cluster/partition-store.js';
 import { idRoutedTo, partitionOfDraft } from '../cluster/routing.js';
 import { waitingRead } from '../cluster/waiting-read.js';
 import { anyWillDo } from '../arrange.js';
+import type { DepartureLog } from '../departures.js';
 import type { LedgerLine } from '../ledger.js';
 import type {
   Call,
@@ -24,6 +25,7 @@ import type { SpaceType } from '../../entries/types/space-type.js';
 import { Catalog } from './catalog.js';
 import { ChangeFeed } from './change-feed.js';
 import { ChangeSender } from './change-sender.js';
+import { GridDepartures } from './departures.js';
 import { Finder } from './finder.js';
 import { Forwarder } from './forwarding/forwarder.js';
 import type { Grid } from './grid.js';
@@ -54,6 +56,7 @@ export class ValkeyStore implements PartitionStore {
   readonly waits: LockWaits;
   readonly forwarding: Forwarder;
   readonly changeSender: ChangeSender;
+  readonly departures: DepartureLog;
 
   readonly #pauses = new GridPauses();
   readonly #serves: boolean;
@@ -84,6 +87,7 @@ export class ValkeyStore implements PartitionStore {
     this.waits = new LockWaits(this.#partition);
     this.forwarding = new Forwarder(grid, number, this, this.#partition, this.#catalog);
     this.changeSender = new ChangeSender(grid, this, this.#partition);
+    this.departures = new GridDepartures(this.#partition, this.#catalog);
     const writer = new Writer(name, this.#partition, this.#catalog, wakeups, this.#pauses, this.waits);
     const reviser = new Reviser(writer, this.#finder, wakeups, this.waits, this);
     this.#writer = new RoutedWriter(grid, number, this.#partition, writer, reviser, this.forwarding);

@@ -24,7 +24,8 @@ end
 function steps.commit(args)
   local growth = {}
   recordOutgoing(args)
-  local removesAll = not (call.own or next(call.release) or next(call.park) or next(call.exits) or state.outbox or isHeard())
+  local isObserved = state.outbox or (state.watches and not call.unrecorded) or isHeard()
+  local removesAll = not (call.own or next(call.release) or next(call.park) or next(call.exits) or isObserved)
   finish(call.transaction, function(t, slot)
     local committed, pending = slot.committed, slot.pending
     local parking = committed and call.park[committed.stamp]
