@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { Command } from 'commander';
+import { getOrAdd } from '../common/collections.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { findUnit, unitFileIn } from '../config/find-unit.js';
 
@@ -18,12 +19,31 @@ export function envFilesOf(units: readonly string[]): string[] {
 /** Fills in the variables that are not set. It runs before a command reads its options, as some default to one. */
 export function loadEnvFiles(program: Command, command: Command): void {
   for (const file of envFilesOf(operandsOf(command, program.args.slice(1)).filter(isUnit))) {
-    try {
-      const variables = parseEnv(new TextDecoder().decode(readFileSync(file))) as Record<string, string>;
-      for (const [name, value] of Object.entries(variables)) process.env[name] ??= value;
-    } catch (cause) {
-      throw new SpaceUnitError(`Cannot read ${file}: ${messageOf(cause)}`, { cause });
+    for (const [name, value] of variablesIn(file)) process.env[name] ??= value;
+  }
+}
+
+/** The units of a run share one environment, in which one of two values would silently serve both. */
+export function checkEnvFiles(units: readonly string[]): void {
+  const roots = units.filter(isUnit).map((unit) => findUnit(unit).root);
+  const first = new Map<string, { file: string; value: string }>();
+  for (const file of envFilesOf(units.filter(isUnit)).filter((one) => roots.includes(dirname(one)))) {
+    for (const [name, value] of variablesIn(file)) {
+      const earlier = getOrAdd(first, name, () => ({ file, value }));
+      if (earlier.value === value || name in REAL_ENVIRONMENT) continue;
+      throw new SpaceUnitError(
+        `${earlier.file} and ${file} give ${name} different values, and units that run together share one ` +
+          "environment. Rename one, or move it to its unit's pu.properties.",
+      );
     }
+  }
+}
+
+function variablesIn(file: string): [string, string][] {
+  try {
+    return Object.entries(parseEnv(new TextDecoder().decode(readFileSync(file))) as Record<string, string>);
+  } catch (cause) {
+    throw new SpaceUnitError(`Cannot read ${file}: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -3,6 +3,7 @@ import { ADDRESS_FORMS, parseListenAddress } from '../common/listen-address.js';
 import { type Format, formatNamed, FORMATS } from '../sources/formats/formats.js';
 import type { DecimalMark } from '../sources/formats/records.js';
 import { adoptionsOf } from '../unit/stranded/stranded.js';
+import { checkEnvFiles } from './env-file.js';
 import { type FeedSource, STANDARD_INPUT } from './feed/source.js';
 import {
   addLogOptions,
@@ -35,8 +36,8 @@ export function addRunCommand(program: Command): void {
   const count = wholeNumberFrom(1);
   const command = program
     .command('run')
-    .description('check, wire and start a unit, and run it until SIGINT or SIGTERM')
-    .argument('<unit>', 'a pu.xml, or a folder that has pu.xml or META-INF/spring/pu.xml');
+    .description('check, wire and start units, and run them until SIGINT or SIGTERM')
+    .argument('<units...>', 'each a pu.xml, or a folder that has pu.xml or META-INF/spring/pu.xml');
   addPlaceholderOptions(command)
     .option(
       '--feed <TYPE=FILE>',
@@ -47,7 +48,7 @@ export function addRunCommand(program: Command): void {
     .addOption(new Option('--feed-decimal <mark>', 'the decimal mark in CSV and TSV feeds').choices(['.', ',']))
     .option('--feed-from-start', 'also feed what an interrupted run has fed already')
     .option('--exit-when-idle', 'stop once the feeds have ended and no container has matching work')
-    .option('--data-dir <folder>', "where the embedded spaces are kept; default: .spaceunit in the unit's root")
+    .option('--data-dir <folder>', "where the embedded spaces are kept; default: .spaceunit in each unit's root")
     .addOption(
       new Option('--in-memory', 'keep nothing on disk: a crash loses the entries').conflicts(['dataDir', 'grid']),
     )
@@ -70,10 +71,13 @@ export function addRunCommand(program: Command): void {
       'serve the console, the API and metrics; a host other than loopback needs SPACEUNIT_HTTP_TOKEN',
       address,
     )
-    .option('--watch', "restart in order when the unit's configuration or code changes");
-  addLogOptions(command).action(async (path: string, flags: RunFlags) => {
+    .option('--watch', "restart in order when a unit's configuration or code changes");
+  addLogOptions(command).action(async (paths: string[], flags: RunFlags) => {
     if (flags.dataDir === '') command.error('error: --data-dir takes a folder, not an empty text');
     checkPlacement(flags, command);
+    if (paths.length > 1 && flags.instance !== undefined) {
+      command.error('error: --instance is for one unit: run each unit with a command of its own');
+    }
     const { grid, partitions, instance, adopt } = flags;
     const dataDir = flags.inMemory ? (false as const) : flags.dataDir;
     const options = {
@@ -83,21 +87,22 @@ export function addRunCommand(program: Command): void {
       http: flags.http && { ...flags.http, token: process.env.SPACEUNIT_HTTP_TOKEN || undefined },
       log: flags,
     };
-    if (flags.watch) return watch(path, flags, options.feeds, command);
+    if (flags.watch) return watch(paths, flags, options.feeds, command);
+    checkEnvFiles(paths);
     // Loaded here, so that --help and a usage error answer at once.
-    const { runUnit } = await import('./running/run-unit.js');
-    process.exitCode = (await runUnit(path, options)) ? 0 : 1;
+    const { runUnits } = await import('./running/run-unit.js');
+    process.exitCode = (await runUnits(paths, options)) ? 0 : 1;
   });
 }
 
 /** The command does not run the unit itself: it runs it in one process after another. */
-async function watch(path: string, flags: RunFlags, feeds: readonly FeedSource[], command: Command): Promise<void> {
+async function watch(paths: string[], flags: RunFlags, feeds: readonly FeedSource[], command: Command): Promise<void> {
   if (feeds.some(({ file }) => file === STANDARD_INPUT)) {
     command.error('error: --watch feeds again at each restart, which standard input does not allow');
   }
   const args = process.argv.slice(2).filter((arg) => arg !== '--watch');
   const { watchUnit } = await import('./watch/watch-unit.js');
-  process.exitCode = await watchUnit(path, flags, args);
+  process.exitCode = await watchUnit(paths, flags, args);
 }
 
 function address(text: string): { host: string; port: number } {

@@ -8,6 +8,7 @@ import { withoutSecrets } from './wording.js';
 
 interface ValidateFlags extends PlaceholderFlags {
   readonly schemaOnly?: boolean;
+  readonly together?: boolean;
   readonly format: string;
 }
 
@@ -18,9 +19,10 @@ export function addValidateCommand(program: Command): void {
     .argument('<paths...>', 'files, or folders with units in or beneath them');
   addPlaceholderOptions(command)
     .option('--schema-only', 'check against the schemas alone, without placeholders, imports or classes')
+    .option('--together', 'also check that the units can run together with no grid')
     .addOption(formatOption())
     .action(async (paths: string[], flags: ValidateFlags) => {
-      const options = { ...configurationOf(flags, command), schemaOnly: flags.schemaOnly };
+      const options = { ...configurationOf(flags, command), schemaOnly: flags.schemaOnly, together: flags.together };
       // What a unit's modules print as they load must stay out of the report.
       globalThis.console = new Console(process.stderr);
       const { filesToValidate, validate } = await import('../unit/validate.js');

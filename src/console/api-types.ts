@@ -40,7 +40,7 @@ export interface ScheduleStatus {
 }
 
 export interface InstanceStatus {
-  /** `2`, or `2_1` for the first backup of partition 2. */
+  /** `2`, or `2_1` for the first backup of partition 2. Among several units, `processor/2_1`. */
   readonly name: string;
   readonly partition: number;
   readonly role: 'primary' | 'backup' | 'starting' | 'down';

@@ -12,8 +12,8 @@ export class EmbeddedConsole {
   #server: ConsoleServer | undefined;
 
   constructor(private readonly owner: UnitConsole) {
-    const { clusterInfo, logger } = owner.unit.settings;
-    this.#service = serviceOf(new UnitController(clusterInfo.name, owner.startedAt), owner.http.token, logger);
+    const { name, logger } = owner.subject;
+    this.#service = serviceOf(new UnitController(name, owner.startedAt), owner.http.token, logger);
     this.followPhase();
   }
 
@@ -29,10 +29,10 @@ export class EmbeddedConsole {
   }
 
   followPhase(): void {
-    const { phase, unit } = this.owner;
+    const { phase, subject } = this.owner;
     const { controller } = this.#service;
     controller.phase = phase === 'stopped' ? 'stopping' : phase;
-    if (phase === 'ready') controller.site = localSite(unit);
+    if (phase === 'ready') controller.site = localSite(...subject.units);
     if (phase === 'stopped') controller.site = NOWHERE;
   }
 

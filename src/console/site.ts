@@ -4,6 +4,8 @@ import type { AgentCalls } from './agent/remote.js';
 
 /** One instance of a unit, or one backup, as the console reaches it. */
 export interface Member {
+  /** Set where there are several units. */
+  readonly unit?: string | undefined;
   readonly name: string;
   readonly partition: number;
   /** Undefined while it has no process. */
@@ -22,13 +24,20 @@ export interface Site {
 /** Before a unit has started, and once it has stopped. */
 export const NOWHERE: Site = { isWhole: false, members: () => [] };
 
-/** A unit in this process. On a grid it is one instance, whose partition's primary may well be elsewhere. */
-export function localSite(unit: ProcessingUnit): Site {
-  const members = unit.instances.map((instance) => ({
-    name: instance.settings.clusterInfo.suffix,
-    partition: instance.settings.clusterInfo.instanceId,
-    pid: process.pid,
-    agent: new Agent(instance),
-  }));
+/** Units in this process. On a grid each may be one instance, whose partition's primary may well be elsewhere. */
+export function localSite(...units: readonly ProcessingUnit[]): Site {
+  const members = units.flatMap(({ name, instances }) =>
+    instances.map((instance) => {
+      const { suffix, instanceId } = instance.settings.clusterInfo;
+      const unit = units.length > 1 ? name : undefined;
+      return {
+        unit,
+        name: unit ? `${unit}/${suffix}` : suffix,
+        partition: instanceId,
+        pid: process.pid,
+        agent: new Agent(instance),
+      };
+    }),
+  );
   return { isWhole: false, members: () => members };
 }

@@ -1,8 +1,10 @@
 import { createRequire } from 'node:module';
+import { groupBy } from '../common/collections.js';
 import type { AgentCalls } from './agent/remote.js';
 import type { ContainerSnapshot } from './agent/snapshot.js';
 import { ApiError, notFound, problemOf } from './api-error.js';
-import type { Query, QueryResult, Status, UnitState } from './api-types.js';
+import type { Query, QueryResult, Status, UnitState, Wiring } from './api-types.js';
+import { agentForType, agentWithRollover, joinWirings, orderAll } from './routing.js';
 import { NOWHERE, type Site } from './site.js';
 import { type Reading, UnitSnapshot } from './unit-snapshot.js';
 
@@ -51,10 +53,18 @@ export class UnitController {
     };
   }
 
-  /** Any instance reaches every partition, so they take turns. */
-  anyAgent(): AgentCalls {
-    const agents = this.#agents();
-    return agents[this.#turn++ % agents.length]!;
+  async wiring(): Promise<Wiring> {
+    return joinWirings(await Promise.all(this.#oneOfEachUnit().map((agent) => agent.wiring())));
+  }
+
+  agentForType(typeName: string): Promise<AgentCalls> {
+    return agentForType(this.#oneOfEachUnit(), typeName);
+  }
+
+  /** If no unit has the roll-over, any agent will say so. */
+  async agentForRollover(name: string): Promise<AgentCalls> {
+    const agents = this.#oneOfEachUnit();
+    return (await agentWithRollover(agents, (one) => one.name === name)) ?? agents[0]!;
   }
 
   /** The instances that between them hold each of a container's parked entries once. */
@@ -79,7 +89,7 @@ export class UnitController {
     this.#paused.set(container, true);
     this.#orders++;
     try {
-      await Promise.all(agents.map((agent) => agent.setPaused(container, paused)));
+      await orderAll(agents, (agent) => agent.setPaused(container, paused));
       this.#paused.set(container, paused);
     } catch (error) {
       // An instance that has ended is replaced by one that has to follow the order too.
@@ -101,7 +111,7 @@ export class UnitController {
   async query(query: Required<Query>): Promise<QueryResult> {
     if (!this.#queriesEnabled)
       throw new ApiError('queries-disabled', 'Queries are disabled, until POST /access/enable.');
-    const running = this.anyAgent().query(query);
+    const running = this.#query(query);
     this.#queries.add(running);
     return running.finally(() => this.#queries.delete(running));
   }
@@ -126,9 +136,25 @@ export class UnitController {
     if (this.phase !== 'ready') throw new ApiError('not-ready', `The unit is ${this.phase}.`);
   }
 
-  #agents(): AgentCalls[] {
+  async #query(query: Required<Query>): Promise<QueryResult> {
+    const agents = this.#oneOfEachUnit();
+    const rolling = await agentWithRollover(agents, ({ type }) => type === query.type);
+    return (rolling ?? (await agentForType(agents, query.type))).query(query);
+  }
+
+  /** Any instance of a unit reaches every partition, so they take turns. */
+  #oneOfEachUnit(): AgentCalls[] {
     this.checkReady();
-    const agents = this.site.members().flatMap(({ agent }) => agent ?? []);
+    const turn = this.#turn++;
+    return [...groupBy(this.site.members(), ({ unit }) => unit).values()].map((members) => {
+      const agents = this.#agents(members);
+      return agents[turn % agents.length]!;
+    });
+  }
+
+  #agents(members = this.site.members()): AgentCalls[] {
+    this.checkReady();
+    const agents = members.flatMap(({ agent }) => agent ?? []);
     if (agents.length === 0) throw new ApiError('unavailable', 'No instance is running just now.');
     return agents;
   }

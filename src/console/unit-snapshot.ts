@@ -54,10 +54,8 @@ export class UnitSnapshot {
   }
 
   get hasAllPrimaries(): boolean {
-    const led = new Set(
-      this.all.filter(({ snapshot }) => snapshot?.role === 'primary').map(({ member }) => member.partition),
-    );
-    return this.all.every(({ member }) => led.has(member.partition));
+    const partitions = groupBy(this.all, ({ member }) => `${member.unit}/${member.partition}`);
+    return [...partitions.values()].every((all) => all.some(({ snapshot }) => snapshot?.role === 'primary'));
   }
 
   /** Each as the instance that is moving a date sees it, or else one that has failed to. */
@@ -114,7 +112,8 @@ export class UnitSnapshot {
     const distinct = readings.filter(({ counts }) => counts);
     const isCovered = (partition: number): boolean =>
       distinct.some(({ member, of }) => of.ledger && (of.scope === 'unit' || member.partition === partition));
-    if (!this.all.every(({ member }) => isCovered(member.partition))) return null;
+    const ofUnit = this.all.filter(({ member }) => member.unit === distinct[0]!.member.unit);
+    if (!ofUnit.every(({ member }) => isCovered(member.partition))) return null;
     const lines = addLedgers(distinct.flatMap(({ of }) => of.ledger ?? []));
     return lines.map(({ typeName, ...figures }) => ({
       type: typeName,
@@ -124,14 +123,18 @@ export class UnitSnapshot {
   }
 
   /** By name. Primaries come first, so that their figures are those that count. */
-  #readings<Thing extends { name: string; scope: Scope }>(pick: (snapshot: Snapshot) => readonly Thing[]) {
+  #readings<Thing extends { name: string; scope: Scope; space?: string }>(
+    pick: (snapshot: Snapshot) => readonly Thing[],
+  ) {
     const byName = new Map<string, Reading<Thing>[]>();
     for (const role of ['primary', 'backup']) {
       for (const { member, snapshot } of this.all) {
         for (const of of snapshot?.role === role ? pick(snapshot) : []) {
           const earlier = byName.get(of.name) ?? [];
           const isTwin = (other: Reading<Thing>) =>
-            of.scope === 'unit' || (of.scope === 'partition' && other.member.partition === member.partition);
+            other.of.space === of.space &&
+            (of.scope === 'unit' ||
+              (of.scope === 'partition' && (other.of.scope === 'unit' || other.member.partition === member.partition)));
           byName.set(of.name, [...earlier, { member, of, counts: !earlier.some(isTwin) } as Reading<Thing>]);
         }
       }

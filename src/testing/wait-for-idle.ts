@@ -5,6 +5,7 @@ import { withTimeout } from '../common/timeout.js';
 import { EventContainer } from '../events/containers/container.js';
 import type { WorkingBean } from '../kernel/live-beans.js';
 import type { ProcessingUnit } from '../unit/processing-unit.js';
+import type { UnitGroup } from '../unit/unit-group.js';
 
 /** How long the beans are watched after a timeout, to tell the busy from the idle. */
 const OBSERVATION = 250;
@@ -13,11 +14,12 @@ const OBSERVATION = 250;
  * Resolves when no container has matching work left. After `timeout` milliseconds it rejects instead, and says what is
  * still busy and why.
  */
-export async function waitForIdle(unit: ProcessingUnit, options: { timeout?: number } = {}): Promise<void> {
+export async function waitForIdle(unit: ProcessingUnit | UnitGroup, options: { timeout?: number } = {}): Promise<void> {
   const { timeout = 10_000 } = checkOptionNames(options, ['timeout']);
   duration('timeout', timeout);
   if (await endsWithin(timeout, unit.idle())) return;
-  const busy = (await Promise.all(unit.workers().map(describeIfBusy))).flat();
+  const workers = ('units' in unit ? unit.units : [unit]).flatMap((one) => one.workers());
+  const busy = (await Promise.all(workers.map(describeIfBusy))).flat();
   const details = busy.length > 0 ? busy : ['Its work ended just afterwards, so a longer timeout may do.'];
   throw new SpaceUnitError([`The unit is not idle after ${timeout} ms.`, ...details].join('\n  '));
 }

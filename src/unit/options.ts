@@ -57,13 +57,23 @@ export interface StartOptions extends OptionsOf<typeof START_OPTIONS> {
   readonly waitsForRetries?: boolean;
   /** @internal Which of a partition's backups a supervisor has started this process as, from 1. */
   readonly backupId?: number;
+  /** @internal Shared by the units that start together. */
+  readonly group?: UnitSettings['group'];
+  /** @internal Makes its spaces before its other beans, for a unit that needs another which needs it in turn. */
+  readonly spacesFirst?: boolean;
   /** @internal What `spaceunit/testing` puts in the place of beans, by their names. */
   readonly replace?: Readonly<Record<string, unknown>>;
 }
 
 /** Refuses what is wrong whatever the unit's files say. */
 export function checkStartOptions(options: StartOptions): void {
-  const settings = readOptions(START_OPTIONS, options, ['waitsForRetries', 'backupId', 'replace']);
+  const settings = readOptions(START_OPTIONS, options, [
+    'waitsForRetries',
+    'backupId',
+    'group',
+    'spacesFirst',
+    'replace',
+  ]);
   const { grid, dataDir } = settings;
   httpSettingsOf(settings.http);
   for (const name of ['partitions', 'instance'] as const) {
@@ -87,6 +97,7 @@ export function settingsOf(root: string, options: StartOptions, sla: ServiceLeve
     classes: checkedClasses(options),
     logger,
     grid,
+    group: options.group,
     dataDir: dataDir ? resolve(dataDir) : undefined,
     adoptedUnits: adoptionsOf(options.adopt).flatMap(({ kind, from }) => (kind === 'unit' ? from : [])),
     clusterInfo: Object.freeze(clusterInfoOf(basename(root), options, sla)),

@@ -18,6 +18,7 @@ import { ServiceLevel } from '../namespaces/os-sla/service-level.js';
 import { ParserContext } from '../namespaces/parser-context.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { STANDARD_NAMESPACES } from '../namespaces/standard-namespaces.js';
+import { type UnitLinks, unitLinks } from '../namespaces/unit-links.js';
 import { settingsOf, type StartOptions } from './options.js';
 import { checkAdoption } from './stranded/adopt.js';
 import { adoptionsOf } from './stranded/stranded.js';
@@ -29,6 +30,7 @@ export interface PlannedUnit {
   readonly spaceNames: readonly string[];
   /** The names of its `space-type` elements. */
   readonly declaredTypes: readonly string[];
+  readonly links: UnitLinks;
   readonly registry: Registry;
   readonly plan: Plan;
   readonly diagnostics: Diagnostic[];
@@ -48,13 +50,18 @@ export async function planUnit(path: string, options: StartOptions, schemaOnly =
 export async function planToStart(path: string, options: StartOptions): Promise<PlannedUnit> {
   const planned = await planUnit(path, options);
   if (hasErrors(planned.diagnostics)) throw new ConfigurationError(planned.diagnostics);
-  for (const adoption of adoptionsOf(options.adopt)) checkAdoption(adoption, planned);
+  // Those of a group are checked against all its spaces.
+  if (!options.group) checkAdoptions(options, planned);
   const { instanceId, numberOfInstances } = planned.settings.clusterInfo;
   if (instanceId <= numberOfInstances) return planned;
   throw new OptionError(
     'instance',
     `must be at most the number of partitions, ${numberOfInstances}, not ${instanceId}`,
   );
+}
+
+export function checkAdoptions({ adopt }: StartOptions, unit: Pick<PlannedUnit, 'settings' | 'spaceNames'>): void {
+  for (const adoption of adoptionsOf(adopt)) checkAdoption(adoption, unit);
 }
 
 async function planWith(
@@ -84,13 +91,14 @@ async function planWith(
     sla: agreement(context).sla,
     spaceNames: [...spacesByName(context).keys()],
     declaredTypes: declaredTypes(context).map(({ typeName }) => typeName),
+    links: unitLinks(context),
     registry: context.registry,
     plan,
     diagnostics: inReadingOrder(diagnostics.all).map(withoutSecrets),
   };
 }
 
-function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === 'error');
 }
 

@@ -1,5 +1,4 @@
 import type { Class } from '../common/decorators.js';
-import { formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { didYouMean } from '../common/near-miss.js';
 import { TWO_COPIES_ADVICE } from '../common/two-copies.js';
@@ -15,24 +14,33 @@ import { schedulesOf } from '../namespaces/scheduling/apply-scheduled.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import { GigaSpace } from '../space/api/giga-space.js';
+import { allOf } from './all-of.js';
 import { httpSettingsOf, type RequestHandler } from './http.js';
-import { makeDefaultDataFolder, checkStartOptions, type StartOptions } from './options.js';
+import { checkStartOptions, type StartOptions } from './options.js';
+import { type GroupMember, planGroup, type PlannedMember } from './plan-group.js';
+import { planInstances } from './plan-instances.js';
 import { planToStart, type PlannedUnit } from './plan-unit.js';
 import { adoptAll } from './stranded/adopt.js';
 import { findStranded } from './stranded/find-stranded.js';
 import { adoptionsOf, describeStranded, type Stranded } from './stranded/stranded.js';
 import { UnitConsole } from './unit-console.js';
+import { UnitGroup } from './unit-group.js';
 import { windDown } from './wind-down.js';
 
 /** A running unit: the beans of one `pu.xml`, once for each partition that this process serves. */
 export class ProcessingUnit implements AsyncDisposable {
+  /** That of its folder. */
+  readonly name: string;
   /** The unit of each partition that this one serves, in order. With one partition, that is this unit itself. */
   readonly instances: readonly ProcessingUnit[];
   /** @internal */
   readonly settings: UnitSettings;
   /** @internal What its start found under names that it does not have. */
   stranded: readonly Stranded[] = [];
+  /** @internal The units that were started together with it. */
+  neighbours: readonly ProcessingUnit[] = [];
 
+  readonly #options: StartOptions;
   readonly #planned: PlannedUnit;
   readonly #container: Container;
   readonly #console: UnitConsole;
@@ -44,53 +52,75 @@ export class ProcessingUnit implements AsyncDisposable {
    * Checks, wires and starts the unit at a `pu.xml` or in a folder. If that fails, whatever had started is stopped
    * again, and the error is a ConfigurationError that points at the cause.
    */
-  static async start(path: string, options: StartOptions = {}): Promise<ProcessingUnit> {
+  static start(path: string, options?: StartOptions): Promise<ProcessingUnit>;
+  /** Starts several units, each after those whose spaces it needs. If one fails, all are stopped again. */
+  static start(units: readonly (string | GroupMember)[], options?: StartOptions): Promise<UnitGroup>;
+  static async start(path: string | readonly (string | GroupMember)[], options: StartOptions = {}) {
+    if (Array.isArray(path)) return ProcessingUnit.startPlanned(await planGroup(path, options), options);
     checkStartOptions(options);
-    const first = await planToStart(path, options);
-    const { logger, grid, clusterInfo, dataDir } = first.settings;
-    for (const warning of first.diagnostics) logger.warn({}, formatDiagnostic(warning));
-    const { numberOfInstances, numberOfBackups } = first.sla;
-    if (grid === undefined && options.partitions === undefined && numberOfInstances + numberOfBackups > 1) {
-      const asked = `number-of-instances="${numberOfInstances}" and number-of-backups="${numberOfBackups}"`;
-      logger.warn({}, `The SLA has ${asked}. Without a grid, the unit runs as one partition, with no backup.`);
-    }
-
-    const plans = [first];
-    while (options.instance === undefined && plans.length < clusterInfo.numberOfInstances) {
-      plans.push(await planToStart(path, { ...options, instance: plans.length + 1 }));
-    }
-    if (dataDir && options.dataDir === undefined && first.spaceNames.length > 0) makeDefaultDataFolder(dataDir);
-    const instances = plans.map((planned) => new ProcessingUnit(planned, new Container(planned.plan), options));
-    const unit =
-      plans.length > 1 ? new ProcessingUnit(first, instances[0]!.#container, options, instances) : instances[0]!;
+    const planned = await planToStart(path as string, options);
+    const name = planned.settings.clusterInfo.name;
+    const unit = await ProcessingUnit.#prepare({ path: path as string, name, options, planned });
     try {
       // First, so that probes are answered during a long start, and a port that is taken starts nothing.
       if (options.http != null) await unit.#console.open();
-      // Together, as a bean of one instance may wait for the work of another.
-      await allOf(instances.map((one) => one.#container.start(one.#planned.registry.definitions)));
-      for (const one of instances) await one.#attendToStranded(options.adopt);
+      await unit.startBeans();
+      await unit.attendToStranded();
     } catch (error) {
-      await unit.stop().catch((second: unknown) => logger.error({}, messageOf(second)));
+      await unit.stop().catch((second: unknown) => unit.settings.logger.error({}, messageOf(second)));
       throw error;
     }
-    for (const one of new Set([unit, ...instances])) {
-      one.#waitsForRetries = options.waitsForRetries ?? true;
-      one.#console.enter('ready');
-    }
+    unit.markReady();
     return unit;
   }
 
-  private constructor(
-    planned: unknown,
-    container: unknown,
-    { http }: StartOptions,
-    instances?: readonly ProcessingUnit[],
-  ) {
-    this.#planned = planned as PlannedUnit;
+  /** @internal */
+  static async startPlanned(stages: readonly PlannedMember[][], options: StartOptions): Promise<UnitGroup> {
+    const prepared: ProcessingUnit[][] = [];
+    for (const stage of stages) {
+      const members = stage.map((one) => ({ ...one, options: { ...one.options, spacesFirst: stage.length > 1 } }));
+      prepared.push(await Promise.all(members.map((member) => ProcessingUnit.#prepare(member))));
+    }
+    return UnitGroup.launch(prepared, options);
+  }
+
+  static async #prepare(member: PlannedMember): Promise<ProcessingUnit> {
+    const instances = (await planInstances(member)).map(
+      (planned) => new ProcessingUnit({ ...member, planned }, new Container(planned.plan)),
+    );
+    return instances.length > 1 ? new ProcessingUnit(member, instances[0]!.#container, instances) : instances[0]!;
+  }
+
+  private constructor(member: unknown, container: unknown, instances?: readonly ProcessingUnit[]) {
+    ({ name: this.name, options: this.#options, planned: this.#planned } = member as PlannedMember);
     this.#container = container as Container;
     this.settings = this.#planned.settings;
     this.instances = instances ?? [this];
-    this.#console = new UnitConsole(this, httpSettingsOf(http));
+    const subject = { name: this.name, logger: this.settings.logger, units: [this] };
+    this.#console = new UnitConsole(subject, httpSettingsOf(this.#options.http));
+  }
+
+  /** @internal The instances start together, as a bean of one may wait for the work of another. */
+  async startBeans(): Promise<void> {
+    const isSpace = ({ type }: BeanDefinition): boolean => !!this.#options.spacesFirst && type === EmbeddedSpace;
+    await allOf(
+      this.instances.map((one) =>
+        one.#container.start(one.#planned.registry.definitions.toSorted((a, b) => +isSpace(b) - +isSpace(a))),
+      ),
+    );
+  }
+
+  /** @internal */
+  async attendToStranded(): Promise<void> {
+    for (const one of this.instances) await one.#attendToStranded(this.neighbours);
+  }
+
+  /** @internal */
+  markReady(): void {
+    for (const one of new Set([this, ...this.instances])) {
+      one.#waitsForRetries = this.#options.waitsForRetries ?? true;
+      one.#console.enter('ready');
+    }
   }
 
   /** Where the option `http` has it listen, such as `http://127.0.0.1:8080`. */
@@ -117,6 +147,12 @@ export class ProcessingUnit implements AsyncDisposable {
   /** Like `getBean`, for a lazy or prototype bean whose factory or init method is asynchronous. */
   async getBeanAsync<Bean = unknown>(wanted: string | Class<Bean & object>): Promise<Bean> {
     return this.#handOut(await this.#container.get(this.#find(wanted))) as Bean;
+  }
+
+  /** @internal */
+  hasBean(wanted: string | Class): boolean {
+    const { registry } = this.#planned;
+    return typeof wanted === 'string' ? !!registry.find(wanted) : registry.candidates(kindOf(wanted)).length > 0;
   }
 
   /** @internal The singletons of a class that exist, inner ones included, in the order they were made. */
@@ -146,8 +182,13 @@ export class ProcessingUnit implements AsyncDisposable {
   }
 
   /** Resolves when no container has matching work left. */
-  async idle(): Promise<void> {
-    const others = this.instances.slice(1).map((one) => one.#container.live);
+  idle(): Promise<void> {
+    return this.idleWith([]);
+  }
+
+  /** @internal */
+  async idleWith(units: readonly ProcessingUnit[]): Promise<void> {
+    const [, ...others] = [this, ...units].flatMap(({ instances }) => instances.map((one) => one.#container.live));
     await (this.#stopping ? this.#stopping.catch(() => undefined) : this.#container.live.idle(others));
   }
 
@@ -182,16 +223,28 @@ export class ProcessingUnit implements AsyncDisposable {
     // Scheduled methods end first, as they may write for the containers, or wait for them.
     const schedules = this.instances.flatMap(({ settings }) => schedulesOf(settings));
     if (schedules.length > 0) await Promise.all(schedules.map((schedule) => schedule.stop()));
-    const containers = this.all(EventContainer).flatMap(({ parts }) => parts);
-    return windDown(containers, { onGrid: this.settings.grid !== undefined, waitsForRetries: this.#waitsForRetries });
+    const containersOf = (unit: ProcessingUnit) => unit.all(EventContainer).flatMap(({ parts }) => parts);
+    return windDown(containersOf(this), {
+      onGrid: this.settings.grid !== undefined,
+      waitsForRetries: this.#waitsForRetries,
+      neighbours: this.neighbours.flatMap(containersOf),
+    });
   }
 
-  async #attendToStranded(adopt: StartOptions['adopt']): Promise<void> {
-    const { settings, spaceNames, declaredTypes } = this.#planned;
+  async #attendToStranded(neighbours: readonly ProcessingUnit[]): Promise<void> {
+    const { settings } = this;
     const spaces = this.all(EmbeddedSpace).filter(({ durable, mode }) => durable && mode === 'primary');
     if (spaces.length === 0) return;
-    const holdings = { settings, spaces, spaceNames, declaredTypes, containers: this.all(EventContainer) };
-    await adoptAll(adoptionsOf(adopt), holdings);
+    const units = [this, ...neighbours];
+    const sharingFolder = units.filter((unit) => unit.settings.dataDir === settings.dataDir);
+    const holdings = {
+      settings,
+      spaces,
+      spaceNames: sharingFolder.flatMap((unit) => unit.#planned.spaceNames),
+      declaredTypes: units.flatMap((unit) => unit.#planned.declaredTypes),
+      containers: units.flatMap((unit) => unit.all(EventContainer)),
+    };
+    await adoptAll(adoptionsOf(this.#options.adopt), holdings);
     this.stranded = await findStranded(holdings);
     for (const one of this.stranded) {
       settings.logger.warn({ [one.kind]: one.name, entries: one.entries }, describeStranded(one));
@@ -225,10 +278,4 @@ export class ProcessingUnit implements AsyncDisposable {
     const problem = all.length === 0 ? 'there is no bean' : 'there are several beans';
     throw new SpaceUnitError(`${problem} of class ${type.name}${all.length === 0 ? '' : `: ${listNames(all)}`}`);
   }
-}
-
-/** Lets all the work end before it throws the first failure. */
-async function allOf(work: readonly Promise<unknown>[]): Promise<void> {
-  await Promise.allSettled(work);
-  await Promise.all(work);
 }

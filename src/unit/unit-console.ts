@@ -1,11 +1,18 @@
 import { messageOf } from '../common/errors.js';
+import type { Logger } from '../common/logger.js';
 // The console is the one layer above that a unit reaches, and it is loaded only when it is asked for.
 // oxlint-disable-next-line no-restricted-imports
 import type { EmbeddedConsole } from '../console/embedded-console.js';
 import type { HttpSettings, RequestHandler } from './http.js';
 import type { ProcessingUnit } from './processing-unit.js';
 
-/** The console of a unit that code has started. Its port and its request handler share one state, such as pauses. */
+interface Subject {
+  readonly name: string;
+  readonly logger: Logger;
+  readonly units: readonly ProcessingUnit[];
+}
+
+/** The console of units that code has started. Its port and its request handler share one state, such as pauses. */
 export class UnitConsole {
   url: string | undefined;
   phase: 'starting' | 'ready' | 'stopping' | 'stopped' = 'starting';
@@ -14,7 +21,7 @@ export class UnitConsole {
   #loaded: EmbeddedConsole | undefined;
 
   constructor(
-    readonly unit: ProcessingUnit,
+    readonly subject: Subject,
     readonly http: HttpSettings,
   ) {}
 
@@ -22,7 +29,7 @@ export class UnitConsole {
     this.#load()
       .then((loaded) => loaded.answer(request, response, typeof mount === 'object' ? mount : {}))
       .catch((error: unknown) => {
-        this.unit.settings.logger.error({ err: error }, `The console cannot answer: ${messageOf(error)}`);
+        this.subject.logger.error({ err: error }, `The console cannot answer: ${messageOf(error)}`);
         if (!response.headersSent) response.writeHead(500);
         response.end();
       });

@@ -3,14 +3,18 @@ import { join } from 'node:path';
 import { option, type OptionsOf, readOptions } from '../common/declaration.js';
 import type { Diagnostic } from '../common/diagnostic.js';
 import { SpaceUnitError } from '../common/errors.js';
+import { OptionError } from '../common/options.js';
 import { unitFileIn } from '../config/find-unit.js';
 import { CONFIGURATION_OPTIONS } from './options.js';
-import { planUnit } from './plan-unit.js';
+import { hasErrors, type PlannedUnit, planUnit } from './plan-unit.js';
+import { conflictsAmong } from './start-order.js';
 
 export const VALIDATE_OPTIONS = {
   ...CONFIGURATION_OPTIONS,
   /** Checks against the schemas alone, which needs no placeholder values, imported files or classes. */
   schemaOnly: option.flag(),
+  /** Also checks that the units can run together with no grid: each space that one needs is in exactly one. */
+  together: option.flag(),
 };
 
 export interface ValidateOptions extends OptionsOf<typeof VALIDATE_OPTIONS & typeof CONFIGURATION_OPTIONS> {}
@@ -24,16 +28,23 @@ export async function validate(
   options: ValidateOptions = {},
 ): Promise<Diagnostic[]> {
   readOptions(VALIDATE_OPTIONS, options);
+  if (options.together && options.schemaOnly) {
+    throw new OptionError('together', 'cannot be combined with a check of the schemas alone, which finds no spaces');
+  }
+  const units: PlannedUnit[] = [];
   const diagnostics: Diagnostic[][] = [];
   for (const file of filesToValidate([paths].flat(), options)) {
     try {
-      diagnostics.push((await planUnit(file, options, options.schemaOnly)).diagnostics);
+      const unit = await planUnit(file, options, options.schemaOnly);
+      diagnostics.push(unit.diagnostics);
+      if (options.together) units.push(unit);
     } catch (error) {
       if (!(error instanceof SpaceUnitError)) throw error;
       diagnostics.push([{ file, line: 1, column: 1, severity: 'error', message: error.message }]);
     }
   }
-  return diagnostics.flat();
+  const found = diagnostics.flat();
+  return hasErrors(found) ? found : [...found, ...conflictsAmong(units, true)];
 }
 
 /** A folder stands for its unit or the units beneath it, and failing those for its XML files. */

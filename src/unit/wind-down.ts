@@ -12,6 +12,8 @@ export interface WindDownOptions {
   readonly onGrid: boolean;
   /** Whether a container that is failing gets its shutdown-timeout to recover. */
   readonly waitsForRetries: boolean;
+  /** The containers of the units that were started with this one. */
+  readonly neighbours: readonly EventContainer[];
 }
 
 export function isFailing({ state }: ContainerStats): boolean {
@@ -24,7 +26,7 @@ export function isFailing({ state }: ContainerStats): boolean {
  */
 export async function windDown(
   containers: readonly EventContainer[],
-  { onGrid, waitsForRetries }: WindDownOptions,
+  { onGrid, waitsForRetries, neighbours }: WindDownOptions,
 ): Promise<Map<EventContainer, ContainerStats>> {
   const last = new Map<EventContainer, ContainerStats>();
   const stop = (container: EventContainer): Promise<void> => {
@@ -33,13 +35,16 @@ export async function windDown(
   };
   // A space drains and stops its own write-behind, after the destroy methods that may still write to it.
   const own = containers.filter((container) => !(container instanceof WriteBehindContainer));
-  // On a grid other processes go on writing, so a notify container might never run out of work.
-  const volatile = own
-    .filter((one) => !one.gigaSpace.space.durable || (one instanceof NotifyContainer && !onGrid))
+  const isVolatile = (one: EventContainer): boolean =>
     // A source would go on adding to what is being drained.
-    .filter((one) => !(one instanceof SourceContainer));
+    !(one instanceof SourceContainer) &&
+    // On a grid other processes go on writing, so a notify container might never run out of work.
+    (!one.gigaSpace.space.durable || (one instanceof NotifyContainer && !onGrid));
+  const volatile = own.filter(isVolatile);
+  // What the units that stop later have yet to do may end in another unit's space, as work for these.
+  const suppliers = volatile.some(({ gigaSpace: { space } }) => space.origin !== space) ? neighbours : [];
   await Promise.allSettled(own.filter((container) => !volatile.includes(container)).map(stop));
-  await drain(volatile, waitsForRetries);
+  await drain([...volatile, ...suppliers.filter(isVolatile)], waitsForRetries);
   await Promise.allSettled(volatile.map(stop));
   return last;
 }

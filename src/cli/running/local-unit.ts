@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { sum } from '../../common/collections.js';
+import type { Logger } from '../../common/logger.js';
 import { type ContainerStats, EventContainer } from '../../events/containers/container.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
@@ -18,42 +19,29 @@ const NOTICE_AFTER = 2000;
  */
 const STALL_LIMIT = { allTried: 10_000, inAnyCase: 60_000, calls: 10 };
 
-/** A unit in this process: all of it, or on a grid one instance. */
-export class LocalUnit implements Deployment {
-  readonly containers: readonly EventContainer[];
-  readonly isWhole: boolean;
+export function containersOf(unit: ProcessingUnit): EventContainer[] {
+  return unit.all(EventContainer).flatMap(({ parts }) => parts);
+}
+
+/** The containers at work in this process. */
+export class LocalWork {
   readonly #explained = new Set<EventContainer>();
 
-  constructor(private readonly unit: ProcessingUnit) {
-    this.containers = unit.all(EventContainer).flatMap(({ parts }) => parts);
-    this.isWhole = unit.settings.clusterInfo.numberOfInstances === 1;
-  }
+  constructor(
+    private readonly owner: { idle(): Promise<void> },
+    readonly containers: readonly EventContainer[],
+    private readonly logger: Logger,
+  ) {}
 
   get processed(): number {
     return sum(this.containers, (container) => container.stats().processed);
-  }
-
-  get activity(): number {
-    return sum(this.unit.workers(), (worker) => worker.activity());
-  }
-
-  get isPrimary(): boolean {
-    return this.unit.all(EmbeddedSpace)[0]?.mode !== 'backup';
-  }
-
-  async targetOf(typeName: string): Promise<GigaSpace> {
-    return targetOf(this.unit, typeName);
-  }
-
-  async stop(): Promise<Report[]> {
-    return [await stopAndReport(this.unit, this.containers)];
   }
 
   /** Resolves when no container, or none of `only`, has matching work, those that have stalled aside, or when `signal` aborts. */
   async drained(signal: AbortSignal, only?: readonly EventContainer[]): Promise<void> {
     const over = new AbortController();
     const ended = AbortSignal.any([signal, over.signal]);
-    const idle = only ? Promise.all(only.map((container) => container.idle())) : this.unit.idle();
+    const idle = only ? Promise.all(only.map((container) => container.idle())) : this.owner.idle();
     await Promise.race([idle, this.#stalled(ended)]).finally(() => over.abort());
   }
 
@@ -78,11 +66,34 @@ export class LocalUnit implements Deployment {
       const outlook = container.stall
         ? 'It is given up on unless a call succeeds soon.'
         : 'Its entries are held until it recovers; SIGINT or SIGTERM gives up.';
-      this.unit.settings.logger.warn(
-        { container: name },
-        `Waiting for ${name} (${stats.lastError?.message}). ${outlook}`,
-      );
+      this.logger.warn({ container: name }, `Waiting for ${name} (${stats.lastError?.message}). ${outlook}`);
     }
+  }
+}
+
+/** A unit in this process: all of it, or on a grid one instance. */
+export class LocalUnit extends LocalWork implements Deployment {
+  readonly isWhole: boolean;
+
+  constructor(readonly unit: ProcessingUnit) {
+    super(unit, containersOf(unit), unit.settings.logger);
+    this.isWhole = unit.settings.clusterInfo.numberOfInstances === 1;
+  }
+
+  get activity(): number {
+    return sum(this.unit.workers(), (worker) => worker.activity());
+  }
+
+  get isPrimary(): boolean {
+    return this.unit.all(EmbeddedSpace)[0]?.mode !== 'backup';
+  }
+
+  async targetOf(typeName: string): Promise<GigaSpace> {
+    return targetOf([this.unit], typeName);
+  }
+
+  async stop(): Promise<Report[]> {
+    return [await stopAndReport(this.unit, this.containers)];
   }
 }
 

@@ -25,6 +25,8 @@ const GRID_TIMEOUT = 10_000;
 
 /** What one process did and left behind, as plain data that can be sent to a supervisor. */
 export interface Report {
+  /** Set in a run of several units. */
+  readonly unit?: string | undefined;
   /** Whether it stopped without an error. */
   readonly clean: boolean;
   readonly containers: readonly ContainerReport[];

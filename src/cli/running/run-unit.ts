@@ -3,14 +3,17 @@ import type { ConsoleOptions } from '../../console/console-server.js';
 import { isForwardingQueue } from '../../space/stores/forwarding.js';
 import type { LedgerLine } from '../../space/stores/ledger.js';
 import type { StartOptions } from '../../unit/options.js';
+import { planGroup } from '../../unit/plan-group.js';
+import { planToStart } from '../../unit/plan-unit.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { Feed, type FeedContext } from '../feed/feed.js';
 import { checkSource, type FeedSource } from '../feed/source.js';
 import { createLogger, logFailure, type LogOptions } from '../log.js';
-import { Supervisor } from '../supervising/supervisor.js';
+import { SupervisedGroup } from '../supervising/supervised-group.js';
 import { print, showStatus } from '../terminal.js';
 import { entries } from '../wording.js';
 import { type Deployment, watchForStall } from './deployment.js';
+import { LocalGroup } from './local-group.js';
 import { LocalUnit } from './local-unit.js';
 import type { Serving } from './serving.js';
 import { StopRequests } from './stop-requests.js';
@@ -30,25 +33,25 @@ interface RunOptions {
 
 /** What the parts of one run share. */
 export interface Run extends RunOptions {
-  readonly path: string;
+  readonly paths: readonly string[];
   readonly logger: Logger;
   readonly stop: StopRequests;
   readonly serving: Serving | undefined;
 }
 
-/** Runs a unit from its start to its summary, and resolves to whether all went well. */
-export async function runUnit(path: string, options: RunOptions): Promise<boolean> {
+/** Runs units from their start to the summary, and resolves to whether all went well. */
+export async function runUnits(paths: readonly string[], options: RunOptions): Promise<boolean> {
   const logger = createLogger(options.log);
   const stop = new StopRequests(logger);
   let deployment: Deployment | undefined;
   let serving: Serving | undefined;
   try {
     options.feeds.forEach(checkSource);
-    if (options.http) serving = await (await import('./serving.js')).Serving.start(path, options.http, logger);
-    const run = { ...options, path, logger, stop, serving };
+    if (options.http) serving = await (await import('./serving.js')).Serving.start(paths, options.http, logger);
+    const run = { ...options, paths, logger, stop, serving };
     deployment = await deploy(run);
     deployment = serving?.open(deployment) ?? deployment;
-    logger.info({ unit: path }, `Started ${path}`);
+    for (const path of paths) logger.info({ unit: path }, `Started ${path}`);
     return (await runToEnd(deployment, run)) && !stop.crashed;
   } catch (error) {
     logFailure(error, logger);
@@ -60,10 +63,22 @@ export async function runUnit(path: string, options: RunOptions): Promise<boolea
 }
 
 async function deploy(run: Run): Promise<Deployment> {
-  const { path, start, logger, serving } = run;
-  if (start.grid !== undefined && start.instance === undefined) return Supervisor.start(run);
-  const unit = await ProcessingUnit.start(path, { ...start, logger });
-  serving?.showUnit(unit);
+  const { paths, logger, serving } = run;
+  const options = { ...run.start, logger };
+  const isSupervised = options.grid !== undefined && options.instance === undefined;
+  if (paths.length > 1) {
+    const stages = await planGroup(paths, options, { isWhole: true });
+    if (isSupervised) return SupervisedGroup.start(stages, run);
+    const group = await ProcessingUnit.startPlanned(stages, options);
+    serving?.showUnits(group.units);
+    return new LocalGroup(group);
+  }
+  const path = paths[0]!;
+  if (isSupervised) {
+    return SupervisedGroup.start([[{ path, name: path, options, planned: await planToStart(path, options) }]], run);
+  }
+  const unit = await ProcessingUnit.start(path, options);
+  serving?.showUnits([unit]);
   return new LocalUnit(unit);
 }
 

@@ -14,8 +14,9 @@ const RECHECK = 100;
 
 /** Keeps the console in step with a run. Only `--http` loads this module. */
 export class Serving {
-  static async start(path: string, options: ConsoleOptions, logger: Logger): Promise<Serving> {
-    const server = await ConsoleServer.listen(basename(findUnit(path).root), options, logger);
+  static async start(paths: readonly string[], options: ConsoleOptions, logger: Logger): Promise<Serving> {
+    const name = paths.map((path) => basename(findUnit(path).root)).join(', ');
+    const server = await ConsoleServer.listen(name, options, logger);
     logger.info({ url: server.url }, `The console is at ${server.url}`);
     return new Serving(server);
   }
@@ -26,19 +27,19 @@ export class Serving {
     return this.server.controller.paused;
   }
 
-  showUnit(unit: ProcessingUnit): void {
-    this.server.controller.site = localSite(unit);
+  showUnits(units: readonly ProcessingUnit[]): void {
+    this.server.controller.site = localSite(...units);
   }
 
-  /** `slots` may grow later. */
-  showSlots(slots: readonly InstanceSlot[]): void {
-    const memberOf = ({ assignment: { label }, instance, current }: InstanceSlot) => ({
+  showSlots(slots: () => readonly InstanceSlot[]): void {
+    const memberOf = ({ assignment: { unit, label }, instance, current }: InstanceSlot) => ({
+      unit,
       name: label,
       partition: instance,
       pid: current?.pid,
       agent: current?.hasStarted ? agentOf(label, current) : undefined,
     });
-    this.server.controller.site = { isWhole: true, members: () => slots.map(memberOf) };
+    this.server.controller.site = { isWhole: true, members: () => slots().map(memberOf) };
   }
 
   /** A process that replaces another has to follow the orders given before, and while, it started. */

@@ -10,7 +10,7 @@ const MOST_LISTED = 20;
 
 /** A container or a space has one line, however many processes report on it. */
 export function summaryOf(feeds: readonly Feed[], reports: readonly Report[]): string[] {
-  const containers = byName(reports.flatMap((report) => report.containers));
+  const containers = byName(containersIn(reports));
   const spaces = byName(reports.flatMap((report) => report.spaces));
   const lines = [
     ...feeds.flatMap(({ summary }) => summary),
@@ -18,6 +18,13 @@ export function summaryOf(feeds: readonly Feed[], reports: readonly Report[]): s
     ...spaces.flatMap(ofSpace),
   ];
   return [...lines, ...strandedIn(reports).map(describeStranded)].map(maskSecrets);
+}
+
+/** Where two units have a container of one name, the unit's name goes before it. */
+function containersIn(reports: readonly Report[]): ContainerReport[] {
+  const all = reports.flatMap(({ unit, containers }) => containers.map((one) => ({ ...one, unit })));
+  const isShared = ({ name, unit }: (typeof all)[number]) => all.some((one) => one.name === name && one.unit !== unit);
+  return all.map((one) => (isShared(one) ? { ...one, name: `${one.unit}/${one.name}` } : one));
 }
 
 /** Added up over the partitions, each as its latest process found it. */

@@ -2,7 +2,7 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import type { Answer, Call } from '../../console/agent/remote.js';
 import type { Report } from '../running/report.js';
-import type { Assignment, FeedTarget, InstanceMessage, Order, Status } from './messages.js';
+import type { Assignment, FeedTargets, InstanceMessage, Order, Status } from './messages.js';
 
 const PROGRAM = fileURLToPath(new URL('instance.js', import.meta.url));
 const SILENCE_CHECKS = 20;
@@ -10,7 +10,7 @@ const SILENCE_CHECKS = 20;
 /** One process of an instance, from its start to its end, as its supervisor sees it. */
 export class InstanceProcess {
   /** Resolves to where feeds go, or to undefined if the process ends first. */
-  readonly started: Promise<ReadonlyMap<string, FeedTarget> | undefined>;
+  readonly started: Promise<FeedTargets | undefined>;
   /** Resolves to how it ended, as in "was killed by SIGKILL". */
   readonly ended: Promise<string>;
   status: Status = { processed: 0, isPrimary: false };

@@ -3,7 +3,7 @@ import { parseAddress } from '../../connectors/valkey/address.js';
 import type { Report } from '../running/report.js';
 import type { Run } from '../running/run-unit.js';
 import { InstanceProcess } from './instance-process.js';
-import type { Assignment, FeedTarget } from './messages.js';
+import type { Assignment, FeedTargets } from './messages.js';
 
 /** In milliseconds. The pause doubles with each restart, until a process has run for the `steady` time. */
 const PAUSE = { first: 250, longest: 30_000, steady: 60_000 };
@@ -39,7 +39,7 @@ export class InstanceSlot {
   }
 
   /** Resolves to where feeds go once a process has started, or to undefined if none will. */
-  fill(): Promise<ReadonlyMap<string, FeedTarget> | undefined> {
+  fill(): Promise<FeedTargets | undefined> {
     return new Promise((resolve) => {
       this.#keeping = this.#keepFilled(resolve).finally(() => resolve(undefined));
     });
@@ -55,7 +55,7 @@ export class InstanceSlot {
     return [{ clean: false, containers: [], spaces: [], stranded: [] }];
   }
 
-  async #keepFilled(onStarted: (targets: ReadonlyMap<string, FeedTarget>) => void): Promise<void> {
+  async #keepFilled(onStarted: (targets: FeedTargets) => void): Promise<void> {
     const { logger, start, exitWhenIdle, serving } = this.run;
     const { closing } = this.options;
     const longestSilence = SILENT_LEASES * parseAddress(start.grid!).primaryLease;

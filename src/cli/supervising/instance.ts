@@ -3,6 +3,7 @@ import { ConfigurationError } from '../../common/diagnostic.js';
 import { OptionError } from '../../common/options.js';
 import type { Call } from '../../console/agent/remote.js';
 import { heldBack } from '../../events/containers/container.js';
+import { candidateOf, declareFields, spacesOf, wayInto } from '../../unit/feed/target.js';
 import { ProcessingUnit } from '../../unit/processing-unit.js';
 import { createLogger } from '../log.js';
 import { LocalUnit } from '../running/local-unit.js';
@@ -64,16 +65,21 @@ async function takeOrders(unit: LocalUnit, fedTypes: readonly string[], signal: 
     if (!signal.aborted) await send({ kind: 'reply', round, reply: status });
   };
 
-  const targets = new Map<string, FeedTarget>();
-  for (const typeName of fedTypes) {
-    const gigaSpace = await unit.targetOf(typeName);
-    // The supervisor learns the types from the grid.
-    await gigaSpace.store.applyTypes();
-    const { defaultWriteLease } = gigaSpace.givenOptions;
-    const { propertyTypes } = gigaSpace.space.types.of(typeName);
-    targets.set(typeName, { space: gigaSpace.space.name, defaultWriteLease, propertyTypes });
-  }
+  const targets = new Map<string, FeedTarget[]>();
+  for (const typeName of fedTypes) targets.set(typeName, await Promise.all(targetsOf(unit.unit, typeName)));
   return targets;
+}
+
+function targetsOf(unit: ProcessingUnit, typeName: string): Promise<FeedTarget>[] {
+  return spacesOf(unit).map(async (space) => {
+    const type = space.types.find(typeName);
+    if (type) declareFields(type);
+    const { store, givenOptions } = wayInto(space, unit);
+    // The supervisor learns the types from the grid.
+    await store.applyTypes();
+    const { defaultWriteLease } = givenOptions;
+    return { ...candidateOf(space, typeName), defaultWriteLease, propertyTypes: type?.propertyTypes ?? new Map() };
+  });
 }
 
 async function answerConsole(unit: ProcessingUnit): Promise<void> {

@@ -1,13 +1,16 @@
 // What a supervisor and its processes tell each other. Options travel this way because anyone can read a command line.
 import type { Answer, Call } from '../../console/agent/remote.js';
 import type { PropertyType } from '../../space/entries/types/type-options.js';
+import type { Candidate } from '../../unit/feed/choose-space.js';
 import type { StartOptions } from '../../unit/options.js';
 import type { LogOptions } from '../log.js';
 import type { Report } from '../running/report.js';
 
 export interface Assignment {
   readonly path: string;
-  /** The instance's name in logs: `2`, or `2_1` for its first backup. */
+  /** The unit's name, if the run has several. */
+  readonly unit: string | undefined;
+  /** The instance's name in logs: `2`, or `2_1` for its first backup. Among several units, `processor/2_1`. */
   readonly label: string;
   readonly start: StartOptions;
   readonly log: LogOptions;
@@ -19,12 +22,13 @@ export interface Assignment {
   readonly paused?: readonly string[];
 }
 
-/** How the unit itself would write a type. */
-export interface FeedTarget {
-  readonly space: string;
+/** How the unit itself would write a type to one of its spaces. */
+export interface FeedTarget extends Candidate {
   readonly defaultWriteLease: number | undefined;
   readonly propertyTypes: ReadonlyMap<string, PropertyType>;
 }
+
+export type FeedTargets = ReadonlyMap<string, readonly FeedTarget[]>;
 
 export type Order =
   | { readonly kind: 'start'; readonly assignment: Assignment }
@@ -41,7 +45,7 @@ export interface Status {
 }
 
 export type InstanceMessage =
-  | { readonly kind: 'started'; readonly targets: ReadonlyMap<string, FeedTarget> }
+  | { readonly kind: 'started'; readonly targets: FeedTargets }
   /** It is `lasting` if the configuration is at fault, so that another start would fail too. */
   | { readonly kind: 'failed'; readonly messages: readonly string[]; readonly lasting: boolean }
   | { readonly kind: 'status'; readonly status: Status }

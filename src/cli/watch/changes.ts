@@ -12,7 +12,7 @@ const SOURCE = /(?<!\.(test|spec))\.(xml|xsd|properties|[mc]?js|m?ts)$/;
 const PAUSE = 150;
 
 interface Watched {
-  readonly root: string;
+  readonly roots: readonly string[];
   /** Further files, wherever they are and whatever they are called. */
   readonly files: readonly string[];
   readonly dataDir: string | undefined;
@@ -23,12 +23,12 @@ export class Changes {
   readonly #changed = new Set<string>();
   #count = 0;
 
-  static async watch({ root, files, dataDir }: Watched, logger: Logger): Promise<Changes> {
-    const named = [root, ...files.map((file) => resolve(file))];
+  static async watch({ roots, files, dataDir }: Watched, logger: Logger): Promise<Changes> {
+    const named = [...roots, ...files.map((file) => resolve(file))];
     const data = dataDir && resolve(dataDir);
     // Elsewhere a JSON file may be one that the unit writes, which would restart it for ever.
     const isSource = (path: string): boolean =>
-      SOURCE.test(path) || (path.endsWith('.json') && path.startsWith(join(root, 'src', sep)));
+      SOURCE.test(path) || (path.endsWith('.json') && roots.some((root) => path.startsWith(join(root, 'src', sep))));
     const ignored = (path: string, stats?: Stats): boolean => {
       if (named.some((wanted) => !relative(path, wanted).startsWith('..'))) return false;
       const name = basename(path);

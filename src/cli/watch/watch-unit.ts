@@ -2,7 +2,7 @@ import { type Diagnostic, formatDiagnostic } from '../../common/diagnostic.js';
 import type { Logger } from '../../common/logger.js';
 import { findUnit } from '../../config/find-unit.js';
 import { envFilesOf } from '../env-file.js';
-import { type PlaceholderFlags, WRONG_USAGE } from '../flags.js';
+import { WRONG_USAGE } from '../flags.js';
 import { createLogger } from '../log.js';
 import type { RunFlags } from '../run.js';
 import { StopRequests } from '../running/stop-requests.js';
@@ -10,16 +10,16 @@ import { expectStatusOfChild } from '../terminal.js';
 import { Changes } from './changes.js';
 import { ChildCommand } from './child-command.js';
 
-/** Runs the command `args` again after each change to the unit, until a signal comes. Resolves to the exit status. */
-export async function watchUnit(path: string, flags: RunFlags, args: readonly string[]): Promise<number> {
-  const { root, file } = findUnit(path);
+/** Runs the command `args` again after each change to a unit, until a signal comes. Resolves to the exit status. */
+export async function watchUnit(paths: readonly string[], flags: RunFlags, args: readonly string[]): Promise<number> {
+  const units = paths.map(findUnit);
   const logger = createLogger(flags);
   expectStatusOfChild();
   const wrongUsage = new AbortController();
   const { signal } = new StopRequests(logger, { alsoOn: wrongUsage.signal });
-  const files = [file, flags.properties ?? [], envFilesOf([path])].flat();
-  const changes = await Changes.watch({ root, files, dataDir: flags.dataDir }, logger);
-  logger.info({}, `Watching ${path} for changes.`);
+  const files = [units.map(({ file }) => file), flags.properties ?? [], envFilesOf(paths)].flat();
+  const changes = await Changes.watch({ roots: units.map(({ root }) => root), files, dataDir: flags.dataDir }, logger);
+  logger.info({}, `Watching ${paths.join(', ')} for changes.`);
   explainRestarts(flags, logger);
 
   const start = (): ChildCommand => {
@@ -36,7 +36,7 @@ export async function watchUnit(path: string, flags: RunFlags, args: readonly st
   for (let changed = await changes.next(signal); changed.length > 0; changed = await changes.next(signal)) {
     const what = `${changed[0]}${changed.length > 1 ? ` and ${changed.length - 1} more` : ''} changed`;
     // A running unit is not given up for one that cannot start.
-    const problems = run.isRunning ? await problemsOf(path, flags, signal) : [];
+    const problems = run.isRunning ? await problemsOf(paths, flags, signal) : [];
     if (signal.aborted) break;
     for (const problem of problems) logger.error({}, problem);
     if (problems.length > 0) {
@@ -56,17 +56,18 @@ function explainRestarts({ inMemory, feed }: RunFlags, logger: Logger): void {
   if (feed) logger.info({}, 'Each restart feeds the files again, from their first line.');
 }
 
-/** The errors that `validate` finds in the unit as it is now. */
-export async function problemsOf(path: string, flags: PlaceholderFlags, signal: AbortSignal): Promise<string[]> {
+/** The errors that `validate` finds in the units as they are now. */
+export async function problemsOf(paths: readonly string[], flags: RunFlags, signal: AbortSignal): Promise<string[]> {
   const values = (flags.D ?? []).flatMap((pair) => ['-D', pair]);
   if (flags.properties !== undefined) values.push('--properties', flags.properties);
-  const check = new ChildCommand(['validate', '--format', 'json', ...values, '--', path], { captured: true });
+  if (paths.length > 1 && flags.grid === undefined) values.push('--together');
+  const check = new ChildCommand(['validate', '--format', 'json', ...values, '--', ...paths], { captured: true });
   const giveUp = (): void => void check.stop();
   signal.addEventListener('abort', giveUp);
   const [status, output] = await Promise.all([check.ended, check.output()]);
   signal.removeEventListener('abort', giveUp);
   if (status === 0) return [];
   const report = /^\[\{.*(?=\n$)/m.exec(output)?.[0];
-  if (report === undefined) return [`Loading the unit failed. "spaceunit validate ${path}" shows why.`];
+  if (report === undefined) return [`Loading the unit failed. "spaceunit validate ${paths.join(' ')}" shows why.`];
   return (JSON.parse(report) as Diagnostic[]).filter(({ severity }) => severity === 'error').map(formatDiagnostic);
 }

@@ -13,10 +13,11 @@ import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { isInternalType } from '../../space/entries/types/type-registry.js';
 import { learnTypes } from '../../space/stores/store.js';
-import { spacesOf, targetOf } from '../../unit/feed/target.js';
+import type { Candidate } from '../../unit/feed/choose-space.js';
+import { candidateOf, spacesOf, targetOf } from '../../unit/feed/target.js';
 import type { ProcessingUnit } from '../../unit/processing-unit.js';
 import { ApiError, notFound, type Problem, problemOf, shownMessage } from '../api-error.js';
-import type { Id, ParkedItem, Query, QueryResult, Rolled, Wiring } from '../api-types.js';
+import type { Id, ParkedItem, Query, QueryResult, Rolled, RolloverStatus, Wiring } from '../api-types.js';
 import { LIMITS } from '../limits.js';
 import { snapshotOfSchedule } from '../schedules.js';
 import { BacklogGauge } from './backlog-gauge.js';
@@ -84,7 +85,7 @@ export class Agent {
       containers: containers.map(([name, container], at) =>
         snapshotOfContainer(name, container, backlogs[at], lags[at], this.#wholes.get(name)),
       ),
-      rollovers: [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover)),
+      rollovers: await this.rollovers(),
       schedules: schedulesOf(this.unit.settings).map(snapshotOfSchedule),
     };
   }
@@ -93,6 +94,18 @@ export class Agent {
   async wiring(): Promise<Wiring> {
     const containers = new Map([...this.#containers].filter(([name]) => !this.#wholes.has(name)));
     return wiringOf(this.unit, containers, this.#rollovers);
+  }
+
+  /** Asked of one instance of each of several units, as is `rollovers`, to find the unit that a request is for. */
+  async candidates(typeName: string): Promise<Candidate[]> {
+    const spaces = spacesOf(this.unit);
+    const unknowing = spaces.filter(({ types }) => !types.find(typeName));
+    await Promise.all(unknowing.map(async (space) => learnTypes(space.storeFor(true))));
+    return spaces.map((space) => candidateOf(space, typeName));
+  }
+
+  async rollovers(): Promise<RolloverStatus[]> {
+    return [...this.#rollovers].map(([name, rollover]) => snapshotOfRollover(name, rollover));
   }
 
   /** Sent to every instance, and again to one that starts later, as is `setAccess`. */
@@ -197,7 +210,7 @@ export class Agent {
 
   #wayTo(typeName: string): GigaSpace {
     try {
-      return targetOf(this.unit, typeName);
+      return targetOf([this.unit], typeName);
     } catch (error) {
       throw new ApiError('bad-request', messageOf(error));
     }

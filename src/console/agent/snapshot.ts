@@ -47,7 +47,7 @@ export function typesOf({ types }: Space): string[] {
 
 export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly LedgerLine[]): SpaceSnapshot {
   const { name, partitions, size, durable } = space;
-  const storage = !durable ? 'memory' : onGrid || !(space instanceof EmbeddedSpace) ? 'grid' : 'disk';
+  const storage = !durable ? 'memory' : onGrid || !(space.origin instanceof EmbeddedSpace) ? 'grid' : 'disk';
   const scope = space instanceof EmbeddedSpace ? 'partition' : 'unit';
   return { name, storage, partitions, entries: size, types: typesOf(space), scope, ledger };
 }

@@ -48,7 +48,8 @@ async function write(request: Request): Promise<WriteReport> {
   try {
     for await (const batch of batches) {
       if (batch.length > 0) {
-        note(await request.controller.anyAgent().write(request.name, batch, timeout));
+        const agent = await request.controller.agentForType(request.name);
+        note(await agent.write(request.name, batch, timeout));
         resumeAt = batch.at(-1)!.position + 1;
       }
       // A client that is always ready would otherwise give the containers no turn.

@@ -19,5 +19,5 @@ export const OBSERVING: readonly Route[] = [
     answer: async ({ controller }) => new Reply(200, Registry.PROMETHEUS_CONTENT_TYPE, await metricsOf(controller)),
   },
   { method: 'GET', path: '/api/status', answer: ({ controller }) => controller.status() },
-  { method: 'GET', path: '/api/wiring', answer: ({ controller }) => controller.anyAgent().wiring() },
+  { method: 'GET', path: '/api/wiring', answer: ({ controller }) => controller.wiring() },
 ];
