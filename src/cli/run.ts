@@ -37,7 +37,7 @@ export function addRunCommand(program: Command): void {
   const command = program
     .command('run')
     .description('check, wire and start units, and run them until SIGINT or SIGTERM')
-    .argument('<units...>', 'each a pu.xml, or a folder that has pu.xml or META-INF/spring/pu.xml');
+    .argument('<unit...>', 'each a pu.xml, or a folder that has pu.xml or META-INF/spring/pu.xml');
   addPlaceholderOptions(command)
     .option(
       '--feed <TYPE=FILE>',

@@ -21,7 +21,7 @@ describe('the spaceunit command', () => {
     ['', 'Usage: spaceunit'],
     ['rnu', 'Did you mean run?'],
     ['run', "missing required argument 'unit'"],
-    ['run a b', 'too many arguments'],
+    ['run a b --instance 1', '--instance is for one unit'],
     ['run . --exit-when-idel', 'Did you mean --exit-when-idle?'],
     ['run . --feed tweets.jsonl', '--feed takes TYPE=FILE'],
     ['run . --feed A=- --feed B=-', 'only one --feed can read standard input'],

@@ -97,7 +97,7 @@ const MODES: readonly WriteMode[] = ['update-or-write', 'write-only', 'update-on
 
 /** Turns what a caller passed into what a store is asked, with every default and check. */
 export class Calls {
-  constructor(private readonly defaults: CallDefaults) {}
+  constructor(private readonly defaults: CallDefaults & { readonly space: { readonly closed?: AbortSignal } }) {}
 
   write(options: WriteOptions, transaction: Transaction | undefined): WriteCall {
     const {
@@ -109,7 +109,7 @@ export class Calls {
     return {
       transaction,
       timeout: duration('timeout', timeout),
-      signal,
+      signal: this.#signalOf(signal),
       // The default is for locks and room, and may be shorter than a grid's fail-over.
       isTimed: options.timeout !== undefined && timeout > 0,
       mode: oneOf('mode', mode, MODES),
@@ -148,12 +148,18 @@ export class Calls {
     return {
       transaction,
       timeout: duration('timeout', timeout),
-      signal,
+      signal: this.#signalOf(signal),
       isTimed: timeout > 0,
       access,
       lockTimeout: waitsForLocks ? this.defaults.defaultWriteTimeout : 0,
       max: single ? 1 : max === Infinity ? max : wholeNumber('max', max, 0),
     };
+  }
+
+  #signalOf(given: AbortSignal | undefined): AbortSignal | undefined {
+    const { closed } = this.defaults.space;
+    closed?.throwIfAborted();
+    return closed && given ? AbortSignal.any([given, closed]) : (closed ?? given);
   }
 
   #readAccess(

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { option, type OptionsOf, readOptions, type SettingsOf } from '../../common/declaration.js';
 import type { Scope } from '../../common/directory.js';
 import { SpaceUnitError } from '../../common/errors.js';
@@ -24,6 +25,7 @@ export class SpaceProxy extends Space {
   readonly #grid: Grid | undefined;
   readonly #settings: SettingsOf<typeof SPACE_PROXY_OPTIONS>;
   readonly #scope: Scope | undefined;
+  readonly #closer = new AbortController();
   #store: SpaceStore | undefined;
   #opening: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
@@ -82,12 +84,21 @@ export class SpaceProxy extends Space {
       );
     }
     this.origin = space;
+    this.closed = this.#closer.signal;
+    setMaxListeners(0, this.closed);
+    if (this.#settings.versioned && !space.types.versioned) {
+      this.logger.warn(
+        { space: this.name },
+        `versioned has no effect on this proxy: set it on the space "${this.name}"`,
+      );
+    }
     this.types.join(space.types);
     for (const type of types) this.types.declare(type);
     return space.storeFor(true);
   }
 
   async #close(): Promise<void> {
+    this.#closer.abort(new SpaceUnitError(`The proxy of the space "${this.name}" has been closed`));
     await this.#grid?.close();
   }
 }

@@ -36,8 +36,10 @@ export abstract class Space {
   readonly logger: Logger;
   /** @internal Whether its entries outlive the process. */
   abstract readonly durable: boolean;
-  /** @internal For a proxy of one of its unit's own spaces, that space. */
+  /** @internal For a proxy of a space in this process, that space. */
   origin: Space = this;
+  /** @internal Where its store outlives it: aborts when it is destroyed, which ends its calls. */
+  closed?: AbortSignal;
   /** @internal Refuses an archive container, by throwing, before it takes anything. `archive` is its location, if known. */
   archiveGuard?: (
     container: string,

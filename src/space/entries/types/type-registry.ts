@@ -24,7 +24,7 @@ export class TypeRegistry {
 
   constructor(
     private readonly logger: Logger,
-    private readonly versioned: boolean,
+    readonly versioned: boolean,
   ) {
     this.#root = new SpaceType(ROOT_TYPE, logger);
     this.#byClass.set(Object, this.#root);
