@@ -1,12 +1,10 @@
 import type { Class } from '../common/decorators.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
-import { didYouMean } from '../common/near-miss.js';
-import { TWO_COPIES_ADVICE } from '../common/two-copies.js';
 import { type ContainerStats, EventContainer } from '../events/containers/container.js';
+import { findDefinition } from '../kernel/application-context.js';
 import { Container } from '../kernel/container.js';
 import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
-import { listNames } from '../kernel/linker.js';
 import type { LiveBean, WorkingBean } from '../kernel/live-beans.js';
 import { prerequisites } from '../kernel/plan.js';
 import { clusteredView } from '../namespaces/os-core/giga-space.js';
@@ -138,7 +136,7 @@ export class ProcessingUnit implements AsyncDisposable {
    * a GigaSpace reaches every partition.
    */
   getBean<Bean = unknown>(wanted: string | Class<Bean & object>): Bean {
-    const definition = this.#find(wanted);
+    const definition = findDefinition(this.#planned.registry, wanted);
     const made = this.#container.get(definition);
     if (!(made instanceof Promise)) return this.#handOut(made) as Bean;
     throw new SpaceUnitError(`bean "${nameOf(definition)}" is made asynchronously: await getBeanAsync() for it`);
@@ -146,7 +144,7 @@ export class ProcessingUnit implements AsyncDisposable {
 
   /** Like `getBean`, for a lazy or prototype bean whose factory or init method is asynchronous. */
   async getBeanAsync<Bean = unknown>(wanted: string | Class<Bean & object>): Promise<Bean> {
-    return this.#handOut(await this.#container.get(this.#find(wanted))) as Bean;
+    return this.#handOut(await this.#container.get(findDefinition(this.#planned.registry, wanted))) as Bean;
   }
 
   /** @internal */
@@ -253,29 +251,5 @@ export class ProcessingUnit implements AsyncDisposable {
 
   #handOut({ bean }: LiveBean): unknown {
     return this.instances.length > 1 && bean instanceof GigaSpace ? clusteredView(bean) : bean;
-  }
-
-  #find(wanted: string | Class): BeanDefinition {
-    if (typeof wanted !== 'string') return this.#ofClass(wanted);
-    const definition = this.#planned.registry.find(wanted);
-    if (definition?.state === 'abstract')
-      throw new SpaceUnitError(`bean "${wanted}" is abstract: it can only be a parent`);
-    if (definition) return definition;
-    const suggestion = didYouMean(wanted, this.#planned.registry.names());
-    throw new SpaceUnitError(`there is no bean named "${wanted}"${suggestion ? `. ${suggestion}` : ''}`);
-  }
-
-  #ofClass(type: Class): BeanDefinition {
-    const all = this.#planned.registry.candidates(kindOf(type));
-    const [only] = [all, all.filter(({ primary }) => primary)].find(({ length }) => length === 1) ?? [];
-    if (only) return only;
-    if (
-      all.length === 0 &&
-      this.#planned.registry.definitions.some((bean) => bean.type !== type && bean.type?.name === type.name)
-    ) {
-      throw new SpaceUnitError(`the unit's bean is of another class named ${type.name}. ${TWO_COPIES_ADVICE}`);
-    }
-    const problem = all.length === 0 ? 'there is no bean' : 'there are several beans';
-    throw new SpaceUnitError(`${problem} of class ${type.name}${all.length === 0 ? '' : `: ${listNames(all)}`}`);
   }
 }
