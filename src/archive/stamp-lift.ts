@@ -12,6 +12,13 @@ export interface Lift {
   readonly offset: number;
   /** Takes in what the space held when the lift was fixed: one version of each id, however old. */
   readonly floor: number;
+  /** Those of earlier runs, the oldest first. A version keeps its own, or a replay would put it above its successor. */
+  readonly earlier?: readonly { readonly until: number; readonly offset: number; readonly floor: number }[];
+}
+
+export function lifted(stamp: number, lift: Lift): number {
+  const { offset, floor } = lift.earlier?.find(({ until }) => stamp < until) ?? lift;
+  return Math.max(stamp + offset, floor);
 }
 
 export const NO_LIFT: Lift = { offset: 0, floor: 0 };
@@ -43,21 +50,23 @@ export function liftOf(space: Space, archive: StampedArchive, startedAt: number)
 async function fixLift(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
   const record = new SharedRecord<Lift>(space, `archive-lift:${archive.location}`);
   const kept = await record.read();
-  const isOnGrid = space.storeFor(true).onGrid;
+  const store = space.storeFor(true);
+  const isOnGrid = store.onGrid;
   // Other processes may be archiving with it.
   if (kept && isOnGrid) return kept.content;
 
   const highest = await archive.highestStamp();
   const now = isOnGrid ? await gridTime(space) : nextStamp();
-  const { offset, floor } = kept?.content ?? NO_LIFT;
+  const { offset, floor, earlier = [] } = kept?.content ?? NO_LIFT;
   // Entries may have been written while this run waited for the archive.
   const since = now - (performance.now() - startedAt) * 1000;
   const isAhead = highest > Math.max(since + offset, floor);
-  // On a grid, that there is no lift has to be agreed too.
-  if (!isAhead && !isOnGrid) return { offset, floor };
+  // That there is no lift has to be agreed on a grid, and remembered for later runs.
+  if (!isAhead && (kept || !space.durable)) return { offset, floor, earlier };
 
   const leastNextStamp = space.partitions > 1 ? now - PARTITION_SKEW : now;
-  const lift = isAhead ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1 } : NO_LIFT;
+  const past = kept && !store.onGrid && { earlier: [...earlier, { until: store.openedAt, offset, floor }] };
+  const lift = isAhead ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1, ...past } : NO_LIFT;
   if (await record.replace(kept?.version ?? 0, lift)) return lift;
   const winner = await record.read();
   if (!winner) throw new UnavailableError(`Another process is recording the stamps for ${archive.location}`);

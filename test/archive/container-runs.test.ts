@@ -20,11 +20,17 @@ function row(id = 1) {
   return found;
 }
 
-/** Another machine archives the item 1 when its clock shows this stamp. */
-async function archiveElsewhere(stamp: number) {
+function alter(change: string) {
+  const db = new DatabaseSync(file);
+  db.exec(`ALTER TABLE Item ${change}`);
+  db.close();
+}
+
+/** Another machine archives an item when its clock shows this stamp. */
+async function archiveElsewhere(stamp: number, id = 1) {
   const handler = new SqliteArchiveOperationHandler({ file });
-  const metadataOf = () => ({ typeName: 'Item', declaredId: undefined, id: 1, stamp });
-  await handler.archive([item(1, { v: 'elsewhere' })], { metadataOf }).finally(() => handler.destroy());
+  const metadataOf = () => ({ typeName: 'Item', declaredId: undefined, id, stamp });
+  await handler.archive([item(id, { v: 'elsewhere' })], { metadataOf }).finally(() => handler.destroy());
 }
 
 async function startArchiver({ gigaSpace, logger }) {
@@ -114,6 +120,29 @@ describe("An archiver's stamps, from one run of a space to the next", () => {
       await run(dataDir, (opened) => archiveIn(opened, { v }));
       expect(row().v).to.equal(v);
     }
+  });
+
+  it('do not put a replayed version above its successor, though the archive has got ahead since', async () => {
+    const dataDir = temporaryFolder();
+    await run(dataDir, async (opened) => {
+      await archiveElsewhere(1);
+      alter("ADD COLUMN ok CHECK (v <> 'parked')");
+      const container = await startArchiver(opened);
+      for (const v of ['parked', 'newer']) {
+        await opened.gigaSpace.write(item(1, { v }));
+        await container.idle();
+      }
+    });
+    alter('DROP COLUMN ok');
+    await archiveElsewhere(now() + HOUR, 2);
+    await run(dataDir, async (opened) => {
+      const container = await startArchiver(opened);
+      expect(await container.replay()).to.equal(1);
+      await opened.gigaSpace.write(item(2, { v: 'later' }));
+      await container.idle();
+      expect(await container.parked()).to.eql([]);
+    });
+    expect([row(1).v, row(2).v]).to.eql(['newer', 'later']);
   });
 
   it('do not put what an earlier run left waiting above the version of a later run', async () => {

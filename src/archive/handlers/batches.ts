@@ -9,7 +9,7 @@ import type { GigaSpace } from '../../space/api/giga-space.js';
 import { describeEntry, propertiesOf } from '../../space/entries/entry-forms.js';
 import type { EntryMetadata } from '../../space/entries/entry-metadata.js';
 import type { ArchiveContext } from '../handler.js';
-import type { Lift } from '../stamp-lift.js';
+import { type Lift, lifted } from '../stamp-lift.js';
 
 /** The entries of one call, sorted by type, and what has been refused of them so far. */
 export class Batches {
@@ -46,10 +46,10 @@ export class Batches {
     return least <= greatest ? { least, greatest } : undefined;
   }
 
-  lift({ offset, floor }: Lift): void {
-    if (floor === 0) return;
+  lift(lift: Lift): void {
+    if (lift.floor === 0) return;
     for (const batch of this.#byType.values()) {
-      batch.rows = batch.rows.map((row) => ({ ...row, stamp: Math.max(row.stamp + offset, floor) }));
+      batch.rows = batch.rows.map((row) => ({ ...row, stamp: lifted(row.stamp, lift) }));
     }
   }
 

@@ -253,6 +253,8 @@ export interface ServedStore {
 /** A store in this process, with or without a disk. */
 export interface LocalStore extends EntryStore, IndexStore, EventStore, AccountStore {
   readonly onGrid: false;
+  /** The entries of earlier runs have lower stamps, and those of this run higher ones. */
+  readonly openedAt: number;
   readonly departures: DepartureLog;
   /** For long passes that yield to the event loop: the committed entries of a type, which may change meanwhile. */
   walk(type: SpaceType): Iterable<StoredEntry>;

@@ -336,6 +336,32 @@ export function behavesLikeAHandler(target: Target): void {
       }
     });
 
+    it('keeps the newer version when a parked one is replayed after it', async () => {
+      const space = new EmbeddedSpaceConfigurer(type);
+      const gigaSpace = await new GigaSpaceConfigurer(space).create();
+      let calls = 0;
+      const refusingFirst = {
+        supportsBatchArchiving: () => true,
+        archive(entries, context) {
+          if (calls++ > 0) return handler.archive(entries, context);
+          const rejections = [{ entry: entries[0], error: new Error('Not yet') }];
+          throw new EntryRejectedError('Not yet', { rejections });
+        },
+      };
+      const configurer = new ArchivePollingContainerConfigurer(gigaSpace).archiveHandler(refusingFirst).template(type);
+      const container = await configurer.logger(quiet).create();
+      try {
+        for (const n of [2, 1]) await gigaSpace.write(new SpaceDocument(type, { Id: 1, n })).then(() => container.idle());
+        expect(await container.replay()).to.equal(1);
+        await container.idle();
+        expect(calls).to.equal(3);
+        await expectRows(undeclared({ Id: 1, n: 1 }));
+      } finally {
+        await container.destroy();
+        await space.destroy();
+      }
+    });
+
     it('rejects an entry that has no id or no type', async () => {
       const bad = [new SpaceDocument(type, { text: 'x' }), { id: 2 }];
       const call = handler.archive([...bad, new SpaceDocument(type, { id: 1 })]);

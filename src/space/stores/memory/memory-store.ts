@@ -26,6 +26,7 @@ import {
 } from '../store.js';
 import { anyWillDo } from '../arrange.js';
 import type { Transaction } from '../../transactions/transaction.js';
+import { nextStamp } from '../../entries/stamp.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { Dispatcher, type Interest } from './dispatcher.js';
@@ -62,6 +63,7 @@ interface MemoryStoreOptions {
 export class MemoryStore implements LocalStore, ServedStore, TransactionParticipant {
   readonly onGrid = false;
   readonly departures: MemoryDepartures;
+  openedAt = 0;
   readonly #name: string;
   readonly #types: TypeRegistry;
   readonly #journal: Journal | undefined;
@@ -119,6 +121,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
       },
       (steps, error) => this.#undo(steps, error),
     );
+    if (this.#journal) this.openedAt = nextStamp();
     this.#state.events = new PendingEvents();
     this.#catchUp();
   }
