@@ -7,7 +7,7 @@ import type { CellFault, TablePath } from '../mapping.js';
 import { type Decoder, DECODERS } from '../shared/column-types.js';
 import { integerOf, ValueError } from '../shared/values.js';
 import { holdsJsonText, kindIn } from '../sql/archive/kinds.js';
-import type { ResultColumn, ServerSession, ServerTable } from '../sql/dialect.js';
+import type { IdKind, ResultColumn, ServerSession, ServerTable } from '../sql/dialect.js';
 import { compilerOf, ids, MysqlQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { integerParameterOf, parameterOf } from '../sql/values.js';
@@ -24,6 +24,14 @@ const exactly = (column: Sql) => sql`cast(cast(${column} as char) as binary)`;
 
 /** Parameters are text, and MySQL compares text with a number as two doubles. */
 const asDecimal = (parameter: unknown) => sql`cast(${parameter} as decimal(65, 30))`;
+
+const LOADS_AS_TEXT = /^((var)?char|(tiny|medium|long)?text|enum|set|decimal|time|uuid|inet[46])\b/;
+
+const ID_KINDS: readonly [RegExp, IdKind][] = [
+  [LOADS_AS_TEXT, 'text'],
+  [/^((tiny|small|medium|big)?int|double|float|year)/, 'a number'],
+  [/^(date|timestamp)/, 'a Date'],
+];
 
 type ColumnInfo = Record<'Field' | 'Type' | 'Null' | 'Extra' | 'Comment', string> & { Default: string | null };
 
@@ -109,8 +117,9 @@ export class MysqlSession implements ServerSession {
       hasDefault: Default !== null || Extra.includes('auto_increment'),
       isNumbered: Extra.includes('auto_increment'),
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(Extra),
-      exactly: /^((var)?char|(tiny|medium|long)?text|enum|set)\b/.test(Type) ? exactly : undefined,
-      respells: /^(enum|set)/.test(Type),
+      idKind: ID_KINDS.find(([pattern]) => pattern.test(Type))?.[1],
+      exactly: LOADS_AS_TEXT.test(Type) ? exactly : undefined,
+      respells: () => !/char|text/.test(Type.replace(/\(.*/s, '')),
       isNumeric: /^((tiny|small|medium|big)?int|decimal|double|float)/.test(Type),
       operand: /^((tiny|small|medium|big)?int|decimal)/.test(Type) ? asDecimal : undefined,
       encode: json.includes(Field) || holdsJsonText(Type, kindIn(Comment)) ? toJson : encoderOf(Type),

@@ -4,12 +4,13 @@ import { parseJson } from '../../common/exact-json.js';
 import type { Properties } from '../../query/syntax.js';
 import type { CellFault, TablePath } from '../mapping.js';
 import { integerOf, ValueError } from '../shared/values.js';
-import type { ResultColumn, ServerColumn, ServerSession, ServerTable } from '../sql/dialect.js';
+import type { IdKind, ResultColumn, ServerColumn, ServerSession, ServerTable } from '../sql/dialect.js';
 import { compilerOf, PostgresQueryCompiler, sql, type Sql, type Statement } from '../sql/kysely.js';
 import { withoutRows } from '../sql/select.js';
 import { parameterOf } from '../sql/values.js';
 
 const { BPCHAR, INT2, INT4, INT8, DATE, TIMESTAMP, TIMESTAMPTZ, INTERVAL, JSON: JSON_TEXT, JSONB } = pg.types.builtins;
+const { BYTEA, FLOAT4, FLOAT8, OID, UUID } = pg.types.builtins;
 const [TEXT_ARRAY, INT8_ARRAY, NUMERIC_ARRAY, DATE_ARRAY, TIMESTAMP_ARRAY] = [1009, 1016, 1231, 1182, 1115];
 const [TIMESTAMPTZ_ARRAY, JSON_ARRAY, JSONB_ARRAY, INTERVAL_ARRAY, POINT_ARRAY] = [1185, 199, 3807, 1187, 1017];
 const [POINT, CIRCLE] = [600, 718];
@@ -93,6 +94,14 @@ class CopyIn extends pg.Query {
 
 /** A cast to text would drop the padding of a char(n). */
 const exactly = (column: Sql) => sql`concat(${column}) collate "C"`;
+
+const PLAIN_UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+function idKindOf(type: number, category: string): IdKind | undefined {
+  if ([INT2, INT4, INT8, OID, FLOAT4, FLOAT8].includes(type)) return 'a number';
+  if ([DATE, TIMESTAMP, TIMESTAMPTZ].includes(type)) return 'a Date';
+  return 'AB'.includes(category) || [BYTEA, JSON_TEXT, JSONB].includes(type) ? undefined : 'text';
+}
 
 // `indkey` counts from 0, lists included columns last, and has 0 for an expression.
 const keysOf = (table: string) => sql`
@@ -179,8 +188,9 @@ export class PostgresSession implements ServerSession {
     const rows = (await this.run(columnsOf(name))) as unknown as ColumnInfo[];
     const columns = rows.map(({ typeId, category, ...column }) => ({
       ...column,
-      exactly: category === 'S' ? exactly : undefined,
-      respells: typeId === BPCHAR,
+      idKind: idKindOf(typeId, category),
+      exactly: idKindOf(typeId, category) === 'text' ? exactly : undefined,
+      respells: (text: string) => (typeId === UUID ? !PLAIN_UUID.test(text) : typeId === BPCHAR || category !== 'S'),
       isNumeric: category === 'N',
       encode: encoderOf(typeId, category === 'A'),
     }));

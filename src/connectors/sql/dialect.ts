@@ -22,16 +22,20 @@ export interface ResultColumn {
   readonly typeId?: string;
 }
 
+export type IdKind = 'text' | 'a number' | 'a Date';
+
 export interface TableColumn {
   readonly name: string;
   /** The database computes it, so it is never written. */
   readonly isGenerated: boolean;
   /** An insert may give it a value, but an update may not. */
   readonly isIdentity?: boolean;
-  /** For a column of text: its value as a load gives it, in a form that is compared byte by byte. */
+  /** For a column that loads as text: its value as a load gives it, in a form that is compared byte by byte. */
   readonly exactly?: ((column: Sql) => Sql) | undefined;
-  /** Whether it pads text, or stores it in a spelling of its own. Any column may drop trailing spaces. */
-  readonly respells?: boolean;
+  /** Whether it might pad this text, or store it in a spelling of its own. Any column may drop trailing spaces. */
+  readonly respells?: ((text: string) => boolean) | undefined;
+  /** The kind of id that a load gives for it, if the server would convert another kind. */
+  readonly idKind?: IdKind | undefined;
   /** Whether it reads text as a number. */
   readonly isNumeric?: boolean;
   /** What to compare it with for a parameter, where the bare one would be compared inexactly. */
@@ -39,6 +43,8 @@ export interface TableColumn {
   /** Where the database has them. */
   readonly type?: string;
   readonly comment?: string;
+  /** For a column of an archive, where its type does not tell what it holds. */
+  readonly decode?: Decoder | undefined;
   /** Gives the parameter for a value, or throws a ValueError. */
   encode(value: unknown): unknown;
 }

@@ -4,7 +4,7 @@ import { ValueError } from '../shared/values.js';
 import { encoding, type RecordedChange, type Run } from '../tables.js';
 import { archiveMapping } from './archived.js';
 import { SKIPPED, type SqlDialect, type SqlTable, type TableColumn } from './dialect.js';
-import { Key } from './keys.js';
+import { Key, RESPELT } from './keys.js';
 import type { Sql } from './kysely.js';
 import { type Keyed, type KeyedRow, RowWriter } from './row-writer.js';
 import { enclosed } from './select.js';
@@ -52,7 +52,7 @@ export class RunWriter {
     }
     refuse(await this.#rows.insert(inserts), SKIPPED);
     const altered = await this.#rows.missing(inserts.filter(({ id }) => this.#key.mayAlter(id)));
-    refuse(altered, 'its column would pad, trim or respell the id, and the row would load under another');
+    refuse(altered, RESPELT);
     refuse(await this.#rows.update(updates), SKIPPED);
   }
 

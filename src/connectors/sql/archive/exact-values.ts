@@ -29,20 +29,34 @@ export function exactEncoder(type: string, dialect: ArchiveDialect, other?: Enco
   };
 }
 
+/** Whether a column of numbers or times would round a value. */
+export function isRounded(type: string, value: unknown): boolean {
+  const encode = roundingEncoderOf(type, true);
+  return encode !== undefined && encode(value) === undefined;
+}
+
+function sizesIn(type: string): (number | undefined)[] {
+  return (/\((\d+)(?:,(-?\d+))?\)/.exec(type) ?? []).slice(1).map((digits) => (digits ? Number(digits) : undefined));
+}
+
+function roundingEncoderOf(type: string, keepsAnyFloat: boolean | undefined): Encoder | undefined {
+  const [size, scale] = sizesIn(type);
+  if (/^(numeric|decimal)/.test(type) || scale !== undefined) return decimals(size, scale);
+  if (/^(double|real|float)/.test(type)) return floats(!type.startsWith('double'), keepsAnyFloat);
+  return /^(timestamp|date)\b|^datetime/.test(type) ? times(type, size) : undefined;
+}
+
 function encoderOf(type: string, dialect: ArchiveDialect): Encoder | undefined {
   if (type.endsWith('[]')) return undefined;
-  const [, size, scale] = (/\((\d+)(?:,(-?\d+))?\)/.exec(type) ?? []).map((digits) => digits && Number(digits)) as (
-    number | undefined
-  )[];
+  const [size] = sizesIn(type);
   const [, integer] = /^(tiny|small|medium|big|)int(eger)?\b/.exec(type) ?? [];
   if (integer !== undefined) {
     const encode = integers(INTEGER_BITS[integer]!, type.includes('unsigned'));
     return type === 'tinyint(1)' ? (value) => booleans(value) ?? encode(value) : encode;
   }
   if (type === 'boolean') return booleans;
-  if (/^(numeric|decimal)/.test(type) || scale !== undefined) return decimals(size, scale);
-  if (/^(double|real|float)/.test(type)) return floats(!type.startsWith('double'), dialect.keepsAnyFloat);
-  if (/^(timestamp|date)\b|^datetime/.test(type)) return times(type, size);
+  const rounding = roundingEncoderOf(type, dialect.keepsAnyFloat);
+  if (rounding) return rounding;
   if (/^(bytea|\w*blob|(var)?binary)\b/.test(type)) {
     const fits = (length: number) => !type.startsWith('binary') || length === size;
     return (value) => (value instanceof Uint8Array && fits(value.length) ? toBuffer(value) : undefined);

@@ -1,4 +1,5 @@
-import { type DeclaredId, GENERATED_ID, usualIdPropertyOf } from '../../../query/ids.js';
+import { Decimal } from '../../../query/decimal.js';
+import { type DeclaredId, GENERATED_ID, idValueOf, usualIdPropertyOf } from '../../../query/ids.js';
 import type { Row } from '../../archive.js';
 import type { TablePath } from '../../mapping.js';
 import { ANY_ID_FORMAT, FORMAT, nativeKeyIn, quote, STAMP } from '../../shared/archive-layout.js';
@@ -100,7 +101,9 @@ export class Layout {
     try {
       for (let part = 0; part < key.length; part++) {
         property = keyNames[part]!;
-        if (!this.#put(cells, key[part]!, nativeKeyIn(row, keyNames, part), mayChange)) return undefined;
+        const id = nativeKeyIn(row, keyNames, part);
+        if (!this.#put(cells, key[part]!, id, mayChange)) return undefined;
+        if (typeof id === 'string') checkNumeral(id, this.columns[key[part]!]!);
         if (this.columns[key[part]!]!.kind) this.dialect.checkKey?.(cells[key[part]!] as string, key.length);
       }
       cells[this.stampAt] = String(row.stamp);
@@ -181,6 +184,12 @@ export class Layout {
       new ValueError(`makes the row larger than the ${most} bytes that the server takes`),
     );
   }
+}
+
+/** A decimal column holds `1`, `'1'` and `'1.0'` equal. The number gets the row, or else the shortest numeral. */
+function checkNumeral(id: string, { isUsers, stored, type }: Column): void {
+  if (!isUsers || !stored!.isNumeric || (Decimal.isValid(id) && idValueOf(new Decimal(id)) === id)) return;
+  throw new ValueError(`is text that its ${type} column would take for another id. Write it as a number`);
 }
 
 /** It gets its kind with its first value. */

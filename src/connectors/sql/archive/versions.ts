@@ -5,7 +5,7 @@ import type { Row } from '../../archive.js';
 import { STAMP } from '../../shared/archive-layout.js';
 import type { ServerColumn } from '../dialect.js';
 import { SKIPPED } from '../dialect.js';
-import { Key } from '../keys.js';
+import { byValue, Key, RESPELT } from '../keys.js';
 import { DEFAULT, RowWriter } from '../row-writer.js';
 import { isConverted } from './dialect.js';
 import type { Cells, Layout } from './layout.js';
@@ -24,6 +24,7 @@ interface Placed {
 /** Writes versions of entries inside a transaction. It leaves out the columns that the table has yet to get or widen. */
 export class VersionWriter {
   readonly #columns: readonly Placed[];
+  readonly #key: Key;
   readonly #rows: RowWriter;
 
   constructor(
@@ -34,8 +35,8 @@ export class VersionWriter {
     this.#columns = columns.flatMap((column, at) =>
       column.stored && !column.stored.isGenerated && !isConverted(column) ? [{ column: column.stored, at }] : [],
     );
-    const keyColumns = key.map((at) => columns[at]!.stored!);
-    this.#rows = new RowWriter(site.path, site.table!, new Key(keyColumns), link.dialect.sql, link.run);
+    this.#key = new Key(key.map((at) => byValue(columns[at]!.stored!)));
+    this.#rows = new RowWriter(site.path, site.table!, this.#key, link.dialect.sql, link.run);
   }
 
   /** Fails on the key if an id is there already, or comes twice. */
@@ -55,6 +56,11 @@ export class VersionWriter {
         );
       }
     }
+    if (!this.layout.key.some((at) => this.layout.columns[at]!.isUsers)) return;
+    const doubtful = versions
+      .map(({ cells }) => ({ id: this.#idOf(cells) }))
+      .filter(({ id }) => this.#key.mayAlter(id));
+    if ((await this.#rows.missing(doubtful)).length > 0) throw new EntryRejectedError(RESPELT);
   }
 
   /**
