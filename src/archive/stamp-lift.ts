@@ -66,7 +66,9 @@ async function fixLift(space: Space, archive: StampedArchive, startedAt: number)
 
   const leastNextStamp = space.partitions > 1 ? now - PARTITION_SKEW : now;
   const past = kept && !store.onGrid && { earlier: [...earlier, { until: store.openedAt, offset, floor }] };
-  const lift = isAhead ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1, ...past } : NO_LIFT;
+  const lift = isAhead
+    ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1, ...past }
+    : NO_LIFT;
   if (await record.replace(kept?.version ?? 0, lift)) return lift;
   const winner = await record.read();
   if (!winner) throw new UnavailableError(`Another process is recording the stamps for ${archive.location}`);

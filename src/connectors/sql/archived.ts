@@ -1,4 +1,5 @@
 // A table that an archive handler has written is known by its stamp column. Its rows load as the entries that they were.
+import { isDeepStrictEqual } from 'node:util';
 import { GENERATED_ID, USUAL_IDS } from '../../query/ids.js';
 import type { Properties } from '../../query/syntax.js';
 import type { Mapping } from '../mapping.js';
@@ -34,7 +35,7 @@ export function archiveFilter(
   const ids = USUAL_IDS.filter((name) => name !== GENERATED_ID).map((name) => mapping.columnOf(name));
   return (row) => {
     const id = ids.map((name) => row[name]).find((value) => value != null);
-    if (!keepsKey && id === row[GENERATED_ID]) delete row[GENERATED_ID];
+    if (!keepsKey && isDeepStrictEqual(id, row[GENERATED_ID])) delete row[GENERATED_ID];
     for (const name of own) delete row[name];
   };
 }
@@ -42,7 +43,8 @@ export function archiveFilter(
 /** For the columns whose types alone would give text. */
 export function archiveDecoders({ columns }: SqlTable): [string, Decoder][] {
   const exactNumber: Decoder = (text) => (/^-?\d+$/.test(text as string) ? integerOf(text as string) : Number(text));
-  return columns.flatMap(({ name, type = '', comment = '' }): [string, Decoder][] => {
+  return columns.flatMap(({ name, type = '', comment = '', decode }): [string, Decoder][] => {
+    if (decode) return [[name, decode]];
     const kind = kindIn(comment);
     if (holdsJsonText(type, kind)) return [[name, DECODERS.json]];
     return kind && type === 'numeric' ? [[name, kind === 'double' ? Number : exactNumber]] : [];

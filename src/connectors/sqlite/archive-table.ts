@@ -17,6 +17,7 @@ import {
   readMark,
 } from '../sql/archive/names.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
+import { ColumnKinds } from './column-kinds.js';
 import { addKey, findOwnKey, ownKeyOf } from './own-key.js';
 import { SqliteSession } from './session.js';
 import { encoderFor, type Encoder } from './values.js';
@@ -25,6 +26,9 @@ export interface Column extends NamedColumn {
   name: string;
   readonly primary: boolean;
   readonly encode: Encoder;
+  /** The kinds of values that this process has stored in it, and those of them that it has recorded. */
+  held: number;
+  recorded: number;
 }
 
 const MAX_COLUMNS = 2000;
@@ -53,6 +57,7 @@ export class SqliteTable {
   key: readonly Column[] = [];
   /** Counts the changes to its columns. */
   revision = 0;
+  readonly #kinds: ColumnKinds;
   #ownKey: string | undefined;
   #isStrict = false;
   #maySkip = false;
@@ -63,7 +68,9 @@ export class SqliteTable {
     readonly session: SqliteSession,
     readonly name: string,
     private readonly takesAnyId: boolean,
-  ) {}
+  ) {
+    this.#kinds = new ColumnKinds(session, name);
+  }
 
   /** Creates a table that is missing. */
   static async open(session: SqliteSession, batch: SqlBatch): Promise<SqliteTable> {
@@ -83,6 +90,7 @@ export class SqliteTable {
       await session.run(
         sql`create table ${sql.id(name)} (${keyColumns}, ${sql.id(STAMP)} ${stampType}, PRIMARY KEY (${ids(newKey)}))`,
       );
+      for (const part of newKey) await table.#kinds.start(part);
     }
     const { columns, keys, isStrict } = await session.schemaOf([name]);
     if (table.takesAnyId) table.#ownKey = (await findOwnKey(session, name))?.column;
@@ -127,6 +135,12 @@ export class SqliteTable {
       for (const [column, name] of before) column.name = name;
     }
     await this.session.run(sql`release columns`);
+  }
+
+  async recordKinds(): Promise<void> {
+    for (const column of this.columns) {
+      if (column.held !== column.recorded) await this.#kinds.add(column.name, (column.recorded = column.held));
+    }
   }
 
   /** The places of the rows that a trigger has kept out. Each row has `width` values, which begin with its key and stamp. */
@@ -181,6 +195,7 @@ export class SqliteTable {
 
   async #add(name: string, type: Sql): Promise<Column> {
     await this.#alter(sql`add column ${sql.id(name)} ${type}`);
+    if (name !== STAMP && name !== EXPIRY) await this.#kinds.start(name);
     if (name === EXPIRY) {
       const index = sql.id(`${EXPIRY}_${randomUUID()}`);
       await this.session.run(sql`create index ${index} on ${sql.id(this.name)} (${sql.id(name)})`);
@@ -190,6 +205,7 @@ export class SqliteTable {
 
   async #rename(column: Column, name: string): Promise<void> {
     await this.#alter(sql`rename column ${sql.id(column.name)} to ${sql.id(name)}`);
+    await this.#kinds.rename(column.name, name);
     column.name = name;
   }
 
@@ -203,7 +219,15 @@ export class SqliteTable {
   #note(name: string, type: string, primary: boolean, isUsers: boolean): Column {
     // The handler's own columns convert nothing.
     const isMovable = ['', 'ANY'].includes(type) && name !== STAMP && name !== EXPIRY;
-    const column = { name, primary, isUsers, isMovable, encode: encoderFor(type, this.#isStrict) };
+    const column = {
+      name,
+      primary,
+      isUsers,
+      isMovable,
+      encode: encoderFor(type, this.#isStrict),
+      held: 0,
+      recorded: 0,
+    };
     this.columns.push(column);
     return column;
   }

@@ -7,6 +7,7 @@ import { SKIPPED } from '../sql/dialect.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
 import { onConflictIf } from '../sql/statements.js';
 import { type Column, type SqliteTable } from './archive-table.js';
+import { kindBitOf } from './column-kinds.js';
 import type { RowInsert } from './connection.js';
 import { rowInsert } from './statements.js';
 import type { SqlValue } from './values.js';
@@ -63,7 +64,9 @@ export class SqliteWriter {
       }
       if (this.table.isAltered) await this.table.settle((await Promise.all(calls.slice(first))).includes(true));
     }
-    return (await Promise.all(calls)).includes(true);
+    const isAnyAccepted = (await Promise.all(calls)).includes(true);
+    await this.table.recordKinds();
+    return isAnyAccepted;
   }
 
   async #insert({ properties, columns, insert }: Plan, rows: readonly Row[], batch: Batch): Promise<boolean> {
@@ -96,6 +99,16 @@ export class SqliteWriter {
       if (!refused.has(place)) refused.set(place, SKIPPED);
     }
     for (const [place, reason] of refused) batch.refuse(sent[place]!, new ValueError(reason));
+    sent.forEach((row, place) => {
+      if (refused.has(place)) return;
+      let at = place * insert.width;
+      for (let part = 0; part < key.length; part++) {
+        key[part]!.held |= kindBitOf(nativeKeyIn(row, keyNames, part), values[at++]!);
+      }
+      for (let part = 0; part < columns.length; part++) {
+        columns[part]!.held |= kindBitOf(row.properties[properties[part]!], values[++at]!);
+      }
+    });
     return refused.size < sent.length;
   }
 

@@ -1,17 +1,16 @@
 import { existsSync } from 'node:fs';
 import { bulkhead } from 'cockatiel';
 import type { TablePath } from '../mapping.js';
-import { EXPIRY, OWN_TABLE, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
+import { EXPIRY, SAMPLE_ROWS, STAMP } from '../shared/archive-layout.js';
 import type { SqlBatch, TableArchive } from '../sql/archive/archive.js';
 import { ids, type Sql, sql } from '../sql/kysely.js';
 import { SessionPool } from '../sql/pool.js';
 import { SqliteTable } from './archive-table.js';
 import { SqliteWriter } from './archive-writer.js';
+import { CREATE_FACTS, FACTS } from './column-kinds.js';
 import { dialect } from './dialect.js';
 import { moveKeyToGeneratedId } from './own-key.js';
 import { SqliteSession } from './session.js';
-
-const FACTS = sql.id(OWN_TABLE);
 
 const tablesWith = (column: string) => sql`select t.name, t.wr
   from pragma_table_list as t, pragma_table_info(t.name) as c where t.type = 'table' and c.name = ${column}`;
@@ -83,7 +82,7 @@ export class SqliteArchive implements TableArchive {
     await this.#pool.transact(batch.signal, async (session) => {
       unfit = await this.#write(session, batch);
       if (stamp === this.#recordedStamp) return;
-      await session.run(sql`create table if not exists ${FACTS} (name TEXT PRIMARY KEY, value) without rowid`);
+      await session.run(CREATE_FACTS);
       await session.run(sql`insert into ${FACTS} values ('stamp', ${BigInt(stamp)})
         on conflict do update set value = max(value, excluded.value)`);
     });

@@ -3,10 +3,12 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
 import { Thread } from '../../common/thread.js';
+import { STAMP } from '../shared/archive-layout.js';
 import { toJson } from '../shared/json.js';
 import { setOwn } from '../shared/set-own.js';
 import { toBuffer } from '../shared/values.js';
 import { type Sql, sql, type Statement } from '../sql/kysely.js';
+import { ColumnKinds } from './column-kinds.js';
 import { type Result, type RowInsert, SqliteConnection } from './connection.js';
 import { exactText, withExactText } from './exact-text.js';
 import { isBusy } from './faults.js';
@@ -96,8 +98,11 @@ export class SqliteSession implements SqlSession {
 
   async tableOf(path: TablePath): Promise<SqlTable> {
     const { columns, keys, isStrict } = await this.schemaOf(path);
-    const columnOf = ({ name, type, hidden }: ColumnInfo): TableColumn => ({
+    const names = columns.map(({ name }) => name);
+    const decoders = names.includes(STAMP) ? await new ColumnKinds(this, path.at(-1)!).decoders(names) : [];
+    const columnOf = ({ name, type, hidden }: ColumnInfo, at: number): TableColumn => ({
       name,
+      decode: ['', 'ANY'].includes(type) ? decoders[at] : undefined,
       isGenerated: hidden !== 0,
       exactly: (column) => sql`${column} collate binary`,
       encode: /^JSON/i.test(type) ? toJson : encoderFor(type, isStrict),

@@ -339,22 +339,24 @@ export function behavesLikeAHandler(target: Target): void {
     it('keeps the newer version when a parked one is replayed after it', async () => {
       const space = new EmbeddedSpaceConfigurer(type);
       const gigaSpace = await new GigaSpaceConfigurer(space).create();
-      let calls = 0;
-      const refusingFirst = {
+      const refused = new Set([2]);
+      const refusing = {
         supportsBatchArchiving: () => true,
         archive(entries, context) {
-          if (calls++ > 0) return handler.archive(entries, context);
+          if (!refused.has(entries[0].properties.n)) return handler.archive(entries, context);
           const rejections = [{ entry: entries[0], error: new Error('Not yet') }];
           throw new EntryRejectedError('Not yet', { rejections });
         },
       };
-      const configurer = new ArchivePollingContainerConfigurer(gigaSpace).archiveHandler(refusingFirst).template(type);
+      const configurer = new ArchivePollingContainerConfigurer(gigaSpace).archiveHandler(refusing).template(type);
       const container = await configurer.logger(quiet).create();
       try {
-        for (const n of [2, 1]) await gigaSpace.write(new SpaceDocument(type, { Id: 1, n })).then(() => container.idle());
+        for (const n of [2, 1])
+          await gigaSpace.write(new SpaceDocument(type, { Id: 1, n })).then(() => container.idle());
+        refused.clear();
         expect(await container.replay()).to.equal(1);
         await container.idle();
-        expect(calls).to.equal(3);
+        expect(await container.parked()).to.eql([]);
         await expectRows(undeclared({ Id: 1, n: 1 }));
       } finally {
         await container.destroy();
