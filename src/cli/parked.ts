@@ -66,6 +66,9 @@ function addOrder(command: Command, { order, result, description }: (typeof ORDE
       const answer = await client.ask<Replayed & Discarded>(`${routeOf(container)}/${order}`, choice);
       const count = answer[result];
       print(flags.format === 'json' ? JSON.stringify(answer) : `${container} ${result} ${entries(count)}.`);
+      if (order === 'replay' && count > 0 && flags.format !== 'json') {
+        print('Where a built-in archive has a newer version of an id, it keeps that one.');
+      }
       if (count < ids.length) {
         const or = order === 'replay' ? ', or a newer version has replaced it' : '';
         throw new SpaceUnitError(

@@ -57,7 +57,7 @@ describe('status and parked', function () {
     );
     const partly = await ask(['parked', 'replay', url, 'archiver', 'a b', '8']);
     expectStatus(partly, 1);
-    expect(partly.stdout).to.include('replayed 1 entry');
+    expect(partly.stdout).to.include('replayed 1 entry').and.include('a newer version of an id, it keeps that one');
     expect((await ask(['parked', 'replay', url, 'archiver', '--all', '--format', 'json'])).stdout).to.equal(
       '{"replayed":1}\n',
     );
