@@ -24,6 +24,8 @@ export interface OptionFacts {
   readonly mayBeEmpty?: boolean;
   readonly class?: Class;
   readonly methods?: readonly string[];
+  /** Methods of which any one will do in place of those. */
+  readonly alternatives?: readonly string[];
   /** What an object is, with its article: `an archive handler`. */
   readonly noun?: string;
   /** Whether it also takes a list of such objects, or a record of them by name. XML has commas between their names. */
@@ -56,6 +58,13 @@ export class Option<Value = unknown, Is extends Presence = Presence> {
 
   required(): Option<Value, 'required'> {
     return new Option({ ...this.facts, required: true }, this.test);
+  }
+
+  /** For `implementing`: an object that has one of these methods will do as well. */
+  orWith(...alternatives: (keyof Value & string)[]): Option<Value, Is> {
+    return new Option({ ...this.facts, alternatives }, (name, value: Value) => {
+      if (!alternatives.some((method) => typeof value[method] === 'function')) this.test(name, value as never);
+    });
   }
 
   /** For `implementing`. */

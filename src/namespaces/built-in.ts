@@ -47,13 +47,14 @@ export function builtIn<Bean extends object, Options = never>(description: Built
 
 /** What the bean for an option must be. Undefined if any will do. */
 export function kindFor({ options }: BuiltIn, name: string): Kind | undefined {
-  const { class: base, methods, noun } = options[name]!.facts;
+  const { class: base, methods, alternatives = [], noun } = options[name]!.facts;
   if (base) return kindOf(base, noun);
   if (!methods) return undefined;
+  const fits = (has: (method: string) => boolean) => methods.every(has) || alternatives.some(has);
   return {
-    description: `${noun} (with the method${methods.length > 1 ? 's' : ''} ${methods.join(' and ')})`,
-    accepts: (type) => methods.every((method) => hasMethod(type, method)),
-    holds: (bean) => methods.every((method) => typeof Reflect.get(bean, method) === 'function'),
+    description: `${noun} (with the method${methods.length > 1 ? 's' : ''} ${[methods.join(' and '), ...alternatives].join(' or ')})`,
+    accepts: (type) => fits((method) => hasMethod(type, method)),
+    holds: (bean) => fits((method) => typeof Reflect.get(bean, method) === 'function'),
   };
 }
 

@@ -17,12 +17,14 @@ import { DatabaseDataSource } from './sources/database-data-source.js';
 import { Copies } from './load/copies.js';
 import { DiskTarget } from './load/disk-target.js';
 import { GridTarget } from './load/grid-target.js';
-import { initialLoad } from './load/initial-load.js';
+import { declareTypesOf, initialLoad } from './load/initial-load.js';
 import type { LoadFilter } from '../space/api/load-filter.js';
 import type { LoadReport } from './load/load-report.js';
 import { type LoadTarget, memoryTarget } from './load/load-target.js';
 import { StoredChanges } from './load/stored-changes.js';
 import { StoredStamp } from './load/stored-stamp.js';
+import { warnOfUnusedMethods } from './java/endpoint-methods.js';
+import { MirrorLink } from './mirror/mirror-link.js';
 import { persistencySettings, type PersistentSpaceOptions } from './persistency-options.js';
 import { WriteBehindContainer } from './write-behind.js';
 
@@ -45,10 +47,11 @@ class EarlyGigaSpace extends GigaSpace {
 
 /** An embedded space that `open()` fills from a data source, and whose changes are written behind to an endpoint. */
 export class PersistentSpace extends EmbeddedSpace {
-  /** Runs from `open()` to `destroy()`. Undefined without an endpoint, or if the usage is read-only. */
+  /** Runs from `open()` to `destroy()`. Undefined if neither an endpoint nor a mirror is given its changes. */
   readonly writeBehind: WriteBehindContainer | undefined;
 
   readonly #settings: ReturnType<typeof persistencySettings>;
+  readonly #mirror: MirrorLink | undefined;
   readonly #shutdownTimeout: number;
   readonly #stop = new AbortController();
   readonly #stored = new StoredChanges();
@@ -64,7 +67,10 @@ export class PersistentSpace extends EmbeddedSpace {
   constructor(options: PersistentSpaceOptions) {
     const settings = persistencySettings(options);
     super({ ...options, loads: true });
-    const { endpoint, tuning } = (this.#settings = settings);
+    const { mirror, tuning } = settings;
+    const loadedTypes = () => settings.source?.typeNames ?? this.#copies?.loads ?? [];
+    if (mirror) this.#mirror = new MirrorLink(this, { ...mirror, loadedTypes, txTimeout: tuning.txTimeout });
+    const { endpoint } = (this.#settings = { ...settings, endpoint: this.#mirror ?? settings.endpoint });
     this.#shutdownTimeout = tuning.shutdownTimeout;
     this.#unitFolder = options.unit?.folder;
     // Entries from an earlier run are to be instances of their classes too.
@@ -77,6 +83,7 @@ export class PersistentSpace extends EmbeddedSpace {
     }
     if (!endpoint) return;
     if (endpoint instanceof DatabaseDataSource) refuseClashes(this, endpoint);
+    warnOfUnusedMethods(endpoint, this.logger);
     this.types.declare(OUTBOX);
     const gigaSpace = new EarlyGigaSpace(this, () => super.storeFor(false));
     this.writeBehind = new WriteBehindContainer(gigaSpace, endpoint, tuning, {
@@ -136,6 +143,8 @@ export class PersistentSpace extends EmbeddedSpace {
         const stem = join(this.#unitFolder, `${encodeURIComponent(this.name)}-${this.instance}`);
         await this.#stored.keepIn(new StoredStamp(stem, (store as ValkeyStore).partition, this.logger));
       }
+      if (source) await declareTypesOf(source, this.types);
+      await this.#mirror?.warnIfAbsent();
       await store.applyTypes();
       if (this.durable && !store.onGrid) await (this.#copies = new Copies(store, this.types)).open();
       if (source) await this.#load(source, store).finally(() => this.markLoaded());
@@ -145,6 +154,7 @@ export class PersistentSpace extends EmbeddedSpace {
       await this.writeBehind?.start();
     } catch (error) {
       this.#isServing = false;
+      await this.#mirror?.close();
       await super.destroy();
       throw error;
     }
@@ -242,6 +252,7 @@ export class PersistentSpace extends EmbeddedSpace {
     this.#stop.abort(new SpaceUnitError(`The space "${this.name}" was stopped before it had loaded`));
     await this.#opening?.catch(() => {});
     if (this.writeBehind && this.#isServing) await this.#flush(this.writeBehind);
+    await this.#mirror?.close();
     await super.destroy();
   }
 

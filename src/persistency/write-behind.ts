@@ -11,6 +11,11 @@ import type { SpaceDocument } from '../space/entries/space-document.js';
 import { upgradeFaultOf } from '../space/entries/upgrades/upgrade.js';
 import { changeIn } from '../space/stores/valkey/outbox.js';
 import { DEFAULT_TRANSACTION_TIMEOUT } from '../space/transactions/transaction-manager.js';
+import type { EmbeddedSpace } from '../space/api/embedded-space.js';
+import { batchOf } from './change-batch.js';
+import { deliver } from './java/endpoint-methods.js';
+import { MirrorLostError } from './mirror/mirror-client.js';
+import { MirrorLink } from './mirror/mirror-link.js';
 import type { UnstoredChange } from './load/copies.js';
 import type { StoredChanges } from './load/stored-changes.js';
 import type { DataChange, SpaceSynchronizationEndpoint } from './sync-endpoint.js';
@@ -38,6 +43,7 @@ export class WriteBehindContainer extends EventContainer {
   /** @internal */
   readonly endpoint: SpaceSynchronizationEndpoint;
   readonly #changeOf: (entry: object) => DataChange;
+  readonly #mirror: MirrorLink | undefined;
 
   /** @internal */
   constructor(
@@ -46,7 +52,8 @@ export class WriteBehindContainer extends EventContainer {
     tuning: WriteBehindOptions,
     { beforeBatch, stored, isRestoring }: WriteBehindHooks,
   ) {
-    const { name, logger, types } = gigaSpace.space;
+    const space = gigaSpace.space as EmbeddedSpace;
+    const { name, logger, types } = space;
     const options = readOptions(
       { ...CONTAINER_OPTIONS, ...CONSUMER_OPTIONS, ...WRITE_BEHIND_OPTIONS },
       {
@@ -70,7 +77,8 @@ export class WriteBehindContainer extends EventContainer {
       const stamps = batch.deliveries.map(({ metadata }) => metadata.stamp);
       await beforeBatch?.(changes.map(({ typeName }, at) => ({ typeName, stamp: stamps[at]! })));
       const { signal } = batch.transaction;
-      const send = (some: DataChange[]) => stored.storing(stamps, async () => endpoint.synchronize(some, { signal }));
+      const send = (some: DataChange[]) =>
+        stored.storing(stamps, () => deliver(endpoint, batchOf(space, some), signal));
       const { store } = gigaSpace;
       const recordOf = (change: DataChange) => {
         const { before, after } = (entries.get(change) as SpaceDocument).properties;
@@ -81,6 +89,14 @@ export class WriteBehindContainer extends EventContainer {
           ? store.partitions[0]!.changeSender.send({ changes, recordOf, signal, send })
           : send(changes));
       } catch (cause) {
+        if (cause instanceof MirrorLostError && store.onGrid && !isRestoring) {
+          // To the sender, that is a batch which was stored and did not commit, so it has the entries written again.
+          const late = new AbortController();
+          const again = { changes, recordOf, signal: late.signal, send: async () => late.abort() };
+          cause.answeredLate
+            .then((is) => (is ? store.partitions[0]!.changeSender.send(again) : undefined))
+            .catch(() => {});
+        }
         if (!(cause instanceof EntryRejectedError) || !cause.rejections) throw cause;
         const rejections = cause.rejections.map(({ entry, error }) => ({ entry: entries.get(entry) ?? entry, error }));
         throw new EntryRejectedError(cause.message, { cause, rejections });
@@ -88,6 +104,14 @@ export class WriteBehindContainer extends EventContainer {
     });
     this.endpoint = endpoint;
     this.#changeOf = changeOf;
+    if (endpoint instanceof MirrorLink && !isRestoring) this.#mirror = endpoint;
+  }
+
+  /** It also resolves while the space's mirror is not running, as the changes then wait for however long that takes. */
+  override async idle(): Promise<void> {
+    if (!this.#mirror) return super.idle();
+    const done = new AbortController();
+    await Promise.race([super.idle(), this.#mirror.untilAbsent(done.signal)]).finally(() => done.abort());
   }
 
   /** Each `entry` is a DataChange. Its `id` is that of the change, as `replay` and `discard` want it. */

@@ -9,6 +9,8 @@ import { applyCoreDecorators, GIGA_SPACE_CONTEXT, MODE_CALLBACKS } from './apply
 import { mongoDataSource, sqlDataSource } from './data-sources.js';
 import { gigaSpace } from './giga-space.js';
 import { parseLocalCache } from './local-cache.js';
+import { mirror } from './mirror.js';
+import { mongoConnector, mongoConnectorRole } from './mongo-factories.js';
 import { spaceProxy } from './space-proxy.js';
 import { parseSpaceType } from './space-type.js';
 import { namedSpace, space } from './space.js';
@@ -27,11 +29,12 @@ const spaceDocument = builtIn({
 
 export const coreNamespace: Namespace = {
   uri: NAMESPACES['os-core'],
-  builtIns: [namedSpace, spaceDocument],
+  builtIns: [namedSpace, spaceDocument, mongoConnector, mongoConnectorRole],
   elements: {
     'embedded-space': space,
     space,
     'space-proxy': spaceProxy,
+    mirror,
     'local-cache': parseLocalCache,
     'space-type': parseSpaceType,
     'giga-space': gigaSpace,

@@ -11,6 +11,7 @@ import {
   PERSISTENCY_OPTIONS,
   PERSISTENT_SPACE_OPTIONS,
   type PersistentSpaceOptions,
+  TWO_ENDPOINTS,
 } from '../../persistency/persistency-options.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
 import { WRITE_BEHIND_OPTIONS, WriteBehindContainer, type WriteBehindOptions } from '../../persistency/write-behind.js';
@@ -18,6 +19,7 @@ import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace } from '../../space/api/embedded-
 import { DEFAULT_TRANSACTION_TIMEOUT } from '../../space/transactions/transaction-manager.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import { checkDoubleStorage } from './double-storage.js';
+import { linkToMirror } from './mirror.js';
 
 const LOADING = ['fetchSize', 'loadConcurrency'];
 
@@ -25,7 +27,7 @@ const LOADING = ['fetchSize', 'loadConcurrency'];
 export const PERSISTENCY_XML_OPTIONS = { ...PERSISTENCY_OPTIONS, ...WRITE_BEHIND_OPTIONS };
 
 export function createSpace(options: PersistentSpaceOptions & WriteBehindOptions): EmbeddedSpace {
-  if (!options.dataSource && !options.syncEndpoint)
+  if (!options.dataSource && !options.syncEndpoint && !options.mirror)
     return new EmbeddedSpace({ ...pickOptions(EMBEDDED_SPACE_OPTIONS, options), unit: options.unit });
   const writeBehind = pickOptions(WRITE_BEHIND_OPTIONS, options);
   return new PersistentSpace({
@@ -33,13 +35,16 @@ export function createSpace(options: PersistentSpaceOptions & WriteBehindOptions
     writeBehind,
     loadFilters: options.loadFilters,
     unit: options.unit,
+    mirrorScopeOf: options.mirrorScopeOf,
   });
 }
 
 export function readWriteBehind(child: XmlElement, options: BuiltInOptions): void {
   options.readAttributes(child);
-  if (options.given('syncEndpoint')) return;
-  options.context.diagnostics.error(child.location, `<${child.tag}> needs a space-sync-endpoint on its space`);
+  options.context.beforeLinking(() => {
+    if (options.given('syncEndpoint') || isMirrored(options)) return;
+    options.context.diagnostics.error(child.location, `<${child.tag}> needs a space-sync-endpoint on its space`);
+  });
 }
 
 /** The original's persistent profile only enables the data source and the endpoint. */
@@ -51,22 +56,38 @@ export function checkSchema(options: BuiltInOptions, suggestion: string): void {
 }
 
 function hasPersistency(options: BuiltInOptions): boolean {
-  return Boolean(options.given('dataSource') ?? options.given('syncEndpoint'));
+  return Boolean(options.given('dataSource') ?? options.given('syncEndpoint')) || isMirrored(options);
+}
+
+function isMirrored(options: BuiltInOptions): boolean {
+  return options.known('mirror') === true;
 }
 
 /** Checks a space's options, and has its load queries and its write-behind container wired once all beans are read. */
 export function preparePersistency(options: BuiltInOptions): void {
   const { context, location } = options;
-  for (const [names, needed, spelling] of [
-    [LOADING, 'dataSource', 'space-data-source'],
-    [Object.keys(WRITE_BEHIND_OPTIONS), 'syncEndpoint', 'space-sync-endpoint'],
+  const mirrored = isMirrored(options);
+  const hasEndpoint = options.given('syncEndpoint') !== undefined;
+  // A placeholder often switches the mirror off and leaves its properties.
+  const isIdle = (name: string) => !mirrored && options.given(name)?.label.startsWith('cluster-config.mirror-service.');
+  for (const name of ['mirrorName', ...Object.keys(WRITE_BEHIND_OPTIONS)].filter(isIdle)) {
+    const given = options.given(name)!;
+    if (name !== 'mirrorName' && hasEndpoint) continue;
+    context.ignored(given.location, `the property ${given.label}`, 'the space is not mirrored');
+  }
+  for (const [names, isMet, spelling] of [
+    [LOADING, options.given('dataSource'), 'space-data-source'],
+    [Object.keys(WRITE_BEHIND_OPTIONS), hasEndpoint || mirrored, 'space-sync-endpoint'],
   ] as const) {
-    const stray = names.find((name) => options.given(name));
-    if (stray && !options.given(needed)) throw new OptionError(stray, `needs a ${spelling}`);
+    const stray = names.find((name) => options.given(name) && !isIdle(name));
+    if (stray && !isMet) throw new OptionError(stray, `needs a ${spelling}`);
   }
   const stated = options.constants();
   if (!hasPersistency(options)) return;
-  const writes = options.given('syncEndpoint') !== undefined && stated.usage !== 'read-only';
+  const writesItself = hasEndpoint && stated.usage !== 'read-only';
+  if (mirrored && writesItself) throw new OptionError('mirror', TWO_ENDPOINTS);
+  if (mirrored) linkToMirror(options);
+  const writes = writesItself || mirrored;
   const { lingerTime = 0, txTimeout = DEFAULT_TRANSACTION_TIMEOUT } = stated as WriteBehindOptions;
   waitWithinTransaction('lingerTime', lingerTime, txTimeout);
 

@@ -7,7 +7,7 @@ import { Space } from '../../space/api/space.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn, ignored, unsupported } from '../built-in.js';
 import { theSpace, unitLinks } from '../unit-links.js';
-import { checkEngineProperties } from './engine-properties.js';
+import { checkEngineProperties, SPACE_PROPERTIES } from './engine-properties.js';
 import { noteEmbedded } from './mode-callbacks.js';
 import {
   checkSchema,
@@ -54,7 +54,6 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     registerForSpaceModeNotifications: ignored(),
     enableMemberAliveIndicator: ignored(),
     clusterSchema: ignored('the SLA gives a space its partitions'),
-    mirror: unsupported(DURABLE_INSTEAD, 'false'),
     fifo: unsupported('Set fifo-support="ALL" on each space-type that needs it.', 'false'),
     externalDataSource: unsupported('Use space-data-source and space-sync-endpoint.'),
     gatewayTargets: unsupported(),
@@ -77,7 +76,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
   constructorArgs: ['url'],
   checkWiring: (options) => checkSchema(options, DURABLE_INSTEAD),
   check(options) {
-    checkEngineProperties(options);
+    checkEngineProperties(options, SPACE_PROPERTIES);
     if (options.given('url') && !readSpaceUrl(options)) return;
     if (isRemoteUrl(options.constants().url)) return checkRemote(options);
     preparePersistency(options);

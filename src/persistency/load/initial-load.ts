@@ -4,6 +4,9 @@ import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { Draft } from '../../space/stores/store.js';
 import type { EntryStream, InitialLoadContext, SpaceDataSource } from '../data-source.js';
+import { classNamed } from '../../space/entries/graph/classes.js';
+import type { TypeRegistry } from '../../space/entries/types/type-registry.js';
+import { itemsOf } from '../java/data-iterator.js';
 import { LoadWriter } from './load-writer.js';
 import { clauseFor } from './load-query.js';
 import { type LoadReport, LoadCounter } from './load-report.js';
@@ -58,7 +61,7 @@ export async function initialLoad(
 
   try {
     await target.begin();
-    const streams = [await source.initialLoad(contextOf(space, settings, signal))].flat();
+    const streams = await streamsOf(source, contextOf(space, settings, signal));
     const queue = streams.entries();
     const work = async (): Promise<void> => {
       for (const [at, stream] of queue) {
@@ -76,6 +79,21 @@ export async function initialLoad(
   return counter.finish();
 }
 
+/** Declares the types that a source describes. */
+export async function declareTypesOf(source: SpaceDataSource, types: TypeRegistry): Promise<void> {
+  try {
+    for await (const type of itemsOf(await source.initialMetadataLoad?.(), 'initialMetadataLoad')) types.declare(type);
+  } catch (cause) {
+    throw new InitialLoadError(`The types of a data source could not be loaded: ${messageOf(cause)}`, { cause });
+  }
+}
+
+async function streamsOf(source: SpaceDataSource, context: InitialLoadContext): Promise<EntryStream[]> {
+  if (source.initialLoad) return [await source.initialLoad(context)].flat();
+  const entries = itemsOf(await source.initialDataLoad!(context), 'initialDataLoad');
+  return [Object.assign(entries, { query: 'initialDataLoad()' })];
+}
+
 function contextOf(space: EmbeddedSpace, settings: LoadSettings, signal: AbortSignal): InitialLoadContext {
   const { instance, partitions } = space;
   return {
@@ -87,6 +105,7 @@ function contextOf(space: EmbeddedSpace, settings: LoadSettings, signal: AbortSi
     },
     fetchSize: settings.fetchSize,
     signal,
+    typeNamed: (name) => space.types.find(name)?.class ?? classNamed(name) ?? space.types.find(name)?.name,
     describe(type) {
       const { name: typeName, declaredId, routingProperty: declaredRouting } = space.types.of(type);
       const idProperty = declaredId?.join(', ');
