@@ -57,12 +57,13 @@ const TEMPLATE = { names: ['sql-query', 'template', 'dynamic-template'], xml: AL
 const LISTENER = { names: ['listener'], xml: '<os-events:listener ref="handler"/>' };
 const DELEGATE = { names: ['delegate'], xml: '<os-events:delegate><bean class="Anything"/></os-events:delegate>' };
 const PERSISTENCY = ['space-data-source', 'space-sync-endpoint'].map((name) => ({
-  names: [name],
+  names: [name, 'mirror', 'mirrored'],
   attribute: `${name}="db"`,
 }));
 const own = (...names) => names.map((name) => ({ names: [name], attribute: `${name}="own"` }));
 const NEEDS = {
   space: PERSISTENCY,
+  mirror: [{ names: ['space-sync-endpoint'], attribute: 'space-sync-endpoint="db"' }],
   'mongo-data-source': [
     { names: ['url', 'uri', 'config-ref'], attribute: 'url="mongodb://127.0.0.1"' },
     { names: ['db'], attribute: 'db="own"' },

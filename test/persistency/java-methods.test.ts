@@ -81,7 +81,7 @@ describe('the Java methods of endpoints and data sources', () => {
     ['a DataIteratorAdapter', () => new DataIteratorAdapter([note(1), note(2)].values()), 2],
     ['a promise of an array', async () => [note(1)], 1],
     ['null', () => null, 0],
-  ]) {
+  ] as const) {
     it(`loads ${what} from initialDataLoad`, async () => {
       class Source extends SpaceDataSource {
         initialDataLoad = make;

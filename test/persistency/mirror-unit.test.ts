@@ -14,7 +14,7 @@ const SINK = '<bean id="sink" class="Sink"/>';
 
 const properties = (values) =>
   `<os-core:properties><props>${Object.entries(values)
-    .map(([key, value]) => `<prop key="${key}">${value}</prop>`)
+    .map(([key, value]) => `<prop key="${key}">${String(value)}</prop>`)
     .join('')}</props></os-core:properties>`;
 const space = (attributes, values = {}) =>
   `<os-core:space id="space" url="/./orders" ${attributes}>${properties(values)}</os-core:space>

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
 import {
   EntryRejectedError,
@@ -11,13 +12,10 @@ import {
 import { serverOrSkip, startValkey } from '../support/servers/index.ts';
 import { temporaryFolder } from '../support/spaces.ts';
 import { recordingLogger } from '../support/unit.ts';
+import { until } from './rig.ts';
 
 const order = (id, more = {}) => new SpaceDocument('Order', { id, ...more });
 const messagesOf = ({ lines }) => lines.filter(({ level }) => level !== 'info').map(({ message }) => message);
-
-async function until(condition) {
-  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 10));
-}
 
 function table() {
   const rows = new Map();
@@ -29,8 +27,6 @@ function table() {
   };
   return { rows, synchronize };
 }
-
-let names = 0;
 
 for (const onGrid of [false, true]) {
   describe(`a mirror ${onGrid ? 'on a grid' : 'in the process'}`, function () {
@@ -55,7 +51,7 @@ for (const onGrid of [false, true]) {
       if (onGrid) valkey = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
     });
     beforeEach(() => {
-      [name, logger] = [`orders-${++names}`, recordingLogger()];
+      [name, logger] = [`orders-${randomUUID()}`, recordingLogger()];
       place = onGrid ? { grid: valkey.url } : { dataDir: temporaryFolder() };
     });
     afterEach(async () => {

@@ -26,6 +26,8 @@ export const mirror = builtIn<Mirror, MirrorOptions>({
     properties: option.record(),
   },
   aliases: { spaceSyncEndpoint: 'syncEndpoint', spaceSynchronizationEndpoint: 'syncEndpoint' },
+  // So that the message has the attribute's name.
+  derived: ['syncEndpoint'],
   unimplemented: {
     lookupGroups: ignored(),
     lookupLocators: ignored(),
@@ -44,7 +46,8 @@ export const mirror = builtIn<Mirror, MirrorOptions>({
   check(options) {
     checkEngineProperties(options, MIRROR_PROPERTIES);
     if (options.given('url')) readUrl(options);
-    const { context, location } = options;
+    const { context, location, subject } = options;
+    if (!options.given('syncEndpoint')) context.diagnostics.error(location, `${subject} needs a space-sync-endpoint`);
     const { name = MIRROR_OPTIONS.name.facts.default, sourceSpace } = options.constants();
     const address = addressOf({ name: String(name), sourceSpace: sourceSpace as string | undefined });
     if (spacesByName(context).has(address))
