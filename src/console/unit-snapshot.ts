@@ -123,7 +123,7 @@ export class UnitSnapshot {
   }
 
   /** By name. Primaries come first, so that their figures are those that count. */
-  #readings<Thing extends { name: string; scope: Scope; space?: string }>(
+  #readings<Thing extends { name: string; scope: Scope; space?: string; partition?: number | undefined }>(
     pick: (snapshot: Snapshot) => readonly Thing[],
   ) {
     const byName = new Map<string, Reading<Thing>[]>();
@@ -134,7 +134,9 @@ export class UnitSnapshot {
           const isTwin = (other: Reading<Thing>) =>
             other.of.space === of.space &&
             (of.scope === 'unit' ||
-              (of.scope === 'partition' && (other.of.scope === 'unit' || other.member.partition === member.partition)));
+              (of.scope === 'partition' &&
+                (other.of.scope === 'unit' ||
+                  (other.of.partition ?? other.member.partition) === (of.partition ?? member.partition))));
           byName.set(of.name, [...earlier, { member, of, counts: !earlier.some(isTwin) } as Reading<Thing>]);
         }
       }

@@ -19,6 +19,11 @@ export interface ClusterInfo {
   readonly suffix: string;
 }
 
+/** Shared by the units that are started together, with all that they offer each other. */
+export interface Group {
+  readonly offers: ReadonlySet<string>;
+}
+
 /** What all the beans of one unit share. */
 export interface UnitSettings {
   /** The absolute folder where classes and relative file names start. */
@@ -33,8 +38,8 @@ export interface UnitSettings {
   readonly classes?: readonly Class[];
   /** @internal The units whose spaces on the grid it is told to take over. */
   readonly adoptedUnits: readonly string[];
-  /** @internal Shared by the units that are started together, with all that they offer each other. */
-  readonly group?: { readonly offers: ReadonlySet<string> };
+  /** @internal */
+  readonly group?: Group;
 }
 
 /** A bean with this method is given the unit's ClusterInfo before its init methods run. */

@@ -15,7 +15,8 @@ export interface UnitLinks {
 export const unitLinks = perUnit((): UnitLinks => ({ offers: new Map(), needs: new Map(), wishes: new Set() }));
 
 /** Where to look for something: among the units that were started with this one if they offer it, or else anywhere. */
-export function scopeOf(what: string, { group }: UnitSettings): Scope | undefined {
+export function scopeOf(what: string, settings: UnitSettings): Scope | undefined {
+  const { group } = settings;
   return group?.offers.has(what) ? group : undefined;
 }
 

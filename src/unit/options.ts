@@ -10,7 +10,7 @@ import { parseAddress } from '../connectors/valkey/address.js';
 import { isClass } from '../kernel/classes/class-finder.js';
 import type { CustomNamespace } from '../namespaces/custom/custom-namespace.js';
 import type { ServiceLevel } from '../namespaces/os-sla/service-level.js';
-import type { ClusterInfo, UnitSettings } from '../namespaces/settings.js';
+import type { ClusterInfo, Group, UnitSettings } from '../namespaces/settings.js';
 import { MOST_PARTITIONS } from '../space/api/embedded-space.js';
 import { type HttpOptions, httpSettingsOf } from './http.js';
 import { adoptionsOf } from './stranded/stranded.js';
@@ -58,7 +58,7 @@ export interface StartOptions extends OptionsOf<typeof START_OPTIONS> {
   /** @internal Which of a partition's backups a supervisor has started this process as, from 1. */
   readonly backupId?: number;
   /** @internal Shared by the units that start together. */
-  readonly group?: UnitSettings['group'];
+  readonly group?: Group;
   /** @internal Makes its spaces before its other beans, for a unit that needs another which needs it in turn. */
   readonly spacesFirst?: boolean;
   /** @internal What `spaceunit/testing` puts in the place of beans, by their names. */

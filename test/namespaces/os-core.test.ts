@@ -41,13 +41,13 @@ describe('os-core', () => {
     });
 
     it('judges URL parameters and engine properties one by one', async () => {
-      const problems = await problemsOf(`<os-core:space url="/./a?groups=g&amp;total_members=2,1"><os-core:properties>
+      const problems = await problemsOf(`<os-core:space url="/./a?groups=g&amp;useLocalCache=true"><os-core:properties>
         <props><prop key="space-config.engine.cache_policy">1</prop>
         <prop key="space-config.lease_manager.expiration_time_interval">500</prop>
         <prop key="space-config.filters.x">x</prop></props></os-core:properties></os-core:space>`);
       expect(problems.map((problem) => problem.replace(/ (has no effect|is not supported).*/, ''))).to.eql([
         '2: warning: the URL parameter groups',
-        '2: error: the URL parameter total_members',
+        '2: error: the URL parameter useLocalCache',
         '4: warning: the property space-config.lease_manager.expiration_time_interval',
         '5: error: the property space-config.filters.x',
       ]);

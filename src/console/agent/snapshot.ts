@@ -29,6 +29,8 @@ export interface Snapshot {
 
 export interface SpaceSnapshot extends Omit<SpaceStatus, 'ledger'> {
   readonly scope: Scope;
+  /** The one that it serves. A unit whose URLs name the members of a cluster may have several. */
+  readonly partition: number | undefined;
   readonly ledger: readonly LedgerLine[] | undefined;
 }
 
@@ -49,7 +51,8 @@ export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly
   const { name, partitions, size, durable } = space;
   const storage = !durable ? 'memory' : onGrid || !(space.origin instanceof EmbeddedSpace) ? 'grid' : 'disk';
   const scope = space instanceof EmbeddedSpace ? 'partition' : 'unit';
-  return { name, storage, partitions, entries: size, types: typesOf(space), scope, ledger };
+  const partition = space instanceof EmbeddedSpace ? space.instance : undefined;
+  return { name, storage, partitions, partition, entries: size, types: typesOf(space), scope, ledger };
 }
 
 export function snapshotOfContainer(

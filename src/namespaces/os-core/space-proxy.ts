@@ -9,7 +9,7 @@ import type { SpaceTypeOptions } from '../../space/entries/types/type-options.js
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
 import { builtIn, ignored, unsupported } from '../built-in.js';
 import { perUnit } from '../namespace.js';
-import type { UnitSettings } from '../settings.js';
+import type { Group, UnitSettings } from '../settings.js';
 import { beanIn, wiredBean } from '../static-values.js';
 import { scopeOf, theSpace, unitLinks } from '../unit-links.js';
 import { checkEngineProperties } from './engine-properties.js';
@@ -19,11 +19,11 @@ export const spacesByName = perUnit(() => new Map<string, BuiltInOptions>());
 
 export const LOGIN_INSTEAD = "On a grid, put the login in the grid's URL.";
 
-const groups = new WeakMap<Space, UnitSettings['group']>();
+const groups = new WeakMap<Space, Group | undefined>();
 
 /** Has the other units of this process find a space once it is open. */
-export function shareWhenOpen<Own extends Space>(space: Own, { group }: UnitSettings): Own {
-  groups.set(space, group);
+export function shareWhenOpen<Own extends Space>(space: Own, settings: UnitSettings): Own {
+  groups.set(space, settings.group);
   return space;
 }
 

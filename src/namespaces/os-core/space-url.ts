@@ -1,5 +1,8 @@
+import { OptionError } from '../../common/options.js';
 import { constant } from '../../kernel/values.js';
+import { type ClusterMember, MEMBER_PARAMETERS, memberOf } from '../../space/api/cluster-member.js';
 import type { BuiltInOptions } from '../built-in-options.js';
+import { perUnit } from '../namespace.js';
 
 /** The parameters that stand for an option of the space. */
 const PARAMETERS = new Map([
@@ -13,7 +16,8 @@ const PARAMETERS = new Map([
   ['fifo', 'fifo'],
 ]);
 
-const LONE_MEMBER = /^(total_members=1(,0)?|id=1|create=.*)$/;
+const members = new WeakMap<BuiltInOptions, ClusterMember>();
+const membersByName = perUnit(() => new Map<string, ClusterMember[]>());
 
 const EMBEDDED = /^\/\.\/([^/?]+)(?:\?(.*))?$/;
 /** The hosts and the container in it say where a JVM would look. */
@@ -35,10 +39,41 @@ export function readSpaceUrl(options: BuiltInOptions): boolean {
     return false;
   }
   options.set('name', constant(name, location), 'url');
-  for (const [key, value] of new URLSearchParams(query)) {
+  const parameters = new URLSearchParams(query);
+  const isRemote = isRemoteUrl(url);
+  const member = isRemote ? undefined : memberOf(parameters);
+  if (member) placeMember(member, options);
+  for (const [key, value] of parameters) {
+    if (key === 'create' || (member && key === 'cluster_schema')) continue;
     const option = PARAMETERS.get(key);
     if (option) options.readAttribute(option, { namespace: '', name: `the URL parameter ${key}`, value, location });
-    else if (!LONE_MEMBER.test(`${key}=${value}`)) context.unsupported(location, `the URL parameter ${key}`);
+    else if (!MEMBER_PARAMETERS.includes(key)) context.unsupported(location, `the URL parameter ${key}`);
+    else if (isRemote) context.ignored(location, `the URL parameter ${key}`, 'a proxy reaches every partition');
   }
   return true;
+}
+
+function placeMember(member: ClusterMember, options: BuiltInOptions): void {
+  const { numberOfInstances, instanceId } = options.context.settings.clusterInfo;
+  if (numberOfInstances > 1 && (member.partitions !== numberOfInstances || member.instance !== instanceId)) {
+    throw new OptionError(
+      'url',
+      `makes the space member ${member.instance} of ${member.partitions} in instance ${instanceId} of ` +
+        `${numberOfInstances}. Leave total_members and id out, as the SLA or --partitions places the space.`,
+    );
+  }
+  members.set(options, member);
+  options.set('member', constant(member, options.location));
+}
+
+/** Notes a space, and says whether those of its name before it are all other members of its cluster. */
+export function joinsCluster(options: BuiltInOptions, name: string): boolean {
+  const member = members.get(options);
+  if (!member) return false;
+  const earlier = membersByName(options.context).get(name) ?? [];
+  membersByName(options.context).set(name, [...earlier, member]);
+  const isFellow = (other: ClusterMember): boolean =>
+    other.partitions === member.partitions &&
+    (other.instance !== member.instance || other.backupId !== member.backupId);
+  return earlier.length > 0 && earlier.every(isFellow);
 }

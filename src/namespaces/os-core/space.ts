@@ -1,6 +1,7 @@
 import { option } from '../../common/declaration.js';
 import { OptionError, required } from '../../common/options.js';
 import { constant } from '../../kernel/values.js';
+import { type ClusterMember, placementOf } from '../../space/api/cluster-member.js';
 import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
 import { SPACE_PROXY_OPTIONS } from '../../space/api/space-proxy.js';
 import { Space } from '../../space/api/space.js';
@@ -18,7 +19,7 @@ import {
 } from './persistency.js';
 import { checkProxy, createProxy, LOGIN_INSTEAD, shareWhenOpen, SPACE_LIFECYCLE, spacesByName } from './space-proxy.js';
 import { readSpaceTypeChild } from './space-type.js';
-import { isRemoteUrl, readSpaceUrl } from './space-url.js';
+import { isRemoteUrl, joinsCluster, readSpaceUrl } from './space-url.js';
 import { claimForUnit } from './unit-claim.js';
 
 const DURABLE_INSTEAD =
@@ -27,7 +28,7 @@ const DURABLE_INSTEAD =
 /** What a jini: URL, which only finds a space, can come with. */
 const OF_A_PROXY = new Set(['name', 'url', 'types', 'versioned', 'properties', 'lookupTimeout']);
 
-export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
+export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string; member?: ClusterMember }>({
   classNames: ['org.openspaces.core.space.UrlSpaceFactoryBean'],
   type: EmbeddedSpace,
   options: {
@@ -85,6 +86,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
     if (lookup) options.context.ignored(lookup.location, lookup.label);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
     const name = required('name', options.constants().name as string | undefined);
+    if (joinsCluster(options, name)) return;
     unitLinks(options.context).offers.set(theSpace(name), options.location);
     const first = spacesByName(options.context).get(name)?.location;
     if (!first) return void spacesByName(options.context).set(name, options);
@@ -93,10 +95,11 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string }>({
       `gives a second space the name "${name}": the first is at ${first.file}:${first.line}`,
     );
   },
-  create(options, settings) {
+  create({ member, ...options }, settings) {
     if (isRemoteUrl(options.url)) return createProxy(options, settings);
     const { dataDir, grid, clusterInfo } = settings;
     const placement = { dataDir, grid, partitions: clusterInfo.numberOfInstances, instance: clusterInfo.instanceId };
+    if (member) Object.assign(placement, placementOf(member, { ...settings, name: options.name }));
     return shareWhenOpen(noteEmbedded(createSpace({ ...options, ...placement }), settings), settings);
   },
   lifecycle: SPACE_LIFECYCLE,

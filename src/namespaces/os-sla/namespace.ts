@@ -1,13 +1,11 @@
 import { NAMESPACES } from '../../config/element.js';
+import { REPLICATED_SCHEMA } from '../../space/api/cluster-member.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { builtIn, ignored, type ChildParser } from '../built-in.js';
 import { perUnit, type Namespace } from '../namespace.js';
 import { ServiceLevel, SLA_OPTIONS } from './service-level.js';
 
 const NO_PLACEMENT = 'an instance runs where it is started';
-
-/** Schemas under which every instance would hold all entries. */
-const REPLICATED = /^a?sync[_-]replicated$/;
 
 /** The unit's SLA. Of several, the last counts, which is that of sla.xml. */
 export const agreement = perUnit((): { sla: ServiceLevel; source?: BuiltInOptions } => ({ sla: new ServiceLevel() }));
@@ -26,7 +24,7 @@ const sla = builtIn({
       context.diagnostics.warning(earlier.location, message);
     }
     Object.assign(agreement(context), { sla: stated, source: options });
-    if (REPLICATED.test(stated.clusterSchema ?? '') && context.settings.clusterInfo.numberOfInstances > 1) {
+    if (REPLICATED_SCHEMA.test(stated.clusterSchema ?? '') && context.settings.clusterInfo.numberOfInstances > 1) {
       const suggestion = 'Use partitioned, and leave replication to the grid.';
       context.unsupported(options.given('clusterSchema')!.location, 'a replicated cluster-schema', suggestion);
     }
