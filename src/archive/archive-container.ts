@@ -15,6 +15,7 @@ import { namedHandlers } from './several/handlers.js';
 import { LaneFeed } from './several/lane-feed.js';
 import { Progress } from './several/progress.js';
 import { combineStats } from './several/stats.js';
+import { callOf } from './varargs.js';
 
 export const ARCHIVE_CONTAINER_OPTIONS = {
   ...CONTAINER_OPTIONS,
@@ -78,13 +79,16 @@ export class ArchivePollingContainer<
       batching: handler.supportsBatchArchiving() ? handler.batching : undefined,
       detached: isBuiltIn && !options.exceptionHandler,
     };
+    const call = callOf(handler, (message) =>
+      settings.logger.warn({ container: settings.name }, `${settings.name} ${message}`),
+    );
     const guard = guardOf(options);
     const source = { container: settings.name };
-    const terms = [options, settings, templateSource(options), handler, [...handlers.values()]] as const;
+    const terms = [options, settings, templateSource(given), handler, [...handlers.values()]] as const;
     const feed = lane ? new LaneFeed(lane.progress, ...terms) : new ArchiveFeed(...terms);
     super(options, settings, feed, (batch) => {
       const entries = batch.deliveries.map(({ entry }) => entry);
-      const archive = () => handler.archive(entries, contextOf(batch, feed.liftFor));
+      const archive = () => call(entries, contextOf(batch, feed.liftFor));
       return guard(isBuiltIn ? () => confirming(archive()) : archive, entries, batch, batch.deliveries, source);
     });
     if (!lane) warnOfUnusedBatchOptions(given as ArchiveContainerOptions, [...handlers.values()], settings);
@@ -93,7 +97,12 @@ export class ArchivePollingContainer<
     if (!lane && handlers.size > 1) {
       const progress = new Progress(options, this.name, [...handlers.keys()]);
       const lanes = [...handlers.values()].map((own, at) => {
-        const part = { ...options, name: progress.lanes[at], lane: { progress, handler: own } };
+        const part = {
+          ...options,
+          template: given.template,
+          name: progress.lanes[at],
+          lane: { progress, handler: own },
+        };
         return new ArchivePollingContainer(part as ArchiveContainerOptions);
       });
       this.#several = { progress, lanes };

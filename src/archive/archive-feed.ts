@@ -3,7 +3,7 @@ import { SetupError } from '../common/faults.js';
 import type { ContainerSettings } from '../events/containers/container-options.js';
 import type { TemplateSource } from '../events/containers/templates.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
-import { select, SpaceFeed } from '../events/loop/space-feed.js';
+import { SpaceFeed } from '../events/loop/space-feed.js';
 import type { Selection } from '../space/api/space-consumer.js';
 import type { Space } from '../space/api/space.js';
 import type { ArchiveOperationHandler } from './handler.js';
@@ -92,7 +92,7 @@ export class ArchiveFeed extends SpaceFeed {
 
   async #previewScope(): Promise<void> {
     // A template that cannot be used fails the start of its own container.
-    const selection = await select(this.consumer, this.template, this.#name, { index: false }).catch(() => undefined);
+    const selection = await this.preview().catch(() => undefined);
     this.#scope ??= selection && scopeOf(selection);
   }
 

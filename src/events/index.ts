@@ -1,12 +1,17 @@
 export type { ContainerState, ContainerStats } from './containers/container.js';
 export {
   DynamicEventTemplate,
+  EventDriven,
   EventTemplate,
   ExceptionHandler,
   Notify,
+  NotifyBatch,
+  NotifyType,
   Polling,
+  ReceiveHandler,
   SpaceDataEvent,
   TransactionalEvent,
+  type NotifyBatchOptions,
   type NotifyOptions,
   type PollingOptions,
   type TransactionalEventOptions,
@@ -20,9 +25,23 @@ export {
 export type { EventSource, NotificationKind, SpaceDataEventListener } from './containers/listener.js';
 export {
   NotifyContainer,
+  NotifyContainer as SimpleNotifyEventListenerContainer,
   type NotifyContainerOptions,
   type NotifyFlags,
   type NotifyStats,
 } from './containers/notify-container.js';
-export { PollingContainer, type PollingContainerOptions } from './containers/polling-container.js';
-export type { DynamicEventTemplateProvider } from './containers/templates.js';
+export {
+  PollingContainer,
+  PollingContainer as SimplePollingEventListenerContainer,
+  type PollingContainerOptions,
+} from './containers/polling-container.js';
+export type { DynamicEventTemplateProvider, EventTemplateProvider } from './containers/templates.js';
+export {
+  ExclusiveReadReceiveOperationHandler,
+  MultiExclusiveReadReceiveOperationHandler,
+  MultiReadReceiveOperationHandler,
+  MultiTakeReceiveOperationHandler,
+  type ReceiveOperationHandler,
+  SingleReadReceiveOperationHandler,
+  SingleTakeReceiveOperationHandler,
+} from './containers/receive-handlers.js';

@@ -30,4 +30,10 @@ export {
   type GigaSpaceContextOptions,
 } from './os-core/decorators.js';
 export { Scheduled, type ScheduledOptions } from './scheduling/decorators.js';
-export { Transactional, type TransactionalOptions } from './tx/decorators.js';
+export {
+  Propagation,
+  Transactional,
+  type TransactionalOptions,
+  TransactionAspectSupport,
+  type TransactionStatus,
+} from './tx/decorators.js';

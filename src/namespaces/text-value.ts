@@ -1,6 +1,7 @@
 import type { Class } from '../common/decorators.js';
 import type { XmlAttribute } from '../config/element.js';
 import { isSecretName, maskSecrets } from '../config/mask-secrets.js';
+import { noteUntypedText } from '../events/containers/untyped-text.js';
 import { isClass } from '../kernel/classes/class-finder.js';
 import { ConversionError, convert, hasUnknownName, isAmbiguous } from '../kernel/classes/convert.js';
 import type { DeclaredType } from '../kernel/classes/declared-type.js';
@@ -72,11 +73,22 @@ export function convertFor(
   if (classes.isErased(owner) && isAmbiguous(text, type)) {
     throw errorAt(location, `${owner?.name}.${property} ${HAS_NO_TYPE}. ${GIVE_A_TYPE}`);
   }
+  if (!type) noteUntypedText(bean, property, text, otherReadingsOf(text));
   try {
     return convert(text, type);
   } catch (error) {
     throw error instanceof ConversionError ? errorAt(location, `property "${property}" ${error.message}`) : error;
   }
+}
+
+function otherReadingsOf(text: string): unknown[] {
+  return ['number', 'bigint', 'boolean'].flatMap((name) => {
+    try {
+      return [convert(text, { name })];
+    } catch {
+      return [];
+    }
+  });
 }
 
 function presentType(bean: object, property: string): DeclaredType | undefined {

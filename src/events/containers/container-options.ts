@@ -15,7 +15,7 @@ export const CONTAINER_OPTIONS = {
   gigaSpace: option.instance(GigaSpace).required(),
   /** Names the container in logs and owns its parked entries, so keep it the same across restarts. */
   name: option.text(),
-  /** The manager that supplies the default timeout. A container uses transactions with or without one. */
+  /** The manager that supplies the default timeout. A container claims under a transaction with or without one. */
   transactionManager: option.instance(TransactionManager, 'a transaction manager'),
   /** How many seconds a batch may take, counted from the take. By default, the manager's timeout, or else 90. */
   txTimeout: option.seconds(),
@@ -36,8 +36,8 @@ export const CONTAINER_OPTIONS = {
 
 /** The further options of the containers that take their work from the space. */
 export const CONSUMER_OPTIONS = {
-  /** The entries to consume. A provider of dynamic templates is recognised here too. */
-  template: option.any<Template>(),
+  /** The entries to consume. A provider of templates is recognised here too. */
+  template: option.any<Template | null>(),
   /** Asked before each batch, and at least every 250 ms while there is no work. */
   dynamicTemplate: option.object<DynamicTemplate<Template>>(),
   /** How many consumers always run, each with one batch in flight. */

@@ -109,6 +109,11 @@ export abstract class EventContainer<Entry = object> {
     return this.#inTurn((part) => part.#start(heldBack.has(this.name) || heldBack.has(part.name)));
   }
 
+  /** Whether it has been started, and not stopped. */
+  isRunning(): boolean {
+    return this.stats().state !== 'stopped';
+  }
+
   /** Lets batches in flight finish, up to `shutdownTimeout`. The container can be started again. */
   stop(): Promise<void> {
     return this.#inTurn(async (part) => {

@@ -4,9 +4,10 @@ import type { SpaceDocument } from '../../space/entries/space-document.js';
 import type { EventExceptionHandler } from './exception-handler.js';
 import type { SpaceDataEventListener } from './listener.js';
 
-type Provider<Q> = { getDynamicEventTemplate(): Q | Promise<Q> } | { getDynamicTemplate(): Q | Promise<Q> };
+type Provider<Q> = { getTemplate(): Q | Promise<Q>; template?: object } | DynamicProvider<Q>;
+type DynamicProvider<Q> = { getDynamicEventTemplate(): Q | Promise<Q> } | { getDynamicTemplate(): Q | Promise<Q> };
 
-export type DynamicTemplate<Q> = (() => Q | Promise<Q>) | Provider<Q> | object;
+export type DynamicTemplate<Q> = (() => Q | Promise<Q>) | DynamicProvider<Q> | object;
 
 /** What a template says of its entries: `unknown` if nothing. */
 type Selected<Q> = Q extends Provider<infer Given> ? WholeEntryOf<Given, unknown> : WholeEntryOf<Q, unknown>;
@@ -38,7 +39,7 @@ export type Typed<Options, Q, Event, Own> = Omit<
   'template' | 'dynamicTemplate' | 'exceptionHandler' | keyof Own
 > &
   Own & {
-    template?: Q;
+    template?: Q | null;
     dynamicTemplate?: 'dynamicTemplate' extends keyof Options ? DynamicTemplate<Q> : never;
     exceptionHandler?: ExceptionHandling<NoInfer<Event>>;
   };

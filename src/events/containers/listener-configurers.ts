@@ -3,7 +3,14 @@ import type { GigaSpace } from '../../space/api/giga-space.js';
 import { ContainerConfigurer } from './container-configurer.js';
 import type { EventContainer } from './container.js';
 import type { DataIn, EntryIn, Given, Listener } from './event-types.js';
-import { NOTIFY_OPTIONS, NotifyContainer, type NotifyContainerOptions } from './notify-container.js';
+import { isTransactional } from './listener.js';
+import {
+  NOTIFY_OPTIONS,
+  NOTIFY_SWITCHES,
+  NotifyContainer,
+  type NotifyContainerOptions,
+  withFlags,
+} from './notify-container.js';
 import { POLLING_OPTIONS, PollingContainer, type PollingContainerOptions } from './polling-container.js';
 
 export abstract class ListenerConfigurer<
@@ -26,6 +33,20 @@ export abstract class ListenerConfigurer<
   eventListener(listener: object, methodName?: string): this {
     return this.give('listener', listener).give('methodName', methodName);
   }
+
+  /** The same as `eventListener`, for an object with a `@SpaceDataEvent` method. */
+  eventListenerAnnotation(listener: object): this {
+    return this.give('listener', listener).give('methodName', undefined);
+  }
+
+  eventListenerMethod(listener: object, methodName: string): this {
+    return this.give('listener', listener).give('methodName', methodName);
+  }
+
+  /** @internal */
+  protected override completed(options: Options): Options {
+    return { ...options, transactional: isTransactional(options) };
+  }
 }
 
 export class SimplePollingContainerConfigurer extends withSetters(
@@ -35,13 +56,28 @@ export class SimplePollingContainerConfigurer extends withSetters(
   constructor(gigaSpace: GigaSpace) {
     super(PollingContainer, gigaSpace);
   }
+
+  /** The same as `create`. */
+  pollingContainer(): Promise<PollingContainer> {
+    return this.create();
+  }
 }
 
 export class SimpleNotifyContainerConfigurer extends withSetters(
-  NOTIFY_OPTIONS,
+  { ...NOTIFY_OPTIONS, ...NOTIFY_SWITCHES },
   ListenerConfigurer<NotifyContainerOptions, NotifyContainer>,
 ) {
   constructor(gigaSpace: GigaSpace) {
     super(NotifyContainer, gigaSpace);
+  }
+
+  /** The same as `create`. */
+  notifyContainer(): Promise<NotifyContainer> {
+    return this.create();
+  }
+
+  /** @internal */
+  protected override completed(options: NotifyContainerOptions): NotifyContainerOptions {
+    return withFlags(super.completed(options));
   }
 }

@@ -3,6 +3,7 @@ import { MemberMarks } from '../../common/decorators.js';
 import { nearMiss } from '../../common/near-miss.js';
 import { OptionError } from '../../common/options.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
+import { Hold } from '../../space/api/hold.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { ContainerSettings } from './container-options.js';
 import { guardOf } from './exception-handler.js';
@@ -44,7 +45,22 @@ export const LISTENER_OPTIONS = {
   updateTimeout: option.milliseconds(),
 };
 
-type ListenerSettings = SettingsOf<typeof LISTENER_OPTIONS> & ContainerSettings;
+/** What the containers that have a listener take. */
+export const LISTENING_OPTIONS = {
+  ...LISTENER_OPTIONS,
+  /**
+   * Whether the listener's calls on the space join the container's transaction, or commit by themselves. By default they
+   * join it in a container that has `tx-support` or `@TransactionalEvent`, or that is made with `new`.
+   */
+  transactional: option.flag(),
+};
+
+/** In GigaSpaces, a listener runs in a transaction only if its container is given one. */
+export function isTransactional(options: { transactional?: boolean; transactionManager?: object; txTimeout?: number }) {
+  return options.transactional ?? (options.transactionManager ?? options.txTimeout) != null;
+}
+
+type ListenerSettings = SettingsOf<typeof LISTENING_OPTIONS> & ContainerSettings;
 
 export const eventMethods = new MemberMarks<undefined>();
 
@@ -69,17 +85,34 @@ export function listenerWork(
   };
   const guard = guardOf(options);
 
-  async function deliver(offered: readonly Delivery[], batch: Batch, write: typeof writeBack): Promise<void> {
+  async function deliver(
+    offered: readonly Delivery[],
+    batch: Batch,
+    write: typeof writeBack,
+    hold?: Hold,
+  ): Promise<void> {
     const deliveries = admit ? await admitted(offered, admit) : offered;
     if (deliveries.length === 0) return;
     const data = asArray ? deliveries.map(({ entry }) => entry) : deliveries[0]!.entry;
     const source = sourceOf(deliveries);
-    const call = async () => write(await listener(data, gigaSpace, batch.transaction, source));
-    await guard(call, data, batch, deliveries, source);
+    const { transaction } = batch;
+    if (admit) hold?.add(deliveries.map(({ entry }) => entry));
+    const call = async () => {
+      const result = await listener(data, gigaSpace, transaction, source);
+      if (!hold) return write(result);
+      // A result always replaces its event in one step.
+      const written = await transaction.run(() => write(result));
+      hold.add(entriesIn(result));
+      return written;
+    };
+    const guarded = () => guard(call, data, batch, deliveries, source);
+    await (hold ? hold.run(guarded) : guarded());
   }
 
   return async (batch) => {
-    if (asArray) return deliver(batch.deliveries, batch, writeBack);
+    const claimed = () => batch.deliveries.concat(batch.passedOver).flatMap(({ stored }) => stored ?? []);
+    const hold = options.transactional === false ? new Hold(batch.transaction, gigaSpace.space, claimed()) : undefined;
+    if (asArray) return deliver(batch.deliveries, batch, writeBack, hold);
     // An exception handler is told of each call's outcome, that of its write included, before the next call.
     const gathers = batch.deliveries.length > 1 && !options.exceptionHandler;
     const results = gathers ? gigaSpace.gatherWrites(terms) : undefined;
@@ -87,7 +120,8 @@ export function listenerWork(
       batch.transaction.signal.throwIfAborted();
       if (results?.failure) break;
       batch.position = position;
-      await deliver([delivery], batch, results ? (result) => results.add(entriesIn(result), position) : writeBack);
+      const write: typeof writeBack = results ? (result) => results.add(entriesIn(result), position) : writeBack;
+      await deliver([delivery], batch, write, hold);
     }
     if (!results) return;
     await results.send();

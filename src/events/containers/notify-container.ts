@@ -1,15 +1,9 @@
 import { option, type OptionsOf, readOptions, type SettingsOf } from '../../common/declaration.js';
 import { flag, OptionError } from '../../common/options.js';
-import {
-  CONSUMER_OPTIONS,
-  CONTAINER_OPTIONS,
-  loopSettings,
-  txTimeoutOf,
-  waitWithinTransaction,
-} from './container-options.js';
+import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from './container-options.js';
 import { EventContainer, type ContainerStats } from './container.js';
 import type { Data, Delivered, TypedListening } from './event-types.js';
-import { LISTENER_OPTIONS, listenerWork, type NotificationKind, type SpaceDataEventListener } from './listener.js';
+import { LISTENING_OPTIONS, listenerWork, type NotificationKind, type SpaceDataEventListener } from './listener.js';
 import type { Delivery } from '../loop/feed.js';
 import type { LoopSettings } from '../loop/loop-settings.js';
 import { NotificationFeed, type Notification } from '../loop/notification-feed.js';
@@ -34,11 +28,28 @@ export const NOTIFY_FLAGS = {
 
 export interface NotifyFlags extends OptionsOf<typeof NOTIFY_FLAGS> {}
 
+/** Each flag, by the option that sets it in GigaSpaces: `notifyWrite` sets `write`. */
+const SWITCHED = Object.fromEntries(
+  Object.keys(NOTIFY_FLAGS).map((flag) => [`notify${flag[0]!.toUpperCase()}${flag.slice(1)}`, flag]),
+);
+
+export const NOTIFY_SWITCHES = Object.fromEntries(
+  [...Object.keys(SWITCHED), 'notifyAll'].map((name) => [name, option.flag()]),
+) as Record<`notify${Capitalize<keyof NotifyFlags> | 'All'}`, ReturnType<typeof option.flag>>;
+
+/** The options with their switches turned into `notify`. */
+export function withFlags<Options extends { notify?: NotifyFlags }>(options: Options): Options {
+  const given = options as Record<string, unknown>;
+  const flags = Object.entries(SWITCHED).map(([name, flag]) => [flag, given[name] ?? given.notifyAll] as const);
+  const others = Object.entries(given).filter(([name]) => !(name in NOTIFY_SWITCHES));
+  return { ...(Object.fromEntries(others) as Options), notify: { ...Object.fromEntries(flags), ...options.notify } };
+}
+
 export const NOTIFY_OPTIONS = {
   ...CONTAINER_OPTIONS,
-  ...LISTENER_OPTIONS,
+  ...LISTENING_OPTIONS,
   /** The entries to watch. */
-  template: option.any<Template>(),
+  template: option.any<Template | null>(),
   /** Which changes to hear of. With none set to true, it is writes alone. */
   notify: option.record<NotifyFlags>(),
   /** The most events in one transaction. */
@@ -56,7 +67,7 @@ export const NOTIFY_OPTIONS = {
 };
 
 export interface NotifyContainerOptions<Event = object> extends OptionsOf<
-  typeof NOTIFY_OPTIONS & typeof CONTAINER_OPTIONS & typeof LISTENER_OPTIONS
+  typeof NOTIFY_OPTIONS & typeof CONTAINER_OPTIONS & typeof LISTENING_OPTIONS
 > {
   listener: SpaceDataEventListener<Event> | object;
 }
@@ -91,7 +102,7 @@ export class NotifyContainer<
     const options = readOptions(NOTIFY_OPTIONS, given as NotifyContainerOptions);
     const settings = {
       ...loopSettings({ ...readOptions(CONSUMER_OPTIONS, {}), ...options }, 'notify-container'),
-      lingerTime: waitWithinTransaction('batchTime', options.batchTime, txTimeoutOf(options)),
+      lingerTime: options.batchTime,
       grouped: options.fifo,
     };
     const work = listenerWork(
@@ -102,7 +113,7 @@ export class NotifyContainer<
       },
       taker(options),
     );
-    const template = templateSource(options, options.listener);
+    const template = templateSource(given, options.listener);
     if (template.dynamic) throw new OptionError('template', 'of a notify container cannot be dynamic');
     const { maxBacklog } = options;
     const feed = new NotificationFeed(options, settings, { template, kinds: kindsOf(options.notify), maxBacklog });

@@ -158,7 +158,12 @@ export class ConsumerLoop {
     const { batchSize, lingerTime, batching } = this.#settings;
     this.inFlight.add(batch);
     try {
-      if (lingerTime > 0 && !batching && !batch.retry) await this.#linger(batch);
+      if (lingerTime > 0 && !batching && !batch.retry) {
+        // Notifications that wait lock nothing, so their wait does not count against the transaction.
+        if (this.#feed.volatile) batch.transaction.startClock(lingerTime);
+        await this.#linger(batch);
+        if (this.#feed.volatile) batch.transaction.startClock();
+      }
       if (this.#phase === 'stopped') throw new SpaceUnitError(`${this.#settings.name} has stopped`);
     } catch (error) {
       await this.#dispatcher.giveBack(batch, error);

@@ -9,7 +9,8 @@ import type { Survey } from '../../space/stores/survey.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { Retry, Suspect } from '../failure-policy/suspects.js';
 
-export type Delivery = Omit<SpaceDelivery, 'stored'>;
+/** A notification has nothing `stored`. */
+export type Delivery = Omit<SpaceDelivery, 'stored'> & Partial<Pick<SpaceDelivery, 'stored'>>;
 export type Parking = SpaceParking<Delivery>;
 export type Leftovers = Settlement<Delivery>;
 

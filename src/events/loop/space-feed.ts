@@ -7,6 +7,7 @@ import type { Suspect } from '../failure-policy/suspects.js';
 import type { Backlog, Exclusion, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
 import type { TemplateSource } from '../containers/templates.js';
+import { withEveryReading } from '../containers/untyped-text.js';
 
 /** Leaves room for timers that fire late, within the promised 250 ms. */
 const DYNAMIC_TEMPLATE_INTERVAL = 200;
@@ -29,6 +30,8 @@ export class SpaceFeed implements Feed {
   readonly #mode: ClaimMode;
   readonly #read = new WeakMap<Transaction, Set<number>>();
   protected selection!: Selection;
+  /** What has been done with the present answer of a dynamic template. */
+  #answer: 'unused' | 'fresh' | 'found-nothing' | 'spent' = 'unused';
   #wake: (() => void) | undefined;
   #unwatch: (() => void) | undefined;
 
@@ -56,6 +59,7 @@ export class SpaceFeed implements Feed {
   async open(wake: () => void): Promise<void> {
     const selection = await this.#select();
     this.#wake = wake;
+    this.#answer = 'unused';
     this.#watch(selection);
   }
 
@@ -64,14 +68,23 @@ export class SpaceFeed implements Feed {
     this.#wake = this.#unwatch = undefined;
   }
 
+  /** Each answer serves one take, which, like a take that waits, also gets what is written before the next answer. */
   async refresh(): Promise<void> {
-    if (this.template.dynamic) this.#watch(await this.#select());
+    if (!this.template.dynamic || this.standingBy) return;
+    if (this.#answer === 'unused') return void (this.#answer = 'fresh');
+    const mayGoOn = this.#answer === 'found-nothing';
+    this.#answer = 'spent';
+    if (mayGoOn && (await this.hasWork())) return;
+    this.#watch(await this.#select());
+    this.#answer = 'fresh';
   }
 
-  claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
-    return this.#mode === 'take' || this.#mode === 'update'
+  async claim(transaction: Transaction, max: number, excludes?: Exclusion): Promise<Delivery[]> {
+    const found = await (this.#mode === 'take' || this.#mode === 'update'
       ? this.consumer.claim(this.selection, transaction, { max, mode: this.#mode, excludes })
-      : this.#readNew(transaction, max, excludes);
+      : this.#readNew(transaction, max, excludes));
+    if (this.#answer === 'fresh') this.#answer = found.length > 0 ? 'spent' : 'found-nothing';
+    return found;
   }
 
   reclaim(transaction: Transaction, suspects: readonly Suspect[]) {
@@ -91,14 +104,20 @@ export class SpaceFeed implements Feed {
     return this.consumer.hasWork(this.selection);
   }
 
-  /** It asks the template afresh, since the container may be stopped. */
+  /** A stopped container asks its template afresh, as it has no answer that keeps up with the time. */
   async measure(): Promise<Backlog> {
-    const selection = await this.#bind({ index: false });
+    const selection = this.#wake ? this.selection : await this.#bind({ index: false });
     return { typeName: selection.type.name, ...(await this.consumer.backlog(selection)) };
   }
 
   async selectedTypeName(): Promise<string> {
-    return (await this.#bind({ index: false })).type.name;
+    return ((this.selection as Selection | undefined) ?? (await this.preview())).type.name;
+  }
+
+  /** What it is going to select, at no cost of an answer. */
+  protected preview(): Promise<Selection> {
+    const { dynamic, get, peek = get } = this.template;
+    return select(this.consumer, { dynamic, get: peek }, this.settings.name, { index: false });
   }
 
   /** The template's matches that are this feed's work. */
@@ -154,8 +173,10 @@ export async function select(
 ): Promise<Selection> {
   try {
     const template = await source.get();
-    if (template == null) throw new SpaceUnitError(`its provider returned ${template} instead of a template`);
-    return consumer.select(template, options);
+    // Null means every entry, which a dynamic template is more likely to say by mistake.
+    if (template === undefined || (template === null && source.dynamic))
+      throw new SpaceUnitError(`its provider returned ${template} instead of a template`);
+    return consumer.select(withEveryReading(template), options);
   } catch (cause) {
     const what = source.dynamic ? 'dynamic template' : 'template';
     throw new SpaceUnitError(`The ${what} of ${name} cannot be used: ${messageOf(cause)}`, { cause });

@@ -58,9 +58,8 @@ export function containerBuiltIn<Options extends { gigaSpace: GigaSpace }>(kind:
     check(options) {
       claimName(options, kind.defaultName);
       // Without a timeout of its own, only the start can tell how long a transaction lasts.
-      const { txTimeout = Infinity, lingerTime = 0, batchTime = 0 } = options.constants() as Record<string, number>;
+      const { txTimeout = Infinity, lingerTime = 0 } = options.constants() as Record<string, number>;
       waitWithinTransaction('lingerTime', lingerTime, txTimeout);
-      waitWithinTransaction('batchTime', batchTime, txTimeout);
       kind.check?.(options);
     },
     create: (options: Options) => kind.create({ txTimeout: containerTimeouts.get(options.gigaSpace), ...options }),

@@ -1,8 +1,14 @@
 import type { Class, ClassMarks } from '../../common/decorators.js';
-import { TRANSACTIONAL_EVENT_OPTIONS, transactionalClasses } from '../../events/containers/decorators.js';
+import {
+  notifyBatches,
+  notifyTypes,
+  receiveHandlerMembers,
+  TRANSACTIONAL_EVENT_OPTIONS,
+  transactionalClasses,
+} from '../../events/containers/decorators.js';
 import { exceptionHandlerOf, exceptionHandlers } from '../../events/containers/exception-handler.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
-import { candidate, composite, constant, inner, reference } from '../../kernel/values.js';
+import { candidate, composite, constant, inner, reference, type Value } from '../../kernel/values.js';
 import { BuiltInOptions } from '../built-in-options.js';
 import type { BuiltIn } from '../built-in.js';
 import type { Namespace } from '../namespace.js';
@@ -49,6 +55,9 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
   if (transactional?.timeout !== undefined) {
     options.set('txTimeout', constant(transactional.timeout, location), 'the timeout of @TransactionalEvent');
   }
+  if (transactional && decorator.role === 'listener' && !options.given('transactional')) {
+    options.set('transactional', constant(true, location));
+  }
   const handlers = exceptionHandlers.of(type).map(({ member }) => String(member));
   if (handlers.length > 1) {
     context.diagnostics.error(
@@ -63,6 +72,7 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
     'exceptionHandler',
     composite([self], location, ([made]) => exceptionHandlerOf(made as object)),
   );
+  addCompanions(options, type, self);
   if (transactional?.transactionManager !== undefined) {
     options.setAll({ transactionManager: transactional.transactionManager });
   } else if (transactional) {
@@ -76,4 +86,23 @@ function addContainer(decorator: ContainerDecorator, bean: BeanDefinition, type:
   container.names.push(`${name}.${decorator.name.toLowerCase()}`);
   if (stated.name !== undefined && !context.registry.find(name)) container.names.push(name);
   context.registry.add(container);
+}
+
+/** Reads the decorators that only say more about a container of some kind. */
+function addCompanions(options: BuiltInOptions, type: Class, self: Value): void {
+  const { location, context, builtIn } = options;
+  if ('notify' in builtIn.options) {
+    const [notify, batch] = [notifyTypes.inherited(type), notifyBatches.inherited(type)];
+    const { size: batchSize, time: batchTime, pendingThreshold: batchPendingThreshold, ...others } = batch ?? {};
+    options.setAll({ notify, batchSize, batchTime, batchPendingThreshold, ...others });
+  }
+  const [first, second] = 'receiveOperationHandler' in builtIn.options ? receiveHandlerMembers.of(type) : [];
+  if (second) context.diagnostics.error(location, `${type.name} has more than one @ReceiveHandler`, 'Keep one.');
+  if (!first) return;
+  const handler = composite([self], location, ([bean]) => {
+    const member: unknown = Reflect.get(bean as object, first.member);
+    // No answer must not pass for no handler.
+    return (typeof member === 'function' ? (member.call(bean) as unknown) : member) ?? 'nothing';
+  });
+  options.set('receiveOperationHandler', handler, `@ReceiveHandler of ${type.name}`);
 }

@@ -1,7 +1,7 @@
 import { type OptionsOf, subset } from '../../common/declaration.js';
 import type { CONTAINER_OPTIONS } from '../../events/containers/container-options.js';
 import { exceptionHandlerOf } from '../../events/containers/exception-handler.js';
-import { LISTENER_OPTIONS, eventMethods } from '../../events/containers/listener.js';
+import { LISTENER_OPTIONS, eventMethods, isTransactional } from '../../events/containers/listener.js';
 import { membersOf, isCallable } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { optionsOf, type BuiltInOptions } from '../built-in-options.js';
@@ -15,12 +15,16 @@ export class ListenerAdapter {
   constructor(readonly options: ListenerOptions) {}
 }
 
-/** Adds what the listener brings: the options of its adapter, and its `@ExceptionHandler`. */
+/** Adds what the listener brings: the options of its adapter, and its `@ExceptionHandler`. It runs in a transaction only if asked to. */
 export function withListener<Options extends ListenerOptions & OptionsOf<typeof CONTAINER_OPTIONS>>(
   options: Options,
 ): Options {
   const adapted = options.listener instanceof ListenerAdapter ? { ...options, ...options.listener.options } : options;
-  return { ...adapted, exceptionHandler: options.exceptionHandler ?? exceptionHandlerOf(adapted.listener) };
+  return {
+    ...adapted,
+    transactional: isTransactional(options),
+    exceptionHandler: options.exceptionHandler ?? exceptionHandlerOf(adapted.listener),
+  };
 }
 
 export const listenerAdapter = builtIn({

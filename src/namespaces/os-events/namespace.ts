@@ -1,5 +1,6 @@
 import { NAMESPACES } from '../../config/element.js';
-import { notifyClasses, pollingClasses } from '../../events/containers/decorators.js';
+import { eventDrivenClasses, notifyClasses, pollingClasses } from '../../events/containers/decorators.js';
+import { builtIn } from '../built-in.js';
 import type { Namespace } from '../namespace.js';
 import { switchOn } from '../switches.js';
 import { containerDecorators } from './decorated-container.js';
@@ -10,9 +11,17 @@ import { kafkaSource, sourceContainer } from './source-container.js';
 
 const feature = 'os-events:annotation-support';
 
+const decorators = containerDecorators(
+  { name: 'Polling', feature, container: pollingContainer, role: 'listener', marks: pollingClasses },
+  { name: 'Notify', feature, container: notifyContainer, role: 'listener', marks: notifyClasses },
+);
+
+/** As a template, it matches every entry. */
+const anyEntry = builtIn({ classNames: ['java.lang.Object'], type: Object, options: {}, create: () => ({}) });
+
 export const eventsNamespace: Namespace = {
   uri: NAMESPACES['os-events'],
-  builtIns: receiveHandlers,
+  builtIns: [...receiveHandlers, anyEntry],
   elements: {
     'polling-container': pollingContainer,
     'notify-container': notifyContainer,
@@ -22,8 +31,6 @@ export const eventsNamespace: Namespace = {
     'method-adapter': listenerAdapter,
     'annotation-support': switchOn(feature),
   },
-  ...containerDecorators(
-    { name: 'Polling', feature, container: pollingContainer, role: 'listener', marks: pollingClasses },
-    { name: 'Notify', feature, container: notifyContainer, role: 'listener', marks: notifyClasses },
-  ),
+  stereotypes: { ...decorators.stereotypes, EventDriven: (type) => eventDrivenClasses.own(type) !== undefined },
+  prepare: (context) => decorators.prepare?.(context),
 };

@@ -1,29 +1,16 @@
-import { option } from '../../common/declaration.js';
 import { attributeOf, type XmlElement, attributeValue, camelCase } from '../../config/element.js';
 import {
   kindsOf,
-  NOTIFY_FLAGS,
   NOTIFY_OPTIONS,
+  NOTIFY_SWITCHES,
   NotifyContainer,
   type NotifyContainerOptions,
-  type NotifyFlags,
+  withFlags,
 } from '../../events/containers/notify-container.js';
 import { BuiltInOptions } from '../built-in-options.js';
 import { GRID_REPLICATES, ignored, unsupported } from '../built-in.js';
 import { containerBuiltIn } from './container.js';
 import { withListener } from './listener.js';
-
-/** Each flag, by the option that sets it: `notifyWrite` sets `write`. */
-const FLAGS = Object.fromEntries(
-  Object.keys(NOTIFY_FLAGS).map((flag) => [`notify${flag[0]!.toUpperCase()}${flag.slice(1)}`, flag]),
-);
-
-type Options = NotifyContainerOptions & Readonly<Record<string, unknown>>;
-
-function flagsOf(options: Options): NotifyFlags {
-  const flags = Object.entries(FLAGS).map(([name, flag]) => [flag, options[name] ?? options.notifyAll]);
-  return { ...(Object.fromEntries(flags) as NotifyFlags), ...options.notify };
-}
 
 const NO_CONNECTION = ignored('there is no connection to lose', 'false');
 
@@ -31,11 +18,14 @@ export const notifyContainer = containerBuiltIn({
   classNames: ['org.openspaces.events.notify.SimpleNotifyEventListenerContainer'],
   defaultName: 'notify-container',
   type: NotifyContainer,
-  options: {
-    ...NOTIFY_OPTIONS,
-    ...Object.fromEntries([...Object.keys(FLAGS), 'notifyAll'].map((name) => [name, option.flag()])),
+  options: { ...NOTIFY_OPTIONS, ...NOTIFY_SWITCHES },
+  children: {
+    listener: 'listener',
+    notify: readPrefixed,
+    batch: readPrefixed,
+    lease: readLease,
+    'notify-filter': 'notifyFilter',
   },
-  children: { listener: 'listener', notify: readPrefixed, batch: readPrefixed, lease: readLease },
   aliases: { eventListener: 'listener' },
   unimplemented: {
     batchPendingThreshold: ignored(),
@@ -46,11 +36,8 @@ export const notifyContainer = containerBuiltIn({
     replicateNotifyTemplate: ignored(GRID_REPLICATES),
     notifyFilter: unsupported('Narrow the template, or test the event in the listener.'),
   },
-  check: (options) => void kindsOf(flagsOf(options.constants() as Options)),
-  create(options: Options) {
-    const others = Object.entries(options).filter(([name]) => name !== 'notifyAll' && !(name in FLAGS));
-    return new NotifyContainer({ ...withListener(Object.fromEntries(others) as Options), notify: flagsOf(options) });
-  },
+  check: (options) => void kindsOf(withFlags<Partial<NotifyContainerOptions>>(options.constants()).notify),
+  create: (options: NotifyContainerOptions) => new NotifyContainer(withFlags(withListener(options))),
 });
 
 /** `<batch size>` is the option `batchSize`, and `<notify lease-expire>` is `notifyLeaseExpire`. */

@@ -69,7 +69,7 @@ export function providedBy(type: Class): 'static' | 'dynamic' | 'several' | unde
   if (fixed + dynamic > 1) return 'several';
   if (fixed > 0) return 'static';
   const isDynamic = dynamic > 0 || hasMethod(type, 'getDynamicEventTemplate') || hasMethod(type, 'getDynamicTemplate');
-  return isDynamic ? 'dynamic' : undefined;
+  return isDynamic ? 'dynamic' : hasMethod(type, 'getTemplate') ? 'static' : undefined;
 }
 
 function nameOfClass(bean: BeanDefinition | undefined): string {
@@ -84,6 +84,7 @@ function checkSelection(options: BuiltInOptions, template: BeanDefinition | unde
   }
   const type = template && entryTypeOf(template);
   const declared = declaredTypes(options.context);
+  if (type === Object) return;
   if (typeof type === 'function') return warnOfLostOrder(options, [typeOptionsOf(type)]);
   warnOfLostOrder(options, type === undefined ? declared : declared.filter(({ typeName }) => typeName === type));
 }

@@ -1,8 +1,7 @@
-import { isAsyncFunction } from 'node:util/types';
 import type { Class, MemberMark } from '../../common/decorators.js';
 import { didYouMean } from '../../common/near-miss.js';
 import { NAMESPACES } from '../../config/element.js';
-import { descriptorOf, methodNames } from '../../kernel/classes/members.js';
+import { hasMethod, membersOf, methodNames } from '../../kernel/classes/members.js';
 import type { BeanDefinition } from '../../kernel/definition.js';
 import { Linker } from '../../kernel/linker.js';
 import { reference, candidate, type Reference } from '../../kernel/values.js';
@@ -11,7 +10,8 @@ import { type ElementParser, type Namespace, perUnit } from '../namespace.js';
 import { TRANSACTION_MANAGER, warnOfMilliseconds } from '../os-core/transaction-manager.js';
 import type { ParserContext } from '../parser-context.js';
 import { reachable } from '../switches.js';
-import { transactionalMethods, transactionalTypes, type TransactionalOptions } from './decorators.js';
+import { Propagation, transactionalMethods, transactionalTypes, type TransactionalOptions } from './decorators.js';
+import { intercept } from './intercept.js';
 
 const ANNOTATION_DRIVEN = 'tx:annotation-driven';
 const OPTIONS = ['timeout', 'propagation', 'transactionManager'];
@@ -59,9 +59,10 @@ function applyTransactional(definition: BeanDefinition, type: Class, context: Pa
         ? (defaults(context).manager ??
           candidate({ target, name: 'transactionManager', expected: TRANSACTION_MANAGER, location }))
         : reference(options.transactionManager, location, TRANSACTION_MANAGER);
+    const isImplied = !transactionalMethods.of(type).some((mark) => mark.member === member);
     definition.injections.push({
       value: manager,
-      apply: (bean, found) => intercept(bean, member, found as TransactionManager, options),
+      apply: (bean, found) => intercept(bean, member, { manager: found as TransactionManager, options, isImplied }),
     });
   }
 }
@@ -70,33 +71,23 @@ function markedMethods(type: Class): MemberMark<TransactionalOptions>[] {
   const own = transactionalMethods.of(type);
   const options = transactionalTypes.inherited(type);
   if (!options) return own;
-  const others = [...new Set(methodNames(type))].filter(
-    (name) => isAsyncFunction(descriptorOf(type, name)?.value) && !own.some(({ member }) => member === name),
+  const fields = [...membersOf(type).fields.keys()].filter((name) => !name.startsWith('#') && hasMethod(type, name));
+  const others = [...new Set([...methodNames(type), ...fields])].filter(
+    (name) => !own.some(({ member }) => member === name),
   );
   return [...own, ...others.map((member) => ({ member, options }))];
 }
 
 function problemOf(options: TransactionalOptions): string | undefined {
-  const { timeout, propagation } = options;
+  const { timeout, propagation = 'required' } = options;
   const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
   if (unknown !== undefined) {
     return `has no option "${unknown}". ${didYouMean(unknown, OPTIONS) ?? `It has ${OPTIONS.join(', ')}.`}`;
   }
   if (timeout !== undefined && !(typeof timeout === 'number' && timeout > 0)) return 'needs a timeout above 0 seconds';
-  const isKnown = [undefined, 'required', 'requires-new'].includes(propagation);
-  return isKnown ? undefined : `needs the propagation "required" or "requires-new", not "${propagation}"`;
-}
-
-/** The method is replaced on the bean itself. Unlike a proxy, that suits #private fields and calls through `this`. */
-function intercept(
-  bean: object,
-  member: string | symbol,
-  manager: TransactionManager,
-  { timeout, propagation }: TransactionalOptions,
-): void {
-  const options = { timeout, propagation };
-  const method = Reflect.get(bean, member) as (...args: unknown[]) => unknown;
-  const value = (...args: unknown[]): Promise<unknown> => manager.execute(() => method.apply(bean, args), options);
-  Object.defineProperty(value, 'length', { value: method.length });
-  Object.defineProperty(bean, member, { value, writable: true, configurable: true });
+  if (propagation === 'nested') return 'cannot be nested, as a transaction has no savepoints. Use "requires-new".';
+  const known: string[] = Object.values(Propagation).filter((one) => one !== 'nested');
+  return known.includes(propagation)
+    ? undefined
+    : `needs one of the propagations ${known.join(', ')}, not "${propagation}"`;
 }

@@ -18,10 +18,11 @@ import {
   type Selection,
   type SpaceStore,
   type StoredEntry,
+  type WriteCall,
 } from '../stores/store.js';
 import { Misses } from '../transactions/misses.js';
 import { TransactionManager } from '../transactions/transaction-manager.js';
-import { currentTransaction, type Transaction } from '../transactions/transaction.js';
+import { type CallContext, currentTransaction, type Transaction } from '../transactions/transaction.js';
 import { Aggregator } from './aggregate.js';
 import {
   Calls,
@@ -46,6 +47,7 @@ import type {
   WholeEntryOf,
 } from './entry-types.js';
 import { GatheredWrites } from './gathered-writes.js';
+import { Hold, type Reach } from './hold.js';
 import { type ExecuteOptions, executeTask, type OutcomeOf, type PartitionTask } from './space-task.js';
 import { Space } from './space.js';
 import { bind, copierOf, formOf, isArranged, type Template } from './template.js';
@@ -106,7 +108,7 @@ export class GigaSpace {
   }
 
   async write<T extends object>(entry: T, options: WriteOptions = {}): Promise<WriteResult<T>> {
-    const call = this.#calls.write(options, this.#transaction());
+    const call = this.#writeCall([entry], options);
     const { store } = this;
     if (!store.onGrid) return writeOne(entry, store, this.space.types, call);
     return bounded(store, call, async (call) => {
@@ -117,7 +119,7 @@ export class GigaSpace {
 
   /** @throws WriteMultipleError, after writing all the others, if some entries are refused. */
   async writeMultiple<T extends object>(entries: readonly T[], options: WriteOptions = {}): Promise<WriteResult<T>[]> {
-    const call = this.#calls.write(options, this.#transaction());
+    const call = this.#writeCall(entries, options);
     const { store } = this;
     if (!store.onGrid) return writeMany(entries, store, this.space.types, call);
     return bounded(store, call, async (call) => {
@@ -183,7 +185,7 @@ export class GigaSpace {
 
   async count(template: AnyTemplate, options: LookOptions = {}): Promise<number> {
     checkOptionNames(options, LOOK_OPTION_NAMES.count);
-    const call = this.#calls.find('look', false, options, this.#transaction());
+    const call = this.#calls.find('look', false, options, this.#transaction({ template, looks: true }));
     const { store } = this;
     const bound = bind(template, this.space.types);
     return bounded(store, call, (call) => store.count(store.onGrid ? inAnyOrder(bound) : bound, call));
@@ -192,7 +194,7 @@ export class GigaSpace {
   /** Removes every match that no other transaction holds, and resolves to their number. */
   async clear(template: AnyTemplate, options?: never): Promise<number> {
     refuseOptions('clear', options);
-    const call = this.#calls.find('take', false, {}, this.#transaction());
+    const call = this.#calls.find('take', false, {}, this.#transaction({ template }));
     const bound = bind(template, this.space.types);
     const found = await this.store.find(bound, call);
     noteMisses(call, bound, found);
@@ -202,7 +204,10 @@ export class GigaSpace {
   /** Edits every match, all or none, and resolves to their number. Entries keep their leases unless one is given. */
   async change(template: AnyTemplate, changes: ChangeSet, options: ChangeOptions = {}): Promise<number> {
     if (!(changes instanceof ChangeSet)) throw new InvalidEntryError('A change needs a ChangeSet');
-    const call = this.#calls.change(options, this.#transaction());
+    const call = {
+      ...this.#calls.change(options, this.#transaction({ template })),
+      heldUp: Hold.on(this.space)?.transaction,
+    };
     const bound = bind(template, this.space.types);
     return bounded(this.store, call, async (call) => {
       if (!flag('upsert', options.upsert ?? false)) return changeMatches(this.store, bound, changes, call);
@@ -223,7 +228,7 @@ export class GigaSpace {
     options: LookOptions & Grouping<WholeEntryOf<Q>, Keys> = {},
   ): Promise<Aggregated<A, WholeEntryOf<Q>, Keys>> {
     checkOptionNames(options, LOOK_OPTION_NAMES.aggregate);
-    const call = this.#calls.find('look', false, options, this.#transaction());
+    const call = this.#calls.find('look', false, options, this.#transaction({ template, looks: true }));
     const bound = bind(template, this.space.types);
     const aggregator = new Aggregator(aggregations, options.groupBy);
     // An ORDER BY gives the order of the rows.
@@ -242,7 +247,7 @@ export class GigaSpace {
     > = {},
   ): AsyncGenerator<EntryOf<Q, Paths>, void> {
     checkOptionNames(options, LOOK_OPTION_NAMES.iterator);
-    const call = this.#calls.find('look', false, options, this.#transaction());
+    const call = this.#calls.find('look', false, options, this.#transaction({ template, looks: true }));
     const bound = bind(template, this.space.types, { fifo: options.fifo });
     const copy = copierOf(bound.form, options.projections ?? bound.projections);
     for await (const page of this.#pages(bound, call)) {
@@ -295,7 +300,7 @@ export class GigaSpace {
   }
 
   #stored(verb: 'read' | 'take', single: boolean, template: unknown, options: ReadOptions) {
-    const call = this.#calls.find(verb, single, options, this.#transaction());
+    const call = this.#calls.find(verb, single, options, this.#transaction({ template }));
     const bound = bind(template, this.space.types, { fifo: options.fifo, grouped: options.fifoGrouping });
     const copy = copierOf(bound.form, options.projections ?? bound.projections);
     const { store } = this;
@@ -315,7 +320,7 @@ export class GigaSpace {
     given: readonly IdLike[],
     options: ReadOptions,
   ): MaybePromise<(T | undefined)[]> {
-    const call = this.#calls.find(verb, single, options, this.#transaction(), true);
+    const call = this.#calls.find(verb, single, options, this.#transaction({ type: named, ids: given }), true);
     const type = this.space.types.of(named);
     const ids = list('ids', given).map((id) => checkedId(id, type.declaredId, type.name));
     const copy = copierOf(formOf(named), options.projections);
@@ -329,7 +334,15 @@ export class GigaSpace {
     });
   }
 
-  #transaction(): Transaction | undefined {
+  #writeCall(entries: readonly object[], options: WriteOptions): WriteCall & CallContext {
+    const call = this.#calls.write(options, this.#transaction({ entries }));
+    const hold = Hold.on(this.space);
+    return hold ? { ...call, heldUp: hold.transaction } : call;
+  }
+
+  #transaction(reach?: Reach): Transaction | undefined {
+    const hold = Hold.on(this.space);
+    if (reach && hold?.admits(reach)) return hold.transaction;
     const transaction = currentTransaction();
     if (!transaction) return undefined;
     const { host, manager } = transaction.terms;

@@ -49,9 +49,13 @@ export class TransactionManager {
       oneOf('propagation', propagation, ['required', 'requires-new']) === 'required' && outer?.terms.manager === this;
     const first = joins ? outer : this.begin({ timeout });
     for (let transaction = first; ;) {
+      const wasMarked = transaction.isRollbackOnly();
       try {
         const result = await transaction.run(() => work(transaction));
-        if (!joins) await transaction.commit();
+        // Its outermost work need not be told of a rollback that it has asked for. The caller of joined work must.
+        if (transaction.active && transaction.isRollbackOnly() && !wasMarked)
+          await transaction.rollback(new Error('setRollbackOnly() was called'));
+        else if (!joins) await transaction.commit();
         return result;
       } catch (error) {
         // Also one that was joined, or a caller that catches the error would commit half of this work.

@@ -5,12 +5,17 @@ import { TransactionConflictError, TransactionError, TransactionTimeoutError } f
 import type { PartitionForwarding } from '../stores/forwarding.js';
 import type { ClaimOutcomes, TransactionParticipant } from '../stores/store.js';
 
-const ambient = new AsyncLocalStorage<Transaction>();
+const ambient = new AsyncLocalStorage<Transaction | undefined>();
 
 /** The transaction that the caller runs in. A timer that was set in a committed one runs in none. */
 export function currentTransaction(): Transaction | undefined {
   const transaction = ambient.getStore();
   return transaction?.committed ? undefined : transaction;
+}
+
+/** Runs `work` so that the calls in it join no transaction of its caller. */
+export function outsideTransaction<T>(work: () => T): T {
+  return ambient.run(undefined, work);
 }
 
 export interface TransactionTerms {
@@ -34,6 +39,18 @@ export interface TransactionTerms {
   readonly open?: Set<Transaction>;
 }
 
+/** What a call may have to do with a transaction. */
+export interface CallContext {
+  readonly transaction?: Transaction | undefined;
+  /** For a listener's call outside its container's transaction: that transaction, which cannot end while it waits. */
+  readonly heldUp?: Transaction | undefined;
+}
+
+/** The terms that say what a write need not wait for. */
+export function exemptionsOf({ heldUp, transaction }: CallContext): Pick<TransactionTerms, 'host' | 'unpausable'> {
+  return (heldUp ?? transaction)?.terms ?? {};
+}
+
 /** A unit of work whose writes and takes stand or fall together. */
 export class Transaction {
   /** @internal */
@@ -50,8 +67,10 @@ export class Transaction {
 
   /** Each store that takes part, and whether it was written to. */
   readonly #stores = new Map<TransactionParticipant, boolean>();
-  readonly #deadline: number;
-  readonly #stopTimer: () => void;
+  #deadline = Infinity;
+  #stopTimer: (() => void) | undefined;
+  #isRollbackOnly = false;
+  #companion: Transaction | undefined;
   #state: 'active' | 'committed' | 'rolled-back' = 'active';
   #failure: TransactionError | undefined;
   #abortReason: Error | undefined;
@@ -60,13 +79,8 @@ export class Transaction {
   /** @internal */
   constructor(terms: TransactionTerms) {
     this.terms = terms;
-    this.#deadline = performance.now() + terms.timeout * 1000;
-    const stopTimer = startTimer(terms.timeout * 1000, () => this.#expire());
+    this.startClock();
     terms.open?.add(this);
-    this.#stopTimer = () => {
-      stopTimer();
-      terms.open?.delete(this);
-    };
   }
 
   get active(): boolean {
@@ -98,6 +112,33 @@ export class Transaction {
     return this.#controller.signal;
   }
 
+  /** Lets the work go on, and has the transaction roll back where it would commit. */
+  setRollbackOnly(): void {
+    this.#isRollbackOnly = true;
+  }
+
+  isRollbackOnly(): boolean {
+    return this.#isRollbackOnly;
+  }
+
+  isCompleted(): boolean {
+    return !this.active;
+  }
+
+  /** @internal Counts the timeout from now, or from so many milliseconds on. A store that takes part is not told. */
+  startClock(delay = 0): void {
+    if (!this.active) return;
+    const time = delay + this.terms.timeout * 1000;
+    this.#stopTimer?.();
+    this.#deadline = performance.now() + time;
+    this.#stopTimer = startTimer(time, () => this.#expire());
+  }
+
+  /** @internal If this one is rolled back, so is the other. */
+  takesWith(other: Transaction): void {
+    this.#companion = other;
+  }
+
   /** Runs `work` so that the calls in it join this transaction. It neither commits nor rolls back. */
   async run<T>(work: () => T | Promise<T>): Promise<T> {
     return ambient.run(this, work);
@@ -117,19 +158,20 @@ export class Transaction {
       reason instanceof TransactionError
         ? reason
         : new TransactionError(`The transaction was rolled back${detail}`, { cause: reason });
-    this.#stopTimer();
+    this.#end();
     const released = [...this.#stores.keys()].map((store) => store.rollback(this));
     this.#controller?.abort(this.#failure);
-    await Promise.all(released);
+    await Promise.all([...released, this.#companion?.rollback(this.#failure)]);
   }
 
   /** @internal */
   async settle(outcomes?: ClaimOutcomes & { concerns(store: object): boolean }): Promise<void> {
     // A blocked event loop holds the timer up, but not the clock.
     if (performance.now() > this.#deadline) this.#expire();
+    if (this.#isRollbackOnly) await this.rollback(new Error('setRollbackOnly() was called'));
     this.assertActive();
     this.#state = 'committed';
-    this.#stopTimer();
+    this.#end();
     // Spaces commit in turn, those written to first: a crash in between repeats a move and never loses it.
     const stores = [...this.#stores].sort(([, a], [, b]) => Number(b) - Number(a));
     try {
@@ -159,6 +201,11 @@ export class Transaction {
   /** @internal */
   assertActive(): void {
     if (!this.active) throw this.#failure ?? new TransactionError('The transaction has been committed already');
+  }
+
+  #end(): void {
+    this.#stopTimer?.();
+    this.terms.open?.delete(this);
   }
 
   #expire(): void {

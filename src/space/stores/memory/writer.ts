@@ -3,7 +3,7 @@ import { entryLocked, spaceFull } from '../refusals.js';
 import { nextVersion } from '../next-version.js';
 import { Pauses } from '../pauses.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
-import { Transaction } from '../../transactions/transaction.js';
+import { exemptionsOf, Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
 import type { Lock } from './lock.js';
@@ -44,7 +44,7 @@ export class Writer {
       table.checkUnique(entry, transaction);
       // A container's commit is what makes room, so its writes never wait for any.
       const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? lock?.committed);
-      if (!transaction?.terms.host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
+      if (!exemptionsOf(call).host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
         return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
       }
       this.journal?.prepare(entry);
@@ -57,8 +57,8 @@ export class Writer {
     return { entry, previous };
   }
 
-  isPaused(type: SpaceType, { transaction }: WriteCall): boolean {
-    return !transaction?.terms.unpausable && this.pauses.reasonFor(type) !== undefined;
+  isPaused(type: SpaceType, call: WriteCall): boolean {
+    return !exemptionsOf(call).unpausable && this.pauses.reasonFor(type) !== undefined;
   }
 
   /** The lock that keeps a draft from being written, if any. */

@@ -1,3 +1,4 @@
+import { exemptionsOf } from '../../transactions/transaction.js';
 import { entryLocked, spaceFull } from '../refusals.js';
 import type { Draft, WriteCall, Written } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
@@ -80,14 +81,15 @@ export class Writer {
     const records: string[] = [];
     const sent = jobs.filter((job) => !job.outcome && job.addTo(records, schema.of(job.draft.type)!));
     if (sent.length === 0 || (onObstacle === 'abandon' && sent.length < jobs.length)) return;
+    const { unpausable, host } = exemptionsOf(call);
     const runs = runsOf(sent).map(({ type, ...run }) => ({
       type: escaped(type.name),
       ...run,
-      ...(transaction?.terms.unpausable ? {} : this.pauses.termsFor(type)),
+      ...(unpausable ? {} : this.pauses.termsFor(type)),
     }));
     const bytes = sent.reduce((sum, job) => sum + job.bytes, 0);
     // A container's commit is what makes room, so its writes never wait for any.
-    const unbounded = transaction?.terms.host !== undefined;
+    const unbounded = host !== undefined;
     const terms = { lease: lease === Infinity ? undefined : Math.ceil(lease), previous, behind: this.#isBehind(call) };
     if (transaction) this.partition.sessionOf(transaction).seesOwn = true;
     try {
