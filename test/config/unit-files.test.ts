@@ -29,6 +29,21 @@ describe('the files that a unit reads without being told to', () => {
       expect(unit.getBean('text')).to.equal('given root spring own');
     });
 
+    it("sets the properties of an embedded space, over the file's, and not those of a proxy", async () => {
+      const policy = 'space-config.engine.cache_policy';
+      const space = (value) => `<os-core:embedded-space id="space">
+        <os-core:properties><props><prop key="${policy}">${value}</prop></props></os-core:properties>
+      </os-core:embedded-space>`;
+      const evicting = { 'pu.properties': `${policy}=0\nother.key=1` };
+      const [refusal, ...others] = await validateUnit(space(1), evicting);
+      expect(refusal.message).to.equal(`the property ${policy} is not supported`);
+      expect(refusal.file).to.match(/pu\.properties$/);
+      expect(others).to.eql([]);
+      expect(await problemsOf(space(0), { 'pu.properties': `${policy}=1` })).to.eql([]);
+      const proxies = '<os-core:space id="a" url="jini://*/*/a"/><os-core:space-proxy id="b"/>';
+      expect((await problemsOf(proxies, evicting)).join()).not.to.include(policy);
+    });
+
     it('can choose profiles and imports', async () => {
       const unit = await startUnit('<beans profile="eu"><import resource="${part}.xml"/></beans>', {
         'pu.properties': 'spring.profiles.active=eu\npart=texts',

@@ -98,19 +98,40 @@ export const MIRROR_PROPERTIES: PropertyRules = {
   [`${OF_MIRROR}.operation-grouping`]: unlessGiven('operationGrouping'),
 };
 
-/** Judges the `properties` of a space key by key. */
-export function checkEngineProperties(options: BuiltInOptions, rules = COMMON): void {
+/** The keys that GigaSpaces passes from a unit's deployment to the spaces that it starts. */
+const FOR_SPACES = /^(space-config|cluster-config|gs\.space\.url\.arg|com\.gs\.security)\./;
+
+/** Judges the `properties` of a space key by key. Unless it is only a proxy, those of the deployment win over them. */
+export function checkEngineProperties(options: BuiltInOptions, rules = COMMON, isProxy = false): void {
   const { context } = options;
+  const all = [...statedProperties(options), ...(isProxy ? [] : deployedProperties(options, rules))];
+  for (const property of new Map(all.map((one) => [one.key, one])).values()) {
+    const { key, location } = property;
+    if (Object.hasOwn(rules, key)) rules[key]!(property, options);
+    else if (TUNING.some((pattern) => pattern.test(key))) context.ignored(location, `the property ${key}`);
+    else context.unsupported(location, `the property ${key}`);
+  }
+}
+
+function statedProperties(options: BuiltInOptions): Property[] {
   const { value, location = options.location } = options.given('properties') ?? {};
-  if (!value) return;
+  if (!value) return [];
   if (value.form !== 'composite' || knownValue(value) === undefined) {
     const suggestion = 'Write them in place, as <props>, so that each can be checked.';
-    return context.unsupported(location, 'taking the properties of a space from a bean', suggestion);
+    options.context.unsupported(location, 'taking the properties of a space from a bean', suggestion);
+    return [];
   }
-  for (const entry of value.parts) {
+  return value.parts.map((entry) => {
     const [key, text] = knownValue(entry) as [string, unknown];
-    if (Object.hasOwn(rules, key)) rules[key]!({ key, value: String(text).trim(), location: entry.location }, options);
-    else if (TUNING.some((pattern) => pattern.test(key))) context.ignored(entry.location, `the property ${key}`);
-    else context.unsupported(entry.location, `the property ${key}`);
-  }
+    return { key, value: String(text).trim(), location: entry.location };
+  });
+}
+
+/** One deployment may hold a space and its mirror, so each passes over the keys of the other. */
+function deployedProperties({ context: { configuration } }: BuiltInOptions, rules: PropertyRules): Property[] {
+  return [...configuration.deploymentProperties].flatMap(([key, { value: text, location }]) => {
+    const isForOther = !(key in rules) && (key in SPACE_PROPERTIES || key in MIRROR_PROPERTIES);
+    const value = FOR_SPACES.test(key) && !isForOther ? configuration.resolvePlaceholders(text, location) : undefined;
+    return value === undefined ? [] : [{ key, value: value.trim(), location }];
+  });
 }

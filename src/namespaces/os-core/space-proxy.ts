@@ -53,7 +53,7 @@ export const spaceProxy = builtIn({
   children: { properties: 'properties' },
   constructorArgs: ['name'],
   check(options) {
-    checkEngineProperties(options);
+    checkEngineProperties(options, undefined, true);
     if (!options.given('name') && options.id) options.set('name', constant(options.id, options.location));
     checkProxy(options);
   },

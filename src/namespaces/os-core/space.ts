@@ -77,7 +77,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string; membe
   constructorArgs: ['url'],
   checkWiring: (options) => checkSchema(options, DURABLE_INSTEAD),
   check(options) {
-    checkEngineProperties(options, SPACE_PROPERTIES);
+    checkEngineProperties(options, SPACE_PROPERTIES, isRemoteUrl(options.constants().url));
     if (options.given('url') && !readSpaceUrl(options)) return;
     if (isRemoteUrl(options.constants().url)) return checkRemote(options);
     preparePersistency(options);
