@@ -15,6 +15,7 @@ export class SQLQuery<T extends object = never, Paths extends string = string> {
   readonly where: string;
   #parameters: unknown[];
   #projections: readonly string[] | undefined;
+  #routing: unknown;
 
   /** @throws QueryError if the clause does not parse. */
   constructor(type: Class<T> | TypeName<T> | string, where = '', ...parameters: unknown[]) {
@@ -53,6 +54,17 @@ export class SQLQuery<T extends object = never, Paths extends string = string> {
     return this;
   }
 
+  /** The value whose partition the query is kept to, if any. */
+  get routing(): unknown {
+    return this.#routing;
+  }
+
+  /** Keeps the query to the partition of a routing value. It adds no condition. */
+  setRouting(value: unknown): this {
+    this.#routing = value ?? undefined;
+    return this;
+  }
+
   /** Cuts results down to these paths. With none, entries are whole again. */
   setProjections<Path extends string>(
     ...paths: KnownPath<[T] extends [never] ? unknown : T, Path>[]
@@ -64,7 +76,8 @@ export class SQLQuery<T extends object = never, Paths extends string = string> {
 }
 
 export function bindQuery(query: SQLQuery<object>, idProperties: readonly string[] = []): BoundQuery {
-  return statementOf(query.where).bind(query.parameters, idProperties);
+  const bound = statementOf(query.where).bind(query.parameters, idProperties);
+  return query.routing === undefined ? bound : { ...bound, routing: query.routing };
 }
 
 /** Matches the entries that equal a template in each property that is not null or undefined there. */

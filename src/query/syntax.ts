@@ -41,6 +41,8 @@ export interface Ordering extends Comparing {
 }
 
 export interface BoundQuery {
+  /** Keeps the query to the partition of this value. */
+  readonly routing?: unknown;
   readonly condition: Condition;
   /** Keeps one entry for each distinct combination of these values. */
   readonly groupBy: readonly Path[];

@@ -2,7 +2,8 @@ export type { EntryId } from '../query/ids.js';
 export type { Aggregation, Aggregations } from './api/aggregate.js';
 export type { ChangeOptions, ReadOptions, TakeOptions, WriteOptions, WriteResult } from './api/call-options.js';
 export { ChangeSet } from './api/change-set.js';
-export { DistributedJiniTxManagerConfigurer, EmbeddedSpaceConfigurer, GigaSpaceConfigurer } from './api/configurers.js';
+export { DistributedJiniTxManagerConfigurer, GigaSpaceConfigurer } from './api/configurers.js';
+export { EmbeddedSpaceConfigurer, SpaceProxyConfigurer, UrlSpaceConfigurer } from './api/space-configurers.js';
 export { EmbeddedSpace, type EmbeddedSpaceOptions } from './api/embedded-space.js';
 export type { EntryMetadata } from './entries/entry-metadata.js';
 export {
@@ -42,4 +43,17 @@ export {
   SpaceRouting,
   SpaceVersion,
 } from './entries/types/decorators.js';
-export type { SpaceTypeOptions } from './entries/types/type-options.js';
+export { SpaceExclude, SpaceProperty } from './entries/types/property-rules.js';
+export { type SpaceTypeDescriptor, SpaceTypeDescriptorBuilder } from './entries/types/type-descriptor.js';
+export { FifoSupport, SpaceIndexType, type SpaceTypeOptions } from './entries/types/type-options.js';
+export { IdQuery, IdsQuery } from './api/id-query.js';
+export {
+  ChangeModifiers,
+  ClearModifiers,
+  CountModifiers,
+  Lease,
+  ReadModifiers,
+  TakeModifiers,
+  WriteModifiers,
+} from './api/modifiers.js';
+export type { GigaSpaceTypeManager } from './api/type-manager.js';

@@ -7,7 +7,6 @@ import { nameOf, type BeanDefinition } from '../kernel/definition.js';
 import { kindOf } from '../kernel/kinds.js';
 import type { LiveBean, WorkingBean } from '../kernel/live-beans.js';
 import { prerequisites } from '../kernel/plan.js';
-import { clusteredView } from '../namespaces/os-core/giga-space.js';
 import { schedulesOf } from '../namespaces/scheduling/apply-scheduled.js';
 import type { UnitSettings } from '../namespaces/settings.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
@@ -250,6 +249,6 @@ export class ProcessingUnit implements AsyncDisposable {
   }
 
   #handOut({ bean }: LiveBean): unknown {
-    return this.instances.length > 1 && bean instanceof GigaSpace ? clusteredView(bean) : bean;
+    return this.instances.length > 1 && bean instanceof GigaSpace ? bean.getClustered() : bean;
   }
 }

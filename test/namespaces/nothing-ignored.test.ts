@@ -50,6 +50,12 @@ const VALUES = {
   cron: '0 1 * * *',
   'time-zone': 'Europe/Paris',
   'method-name': 'sample',
+  'write-modifier value': 'MEMORY_ONLY_SEARCH',
+  'read-modifier value': 'MEMORY_ONLY_SEARCH',
+  'take-modifier value': 'MEMORY_ONLY_SEARCH',
+  'count-modifier value': 'MEMORY_ONLY_SEARCH',
+  'clear-modifier value': 'MEMORY_ONLY_SEARCH',
+  'change-modifier value': 'MEMORY_ONLY_SEARCH',
 };
 
 /** What an element needs beyond its schema's required attributes: groups, of which the first serves by default. */

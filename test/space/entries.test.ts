@@ -109,7 +109,7 @@ describeEachStore('Entries', (open) => {
     await expectRejection(gigaSpace.write(item(undefined)), InvalidEntryError, /"id" of a Item has no value/);
     await expectRejection(gigaSpace.write(item({ $gt: 0 })), InvalidEntryError, /text, a number, a date or bytes/);
     await expectRejection(gigaSpace.read({ id: 1 }), QueryError, /is no template/);
-    await expectRejection(gigaSpace.read('Item', 1000), SpaceUnitError, /must be an object/);
+    await expectRejection(gigaSpace.read('Item', 1000, 5), SpaceUnitError, /must be an object/);
   });
 
   it('stay where they are when a call is misspelt', async () => {

@@ -1,10 +1,14 @@
-import { getOrAdd } from '../../common/collections.js';
 import { option, type OptionsOf, pickOptions } from '../../common/declaration.js';
+import { attributeValue } from '../../config/element.js';
 import { kindOf } from '../../kernel/kinds.js';
+import { constant } from '../../kernel/values.js';
+import { modifiersIn } from '../../space/api/call-arguments.js';
+import { isolationNamed } from '../../space/api/call-options.js';
 import { GIGA_SPACE_OPTIONS, GigaSpace } from '../../space/api/giga-space.js';
+import { MODIFIER_KINDS } from '../../space/api/modifiers.js';
 import { SPACE_OPTIONS } from '../../space/api/space.js';
-import type { Isolation } from '../../space/stores/store.js';
-import { builtIn, unsupported } from '../built-in.js';
+import type { BuiltInOptions } from '../built-in-options.js';
+import { builtIn, type ChildParser } from '../built-in.js';
 import { readSpaceTypeChild } from './space-type.js';
 import { checkTimeoutUnit } from './transaction-manager.js';
 
@@ -12,21 +16,6 @@ export const GIGA_SPACE = kindOf(GigaSpace);
 
 /** The `tx-timeout` of each GigaSpace that has one, which serves the containers that state none. */
 export const containerTimeouts = new WeakMap<GigaSpace, number>();
-
-const clusteredViews = new WeakMap<GigaSpace, GigaSpace>();
-
-/** A GigaSpace with the same settings that reaches every partition. */
-export function clusteredView(gigaSpace: GigaSpace): GigaSpace {
-  if (gigaSpace.clustered || gigaSpace.space.partitions === 1) return gigaSpace;
-  return getOrAdd(clusteredViews, gigaSpace, () => new GigaSpace({ ...gigaSpace.givenOptions, clustered: true }));
-}
-
-const ISOLATIONS = new Map<unknown, Isolation>([
-  ['DEFAULT', 'repeatable-read'],
-  ['REPEATABLE_READ', 'repeatable-read'],
-  ['READ_COMMITTED', 'read-committed'],
-  ['READ_UNCOMMITTED', 'dirty-read'],
-]);
 
 export const GIGA_SPACE_XML_OPTIONS = {
   ...GIGA_SPACE_OPTIONS,
@@ -37,32 +26,41 @@ export const GIGA_SPACE_XML_OPTIONS = {
   defaultIsolation: option.text(),
 };
 
-function isolationOf(name: unknown): Isolation | undefined {
-  const isolation = ISOLATIONS.get(name) ?? name;
-  GIGA_SPACE_OPTIONS.defaultIsolation.check('defaultIsolation', isolation);
-  return isolation as Isolation | undefined;
-}
+/** `<write-modifier>` and its kin. Several of one kind add up. */
+const MODIFIER_CHILDREN = Object.fromEntries(
+  MODIFIER_KINDS.map((kind): [string, ChildParser] => [
+    `${kind.toLowerCase()}-modifier`,
+    (child, options) =>
+      options.append(`default${kind}Modifiers`, constant(attributeValue(child, 'value'), child.location)),
+  ]),
+);
 
-const PER_CALL = unsupported('Pass the option to each call instead.');
+/** As in GigaSpaces, modifiers that cannot work fail the calls that use them, and not the start. */
+function checkModifiers(options: BuiltInOptions): void {
+  for (const kind of MODIFIER_KINDS) {
+    const name = `default${kind}Modifiers`;
+    const modifiers = modifiersIn(kind, options.known(name));
+    if (!modifiers.obstacle) continue;
+    options.context.diagnostics.warning(
+      options.given(name)!.location,
+      `each ${kind.toLowerCase()} with the default ${String(modifiers)} will fail: ${modifiers.obstacle}`,
+    );
+  }
+}
 
 export const gigaSpace = builtIn({
   classNames: ['org.openspaces.core.GigaSpaceFactoryBean'],
   type: GigaSpace,
   options: GIGA_SPACE_XML_OPTIONS,
   aliases: { txManager: 'transactionManager', spaceTypes: 'types', defaultIsolationLevelName: 'defaultIsolation' },
-  unimplemented: {
-    defaultWriteModifiers: PER_CALL,
-    defaultReadModifiers: PER_CALL,
-    defaultTakeModifiers: PER_CALL,
-    defaultCountModifiers: PER_CALL,
-    defaultClearModifiers: PER_CALL,
-    defaultChangeModifiers: PER_CALL,
+  children: { 'space-type': readSpaceTypeChild, ...MODIFIER_CHILDREN },
+  check(options) {
+    isolationNamed(options.constants().defaultIsolation);
+    checkModifiers(options);
   },
-  children: { 'space-type': readSpaceTypeChild },
-  check: (options) => void isolationOf(options.constants().defaultIsolation),
   checkWiring: (options) => checkTimeoutUnit(options, 'txTimeout'),
   async create(options: OptionsOf<typeof GIGA_SPACE_XML_OPTIONS>) {
-    const defaultIsolation = isolationOf(options.defaultIsolation);
+    const defaultIsolation = isolationNamed(options.defaultIsolation);
     const bean = new GigaSpace(pickOptions(GIGA_SPACE_OPTIONS, { ...options, defaultIsolation }));
     for (const type of options.types ?? []) await bean.registerType(type);
     if (options.txTimeout !== undefined) containerTimeouts.set(bean, options.txTimeout);

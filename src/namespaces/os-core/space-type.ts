@@ -7,7 +7,7 @@ import { isClass, isPath } from '../../kernel/classes/class-finder.js';
 import { beanDefinition } from '../../kernel/definition.js';
 import { constant, linksOf } from '../../kernel/values.js';
 import { SpaceType } from '../../space/entries/types/space-type.js';
-import type { FifoSupport, PropertyType, SpaceTypeOptions } from '../../space/entries/types/type-options.js';
+import { type FifoSupport, propertyTypeNamed, type SpaceTypeOptions } from '../../space/entries/types/type-options.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { GRID_REPLICATES } from '../built-in.js';
 import { perUnit, unsupportedElement, type ElementParser } from '../namespace.js';
@@ -47,22 +47,6 @@ const IGNORED = {
   'storage-type': undefined,
   'blobstore-enabled': undefined,
 };
-
-/** By the name of a Java or TypeScript type, without its package, in lower case. */
-const PROPERTY_TYPES = new Map<string, PropertyType>(
-  Object.entries({
-    text: ['string', 'char', 'character', 'uuid'],
-    number: ['number', 'double', 'float', 'bigdecimal'],
-    integer: ['int', 'integer', 'long', 'short', 'byte', 'biginteger'],
-    bigint: ['bigint'],
-    boolean: ['boolean'],
-    date: ['date', 'timestamp', 'instant', 'localdate', 'localdatetime', 'offsetdatetime', 'zoneddatetime'],
-  }).flatMap(([type, names]) => names.map((name) => [name, type as PropertyType] as const)),
-);
-
-export function propertyTypeNamed(name: string): PropertyType | undefined {
-  return PROPERTY_TYPES.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
-}
 
 function withFixedProperty(type: SpaceTypeOptions, child: XmlElement, context: ParserContext): SpaceTypeOptions {
   const named = text(child, 'type-name') ?? '';

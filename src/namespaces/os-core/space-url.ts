@@ -1,6 +1,7 @@
 import { OptionError } from '../../common/options.js';
 import { constant } from '../../kernel/values.js';
 import { type ClusterMember, MEMBER_PARAMETERS, memberOf } from '../../space/api/cluster-member.js';
+import { parseSpaceUrl } from '../../space/api/space-url.js';
 import type { BuiltInOptions } from '../built-in-options.js';
 import { perUnit } from '../namespace.js';
 
@@ -19,28 +20,22 @@ const PARAMETERS = new Map([
 const members = new WeakMap<BuiltInOptions, ClusterMember>();
 const membersByName = perUnit(() => new Map<string, ClusterMember[]>());
 
-const EMBEDDED = /^\/\.\/([^/?]+)(?:\?(.*))?$/;
-/** The hosts and the container in it say where a JVM would look. */
-const REMOTE = /^jini:\/\/?[^/?]+\/[^/?]+\/([^/?]+)(?:\?(.*))?$/;
-
 export function isRemoteUrl(url: unknown): boolean {
-  return typeof url === 'string' && REMOTE.test(url.trim());
+  return typeof url === 'string' && parseSpaceUrl(url)?.isRemote === true;
 }
 
 /** Turns `/./name?key=value`, or a jini: URL, into options. Gives false for a URL that it has refused. */
 export function readSpaceUrl(options: BuiltInOptions): boolean {
   const { context } = options;
   const { location } = options.given('url') ?? options;
-  const url = String(options.constants().url).trim();
-  const [, name, query] = EMBEDDED.exec(url) ?? REMOTE.exec(url) ?? [];
-  if (name === undefined) {
+  const url = parseSpaceUrl(String(options.constants().url));
+  if (!url) {
     const suggestion = 'Write /./name for a space of this unit, or jini://*/*/name for one on the grid.';
     context.diagnostics.error(location, 'url is not the URL of a space', suggestion);
     return false;
   }
+  const { name, isRemote, parameters } = url;
   options.set('name', constant(name, location), 'url');
-  const parameters = new URLSearchParams(query);
-  const isRemote = isRemoteUrl(url);
   const member = isRemote ? undefined : memberOf(parameters);
   if (member) placeMember(member, options);
   for (const [key, value] of parameters) {

@@ -56,6 +56,11 @@ export interface MaxOption {
   readonly max?: number;
 }
 
+export interface RoutingOption {
+  /** Looks only in the partition of this value. For several ids it may be an array with a value for each. */
+  readonly routing?: unknown;
+}
+
 const ISOLATIONS: readonly Isolation[] = ['repeatable-read', 'read-committed', 'dirty-read'];
 
 export const CALL_DEFAULT_OPTIONS = {
@@ -71,19 +76,37 @@ export const CALL_DEFAULT_OPTIONS = {
   defaultIsolation: option.choice(...ISOLATIONS).default('repeatable-read'),
 };
 
+const JAVA_ISOLATIONS = new Map<unknown, Isolation>([
+  ['DEFAULT', 'repeatable-read'],
+  ['READ_UNCOMMITTED', 'dirty-read'],
+  ['READ_COMMITTED', 'read-committed'],
+  ['REPEATABLE_READ', 'repeatable-read'],
+  [-1, 'repeatable-read'],
+  [1, 'dirty-read'],
+  [2, 'read-committed'],
+  [4, 'repeatable-read'],
+]);
+
+/** Also takes Spring's names and numbers. */
+export function isolationNamed(name: unknown): Isolation | undefined {
+  const isolation = JAVA_ISOLATIONS.get(name) ?? name;
+  CALL_DEFAULT_OPTIONS.defaultIsolation.check('defaultIsolation', isolation);
+  return isolation as Isolation | undefined;
+}
+
 type CallDefaults = SettingsOf<typeof CALL_DEFAULT_OPTIONS>;
 
 const WAIT = ['timeout', 'signal'];
 const ORDER = ['fifo', 'fifoGrouping'];
-const TAKE_BY_ID = [...WAIT, 'projections'];
-const READ_BY_ID = [...TAKE_BY_ID, 'isolation', 'exclusive'];
+const TAKE = [...WAIT, 'projections'];
+const READ = [...TAKE, 'isolation', 'exclusive'];
 
 /** What each call takes. Plain lists, as they are asked on every call. */
 const OPTION_NAMES = {
   write: [...WAIT, 'lease', 'mode', 'returnPrevious'],
   change: [...WAIT, 'lease', 'upsert'],
-  take: { byId: TAKE_BY_ID, one: [...TAKE_BY_ID, ...ORDER], many: [...TAKE_BY_ID, ...ORDER, 'max'] },
-  read: { byId: READ_BY_ID, one: [...READ_BY_ID, ...ORDER], many: [...READ_BY_ID, ...ORDER, 'max'] },
+  take: { byId: [...TAKE, 'routing'], one: [...TAKE, ...ORDER], many: [...TAKE, ...ORDER, 'max'] },
+  read: { byId: [...READ, 'routing'], one: [...READ, ...ORDER], many: [...READ, ...ORDER, 'max'] },
 };
 
 /** What the calls take that lock nothing. They check it themselves. */

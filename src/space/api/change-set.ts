@@ -27,6 +27,7 @@ export type EditRecord = readonly [
 /** Edits that `GigaSpace.change` makes in place, in this order. Paths nest with dots. */
 export class ChangeSet {
   readonly #edits: Edit[] = [];
+  #lease: number | undefined;
 
   /** @internal */
   static of(records: readonly EditRecord[]): ChangeSet {
@@ -38,6 +39,17 @@ export class ChangeSet {
   /** @internal */
   get records(): EditRecord[] {
     return this.#edits.map(({ record }) => record);
+  }
+
+  /** @internal */
+  get newLease(): number | undefined {
+    return this.#lease;
+  }
+
+  /** Gives the entries a new lease, in milliseconds, as the option `lease` does. */
+  lease(lease: number): this {
+    this.#lease = lease;
+    return this;
   }
 
   set(path: string, value: unknown): this {
@@ -62,6 +74,11 @@ export class ChangeSet {
       if (value instanceof Decimal || (isNumber && by instanceof Decimal)) return addExactly(value, by);
       throw mismatch(path, value, `incremented by ${inspect(by)}`);
     });
+  }
+
+  decrement(path: string, by: number | bigint = 1): this {
+    if (typeof by !== 'bigint' && !Number.isFinite(by)) throw new QueryError(`Cannot decrement by ${inspect(by)}`);
+    return this.increment(path, -by);
   }
 
   /** Adds to an array or a Set. A property without a value becomes an array. */

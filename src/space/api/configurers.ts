@@ -1,43 +1,20 @@
 import { Configurer, withSetters } from '../../common/configurer.js';
-import type { SpaceTypeOptions } from '../entries/types/type-options.js';
 import {
   TRANSACTION_MANAGER_OPTIONS,
   TransactionManager,
   type TransactionManagerOptions,
 } from '../transactions/transaction-manager.js';
-import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from './embedded-space.js';
+import { isolationNamed } from './call-options.js';
 import { GIGA_SPACE_OPTIONS, type GigaSpaceOptions, GigaSpace } from './giga-space.js';
 import type { Space } from './space.js';
 
-export class EmbeddedSpaceConfigurer extends withSetters(
-  EMBEDDED_SPACE_OPTIONS,
-  Configurer<EmbeddedSpaceOptions, EmbeddedSpace>,
-) {
-  constructor(name: string) {
-    super();
-    this.name(name);
-  }
-
-  addSpaceType(type: SpaceTypeOptions): this {
-    return this.set('types', [...(this.options.types ?? []), type]);
-  }
-
-  /** The open space, which is the same on every call. */
-  async create(): Promise<EmbeddedSpace> {
-    this.product ??= new EmbeddedSpace(this.options as EmbeddedSpaceOptions);
-    await this.product.open();
-    return this.product;
-  }
-
-  async destroy(): Promise<void> {
-    await this.product?.destroy();
-  }
-}
+/** A space, its configurer, or what `space()` of that returns. */
+type SpaceSource = Space | Promise<Space> | { create(): Promise<Space> };
 
 export class GigaSpaceConfigurer extends withSetters(GIGA_SPACE_OPTIONS, Configurer<GigaSpaceOptions, GigaSpace>) {
-  readonly #source: Space | EmbeddedSpaceConfigurer;
+  readonly #source: SpaceSource;
 
-  constructor(space: Space | EmbeddedSpaceConfigurer) {
+  constructor(space: SpaceSource) {
     super();
     this.#source = space;
   }
@@ -45,10 +22,20 @@ export class GigaSpaceConfigurer extends withSetters(GIGA_SPACE_OPTIONS, Configu
   /** The GigaSpace, which is the same on every call. Its space is opened first. */
   async create(): Promise<GigaSpace> {
     const source = this.options.space ?? this.#source;
-    const space = source instanceof EmbeddedSpaceConfigurer ? await source.create() : source;
+    const space = await (source && 'create' in source ? source.create() : source);
     this.product ??= new GigaSpace({ ...this.options, space });
     await space.open();
     return this.product;
+  }
+
+  /** Java's name for `create`. */
+  gigaSpace(): Promise<GigaSpace> {
+    return this.create();
+  }
+
+  /** Takes the constants of Spring's `TransactionDefinition`, or their names. */
+  defaultIsolationLevel(level: number | string): this {
+    return this.set('defaultIsolation', isolationNamed(level));
   }
 }
 

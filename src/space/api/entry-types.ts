@@ -5,11 +5,12 @@ import type { KnownPath, TypeName, ValueAt } from '../../query/path-types.js';
 import type { SQLQuery } from '../../query/sql-query.js';
 import type { SpaceDocument } from '../entries/space-document.js';
 import type { Aggregations } from './aggregate.js';
+import type { QueryByIds } from './id-query.js';
 
 /** The entries that a template yields, cut down to `Paths` or else to the query's own projections. */
 export type EntryOf<Q, Paths extends string = string> = Projected<
   WholeEntryOf<Q>,
-  string extends Paths ? (Q extends SQLQuery<object, infer Own> ? Own : string) : Paths
+  string extends Paths ? (Q extends SQLQuery<object, infer Own> | QueryByIds<object, infer Own> ? Own : string) : Paths
 >;
 
 /** A template that says nothing of its entries yields `Untyped`. */
@@ -17,7 +18,7 @@ export type WholeEntryOf<Q, Untyped = SpaceDocument> = object extends Q
   ? Untyped
   : Q extends null | ObjectConstructor
     ? object
-    : Q extends SQLQuery<infer T> | Class<infer T> | TypeName<infer T>
+    : Q extends SQLQuery<infer T> | QueryByIds<infer T> | Class<infer T> | TypeName<infer T>
       ? [T] extends [never]
         ? Untyped
         : T

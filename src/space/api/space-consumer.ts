@@ -85,7 +85,14 @@ export class SpaceConsumer {
     private readonly gigaSpace: GigaSpace,
     private readonly name: string,
     private readonly activeWhenPrimary = true,
-  ) {}
+  ) {
+    const modifiers = gigaSpace.getDefaultTakeModifiers();
+    if (!modifiers.names.some((one) => one.startsWith('FIFO'))) return;
+    gigaSpace.space.logger.warn(
+      { container: name },
+      `"${name}" does not follow the default ${String(modifiers)}. Give its type fifo-support="ALL", or have it use FIFO grouping.`,
+    );
+  }
 
   get #store(): SpaceStore {
     return this.gigaSpace.store;

@@ -100,7 +100,8 @@ function membersToFill(task: object): (string | symbol)[] {
 
 function routingOf(task: object): unknown {
   const property = routingPropertyOfClass((task.constructor ?? Object) as Class);
-  return property === undefined ? undefined : Reflect.get(task, property);
+  const value: unknown = property === undefined ? undefined : Reflect.get(task, property);
+  return typeof value === 'function' ? value.call(task) : value;
 }
 
 function placeOf(value: unknown, partitions: number): number {

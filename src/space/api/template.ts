@@ -8,18 +8,21 @@ import type { BoundQuery } from '../../query/syntax.js';
 import { propertiesOf, typeOfEntry, entryOf, type Form } from '../entries/entry-forms.js';
 import { projectionOf } from '../entries/graph/projection.js';
 import { SpaceDocument } from '../entries/space-document.js';
+import { propertyRulesOf } from '../entries/types/property-rules.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import type { TypeRegistry } from '../entries/types/type-registry.js';
 import type { Selection, StoredEntry } from '../stores/store.js';
+import { asSqlQuery, QueryByIds } from './id-query.js';
 
 /**
  * Says which entries a call means: all of a type, those that meet a query, or those that equal an example.
  * `Object`, `{}` and null mean the entries of all types.
  */
-export type Template<T extends object = SpaceDocument> = string | Class<T> | SQLQuery<T> | T;
+export type Template<T extends object = SpaceDocument> = string | Class<T> | SQLQuery<T> | QueryByIds<T> | T;
+export type AnyTemplate = Template<object> | null;
 
 export interface BoundTemplate extends Selection {
-  /** As the caller gave it. */
+  /** As the caller gave it, or the SQLQuery for a query by ids. */
   readonly source: unknown;
   readonly form: Form;
   readonly projections: readonly string[] | undefined;
@@ -36,6 +39,10 @@ export function formOf(type: Class | string): Form {
 }
 
 export function bind(template: unknown, types: TypeRegistry, request: OrderRequest = {}): BoundTemplate {
+  if (template instanceof QueryByIds) {
+    const byIds = template as QueryByIds<object>;
+    return bind(asSqlQuery(byIds, types.of(byIds.type)), types, request);
+  }
   const { type, query, form } = parse(template, types);
   for (const { steps } of pathsOf(query.condition)) type.names.noteQueried(steps[0] as string);
   const { fifo = false, grouped = false, consumer } = request;
@@ -78,6 +85,7 @@ function parse(template: unknown, types: TypeRegistry): { type: SpaceType; query
   const named = typeOfExample(template);
   const type = types.of(named);
   const example = { ...propertiesOf(template as object) };
+  if (typeof named === 'function') propertyRulesOf(named)?.strip(example);
   if (type.versionProperty !== undefined) delete example[type.versionProperty];
   return {
     type,

@@ -15,7 +15,9 @@ import { checkedIdIn, declaredIdOf } from './identity.js';
 import { SpaceDocument } from './space-document.js';
 import { nextStamp } from './stamp.js';
 import { typeOptionsOf } from './types/decorators.js';
+import { propertyRulesOf } from './types/property-rules.js';
 import { ROOT_TYPE, type SpaceType } from './types/space-type.js';
+import { fieldsOf } from './upgrades/shape.js';
 
 /** What a stored entry costs beside its properties: its record, its place among the ids, and a few indexes. */
 const BYTES_PER_ENTRY = 256;
@@ -40,6 +42,7 @@ export function draftOf(entry: object, type: SpaceType, newId: () => string = ra
   if (obstacle !== null) throw new InvalidEntryError(`A space cannot store ${obstacle}`);
 
   const properties = { ...source };
+  if (isInstance) propertyRulesOf(entry.constructor as Class)?.strip(properties);
   const copy = new GraphCopy(source, properties);
   const { declaredId } = type;
   if (!declaredId || type.autoGenerateId) properties[idPropertyIn(properties, declaredId)] ??= newId();
@@ -75,6 +78,7 @@ export function entryOf(stored: StoredEntry, form: Form, projection?: Projection
   if (entryClass) {
     const instance = instanceWith(entryClass.prototype as object, source);
     if (!isFlat) new GraphCopy(source, instance);
+    if (!projection) propertyRulesOf(entryClass)?.restore(instance as Properties, () => fieldsOf(entryClass));
     return noteOrigin(instance, stored);
   }
   const document = new SpaceDocument<Properties>(type.name, { ...source });

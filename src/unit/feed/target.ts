@@ -1,6 +1,5 @@
 import { membersOf } from '../../kernel/classes/members.js';
-import { clusteredView } from '../../namespaces/os-core/giga-space.js';
-import { propertyTypeNamed } from '../../namespaces/os-core/space-type.js';
+import { propertyTypeNamed } from '../../space/entries/types/type-options.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import type { Space } from '../../space/api/space.js';
@@ -28,7 +27,7 @@ export function candidateOf(space: Space, typeName: string): Candidate {
 }
 
 export function wayInto(space: Space, unit: ProcessingUnit): GigaSpace {
-  return clusteredView(unit.all(GigaSpace).find((one) => one.space === space) ?? new GigaSpace({ space }));
+  return (unit.all(GigaSpace).find((one) => one.space === space) ?? new GigaSpace({ space })).getClustered();
 }
 
 /** The fields of a class say what its CSV columns hold, as `fixed-property` does. */

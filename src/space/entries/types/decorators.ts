@@ -12,7 +12,8 @@ import { OptionError } from '../../../common/options.js';
 import { pathOfProperty } from '../../../query/path.js';
 import type { Properties } from '../../../query/syntax.js';
 import { nameClass, nameOfClass } from '../graph/classes.js';
-import { INDEX_OPTIONS, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
+import { propertyOf } from './property-rules.js';
+import { INDEX_OPTIONS, INDEX_TYPE, type SpaceTypeOptions, TYPE_OPTIONS } from './type-options.js';
 
 /** Changes the properties of a stored entry in place, or returns new ones. It must leave an upgraded entry as it is. */
 export type UpgradeHook = (stored: Properties) => object | void;
@@ -23,13 +24,20 @@ const CLASS_OPTIONS = {
   /** Brings an entry that was stored before the class changed into its present form. */
   upgrade: option.any<UpgradeHook>(),
   ...subset(TYPE_OPTIONS, 'fifo', 'persist', 'indexes'),
+  /** Java's name for `fifo`. */
+  fifoSupport: TYPE_OPTIONS.fifo,
 };
 const ID_OPTIONS = { autoGenerate: TYPE_OPTIONS.autoGenerateId };
 const PATH_OPTIONS = {
   /** A path inside the property, such as `city` or `[*]`. */
   path: option.text({ mayBeEmpty: true }),
 };
-const SPACE_INDEX_OPTIONS = { ...PATH_OPTIONS, unique: INDEX_OPTIONS.unique };
+const SPACE_INDEX_OPTIONS = {
+  ...PATH_OPTIONS,
+  unique: INDEX_OPTIONS.unique,
+  /** As in Java. Only `NONE` makes a difference. */
+  type: INDEX_TYPE,
+};
 
 type SpaceClassOptions = OptionsOf<typeof CLASS_OPTIONS> & Pick<SpaceTypeOptions, 'fifo' | 'persist' | 'indexes'>;
 type SpaceIndexOptions = OptionsOf<typeof SPACE_INDEX_OPTIONS>;
@@ -78,7 +86,7 @@ export function routingPropertyOfClass(type: Class): string | symbol | undefined
 export function typeOptionsOf(type: Class): SpaceTypeOptions {
   const typeName = nameOfClass(type);
   const only = <Options>(decorator: string, marks: MemberMarks<Options>) => {
-    const all = marks.of(type).map(({ member, options }) => ({ name: String(member), options }));
+    const all = marks.of(type).map(({ member, options }) => ({ name: propertyOf(type, member), options }));
     if (all.length <= 1) return all[0];
     throw new SpaceUnitError(`${typeName} has @${decorator} on ${all.map(({ name }) => name).join(' and ')}: keep one`);
   };
@@ -91,19 +99,22 @@ export function typeOptionsOf(type: Class): SpaceTypeOptions {
   const options = classes.inherited(type);
   return {
     typeName,
-    idProperty: id.length > 0 ? id.map(({ member }) => String(member)) : undefined,
+    idProperty: id.length > 0 ? id.map(({ member }) => propertyOf(type, member)) : undefined,
     autoGenerateId: id.some(({ options }) => options.autoGenerate),
     routingProperty: only('SpaceRouting', routings)?.name,
     versionProperty: only('SpaceVersion', versions)?.name,
-    fifo: options?.fifo,
+    fifo: options?.fifo ?? options?.fifoSupport,
     persist: options?.persist,
     fifoGroupingProperty: grouping && pathInside(grouping.name, grouping.options.path),
     indexes: [
       ...(options?.indexes ?? []),
-      ...indexes.of(type).map(({ member, options }) => ({
-        paths: [pathInside(String(member), options.path)],
-        unique: options.unique,
-      })),
+      ...indexes
+        .of(type)
+        .filter(({ options }) => options.type !== 'NONE')
+        .map(({ member, options }) => ({
+          paths: [pathInside(propertyOf(type, member), options.path)],
+          unique: options.unique,
+        })),
     ],
   };
 }

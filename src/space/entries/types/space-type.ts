@@ -37,6 +37,8 @@ interface IndexDeclaration {
 
 /** One type in one space. What is not declared yet may be declared later, but nothing is declared twice over. */
 export class SpaceType {
+  /** False for a type that has only been named or written. */
+  isDeclared = false;
   declaredId: DeclaredId;
   /** Whether an entry without a value for its declared id gets one. Where no id is declared, it always does. */
   autoGenerateId = false;
@@ -73,7 +75,7 @@ export class SpaceType {
   }
 
   declare(given: SpaceTypeOptions): void {
-    const options = readOptions(TYPE_OPTIONS, given, ['propertyTypes']);
+    const options = readOptions(TYPE_OPTIONS, given, ['propertyTypes', 'supertypes']);
     if (this.name === ROOT_TYPE) throw new OptionError('typeName', `cannot be ${ROOT_TYPE}, which means every type`);
     const indexes = (options.indexes ?? []).map(indexDeclarationOf);
     const groupPath = options.fifoGroupingProperty === undefined ? undefined : parsePath(options.fifoGroupingProperty);
@@ -88,12 +90,14 @@ export class SpaceType {
       this.#agreed('version property', this.versionProperty, options.versionProperty),
       this.#agreed('FIFO setting', this.fifo, options.fifo),
     ];
+    this.isDeclared = true;
     this.declaredId = declaredId;
     this.groupPath ??= groupPath;
     this.#readGroup = this.groupPath && readerOf(this.groupPath);
     if (options.autoGenerateId) this.autoGenerateId = true;
     if (options.optimisticLock || options.versionProperty !== undefined) this.optimisticLock = true;
     if (!options.persist) this.persist = false;
+    if (given.supertypes?.length) this.lineage = [...given.supertypes, this.name];
     this.indexes.push(...indexes);
     for (const [name, type] of given.propertyTypes ?? []) this.propertyTypes.set(name, type);
   }

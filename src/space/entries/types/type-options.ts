@@ -3,8 +3,36 @@ import { option, type OptionsOf } from '../../../common/declaration.js';
 /** `off` refuses requests for write order, `operation` keeps it on request, and `all` always does. */
 export type FifoSupport = 'off' | 'operation' | 'all';
 
+/** Java's names for the same. */
+export const FifoSupport = Object.freeze({ OFF: 'off', OPERATION: 'operation', ALL: 'all' } as const);
+
 /** What the text of a CSV cell is turned into. */
 export type PropertyType = 'text' | 'number' | 'integer' | 'bigint' | 'boolean' | 'date';
+
+/** By the name of a Java or TypeScript type, without its package, in lower case. */
+const PROPERTY_TYPES = new Map<string, PropertyType>(
+  Object.entries({
+    text: ['string', 'char', 'character', 'uuid'],
+    number: ['number', 'double', 'float', 'bigdecimal'],
+    integer: ['int', 'integer', 'long', 'short', 'byte', 'biginteger'],
+    bigint: ['bigint'],
+    boolean: ['boolean'],
+    date: ['date', 'timestamp', 'instant', 'localdate', 'localdatetime', 'offsetdatetime', 'zoneddatetime'],
+  }).flatMap(([type, names]) => names.map((name) => [name, type as PropertyType] as const)),
+);
+
+export function propertyTypeNamed(name: string): PropertyType | undefined {
+  return PROPERTY_TYPES.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
+}
+
+const INDEX_TYPES = ['NONE', 'DEFAULT', 'BASIC', 'EQUAL', 'EXTENDED', 'ORDERED', 'EQUAL_AND_ORDERED'] as const;
+
+/** Java's kinds of index. All but `NONE` mean the same, as every index serves both equality and ranges. */
+export type SpaceIndexType = (typeof INDEX_TYPES)[number];
+export const SpaceIndexType = Object.freeze(Object.fromEntries(INDEX_TYPES.map((name) => [name, name]))) as {
+  readonly [Name in SpaceIndexType]: Name;
+};
+export const INDEX_TYPE = option.choice(...INDEX_TYPES);
 
 export const INDEX_OPTIONS = {
   /** One path, or several for a compound index. Every index serves both equality and ranges. */
@@ -43,6 +71,8 @@ export const TYPE_OPTIONS = {
 };
 
 export interface SpaceTypeOptions extends OptionsOf<typeof TYPE_OPTIONS> {
+  /** @internal Of a document type: the names of its ancestors, the oldest first. */
+  supertypes?: readonly string[];
   /** @internal From `fixed-property`. */
   propertyTypes?: ReadonlyMap<string, PropertyType>;
 }

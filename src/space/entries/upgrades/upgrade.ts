@@ -12,6 +12,7 @@ import { Version } from '../../stores/version.js';
 import { measure } from '../entry-forms.js';
 import { GraphCopy } from '../graph/copy.js';
 import { type UpgradeHook, upgradeHooksOf } from '../types/decorators.js';
+import { propertyRulesOf } from '../types/property-rules.js';
 import type { SpaceType } from '../types/space-type.js';
 import { fieldsOf, shapeOf } from './shape.js';
 
@@ -95,9 +96,10 @@ function apply(hook: UpgradeHook, stored: Properties): Properties {
 
 function withDefaults(stored: Properties, entryClass: Class, { declaredId, versionProperty }: SpaceType): Properties {
   const properties = copyOf(stored);
+  const excluded = propertyRulesOf(entryClass)?.excluded;
   // A new instance each time, as a default may be a new id or list.
   for (const [name, value] of Object.entries(fieldsOf(entryClass))) {
-    const isManaged = name === versionProperty || declaredId?.includes(name);
+    const isManaged = name === versionProperty || declaredId?.includes(name) || excluded?.includes(name);
     if (properties[name] === undefined && !isVoid(value) && !isManaged) properties[name] = value;
   }
   return properties;

@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { inspect } from 'node:util';
+import { OptionError } from '../../../common/options.js';
 import { Decimal } from '../../../query/decimal.js';
 import { type EntryId, idPropertyIn, type IdValue, idValueOf, labelOf, textOfId } from '../../../query/ids.js';
 import { pathOfProperty } from '../../../query/path.js';
@@ -43,11 +45,19 @@ export function partitionOfDraft(draft: Draft, partitions: number): number | Err
   );
 }
 
+/** The partition of a routing value that a caller has stated. */
+export function partitionOfRouting(type: SpaceType, value: unknown, partitions: number): number {
+  const partition = partitionOf(isRoutedById(type) ? idValueOf(value) : value, partitions);
+  if (partition !== undefined) return partition;
+  throw new OptionError('routing', `must be a plain value, such as a number or a text, not ${inspect(value)}`);
+}
+
 /**
- * The one partition that has all matches, if the query pins the routing property, or else every part of the
+ * The one partition to ask, if the query states its routing, pins the routing property, or else every part of the
  * declared id. Where no id is declared, an entry with `id = 5` may be keyed, and so routed, by its `_id`.
  */
 export function partitionOfQuery({ type, query }: Selection, partitions: number): number | undefined {
+  if (query.routing !== undefined) return partitionOfRouting(type, query.routing, partitions);
   const properties = type.routingProperty === undefined ? type.declaredId : [type.routingProperty];
   if (!properties) return undefined;
   const { paths, values } = equalitiesOf(query.condition);
