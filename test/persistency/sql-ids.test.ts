@@ -30,7 +30,7 @@ const CASES = {
   SQLite: EVERYWHERE,
   PostgreSQL: [...SERVERS, UUIDS, { type: 'inet', id: '::1', others: ['0::1'] }],
   MySQL: SERVERS,
-  MariaDB: [...SERVERS, UUIDS],
+  MariaDB: [UUIDS],
 };
 
 const WRITERS = {

@@ -103,6 +103,13 @@ for (const writesBehind of [false, true]) {
       for (const _ of [1, 2]) expect(await seen(await restart())).to.eql([60, { n: 60, sum: 970 }]);
     });
 
+    it('does not take the removal of a copy by the load for a take', async () => {
+      await (await restart()).rollover.roll(101);
+      await last.gigaSpace.write(trade('101-1', 101, 1));
+      await last.gigaSpace.space.writeBehind?.idle();
+      expect(await totalsOf((await restart()).rollover)).to.eql({ n: 60, sum: 870 });
+    });
+
     for (const step of ['checking', 'switching', 'freeing']) {
       it(`loses nothing to a roll that was cut short while ${step}`, async () => {
         const { rollover } = await restart();

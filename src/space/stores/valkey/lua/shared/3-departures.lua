@@ -22,5 +22,7 @@ end
 local storeUnwatched = store
 function store(t, before, after, cause)
   storeUnwatched(t, before, after, cause)
-  if before and state['watch:' .. t.name] and not call.unrecorded then noteDeparture(t, before, after) end
+  -- Any step may end leases.
+  local counts = cause == 'expired' or not call.unrecorded
+  if counts and before and state['watch:' .. t.name] then noteDeparture(t, before, after) end
 end
