@@ -81,6 +81,15 @@ describe('the files that a unit reads without being told to', () => {
       });
     }
 
+    it('excludes properties, and gives them null values', async () => {
+      const content = '<id name="code"/><exclude name="serial"/><property name="id" null-value="0"/>';
+      const unit = await startUnit(shop, { 'Item.ts': item, 'Item.gs.xml': mapping(content) });
+      const [gigaSpace, Item] = [unit.getBean('gigaSpace'), unit.getBean('item').constructor];
+      await gigaSpace.write(Object.assign(new Item(), { id: 7, code: 'a', serial: 'secret' }));
+      const { id, serial } = await gigaSpace.read(new Item());
+      expect([id, serial]).to.eql([7, undefined]);
+    });
+
     it('is found beside a class that units share', async () => {
       const root = writeUnit(undefined, {
         'common/index.ts': "export * from './model/Item.js';",

@@ -13,6 +13,7 @@ import {
   SpaceRouting,
   SpaceVersion,
 } from '../../space/entries/types/decorators.js';
+import { SpaceExclude, SpaceProperty } from '../../space/entries/types/property-rules.js';
 import type { FifoSupport } from '../../space/entries/types/type-options.js';
 import type { ParserContext } from '../parser-context.js';
 
@@ -24,6 +25,8 @@ export interface Mapping {
   routing?: string;
   version?: string;
   grouping?: { name: string; path?: string };
+  readonly excluded: string[];
+  readonly nullValues: { name: string; nullValue: string }[];
   readonly indexes: { paths: string[]; unique?: boolean }[];
 }
 
@@ -41,17 +44,18 @@ const ATTRIBUTES: Readonly<Record<string, Readonly<Record<string, RegExp>>>> = {
     'include-properties': /^implicit$/i,
     'inherit-indexes': /^true$/i,
   },
-  property: { name: ANY, index: INDEX_TYPE, reference: ANY, 'class-ref': ANY },
+  property: { name: ANY, index: INDEX_TYPE, 'null-value': ANY, reference: ANY, 'class-ref': ANY },
   index: { path: ANY, type: INDEX_TYPE, unique: FLAG },
   'fifo-grouping-index': { path: ANY },
   'compound-index': { paths: ANY, type: INDEX_TYPE, unique: FLAG },
   id: { name: ANY, 'auto-generate': FLAG },
+  exclude: { name: ANY },
   routing: { name: ANY },
   version: { name: ANY },
   'fifo-grouping-property': { name: ANY, path: ANY },
 };
 const CHILDREN: Readonly<Record<string, readonly string[]>> = {
-  class: ['property', 'compound-index', 'id', 'routing', 'version', 'fifo-grouping-property'],
+  class: ['property', 'compound-index', 'exclude', 'id', 'routing', 'version', 'fifo-grouping-property'],
   property: ['index', 'fifo-grouping-index'],
 };
 const WITHOUT_EFFECT = new Set(['replicate', 'storage-type', 'blobstore-enabled', 'document-support']);
@@ -71,16 +75,19 @@ export function readMapping(element: XmlElement, type: Class, context: ParserCon
 
   const support = wordOf(element, 'fifo-support')?.replace('default', '') as FifoSupport | '' | undefined;
   const fifo = support || (flagOf(element, 'fifo') ? 'all' : undefined);
-  const mapping: Mapping = { persist: flagOf(element, 'persist'), fifo, indexes: [] };
+  const mapping: Mapping = { persist: flagOf(element, 'persist'), fifo, excluded: [], nullValues: [], indexes: [] };
   const addIndex = (index: XmlElement, paths: string[]) =>
     wordOf(index, 'type') === 'none' || mapping.indexes.push({ paths, unique: flagOf(index, 'unique') });
   for (const child of element.children) {
     const name = textOf(child, 'name') ?? '';
     if (child.name === 'id') mapping.id = { name, autoGenerate: flagOf(child, 'auto-generate') };
+    else if (child.name === 'exclude') mapping.excluded.push(name);
     else if (child.name === 'routing' || child.name === 'version') mapping[child.name] = name;
     else if (child.name === 'fifo-grouping-property') mapping.grouping = { name, path: textOf(child, 'path') };
     else if (child.name === 'compound-index') addIndex(child, textOf(child, 'paths')!.split(/\s*,\s*/));
     else if ((wordOf(child, 'index') ?? 'none') !== 'none') addIndex(child, [name]);
+    const nullValue = attributeValue(child, 'null-value');
+    if (nullValue !== undefined) mapping.nullValues.push({ name, nullValue });
     for (const index of child.children) {
       const path = textOf(index, 'path') ?? '';
       addIndex(index, [name + (/^(\[|$)/.test(path) ? path : `.${path}`)]);
@@ -127,7 +134,8 @@ function checkProperty(element: XmlElement, type: Class, { diagnostics }: Parser
   diagnostics.error(element.location, `${type.name} has no property "${name}"`, didYouMean(name, propertyNames(type)));
 }
 
-export function decorate(type: Class, { persist, fifo, id, routing, version, grouping, indexes }: Mapping): void {
+export function decorate(type: Class, mapping: Mapping): void {
+  const { persist, fifo, id, routing, version, grouping, indexes } = mapping;
   const prototype = type.prototype as object;
   // A subclass with a mapping of its own inherits the indexes on members, and not those on the class.
   const isOnMember = ({ paths }: Mapping['indexes'][number]) => paths.length === 1 && /^[\w$]+$/.test(paths[0]!);
@@ -135,6 +143,8 @@ export function decorate(type: Class, { persist, fifo, id, routing, version, gro
   for (const [member, same] of groupBy(indexes.filter(isOnMember), ({ paths }) => paths[0]!)) {
     SpaceIndex({ unique: same.some(({ unique }) => unique) })(prototype, member);
   }
+  for (const name of mapping.excluded) SpaceExclude(prototype, name);
+  for (const { name, nullValue } of mapping.nullValues) SpaceProperty({ nullValue })(prototype, name);
   if (id) SpaceId({ autoGenerate: id.autoGenerate })(prototype, id.name);
   if (routing) SpaceRouting(prototype, routing);
   if (version) SpaceVersion(prototype, version);
