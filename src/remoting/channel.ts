@@ -1,14 +1,11 @@
 import { getOrAdd } from '../common/collections.js';
 import { EmbeddedSpace } from '../space/api/embedded-space.js';
 import type { Space } from '../space/api/space.js';
-import { draftOf } from '../space/entries/entry-forms.js';
-import { SpaceDocument } from '../space/entries/space-document.js';
 import type { SpaceType } from '../space/entries/types/space-type.js';
 import type { SpaceTypeOptions } from '../space/entries/types/type-options.js';
 import { SpaceFullError } from '../space/errors.js';
 import type { Draft, SpaceStore } from '../space/stores/store.js';
 import { transact, type Transaction } from '../space/transactions/transaction.js';
-import type { Answer, Request } from './protocol.js';
 
 const companions = new WeakMap<SpaceStore, EmbeddedSpace>();
 
@@ -38,14 +35,9 @@ interface Batch {
 export class BatchWriter {
   readonly #byLease = new Map<number, Batch>();
 
-  constructor(
-    private readonly store: SpaceStore,
-    private readonly type: SpaceType,
-  ) {}
+  constructor(private readonly store: SpaceStore) {}
 
-  /** Copies the entry at once. */
-  async write(entry: Request | Answer, lease: number): Promise<void> {
-    const draft = draftOf(new SpaceDocument(this.type.name, { ...entry }), this.type);
+  async write(draft: Draft, lease: number): Promise<void> {
     const { drafts, outcomes } = getOrAdd(this.#byLease, lease, () => this.#begin(lease));
     const place = drafts.push(draft) - 1;
     let outcome = (await outcomes)[place];

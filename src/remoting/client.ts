@@ -14,7 +14,7 @@ import {
   SpaceRemotingInvocation,
   SpaceRemotingResult,
 } from './invocation.js';
-import { type Call, EVENT_REQUEST, EXECUTOR_REQUEST, labelOf, type Outcome } from './protocol.js';
+import { type Call, EVENT_REQUEST, EXECUTOR_REQUEST, labelOf, type Outcome, simpleName } from './protocol.js';
 import { markedPartition, partitionFor } from './routing.js';
 import { reviveThrown } from './thrown.js';
 
@@ -64,7 +64,7 @@ export class RemotingClient {
     const { serviceInterface: service, timeout, broadcast, remoteResultReducer } = settings;
     checkBroadcast(broadcast, remoteResultReducer !== undefined);
     this.type = typeof service === 'function' ? service : undefined;
-    this.lookupName = typeof service === 'string' ? service : (this.type?.name ?? '');
+    this.lookupName = typeof service === 'string' ? simpleName(service) : (this.type?.name ?? '');
     if (this.lookupName === '') throw new OptionError('serviceInterface', 'must be a class, or the name of one');
     this.#terms = { requestType: kind === 'executor' ? EXECUTOR_REQUEST : EVENT_REQUEST, timeout };
   }

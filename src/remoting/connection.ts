@@ -3,33 +3,40 @@ import { getOrAdd } from '../common/collections.js';
 import { messageOf } from '../common/errors.js';
 import { Signal } from '../common/signal.js';
 import { startTimer } from '../common/timer.js';
+import { SQLQuery } from '../query/sql-query.js';
 import type { Space } from '../space/api/space.js';
 import { bind } from '../space/api/template.js';
 import { entryOf } from '../space/entries/entry-forms.js';
 import type { SpaceDocument } from '../space/entries/space-document.js';
+import type { SpaceType } from '../space/entries/types/space-type.js';
 import type { SpaceTypeOptions } from '../space/entries/types/type-options.js';
 import { GridUnavailableError, InvalidEntryError } from '../space/errors.js';
 import { partitionsOf, type Selection, type SpaceStore } from '../space/stores/store.js';
-import { SQLQuery } from '../query/sql-query.js';
 import { BatchWriter, declared } from './channel.js';
+import { answersTopic, CALLS_TOPIC, draftFor, fromMessage, messengerOf, toMessage } from './direct.js';
 import { RemoteAccessError, RemoteTimeoutError } from './errors.js';
-import { ANSWER, type Answer, type Call, EVENT_REQUEST, labelOf, type Outcome } from './protocol.js';
+import { ANSWER, type Answer, type Call, EVENT_REQUEST, labelOf, type Outcome, type Request } from './protocol.js';
 
-/** A wake-up can be missed over a broken connection, and none comes from a space that has stopped. */
+/** In milliseconds. A wake-up can be missed over a broken connection, and none comes from a space that has stopped. */
 const RECHECK = 500;
+const FOLLOW_UP_AFTER = 500;
+/** With more calls waiting, a batch of entries costs less than a message each. */
+const MOST_DIRECT = 16;
 const TAKE_ALL = { transaction: undefined, timeout: 0, access: 'take', max: Infinity } as const;
-
-interface Pending {
-  readonly call: Call;
-  readonly terms: Terms;
-  resolve(outcome: Outcome): void;
-  reject(error: unknown): void;
-}
 
 export interface Terms {
   readonly requestType: SpaceTypeOptions;
   /** In milliseconds. */
   readonly timeout: number;
+}
+
+interface Pending {
+  readonly request: Request;
+  readonly terms: Terms;
+  /** When it was sent as a message, while no entry stands for it. */
+  sentAt?: number | undefined;
+  resolve(outcome: Outcome): void;
+  reject(error: Error): void;
 }
 
 const connections = new WeakMap<Space, readonly Connection[]>();
@@ -45,7 +52,8 @@ export function connectionsTo(space: Space): readonly Connection[] {
 export class Connection {
   readonly #caller = randomUUID();
   readonly #pending = new Map<string, Pending>();
-  readonly #writers = new Map<SpaceTypeOptions, BatchWriter>();
+  readonly #writer: BatchWriter;
+  readonly #answerType: SpaceType;
   readonly #answers: Selection;
   /** Set while answers are being collected. */
   #signal: Signal | undefined;
@@ -56,17 +64,14 @@ export class Connection {
     private readonly store: SpaceStore,
     private readonly partition: number,
   ) {
-    declared(space, ANSWER);
+    this.#writer = new BatchWriter(store);
+    this.#answerType = declared(space, ANSWER);
     this.#answers = bind(new SQLQuery(ANSWER.typeName, 'caller = ?', this.#caller), space.types);
     store.expect(this.#answers);
   }
 
-  /** The request's lease is the time that is left, so the space drops it once nobody waits for it. */
   send(call: Call, terms: Terms, timeLeft = terms.timeout): Promise<Outcome> {
-    const { space, store, partition } = this;
     const id = `${this.#caller}:${++this.#sent}`;
-    const { requestType } = terms;
-    const writer = getOrAdd(this.#writers, requestType, () => new BatchWriter(store, declared(space, requestType)));
     return new Promise((resolve, reject) => {
       const stopTimer = startTimer(timeLeft, () => pending.reject(this.#timeoutError(call, terms)));
       const end = (): void => {
@@ -74,21 +79,22 @@ export class Connection {
         this.#pending.delete(id);
       };
       const pending: Pending = {
-        call,
+        request: { ...call, id, partition: this.partition, caller: this.#caller },
         terms,
-        resolve: (outcome) => (end(), resolve(outcome)),
+        resolve: (outcome) => {
+          end();
+          resolve(outcome);
+        },
         reject: (error) => {
           end();
           // The collector's timer must not keep the process alive.
           if (this.#pending.size === 0) this.#signal?.notify();
-          reject(error as Error);
+          reject(error);
         },
       };
       this.#pending.set(id, pending);
       if (!this.#signal) void this.#collect();
-      writer
-        .write({ ...call, id, partition, caller: this.#caller }, timeLeft)
-        .catch((error: unknown) => pending.reject(explained(error, call)));
+      void this.#dispatch(pending, pending.request, timeLeft);
     });
   }
 
@@ -97,6 +103,36 @@ export class Connection {
     for (const pending of this.#pending.values()) if (pending.terms === terms) pending.reject(error);
   }
 
+  /** An entry's lease is the time that is left, so the space drops it once nobody waits for it. */
+  async #dispatch(pending: Pending, request: Request, timeLeft: number): Promise<void> {
+    try {
+      const draft = draftFor(request, declared(this.space, pending.terms.requestType));
+      const messenger = request.isFollowUp ? undefined : this.#messengerFor(pending.terms);
+      const message = messenger && toMessage(draft);
+      if (message) {
+        pending.sentAt = performance.now();
+        const wasHeard = await messenger.send(CALLS_TOPIC, message);
+        // Once it has been followed up, or has timed out, it must not run after all.
+        if (wasHeard !== false || pending.sentAt === undefined || !this.#pending.has(request.id)) return;
+        pending.sentAt = undefined;
+      }
+      await this.#writer.write(draft, timeLeft);
+    } catch (error) {
+      pending.reject(explained(error, request));
+    }
+  }
+
+  #messengerFor({ requestType }: Terms) {
+    const messenger = messengerOf(this.store);
+    if (requestType === EVENT_REQUEST || this.#pending.size > MOST_DIRECT) return undefined;
+    return messenger?.listen(answersTopic(this.#caller), this.#hear) ? messenger : undefined;
+  }
+
+  readonly #hear = (message: string): void => {
+    const answer = fromMessage<Answer>(message, this.#answerType);
+    if (answer) this.#pending.get(answer.id)?.resolve(answer);
+  };
+
   async #collect(): Promise<void> {
     const signal = (this.#signal = new Signal());
     let unwatch: (() => void) | undefined;
@@ -104,13 +140,25 @@ export class Connection {
       unwatch = this.store.watch(this.#answers, () => signal.notify());
       while (this.#pending.size > 0) {
         await signal.wait(RECHECK);
+        this.#followUp();
         if (this.#pending.size > 0) await this.#takeAnswers();
       }
     } catch (error) {
-      for (const pending of this.#pending.values()) pending.reject(explained(error, pending.call));
+      for (const pending of this.#pending.values()) pending.reject(explained(error, pending.request));
     } finally {
       unwatch?.();
       this.#signal = undefined;
+    }
+  }
+
+  #followUp(): void {
+    const due = performance.now() - FOLLOW_UP_AFTER;
+    for (const pending of this.#pending.values()) {
+      const { request, sentAt = Infinity } = pending;
+      if (sentAt > due) continue;
+      pending.sentAt = undefined;
+      const timeLeft = Math.max(1, request.deadline - Date.now());
+      void this.#dispatch(pending, { ...request, args: [], isFollowUp: true }, timeLeft);
     }
   }
 

@@ -16,7 +16,7 @@ export interface EventDrivenProxyOptions {
   /** The id of the GigaSpace bean. It may be left out when the unit has only one. */
   readonly gigaSpace?: string;
   /** The service's class, or the name of its interface. By default, the member's declared type. */
-  readonly serviceInterface?: Class | string;
+  readonly interface?: Class | string;
   /** How many milliseconds a call waits for its answer. */
   readonly timeout?: number;
   /** A routing handler, or the id of its bean. */

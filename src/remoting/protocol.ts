@@ -33,7 +33,10 @@ export interface Call {
   readonly isRouted: boolean;
 }
 
-export interface Request extends Envelope, Call {}
+export interface Request extends Envelope, Call {
+  /** It only asks after a request that was sent as a message: see direct.ts. */
+  readonly isFollowUp?: true;
+}
 
 export interface Outcome {
   readonly value?: unknown;
@@ -46,4 +49,9 @@ export interface Answer extends Envelope, Outcome {}
 
 export function labelOf({ lookupName, methodName }: Pick<Call, 'lookupName' | 'methodName'>): string {
   return `${lookupName}.${methodName}()`;
+}
+
+/** The name by which a service is looked up, in which a Java package or a path does not count. */
+export function simpleName(name: string): string {
+  return name.split(/[.$#]/).at(-1)!;
 }

@@ -17,6 +17,7 @@ const BENCHMARKS = [
   'initial-load',
   'rollover',
   'tasks',
+  'remoting',
   'grid-writes',
   'grid-growth',
   'feed',

@@ -1,3 +1,4 @@
+import { GigaSpace, SpaceProxy } from 'spaceunit';
 import { CORE, SCAN } from '../namespaces/support.ts';
 import { startUnit } from '../support/unit.ts';
 
@@ -49,4 +50,11 @@ export function startDesk(options = {}, attributes = '') {
   );
   const all = '<os-core:giga-space id="all" space="space" clustered="true"/>';
   return startUnit(`${EXPORTER}${all}${container()}${proxies.join('')}`, source(DESK), options);
+}
+
+/** A GigaSpace of a caller outside the unit. */
+export async function connect(name, grid) {
+  const space = new SpaceProxy({ name, grid });
+  await space.open();
+  return new GigaSpace({ space });
 }

@@ -1,6 +1,11 @@
 import { inspect } from 'node:util';
 import { expect } from 'chai';
-import { EventDrivenRemotingProxyConfigurer, ExecutorRemotingProxyConfigurer, RemoteLookupError, SpaceDocument } from 'spaceunit';
+import {
+  EventDrivenRemotingProxyConfigurer,
+  ExecutorRemotingProxyConfigurer,
+  RemoteLookupError,
+  SpaceDocument,
+} from 'spaceunit';
 import { CORE } from '../namespaces/support.ts';
 import { problemsOf, startUnit, stopUnits } from '../support/unit.ts';
 import { ANNOTATIONS, container, DESK, EXPORTER, failureOf, gate, source, startDesk, until } from './support.ts';
@@ -41,7 +46,8 @@ describe('remoting in a unit', () => {
     const proxy = new EventDrivenRemotingProxyConfigurer(gigaSpace, 'Vault').proxy();
     expect([await proxy.open(), await proxy.inherited()]).to.eql([2, 1]);
     const kept = 'guarded field accessor make #own hidden setLimit begin end prepare release lead useSpace';
-    for (const name of kept.split(' ')) expect(await failureOf(proxy[name]()), name).to.be.instanceOf(RemoteLookupError);
+    for (const name of kept.split(' '))
+      expect(await failureOf(proxy[name]()), name).to.be.instanceOf(RemoteLookupError);
 
     // A proxy sends none of these, so their requests are written by hand.
     for (const methodName of ['constructor', '__proto__', 'toString', 'valueOf', '_internal', 'afterPropertiesSet']) {
@@ -73,12 +79,16 @@ describe('remoting in a unit', () => {
         @ExecutorProxy byClass!: Counter;
         @ExecutorProxy() wrapped!: Remote<Counting>;
         @ExecutorProxy(Counter) stated;
+        @ExecutorProxy({ interface: 'com.acme.Counting' }) named!: Remote<Greeting>;
         @EventDrivenProxy({ gigaSpace: 'gigaSpace', timeout: 5000 }) byInterface!: Remote<Greeting>;
         @ExecutorProxy setGreeting(greeting: Greeting) { this.bySetter = greeting; }
         @PostPrimary async start() { this.first = await this.byClass.next(); }
       }`;
-    const client = (await startUnit(`${EXPORTER}<os-core:annotation-support/>${container()}`, source(code))).getBean('client');
+    const client = (await startUnit(`${EXPORTER}<os-core:annotation-support/>${container()}`, source(code))).getBean(
+      'client',
+    );
     expect([client.first, await client.wrapped.next(), await client.stated.next()]).to.eql([1, 2, 3]);
+    expect(await client.named.next()).to.equal(4);
     expect([await client.byInterface.greet('A'), await client.bySetter.greet('B')]).to.eql(['Hello, A', 'Hello, B']);
   });
 
@@ -194,7 +204,11 @@ describe('remoting in a unit', () => {
     [ANNOTATIONS, 'Desk uses @RemotingService, but the unit has no exporter'],
     [EXPORTER.replace('<os-remoting:annotation-support/>', ''), 'Add <os-remoting:annotation-support/>'],
     [EXPORTER, 'cannot tell which service it is for', '@ExecutorProxy desk;'],
-    [EXPORTER, 'remoteInvocationAspect is not supported', '@ExecutorProxy({ remoteInvocationAspectType: Order }) d: Desk;'],
+    [
+      EXPORTER,
+      'remoteInvocationAspect is not supported',
+      '@ExecutorProxy({ remoteInvocationAspectType: Order }) d: Desk;',
+    ],
     [EXPORTER, 'needs broadcast to be true', '@ExecutorProxy({ remoteResultReducer: { reduce() {} } }) d: Desk;'],
     [EXPORTER, 'has no property "broadcast"', '@EventDrivenProxy({ broadcast: true }) d: Desk;'],
   ];

@@ -36,8 +36,9 @@ export async function applyRemotingDecorators(bean: BeanDefinition, type: Class,
       if (isStated(bean, member)) continue;
       const subject = `@${decorator} on ${type.name}.${String(member)}`;
       const options = new BuiltInOptions(builtIn, subject, bean.location, context);
-      const { serviceInterface, ...others } = typeof stated === 'function' ? { serviceInterface: stated } : stated;
-      const contract = serviceInterface ?? (await declaredContract(bean, type, member, context));
+      const given: ExecutorProxyOptions = typeof stated === 'function' ? { interface: stated } : stated;
+      const { interface: named, ...others } = given;
+      const contract = named ?? (await declaredContract(bean, type, member, context));
       if (contract === undefined) {
         const suggestion = `Declare it as Remote<TheService>, or write @${decorator}(TheService).`;
         context.diagnostics.error(bean.location, `${subject} cannot tell which service it is for`, suggestion);
@@ -52,7 +53,7 @@ export async function applyRemotingDecorators(bean: BeanDefinition, type: Class,
 }
 
 /** Java's `remoteResultReducerType` names a class to make, where `remoteResultReducer` names a bean. */
-function setOptions(options: BuiltInOptions, stated: Omit<ExecutorProxyOptions, 'serviceInterface'>): void {
+function setOptions(options: BuiltInOptions, stated: ExecutorProxyOptions): void {
   for (const [name, value] of Object.entries(stated) as [string, unknown][]) {
     const option = name.replace(/Type$/, '');
     if (option === name || typeof value !== 'function' || !(option in options.builtIn.options)) {

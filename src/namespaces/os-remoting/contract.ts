@@ -7,7 +7,7 @@ import { isClass } from '../../kernel/classes/class-finder.js';
 import type { DeclaredType } from '../../kernel/classes/declared-type.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { modulesUnder } from '../../kernel/classes/unit-modules.js';
-import { simpleName } from '../../remoting/exporter.js';
+import { simpleName } from '../../remoting/protocol.js';
 import { classNamed, nameOfClass } from '../../space/entries/graph/classes.js';
 import type { ParserContext } from '../parser-context.js';
 

@@ -1,4 +1,5 @@
 import { type Class, lineage, type MemberMarks } from '../../common/decorators.js';
+import { receiveHandlerMembers } from '../../events/containers/decorators.js';
 import { exceptionHandlers } from '../../events/containers/exception-handler.js';
 import { eventMethods } from '../../events/containers/listener.js';
 import { dynamicTemplates, staticTemplates } from '../../events/containers/templates.js';
@@ -7,13 +8,14 @@ import type { BeanDefinition } from '../../kernel/definition.js';
 import { loadQueries } from '../../persistency/load/load-query.js';
 import { eventDrivenProxies, executorProxies } from '../../remoting/decorators.js';
 import { isReserved, type Service } from '../../remoting/services.js';
-import { autowired, postConstructs, preDestroys, values } from '../context/decorators.js';
+import { autowired, postConstructs, preDestroys, resources, values } from '../context/decorators.js';
 import { clusterInfoMembers, gigaSpaceMembers, postBackups, postPrimaries } from '../os-core/decorators.js';
 import { scheduledMethods } from '../scheduling/decorators.js';
 
 /** The decorators of methods that the unit calls. */
 const CALLBACKS: readonly Pick<MemberMarks<unknown>, 'of'>[] = [
   autowired,
+  resources,
   values,
   postConstructs,
   preDestroys,
@@ -27,6 +29,7 @@ const CALLBACKS: readonly Pick<MemberMarks<unknown>, 'of'>[] = [
   staticTemplates,
   dynamicTemplates,
   exceptionHandlers,
+  receiveHandlerMembers,
   executorProxies,
   eventDrivenProxies,
 ];

@@ -13,7 +13,7 @@ import { spacesByName } from '../os-core/space-proxy.js';
 import type { ParserContext } from '../parser-context.js';
 import { learnValueClasses } from './contract.js';
 import { serviceOf } from './exported.js';
-import { ALWAYS_FIFO, NO_ASPECTS } from './proxies.js';
+import { ALWAYS_FIFO, definitionOf, NO_ASPECTS } from './proxies.js';
 
 export const serviceExporter = builtIn({
   classNames: ['org.openspaces.remoting.SpaceRemotingServiceExporter'],
@@ -79,10 +79,6 @@ export async function addService(
 export function linkTo(bean: BeanDefinition, { registry }: ParserContext): Value {
   const [name = ''] = bean.names;
   return registry.find(name) === bean ? reference(name, bean.location) : inner(bean);
-}
-
-function definitionOf(options: BuiltInOptions): BeanDefinition | undefined {
-  return [...options.context.registry.withInnerBeans()].find((definition) => optionsOf(definition) === options);
 }
 
 async function exportListed(options: BuiltInOptions): Promise<void> {

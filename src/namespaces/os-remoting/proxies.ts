@@ -1,5 +1,6 @@
 import type { Class } from '../../common/decorators.js';
 import { OptionError } from '../../common/options.js';
+import type { BeanDefinition } from '../../kernel/definition.js';
 import { constant } from '../../kernel/values.js';
 import {
   checkBroadcast,
@@ -69,6 +70,10 @@ export function setContract(options: BuiltInOptions, found: Class | string): voi
   options.set('contract', constant({ found } satisfies Contract, options.location));
 }
 
+export function definitionOf(options: BuiltInOptions): BeanDefinition | undefined {
+  return [...options.context.registry.withInnerBeans()].find((definition) => optionsOf(definition) === options);
+}
+
 function checkProxy(options: BuiltInOptions): void {
   const { context, location } = options;
   checkBroadcast(options.known('broadcast') === true, options.given('remoteResultReducer') !== undefined);
@@ -83,7 +88,7 @@ function checkProxy(options: BuiltInOptions): void {
   });
   // Late enough that the decorators of the service's class do not act on the proxy, and in time for injection by type.
   context.beforeLinking(() => {
-    const proxy = [...context.registry.withInnerBeans()].find((definition) => optionsOf(definition) === options);
+    const proxy = definitionOf(options);
     const { found } = contract;
     if (proxy) proxy.type = typeof found === 'string' ? { [found]: class {} }[found] : found;
   });

@@ -7,6 +7,7 @@ import type { ChangeSet } from '../api/change-set.js';
 import type { DepartureLog } from './departures.js';
 import type { PartitionForwarding } from './forwarding.js';
 import type { ChangeSender } from './valkey/change-sender.js';
+import type { Messenger } from './valkey/messenger.js';
 import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
 import type { Survey } from './survey.js';
@@ -281,6 +282,7 @@ export interface GridStore extends EntryStore, IndexStore, EventStore, AccountSt
 export interface GridPartition extends GridStore, TransactionParticipant {
   readonly forwarding: PartitionForwarding;
   readonly changeSender: ChangeSender;
+  readonly messenger: Messenger;
   readonly departures: DepartureLog;
 }
 

@@ -34,6 +34,7 @@ import { partitionPrefix } from './keys.js';
 import { readLedger } from './ledger.js';
 import { LockWaits } from './lock-waits.js';
 import { writeMarks } from './marks.js';
+import { Messenger } from './messenger.js';
 import { wakeWaiters } from './offers.js';
 import { parkedIn, unpark } from './parkings.js';
 import { Partition } from './partition.js';
@@ -56,6 +57,7 @@ export class ValkeyStore implements PartitionStore {
   readonly waits: LockWaits;
   readonly forwarding: Forwarder;
   readonly changeSender: ChangeSender;
+  readonly messenger: Messenger;
   readonly departures: DepartureLog;
 
   readonly #pauses = new GridPauses();
@@ -88,6 +90,7 @@ export class ValkeyStore implements PartitionStore {
     this.forwarding = new Forwarder(grid, number, this, this.#partition, this.#catalog);
     this.changeSender = new ChangeSender(grid, this, this.#partition);
     this.departures = new GridDepartures(this.#partition, this.#catalog);
+    this.messenger = new Messenger(servers, prefix);
     const writer = new Writer(name, this.#partition, this.#catalog, wakeups, this.#pauses, this.waits);
     const reviser = new Reviser(writer, this.#finder, wakeups, this.waits, this);
     this.#writer = new RoutedWriter(grid, number, this.#partition, writer, reviser, this.forwarding);
@@ -303,6 +306,7 @@ export class ValkeyStore implements PartitionStore {
 
   disconnect(reason: Error): void {
     this.#subscription.close();
+    this.messenger.close();
     this.#heartbeat.close(reason);
     this.#partition.link.close(reason);
   }

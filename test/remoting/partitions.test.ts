@@ -1,23 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'chai';
-import {
-  EventDrivenRemotingProxyConfigurer,
-  ExecutorRemotingProxyConfigurer,
-  GigaSpace,
-  RemoteAccessError,
-  SpaceDocument,
-  SpaceProxy,
-} from 'spaceunit';
+import { EventDrivenRemotingProxyConfigurer, ExecutorRemotingProxyConfigurer, SpaceDocument } from 'spaceunit';
 import { serverOrSkip, sharedValkey } from '../support/servers/index.ts';
-import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
 import { stopUnits } from '../support/unit.ts';
-import { failureOf, gate, startDesk, until } from './support.ts';
-
-async function connect(name, grid) {
-  const space = new SpaceProxy({ name, grid });
-  await space.open();
-  return new GigaSpace({ space });
-}
+import { connect, failureOf, startDesk } from './support.ts';
 
 describe('remote calls to three partitions', () => {
   let unit, gigaSpace, desks;
@@ -44,8 +30,12 @@ describe('remote calls to three partitions', () => {
           const calls = [proxy.byId('', id), proxy.byOrder(new Order(id)), proxy.byProperty(document)];
           expect(await Promise.all(calls)).to.eql(Array(3).fill((id % 3) + 1));
         }
-        expect((await failureOf(proxy.byId('', {}))).message).to.match(/routing value of Desk.byId\(\) must be a plain/);
-        expect(await proxy.copy(new Order(1))).to.eql(new Order(2)).and.be.instanceOf(Order);
+        expect((await failureOf(proxy.byId('', {}))).message).to.match(
+          /routing value of Desk.byId\(\) must be a plain/,
+        );
+        expect(await proxy.copy(new Order(1)))
+          .to.eql(new Order(2))
+          .and.be.instanceOf(Order);
       }
     });
   }
@@ -71,45 +61,10 @@ describe('remote calls to three partitions', () => {
     expect((await failureOf(executor().broadcast().proxy().run())).message).to.equal('closed');
     const reduce = (results, call) =>
       results.map((one) => `${call.getMethodName()} ${one.getInstanceId()} ${one.getException() ?? one.getResult()}`);
-    expect(await executor().broadcast({ reduce }).proxy().run()).to.eql(['run 1 10', 'run 2 Error: closed', 'run 3 10']);
-  });
-});
-
-describe('a remote call at a fail-over', () => {
-  let link, gigaSpace;
-  afterEach(async () => {
-    await gigaSpace?.space.destroy();
-    await stopUnits();
-    await link?.stop();
-  });
-
-  it('fails clearly through an executor proxy, runs again through an event-driven one, and later calls go on', async function () {
-    const [server, space] = [await serverOrSkip(this, sharedValkey), randomUUID()];
-    link = await startTcpProxy(server);
-    const start = (url) => startDesk({ grid: `${url}?primary-lease=1500`, properties: { space } });
-    const primary = await start(link.url);
-    const backup = await start(server.url);
-    gigaSpace = await connect(space, server.url);
-    const [executor, eventDriven] = [ExecutorRemotingProxyConfigurer, EventDrivenRemotingProxyConfigurer].map(
-      (Configurer) => new Configurer(gigaSpace, 'Desk').proxy(),
-    );
-    const [first, second, held] = [primary.getBean('desk'), backup.getBean('desk'), gate()];
-    first.work = () => held.opened;
-    second.work = (what) => `${what} by the backup`;
-
-    const [interrupted, repeated] = [failureOf(executor.run('executed')), eventDriven.run('repeated')];
-    await until(() => first.runs === 2);
-    link.cut();
-    const waiting = executor.run('waited for');
-
-    expect(await interrupted).to.be.instanceOf(RemoteAccessError);
-    expect((await interrupted).message).to.match(/interrupted by a fail-over .* was not run again/);
-    expect([await repeated, await waiting]).to.eql(['repeated by the backup', 'waited for by the backup']);
-
-    link.mend();
-    held.open('by the deposed primary');
-    await until(() => primary.getBean('space').mode === 'backup');
-    expect(await executor.run('later')).to.equal('later by the backup');
-    expect([first.runs, second.runs]).to.eql([2, 3]);
+    expect(await executor().broadcast({ reduce }).proxy().run()).to.eql([
+      'run 1 10',
+      'run 2 Error: closed',
+      'run 3 10',
+    ]);
   });
 });
