@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import {
   ArchivePollingContainer,
   DynamicEventTemplate,
+  EntryRejectedError,
   MultiTakeReceiveOperationHandler,
   NotifyContainer,
   PollingContainer,
@@ -163,6 +164,24 @@ describeEachEngine('code that is ported from GigaSpaces', (open) => {
     expect((await rig.gigaSpace.readMultiple('Result')).map(idOf)).to.eql([2]);
     expect(container.stats().lastError.message).to.include('setRollbackOnly');
   });
+
+  for (const transactional of [true, false]) {
+    it(`has an event parked whose listener fails in a joined transaction, with transactional ${transactional}`, async () => {
+      await rig.write(range(3), () => ({ done: false }));
+      const container = await rig.start(PollingContainer, {
+        transactional,
+        template: new SQLQuery('Job', 'done = false'),
+        listener: (event, gigaSpace) =>
+          rig.transactionManager.execute(async () => {
+            await gigaSpace.write(event.setProperty('done', true));
+            if (idOf(event) === 0) throw new EntryRejectedError('bad data');
+          }),
+      });
+      await container.idle();
+      expect((await container.parked()).map(({ id, error }) => [id, error.message])).to.eql([[0, 'bad data']]);
+      expect(container.stats().processed).to.equal(2);
+    });
+  }
 
   it('has execute() roll back without an error after setRollbackOnly(), unless joined work called it', async () => {
     const { transactionManager: manager } = rig;

@@ -108,6 +108,7 @@ describe('Forwarding', () => {
         <bean id="relay" class="./relay.js#Relay" p:cluster-ref="cluster"/>
         <os-events:polling-container id="poller" giga-space="gigaSpace">
           <os-core:sql-query class-name="Job" where=""/>
+          <os-events:tx-support tx-manager="transactionManager"/>
           <os-events:listener ref="relay"/>
         </os-events:polling-container>`,
         { 'package.json': '{"type":"module"}', 'relay.js': LISTENER },

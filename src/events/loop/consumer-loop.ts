@@ -207,6 +207,8 @@ export class ConsumerLoop {
       // Any other transaction that ends early was ended by the space, which is no fault of an entry.
       const hangs = error instanceof TransactionTimeoutError && this.#settings.parks;
       if (transaction.conflicted || this.#phase === 'stopped') await dispatcher.giveBack(batch, error);
+      else if (transaction.joinedFailure && this.#settings.parks)
+        await dispatcher.fail(batch, startedAt, transaction.joinedFailure.error);
       else if (transaction.wasMisused && this.#settings.parks)
         await dispatcher.fail(batch, startedAt, error, 'unknown');
       else await dispatcher.fail(batch, startedAt, error, hangs ? 'timeout' : 'outage');

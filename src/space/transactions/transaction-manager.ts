@@ -59,7 +59,7 @@ export class TransactionManager {
         return result;
       } catch (error) {
         // Also one that was joined, or a caller that catches the error would commit half of this work.
-        await transaction.rollback(error);
+        await (joins ? transaction.fail(error) : transaction.rollback(error));
         if (joins || !transaction.conflicted || first.timeLeft <= 0) throw error;
       }
       transaction = this.begin({ timeout });

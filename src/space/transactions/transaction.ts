@@ -62,6 +62,9 @@ export class Transaction {
   /** @internal Whether it was rolled back for what its work asked of it, which a repeat would ask again. */
   wasMisused = false;
 
+  /** @internal What work that had joined it threw, if that is why it was rolled back. */
+  joinedFailure: { readonly error: unknown } | undefined;
+
   /** @internal Sends the writes that were put off. Each later call on a grid waits for it. */
   beforeCall: (() => Promise<void> | undefined) | undefined;
 
@@ -161,7 +164,7 @@ export class Transaction {
     this.#end();
     const released = [...this.#stores.keys()].map((store) => store.rollback(this));
     this.#controller?.abort(this.#failure);
-    await Promise.all([...released, this.#companion?.rollback(this.#failure)]);
+    await Promise.all([...released, this.#companion?.fail(reason)]);
   }
 
   /** @internal */
@@ -184,6 +187,12 @@ export class Transaction {
       await this.rollback(error);
       throw error;
     }
+  }
+
+  /** @internal Rolls back over an error of work that has joined it. */
+  fail(error: unknown): Promise<void> {
+    if (this.active) this.joinedFailure = { error };
+    return this.rollback(error);
   }
 
   /** @internal Rolls back, or stops a commit that is between two spaces. */
