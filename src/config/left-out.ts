@@ -16,7 +16,6 @@ export const NO_FILTERS =
   'There are no space filters. Check an entry before it is written, or watch changes with <os-events:notify-container>.';
 export const NO_EVICTION =
   'Every entry of a space stays in memory. Set a capacity, and move old entries out with <os-archive:archive-container> or <os-archive:date-rollover>.';
-const NO_SECURITY = "A space has no users of its own. On a grid, put Valkey's login in the grid's URL.";
 
 /** The first that fits counts, so the narrow ones come first. */
 const LEFT_OUT: readonly LeftOut[] = [
@@ -101,7 +100,7 @@ const LEFT_OUT: readonly LeftOut[] = [
     classes: ['org.springframework.jmx'],
   },
   {
-    instead: NO_SECURITY,
+    instead: "A space has no users of its own. On a grid, put Valkey's login in the grid's URL.",
     elements: /^security$/,
     namespaces: /\/security$/,
     classes: ['org.openspaces.security', 'com.gigaspaces.security', 'org.springframework.security'],

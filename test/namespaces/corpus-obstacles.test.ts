@@ -64,10 +64,17 @@ describe('obstacles in public configuration files (needs ../shared/pu-corpus or 
   it('are none in most, but for their own classes, placeholder values and sibling files', () => {
     const blocked = [...obstacles].filter(([, found]) => found.length > 0);
     const listing = blocked.map(([file, [{ message }]]) => `${file}: ${message}`).join('\n');
-    expect(obstacles.size - blocked.length, listing).to.be.at.least(56);
+    expect(obstacles.size - blocked.length, listing).to.be.at.least(78);
   });
 
   it("never include a framework's class that is merely not found", () => {
     expect(errors().flatMap(({ message }) => NO_CLASS.exec(message)?.[1] ?? [])).to.eql([]);
+  });
+
+  it('come with what to use in place of each thing that is refused', () => {
+    const refusals = errors().filter(({ message }) => message.endsWith('not supported'));
+    const unhelpful = refusals.filter(({ suggestion = 'Remove it,' }) => /^Remove it(,| if)/.test(suggestion));
+    expect(refusals).to.not.be.empty;
+    expect([...new Set(unhelpful.map(({ message }) => message))]).to.eql([]);
   });
 });

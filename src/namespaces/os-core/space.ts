@@ -1,5 +1,6 @@
 import { option } from '../../common/declaration.js';
 import { OptionError, required } from '../../common/options.js';
+import { NO_EVICTION, NO_FILTERS, NO_GATEWAYS } from '../../config/left-out.js';
 import { constant } from '../../kernel/values.js';
 import { type ClusterMember, placementOf } from '../../space/api/cluster-member.js';
 import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace, type EmbeddedSpaceOptions } from '../../space/api/embedded-space.js';
@@ -57,15 +58,15 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string; membe
     clusterSchema: ignored('the SLA gives a space its partitions'),
     fifo: unsupported('Set fifo-support="ALL" on each space-type that needs it.', 'false'),
     externalDataSource: unsupported('Use space-data-source and space-sync-endpoint.'),
-    gatewayTargets: unsupported(),
-    secured: unsupported(undefined, 'false'),
+    gatewayTargets: unsupported(NO_GATEWAYS),
+    secured: unsupported(LOGIN_INSTEAD, 'false'),
     securityConfig: unsupported(LOGIN_INSTEAD),
     credentialsProvider: unsupported(LOGIN_INSTEAD),
-    filterProviders: unsupported(),
-    replicationFilterProvider: unsupported(),
-    cachePolicy: unsupported(),
-    urlProperties: unsupported(),
-    parameters: unsupported(),
+    filterProviders: unsupported(NO_FILTERS),
+    replicationFilterProvider: unsupported(NO_FILTERS),
+    cachePolicy: unsupported(NO_EVICTION),
+    urlProperties: unsupported('Write them into the url, after a "?".'),
+    parameters: unsupported('Write them into <os-core:properties>.'),
   },
   children: {
     'space-type': readSpaceTypeChild,
