@@ -44,6 +44,7 @@ describe("Java's positional arguments", () => {
 
     expect((await gigaSpace.write(item(1, { a: 1 }), 60_000)).expiresAt).to.be.at.least(start + 60_000);
     expect((await gigaSpace.writeMultiple([item(2)], Lease.FOREVER))[0].expiresAt).to.equal(undefined);
+    expect((await gigaSpace.write(item(3), Number.MAX_SAFE_INTEGER)).expiresAt).to.equal(undefined);
     await expectRejection(gigaSpace.write(item(1), WriteModifiers.WRITE_ONLY), EntryAlreadyInSpaceError);
     await expectRejection(gigaSpace.write(item(9), 1000, 0, WriteModifiers.UPDATE_ONLY), EntryNotInSpaceError);
     const partial = WriteModifiers.PARTIAL_UPDATE.add(WriteModifiers.RETURN_PREV_ON_UPDATE);
@@ -144,6 +145,12 @@ describeEachEngine('A query by ids', (open) => {
 
     expect(await gigaSpace.clear(new IdsQuery('Item', [['a', 1], { order: 'b', id: 2 }]))).to.equal(2);
     expect((await gigaSpace.read('Item')).properties).to.eql({ id: 1, order: 'b' });
+  });
+
+  it('has an upsert create the entry with its id', async () => {
+    const { gigaSpace } = await open({ types: [{ typeName: 'Item', idProperty: ['order', 'id'] }] });
+    await gigaSpace.change(new IdQuery('Item', ['a', 1]), new ChangeSet().increment('n'), { upsert: true });
+    expect((await gigaSpace.read('Item')).properties).to.eql({ order: 'a', id: 1, n: 1 });
   });
 
   it('has a change give a new lease', async () => {

@@ -62,6 +62,7 @@ describe("Java's configurers", () => {
     expect(await gigaSpace.count(new SQLQuery('Item', '').setRouting(1))).to.equal(2);
     expect(shopsOf([await gigaSpace.readById('Item', 7, 1), await gigaSpace.readById('Item', 7, 0)])).to.eql([1, 0]);
     expect(shopsOf(await gigaSpace.readByIds(new IdsQuery('Item', [7, 8, 7], [1, 0, 0])))).to.eql([1, undefined, 0]);
+    expect(await gigaSpace.count(new IdsQuery('Item', [7, 8], [0, 3]))).to.equal(2);
     expect(await gigaSpace.execute({ execute: (partition) => partition.count('Item') }, 1)).to.equal(2);
     expect(await gigaSpace.clear(new IdQuery('Item', 7, 1))).to.equal(1);
     expect(shopsOf([await gigaSpace.takeById(new IdQuery('Item', 7))])).to.eql([0]);

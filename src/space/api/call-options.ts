@@ -136,7 +136,8 @@ export class Calls {
       // The default is for locks and room, and may be shorter than a grid's fail-over.
       isTimed: options.timeout !== undefined && timeout > 0,
       mode: oneOf('mode', mode, MODES),
-      lease: duration('lease', lease),
+      // Java's Long.MAX_VALUE means for ever.
+      lease: duration('lease', lease) < Number.MAX_SAFE_INTEGER ? lease : Infinity,
       returnPrevious: options.returnPrevious,
     };
   }

@@ -61,26 +61,56 @@ export class IdsQuery<T extends object = never, Paths extends string = string> e
   }
 }
 
+interface Clause {
+  readonly where: string;
+  readonly parameters: readonly unknown[];
+}
+
 /** The same as a query, for the calls that take any template. */
-export function asSqlQuery(byIds: QueryByIds<object>, { declaredId, name }: SpaceType): SQLQuery<object> {
+export function asSqlQuery(byIds: QueryByIds<object>, type: SpaceType): SQLQuery<object> {
   const { ids, routing } = byIds;
-  const keys = ids.map((id) => checkedId(id, declaredId, name));
-  const [test, value] = ids.length === 1 ? ['= ?', ids[0]] : ['IN (?)', ids];
-  let [clauses, parameters]: [string[], unknown[]] = [[], []];
+  for (const id of ids) checkedId(id, type.declaredId, type.name);
+  const { routingProperty } = type;
+  // No one partition has them all, and others may have entries with the same ids.
+  const isSpread = Array.isArray(routing) && routingProperty !== undefined && ids.length > 0;
+  const routed = (id: IdLike, place: number): Clause => {
+    const value = (routing as unknown[])[place];
+    return joined('AND', [havingIds([id], type), ...(value == null ? [] : [equal(routingProperty!, value)])]);
+  };
+  const { where, parameters } = isSpread ? joined('OR', ids.map(routed)) : havingIds(ids, type);
+  const query = new SQLQuery<object>(byIds.type, where, ...parameters);
+  return query.setRouting(Array.isArray(routing) ? undefined : routing).setProjections(...(byIds.projections ?? []));
+}
+
+function havingIds(ids: readonly IdLike[], { declaredId }: SpaceType): Clause {
+  const among = (property: string): Clause =>
+    ids.length === 1 ? equal(property, ids[0]) : { where: `${quoted(property)} IN (?)`, parameters: [ids] };
   if (!declaredId) {
-    const absent = (count: number) => USUAL_IDS.slice(0, count).map((property) => `${property} IS NULL`);
-    clauses = USUAL_IDS.map((property, place) => [...absent(place), `${property} ${test}`].join(' AND '));
-    parameters = USUAL_IDS.map(() => value);
-  } else if (declaredId.length === 1 || ids.length === 0) {
-    [clauses, parameters] = [[`${quoted(declaredId[0]!)} ${test}`], [value]];
-  } else {
-    clauses = keys.map(() => declaredId.map((property) => `${quoted(property)} = ?`).join(' AND '));
-    parameters = ids.flatMap((id) =>
-      declaredId.map((part, place): unknown => Reflect.get(Object(id), Array.isArray(id) ? place : part)),
+    const absent = (property: string): Clause => ({ where: `${property} IS NULL`, parameters: [] });
+    return joined(
+      'OR',
+      USUAL_IDS.map((name, place) => joined('AND', [...USUAL_IDS.slice(0, place).map(absent), among(name)])),
     );
   }
-  const query = new SQLQuery<object>(byIds.type, clauses.join(' OR '), ...parameters);
-  return query.setRouting(Array.isArray(routing) ? undefined : routing).setProjections(...(byIds.projections ?? []));
+  if (declaredId.length === 1 || ids.length === 0) return among(declaredId[0]!);
+  const partsOf = (id: IdLike): Clause[] =>
+    declaredId.map((name, place) => equal(name, Reflect.get(Object(id), Array.isArray(id) ? place : name)));
+  return joined(
+    'OR',
+    ids.map((id) => joined('AND', partsOf(id))),
+  );
+}
+
+function equal(property: string, value: unknown): Clause {
+  return { where: `${quoted(property)} = ?`, parameters: [value] };
+}
+
+function joined(operator: 'AND' | 'OR', clauses: readonly Clause[]): Clause {
+  if (clauses.length === 1) return clauses[0]!;
+  return {
+    where: clauses.map(({ where }) => `(${where})`).join(` ${operator} `),
+    parameters: clauses.flatMap(({ parameters }) => parameters),
+  };
 }
 
 function quoted(property: string): string {
