@@ -19,7 +19,8 @@ export interface ChangeBatch {
   readonly changes: readonly DataChange[];
 }
 
-export function batchOf({ name, instance, types }: EmbeddedSpace, changes: readonly DataChange[]): ChangeBatch {
+export function batchOf(space: EmbeddedSpace, changes: readonly DataChange[]): ChangeBatch {
+  const { name, instance, types } = space;
   const oneOfEach = new Map(changes.map((change) => [change.typeName, change]));
   return {
     spaceName: name,
