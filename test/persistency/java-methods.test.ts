@@ -8,6 +8,7 @@ import {
   SpaceDataSource,
   SpaceDocument,
   SpaceSynchronizationEndpoint,
+  SpaceTypeDescriptorBuilder,
 } from 'spaceunit';
 import { recordingLogger } from '../support/unit.ts';
 
@@ -105,7 +106,8 @@ describe('the Java methods of endpoints and data sources', () => {
   it('declares the types of initialMetadataLoad before the load', async () => {
     const gigaSpace = await open({
       dataSource: {
-        initialMetadataLoad: () => new DataIteratorAdapter([{ typeName: 'Stamp', idProperty: 'code' }]),
+        initialMetadataLoad: () =>
+          new DataIteratorAdapter([new SpaceTypeDescriptorBuilder('Stamp').idProperty('code').create()]),
         initialDataLoad: () => [new SpaceDocument('Stamp', { code: 'x' })],
       },
     });

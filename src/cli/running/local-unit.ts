@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { sum } from '../../common/collections.js';
 import type { Logger } from '../../common/logger.js';
 import { type ContainerStats, EventContainer } from '../../events/containers/container.js';
+import { Mirror } from '../../persistency/mirror/mirror.js';
 import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { GigaSpace } from '../../space/api/giga-space.js';
 import { targetOf } from '../../unit/feed/target.js';
@@ -85,7 +86,8 @@ export class LocalUnit extends LocalWork implements Deployment {
   }
 
   get isPrimary(): boolean {
-    return this.unit.all(EmbeddedSpace)[0]?.mode !== 'backup';
+    // A mirror has one partition, so each further instance of its unit would wait for ever to be a primary.
+    return this.unit.all(EmbeddedSpace).find((space) => !(space instanceof Mirror))?.mode !== 'backup';
   }
 
   async targetOf(typeName: string): Promise<GigaSpace> {

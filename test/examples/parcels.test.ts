@@ -1,0 +1,56 @@
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect } from 'chai';
+import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
+import { serverOrSkip, startValkey } from '../support/servers/index.ts';
+import { temporaryFolder } from '../support/spaces.ts';
+
+const EXAMPLE = fileURLToPath(new URL('../../config-examples/parcels', import.meta.url));
+const PRICES = { 1: 400, 2: 500, 3: 600 };
+
+function copyOfExample() {
+  const folder = temporaryFolder();
+  cpSync(EXAMPLE, folder, { recursive: true, filter: (path) => !/\.spaceunit|\.jsonl$/.test(path) });
+  return folder;
+}
+
+function run(folder, units, ...options) {
+  return spaceunit(folder, ['run', ...units, '--exit-when-idle', ...options]);
+}
+
+function pricesIn(folder) {
+  const lines = readFileSync(join(folder, 'parcels.jsonl'), 'utf8').trim().split('\n');
+  return Object.fromEntries(lines.map((line) => JSON.parse(line)).map(({ id, cents }) => [id, cents]));
+}
+
+describe('config-examples/parcels', function () {
+  this.timeout(120_000);
+  afterEach(killChildren);
+
+  it('prices parcels and answers calls with no server, and its mirror catches up on a run that it missed', async () => {
+    const folder = copyOfExample();
+    const first = await run(folder, ['feeder', 'processor']);
+    expect(first.stdout).to.include('Parcel 1 from Leeds costs 400 cents.').and.include('3 from Linz costs 600 cents.');
+    expect(first.stdout + first.stderr).to.include('no mirror is running');
+
+    const second = await run(folder, ['processor', 'mirror']);
+    expectStatus(second, 0);
+    expect(second.stdout + second.stderr).not.to.include('no mirror is running');
+    expect(pricesIn(folder)).to.eql(PRICES);
+  });
+
+  describe('on a grid', () => {
+    let valkey;
+    before(async function () {
+      valkey = await serverOrSkip(this, () => startValkey({ crashSafe: true }));
+    });
+    after(() => valkey?.stop());
+
+    it('mirrors two partitions to another process', async () => {
+      const folder = copyOfExample();
+      expectStatus(await run(folder, ['feeder', 'processor', 'mirror'], '--grid', valkey.url, '--partitions', '2'), 0);
+      expect(pricesIn(folder)).to.eql(PRICES);
+    });
+  });
+});
