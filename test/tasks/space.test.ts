@@ -63,7 +63,8 @@ describe('gigaSpace.execute in memory', () => {
   it('explains a wrong call', async () => {
     const { gigaSpace } = await openSpace({ types });
     expect((await failureOf(gigaSpace.execute({}))).message).to.include('A task is an object with execute()');
-    expect((await failureOf(gigaSpace.execute(new Count(), 1))).message).to.include('such as { routing: … }');
+    expect((await failureOf(gigaSpace.execute(new Count(), { route: 1 }))).message).to.include('route is no option');
+    expect((await failureOf(gigaSpace.execute(new Count(), { routing: 1 }, 2))).message).to.include('a plain value');
     expect((await failureOf(gigaSpace.execute(new Count(), { routing: {} }))).message).to.include('a plain value');
   });
 });

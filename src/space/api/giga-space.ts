@@ -219,7 +219,7 @@ export class GigaSpace extends ReadsAndTakes {
   ) {
     const [first] = rest;
     const options =
-      first === undefined || areOptions(first)
+      rest.length <= 1 && (first === undefined || areOptions(first))
         ? (first as ExecuteOptions | undefined)
         : { routing: rest.length > 1 ? rest : first };
     const whole = this.space.storeFor(true);
