@@ -13,25 +13,35 @@ export type EntryOf<Q, Paths extends string = string> = Projected<
   string extends Paths ? (Q extends SQLQuery<object, infer Own> | QueryByIds<object, infer Own> ? Own : string) : Paths
 >;
 
+/** Any object would also do for a class whose properties are all optional, but that has names. */
+type SaysNothing<Q> = object extends Q
+  ? [keyof Q] extends [never]
+    ? true
+    : string extends keyof Q
+      ? true
+      : false
+  : false;
+
 /** A template that says nothing of its entries yields `Untyped`. */
-export type WholeEntryOf<Q, Untyped = SpaceDocument> = object extends Q
-  ? Untyped
-  : Q extends null | ObjectConstructor
-    ? object
-    : Q extends SQLQuery<infer T> | QueryByIds<infer T> | Class<infer T> | TypeName<infer T>
-      ? [T] extends [never]
-        ? Untyped
-        : T
-      : Q extends SpaceDocument<infer P, infer Inferred>
-        ? // The few properties of an example are not all that its matches have.
-          [Inferred] extends [never]
-          ? string extends keyof P
-            ? Untyped
-            : SpaceDocument<P>
-          : Untyped
-        : Q extends string
+export type WholeEntryOf<Q, Untyped = SpaceDocument> =
+  SaysNothing<Q> extends true
+    ? Untyped
+    : Q extends null | ObjectConstructor
+      ? object
+      : Q extends SQLQuery<infer T> | QueryByIds<infer T> | Class<infer T> | TypeName<infer T>
+        ? [T] extends [never]
           ? Untyped
-          : Q;
+          : T
+        : Q extends SpaceDocument<infer P, infer Inferred>
+          ? // The few properties of an example are not all that its matches have.
+            [Inferred] extends [never]
+            ? string extends keyof P
+              ? Untyped
+              : SpaceDocument<P>
+            : Untyped
+          : Q extends string
+            ? Untyped
+            : Q;
 
 /** `T` with only these paths. It is whole if there are none, or if the compiler cannot see them. */
 export type Projected<T, Paths extends string> = string extends Paths
