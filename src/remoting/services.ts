@@ -22,13 +22,18 @@ const CONVENTIONS = new Set([
   'then',
   'toJSON',
   'afterPropertiesSet',
+  'afterSingletonsInstantiated',
   'getObjectType',
+  'onAfterBackup',
+  'onAfterPrimary',
   'postProcessBeforeInitialization',
   'postProcessAfterInitialization',
   'setApplicationContext',
   'setBeanFactory',
+  'setBeanLevelProperties',
   'setBeanName',
   'setClusterInfo',
+  'setMergedBeanLevelProperties',
 ]);
 
 /** Whether a name is never that of a remote method. */

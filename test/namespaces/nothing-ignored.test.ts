@@ -7,10 +7,17 @@ import { planUnit } from '#dist/unit/plan-unit.js';
 import { beansXml, writeUnit } from '../support/unit.ts';
 import { ALL_TWEETS, classes, CORE, HANDLER } from './support.ts';
 
-const PREFIXES = ['os-core', 'os-events', 'os-archive', 'archive-cassandra', 'os-sla', 'tx'];
+const PREFIXES = ['os-core', 'os-events', 'os-archive', 'archive-cassandra', 'os-remoting', 'os-sla', 'tx'];
 
 /** What asks for the only behaviour there is, and so leaves no trace. */
-const HOLDS_ANYWAY = ['all-in-cache-policy', 'compound-index type', 'write-behind'];
+const HOLDS_ANYWAY = [
+  'service-exporter fifo',
+  'event-driven-proxy fifo',
+  'disable-autowiring-arguments',
+  'all-in-cache-policy',
+  'compound-index type',
+  'write-behind',
+];
 
 /** What shows only in decorated classes, or in no bean at all. The tests of each namespace cover these. */
 const SWITCHES = /^(annotation-support|giga-space(-late)?-context|annotation-driven( transaction-manager)?)$/;
@@ -19,7 +26,8 @@ const BEANS = `${CORE}${HANDLER}<bean id="any" class="Anything"/><bean id="clien
   <os-core:sql-data-source id="db" url="sqlite:sample.db"/>
   <bean id="receiver" class="org.openspaces.events.polling.receive.MultiTakeReceiveOperationHandler"/>`;
 
-const FILES = classes(`export class Anything { getDynamicTemplate() {} sample() {} onEvent() {} batches() {} }
+const FILES =
+  classes(`export class Anything { computeRouting() {} reduce() {} getDynamicTemplate() {} sample() {} onEvent() {} batches() {} }
   export class Client { db() {} }
   export class sample {}`);
 
@@ -50,6 +58,7 @@ const VALUES = {
   cron: '0 1 * * *',
   'time-zone': 'Europe/Paris',
   'method-name': 'sample',
+  interface: 'Anything',
   'write-modifier value': 'MEMORY_ONLY_SEARCH',
   'read-modifier value': 'MEMORY_ONLY_SEARCH',
   'take-modifier value': 'MEMORY_ONLY_SEARCH',
@@ -82,6 +91,7 @@ const NEEDS = {
   'archive-container': [TEMPLATE],
   'annotation-adapter': [DELEGATE],
   'method-adapter': [DELEGATE],
+  'executor-proxy': [{ names: ['broadcast'], attribute: 'broadcast="true"' }],
   notify: [{ names: ['write'], attribute: 'write="true"' }],
   'mongo-archive-handler': [
     { names: ['uri', 'config-ref'], attribute: 'uri="mongodb://127.0.0.1"' },

@@ -92,6 +92,13 @@ describe('remote calls on a grid that fails', () => {
     expect(desk.runs).to.equal(1);
   });
 
+  it('stay apart from a space of the same name in another database', async () => {
+    const [own, other] = [await start(server.url), await start(`${server.url}/1`)];
+    await until(async () => (await channels('calls')).length === 2);
+    await (await executorAt(server.url)).run();
+    expect([own.getBean('desk').runs, other.getBean('desk').runs]).to.eql([1, 0]);
+  });
+
   it('get an answer that came while the caller was cut off', async () => {
     const desk = (await start(server.url)).getBean('desk');
     const executor = await executorAt(link.url);

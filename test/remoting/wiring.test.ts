@@ -29,6 +29,7 @@ describe('remoting in a unit', () => {
         private hidden() { return 1; }
         _internal() {}
         setLimit(limit: number) {}
+        setTx(tx: object) {}
         begin() {}
         end() {}
         afterPropertiesSet() {}
@@ -39,13 +40,13 @@ describe('remoting in a unit', () => {
         @GigaSpaceContext useSpace(gigaSpace) {}
       }`;
     const xml = `${ANNOTATIONS}
-      <bean id="vault" class="Vault" init-method="begin" destroy-method="end"><property name="limit" value="1"/></bean>
+      <bean id="vault" class="Vault" autowire="byName" init-method="begin" destroy-method="end"><property name="limit" value="1"/></bean>
       <os-remoting:service-exporter id="exporter"><os-remoting:service ref="vault"/></os-remoting:service-exporter>
       ${container()}`;
     const gigaSpace = (await startUnit(xml, source(code))).getBean('gigaSpace');
     const proxy = new EventDrivenRemotingProxyConfigurer(gigaSpace, 'Vault').proxy();
     expect([await proxy.open(), await proxy.inherited()]).to.eql([2, 1]);
-    const kept = 'guarded field accessor make #own hidden setLimit begin end prepare release lead useSpace';
+    const kept = 'guarded field accessor make #own hidden setLimit setTx begin end prepare release lead useSpace';
     for (const name of kept.split(' '))
       expect(await failureOf(proxy[name]()), name).to.be.instanceOf(RemoteLookupError);
 

@@ -4,7 +4,7 @@ import { exceptionHandlers } from '../../events/containers/exception-handler.js'
 import { eventMethods } from '../../events/containers/listener.js';
 import { dynamicTemplates, staticTemplates } from '../../events/containers/templates.js';
 import { descriptorOf, membersOf } from '../../kernel/classes/members.js';
-import type { BeanDefinition } from '../../kernel/definition.js';
+import type { BeanDefinition, Injection } from '../../kernel/definition.js';
 import { loadQueries } from '../../persistency/load/load-query.js';
 import { eventDrivenProxies, executorProxies } from '../../remoting/decorators.js';
 import { isReserved, type Service } from '../../remoting/services.js';
@@ -41,7 +41,7 @@ export function serviceOf(bean: object, definition: BeanDefinition | undefined):
   const callbacks = new Set([
     ...CALLBACKS.flatMap((marks) => marks.of(type).map(({ member }) => member)),
     ...(definition?.lifecycles.map(({ method }) => method) ?? []),
-    ...(definition?.injections.map(({ property }) => property && setterOf(property)) ?? []),
+    ...(definition?.injections.map(setterOf) ?? []),
   ]);
   const methods = lineage(type)
     .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
@@ -50,6 +50,8 @@ export function serviceOf(bean: object, definition: BeanDefinition | undefined):
   return { bean, type, names: typeNames, methods: new Set(methods) };
 }
 
-function setterOf(property: string): string {
-  return `set${property.charAt(0).toUpperCase()}${property.slice(1)}`;
+/** For a `<property>`, or for one that `autowire` fills. */
+function setterOf({ property, value }: Injection): string | undefined {
+  const name = property ?? (value.form === 'candidate' ? value.target.split('.').at(-1) : undefined);
+  return name && `set${name.charAt(0).toUpperCase()}${name.slice(1)}`;
 }

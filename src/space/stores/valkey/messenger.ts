@@ -17,6 +17,7 @@ interface Connections {
  * it arrives at most once. It connects at the first `listen`.
  */
 export class Messenger {
+  readonly #prefix: string;
   readonly #listeners = new Map<string, (message: string) => void>();
   /** The channels that the server has confirmed on the present connection. */
   readonly #subscribed = new Set<string>();
@@ -27,12 +28,15 @@ export class Messenger {
 
   constructor(
     private readonly servers: Servers,
-    private readonly prefix: string,
-  ) {}
+    private readonly key: string,
+  ) {
+    // Unlike keys, channels are shared by all databases of a server.
+    this.#prefix = `${key}${servers.address.login.db}:`;
+  }
 
   /** Whether the topic is heard now. Each call also has a broken connection mended, in the background. */
   listen(topic: string, listener: (message: string) => void): boolean {
-    const channel = this.prefix + topic;
+    const channel = this.#prefix + topic;
     if (!this.#listeners.has(channel)) this.#nextCheck = 0;
     this.#listeners.set(channel, listener);
     if (!this.#checking && !this.#isClosed && performance.now() >= this.#nextCheck) {
@@ -44,7 +48,7 @@ export class Messenger {
 
   /** The listener still gets each message whose sender was told that it is heard. Never rejects. */
   async unlisten(topic: string): Promise<void> {
-    const channel = this.prefix + topic;
+    const channel = this.#prefix + topic;
     if (!this.#listeners.has(channel)) return;
     while (this.#checking) await this.#checking;
     this.#checking = this.#confirm(this.#connections?.subscriber.unsubscribe(channel));
@@ -59,7 +63,7 @@ export class Messenger {
     const publisher = this.#connections?.publisher;
     if (publisher?.status !== 'ready') return false;
     try {
-      return (await publisher.spublish(this.prefix + topic, message)) !== 0;
+      return (await publisher.spublish(this.#prefix + topic, message)) !== 0;
     } catch (error) {
       this.#hangUp();
       return (error as Error).name === 'ReplyError' ? false : undefined;
@@ -81,7 +85,7 @@ export class Messenger {
   }
 
   async #connect(): Promise<Connections | undefined> {
-    const open = () => this.servers.connect(this.prefix).catch(() => undefined);
+    const open = () => this.servers.connect(this.key).catch(() => undefined);
     const [publisher, listening] = await Promise.all([open(), open()]);
     if (publisher && listening) {
       const subscriber = new Subscriber(listening, (channel, message) => this.#listeners.get(channel)?.(message));
