@@ -8,7 +8,9 @@ import type { PlannedUnit } from './plan-unit.js';
 export function inStartOrder<Unit extends { readonly planned: PlannedUnit }>(units: readonly Unit[]): Unit[][] {
   const ranked = units.toSorted((a, b) => rankOf(a.planned) - rankOf(b.planned));
   const neededBy = ({ planned: { links } }: Unit): Unit[] =>
-    ranked.filter(({ planned }) => [...links.needs.keys(), ...links.wishes].some((what) => planned.links.offers.has(what)));
+    ranked.filter(({ planned }) =>
+      [...links.needs.keys(), ...links.wishes].some((what) => planned.links.offers.has(what)),
+    );
   return stronglyConnected(ranked, neededBy);
 }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { clientOf } from '../console/rig.ts';
 import { serverOrSkip, sharedValkey } from '../support/servers/index.ts';
 import { beansXml } from '../support/unit.ts';
 import { archiving, feeding, owning, reaching, turning, writeUnits } from '../unit/several-units.ts';
@@ -12,20 +13,27 @@ describe('spaceunit run with several units', function () {
   afterEach(killChildren);
 
   for (const onGrid of [false, true]) {
-    it(`feeds, drains and sums up all of them ${onGrid ? 'on a grid' : 'with no server'}`, async function () {
+    it(`feeds, serves, drains and sums up all of them ${onGrid ? 'on a grid' : 'with no server'}`, async function () {
       const grid = onGrid ? ['--grid', (await serverOrSkip(this, sharedValkey)).url, '--partitions', '2'] : [];
       const name = randomUUID();
       const { root } = writeUnits({
         feeder: reaching(name) + turning('Order', 'Bill', 'step') + feeding(10),
         processor: owning(name) + turning('Bill', 'Paid', 'step') + archiving('Paid'),
       });
-      const args = ['run', 'feeder', 'processor', '--feed', 'Bill=-', '--exit-when-idle', ...grid];
-      const outcome = await spaceunit(root, args, { input: '{"id":100}\n' });
+      const args = ['run', 'feeder', 'processor', '--feed', 'Bill=-', '--exit-when-idle', '--http', '0', ...grid];
+      const { child, shown, ended } = launch(root, args, { env: { SPACEUNIT_HTTP_TOKEN: '' } });
+      const { post, status } = clientOf(/http:\S+/.exec((await shown('Started feeder')).stderr)[0]);
+      expect((await post('/api/documents/Bill', { id: 101 })).body.written).to.equal(1);
+      const { state, instances } = await status();
+      const members = ['processor/1', ...(onGrid ? ['processor/2'] : []), 'feeder/1'];
+      expect([state, ...instances.map((one) => one.name)]).to.eql(['ready', ...members]);
+      child.stdin.end('{"id":100}\n');
+      const outcome = await ended;
       expectStatus(outcome, 0);
       expect(outcome.stdout)
         .to.include('feeder/step processed 10 entries; 0 parked.')
-        .and.include('processor/step processed 11 entries; 0 parked.')
-        .and.include('archiver archived 11 entries')
+        .and.include('processor/step processed 12 entries; 0 parked.')
+        .and.include('archiver archived 12 entries')
         .and.include(`0 entries remain in the space "${name}".`);
       const started = [...outcome.stderr.matchAll(/Instance (\w+)\/\d .* has started/g)].map(([, unit]) => unit);
       expect(started).to.eql(onGrid ? ['processor', 'processor', 'feeder'] : []);

@@ -20,10 +20,9 @@ export function remoteAgent(name: string, send: (call: Call) => Promise<Answer |
     return answer.result;
   }
   return new Proxy({} as AgentCalls, {
-    get:
-      (_, method: Call['method']) =>
-      (...inputs: unknown[]) =>
-        call(method, inputs),
+    // With a `then`, it would be taken for a promise when one resolves to it.
+    get: (_, method: Call['method'] | 'then') =>
+      method === 'then' ? undefined : (...inputs: unknown[]) => call(method, inputs),
   });
 }
 
