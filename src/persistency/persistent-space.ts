@@ -23,7 +23,7 @@ import type { LoadReport } from './load/load-report.js';
 import { type LoadTarget, memoryTarget } from './load/load-target.js';
 import { StoredChanges } from './load/stored-changes.js';
 import { StoredStamp } from './load/stored-stamp.js';
-import { warnOfUnusedMethods } from './java/endpoint-methods.js';
+import { checkEndpoint } from './java/endpoint-methods.js';
 import { MirrorLink } from './mirror/mirror-link.js';
 import { persistencySettings, type PersistentSpaceOptions } from './persistency-options.js';
 import { WriteBehindContainer } from './write-behind.js';
@@ -83,7 +83,7 @@ export class PersistentSpace extends EmbeddedSpace {
     }
     if (!endpoint) return;
     if (endpoint instanceof DatabaseDataSource) refuseClashes(this, endpoint);
-    warnOfUnusedMethods(endpoint, this.logger);
+    checkEndpoint(endpoint, this.logger);
     this.types.declare(OUTBOX);
     const gigaSpace = new EarlyGigaSpace(this, () => super.storeFor(false));
     this.writeBehind = new WriteBehindContainer(gigaSpace, endpoint, tuning, {

@@ -22,12 +22,24 @@ export abstract class SpaceSynchronizationEndpoint {
   declare readonly typeNames?: readonly string[];
   /** Throws what an archive handler would. */
   synchronize?(changes: readonly DataChange[], context: SynchronizationContext): Promise<void> | void;
-  onOperationsBatchSynchronization?(batch: OperationsBatchData, context: SynchronizationContext): unknown;
-  afterOperationsBatchSynchronization?(batch: OperationsBatchData, context: SynchronizationContext): unknown;
-  onTransactionSynchronization?(batch: TransactionData, context: SynchronizationContext): unknown;
-  afterTransactionSynchronization?(batch: TransactionData, context: SynchronizationContext): unknown;
+
+  // These do nothing, and are there for calls of `super`.
+  onOperationsBatchSynchronization?(_batch: OperationsBatchData, _context?: SynchronizationContext): unknown {
+    return undefined;
+  }
+  afterOperationsBatchSynchronization?(_batch: OperationsBatchData, _context?: SynchronizationContext): unknown {
+    return undefined;
+  }
+  onTransactionSynchronization?(_batch: TransactionData, _context?: SynchronizationContext): unknown {
+    return undefined;
+  }
+  afterTransactionSynchronization?(_batch: TransactionData, _context?: SynchronizationContext): unknown {
+    return undefined;
+  }
   /** Comes before the first change of each type that this object is given. */
-  onIntroduceType?(data: IntroduceTypeData): unknown;
+  onIntroduceType?(_data: IntroduceTypeData): unknown {
+    return undefined;
+  }
 }
 
 export const SYNC_ENDPOINT = option

@@ -36,6 +36,7 @@ describe('the Java methods of endpoints and data sources', () => {
         calls.push(data.getTypeDescriptor().getTypeName());
       }
       async onOperationsBatchSynchronization(batch) {
+        super.onOperationsBatchSynchronization(batch);
         calls.push(batch.getSourceDetails().getName());
         items.push(...batch.getBatchDataItems());
       }
@@ -68,6 +69,21 @@ describe('the Java methods of endpoints and data sources', () => {
     await (await open({ syncEndpoint: { onTransactionSynchronization } })).write(note(1));
     await space.writeBehind.idle();
     expect([ids, logger.lines]).to.eql([[1], []]);
+  });
+
+  it('does not count the empty methods of the base class', async () => {
+    class Empty extends SpaceSynchronizationEndpoint {}
+    class OfTransactions extends Empty {
+      batches = 0;
+      onTransactionSynchronization() {
+        this.batches++;
+      }
+    }
+    expect(() => new PersistentSpace({ name: 'post', syncEndpoint: new Empty() })).to.throw('one of the methods');
+    const syncEndpoint = new OfTransactions();
+    await (await open({ syncEndpoint })).write(note(1));
+    await space.writeBehind.idle();
+    expect([syncEndpoint.batches, logger.lines]).to.eql([1, []]);
   });
 
   it('names the methods that it does not call', async () => {

@@ -1,11 +1,19 @@
 import { getOrAdd } from '../../common/collections.js';
 import { EntryRejectedError } from '../../common/faults.js';
 import type { Logger } from '../../common/logger.js';
+import { OptionError } from '../../common/options.js';
 import type { ChangeBatch } from '../change-batch.js';
-import type { SpaceSynchronizationEndpoint } from '../sync-endpoint.js';
+import { SpaceSynchronizationEndpoint } from '../sync-endpoint.js';
 import { DataSyncOperation, descriptorOf, type OperationsBatchData, type TransactionData } from './sync-data.js';
 
 const introduced = new WeakMap<SpaceSynchronizationEndpoint, Set<string>>();
+const RECEIVERS = ['synchronize', 'onOperationsBatchSynchronization', 'onTransactionSynchronization'];
+
+/** The empty methods of the base class do not count. */
+function has(endpoint: SpaceSynchronizationEndpoint, name: string): boolean {
+  const method: unknown = Reflect.get(endpoint, name);
+  return typeof method === 'function' && method !== Reflect.get(SpaceSynchronizationEndpoint.prototype, name);
+}
 
 /** Hands a batch to whichever method the endpoint has for it. */
 export async function deliver(
@@ -22,8 +30,8 @@ export async function deliver(
   if (endpoint.synchronize) return endpoint.synchronize(batch.changes, { signal });
   const data = dataOf(batch);
   try {
-    if (endpoint.onOperationsBatchSynchronization) {
-      await endpoint.onOperationsBatchSynchronization(data, { signal });
+    if (has(endpoint, 'onOperationsBatchSynchronization')) {
+      await endpoint.onOperationsBatchSynchronization!(data, { signal });
       await endpoint.afterOperationsBatchSynchronization?.(data, { signal });
     } else {
       await endpoint.onTransactionSynchronization!(data, { signal });
@@ -37,16 +45,15 @@ export async function deliver(
   }
 }
 
-/** Names the methods that GigaSpaces would call, and that are not called here. */
-export function warnOfUnusedMethods(endpoint: SpaceSynchronizationEndpoint, logger: Logger): void {
-  const has = (method: string) => typeof Reflect.get(endpoint, method) === 'function';
-  const receivers = ['synchronize', 'onOperationsBatchSynchronization', 'onTransactionSynchronization'];
-  const [used, ...unused] = receivers.filter(has);
+/** Refuses an endpoint that would store nothing, and names the methods that only GigaSpaces would call. */
+export function checkEndpoint(endpoint: SpaceSynchronizationEndpoint, logger: Logger): void {
+  const [used, ...unused] = RECEIVERS.filter((method) => has(endpoint, method));
+  if (!used) throw new OptionError('syncEndpoint', `must have one of the methods ${RECEIVERS.join(', ')}`);
   const { name } = endpoint.constructor ?? Object;
   for (const method of unused) {
     logger.warn({}, `${method}() of ${name} is never called: ${used}() gets every change, those of transactions too.`);
   }
-  if (has('onAddIndex'))
+  if (has(endpoint, 'onAddIndex'))
     logger.warn({}, `onAddIndex() of ${name} is never called: create the indexes in the database.`);
 }
 

@@ -3,7 +3,7 @@ import { Directory, type Scope } from '../../common/directory.js';
 import { SetupError } from '../../common/faults.js';
 import { EMBEDDED_SPACE_OPTIONS, EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { UnitClaim } from '../../space/stores/valkey/unit-identity.js';
-import { deliver, warnOfUnusedMethods } from '../java/endpoint-methods.js';
+import { deliver, checkEndpoint } from '../java/endpoint-methods.js';
 import { type SpaceSynchronizationEndpoint, SYNC_ENDPOINT } from '../sync-endpoint.js';
 import { addressOf, USUAL_MIRROR } from './address.js';
 import { MirrorServer } from './mirror-server.js';
@@ -51,7 +51,7 @@ export class Mirror extends EmbeddedSpace {
     this.#endpoint = settings.syncEndpoint;
     this.#scope = options.scope;
     if (onGrid) this.#server = new MirrorServer(this, (batch, signal) => this.receive(batch, signal));
-    warnOfUnusedMethods(this.#endpoint, this.logger);
+    checkEndpoint(this.#endpoint, this.logger);
   }
 
   override open(): Promise<void> {
