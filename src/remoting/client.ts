@@ -52,6 +52,9 @@ export class RemotingClient {
   readonly lookupName: string;
   /** Absent where only the name of an interface is known. */
   readonly type: Class | undefined;
+  /** Rises with each call. */
+  activity = 0;
+  readonly #waiting = new Set<Promise<unknown>>();
   readonly #settings: SettingsOf<typeof EXECUTOR_PROXY_OPTIONS>;
   readonly #terms: Terms;
   #connections: readonly Connection[] | undefined;
@@ -70,6 +73,31 @@ export class RemotingClient {
   }
 
   async invoke(methodName: string, args: readonly unknown[]): Promise<unknown> {
+    const call = this.#call(methodName, args);
+    this.activity++;
+    this.#waiting.add(call);
+    try {
+      return await call;
+    } finally {
+      this.#waiting.delete(call);
+    }
+  }
+
+  /** Also covers a call that nobody awaits. */
+  async idle(): Promise<void> {
+    while (this.#waiting.size > 0) await Promise.allSettled(this.#waiting);
+  }
+
+  /** Ends the calls that are waiting. */
+  close(): void {
+    this.#isClosed = true;
+    const error = new RemoteAccessError(
+      `The unit stopped before ${this.lookupName} had answered. The call may or may not have run.`,
+    );
+    for (const connection of this.#connections ?? []) connection.abandon(this.#terms, error);
+  }
+
+  async #call(methodName: string, args: readonly unknown[]): Promise<unknown> {
     const { lookupName } = this;
     const { gigaSpace, broadcast, timeout } = this.#settings;
     const invocation = new SpaceRemotingInvocation(lookupName, methodName, args);
@@ -87,15 +115,6 @@ export class RemotingClient {
     // The arguments are those that were sent, whatever the caller has done to its own since.
     const again = { ...call, args: outcome.value as unknown[] };
     return resultOf(await all[outcome.redirect]!.send(again, this.#terms, Math.max(1, call.deadline - Date.now())));
-  }
-
-  /** Ends the calls that are waiting. */
-  close(): void {
-    this.#isClosed = true;
-    const error = new RemoteAccessError(
-      `The unit stopped before ${this.lookupName} had answered. The call may or may not have run.`,
-    );
-    for (const connection of this.#connections ?? []) connection.abandon(this.#terms, error);
   }
 
   #routedPartition(invocation: SpaceRemotingInvocation, partitions: number): number | undefined {

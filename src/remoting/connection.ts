@@ -20,8 +20,8 @@ import { ANSWER, type Answer, type Call, EVENT_REQUEST, labelOf, type Outcome, t
 /** In milliseconds. A wake-up can be missed over a broken connection, and none comes from a space that has stopped. */
 const RECHECK = 500;
 const FOLLOW_UP_AFTER = 500;
-/** With more calls waiting, a batch of entries costs less than a message each. */
-const MOST_DIRECT = 16;
+/** Further calls go as entries, which can wait for a busy primary without filling its connection's buffer. */
+const MOST_DIRECT = 128;
 const TAKE_ALL = { transaction: undefined, timeout: 0, access: 'take', max: Infinity } as const;
 
 export interface Terms {

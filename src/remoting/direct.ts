@@ -1,6 +1,6 @@
 /*
- * On a grid, a call that travels as entries takes five atomic steps. Many calls share those, but a lone one cannot.
- * So while few calls wait, a small executor request and its answer go as messages, straight to whoever listens.
+ * On a grid, a call that travels as entries takes five atomic steps, which only concurrent calls can share.
+ * So unless very many wait, a small executor request and its answer go as messages, straight to whoever listens.
  * If nobody does, they are written as entries after all. A message can be lost, so a call that has had no answer for
  * a while is followed by an entry that only asks after it, and that a fail-over treats as it does any request.
  */
@@ -18,7 +18,7 @@ export const CALLS_TOPIC = 'calls:1';
 export const answersTopic = (caller: string): string => `answers:1:${caller}`;
 
 /** By the space's estimate. It keeps far below the buffer at which a server cuts a subscriber off. */
-const MOST_BYTES = 32_768;
+const MOST_BYTES = 16_384;
 
 export function messengerOf(partition: SpaceStore): Messenger | undefined {
   return partition.onGrid ? partition.partitions[0]!.messenger : undefined;

@@ -42,6 +42,6 @@ export function createProxy(client: RemotingClient): object {
   return proxy;
 }
 
-export function closeProxy(proxy: object): void {
-  clients.get(proxy)?.close();
+export function clientOf(proxy: object): RemotingClient | undefined {
+  return clients.get(proxy);
 }

@@ -48,7 +48,7 @@ for (const place of ['one process', 'a grid']) {
         it('give each of many calls its own answer', async () => {
           const order = [];
           desk.work = (n) => order.push(n) && [n];
-          const numbers = Array.from({ length: 40 }, (_, n) => n);
+          const numbers = Array.from({ length: kind === 'executor' ? 300 : 30 }, (_, n) => n);
           expect((await Promise.all(numbers.map((n) => proxy.run(n)))).flat()).to.eql(numbers);
           expect(kind === 'event-driven' ? order : order.toSorted((a, b) => a - b)).to.eql(numbers);
         });

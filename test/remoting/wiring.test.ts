@@ -112,6 +112,15 @@ describe('remoting in a unit', () => {
     held.open();
   });
 
+  it('is idle only once the calls that nobody awaits are answered', async () => {
+    const unit = await startDesk();
+    let answered = 0;
+    const again = () => ++answered < 20 && unit.getBean('executor').run().then(again);
+    void unit.getBean('event-driven').run().then(again);
+    await unit.idle();
+    expect(answered).to.equal(20);
+  });
+
   it('lets running calls finish at a stop, and fails later ones at once', async () => {
     const unit = await startDesk();
     const [desk, held] = [unit.getBean('desk'), gate()];

@@ -10,7 +10,7 @@ import {
   REMOTE_PROXY_OPTIONS,
   RemotingClient,
 } from '../../remoting/client.js';
-import { closeProxy, createProxy } from '../../remoting/proxy.js';
+import { clientOf, createProxy } from '../../remoting/proxy.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn, type BuiltIn, ignored, unsupported } from '../built-in.js';
 import { findContract, learnValueClasses } from './contract.js';
@@ -49,7 +49,11 @@ function proxyBuiltIn(kind: ProxyKind, description: Pick<BuiltIn, 'classNames' |
     check: checkProxy,
     create: ({ contract, ...options }: ProxyOptions & { contract: Contract }) =>
       createProxy(new RemotingClient(kind, { ...options, serviceInterface: contract.found! })),
-    lifecycle: { destroy: closeProxy },
+    lifecycle: {
+      destroy: (proxy) => clientOf(proxy)?.close(),
+      idle: async (proxy) => clientOf(proxy)?.idle(),
+      activity: (proxy) => clientOf(proxy)?.activity ?? 0,
+    },
   });
 }
 

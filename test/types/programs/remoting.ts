@@ -46,6 +46,6 @@ export const byName = new EventDrivenRemotingProxyConfigurer<Calculator>(gigaSpa
 // @ts-expect-error The arguments are checked.
 void proxy.add('1', 2);
 // @ts-expect-error A field is no method.
-void proxy.memory;
+export const field = proxy.memory;
 // @ts-expect-error Nor is a private method exported.
 void proxy.round(1);
