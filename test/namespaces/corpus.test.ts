@@ -70,7 +70,6 @@ describe('running public configuration files (needs ../shared/pu-corpus or SPACE
     expect((await startFailure(template, FILES)).message).to.include('returned undefined instead of a template');
   });
 
-  // Some name a host of their own. They get no entry, and a handler connects only for its first one.
   it('starts those that have a database handler, without connecting', async () => {
     let connections = 0;
     await using server = createServer((socket) => (connections++, socket.destroy())).listen(0, '127.0.0.1');
@@ -85,7 +84,8 @@ describe('running public configuration files (needs ../shared/pu-corpus or SPACE
     const found = having(/(cassandra|mongo)-archive-handler|(Cassandra|Mongo)ArchiveOperationHandler/);
     expect(found).to.have.length(5);
     for (const { xml } of found) {
-      const unit = await startUnit(xml, FILES, { properties });
+      const aimedHere = xml.replace(/"(9160|27017)"/g, `"${server.address().port}"`);
+      const unit = await startUnit(aimedHere, FILES, { properties });
       const [id] = /(cassandra|mongo)ArchiveHandler/.exec(xml);
       expect(unit.getBean(id).location).to.match(/^(cassandra|mongodb):\/\/.*\/(archive|audit)$/);
       await unit.stop();
