@@ -43,6 +43,10 @@ export interface StoredEntry extends Draft {
   readonly redelivered: boolean;
   /** In the memory store, the lock that has this version as its committed or its pending one. */
   lock?: Lock | undefined;
+  /** Where a journal keeps it, from its commit on. Otherwise 0. */
+  position: number;
+  /** For a journal: its text until its commit, and from then on only how many bytes that has. */
+  line?: string | number | undefined;
   markRedelivered(): void;
 }
 

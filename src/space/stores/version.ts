@@ -15,6 +15,8 @@ export class Version implements StoredEntry {
   readonly properties: Properties;
   readonly bytes: number;
   lock: Lock | undefined;
+  position = 0;
+  line: string | number | undefined;
   #flags: number;
 
   constructor(
