@@ -1,86 +1,116 @@
-import { getHeapStatistics } from 'node:v8';
+import { memory, Share } from '../../../common/memory-budget.js';
 import type { Draft } from '../store.js';
 
-/** The young generation, which the heap limit includes, and the code and data of a unit with its drivers. */
-const NOT_FOR_ENTRIES = 80 * 2 ** 20;
-const LEAST_BYTES = 4 * 2 ** 20;
+/** Entries are evicted past this part of the limit, so that writers seldom have to wait for it. */
+const HOT_PART = 3 / 4;
 
-/** An amount of memory that one or more spaces draw on. */
-class Budget {
-  used = 0;
-  /** What the writes that are waiting for room carry. */
-  queued = 0;
-  readonly users = new Set<Capacity>();
-
-  constructor(
-    readonly limit: number,
-    readonly origin: string,
-  ) {}
+/** A bound beside the memory's, such as that of a disk. Whoever frees room under it calls `signalRoom`. */
+export interface Limit {
+  /** Whether a writer may add this draft now. It is not asked for a container's writes. */
+  admits(draft: Draft): boolean;
+  /** Whether writers are waiting for it, or would be. */
+  readonly isReached: boolean;
+  /** Ends the sentence of a refusal, as in "its data directory may take 8 GiB". */
+  describe(): string;
 }
 
-// Half, as batches in flight, uncommitted versions and the garbage collector need room as well.
-const heap = new Budget(
-  Math.max(LEAST_BYTES, Math.floor((getHeapStatistics().heap_size_limit - NOT_FOR_ENTRIES) / 2)),
-  "about half of Node's heap; see capacity-bytes and --max-old-space-size",
-);
+const sharers = new Set<Capacity>();
 
 /** How much a space holds, against how much it may. */
 export class Capacity {
   entries = 0;
+  /** Set by a store that can evict. It is called before a write is refused for memory, here or in a space that shares it. */
+  evict: (() => void) | undefined;
   #bytes = 0;
-  readonly #budget: Budget;
+  readonly #share: Share;
+  readonly #peers: Set<Capacity>;
+  readonly #limits: Limit[] = [];
 
   constructor(
     private readonly mostEntries: number,
     mostBytes: number | undefined,
     readonly onRoom: () => void,
   ) {
-    this.#budget = mostBytes === undefined ? heap : new Budget(mostBytes, 'its capacity-bytes');
-    this.#budget.users.add(this);
+    this.#share = mostBytes === undefined ? memory.entries : new Share(mostBytes);
+    this.#peers = (mostBytes === undefined ? sharers : new Set<Capacity>()).add(this);
+  }
+
+  /** The most bytes of entries in memory. */
+  get limit(): number {
+    return this.#share.limit;
+  }
+
+  /** How many bytes should be evicted. None if it is not above 0. */
+  get excess(): number {
+    return this.#share.used - HOT_PART * this.#share.limit;
+  }
+
+  addLimit(limit: Limit): void {
+    this.#limits.push(limit);
   }
 
   /** Whether there is room for `draft` in the place of `replaced`. */
   admits(draft: Draft, replaced: Draft | undefined): boolean {
+    if (replaced === undefined && this.entries >= this.mostEntries) return false;
     const growth = draft.bytes - (replaced?.bytes ?? 0);
-    const { used, limit } = this.#budget;
-    return (replaced !== undefined || this.entries < this.mostEntries) && (growth <= 0 || used + growth <= limit);
+    if (growth <= 0) return true;
+    for (const limit of this.#limits) if (!limit.admits(draft)) return false;
+    return this.fits(growth);
+  }
+
+  /** Whether so many more bytes fit in memory, if need be after asking for evictions. */
+  fits(bytes: number): boolean {
+    const share = this.#share;
+    if (share.used + bytes <= share.limit) return true;
+    for (const peer of this.#peers) peer.evict?.();
+    return share.used + bytes <= share.limit;
   }
 
   /** Whether more room is left than so many entries and bytes take. */
   hasRoomBeyond(entries: number, bytes: number): boolean {
-    return this.entries + entries < this.mostEntries && this.#budget.used + bytes < this.#budget.limit;
+    const { used, limit } = this.#share;
+    return (
+      this.entries + entries < this.mostEntries && used + bytes < limit && !this.#limits.some((one) => one.isReached)
+    );
   }
 
   couldEverAdmit(draft: Draft): boolean {
-    return draft.bytes <= this.#budget.limit;
+    return draft.bytes <= this.#share.limit;
   }
 
+  /** An entry that moves between memory and disk changes only the bytes. */
   charge(entries: number, bytes: number): void {
     this.entries += entries;
     this.#bytes += bytes;
-    this.#budget.used += bytes;
+    this.#share.charge(bytes);
   }
 
   /** Counts the memory of waiting writes. Returns false if those that wait already take too much of it. */
   queue(bytes: number): boolean {
-    if (bytes > 0 && heap.queued > heap.limit / 4) return false;
-    heap.queued += bytes;
+    if (bytes > 0 && memory.waitingWrites.isFull) return false;
+    memory.waitingWrites.charge(bytes);
     return true;
   }
 
-  /** Lets writers try again, in every space that shares the budget. */
+  /** Lets writers try again, in every space that shares the memory. */
   signalRoom(): void {
-    if (heap.queued > 0) for (const user of this.#budget.users) user.onRoom();
+    if (memory.waitingWrites.used > 0) for (const peer of this.#peers) peer.onRoom();
   }
 
   describe(): string {
     if (this.entries >= this.mostEntries) return `its capacity is ${this.mostEntries} entries`;
-    return `its entries may take ${(this.#budget.limit / 2 ** 20).toFixed(1)} MiB, which is ${this.#budget.origin}`;
+    const reached = this.#limits.find((limit) => limit.isReached);
+    if (reached) return reached.describe();
+    const origin =
+      this.#share === memory.entries
+        ? "about half of Node's heap; see capacity-bytes and --max-old-space-size"
+        : 'its capacity-bytes';
+    return `its entries may take ${(this.#share.limit / 2 ** 20).toFixed(1)} MiB, which is ${origin}`;
   }
 
   close(): void {
     this.charge(-this.entries, -this.#bytes);
-    this.#budget.users.delete(this);
+    this.#peers.delete(this);
     this.signalRoom();
   }
 }
