@@ -90,19 +90,25 @@ describe('the files that a unit reads without being told to', () => {
       expect([id, serial]).to.eql([7, undefined]);
     });
 
-    it('is found beside a class that units share', async () => {
-      const root = writeUnit(undefined, {
-        'common/index.ts': "export * from './model/Item.js';",
-        'common/model/Item.ts': item,
-        'common/model/Item.gs.xml': mapping('<id name="code"/>'),
-        'shop/pu.xml': beansXml(`${space}<bean id="shop" class="Shop"/>`),
-        'shop/shop.ts': "import { Item } from '../common/index.js'; export class Shop { Item = Item; }",
+    for (const specifier of ['../common/index.js', '@common/index', 'model'])
+      it(`is found beside a class that units share, as ${specifier}`, async () => {
+        const root = writeUnit(undefined, {
+          'common/index.ts': "export * from './model/Item.js';",
+          'common/model/Item.ts': item,
+          'common/model/Item.gs.xml': mapping('<id name="code"/>'),
+          'node_modules/model/package.json': '{ "type": "module", "main": "Item.js" }',
+          'node_modules/model/Item.js': 'export class Item { id = 0; code; }',
+          'node_modules/model/Item.gs.xml': mapping('<id name="code"/>'),
+          'shop/tsconfig.json': '{ "compilerOptions": { "paths": { "@common/*": ["../common/*"] } } }',
+          'shop/date=2024-01-01/Stray.gs.xml': 'It is not read.',
+          'shop/pu.xml': beansXml(`${space}<bean id="shop" class="Shop"/>`),
+          'shop/shop.ts': `import { Item } from '${specifier}'; export class Shop { Item = Item; }`,
+        });
+        await using unit = await ProcessingUnit.start(join(root, 'shop'), inMemory());
+        const [gigaSpace, { Item }] = [unit.getBean('gigaSpace'), unit.getBean('shop')];
+        for (const code of ['a', 'b']) await gigaSpace.write(Object.assign(new Item(), { code }));
+        expect(await gigaSpace.count(Item)).to.equal(2);
       });
-      await using unit = await ProcessingUnit.start(join(root, 'shop'), inMemory());
-      const [gigaSpace, { Item }] = [unit.getBean('gigaSpace'), unit.getBean('shop')];
-      for (const code of ['a', 'b']) await gigaSpace.write(Object.assign(new Item(), { code }));
-      expect(await gigaSpace.count(Item)).to.equal(2);
-    });
 
     it('names what it cannot honour, at its line', async () => {
       const content = '<id name="cod"/>\n<sequence-number name="id"/>\n<routing/>';

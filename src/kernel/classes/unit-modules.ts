@@ -30,23 +30,13 @@ const isModule = (name: string): boolean => /\.(m?ts|[mc]?js)$/.test(name) && !/
 
 /** The source files beneath a folder, without tests, installed packages, hidden folders and other units. */
 export function modulesUnder(folder: string): string[] {
-  return filesUnder(folder, (name, siblings) => {
-    const isCompiledCopy = name.endsWith('js') && siblings.has(name.replace(/js$/, 'ts'));
-    return isModule(name) && !isCompiledCopy;
-  });
-}
-
-/** The wanted files beneath a folder, without installed packages, hidden folders and other units. */
-export function filesUnder(
-  folder: string,
-  isWanted: (name: string, siblings: ReadonlySet<string>) => boolean,
-): string[] {
   const entries = entriesOf(folder).filter(({ name }) => !name.startsWith('.') && name !== 'node_modules');
   const names = new Set(entries.map(({ name }) => name));
   return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (entry.isDirectory()) return existsSync(join(path, 'pu.xml')) ? [] : filesUnder(path, isWanted);
-    return isWanted(entry.name, names) && existsSync(path) ? [path] : [];
+    if (entry.isDirectory()) return existsSync(join(path, 'pu.xml')) ? [] : modulesUnder(path);
+    const isCompiledCopy = entry.name.endsWith('js') && names.has(entry.name.replace(/js$/, 'ts'));
+    return isModule(entry.name) && !isCompiledCopy && existsSync(path) ? [path] : [];
   });
 }
 

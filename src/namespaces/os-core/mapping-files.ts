@@ -1,5 +1,5 @@
 // A *.gs.xml file says of a class what its decorators could, so it is applied through them.
-import { readdirSync } from 'node:fs';
+import { type Dirent, existsSync, opendirSync, readdirSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Class } from '../../common/decorators.js';
@@ -10,7 +10,6 @@ import { readXml } from '../../config/xml/read-xml.js';
 import { isClass, SECOND_CHOICE } from '../../kernel/classes/class-finder.js';
 import { moduleAt, withImportedFiles } from '../../kernel/classes/imported-files.js';
 import { shownPath } from '../../kernel/classes/load-failure.js';
-import { filesUnder } from '../../kernel/classes/unit-modules.js';
 import { isSpaceClass, typeOptionsOf } from '../../space/entries/types/decorators.js';
 import type { ParserContext } from '../parser-context.js';
 import { decorate, readMapping, type Mapping } from './mapping.js';
@@ -40,7 +39,7 @@ const isMappingFile = (name: string): boolean => /\.gs\.xml$/i.test(name);
 
 /** Those in the unit, without the copies that a build makes, and those beside modules that it shares with other units. */
 function mappingFiles({ classes: { root, loaded } }: ParserContext): string[] {
-  const all = filesUnder(root, isMappingFile);
+  const all = mappingFilesUnder(root);
   const isBuilt = (file: string): boolean => SECOND_CHOICE.test(relative(root, file));
   const sources = new Set(all.filter((file) => !isBuilt(file)).map((file) => basename(file)));
   const modules = withImportedFiles([...loaded].flatMap((file) => moduleAt(file) ?? []));
@@ -50,6 +49,38 @@ function mappingFiles({ classes: { root, loaded } }: ParserContext): string[] {
       .map((name) => join(folder, name)),
   );
   return [...new Set([...all.filter((file) => !isBuilt(file) || !sources.has(basename(file))), ...beside])];
+}
+
+/** A unit's folder may also hold data, so the search is limited to this many folders, and entries of each. */
+const MOST_SEARCHED = 1000;
+
+/** The nearest folders come first. It leaves out hidden ones, other units, and names such as `2024` or `date=…`. */
+function mappingFilesUnder(root: string): string[] {
+  const folders = [root];
+  const files: string[] = [];
+  for (const folder of folders) {
+    if (folder !== root && existsSync(join(folder, 'pu.xml'))) continue;
+    for (const entry of firstEntriesOf(folder)) {
+      const { name } = entry;
+      if (!/^[\p{L}_$][^=]*$/u.test(name) || name === 'node_modules') continue;
+      if (!entry.isDirectory()) {
+        if (isMappingFile(name)) files.push(join(folder, name));
+      } else if (folders.length < MOST_SEARCHED) folders.push(join(folder, name));
+    }
+  }
+  return files;
+}
+
+function firstEntriesOf(folder: string): Dirent[] {
+  const entries: Dirent[] = [];
+  try {
+    const directory = opendirSync(folder);
+    for (let entry; entries.length < MOST_SEARCHED && (entry = directory.readSync());) entries.push(entry);
+    directory.closeSync();
+  } catch {
+    // A folder that cannot be read, such as a database's, is not the unit's.
+  }
+  return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 /** The class in the module beside the file, or else the one that `<bean class="…">` would find. */
