@@ -88,6 +88,14 @@ describe("Spring's conventions", () => {
     expect([clock.calls.at(-1), bucket.destroyed]).to.deep.equal(['destroy', false]);
   });
 
+  it('warns of a destroy() in JavaScript that nothing calls', async () => {
+    const files = { 'own.js': 'export class Pool { destroy() {} } export class Sessions { destroy(id) {} }' };
+    const xml = '<bean class="Pool"/><bean class="Pool" destroy-method="destroy"/><bean class="Sessions"/>';
+    const problems = await problemsOf(xml, files);
+    expect(problems).to.have.length(1);
+    expect(problems[0]).to.include('Pool.destroy() is never called');
+  });
+
   const values: [string, string, unknown?][] = [
     ['lang.String', '<constructor-arg value="5"/>', '5'],
     ['lang.Integer', '<constructor-arg value="5"/>', 5],

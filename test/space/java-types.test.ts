@@ -79,6 +79,7 @@ describeEachEngine('A type descriptor', (open) => {
   it('declares a type, which the type manager does not know before', async () => {
     const { gigaSpace } = await open();
     const manager = gigaSpace.getTypeManager();
+    expect(gigaSpace.getSpace().getName()).to.equal(gigaSpace.space.name);
     await gigaSpace.count('Product');
     expect(await manager.getTypeDescriptor('Product')).to.equal(undefined);
     await manager.registerTypeDescriptor(product);
@@ -91,6 +92,17 @@ describeEachEngine('A type descriptor', (open) => {
     await expectRejection(gigaSpace.write(new SpaceDocument('Product', { name: 'anvil' })), UniqueConstraintError);
     const [plan] = await gigaSpace.explain(new SQLQuery('Product', "maker.city = 'Oslo'"));
     expect(plan.indexes).to.eql(['maker.city']);
+  });
+
+  it('warns once of a value against a fixed type, and stores it', async () => {
+    const { gigaSpace, logger } = await open({ types: [product] });
+    for (const price of [1, null, '2', '3'])
+      await gigaSpace.write(new SpaceDocument('Product', { price, name: `n${price}` }));
+
+    expect(logger.lines.filter(({ message }) => message.includes('declared as number, but a string'))).to.have.length(
+      1,
+    );
+    expect(await gigaSpace.count('Product')).to.equal(4);
   });
 
   it('inherits from a supertype, whose queries match it', async () => {

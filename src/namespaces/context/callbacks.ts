@@ -1,6 +1,7 @@
 // The interfaces through which Spring and GigaSpaces call a bean. JavaScript cannot say `implements`, so a method counts.
 import type { Class } from '../../common/decorators.js';
 import { hasMethod, membersOf } from '../../kernel/classes/members.js';
+import type { DisposableBean } from '../../kernel/conventions.js';
 import { nameOf, type BeanDefinition } from '../../kernel/definition.js';
 import { callMethod, isStated } from '../../kernel/member-hooks.js';
 import { constant } from '../../kernel/values.js';
@@ -74,8 +75,9 @@ export function applyCallbacks(definition: BeanDefinition, context: ParserContex
 }
 
 function warnOfUncalled(definition: BeanDefinition, type: Class, { diagnostics }: ParserContext): void {
-  // Only TypeScript can say that it implements DisposableBean, and `destroy` alone can mean much else.
-  const looksPorted = !membersOf(type).complete && hasMethod(type, 'afterPropertiesSet') && hasMethod(type, 'destroy');
+  // Only TypeScript can say that it implements DisposableBean, and a `destroy` with parameters means something else.
+  const looksPorted =
+    !membersOf(type).complete && hasMethod(type, 'destroy') && (type.prototype as DisposableBean).destroy?.length === 0;
   if (looksPorted && !definition.prototype && !definition.lifecycles.some((hook) => 'destroy' in hook)) {
     const message = `${type.name}.destroy() is never called: nothing says that the class is a DisposableBean`;
     diagnostics.warning(definition.location, message, 'Add destroy-method="destroy", or @PreDestroy.');

@@ -66,6 +66,11 @@ export abstract class Space {
   /** How many partitions the whole space has. On a grid, that is known once it is open. */
   abstract get partitions(): number;
 
+  /** Java's form of `name`. */
+  getName(): string {
+    return this.name;
+  }
+
   get mode(): SpaceMode {
     return this.#mode;
   }

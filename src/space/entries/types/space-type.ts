@@ -12,6 +12,7 @@ import { declaredIdOf } from '../identity.js';
 import type { ShapeHistory } from '../upgrades/shape.js';
 import { PropertyNames } from './property-names.js';
 import {
+  contradicts,
   type FifoSupport,
   INDEX_OPTIONS,
   type IndexOptions,
@@ -64,6 +65,7 @@ export class SpaceType {
   readonly propertyTypes = new Map<string, PropertyType>();
 
   #warnedOfCollection = false;
+  readonly #mistyped = new Set<string>();
   #readGroup: ((properties: Properties) => unknown) | undefined;
 
   constructor(
@@ -120,6 +122,7 @@ export class SpaceType {
   /** Warns of traps in an entry that is being written. */
   inspect(properties: Properties, copy: GraphCopy): void {
     this.names.noteStored(properties);
+    if (this.propertyTypes.size > 0) this.#warnOfMistyped(properties);
     if (copy.largestCollection < LARGE_COLLECTION || this.#warnedOfCollection) return;
     this.#warnedOfCollection = true;
     this.logger.warn(
@@ -132,6 +135,18 @@ export class SpaceType {
   /** The FIFO group of an entry, or undefined if the type has no groups. Entries without a value form one group. */
   groupOf(properties: Properties): Key | undefined {
     return this.#readGroup && keyOf(this.#readGroup(properties));
+  }
+
+  #warnOfMistyped(properties: Properties): void {
+    for (const [name, type] of this.propertyTypes) {
+      if (!contradicts(properties[name], type) || this.#mistyped.has(name)) continue;
+      this.#mistyped.add(name);
+      this.logger.warn(
+        { type: this.name },
+        `"${name}" of a ${this.name} is declared as ${type}, but a ${typeof properties[name]} was written. ` +
+          'It is stored as it is, where GigaSpaces would refuse it.',
+      );
+    }
   }
 
   #agreedId(declared: DeclaredId): DeclaredId {

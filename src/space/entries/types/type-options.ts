@@ -25,6 +25,20 @@ export function propertyTypeNamed(name: string): PropertyType | undefined {
   return PROPERTY_TYPES.get(name.slice(name.lastIndexOf('.') + 1).toLowerCase());
 }
 
+const KINDS: Readonly<Record<PropertyType, readonly string[]>> = {
+  text: ['string'],
+  number: ['number', 'bigint'],
+  integer: ['number', 'bigint'],
+  bigint: ['number', 'bigint'],
+  boolean: ['boolean'],
+  date: ['string', 'number'],
+};
+
+/** An object may be a `Decimal`, a `Uuid` or a `Date`, so only primitives are judged. */
+export function contradicts(value: unknown, type: PropertyType): boolean {
+  return value !== undefined && typeof value !== 'object' && !KINDS[type].includes(typeof value);
+}
+
 const INDEX_TYPES = ['NONE', 'DEFAULT', 'BASIC', 'EQUAL', 'EXTENDED', 'ORDERED', 'EQUAL_AND_ORDERED'] as const;
 
 /** Java's kinds of index. All but `NONE` mean the same, as every index serves both equality and ranges. */
