@@ -79,9 +79,7 @@ export class ArchivePollingContainer<
       batching: handler.supportsBatchArchiving() ? handler.batching : undefined,
       detached: isBuiltIn && !options.exceptionHandler,
     };
-    const call = callOf(handler, (message) =>
-      settings.logger.warn({ container: settings.name }, `${settings.name} ${message}`),
-    );
+    const call = callOf(handler);
     const guard = guardOf(options);
     const source = { container: settings.name };
     const terms = [options, settings, templateSource(given), handler, [...handlers.values()]] as const;

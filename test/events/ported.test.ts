@@ -108,7 +108,51 @@ describeEachEngine('code that is ported from GigaSpaces', (open) => {
       await container.stop();
     }
     expect(calls.map(String)).to.eql(['1,2', '1,2']);
-    expect(rig.logged('warn').filter((line) => line.includes('archive(...all)'))).to.have.length(1);
+  });
+
+  it('loses nothing to a rest parameter that is taken for a wrapper, and is none', async () => {
+    const kept = [];
+    const inner = { archive: (...objects) => void kept.push(...objects) };
+    await rig.write([1, 2]);
+    for (const handler of [
+      inner,
+      {
+        archive(...objects) {
+          inner.archive(...objects);
+        },
+      },
+      { archive: inner.archive.bind(inner) },
+      new (class {
+        archive = (...objects) => void kept.push(...objects);
+      })(),
+    ]) {
+      const archiveHandler = Object.assign(handler, { supportsBatchArchiving: () => true });
+      const container = await rig.start(ArchivePollingContainer, { archiveHandler, batchSize: 7 });
+      await until(() => container.stats().failures > 0);
+      await container.stop();
+      expect(container.stats().lastError.message).to.include('archive(entries, context)');
+      expect([await rig.gigaSpace.count('Job'), container.getBatchSize()]).to.eql([2, 7]);
+    }
+  });
+
+  it('is told once that a failed listener keeps its changes, unless it has only read', async () => {
+    for (const [call, warnings] of [
+      ['read', 0],
+      ['take', 1],
+    ]) {
+      await rig.write([1]);
+      let calls = 0;
+      const container = await rig.start(PollingContainer, {
+        transactional: false,
+        async listener(_event, gigaSpace) {
+          await gigaSpace[call]('Result');
+          if (++calls < 3) throw new Error('not yet');
+        },
+      });
+      await container.idle();
+      await container.stop();
+      expect(rig.logged('warn').filter((line) => line.includes('is not transactional'))).to.have.length(warnings);
+    }
   });
 
   it("builds a polling container with the configurer's Java methods", async () => {
@@ -195,6 +239,21 @@ describeEachEngine('code that is ported from GigaSpaces', (open) => {
 describe('a dynamic template whose answer has found nothing', () => {
   const rig = useRig(openSpace);
   afterEach(closeSpaces);
+
+  it('is warned of if it counts, and not if it follows the clock', async () => {
+    let asked = 0;
+    const listener = new Collector();
+    await rig.start(PollingContainer, { name: 'counter', listener, dynamicTemplate: new Cursor(), receiveTimeout: 5 });
+    await rig.start(PollingContainer, {
+      listener,
+      dynamicTemplate: () => new SQLQuery('Job', 'id < ?', ++asked),
+      receiveTimeout: 5,
+    });
+    await until(() => asked > 6 && rig.logged('warn').length > 0);
+    expect(rig.logged('warn').map((line) => line.split(' while')[0])).to.eql([
+      'The dynamic template of counter moves on',
+    ]);
+  });
 
   it('has it used for what is written before the next answer', async () => {
     const listener = new Collector();

@@ -114,6 +114,11 @@ export abstract class EventContainer<Entry = object> {
     return this.stats().state !== 'stopped';
   }
 
+  /** The most entries that it takes at once. */
+  getBatchSize(): number {
+    return this.#settings.batchSize;
+  }
+
   /** Lets batches in flight finish, up to `shutdownTimeout`. The container can be started again. */
   stop(): Promise<void> {
     return this.#inTurn(async (part) => {

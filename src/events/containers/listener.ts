@@ -1,5 +1,6 @@
 import { option, type SettingsOf } from '../../common/declaration.js';
 import { MemberMarks } from '../../common/decorators.js';
+import { defaultLogger } from '../../common/logger.js';
 import { nearMiss } from '../../common/near-miss.js';
 import { OptionError } from '../../common/options.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
@@ -84,6 +85,7 @@ export function listenerWork(
     return isEntry(result) ? gigaSpace.write(result, terms) : undefined;
   };
   const guard = guardOf(options);
+  let hasWarned = false;
 
   async function deliver(
     offered: readonly Delivery[],
@@ -106,7 +108,15 @@ export function listenerWork(
       return written;
     };
     const guarded = () => guard(call, data, batch, deliveries, source);
-    await (hold ? hold.run(guarded) : guarded());
+    try {
+      await (hold ? hold.run(guarded) : guarded());
+    } catch (error) {
+      if (hold?.hasActedAlone && !hasWarned) {
+        hasWarned = true;
+        (options.logger ?? defaultLogger()).warn({ container: source.container }, notUndone(source.container));
+      }
+      throw error;
+    }
   }
 
   return async (batch) => {
@@ -130,6 +140,10 @@ export function listenerWork(
     throw results.failure.error;
   };
 }
+
+const notUndone = (container: string): string =>
+  `The listener of ${container} is not transactional, so its event comes again, but what it wrote stays and what it ` +
+  'took is gone. To have those undone with the event, add tx-support, @TransactionalEvent or transactional.';
 
 async function admitted(offered: readonly Delivery[], admit: (delivery: Delivery) => Promise<boolean>) {
   const deliveries: Delivery[] = [];

@@ -6,6 +6,7 @@ import { type ContainerSettings, consumerOf } from '../containers/container-opti
 import type { Suspect } from '../failure-policy/suspects.js';
 import type { Backlog, Exclusion, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
+import { skipWatcher } from './skipped-answers.js';
 import type { TemplateSource } from '../containers/templates.js';
 import { withEveryReading } from '../containers/untyped-text.js';
 
@@ -29,6 +30,7 @@ export class SpaceFeed implements Feed {
   protected readonly settings: LoopSettings;
   readonly #mode: ClaimMode;
   readonly #read = new WeakMap<Transaction, Set<number>>();
+  readonly #noteSkip: ReturnType<typeof skipWatcher>;
   protected selection!: Selection;
   /** What has been done with the present answer of a dynamic template. */
   #answer: 'unused' | 'fresh' | 'found-nothing' | 'spent' = 'unused';
@@ -40,6 +42,7 @@ export class SpaceFeed implements Feed {
     this.template = template;
     this.settings = settings;
     this.#mode = mode;
+    this.#noteSkip = skipWatcher(settings);
     this.longestWait = template.dynamic ? DYNAMIC_TEMPLATE_INTERVAL : Infinity;
     this.begin = transactionStarter(consumer, options);
     this.settle = consumer.settle.bind(consumer) as Feed['settle'];
@@ -75,7 +78,9 @@ export class SpaceFeed implements Feed {
     const mayGoOn = this.#answer === 'found-nothing';
     this.#answer = 'spent';
     if (mayGoOn && (await this.hasWork())) return;
-    this.#watch(await this.#select());
+    const next = await this.#select();
+    if (mayGoOn) this.#noteSkip(this.selection.query.condition, next.query.condition);
+    this.#watch(next);
     this.#answer = 'fresh';
   }
 

@@ -11,11 +11,12 @@ import { currentTransaction, outsideTransaction, type Transaction } from '../tra
 import type { Space } from './space.js';
 import { bind } from './template.js';
 
-/** The entries that a call is about. One that only `looks` locks none of them. */
-export type Reach =
+/** The entries that a call is about. One that `reads` changes none of them, and one that `looks` also locks none. */
+export type Reach = { readonly reads?: boolean } & (
   | { readonly template: unknown; readonly looks?: boolean }
   | { readonly entries: readonly object[] }
-  | { readonly type: Class | string; readonly ids: readonly unknown[] };
+  | { readonly type: Class | string; readonly ids: readonly unknown[] }
+);
 
 const ambient = new AsyncLocalStorage<Hold>();
 
@@ -24,6 +25,8 @@ const ambient = new AsyncLocalStorage<Hold>();
  * but for those that reach what the transaction holds: they would wait for it for ever, so they join it.
  */
 export class Hold {
+  /** Whether the listener has written, taken or changed outside any transaction. */
+  hasActedAlone = false;
   /** The types of which it may hold more than the claimed entries. */
   readonly #joined = new Set<SpaceType>();
   #ids: Map<string, Set<unknown>> | undefined;
@@ -59,7 +62,10 @@ export class Hold {
       const types = typesOf(reach, this.space.types);
       const joined = [...this.#joined];
       const isJoined = (type: SpaceType) => joined.some((one) => one.isA(type) || type.isA(one));
-      if (current !== this.transaction && !types.some(isJoined) && !this.#isClaimed(reach)) return false;
+      if (current !== this.transaction && !types.some(isJoined) && !this.#isClaimed(reach)) {
+        if (!current && !reach.reads && !('looks' in reach)) this.hasActedAlone = true;
+        return false;
+      }
       if (!('looks' in reach)) for (const type of types) this.#joined.add(type);
     } catch {
       // The call itself reports a bad template, entry or id.

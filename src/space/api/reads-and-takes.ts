@@ -117,7 +117,7 @@ export abstract class ReadsAndTakes extends JavaMethods {
 
   #find<T>(verb: 'read' | 'take', single: boolean, template: unknown, rest: unknown[]): MaybePromise<T[]> {
     const options = this.callArguments.optionsOf<ReadOptions>(CALLS[verb][single ? 'one' : 'many'], rest);
-    const call = this.calls.find(verb, single, options, this.joinedTransaction({ template }));
+    const call = this.calls.find(verb, single, options, this.joinedTransaction({ template, reads: verb === 'read' }));
     return findCopies(template, this.store, this.space.types, call, options);
   }
 
@@ -132,7 +132,13 @@ export abstract class ReadsAndTakes extends JavaMethods {
     const given = this.callArguments.optionsOf<ReadOptions>(name, query ? [query.routing, ...rest] : rest);
     const options = query ? { projections: query.projections, ...given } : given;
     const type = query?.type ?? (target as Class | string);
-    const call = this.calls.find(verb, single, options, this.joinedTransaction({ type, ids }), true);
+    const call = this.calls.find(
+      verb,
+      single,
+      options,
+      this.joinedTransaction({ type, ids, reads: verb === 'read' }),
+      true,
+    );
     return findCopiesByIds(type, ids, this.store, this.space.types, call, options);
   }
 }
