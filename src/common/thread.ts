@@ -1,13 +1,22 @@
-import { parentPort, Worker, workerData } from 'node:worker_threads';
+import {
+  MessageChannel,
+  type MessagePort,
+  parentPort,
+  receiveMessageOnPort,
+  Worker,
+  workerData,
+} from 'node:worker_threads';
 
 type Methods<Api> = { [Name in keyof Api]: Api[Name] extends (...args: never[]) => unknown ? Api[Name] : never };
-type Request = [method: string, args: unknown[]];
+type Request = [method: string, args: unknown[], blocks?: boolean];
 type Reply = { readonly result: unknown } | { readonly failure: object };
 
 // Places in the memory that both sides share.
 const IN_CALL = 0;
 const EXITING = 1;
+const ANSWERED = 2;
 const LONGEST_EXIT = 30_000;
+const LONGEST_BLOCK = 120_000;
 
 const running = new Set<Int32Array>();
 
@@ -19,7 +28,9 @@ function finishCalls(): void {
 
 /** Calls the object that a module gives to `serve`, in order. It keeps the process alive only while it owes an answer. */
 export class Thread<Api> {
-  readonly #flags = new Int32Array(new SharedArrayBuffer(8));
+  readonly #flags = new Int32Array(new SharedArrayBuffer(12));
+  /** For the replies that `callNow` blocks on. */
+  readonly #direct = new MessageChannel();
   readonly #worker: Worker;
   readonly #waiting: ((reply: Reply) => void)[] = [];
   #lastCall: Promise<unknown> | undefined;
@@ -27,7 +38,8 @@ export class Thread<Api> {
 
   constructor(module: URL) {
     // The process's flags, such as loaders and --input-type, are not meant for this thread.
-    this.#worker = new Worker(module, { execArgv: [], workerData: this.#flags });
+    const { port2 } = this.#direct;
+    this.#worker = new Worker(module, { execArgv: [], workerData: [this.#flags, port2], transferList: [port2] });
     if (running.add(this.#flags).size === 1) process.on('exit', finishCalls);
     this.#worker.on('message', (reply: Reply) => this.#waiting.shift()?.(reply));
     this.#worker.on('error', (error: Error) => (this.#ended ??= error));
@@ -53,6 +65,22 @@ export class Thread<Api> {
     }));
   }
 
+  /** As `call`, but it blocks this thread until the earlier calls and this one are through. */
+  callNow<Name extends keyof Api & string>(method: Name, ...args: Parameters<Methods<Api>[Name]>) {
+    if (this.#ended) throw this.#ended;
+    Atomics.store(this.#flags, ANSWERED, 0);
+    this.#worker.postMessage([method, args, true] satisfies Request);
+    const deadline = performance.now() + LONGEST_BLOCK;
+    // The wake-up for the call before this one may come late.
+    while (!Atomics.load(this.#flags, ANSWERED)) {
+      if (Atomics.wait(this.#flags, ANSWERED, 0, deadline - performance.now()) !== 'timed-out') continue;
+      throw (this.#ended = new Error(`The thread has not answered for ${LONGEST_BLOCK / 1000} seconds`));
+    }
+    const reply = receiveMessageOnPort(this.#direct.port1)!.message as Reply;
+    if ('result' in reply) return reply.result as ReturnType<Methods<Api>[Name]>;
+    throw Object.assign(new Error(), reply.failure);
+  }
+
   /** Lets the calls that were made finish. When it resolves, the thread has let go of all that it held. */
   async close(): Promise<void> {
     this.#ended ??= new Error('The thread has been closed');
@@ -64,18 +92,23 @@ export class Thread<Api> {
 
 /** The other side of a Thread. The methods are synchronous. */
 export function serve(api: object): void {
-  const flags = workerData as Int32Array;
-  parentPort!.on('message', ([method, args]: Request) => {
+  const [flags, direct] = workerData as [Int32Array, MessagePort];
+  parentPort!.on('message', ([method, args, blocks]: Request) => {
+    const port = blocks ? direct : parentPort!;
     Atomics.store(flags, IN_CALL, 1);
     try {
-      if (Atomics.load(flags, EXITING)) return;
-      parentPort!.postMessage({ result: (api as Record<string, (...args: unknown[]) => unknown>)[method]!(...args) });
+      if (Atomics.load(flags, EXITING) && !blocks) return;
+      port.postMessage({ result: (api as Record<string, (...args: unknown[]) => unknown>)[method]!(...args) });
     } catch (error) {
       const { name, message } = error as Error;
-      parentPort!.postMessage({ failure: { ...(error as object), name, message } });
+      port.postMessage({ failure: { ...(error as object), name, message } });
     } finally {
       Atomics.store(flags, IN_CALL, 0);
       Atomics.notify(flags, IN_CALL);
+      if (blocks) {
+        Atomics.store(flags, ANSWERED, 1);
+        Atomics.notify(flags, ANSWERED);
+      }
     }
   });
 }
