@@ -1,4 +1,4 @@
-import { counted } from '../common/counted.js';
+import { counted, withCommas } from '../common/counted.js';
 import { ConfigurationError, type Diagnostic, formatDiagnostic } from '../common/diagnostic.js';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import { maskSecrets } from '../config/mask-secrets.js';
@@ -17,7 +17,7 @@ export function ledgerSum(
   backlogs: Readonly<Record<string, number>> = {},
 ): string {
   const [written, ...parts] = LEDGER_FIGURES.filter((figure) => figure === 'written' || line[figure] !== 0).map(
-    (figure) => `${line[figure].toLocaleString('en-US')} ${figure.replace(/[A-Z]/, ' $&').toLowerCase()}`,
+    (figure) => `${withCommas(line[figure])} ${figure.replace(/[A-Z]/, ' $&').toLowerCase()}`,
   );
   const waiting = Object.entries(backlogs).flatMap(([name, count]) =>
     count > 0 ? `; ${name} lacks ${entries(count)}` : [],

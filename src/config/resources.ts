@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { unescape } from 'node:querystring';
-import { globSync, escapePath } from 'tinyglobby';
+import type * as Glob from 'tinyglobby';
 import { Problem } from '../common/diagnostic.js';
 import { nearMiss } from '../common/near-miss.js';
 
@@ -47,6 +48,7 @@ export function findResources(location: string, { base, root }: Folders): Resour
   const path = resolve(folder, name);
   if (!name.includes('*')) return { files: existsSync(path) ? [path] : [], optional: scheme === 'classpath*', path };
   const fixed = dirname(`${name.slice(0, name.indexOf('*'))}_`);
+  const { globSync, escapePath } = glob();
   const pattern = relative(resolve(folder, fixed), path).replaceAll('\\', '/').split('*').map(escapePath).join('*');
   const files = globSync(pattern, { cwd: resolve(folder, fixed), absolute: true, ignore: '**/node_modules/**' });
   return { files: files.map((file) => resolve(file)).sort(), optional: true, path };
@@ -58,7 +60,12 @@ export function spellLike(sibling: string, path: string): string {
 }
 
 export function missingResource({ path }: Resources, sibling: string): Problem {
-  const neighbours = globSync('*', { cwd: dirname(path) });
+  const neighbours = glob().globSync('*', { cwd: dirname(path) });
   const meant = nearMiss(relative(dirname(path), path), neighbours);
   return new Problem(`${spellLike(sibling, path)} does not exist`, meant && `Did you mean ${meant}?`);
+}
+
+/** Loaded on first use, as few units name files by a pattern. */
+function glob(): typeof Glob {
+  return createRequire(import.meta.url)('tinyglobby') as typeof Glob;
 }

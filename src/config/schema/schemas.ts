@@ -7,6 +7,7 @@ import type { ElementNode } from '../xml/node.js';
 import { readXml } from '../xml/read-xml.js';
 import type { Vocabulary } from './declaration.js';
 import { readVocabulary, targetOf } from './read-vocabulary.js';
+import { savedVocabulary, saveVocabulary } from './saved-vocabulary.js';
 import { escapeXml } from './serialize.js';
 
 /** The XSD of a namespace that a user adds. */
@@ -28,21 +29,30 @@ const BUNDLED: readonly SchemaFile[] = Object.entries(NAMESPACES).map(([prefix, 
   file: fileURLToPath(new URL(`../../../schemas/${prefix}.xsd`, import.meta.url)),
 }));
 
-let bundled: Promise<{ schemas: Schemas; trees: ElementNode[] }> | undefined;
+const BUNDLED_FILES = BUNDLED.map(({ file }) => file);
+
+let bundled: Promise<Schemas> | undefined;
+let bundledTrees: ElementNode[] | undefined;
 
 /** Our schemas, which are compiled once, and the user's. Throws a `Problem` if one of those cannot be used. */
 export async function loadSchemas(added: readonly SchemaFile[] = []): Promise<Schemas> {
-  const { schemas, trees } = await (bundled ??= loadBundled());
+  const schemas = await (bundled ??= loadBundled());
   if (added.length === 0) return schemas;
-  const addedTrees = added.flatMap((schema) => readAdded(schemas.libxml, schema));
-  return compile(schemas.libxml, [...BUNDLED, ...added], [...trees, ...addedTrees]);
+  const { libxml } = schemas;
+  const trees = [...readBundled(libxml), ...added.flatMap((schema) => readAdded(libxml, schema))];
+  return compile(libxml, [...BUNDLED, ...added], () => readVocabulary(trees));
+}
+
+/** For the build. */
+export async function saveBundledVocabulary(): Promise<void> {
+  saveVocabulary(BUNDLED_FILES, readVocabulary(readBundled(await import('libxml2-wasm'))));
 }
 
 export function isBundled(namespace: string): boolean {
   return BUNDLED.some((schema) => schema.namespace === namespace);
 }
 
-async function loadBundled(): Promise<{ schemas: Schemas; trees: ElementNode[] }> {
+async function loadBundled(): Promise<Schemas> {
   // libxml2 is WebAssembly behind a top-level await, so it loads only when a file is first read.
   const libxml = await import('libxml2-wasm');
   const { fsInputProviders: files } = await import('libxml2-wasm/lib/nodejs.mjs');
@@ -52,8 +62,12 @@ async function loadBundled(): Promise<{ schemas: Schemas; trees: ElementNode[] }
     match: (url) => url.startsWith('file:///') && files.match(fileURLToPath(url)),
     open: (url) => files.open(fileURLToPath(url)),
   });
-  const trees = BUNDLED.map(({ file }) => readXml(libxml, file));
-  return { schemas: { ...compile(libxml, BUNDLED, trees), dispose() {} }, trees };
+  const vocabulary = () => savedVocabulary(BUNDLED_FILES) ?? readVocabulary(readBundled(libxml));
+  return { ...compile(libxml, BUNDLED, vocabulary), dispose() {} };
+}
+
+function readBundled(libxml: typeof Libxml): ElementNode[] {
+  return (bundledTrees ??= BUNDLED_FILES.map((file) => readXml(libxml, file)));
 }
 
 function readAdded(libxml: typeof Libxml, { namespace, file }: SchemaFile): ElementNode[] {
@@ -73,7 +87,7 @@ function readAdded(libxml: typeof Libxml, { namespace, file }: SchemaFile): Elem
   return trees;
 }
 
-function compile(libxml: typeof Libxml, files: readonly SchemaFile[], trees: readonly ElementNode[]): Schemas {
+function compile(libxml: typeof Libxml, files: readonly SchemaFile[], vocabulary: () => Vocabulary): Schemas {
   const imports = files.map(
     ({ namespace, file }) =>
       `<import namespace="${escapeXml(namespace)}" schemaLocation="${escapeXml(pathToFileURL(file).href)}"/>`,
@@ -82,7 +96,7 @@ function compile(libxml: typeof Libxml, files: readonly SchemaFile[], trees: rea
   try {
     const validator = libxml.XsdValidator.fromDoc(root);
     const dispose = (): void => [validator, root].forEach((resource) => resource.dispose());
-    return { libxml, validator, vocabulary: readVocabulary(trees), dispose };
+    return { libxml, validator, vocabulary: vocabulary(), dispose };
   } catch (error) {
     root.dispose();
     if (!(error instanceof libxml.XmlLibError)) throw error;

@@ -1,5 +1,4 @@
-// The build bundles this module with the parts of Kysely that it uses. The whole package is some 250 modules, and
-// loading them would slow every start, twice: the file of a space has a thread of its own.
+// What is used of Kysely. The build copies in only those parts, as the whole package is some 250 modules.
 import { createQueryId, type QueryCompiler, type RawBuilder, sql } from 'kysely';
 
 export { MysqlQueryCompiler, PostgresQueryCompiler, sql, SqliteQueryCompiler } from 'kysely';
