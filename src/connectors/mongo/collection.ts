@@ -5,6 +5,8 @@ import { AS_STORED, decode } from './decode.js';
 import { isUnauthorized, mayNeedTransaction, type WriteError } from './faults.js';
 
 const TRANSACTIONS_AT_ONCE = 16;
+/** Saves the second request that more than 101 documents would take. */
+const MOST_FOUND = 100_000;
 
 /** What the server says of a collection, or undefined if there is none. Some logins get no `options`. */
 async function describeCollection(connection: MongoConnection, name: string) {
@@ -47,7 +49,7 @@ export class KeyedCollection {
     const found = await this.connection.request((db, options) =>
       db
         .collection(this.name)
-        .find(filter, { projection, raw: true, ...options })
+        .find(filter, { projection, raw: true, batchSize: MOST_FOUND, ...options })
         .toArray(),
     );
     return found.map((raw) => decode(raw, AS_STORED));
@@ -76,6 +78,12 @@ export class KeyedCollection {
       await Promise.all(errors.slice(at, at + TRANSACTIONS_AT_ONCE).map(retry));
     }
     return remaining;
+  }
+
+  /** Resolves to the number of documents that the statement matched, or to undefined if it failed at one of them. */
+  async updateMany(statement: Document): Promise<number | undefined> {
+    const reply = await this.connection.change({ update: this.name, updates: [{ ...statement, multi: true }] });
+    return reply.writeErrors ? undefined : Number(reply.n);
   }
 
   /** Two shards can hold ids that the collation takes for one. Elsewhere the index on `_id` rules that out. */

@@ -53,11 +53,13 @@ export class MongoConnection implements Database {
     return deadline ? sendBy(deadline) : this.#inTime(sendBy);
   }
 
-  /**
-   * Runs an unordered `insert`, `update` or `delete`, and returns the failures of single documents.
-   * The driver's bulk methods would measure every document a second time.
-   */
+  /** Returns the failures of single documents in a `change`. */
   async command(command: Document, deadline?: Deadline): Promise<WriteError[]> {
+    return (await this.change(command, deadline)).writeErrors ?? [];
+  }
+
+  /** Runs an unordered `insert`, `update` or `delete`. The driver's bulk methods would cost more for each document. */
+  async change(command: Document, deadline?: Deadline): Promise<{ n?: unknown; writeErrors?: WriteError[] }> {
     const { writeConcern } = await this.connect();
     const reply = await this.request(
       (db, { signal, maxTimeMS }) =>
@@ -65,7 +67,7 @@ export class MongoConnection implements Database {
       deadline,
     );
     if (reply.writeConcernError) throw new MongoServerError(reply.writeConcernError as Document);
-    return (reply.writeErrors as WriteError[] | undefined) ?? [];
+    return reply;
   }
 
   /** Runs a command of one statement in a transaction of its own, and returns that statement's failure. */

@@ -7,24 +7,49 @@ import { STAMP } from '../shared/archive-layout.js';
 import { ValueError } from '../shared/values.js';
 import type { KeyedCollection } from './collection.js';
 import type { Encoded } from './document.js';
-import { DUPLICATE_KEY, IMMUTABLE_FIELD, reasonOf, type WriteError } from './faults.js';
+import { DUPLICATE_KEY, IMMUTABLE_FIELD, isUnauthorized, reasonOf, type WriteError } from './faults.js';
 import { idValueIn, isFields, plain } from './values.js';
 
 const MOST_SENDS = 4;
 
-/** An insert is several times faster than an upsert, so it goes first unless the ids are likely to be there. */
+/** An insert that meets its id costs the server more than an update, so past this share of them a read goes first. */
+const MANY_PRESENT = 1 / 20;
+
+/** The collections whose last write found many of its ids there already. */
+const revisited = new WeakSet<KeyedCollection>();
+const unreadable = new WeakSet<KeyedCollection>();
+
+/** Inserts what is new, which is many times faster than an upsert, and replaces the rest. */
 export async function storeUnsharded(collection: KeyedCollection, chunk: Encoded[], batch: Batch): Promise<void> {
-  let existing = chunk;
-  if (!batch.redelivery) {
-    existing = [];
-    for (const error of await collection.insert(chunk.map(({ document }) => document))) {
-      if (error.code === DUPLICATE_KEY) existing.push(chunk[error.index]!);
-      else refuse(batch, chunk[error.index]!, error);
-    }
-  }
+  const found = batch.redelivery || revisited.has(collection) ? await keysAmong(collection, chunk) : undefined;
+  const [present, absent]: [Encoded[], Encoded[]] = [[], []];
+  for (const version of chunk) (found?.has(keyOf(version)) ? present : absent).push(version);
   batch.signal?.throwIfAborted();
-  const upserts = existing.map((version) => ({ ...replaceIfNewer(version), upsert: true }));
-  for (const error of await collection.update(upserts, batch.signal)) refuse(batch, existing[error.index]!, error);
+  for (const error of await collection.insert(absent.map(({ document }) => document))) {
+    if (error.code === DUPLICATE_KEY) present.push(absent[error.index]!);
+    else refuse(batch, absent[error.index]!, error);
+  }
+  if (present.length > chunk.length * MANY_PRESENT) revisited.add(collection);
+  else revisited.delete(collection);
+
+  batch.signal?.throwIfAborted();
+  if (present.length > 1 && (await collection.updateMany(replaceEachIfNewer(present))) === present.length) return;
+  // One statement for each says which the server refuses, and brings back a document that was deleted meanwhile.
+  batch.signal?.throwIfAborted();
+  const upserts = present.map((version) => ({ ...replaceIfNewer(version), upsert: true }));
+  for (const error of await collection.update(upserts, batch.signal)) refuse(batch, present[error.index]!, error);
+}
+
+/** Which of these ids have a document. It only saves work, so a login that may not read does without. */
+async function keysAmong(collection: KeyedCollection, versions: Encoded[]): Promise<Set<unknown> | undefined> {
+  if (unreadable.has(collection)) return undefined;
+  try {
+    const ids = versions.map(({ document }) => document._id);
+    return new Set((await collection.find({ _id: { $in: ids } }, { _id: 1 })).map(keyIn));
+  } catch (error) {
+    if (!isUnauthorized(error)) throw error;
+    return void unreadable.add(collection);
+  }
 }
 
 /**
@@ -100,6 +125,16 @@ function replaceIfNewer({ row, document }: Encoded): Document {
   const kept = { $mergeObjects: ['$$ROOT', { $literal: { _id: document._id } }] };
   const newer = { $cond: [{ $gte: [`$${STAMP}`, row.stamp] }, kept, { $literal: document }] };
   return { q: { _id: { $eq: document._id } }, u: [{ $replaceWith: newer }] };
+}
+
+/** The same for many ids in one statement, which the server plans once. Each document is still replaced atomically. */
+function replaceEachIfNewer(versions: Encoded[]): Document {
+  const documents = versions.map(({ document }) => document);
+  const ids = documents.map(({ _id }) => _id);
+  const given = { $arrayElemAt: [{ $literal: documents }, { $indexOfArray: [{ $literal: ids }, '$_id'] }] };
+  const kept = { $mergeObjects: ['$$ROOT', { _id: '$$given._id' }] };
+  const newer = { $cond: [{ $gte: [`$${STAMP}`, `$$given.${STAMP}`] }, kept, '$$given'] };
+  return { q: { _id: { $in: ids } }, u: [{ $replaceWith: { $let: { vars: { given }, in: newer } } }] };
 }
 
 function refuse(batch: Batch, { row }: Encoded, error: WriteError): void {

@@ -88,6 +88,36 @@ describe('The MongoDB handler', function () {
       });
     }
 
+    it('replaces many documents in one statement, and only those that are older', async () => {
+      const config = new MongoClient(uri, { monitorCommands: true });
+      const sent: string[] = [];
+      config.on('commandStarted', ({ command }) => {
+        if (command.insert === 'Tweet') sent.push(`insert ${command.documents.length}`);
+        if (command.update === 'Tweet') sent.push(`update ${command.updates.length}`);
+      });
+      const watched = new MongoArchiveOperationHandler({ config, db: db.databaseName });
+      const versions = (ids, text) => ids.map((Id) => tweet({ Id, text, $odd: { 'a.b': '$text' }, deep: nested(99) }));
+      const [first, late] = [versions([1, 2, 3], 'first'), versions([2, 3, 4], 'late')];
+      try {
+        await archive(watched, ...first);
+        await archive(watched, ...versions([1, 2], 'second'));
+        await archive(watched, ...late);
+      } finally {
+        await watched.destroy().finally(() => config.close());
+      }
+      expect((await read('Tweet')).map(({ text }) => text)).to.deep.equal(['second', 'second', 'late', 'late']);
+      expect(sent).to.deep.equal(['insert 3', 'insert 2', 'update 1', 'insert 1', 'update 1']);
+    });
+
+    it('rejects only the replacement that the server refuses, and keeps the newest of one id', async () => {
+      await db.createCollection('Tweet', { validator: { n: { $gte: 0 } } });
+      await archive(handler, ...[1, 2, 3].map((Id) => tweet({ Id, n: 0 })));
+      const others = [1, 3].map((Id) => tweet({ Id, n: 1 }));
+      expect(await rejectionOf(handler, tweet({ Id: 2, n: -1 }), ...others)).to.include('validation');
+      await archive(handler, tweet({ Id: 3, n: 2 }), tweet({ Id: 3, n: 3 }));
+      expect((await read('Tweet')).map(({ n }) => n)).to.deep.equal([1, 0, 3]);
+    });
+
     it('takes __proto__ for an ordinary name', async () => {
       await archive(handler, tweet({ Id: 1, ['__proto__']: 'x' }));
       expect(await db.collection('Tweet').countDocuments({ ['__proto__']: 'x' })).to.equal(1);
