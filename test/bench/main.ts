@@ -10,6 +10,7 @@ const BENCHMARKS = [
   'start-up',
   'space',
   'wiring',
+  'import',
   'drain',
   'end-to-end',
   'memory',
