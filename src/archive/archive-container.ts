@@ -25,9 +25,15 @@ export const ARCHIVE_CONTAINER_OPTIONS = {
     .implementing<ArchiveOperationHandler>('an archive handler', 'archive', 'supportsBatchArchiving')
     .orSeveral()
     .required(),
-  /** The most entries to archive at once. A Parquet handler sizes its own batches. */
-  batchSize: option.integer({ min: 1 }).default(50),
+  /** The most entries to archive at once. By default it follows the backlog for a built-in handler, and is 50 for any other. */
+  batchSize: option.integer({ min: 1 }),
+  /** How many may run while there is a backlog. By default 4 for a built-in database handler, or else the usual number. */
+  maxConcurrentConsumers: option.integer({ min: 1 }),
 };
+
+const BATCH_SIZE = 50;
+/** Enough to keep a database busy while the next batch is made ready. */
+const BACKLOG_CONSUMERS = 4;
 
 export interface ArchiveContainerOptions extends OptionsOf<
   typeof ARCHIVE_CONTAINER_OPTIONS & typeof CONTAINER_OPTIONS & typeof CONSUMER_OPTIONS
@@ -68,16 +74,21 @@ export class ArchivePollingContainer<
     const options = readOptions(ARCHIVE_CONTAINER_OPTIONS, given as ArchiveContainerOptions, ['lane']);
     const { lane } = given as { lane?: Lane };
     const handlers = namedHandlers(options.archiveHandler, options.gigaSpace.space.durable);
-    const requested = loopSettings(options, 'archive-container');
+    const requested = loopSettings({ ...options, batchSize: options.batchSize ?? BATCH_SIZE }, 'archive-container');
     const handler = lane?.handler ?? [...handlers.values()][0]!;
     const isBuiltIn = handler.archive === DatabaseArchiveOperationHandler.prototype.archive;
+    const detached = isBuiltIn && !options.exceptionHandler;
+    const followsBacklog = detached && handler.supportsBatchArchiving() && !handler.batching;
+    const hasConsumers = (given.concurrentConsumers ?? given.maxConcurrentConsumers) != null;
     const settings = {
       ...requested,
       archives: true,
       isOneOfSeveral: lane !== undefined,
       batchSize: handler.supportsBatchArchiving() ? requested.batchSize : 1,
       batching: handler.supportsBatchArchiving() ? handler.batching : undefined,
-      detached: isBuiltIn && !options.exceptionHandler,
+      detached,
+      isPaced: followsBacklog && options.batchSize === undefined,
+      unorderedConsumers: followsBacklog && !hasConsumers ? BACKLOG_CONSUMERS : undefined,
     };
     const call = callOf(handler);
     const guard = guardOf(options);
@@ -98,6 +109,7 @@ export class ArchivePollingContainer<
         const part = {
           ...options,
           template: given.template,
+          concurrentConsumers: given.concurrentConsumers,
           name: progress.lanes[at],
           lane: { progress, handler: own },
         };

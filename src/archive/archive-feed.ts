@@ -47,6 +47,11 @@ export class ArchiveFeed extends SpaceFeed {
     };
   }
 
+  get isUnordered(): boolean {
+    const { fifo, type } = this.selection;
+    return !fifo && !type.groupPath;
+  }
+
   readonly liftFor = (archive: StampedArchive): Promise<Lift> => liftOf(this.#space, archive, this.#firstOpenedAt!);
 
   /** Says that it is going to be opened, so that another which opens first is refused before it takes anything. */
@@ -72,6 +77,11 @@ export class ArchiveFeed extends SpaceFeed {
     this.#stopWaiting?.();
     this.#active.delete(this);
     this.#scope = this.#stopWaiting = undefined;
+  }
+
+  /** A built-in handler only reads its entries, so it needs no copies. */
+  protected override narrow(selection: Selection): Selection {
+    return this.settings.detached ? { ...selection, isShared: true } : selection;
   }
 
   /** An entry may be held for long before it matches, and by then the archive no longer shows whose clock was ahead. */

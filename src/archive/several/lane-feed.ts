@@ -117,7 +117,7 @@ export class LaneFeed extends ArchiveFeed {
   }
 
   protected override narrow(selection: Selection): Selection {
-    return narrowed(selection, [this.settings.name], false);
+    return narrowed(super.narrow(selection), [this.settings.name], false);
   }
 
   async #catchUp(): Promise<void> {

@@ -41,11 +41,10 @@ const configuration = (
 </beans>
 `;
 
-/** The Parquet handler makes its own batches. */
-const archiver = (database: Database): string => `import { Archive, DynamicEventTemplate, SQLQuery } from 'spaceunit';
+const ARCHIVER = `import { Archive, DynamicEventTemplate, SQLQuery } from 'spaceunit';
 
 /** Moves each event to the archive: at once, or when its \`holdUntil\` has passed. */
-@Archive(${database === 'parquet' ? '' : '{ batchSize: 500 }'})
+@Archive()
 export class Archiver {
   @DynamicEventTemplate
   due() {
@@ -99,7 +98,7 @@ export const madeUnique = (name: string): string => `${name}-${randomBytes(3).to
 export function unitFiles(database: Database, spaceName: string): Record<string, string> {
   return {
     'pu.xml': configuration(spaceName, HANDLERS[database]),
-    'src/archiver.ts': archiver(database),
+    'src/archiver.ts': ARCHIVER,
     'test/archiver.test.ts': TEST,
     'events.jsonl': EVENTS,
   };

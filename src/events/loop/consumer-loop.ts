@@ -136,7 +136,9 @@ export class ConsumerLoop {
   /** Extra consumers exist only while batches come back full. */
   #consumers(): number {
     if (this.#dispatcher.health.outage) return 1;
-    return this.#backlog ? this.#settings.maxConcurrentConsumers : this.#settings.concurrentConsumers;
+    const { concurrentConsumers, maxConcurrentConsumers, unorderedConsumers } = this.#settings;
+    if (!this.#backlog) return concurrentConsumers;
+    return (this.#feed.isUnordered && unorderedConsumers) || maxConcurrentConsumers;
   }
 
   async #sleep(): Promise<void> {
@@ -171,12 +173,13 @@ export class ConsumerLoop {
       if (this.#phase === 'stopped') return;
       throw error;
     }
-    this.#backlog = this.#dispatcher.gathering?.hasLeftSome ?? batch.deliveries.length === batchSize;
+    this.#backlog = this.#dispatcher.gathering?.hasLeftSome ?? batch.deliveries.length === (batch.size ?? batchSize);
     void this.#consume(batch);
   }
 
   async #linger(batch: Batch): Promise<void> {
-    const { batchSize, lingerTime } = this.#settings;
+    const { lingerTime } = this.#settings;
+    const batchSize = batch.size!;
     const deadline = performance.now() + lingerTime;
     while (batch.deliveries.length < batchSize && performance.now() < deadline && !this.stopping) {
       await this.#signal.wait(Math.min(deadline - performance.now(), this.#feed.longestWait));

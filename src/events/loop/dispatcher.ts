@@ -7,6 +7,7 @@ import { BatchTimes } from './batch-times.js';
 import type { Batch, Delivery, Feed, Leftovers } from './feed.js';
 import { Gathering, type Urgency } from './gathering.js';
 import type { LoopSettings } from './loop-settings.js';
+import { Pace } from './pace.js';
 
 export interface Stall {
   /** In milliseconds. */
@@ -33,6 +34,7 @@ export class Dispatcher {
   /** The failures for unknown reasons since the last success or known outage. */
   #unknown: { readonly since: number; calls: number } | undefined;
   readonly #log: FaultLog;
+  readonly #pace: Pace | undefined;
 
   constructor(
     private readonly feed: Feed,
@@ -41,6 +43,7 @@ export class Dispatcher {
     this.#log = new FaultLog(settings.name, settings.logger);
     this.suspects = new Suspects(settings.grouped);
     this.gathering = settings.batching && new Gathering(feed, settings.batching);
+    this.#pace = settings.isPaced ? new Pace(settings.batchSize) : undefined;
   }
 
   get nextRetryAt(): number {
@@ -86,6 +89,7 @@ export class Dispatcher {
     const archived = this.settings.archives ? without(handled, letGo) : [];
     const errorOf = ({ entry }: Delivery) => rejections!.get(entry);
     this.gathering?.succeeded(performance.now() - startedAt, transaction.timeLeft);
+    if (!retry) this.#pace?.succeeded(batch, performance.now() - startedAt);
     const action = rejected.length > 0 ? this.#decide('rejected', 1, retry, startedAt) : undefined;
     const [parked, again] = action?.kind === 'park' ? [rejected, []] : [[], rejected];
     const park = parked.map((delivery) => ({
@@ -162,10 +166,11 @@ export class Dispatcher {
     if (gathering && !(await gathering.isDue(urgency))) return undefined;
     for (;;) {
       const transaction = this.feed.begin();
+      const size = this.#pace?.size ?? this.settings.batchSize;
       try {
         const deliveries = await (gathering
           ? gathering.claim((max) => this.claim(transaction, max), this.health.outage !== undefined)
-          : this.claim(transaction, this.settings.batchSize));
+          : this.claim(transaction, size));
         this.#hasTriedAll = deliveries.length === 0 && this.suspects.dueAt(Infinity) === Infinity;
         if (deliveries.length === 0) {
           await transaction.rollback();
@@ -174,7 +179,7 @@ export class Dispatcher {
         const park = deliveries.flatMap((delivery) =>
           delivery.fault ? { delivery, error: delivery.fault, attempts: 1 } : [],
         );
-        if (park.length === 0) return { transaction, deliveries, passedOver: [] };
+        if (park.length === 0) return { transaction, deliveries, passedOver: [], size };
         await this.#settle(transaction, { park, release: deliveries.filter(({ fault }) => !fault) });
       } catch (error) {
         gathering?.failed(error instanceof TransactionTimeoutError);
@@ -275,6 +280,7 @@ export class Dispatcher {
   #report(outcome: Outcome, error: unknown): void {
     const thrown = this.#count(error);
     if (outcome === 'rejected' || outcome === 'success') return;
+    this.#pace?.failed();
     if (['outage', 'setup'].includes(outcomeOf(thrown))) this.#unknown = undefined;
     else (this.#unknown ??= { since: performance.now(), calls: 0 }).calls++;
     this.#log.failed(outcome, thrown, Math.max(0, this.health.resumeAt - performance.now()));

@@ -38,6 +38,8 @@ export interface Feed {
   readonly volatile: boolean;
   /** Whether its space is a backup, on which the container claims nothing. */
   readonly standingBy: boolean;
+  /** True if its entries are known to have no order that batches side by side could break. */
+  readonly isUnordered?: boolean;
 
   /** Called at each start, which fails with it if the template is unusable. `wake` is then called whenever there may be new work. */
   open(wake: () => void): Promise<void>;
@@ -73,6 +75,8 @@ export interface Batch {
   deliveries: readonly Delivery[];
   /** Claimed by the same transaction, but not handed over. */
   passedOver: readonly Delivery[];
+  /** The most entries that it could have had, unless it is a retry. */
+  readonly size?: number;
   /** Set if its entries have failed before. */
   readonly retry?: Retry | undefined;
   /** Work that goes entry by entry keeps its position here, which saves halving when it fails. */

@@ -15,11 +15,15 @@ export interface LoopSettings {
   readonly name: string;
   readonly logger: Logger;
   readonly batchSize: number;
+  /** Makes `batchSize` only the size of the first batch. */
+  readonly isPaced?: boolean;
   /** Takes the place of `batchSize` and `lingerTime`. */
   readonly batching?: Batching | undefined;
   readonly grouped: boolean;
   readonly concurrentConsumers: number;
   readonly maxConcurrentConsumers: number;
+  /** Stands for `maxConcurrentConsumers` unless the feed's entries have an order. */
+  readonly unorderedConsumers?: number | undefined;
   readonly lingerTime: number;
   readonly receiveTimeout: number;
   readonly recoveryInterval: number;

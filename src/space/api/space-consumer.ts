@@ -1,7 +1,7 @@
 import { messageOf } from '../../common/errors.js';
 import type { EntryId } from '../../query/ids.js';
 import { QueryError } from '../../query/query-error.js';
-import { entryOf, metadataOf } from '../entries/entry-forms.js';
+import { entryOf, metadataOf, viewOf } from '../entries/entry-forms.js';
 import type { EntryMetadata } from '../entries/entry-metadata.js';
 import { upgradeFaultOf } from '../entries/upgrades/upgrade.js';
 import type { GigaSpace } from './giga-space.js';
@@ -19,10 +19,13 @@ import { bind, type BoundTemplate, isArranged } from './template.js';
 import { Transaction } from '../transactions/transaction.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from '../transactions/transaction-manager.js';
 
-export type Selection = BoundTemplate;
+export interface Selection extends BoundTemplate {
+  /** Whether its deliveries may share their properties with the space, as nothing will change them. */
+  readonly isShared?: boolean;
+}
 
 export interface Delivery {
-  /** The container's own copy. */
+  /** The container's own copy, unless its selection is shared. */
   readonly entry: object;
   readonly metadata: EntryMetadata;
   /** Whether this version is known to have been claimed before. */
@@ -278,10 +281,11 @@ function accessOf({ grouped }: Selection, mode: ClaimMode): Pick<FindCall, 'acce
   return { access: mode !== 'read' ? mode : grouped ? 'exclusive-read' : 'repeatable-read' };
 }
 
-function deliveryOf(stored: StoredEntry, { form, faultIn }: Selection): Delivery {
+function deliveryOf(stored: StoredEntry, { form, faultIn, isShared }: Selection): Delivery {
   const { type, properties, redelivered, bytes } = stored;
   const [group, fault] = [type.groupOf(properties), upgradeFaultOf(properties) ?? faultIn?.(properties)];
-  return { entry: entryOf(stored, form), metadata: metadataOf(stored), redelivered, group, fault, bytes, stored };
+  const entry = isShared ? viewOf(stored, form) : entryOf(stored, form);
+  return { entry, metadata: metadataOf(stored), redelivered, group, fault, bytes, stored };
 }
 
 function kindOf({ before, after, expired }: Change, selection: Selection): EventKind | undefined {

@@ -87,6 +87,11 @@ export function entryOf(stored: StoredEntry, form: Form, projection?: Projection
   return noteOrigin(document, stored);
 }
 
+/** For code of this package that only reads. A document then has the space's own properties. */
+export function viewOf(stored: StoredEntry, form: Form): object {
+  return classOf(stored, form) ? entryOf(stored, form) : new SpaceDocument(stored.type.name, stored.properties);
+}
+
 function noteOrigin(copy: object, { type, id, properties }: StoredEntry): object {
   const { isPartitioned, routingProperty } = type;
   if (isPartitioned && routingProperty !== undefined && routingProperty !== type.idProperty) {
