@@ -123,26 +123,22 @@ describe('A data directory', () => {
     expect(sizeOf(dataDir)).to.be.below(full / 10);
   });
 
-  it('fails writes cleanly when the disk is full, so that memory and disk agree', async () => {
+  it('fails writes cleanly when the file cannot grow, so that memory and disk agree', async () => {
     const dataDir = temporaryFolder();
     const body = `
       await gigaSpace.write(item('kept', { text: 'old' }));
-      const text = 'x'.repeat(50_000);
-      let written = 0;
-      let failures = [];
-      while (failures.length === 0) {
-        const outcomes = await Promise.allSettled([0, 1].map((n) => gigaSpace.write(item(written + n, { text }))));
-        failures = outcomes.flatMap(({ reason }) => reason?.name ?? []);
-        written += 2 - failures.length;
-      }
-      const update = () => gigaSpace.write(item('kept', { text: text.repeat(4) }));
+      const text = 'x'.repeat(5_000_000);
+      const outcomes = await Promise.allSettled([gigaSpace.write(item(1)), gigaSpace.write(item(2, { text }))]);
+      const failures = outcomes.map(({ reason }) => reason?.name);
+      const update = () => gigaSpace.write(item('kept', { text }));
       failures.push(await manager.execute(update).catch(({ name }) => name));
+      await gigaSpace.write(item(3));
       const kept = (await gigaSpace.readById('Item', 'kept')).properties.text;
-      console.log(JSON.stringify({ written, failures, kept, count: await gigaSpace.count('Item') }));`;
-    const limited = ['-c', 'ulimit -f 2000; exec "$@"', 'sh', process.execPath, ...program(dataDir, body)];
-    const { written, failures, kept, count } = JSON.parse((await promisify(execFile)('sh', limited)).stdout);
+      console.log(JSON.stringify({ failures, kept, count: await gigaSpace.count('Item') }));`;
+    const limited = ['-c', 'ulimit -f 4000; exec "$@"', 'sh', process.execPath, ...program(dataDir, body)];
+    const { failures, kept, count } = JSON.parse((await promisify(execFile)('sh', limited)).stdout);
     expect(new Set(failures)).to.deep.equal(new Set(['StorageError']));
-    expect([kept, count]).to.deep.equal(['old', written + 1]);
+    expect([kept, count]).to.deep.equal(['old', 2]);
     expect((await openSpace({ dataDir })).space.size).to.equal(count);
   });
 
@@ -180,12 +176,15 @@ describe('A data directory', () => {
         /malformed/,
       ],
       'filled with zeros': [(file) => writeFileSync(file, Buffer.alloc(statSync(file).size)), /not a database/],
-      'with a digit changed': [replacing('account-250', 'account-950'), /entry 251 does not match its checksum/],
+      'with a digit changed': [
+        replacing('account-250', 'account-950'),
+        /batch at position 1 does not match its checksum/,
+      ],
       'with bytes that are no UTF-8': [replacing('account-250', 'account-\xff\xfe0'), /checksum/],
       'with its ledger changed': [replacing('"written":500', '"written":600'), /type Item does not match/],
-      'with a row gone': [running('DELETE FROM entries WHERE sequence = 7'), /499 entries .* ledger says 500/],
+      'with a row gone': [running('DELETE FROM batches'), /0 entries .* ledger says 500/],
       'with its types gone': [running('DELETE FROM types'), /lacks commits/],
-      'with all tables emptied': [running('DELETE FROM types; DELETE FROM entries'), /lacks commits/],
+      'with all tables emptied': [running('DELETE FROM types; DELETE FROM batches'), /lacks commits/],
       'that is deleted': [(file) => rmSync(file), /it is missing/],
       'of which only the log is left': [(file) => (rmSync(file), writeFileSync(`${file}-wal`, 'x')), /only its log/],
     };

@@ -49,6 +49,11 @@ export class SqliteConnection {
     return [];
   }
 
+  /** For a statement that has no columns and is run often. */
+  run(sql: string, values: readonly unknown[]): void {
+    this.#write(...this.#bound(sql, values));
+  }
+
   /** For a statement that works in steps and has no columns. */
   exec({ sql }: Statement): void {
     this.#database.exec(sql);
@@ -100,11 +105,12 @@ export class SqliteConnection {
     return refused;
   }
 
-  transaction(work: () => void): void {
+  transaction<T>(work: () => T): T {
     this.#database.exec('begin exclusive');
     try {
-      work();
+      const result = work();
       this.#database.exec('commit');
+      return result;
     } finally {
       if (this.#database.isTransaction) this.#database.exec('rollback');
     }

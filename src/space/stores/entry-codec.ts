@@ -14,7 +14,9 @@ import type { Parking, StoredEntry } from './store.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import { Version } from './version.js';
 import { holdsOnlyJson } from './json-tree.js';
-import type { Body } from './disk/protocol.js';
+
+/** An entry as JSON text, or in V8's format if JSON would alter it. */
+export type Body = string | Buffer;
 
 /** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
 const MOST_LEVELS = 1000;

@@ -8,6 +8,7 @@ import { isInternalType } from '../../entries/types/type-registry.js';
 import { StorageError } from '../../errors.js';
 import { remainderOf } from '../ledger.js';
 import { COPYING, type Flag, PAUSING } from './backup-flags.js';
+import { eachLine, isSet } from './batches.js';
 import { DamageError } from './checksum.js';
 import type { SpaceFile } from './space-file.js';
 
@@ -91,10 +92,12 @@ async function whileRaised(folder: string, { name, life }: Flag, work: () => Pro
 async function check(file: string): Promise<number> {
   const client = new Thread<SpaceFile>(new URL('./file-thread.js', import.meta.url));
   try {
-    const types = [...(await client.call('open', file)).types];
+    const opened = await client.call('open', file);
+    const types = [...opened.types];
     let rows = 0;
-    for (let page = await client.call('page', 0); page.length > 0; page = await client.call('page', page.at(-1)![0])) {
-      rows += page.length;
+    for (const segment of opened.segments) {
+      const { batches, removed } = await client.call('load', segment);
+      eachLine(batches, (position) => (rows += isSet(removed, position) ? 0 : 1));
     }
     const due = sum(types, ([, { counts }]) => remainderOf(counts));
     if (rows !== due) throw new DamageError(`it has ${rows} entries, and its ledger says ${due}`);

@@ -3,64 +3,106 @@ import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../../common/errors.js';
 import { Thread } from '../../../common/thread.js';
 import { StorageError } from '../../errors.js';
-import type { Journal, Restorer } from '../memory/journal.js';
+import type { Journal, JournalOwner, Restorer } from '../memory/journal.js';
 import type { Step } from '../memory/state.js';
 import type { StoredEntry } from '../store.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
-import { commitOf } from './commit-of.js';
-import { encodeEntry } from '../entry-codec.js';
+import { Batches } from './batches.js';
+import { DiskLimit } from './disk-limit.js';
+import { Group } from './group.js';
+import { lineOf, Lines } from './lines.js';
 import { load } from './load.js';
+import { isLackOfRoom } from './reserve.js';
 import type { SpaceFile } from './space-file.js';
-import type { Body, TypeRecord } from './protocol.js';
+import type { TypeRecord } from './protocol.js';
 
-/** The steps that will go to disk together. */
-class Group {
-  readonly steps: Step[] = [];
-  done!: () => void;
-  fail!: (error: Error) => void;
-  readonly stored = new Promise<void>((done, fail) => Object.assign(this, { done, fail }));
-}
+/** After so many milliseconds without a commit the file is tidied, and so often a full disk is looked at again. */
+const REST = 250;
 
-/** Group commit: while one batch of steps is being synced, the next one gathers. */
+/** Group commit: while one group of steps is being synced, the next one gathers. */
 export class DiskJournal implements Journal {
+  readonly limit: DiskLimit;
   readonly #file: string;
   /** Each type as the file has it. */
   #storedTypes = new Map<string, TypeRecord>();
-  /** The bodies of the entries that are on their way to the file. */
-  readonly #bodies = new WeakMap<StoredEntry, Body>();
+  #batches!: Batches;
+  /** The highest position that has been synced. All that a start finds has been. */
+  #synced = Infinity;
+  /** Versions whose new marks failed to be stored, each with the position of its older line. */
+  #outdated: WeakMap<StoredEntry, number> | undefined;
+  /** What was last read, as the next entries are mostly beside it. */
+  #recent: Lines | undefined;
   #client: Thread<SpaceFile> | undefined;
-  #undo: Parameters<Journal['open']>[1] = () => {};
+  #owner!: JournalOwner;
   #gathering: Group | undefined;
   #flushing: Promise<void> | undefined;
+  #rest: NodeJS.Timeout | undefined;
 
   constructor(
     folder: string,
     spaceName: string,
     private readonly types: TypeRegistry,
+    mostBytes?: number,
   ) {
     this.#file = resolve(folder, `${encodeURIComponent(spaceName)}.space`);
+    const lookAgain = () => void this.#rest?.refresh();
+    this.limit = new DiskLimit(resolve(folder), mostBytes, () => this.#owner.serveWriters(), lookAgain);
   }
 
-  async open(restorer: Restorer, undo: Parameters<Journal['open']>[1]): Promise<void> {
-    this.#undo = undo;
+  async open(restorer: Restorer, owner: JournalOwner): Promise<void> {
+    this.#owner = owner;
     this.#client = new Thread(new URL('./file-thread.js', import.meta.url));
-    this.#storedTypes = await load(this.#client, this.#file, this.types, restorer);
+    const { types, bytes, lastPosition, room } = await load(this.#client, this.#file, this.types, restorer);
+    this.#storedTypes = types;
+    this.limit.charge(bytes, 0);
+    this.limit.learn(room);
+    this.#batches = new Batches(lastPosition);
+    this.#synced = this.#batches.last;
+    this.#rest = setTimeout(() => void this.#tidy(), REST).unref();
   }
 
   prepare(entry: StoredEntry): void {
-    this.#bodies.set(entry, encodeEntry(entry));
+    entry.line = lineOf(entry);
+    this.limit.expect(entry.line.length);
   }
 
   append(steps: readonly Step[]): Promise<void> {
-    const group = (this.#gathering ??= new Group());
-    for (const step of steps) group.steps.push(step);
+    const group = (this.#gathering ??= new Group(this.#batches));
+    const { added, freed } = group;
+    group.add(steps);
+    this.limit.charge(group.added - added, group.freed - freed);
     this.#flushing ??= this.#flush();
     return group.stored;
   }
 
+  isStored(entry: StoredEntry): boolean {
+    const { position } = entry;
+    return position > 0 && position <= this.#synced && this.#outdated?.get(entry) !== position;
+  }
+
+  read(segment: number, positions?: readonly number[]): StoredEntry[] {
+    if (positions?.length === 0) return [];
+    try {
+      let lines = this.#recent;
+      if (lines?.segment !== segment || !positions?.every((position) => lines!.has(position))) {
+        const fetched = this.#client!.callNow('fetch', segment, positions?.[0], positions?.at(-1));
+        lines = this.#recent = new Lines(segment, fetched);
+      }
+      const typeNamed = (name: string) => this.types.of(name);
+      const found = positions?.filter((position) => lines.has(position)) ?? lines.positions;
+      return found.map((position) => lines.entryAt(position, typeNamed));
+    } catch (cause) {
+      throw new StorageError(`Cannot read ${this.#file}: ${messageOf(cause)}`, { cause });
+    }
+  }
+
   async close(): Promise<void> {
+    clearTimeout(this.#rest);
+    const wasOpen = this.#rest !== undefined;
+    this.#rest = undefined;
     await this.#flushing;
-    await Promise.allSettled([this.#client?.call('close'), this.#client?.close()]);
+    const client = this.#client;
+    await Promise.allSettled([wasOpen && client?.call('tidy'), client?.call('close'), client?.close()]);
   }
 
   async #flush(): Promise<void> {
@@ -68,26 +110,58 @@ export class DiskJournal implements Journal {
     for (await setImmediate(); this.#gathering; await setImmediate()) {
       const group = this.#gathering;
       this.#gathering = undefined;
+      let room: number;
       try {
-        const commit = commitOf(group.steps, this.#bodies, this.#storedTypes);
-        await this.#client!.call('commit', commit);
+        const commit = group.commitOn(this.#storedTypes);
+        const { last } = this.#batches;
+        room = await this.#client!.call('commit', commit);
         for (const [name, record] of commit.types) this.#storedTypes.set(name, record);
-        group.done();
+        this.#synced = last;
       } catch (cause) {
-        this.#fail(group, new StorageError(`Cannot write to ${this.#file}: ${messageOf(cause)}`, { cause }));
+        this.#fail(group, cause);
+        continue;
       }
+      group.done();
+      this.#learn(room);
     }
     this.#flushing = undefined;
+    this.#rest?.refresh();
   }
 
   /** The steps gathered meanwhile may build on the failed ones, so they fail too. */
-  #fail(failed: Group, error: StorageError): void {
+  #fail(failed: Group, cause: unknown): void {
+    const error = new StorageError(`Cannot write to ${this.#file}: ${messageOf(cause)}`, { cause });
     const groups = this.#gathering ? [failed, this.#gathering] : [failed];
     this.#gathering = undefined;
-    this.#undo(
+    this.#batches.take();
+    for (const entry of Group.moveBack(groups)) (this.#outdated ??= new WeakMap()).set(entry, entry.position);
+    for (const { added, freed } of groups) this.limit.charge(-added, -freed);
+    // Writers stand back for a moment, or they would make the commits that free room fail along with theirs.
+    if (isLackOfRoom(cause)) this.limit.room = 0;
+    this.#owner.undo(
       groups.flatMap(({ steps }) => steps),
       error,
     );
     for (const group of groups) group.fail(error);
+  }
+
+  async #tidy(): Promise<void> {
+    const isAtRest = () => this.#rest !== undefined && !this.#flushing;
+    this.#recent = undefined;
+    try {
+      while (isAtRest() && !(await this.#client!.call('tidy')));
+      if (!isAtRest()) return;
+      const room = await this.#client!.call('room');
+      if (!isAtRest()) return;
+      this.#learn(room);
+      // Others free the disk too.
+      if (this.limit.isDiskFull) this.#rest?.refresh();
+    } catch {
+      // The next commit reports what is wrong with the file.
+    }
+  }
+
+  #learn(room: number): void {
+    this.limit.learn(room - (this.#gathering?.added ?? 0));
   }
 }

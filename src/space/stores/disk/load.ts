@@ -3,23 +3,20 @@ import { Thread } from '../../../common/thread.js';
 import { usualIdPropertyOf } from '../../../query/ids.js';
 import { StorageError } from '../../errors.js';
 import { remainderOf } from '../ledger.js';
-import type { Restorer } from '../memory/journal.js';
+import { type Restorer, SEGMENT_POSITIONS } from '../memory/journal.js';
 import { advanceStampsPast } from '../../entries/stamp.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { FIRST_SHAPE } from '../../entries/upgrades/shape.js';
 import { DamageError } from './checksum.js';
-import { decodeEntry, decodeParking } from '../entry-codec.js';
+import { decodeParking } from '../entry-codec.js';
+import type { Parking } from '../store.js';
+import { Lines } from './lines.js';
 import type { TypeRecord } from './protocol.js';
 import type { SpaceFile } from './space-file.js';
 
-/** Hands over all that a file holds, and resolves to its types. @throws StorageError, which says what to do. */
-export async function load(
-  client: Thread<SpaceFile>,
-  file: string,
-  types: TypeRegistry,
-  restorer: Restorer,
-): Promise<Map<string, TypeRecord>> {
+/** Hands over all that a file holds, and resolves to what its journal goes on from. @throws StorageError, which says what to do. */
+export async function load(client: Thread<SpaceFile>, file: string, types: TypeRegistry, restorer: Restorer) {
   try {
     return await read(client, file, types, restorer);
   } catch (cause) {
@@ -28,7 +25,7 @@ export async function load(
 }
 
 async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry, restorer: Restorer) {
-  const { types: records, parkings } = await client.call('open', file);
+  const { types: records, parkings, segments } = await client.call('open', file);
   const found = new Map<string, number>();
   const typeNamed = (name: string): SpaceType => {
     const record = records.get(name);
@@ -38,16 +35,21 @@ async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry
     return earlier > 0 ? types.of(name) : restoreType(types, name, record);
   };
 
-  for (let page = await client.call('page', 0); page.length > 0; page = await client.call('page', page.at(-1)![0])) {
-    for (const [sequence, body] of page) {
-      const entry = decodeEntry(sequence, body, typeNamed);
-      const { type, properties } = entry;
+  const parked: Parking[] = [];
+  let bytes = 0;
+  for await (const lines of loadEach(client, segments)) {
+    for (const position of lines.positions) {
+      const entry = lines.entryAt(position, typeNamed);
+      const { type, properties, sequence } = entry;
       checkId(type, records.get(type.name)!.idProperty ?? usualIdPropertyOf(properties));
+      bytes += entry.line as number;
       const parking = parkings.get(sequence);
       if (parking === undefined) restorer.step({ before: undefined, after: entry });
-      else restorer.step({ before: undefined, after: undefined, parked: decodeParking(parking, entry) });
+      else parked.push(decodeParking(parking, entry));
     }
   }
+  parked.sort((a, b) => a.entry.sequence - b.entry.sequence);
+  for (const parking of parked) restorer.step({ before: undefined, after: undefined, parked: parking });
 
   for (const [name, { counts, lastStamp, shapes }] of records) {
     const [has, due] = [found.get(name) ?? 0, remainderOf(counts)];
@@ -56,7 +58,21 @@ async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry
     types.of(name).shapesOnDisk = shapes ?? [FIRST_SHAPE];
     restorer.counts(types.of(name), counts);
   }
-  return records;
+  const lastPosition = ((segments.at(-1) ?? -1) + 1) * SEGMENT_POSITIONS - 1;
+  return { types: records, bytes, lastPosition: Math.max(0, lastPosition), room: await client.call('room') };
+}
+
+/** The thread reads one segment ahead. */
+async function* loadEach(client: Thread<SpaceFile>, segments: readonly number[]): AsyncGenerator<Lines> {
+  let earlier: Promise<Lines> | undefined;
+  for (const segment of segments) {
+    const next = client.call('load', segment).then((fetched) => new Lines(segment, fetched));
+    // Its failure is met in its turn, if that comes.
+    next.catch(() => {});
+    if (earlier) yield earlier;
+    earlier = next;
+  }
+  if (earlier) yield earlier;
 }
 
 function restoreType(types: TypeRegistry, typeName: string, { idProperty, lineage }: TypeRecord): SpaceType {

@@ -1,8 +1,5 @@
 import type { Counts } from '../ledger.js';
 
-/** An entry as JSON text, or in V8's format if JSON would alter it. */
-export type Body = string | Uint8Array;
-
 /** What the file keeps about a type: what it takes to read its entries before anybody has declared it, and its ledger. */
 export interface TypeRecord {
   /** Absent unless it is declared. */
@@ -15,17 +12,31 @@ export interface TypeRecord {
   readonly lastStamp: number;
 }
 
-/** What one group commit changes. Entries and parkings are both keyed by the entry's sequence number. */
+/** The lines of consecutive positions in one segment, each with its line feed. */
+export type Batch = [position: number, count: number, text: Uint8Array];
+
+/** What one group commit changes. */
 export interface Commit {
-  /** Entries to store: a sequence number, its body, the next number, and so on. */
-  readonly stored: (number | Body)[];
-  readonly removed: number[];
-  /** JSON for an entry that is parked, and null for one that no longer is. */
-  readonly parkings: Map<number, string | null>;
-  readonly types: Map<string, TypeRecord>;
+  readonly batches: readonly Batch[];
+  /** A position, the bytes of its line, the next position, and so on. */
+  readonly removed: readonly number[];
+  /** By sequence number, JSON for an entry that is parked, and null for one that no longer is. */
+  readonly parkings: ReadonlyMap<number, string | null>;
+  readonly types: ReadonlyMap<string, TypeRecord>;
+  /** Whether it brings entries nearer to leaving and adds next to nothing, so that it may use the reserve. */
+  readonly drains: boolean;
 }
 
 export interface Opened {
   readonly types: Map<string, TypeRecord>;
   readonly parkings: Map<number, string>;
+  /** In rising order. Each is to be loaded before the first commit. */
+  readonly segments: number[];
+}
+
+/** Some batches of one segment, as the file has them. */
+export interface Fetched {
+  readonly batches: readonly [position: number, text: Uint8Array][];
+  /** A bit for each position of the segment whose entry has been removed. */
+  readonly removed: Uint8Array;
 }

@@ -7,7 +7,7 @@ const HOT_PART = 3 / 4;
 /** A bound beside the memory's, such as that of a disk. Whoever frees room under it calls `signalRoom`. */
 export interface Limit {
   /** Whether a writer may add this draft now. It is not asked for a container's writes. */
-  admits(draft: Draft): boolean;
+  admits(draft: Draft, grows: boolean): boolean;
   /** Whether writers are waiting for it, or would be. */
   readonly isReached: boolean;
   /** Ends the sentence of a refusal, as in "its data directory may take 8 GiB". */
@@ -53,9 +53,8 @@ export class Capacity {
   admits(draft: Draft, replaced: Draft | undefined): boolean {
     if (replaced === undefined && this.entries >= this.mostEntries) return false;
     const growth = draft.bytes - (replaced?.bytes ?? 0);
-    if (growth <= 0) return true;
-    for (const limit of this.#limits) if (!limit.admits(draft)) return false;
-    return this.fits(growth);
+    for (const limit of this.#limits) if (!limit.admits(draft, growth > 0)) return false;
+    return growth <= 0 || this.fits(growth);
   }
 
   /** Whether so many more bytes fit in memory, if need be after asking for evictions. */

@@ -1,7 +1,15 @@
 import type { Counts } from '../ledger.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Limit } from './capacity.js';
 import type { Step } from './state.js';
+
+/** How many positions a segment spans. One that has grown to some MiB leaves the rest of them unused. */
+export const SEGMENT_POSITIONS = 4096;
+
+export function segmentOf(position: number): number {
+  return Math.floor(position / SEGMENT_POSITIONS);
+}
 
 /** Receives what earlier processes left. */
 export interface Restorer {
@@ -9,17 +17,37 @@ export interface Restorer {
   counts(type: SpaceType, counts: Counts): void;
 }
 
-/** Keeps committed steps beyond the life of the process. Only the memory store calls it. */
+/** What the store does at its journal's request. */
+export interface JournalOwner {
+  /** Reverses steps that failed to be stored. */
+  undo(steps: readonly Step[], error: Error): void;
+  /** The disk has room again. */
+  serveWriters(): void;
+}
+
+/**
+ * Keeps committed steps beyond the life of the process. Only the memory store calls it. Each version that it stores gets a
+ * `position`, which is higher than all before it. New marks move a version to a new one, and nothing else does.
+ */
 export interface Journal {
+  /** What the disk has room for. */
+  readonly limit: Limit;
   /**
-   * Called once, first. Hands over what earlier processes left, in write order. A StorageError means that it is in use,
-   * damaged or of an unknown format. `undo` will be given the steps that fail to be stored.
+   * Called once, first. Hands over what earlier processes left, by position, and then the parked entries in write order.
+   * A StorageError means that it is in use, damaged or of an unknown format.
    */
-  open(restorer: Restorer, undo: (steps: readonly Step[], error: Error) => void): Promise<void>;
+  open(restorer: Restorer, owner: JournalOwner): Promise<void>;
   /** Called as an entry is written, ahead of its commit. If it throws, that entry alone is refused. */
   prepare(entry: StoredEntry): void;
   /** Called for each commit. Stores steps in order, all or none. After a StorageError they have been undone. */
   append(steps: readonly Step[]): Promise<void>;
+  /** Whether a committed version has been synced as it is now, so that `read` finds it until a step removes or moves it. */
+  isStored(entry: StoredEntry): boolean;
+  /**
+   * New copies of the stored versions of a segment, parked ones too, by position: all, or those at some rising positions.
+   * One that a step has removed may still be among them. It blocks until the disk has answered.
+   */
+  read(segment: number, positions?: readonly number[]): StoredEntry[];
   /** Called last. Waits for the steps that are on their way. */
   close(): Promise<void>;
 }

@@ -78,6 +78,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
 
   constructor({ name, types, capacity, capacityBytes, journal }: MemoryStoreOptions) {
     const room = new Capacity(capacity, capacityBytes, () => this.#dispatcher.serveWriters());
+    if (journal) room.addLimit(journal.limit);
     this.#name = name;
     this.#types = types;
     this.#journal = journal;
@@ -115,11 +116,11 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
         step: (step) => {
           this.#state.restore(step);
           if (step.after) this.departures.restore(step.after);
-          this.#writer.lastSequence = (step.after ?? step.parked!.entry).sequence;
+          this.#writer.lastSequence = Math.max(this.#writer.lastSequence, (step.after ?? step.parked!.entry).sequence);
         },
         counts: (type, counts) => void Object.assign(this.#state.tables.of(type).counts, counts),
       },
-      (steps, error) => this.#undo(steps, error),
+      { undo: (steps, error) => this.#undo(steps, error), serveWriters: () => this.#dispatcher.serveWriters() },
     );
     if (this.#journal) this.openedAt = nextStamp();
     this.#state.events = new PendingEvents();

@@ -97,5 +97,6 @@ export class Upgrader {
 
 function upgradedFromDisk(entry: StoredEntry): StoredEntry {
   setStoredShape(entry.properties, storedShapeOf(entry.properties) ?? FIRST_SHAPE);
-  return upgraded(entry);
+  // It stands for the same line on disk, until that is rewritten.
+  return Object.assign(upgraded(entry), { position: entry.position, line: entry.line });
 }

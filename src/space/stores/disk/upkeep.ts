@@ -1,0 +1,158 @@
+import { statfsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { type Sql, sql } from '../../../connectors/sql/kysely.js';
+import type { SqliteConnection } from '../../../connectors/sqlite/connection.js';
+import { compile } from '../../../connectors/sqlite/statements.js';
+import { COPYING, isRaised, PAUSING } from './backup-flags.js';
+import { isLackOfRoom, Reserve, sizeOf } from './reserve.js';
+import type { Segments } from './segments.js';
+
+const MIB = 2 ** 20;
+/** SQLite's own default: how many pages the log may have before they are moved into the database. */
+const CHECKPOINT_PAGES = 1000;
+const VACUUM_PAGES = 256;
+const PAUSE_RECHECK = 5;
+
+/** Dead lines and free pages that a busy space keeps, since it is about to drop or to fill them anyway. */
+const BUSY_SLACK = 8 * MIB;
+/** Less than this in free pages is never worth handing back. */
+const SPARE = MIB;
+/** With less than this free on the disk, every page is counted. */
+const LOW_DISK = 64 * MIB;
+/** The pages of a commit that hold no lines. */
+const OVERHEAD = MIB / 8;
+
+/** Looks after the room that a space's file takes and needs, and keeps the file still for a backup. */
+export class Upkeep {
+  readonly #folder: string;
+  readonly #reserve: Reserve;
+  #isBeingCopied = false;
+  /** Whether pages may have come free since the file was last found small enough. */
+  #mayShrink = true;
+  #isShrinking = false;
+
+  constructor(
+    private readonly file: string,
+    private readonly connection: SqliteConnection,
+    private readonly segments: Segments,
+  ) {
+    this.#folder = dirname(file);
+    this.#reserve = new Reserve(`${file}-reserve`);
+  }
+
+  /** Comes before anything is written. */
+  heedBackup(): void {
+    if (this.#isBeingCopied !== isRaised(this.#folder, COPYING)) {
+      this.#isBeingCopied = !this.#isBeingCopied;
+      this.#run(sql`PRAGMA wal_autocheckpoint = ${sql.lit(this.#isBeingCopied ? 0 : CHECKPOINT_PAGES)}`);
+    }
+    while (this.#isBeingCopied && isRaised(this.#folder, PAUSING)) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_RECHECK);
+    }
+  }
+
+  /** Repeats a transaction that fails for lack of room, with an emptied log and ever more of the reserve. */
+  withReserve(transaction: () => void): void {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return transaction();
+      } catch (error) {
+        if (!isLackOfRoom(error) || (attempt > 0 && !this.#reserve.release())) throw error;
+        while (!this.#checkpoint() && !this.#isBeingCopied && this.#reserve.release());
+      }
+    }
+  }
+
+  /** Drops dead lines and hands back free pages, for about so many milliseconds. Returns false if it could go on. */
+  tidy(isBusy: boolean, duration: number): boolean {
+    const deadline = performance.now() + duration;
+    try {
+      while (!this.#isBeingCopied && (this.#sweep(isBusy) || this.#shrink(isBusy))) {
+        if (performance.now() > deadline) return false;
+      }
+    } catch {
+      // Nothing depends on it, and it is tried again.
+    }
+    return true;
+  }
+
+  /** How many bytes of lines may be added. Each is written twice, to the log and then to the database. */
+  room(): number {
+    if (!this.#reserve.fillFor(this.#stored)) return 0;
+    try {
+      const plenty = this.#freeOnDisk();
+      if (plenty >= LOW_DISK) return plenty / 4;
+      const log = this.#checkpoint() ? sizeOf(`${this.file}-wal`) : 0;
+      const pages = this.#bytesOf(sql`PRAGMA freelist_count`);
+      const owed = Math.max(0, this.#bytesOf(sql`PRAGMA page_count`) - sizeOf(this.file));
+      const free = this.#freeOnDisk() - owed;
+      return Math.max(0, Math.min(free + log, free + pages, (free + log + pages) / 2) - OVERHEAD) / 2;
+    } catch {
+      // Then a commit has to find out.
+      return Infinity;
+    }
+  }
+
+  get #stored(): number {
+    return this.segments.live + this.segments.dead;
+  }
+
+  #sweep(isBusy: boolean): boolean {
+    const segment = this.segments.nextToSweep(isBusy ? BUSY_SLACK : 0);
+    if (segment === undefined) return false;
+    this.#unsynced(() => this.connection.transaction(() => this.segments.sweep(segment))());
+    return (this.#mayShrink = true);
+  }
+
+  /** A step at a time, since the pages that it moves pass through the log. */
+  #shrink(isBusy: boolean): boolean {
+    if (isBusy && !this.#mayShrink) return false;
+    const free = this.#bytesOf(sql`PRAGMA freelist_count`);
+    const spare = isBusy && !this.#isShrinking ? BUSY_SLACK : SPARE;
+    if (free > spare && free > this.#bytesOf(sql`PRAGMA page_count`) / 2) {
+      this.#unsynced(() => this.connection.exec(compile(sql`PRAGMA incremental_vacuum(${sql.lit(VACUUM_PAGES)})`)));
+      this.#isShrinking = true;
+      return this.#bytesOf(sql`PRAGMA freelist_count`) < free;
+    }
+    if (this.#isShrinking || (!isBusy && this.#stored === 0)) {
+      this.#run(sql`PRAGMA wal_checkpoint(TRUNCATE)`);
+      this.#reserve.trimFor(this.#stored);
+    }
+    return (this.#mayShrink = this.#isShrinking = false);
+  }
+
+  /** For what changes no entry. A power cut may take it back, but only whole, and the next commit syncs it too. */
+  #unsynced(transaction: () => void): void {
+    this.connection.exec(compile(sql`PRAGMA synchronous = NORMAL`));
+    try {
+      this.withReserve(transaction);
+    } finally {
+      this.connection.exec(compile(sql`PRAGMA synchronous = FULL`));
+    }
+  }
+
+  /** Returns whether the log will start anew. */
+  #checkpoint(): boolean {
+    if (this.#isBeingCopied) return false;
+    try {
+      this.#run(sql`PRAGMA wal_checkpoint(RESTART)`);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  #freeOnDisk(): number {
+    const { blocks, bavail, bsize } = statfsSync(this.#folder);
+    // Some file systems keep no figures.
+    return blocks > 0 ? bavail * bsize : Infinity;
+  }
+
+  #bytesOf(pages: Sql): number {
+    return (this.#run(pages)[0]![0] as number) * (this.#run(sql`PRAGMA page_size`)[0]![0] as number);
+  }
+
+  #run(statement: Sql): unknown[][] {
+    return this.connection.rows(compile(statement));
+  }
+}
