@@ -80,9 +80,10 @@ export class KeyedCollection {
     return remaining;
   }
 
-  /** Resolves to the number of documents that the statement matched, or to undefined if it failed at one of them. */
-  async updateMany(statement: Document): Promise<number | undefined> {
-    const reply = await this.connection.change({ update: this.name, updates: [{ ...statement, multi: true }] });
+  /** Resolves to the number of documents that the statements matched, or to undefined if they failed at one of them. */
+  async updateMany(statements: readonly Document[]): Promise<number | undefined> {
+    const updates = statements.map((statement) => ({ ...statement, multi: true }));
+    const reply = await this.connection.change({ update: this.name, updates });
     return reply.writeErrors ? undefined : Number(reply.n);
   }
 

@@ -11,6 +11,8 @@ import { DUPLICATE_KEY, IMMUTABLE_FIELD, isUnauthorized, reasonOf, type WriteErr
 import { idValueIn, isFields, plain } from './values.js';
 
 const MOST_SENDS = 4;
+/** The server's work for each document grows with the number of ids in its statement. */
+const IDS_IN_A_STATEMENT = 200;
 
 /** An insert that meets its id costs the server more than an update, so past this share of them a read goes first. */
 const MANY_PRESENT = 1 / 20;
@@ -33,11 +35,20 @@ export async function storeUnsharded(collection: KeyedCollection, chunk: Encoded
   else revisited.delete(collection);
 
   batch.signal?.throwIfAborted();
-  if (present.length > 1 && (await collection.updateMany(replaceEachIfNewer(present))) === present.length) return;
+  if (present.length > 1 && (await replaceAll(collection, present))) return;
   // One statement for each says which the server refuses, and brings back a document that was deleted meanwhile.
   batch.signal?.throwIfAborted();
   const upserts = present.map((version) => ({ ...replaceIfNewer(version), upsert: true }));
   for (const error of await collection.update(upserts, batch.signal)) refuse(batch, present[error.index]!, error);
+}
+
+/** Whether each of them had a document, which is now that version or a newer one. */
+async function replaceAll(collection: KeyedCollection, versions: Encoded[]): Promise<boolean> {
+  const statements: Document[] = [];
+  for (let at = 0; at < versions.length; at += IDS_IN_A_STATEMENT) {
+    statements.push(replaceEachIfNewer(versions.slice(at, at + IDS_IN_A_STATEMENT)));
+  }
+  return (await collection.updateMany(statements)) === versions.length;
 }
 
 /** Which of these ids have a document. It only saves work, so a login that may not read does without. */
