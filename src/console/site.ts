@@ -30,12 +30,13 @@ export function localSite(...units: readonly ProcessingUnit[]): Site {
     instances.map((instance) => {
       const { suffix, instanceId } = instance.settings.clusterInfo;
       const unit = units.length > 1 ? name : undefined;
+      const prefix = unit ? `${unit}/` : '';
       return {
         unit,
-        name: unit ? `${unit}/${suffix}` : suffix,
+        name: prefix + suffix,
         partition: instanceId,
         pid: process.pid,
-        agent: new Agent(instance),
+        agent: new Agent(instance, prefix),
       };
     }),
   );

@@ -83,17 +83,15 @@ export class UnitController {
 
   async setPaused(container: string, paused: boolean): Promise<void> {
     const agents = this.#agents();
-    // An order for a container with several archives takes the place of those for each.
-    for (const name of this.#paused.keys()) if (name.startsWith(`${container}/`)) this.#paused.delete(name);
     // Noted first, as a container that stops looks idle.
     this.#paused.set(container, true);
     this.#orders++;
     try {
       await orderAll(agents, (agent) => agent.setPaused(container, paused));
-      this.#paused.set(container, paused);
+      this.#note(container, paused);
     } catch (error) {
       // An instance that has ended is replaced by one that has to follow the order too.
-      if (problemOf(error).code === 'unavailable') this.#paused.set(container, paused);
+      if (problemOf(error).code === 'unavailable') this.#note(container, paused);
       else this.#paused.delete(container);
       throw error;
     }
@@ -134,6 +132,12 @@ export class UnitController {
 
   checkReady(): void {
     if (this.phase !== 'ready') throw new ApiError('not-ready', `The unit is ${this.phase}.`);
+  }
+
+  /** An order for a container with several archives takes the place of those for each. */
+  #note(container: string, paused: boolean): void {
+    for (const name of this.#paused.keys()) if (name.startsWith(`${container}/`)) this.#paused.delete(name);
+    this.#paused.set(container, paused);
   }
 
   async #query(query: Required<Query>): Promise<QueryResult> {

@@ -24,7 +24,12 @@ describe('spaceunit run with several units', function () {
       const { child, shown, ended } = launch(root, args, { env: { SPACEUNIT_HTTP_TOKEN: '' } });
       const { post, status } = clientOf(/http:\S+/.exec((await shown('Started feeder')).stderr)[0]);
       expect((await post('/api/documents/Bill', { id: 101 })).body.written).to.equal(1);
-      const { state, instances } = await status();
+      const { state, instances, containers } = await status();
+      expect(containers.map((one) => one.name)).to.have.members([
+        'processor/step',
+        'processor/archiver',
+        'feeder/step',
+      ]);
       const members = ['processor/1', ...(onGrid ? ['processor/2'] : []), 'feeder/1'];
       expect([state, ...instances.map((one) => one.name)]).to.eql(['ready', ...members]);
       child.stdin.end('{"id":100}\n');
@@ -50,7 +55,7 @@ describe('spaceunit run with several units', function () {
   it('watches each of them, and keeps them running while a space would be missing', async () => {
     const { root } = writeUnits({ processor: owning('orders'), feeder: reaching('orders') });
     const { child, shown, ended } = launch(root, ['run', 'processor', 'feeder', '--watch']);
-    await shown('Started feeder');
+    await shown('Started processor, feeder');
     writeFileSync(join(root, 'feeder/pu.xml'), beansXml(reaching('bills')));
     expect((await shown('carries on')).stderr).to.include('none of the units has the space "bills"');
     child.kill('SIGTERM');

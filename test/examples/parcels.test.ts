@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
@@ -33,9 +33,13 @@ describe('config-examples/parcels', function () {
     const first = await run(folder, ['feeder', 'processor']);
     expect(first.stdout).to.include('Parcel 1 from Leeds costs 400 cents.').and.include('3 from Linz costs 600 cents.');
     expect(first.stdout + first.stderr).to.include('no mirror is running');
+    expect(first.stdout).to.include('12 entries remain').and.include('\n  9 changes yet to be written behind');
 
-    const second = await run(folder, ['processor', 'mirror']);
+    // No unit names this type, so it goes to the only space, and the mirror's does not count.
+    writeFileSync(join(folder, 'notes.jsonl'), '');
+    const second = await run(folder, ['processor', 'mirror'], '--feed', 'Note=notes.jsonl');
     expectStatus(second, 0);
+    expect(second.stdout).not.to.match(/parcels\.mirror|yet to be/);
     expect(second.stdout + second.stderr).not.to.include('no mirror is running');
     expect(pricesIn(folder)).to.eql(PRICES);
   });

@@ -228,8 +228,8 @@ describe('several units in one process', () => {
 
   it('serves one console, which sends each request to the unit that it is for', async () => {
     const units = {
-      bills: owning('bills') + turning('Bill', 'Paid'),
-      orders: owning('orders') + turning('Order', 'Done'),
+      bills: owning('bills') + turning('Bill', 'Paid', 'step'),
+      orders: owning('orders') + turning('Order', 'Done', 'step'),
       feeder: reaching('orders') + feeding(2),
     };
     const group = await startAll(units, { http: 0 });
@@ -244,7 +244,7 @@ describe('several units in one process', () => {
       expect((await post(`/api/documents/${type}`, { id: 7 })).status).to.equal(200);
     await group.idle();
     expect((await (await post('/api/query', { type: 'Done' })).json()).entries).to.have.length(3);
-    expect((await post('/api/containers/toDone/pause')).status).to.equal(200);
+    expect((await post('/api/containers/orders%2Fstep/pause')).status).to.equal(200);
     expect((await post('/api/containers/nobody/pause')).status).to.equal(404);
 
     const { state, instances, spaces, containers } = await get('/api/status');
@@ -254,8 +254,8 @@ describe('several units in one process', () => {
       ['orders', 3],
     ]);
     expect(containers.map((one) => [one.name, one.state])).to.eql([
-      ['toPaid', 'running'],
-      ['toDone', 'paused'],
+      ['bills/step', 'running'],
+      ['orders/step', 'paused'],
     ]);
     const { nodes } = await get('/api/wiring');
     expect(nodes.filter(({ kind }) => kind === 'space').map(({ name }) => name)).to.eql(['bills', 'orders']);

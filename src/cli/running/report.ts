@@ -53,6 +53,8 @@ export interface ContainerReport {
 export interface SpaceReport {
   readonly name: string;
   readonly size: number;
+  /** How much of `size` is changes that wait to be written behind. */
+  readonly unwritten: number;
   /** Undefined if the grid did not answer. */
   readonly ledger: readonly LedgerLine[] | undefined;
   /** What waits for each of several archives. */
@@ -69,9 +71,10 @@ export async function stopAndReport(unit: ProcessingUnit, containers: readonly E
   const spaces = spacesOf(unit);
   const lastStats = await unit.windDown();
   // Stopping closes the spaces, so they are asked first. Any call to a grid brings the size up to date.
-  const [unfinished, earlierLedgers, backlogs] = await Promise.all([
+  const [unfinished, earlierLedgers, earlierUnwritten, backlogs] = await Promise.all([
     Promise.all(containers.map((container) => unfinishedOf(container, lastStats.get(container)))),
     Promise.all(spaces.map(ledgerOf)),
+    Promise.all(spaces.map(unwrittenIn)),
     Promise.all(spaces.map((space) => backlogsIn(space, unit))),
     Promise.allSettled(spaces.map(async (space) => withTimeout(GRID_TIMEOUT, learnTypes(space.storeFor(false))))),
   ]);
@@ -82,6 +85,7 @@ export async function stopAndReport(unit: ProcessingUnit, containers: readonly E
   });
   // A space in this process still answers, and knows what the destroy methods did.
   const ledgers = onGrid ? earlierLedgers : await Promise.all(spaces.map(ledgerOf));
+  const unwritten = onGrid ? earlierUnwritten : await Promise.all(spaces.map(unwrittenIn));
   return {
     clean,
     containers: await Promise.all(
@@ -92,7 +96,11 @@ export async function stopAndReport(unit: ProcessingUnit, containers: readonly E
         return { ...workOf(container), parked, trouble, dropped: await droppedBy(container, matching, late) };
       }),
     ),
-    spaces: spaces.map((space, at) => ({ ...reportOf(space, onGrid, ledgers[at]), backlogs: backlogs[at]! })),
+    spaces: spaces.map((space, at) => ({
+      ...reportOf(space, onGrid, ledgers[at]),
+      unwritten: unwritten[at]!,
+      backlogs: backlogs[at]!,
+    })),
     stranded: unit.stranded.map((one) => ({ ...one, partition: clusterInfo.instanceId })),
   };
 }
@@ -138,11 +146,10 @@ async function droppedBy(container: EventContainer, matching: number, late: numb
       ...some(parked, 'parked event', 'parked events'),
     ];
   }
-  const { space, store } = container.gigaSpace;
+  const { space } = container.gigaSpace;
   if (space.durable) return [];
   if (container instanceof WriteBehindContainer) {
-    const count = remainderIn(await store.ledger(), OUTBOX.typeName);
-    return some(count, 'change that was not written behind', 'changes that were not written behind');
+    return some(await unwrittenIn(space), 'change that was not written behind', 'changes that were not written behind');
   }
   const { parked } = container.stats();
   return [
@@ -175,6 +182,14 @@ function ledgerOf(space: Space): Promise<LedgerLine[] | undefined> {
   return withTimeout(GRID_TIMEOUT, space.ledger()).catch(() => undefined);
 }
 
+async function unwrittenIn(space: Space): Promise<number> {
+  try {
+    return remainderIn(await withTimeout(GRID_TIMEOUT, space.storeFor(false).ledger()), OUTBOX.typeName);
+  } catch {
+    return 0;
+  }
+}
+
 async function backlogsIn(space: Space, unit: ProcessingUnit): Promise<SpaceReport['backlogs']> {
   // A clustered container counts every partition, so one of them reports it.
   const isCountedHere = ({ gigaSpace }: EventContainer): boolean =>
@@ -187,7 +202,11 @@ async function backlogsIn(space: Space, unit: ProcessingUnit): Promise<SpaceRepo
   return (await Promise.all(measured)).flat();
 }
 
-function reportOf(space: Space, onGrid: boolean, ledger: SpaceReport['ledger']): Omit<SpaceReport, 'backlogs'> {
+function reportOf(
+  space: Space,
+  onGrid: boolean,
+  ledger: SpaceReport['ledger'],
+): Omit<SpaceReport, 'unwritten' | 'backlogs'> {
   const { name, size, durable, partitions } = space;
   const partition = space instanceof EmbeddedSpace && partitions > 1 ? space.instance : undefined;
   const home = onGrid ? 'on the grid' : durable ? 'on disk' : 'in memory only';

@@ -51,7 +51,8 @@ export async function runUnits(paths: readonly string[], options: RunOptions): P
     const run = { ...options, paths, logger, stop, serving };
     deployment = await deploy(run);
     deployment = serving?.open(deployment) ?? deployment;
-    for (const path of paths) logger.info({ unit: path }, `Started ${path}`);
+    const units = paths.join(', ');
+    logger.info({ unit: units }, `Started ${units}`);
     return (await runToEnd(deployment, run)) && !stop.crashed;
   } catch (error) {
     logFailure(error, logger);

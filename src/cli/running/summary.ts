@@ -1,4 +1,5 @@
 import { groupBy, sum } from '../../common/collections.js';
+import { counted } from '../../common/counted.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import { addLedgers, type LedgerLine } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
@@ -78,5 +79,7 @@ function ofSpace(reports: readonly SpaceReport[]): string[] {
     ? ['its ledger could not be read']
     : addLedgers(ledgers.flatMap((lines) => lines!)).map((line) => ledgerSum(line.typeName, line, backlogsOf(line)));
   const remaining = `${entries(size)} ${size === 1 ? 'remains' : 'remain'} in ${part}the space "${name}"${size === 0 ? '' : `, ${home}`}.`;
-  return [remaining, ...ledger.map((line) => `  ${line}`)];
+  const unwritten = sum([...latest.values()], (one) => one.unwritten);
+  const changes = unwritten > 0 ? [`${counted(unwritten, 'change')} yet to be written behind`] : [];
+  return [remaining, ...[...ledger, ...changes].map((line) => `  ${line}`)];
 }

@@ -31,17 +31,19 @@ process.on('message', (order: Order) => {
   else dismissed.abort();
 });
 
-async function serve({ path, label, start, log, fedTypes, hasConsole, paused = [] }: Assignment): Promise<boolean> {
+async function serve(assignment: Assignment): Promise<boolean> {
+  const { path, label, start, log, fedTypes, hasConsole, paused = [] } = assignment;
+  const prefix = assignment.unit ? `${assignment.unit}/` : '';
   const logger = createLogger(log, label);
   const stop = new StopRequests(logger, { signals: ['SIGTERM'], alsoOn: dismissed.signal });
   let unit: LocalUnit | undefined;
   try {
     stop.signal.throwIfAborted();
-    for (const container of paused) heldBack.add(container);
+    for (const name of paused) if (name.startsWith(prefix)) heldBack.add(name.slice(prefix.length));
     const started = await ProcessingUnit.start(path, { ...start, logger });
     heldBack.clear();
     unit = new LocalUnit(started);
-    if (hasConsole) await answerConsole(started);
+    if (hasConsole) await answerConsole(started, prefix);
     await send({ kind: 'started', targets: await takeOrders(unit, fedTypes, stop.signal) });
   } catch (error) {
     const lasting = error instanceof OptionError || (error instanceof ConfigurationError && error.cause === undefined);
@@ -82,10 +84,10 @@ function targetsOf(unit: ProcessingUnit, typeName: string): Promise<FeedTarget>[
   });
 }
 
-async function answerConsole(unit: ProcessingUnit): Promise<void> {
+async function answerConsole(unit: ProcessingUnit, prefix: string): Promise<void> {
   const { Agent } = await import('../../console/agent/agent.js');
   const { answerOf } = await import('../../console/agent/remote.js');
-  const agent = new Agent(unit);
+  const agent = new Agent(unit, prefix);
   onAsk = async (round, call) => send({ kind: 'reply', round, reply: await answerOf(agent, call) });
 }
 

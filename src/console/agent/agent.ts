@@ -51,12 +51,17 @@ export class Agent {
   readonly #rollovers: ReadonlyMap<string, DateRollover>;
   readonly #probe: GridProbe;
 
-  constructor(private readonly unit: ProcessingUnit) {
-    this.#probe = new GridProbe(spacesOf(unit));
-    this.#rollovers = new Map(unit.beansOf(DateRollover).map(({ name, bean }) => [name, bean]));
+  /** Among several units, `prefix` goes before the names of this one's containers, roll-overs and schedules. */
+  constructor(
+    private readonly unit: ProcessingUnit,
+    private readonly prefix: string,
+  ) {
+    this.#probe = new GridProbe([...new Set([...unit.all(EmbeddedSpace), ...spacesOf(unit)])]);
+    this.#rollovers = new Map(unit.beansOf(DateRollover).map(({ name, bean }) => [prefix + name, bean]));
     for (const { bean } of unit.beansOf(EventContainer)) {
       // A name is unique only within its space.
-      const name = this.#containers.has(bean.name) ? `${bean.gigaSpace.space.name}.${bean.name}` : bean.name;
+      const isTaken = this.#containers.has(prefix + bean.name);
+      const name = prefix + (isTaken ? `${bean.gigaSpace.space.name}.${bean.name}` : bean.name);
       for (const one of new Set([bean, ...bean.parts])) {
         const own = name + one.name.slice(bean.name.length);
         this.#containers.set(own, one);
@@ -86,7 +91,10 @@ export class Agent {
         snapshotOfContainer(name, container, backlogs[at], lags[at], this.#wholes.get(name)),
       ),
       rollovers: await this.rollovers(),
-      schedules: schedulesOf(this.unit.settings).map(snapshotOfSchedule),
+      schedules: schedulesOf(this.unit.settings).map((one) => ({
+        ...snapshotOfSchedule(one),
+        name: this.prefix + one.name,
+      })),
     };
   }
 

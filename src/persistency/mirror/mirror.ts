@@ -34,6 +34,9 @@ export const localMirrors = new Directory<Mirror>('mirrors');
  * holds no copy of the entries. On a grid, its primary does the work and further processes are its backups.
  */
 export class Mirror extends EmbeddedSpace {
+  /** @internal */
+  override readonly isInternal = true;
+
   readonly #mirrorName: string;
   readonly #endpoint: SpaceSynchronizationEndpoint;
   readonly #scope: Scope | undefined;

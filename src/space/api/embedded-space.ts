@@ -47,6 +47,8 @@ export class EmbeddedSpace extends Space {
   readonly instance: number;
   /** @internal */
   readonly durable: boolean;
+  /** @internal Whether it only carries spaceunit's own messages, so that it is neither listed nor fed. */
+  readonly isInternal: boolean = false;
 
   readonly #home: MemoryStore | Grid;
   readonly #load: () => Promise<OwnStore>;

@@ -39,5 +39,6 @@ export function declareFields({ class: entryClass, propertyTypes }: SpaceType): 
 }
 
 export function spacesOf(unit: ProcessingUnit): Space[] {
-  return [...new Set([...unit.all(EmbeddedSpace), ...unit.all(GigaSpace).map(({ space }) => space)])];
+  const own = unit.all(EmbeddedSpace).filter(({ isInternal }) => !isInternal);
+  return [...new Set([...own, ...unit.all(GigaSpace).map(({ space }) => space)])];
 }
