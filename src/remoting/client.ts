@@ -14,6 +14,7 @@ import {
   SpaceRemotingInvocation,
   SpaceRemotingResult,
 } from './invocation.js';
+import type { OwnClasses } from './own-classes.js';
 import { type Call, EVENT_REQUEST, EXECUTOR_REQUEST, labelOf, type Outcome, simpleName } from './protocol.js';
 import { markedPartition, partitionFor } from './routing.js';
 import { reviveThrown } from './thrown.js';
@@ -62,7 +63,11 @@ export class RemotingClient {
   #hasWarned = false;
   #isClosed = false;
 
-  constructor(kind: ProxyKind, options: ProxyOptions) {
+  constructor(
+    kind: ProxyKind,
+    options: ProxyOptions,
+    private readonly ownClasses?: OwnClasses,
+  ) {
     const settings = (this.#settings = readOptions(EXECUTOR_PROXY_OPTIONS, options));
     const { serviceInterface: service, timeout, broadcast, remoteResultReducer } = settings;
     checkBroadcast(broadcast, remoteResultReducer !== undefined);
@@ -106,15 +111,21 @@ export class RemotingClient {
     const isExecutor = this.#terms.requestType === EXECUTOR_REQUEST;
     const all = (this.#connections ??= connectionsTo(isExecutor ? executorChannel(gigaSpace.space) : gigaSpace.space));
     const call: Call = { lookupName, methodName, args, deadline: Date.now() + timeout, isRouted: true };
-    if (broadcast) return this.#reduce(await Promise.all(all.map((one) => one.send(call, this.#terms))), invocation);
+    if (broadcast) return this.#reduce(await Promise.all(all.map((one) => this.#send(one, call))), invocation);
 
     const routed = this.#routedPartition(invocation, all.length);
-    if (routed !== undefined) return resultOf(await all[routed]!.send(call, this.#terms));
-    const outcome = await all[this.#anyPartition(all.length)]!.send({ ...call, isRouted: false }, this.#terms);
+    if (routed !== undefined) return resultOf(await this.#send(all[routed]!, call));
+    const outcome = await this.#send(all[this.#anyPartition(all.length)]!, { ...call, isRouted: false });
     if (outcome.redirect === undefined) return resultOf(outcome);
     // The arguments are those that were sent, whatever the caller has done to its own since.
     const again = { ...call, args: outcome.value as unknown[] };
-    return resultOf(await all[outcome.redirect]!.send(again, this.#terms, Math.max(1, call.deadline - Date.now())));
+    return resultOf(await this.#send(all[outcome.redirect]!, again, Math.max(1, call.deadline - Date.now())));
+  }
+
+  async #send(connection: Connection, call: Call, timeout?: number): Promise<Outcome> {
+    const outcome = await connection.send(call, this.#terms, timeout);
+    await this.ownClasses?.applyTo(outcome.value);
+    return outcome;
   }
 
   #routedPartition(invocation: SpaceRemotingInvocation, partitions: number): number | undefined {

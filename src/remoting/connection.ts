@@ -181,7 +181,8 @@ export class Connection {
         : "a service-exporter in the space's unit";
     return new RemoteTimeoutError(
       `${labelOf(call)} had no answer from partition ${this.partition + 1} of "${this.space.name}" within ` +
-        `${timeout} ms, and may or may not have run. If no call is answered, check that there is ${server}.`,
+        `${timeout} ms, and may or may not have run. If no call is answered, check that there is ${server}. ` +
+        'It answers only once that unit has started, so call it from @PostPrimary there, and not from @PostConstruct.',
     );
   }
 }

@@ -2,6 +2,7 @@ import type { Class } from '../common/decorators.js';
 import { didYouMean } from '../common/near-miss.js';
 import type { Space } from '../space/api/space.js';
 import { RemoteAccessError, RemoteLookupError } from './errors.js';
+import type { OwnClasses } from './own-classes.js';
 import { type Call, labelOf, type Outcome, type Request } from './protocol.js';
 import { markedPartition } from './routing.js';
 import { describeThrown } from './thrown.js';
@@ -12,6 +13,7 @@ export interface Service {
   /** What a proxy may call it: the names of its class, of that one's ancestors, and of their interfaces. */
   readonly names: ReadonlySet<string>;
   readonly methods: ReadonlySet<string>;
+  readonly ownClasses?: OwnClasses;
 }
 
 /** By how many milliseconds the clocks of two machines may differ. */
@@ -45,11 +47,12 @@ export function isReserved(name: string): boolean {
 export async function perform(request: Request, services: readonly Service[], space: Space): Promise<Outcome> {
   try {
     assertInTime(request, space);
-    const { bean, type, methods } = serviceFor(request, services);
+    const { bean, type, methods, ownClasses } = serviceFor(request, services);
     const methodName = methodFor(request, methods);
     const { args, partition, isRouted } = request;
     const home = isRouted ? undefined : markedPartition(type, { ...request, methodName }, space.partitions);
     if (home !== undefined && home !== partition) return { redirect: home, value: args };
+    await ownClasses?.applyTo(args);
     const value: unknown = await Reflect.apply(Reflect.get(bean, methodName) as () => unknown, bean, args);
     return value === undefined ? {} : { value };
   } catch (error) {

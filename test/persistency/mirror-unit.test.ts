@@ -120,7 +120,11 @@ describe('mirrors in units', function () {
 
       const second = await startUnit(xml);
       const entries = await second.getBean('gigaSpace').readMultiple(Object);
-      expect(entries.map((entry) => entry.properties)).to.have.deep.members([{ id: 2 }, { id: 'a', text: 'b' }]);
+      // An order is loaded as an instance if an earlier test has had a class of that name.
+      expect(entries.map((entry) => entry.properties ?? { ...entry })).to.have.deep.members([
+        { id: 2 },
+        { id: 'a', text: 'b' },
+      ]);
       expect(second.log.map(({ message }) => message).join()).to.include('as no type has their name: audit');
     });
   });

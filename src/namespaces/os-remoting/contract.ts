@@ -7,6 +7,7 @@ import { isClass } from '../../kernel/classes/class-finder.js';
 import type { DeclaredType } from '../../kernel/classes/declared-type.js';
 import { membersOf } from '../../kernel/classes/members.js';
 import { modulesUnder } from '../../kernel/classes/unit-modules.js';
+import { OwnClasses } from '../../remoting/own-classes.js';
 import { simpleName } from '../../remoting/protocol.js';
 import { classNamed, nameOfClass } from '../../space/entries/graph/classes.js';
 import type { ParserContext } from '../parser-context.js';
@@ -36,6 +37,10 @@ function isMentioned(name: string, { classes: { root, given } }: ParserContext):
 export async function optionalClass(name: string, { classes }: ParserContext): Promise<Class | undefined> {
   const found = await classes.find(name).catch(() => undefined);
   return isClass(found?.value) ? found.value : undefined;
+}
+
+export function ownClassesOf(context: ParserContext): OwnClasses {
+  return new OwnClasses((name) => optionalClass(name, context));
 }
 
 /** Lets arguments and results that come from another process find the classes that the methods declare. */

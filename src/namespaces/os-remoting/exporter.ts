@@ -11,7 +11,7 @@ import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn, ignored, unsupported } from '../built-in.js';
 import { spacesByName } from '../os-core/space-proxy.js';
 import type { ParserContext } from '../parser-context.js';
-import { learnValueClasses } from './contract.js';
+import { learnValueClasses, ownClassesOf } from './contract.js';
 import { serviceOf } from './exported.js';
 import { ALWAYS_FIFO, definitionOf, NO_ASPECTS } from './proxies.js';
 
@@ -71,7 +71,11 @@ export async function addService(
 ): Promise<void> {
   exporter.injections.push({
     value,
-    apply: (made, bean) => (made as SpaceRemotingServiceExporter).addService(serviceOf(bean as object, service)),
+    apply: (made, bean) =>
+      (made as SpaceRemotingServiceExporter).addService({
+        ...serviceOf(bean as object, service),
+        ownClasses: ownClassesOf(context),
+      }),
   });
   if (service?.type) await learnValueClasses(service.type, context);
 }

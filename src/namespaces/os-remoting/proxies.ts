@@ -10,10 +10,11 @@ import {
   REMOTE_PROXY_OPTIONS,
   RemotingClient,
 } from '../../remoting/client.js';
+import type { OwnClasses } from '../../remoting/own-classes.js';
 import { clientOf, createProxy } from '../../remoting/proxy.js';
 import { type BuiltInOptions, optionsOf } from '../built-in-options.js';
 import { builtIn, type BuiltIn, ignored, unsupported } from '../built-in.js';
-import { findContract, learnValueClasses } from './contract.js';
+import { findContract, learnValueClasses, ownClassesOf } from './contract.js';
 
 export const NO_ASPECTS = unsupported('Wrap the proxy, or the service, in a bean of your own.');
 export const ALWAYS_FIFO = ignored('calls are always taken in the order in which they were made', 'true', 'false');
@@ -26,6 +27,7 @@ class RemoteProxy {}
 /** Is filled in once all elements have been read. */
 interface Contract {
   found?: Class | string | undefined;
+  readonly ownClasses: OwnClasses;
 }
 
 function proxyBuiltIn(kind: ProxyKind, description: Pick<BuiltIn, 'classNames' | 'options' | 'unimplemented'>) {
@@ -48,7 +50,7 @@ function proxyBuiltIn(kind: ProxyKind, description: Pick<BuiltIn, 'classNames' |
     },
     check: checkProxy,
     create: ({ contract, ...options }: ProxyOptions & { contract: Contract }) =>
-      createProxy(new RemotingClient(kind, { ...options, serviceInterface: contract.found! })),
+      createProxy(new RemotingClient(kind, { ...options, serviceInterface: contract.found! }, contract.ownClasses)),
     lifecycle: {
       destroy: (proxy) => clientOf(proxy)?.close(),
       idle: async (proxy) => clientOf(proxy)?.idle(),
@@ -71,7 +73,10 @@ export const eventDrivenProxy = proxyBuiltIn('event-driven', {
 /** Gives a decorator's proxy the class or the name that its member declares, which needs no look-up. */
 export function setContract(options: BuiltInOptions, found: Class | string): void {
   options.set('serviceInterface', constant(found, options.location));
-  options.set('contract', constant({ found } satisfies Contract, options.location));
+  options.set(
+    'contract',
+    constant({ found, ownClasses: ownClassesOf(options.context) } satisfies Contract, options.location),
+  );
 }
 
 export function definitionOf(options: BuiltInOptions): BeanDefinition | undefined {
@@ -84,7 +89,7 @@ function checkProxy(options: BuiltInOptions): void {
   if (options.given('contract')) return;
   const name = options.known('serviceInterface');
   if (typeof name !== 'string') throw new OptionError('serviceInterface', 'must be the name of a class');
-  const contract: Contract = {};
+  const contract: Contract = { ownClasses: ownClassesOf(context) };
   options.set('contract', constant(contract, location));
   context.afterDefinitions(async () => {
     contract.found = await findContract(name.trim(), options.given('serviceInterface')!.location, context);

@@ -76,7 +76,8 @@ export class TypeRegistry {
     if (options.typeName === '') throw new SpaceUnitError(`A class has no name. Give it ${naming}.`);
     if ([...this.#byClass.values()].some(({ name }) => name === options.typeName)) {
       throw new SpaceUnitError(
-        `Two classes are named ${options.typeName}. ${TWO_COPIES_ADVICE} If not, give one ${naming}.`,
+        `Two classes are named ${options.typeName}. ${TWO_COPIES_ADVICE} ` +
+          `If two units each have a copy, import it from one module. If they differ, give one ${naming}.`,
       );
     }
     const type = this.declare(options);
