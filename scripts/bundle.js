@@ -84,6 +84,8 @@ let needs;
 
 /** The names of the roots that import a module, directly or not. */
 function chunkOf(id, graph) {
+  // A program or a thread acts as it loads, so it must not come along with a module that another one imports.
+  if (graph.getModuleInfo(id).importers.length === 0) return null;
   needs ??= Object.entries(ROOTS).map(([name, file]) => {
     const ids = new Set([join(DIST, file)]);
     for (const each of ids) for (const imported of graph.getModuleInfo(each)?.importedIds ?? []) ids.add(imported);
@@ -110,6 +112,7 @@ await bundle.write({
   dir: DIST,
   chunkFileNames: 'chunks/[name].js',
   keepNames: true,
+  comments: { jsdoc: false },
   minifyInternalExports: false,
   codeSplitting: { includeDependenciesRecursively: false, groups: [{ debugName: 'roots', name: chunkOf }] },
 });
