@@ -17,6 +17,7 @@ const EXITING = 1;
 const ANSWERED = 2;
 const LONGEST_EXIT = 30_000;
 const LONGEST_BLOCK = 120_000;
+const LONGEST_UNUSED = 10_000;
 
 const running = new Set<Int32Array>();
 
@@ -26,20 +27,45 @@ function finishCalls(): void {
   for (const flags of running) Atomics.wait(flags, IN_CALL, 1, LONGEST_EXIT);
 }
 
+interface Started {
+  readonly worker: Worker;
+  readonly flags: Int32Array;
+  /** For the replies that `callNow` blocks on. */
+  readonly direct: MessagePort;
+}
+
+function start(module: URL): Started {
+  const flags = new Int32Array(new SharedArrayBuffer(12));
+  const { port1, port2 } = new MessageChannel();
+  // The process's flags, such as loaders and --input-type, are not meant for this thread.
+  const worker = new Worker(module, { execArgv: [], workerData: [flags, port2], transferList: [port2] });
+  return { worker, flags, direct: port1 };
+}
+
+const early = new Map<string, Started>();
+
+/** Starts the thread of the next `Thread` on that module, so that it loads while this one does. It ends if none comes. */
+export function startEarly(module: URL): void {
+  const started = start(module);
+  const withdraw = (): boolean => early.get(module.href) === started && early.delete(module.href);
+  early.set(module.href, started);
+  // One that fails is started again when it is needed, and its error is reported then.
+  started.worker.on('error', withdraw).unref();
+  setTimeout(() => withdraw() && void started.worker.terminate(), LONGEST_UNUSED).unref();
+}
+
 /** Calls the object that a module gives to `serve`, in order. It keeps the process alive only while it owes an answer. */
 export class Thread<Api> {
-  readonly #flags = new Int32Array(new SharedArrayBuffer(12));
-  /** For the replies that `callNow` blocks on. */
-  readonly #direct = new MessageChannel();
+  readonly #flags: Int32Array;
+  readonly #direct: MessagePort;
   readonly #worker: Worker;
   readonly #waiting: ((reply: Reply) => void)[] = [];
   #lastCall: Promise<unknown> | undefined;
   #ended: Error | undefined;
 
   constructor(module: URL) {
-    // The process's flags, such as loaders and --input-type, are not meant for this thread.
-    const { port2 } = this.#direct;
-    this.#worker = new Worker(module, { execArgv: [], workerData: [this.#flags, port2], transferList: [port2] });
+    ({ worker: this.#worker, flags: this.#flags, direct: this.#direct } = early.get(module.href) ?? start(module));
+    early.delete(module.href);
     if (running.add(this.#flags).size === 1) process.on('exit', finishCalls);
     this.#worker.on('message', (reply: Reply) => this.#waiting.shift()?.(reply));
     this.#worker.on('error', (error: Error) => (this.#ended ??= error));
@@ -76,7 +102,7 @@ export class Thread<Api> {
       if (Atomics.wait(this.#flags, ANSWERED, 0, deadline - performance.now()) !== 'timed-out') continue;
       throw (this.#ended = new Error(`The thread has not answered for ${LONGEST_BLOCK / 1000} seconds`));
     }
-    const reply = receiveMessageOnPort(this.#direct.port1)!.message as Reply;
+    const reply = receiveMessageOnPort(this.#direct)!.message as Reply;
     if ('result' in reply) return reply.result as ReturnType<Methods<Api>[Name]>;
     throw Object.assign(new Error(), reply.failure);
   }

@@ -59,7 +59,14 @@ export function descriptorOf(type: Class, name: string | symbol): PropertyDescri
 /** Whether instances have that method, on the prototype or as a field that holds a function. */
 export function hasMethod(type: Class, name: string | symbol): boolean {
   if (typeof descriptorOf(type, name)?.value === 'function') return true;
-  return typeof name === 'string' && membersOf(type).fields.get(name)?.name === 'Function';
+  return typeof name === 'string' && mayDeclare(type, name) && membersOf(type).fields.get(name)?.name === 'Function';
+}
+
+/** Every bean is asked for many methods that few have, and this spares parsing its class for them. */
+function mayDeclare(type: Class, name: string): boolean {
+  return lineage(type).some(
+    (owner) => Object.hasOwn(owner, Symbol.for(SHAPE_KEY)) || Function.prototype.toString.call(owner).includes(name),
+  );
 }
 
 /** The same, or a field of any type, which may hold a function too. */

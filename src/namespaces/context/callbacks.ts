@@ -77,8 +77,12 @@ export function applyCallbacks(definition: BeanDefinition, context: ParserContex
 function warnOfUncalled(definition: BeanDefinition, type: Class, { diagnostics }: ParserContext): void {
   // Only TypeScript can say that it implements DisposableBean, and a `destroy` with parameters means something else.
   const looksPorted =
-    !membersOf(type).complete && hasMethod(type, 'destroy') && (type.prototype as DisposableBean).destroy?.length === 0;
-  if (looksPorted && !definition.prototype && !definition.lifecycles.some((hook) => 'destroy' in hook)) {
+    !definition.prototype &&
+    !definition.lifecycles.some((hook) => 'destroy' in hook) &&
+    hasMethod(type, 'destroy') &&
+    (type.prototype as DisposableBean).destroy?.length === 0 &&
+    !membersOf(type).complete;
+  if (looksPorted) {
     const message = `${type.name}.destroy() is never called: nothing says that the class is a DisposableBean`;
     diagnostics.warning(definition.location, message, 'Add destroy-method="destroy", or @PreDestroy.');
   }
