@@ -39,15 +39,13 @@ export class Share {
     return true;
   }
 
-  /** Waits its turn to charge the bytes. Resolves to false, with nothing charged, at the timeout or the signal. */
-  async reserve(bytes: number, timeout: number, signal?: AbortSignal): Promise<boolean> {
+  /** Waits its turn to charge the bytes. Resolves to false, with nothing charged, at the timeout. */
+  async reserve(bytes: number, timeout: number): Promise<boolean> {
     if (this.tryReserve(bytes)) return true;
-    if (signal?.aborted) return false;
     return new Promise((resolve) => {
       const leave = (isAdmitted: boolean): void => {
         this.#waiters.delete(waiter);
         stopTimer();
-        signal?.removeEventListener('abort', giveUp);
         resolve(isAdmitted);
       };
       const giveUp = (): void => {
@@ -56,7 +54,6 @@ export class Share {
       };
       const waiter = { bytes, admit: () => leave(true) };
       const stopTimer = startTimer(timeout, giveUp);
-      signal?.addEventListener('abort', giveUp);
       this.#waiters.add(waiter);
     });
   }
@@ -86,8 +83,13 @@ export const memory = {
   overdraft: sixteenths(2),
   /** Writes that wait for room, a lock or a listener. */
   waitingWrites: new Share(sixteenths(2)),
-  /** The bodies of HTTP requests, and the answers to queries. */
-  requests: new Share(sixteenths(2)),
+  /** What the bodies of HTTP requests have become by parsing. */
+  requests: new Share(sixteenths(1.5)),
+  smallRequests: new Share(sixteenths(0.5)),
+  /** The bytes of bodies on their way in. They lie outside the heap, whose size is all that says how much is at hand. */
+  bodies: new Share(sixteenths(4)),
+  /** The answers to queries. */
+  answers: new Share(sixteenths(1)),
   /** The events that notify containers have yet to handle. */
   notifications: new Share(sixteenths(1)),
 } as const;

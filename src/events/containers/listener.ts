@@ -8,6 +8,7 @@ import { Hold } from '../../space/api/hold.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { ContainerSettings } from './container-options.js';
 import { guardOf } from './exception-handler.js';
+import { cutShort } from '../loop/debts.js';
 import type { Batch, Delivery } from '../loop/feed.js';
 import { markedMembers } from './templates.js';
 
@@ -129,6 +130,7 @@ export function listenerWork(
     for (const [position, delivery] of batch.deliveries.entries()) {
       batch.transaction.signal.throwIfAborted();
       if (results?.failure) break;
+      if (position > 0 && cutShort(batch, position)) break;
       batch.position = position;
       const write: typeof writeBack = results ? (result) => results.add(entriesIn(result), position) : writeBack;
       await deliver([delivery], batch, write, hold);

@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SpaceUnitError } from '../../common/errors.js';
 import { Signal } from '../../common/signal.js';
 import { TransactionTimeoutError } from '../../space/errors.js';
+import { Debts } from './debts.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Batch, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
@@ -20,6 +21,7 @@ export class ConsumerLoop {
   readonly #dispatcher: Dispatcher;
   readonly #settings: LoopSettings;
   readonly #work: Work;
+  readonly #debts: Debts;
   readonly #signal = new Signal();
   readonly #ended = new Signal();
   #idlers: (() => void)[] = [];
@@ -37,6 +39,7 @@ export class ConsumerLoop {
     this.#dispatcher = dispatcher;
     this.#settings = settings;
     this.#work = work;
+    this.#debts = new Debts(settings, () => this.#signal.notify());
   }
 
   get stopping(): boolean {
@@ -110,6 +113,11 @@ export class ConsumerLoop {
     if (this.paused) for (const resolve of this.#idlers.splice(0)) resolve();
     if (this.paused || this.inFlight.size >= this.#consumers()) return this.#signal.wait(Infinity);
     if (pause > 0) return this.#signal.wait(pause);
+    if (!this.stopping && this.#debts.areOwed() && (await this.#feed.hasWork())) {
+      this.#debts.warn();
+      await this.#signal.wait(RECHECK);
+      return this.#yield();
+    }
 
     const idlers = this.#idlers.length;
     const undisturbed = this.inFlight.size === 0;
@@ -216,6 +224,7 @@ export class ConsumerLoop {
         await dispatcher.fail(batch, startedAt, error, 'unknown');
       else await dispatcher.fail(batch, startedAt, error, hangs ? 'timeout' : 'outage');
     } finally {
+      this.#debts.note(transaction);
       dispatcher.batchTimes.record(performance.now() - startedAt);
       this.inFlight.delete(batch);
       this.#signal.notify();

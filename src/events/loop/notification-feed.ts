@@ -1,4 +1,5 @@
 import sortedBtree from 'sorted-btree';
+import { memory } from '../../common/memory-budget.js';
 import { type EntryId, keyOfId } from '../../query/ids.js';
 import type { SpaceConsumer, ParkedEntry, Selection, SpaceEvent } from '../../space/api/space-consumer.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
@@ -22,6 +23,14 @@ interface Subscription {
   readonly maxBacklog: number;
 }
 
+/** What a notification takes beside its entry. */
+const BYTES_PER_NOTIFICATION = 400;
+/** A feed with less than this is not held up by what others have queued. */
+const OWN_BYTES = memory.notifications.limit / 16;
+
+/** The feeds that make writers wait, as any feed may free the memory that they wait for. */
+const full = new Set<NotificationFeed>();
+
 /** The changes of a space, queued in memory until they have been handled. */
 export class NotificationFeed implements Feed {
   readonly volatile = true;
@@ -37,6 +46,10 @@ export class NotificationFeed implements Feed {
   readonly #claims = new Map<Transaction, Notification[]>();
   readonly #parked = new Map<Notification, ParkedEntry>();
   #sequence = 0;
+  /** Of all that is queued, claimed or parked. */
+  #bytes = 0;
+  /** How many of them the budget knows of: none while it is closed, as nothing says when a container is dropped. */
+  #charged = 0;
   #selection: Selection | undefined;
   /** Set while the backlog is full. */
   #resumeWriters: (() => void) | undefined;
@@ -107,6 +120,8 @@ export class NotificationFeed implements Feed {
       const parked = { entry: delivery.entry, id, typeName, error: reportable(error), attempts, parkedAt: new Date() };
       this.#parked.set(delivery as Notification, parked);
     }
+    const staying = release.concat(park.map(({ delivery }) => delivery));
+    this.#bytes -= bytesOf(this.#claims.get(transaction) ?? []) - bytesOf(staying);
     this.#end(transaction, release as Notification[]);
   }
 
@@ -141,30 +156,49 @@ export class NotificationFeed implements Feed {
   }
 
   async discard(ids?: readonly EntryId[]): Promise<number> {
-    const { length } = this.#unpark(ids);
+    const discarded = this.#unpark(ids);
+    this.#bytes -= bytesOf(discarded);
     this.#regulateWriters();
-    return length;
+    return discarded.length;
   }
 
   #enqueue(event: SpaceEvent): void {
     // One version of an entry can cause several events, and the loop tells deliveries apart by their stamps.
     const metadata = { ...event.metadata, stamp: ++this.#sequence };
     this.#queue.set(metadata.stamp, { ...event, metadata, redelivered: false, group: undefined, queuedAt: Date.now() });
-    if (!this.#resumeWriters) this.#regulateWriters();
+    this.#bytes += bytesOf([event]);
+    this.#regulateWriters();
     this.#wake();
   }
 
   /** Writers wait exactly while the container listens and its backlog is full. */
   #regulateWriters(): void {
+    const change = (this.#selection ? this.#bytes : 0) - this.#charged;
+    this.#charged += change;
+    memory.notifications.charge(change);
+    this.#pauseOrResume();
+    if (change < 0) for (const feed of full) feed.#pauseOrResume();
+  }
+
+  #pauseOrResume(): void {
+    const { name } = this.#settings;
     const { maxBacklog } = this.#subscription;
-    if (this.#selection && this.backlog + this.#parked.size >= maxBacklog) {
-      const reason = `${this.#settings.name} has its max-backlog of ${maxBacklog} events waiting or parked`;
-      this.#resumeWriters ??= this.#consumer.pauseWriters(this.#selection, reason);
+    const hasTooMany = this.backlog + this.#parked.size >= maxBacklog;
+    if (this.#selection && (hasTooMany || (memory.notifications.isFull && this.#bytes >= OWN_BYTES))) {
+      full.add(this);
+      this.#resumeWriters ??= this.#consumer.pauseWriters(
+        this.#selection,
+        hasTooMany
+          ? `${name} has its max-backlog of ${maxBacklog} events waiting or parked`
+          : `${name} has as many events waiting or parked as their share of Node's heap holds`,
+      );
       return;
     }
     const resume = this.#resumeWriters;
+    if (!resume) return;
+    full.delete(this);
     this.#resumeWriters = undefined;
-    resume?.();
+    resume();
   }
 
   #miss(changes: number): void {
@@ -201,4 +235,8 @@ export class NotificationFeed implements Feed {
     for (const notification of found) this.#parked.delete(notification);
     return found;
   }
+}
+
+function bytesOf(events: readonly Pick<Delivery, 'bytes'>[]): number {
+  return events.reduce((sum, { bytes = 0 }) => sum + bytes + BYTES_PER_NOTIFICATION, 0);
 }

@@ -53,7 +53,7 @@ export interface ParkedEntry<Entry = object> {
 
 type EventKind = 'write' | 'matched-update' | 'rematched-update' | 'unmatched' | 'take' | 'lease-expire';
 
-export interface SpaceEvent extends Pick<Delivery, 'entry' | 'metadata' | 'fault'> {
+export interface SpaceEvent extends Pick<Delivery, 'entry' | 'metadata' | 'fault' | 'bytes'> {
   readonly kind: EventKind;
 }
 
@@ -267,7 +267,13 @@ export class SpaceConsumer {
         kind === 'unmatched'
           ? undefined
           : (upgradeFaultOf(stored.properties) ?? selection.faultIn?.(stored.properties));
-      listener({ kind, entry: entryOf(stored, selection.form), metadata: metadataOf(stored), fault });
+      listener({
+        kind,
+        entry: entryOf(stored, selection.form),
+        metadata: metadataOf(stored),
+        fault,
+        bytes: stored.bytes,
+      });
     }, onMissed);
   }
 

@@ -39,6 +39,14 @@ export interface TransactionTerms {
   readonly open?: Set<Transaction>;
 }
 
+/** @internal What a container's transaction has added to a memory that was full. */
+export interface Loan {
+  /** Less what it has taken, and those of its results that have left the space. */
+  bytes: number;
+  /** Whether some is left and the memory is still full. If so, `wake` is called when room is next made. */
+  isOwed(wake: () => void): boolean;
+}
+
 /** What a call may have to do with a transaction. */
 export interface CallContext {
   readonly transaction?: Transaction | undefined;
@@ -64,6 +72,9 @@ export class Transaction {
 
   /** @internal What work that had joined it threw, if that is why it was rolled back. */
   joinedFailure: { readonly error: unknown } | undefined;
+
+  /** @internal */
+  loan: Loan | undefined;
 
   /** @internal Sends the writes that were put off. Each later call on a grid waits for it. */
   beforeCall: (() => Promise<void> | undefined) | undefined;

@@ -1,7 +1,9 @@
-import { memory, Share } from '../../../common/memory-budget.js';
+import { memory } from '../../../common/memory-budget.js';
+import type { Transaction } from '../../transactions/transaction.js';
 import type { Draft } from '../store.js';
+import { Overdraft } from './overdraft.js';
 
-/** Entries are evicted past this part of the limit, so that writers seldom have to wait for it. */
+/** Entries are evicted past this part of their memory, so that writers seldom have to wait for it. */
 const HOT_PART = 3 / 4;
 
 /** A bound beside the memory's, such as that of a disk. Whoever frees room under it calls `signalRoom`. */
@@ -14,35 +16,50 @@ export interface Limit {
   describe(): string;
 }
 
+/** The spaces that draw on the entries' share of the heap. */
 const sharers = new Set<Capacity>();
 
-/** How much a space holds, against how much it may. */
+/** How much a space holds, against how much it may: by its own limits, and by the memory that it shares with others. */
 export class Capacity {
   entries = 0;
-  /** Set by a store that can evict. It is called before a write is refused for memory, here or in a space that shares it. */
+  /** Set by a store that can move entries to disk. It is called when a write finds no memory, here or in another space. */
   evict: (() => void) | undefined;
+  readonly overdraft = new Overdraft(() =>
+    this.#sharesHeap
+      ? memory.entries.used - memory.entries.limit
+      : this.#bytes - Math.max(this.mostBytes!, memory.entries.limit),
+  );
+  /** Of all entries, wherever they are. */
   #bytes = 0;
-  readonly #share: Share;
-  readonly #peers: Set<Capacity>;
+  #bytesInMemory = 0;
   readonly #limits: Limit[] = [];
 
   constructor(
     private readonly mostEntries: number,
-    mostBytes: number | undefined,
+    private readonly mostBytes: number | undefined,
     readonly onRoom: () => void,
   ) {
-    this.#share = mostBytes === undefined ? memory.entries : new Share(mostBytes);
-    this.#peers = (mostBytes === undefined ? sharers : new Set<Capacity>()).add(this);
+    if (mostBytes === undefined) sharers.add(this);
+  }
+
+  /** The entries' share of the heap. */
+  get memory(): { readonly used: number; readonly limit: number } {
+    return memory.entries;
   }
 
   /** The most bytes of entries in memory. */
   get limit(): number {
-    return this.#share.limit;
+    return this.#sharesHeap ? memory.entries.limit : this.mostBytes!;
   }
 
   /** How many bytes should be evicted. None if it is not above 0. */
   get excess(): number {
-    return this.#share.used - HOT_PART * this.#share.limit;
+    return memory.entries.used - HOT_PART * memory.entries.limit;
+  }
+
+  /** A space with capacity-bytes has as much memory as they say. */
+  get #sharesHeap(): boolean {
+    return this.mostBytes === undefined;
   }
 
   addLimit(limit: Limit): void {
@@ -54,34 +71,48 @@ export class Capacity {
     if (replaced === undefined && this.entries >= this.mostEntries) return false;
     const growth = draft.bytes - (replaced?.bytes ?? 0);
     for (const limit of this.#limits) if (!limit.admits(draft, growth > 0)) return false;
-    return growth <= 0 || this.fits(growth);
+    return growth <= 0 || (this.#bytes + growth <= (this.mostBytes ?? Infinity) && this.fits(growth));
+  }
+
+  /** The same for a container's write, which only the heap itself can refuse. */
+  lends(draft: Draft, replaced: Draft | undefined, transaction: Transaction): boolean {
+    const growth = draft.bytes - (replaced?.bytes ?? 0);
+    return growth <= 0 || (this.#sharesHeap && this.fits(growth)) || this.overdraft.lend(draft, growth, transaction);
   }
 
   /** Whether so many more bytes fit in memory, if need be after asking for evictions. */
   fits(bytes: number): boolean {
-    const share = this.#share;
-    if (share.used + bytes <= share.limit) return true;
-    for (const peer of this.#peers) peer.evict?.();
+    const share = memory.entries;
+    if (!this.#sharesHeap || share.used + bytes <= share.limit) return true;
+    for (const sharer of sharers) sharer.evict?.();
     return share.used + bytes <= share.limit;
   }
 
   /** Whether more room is left than so many entries and bytes take. */
   hasRoomBeyond(entries: number, bytes: number): boolean {
-    const { used, limit } = this.#share;
     return (
-      this.entries + entries < this.mostEntries && used + bytes < limit && !this.#limits.some((one) => one.isReached)
+      this.entries + entries < this.mostEntries &&
+      !this.#limits.some((limit) => limit.isReached) &&
+      this.#bytes + bytes < (this.mostBytes ?? Infinity) &&
+      (!this.#sharesHeap || memory.entries.used + bytes < memory.entries.limit)
     );
   }
 
   couldEverAdmit(draft: Draft): boolean {
-    return draft.bytes <= this.#share.limit;
+    return draft.bytes <= Math.min(this.limit, this.mostBytes ?? Infinity);
   }
 
-  /** An entry that moves between memory and disk changes only the bytes. */
+  /** For entries that enter or leave the space, by way of memory. */
   charge(entries: number, bytes: number): void {
     this.entries += entries;
     this.#bytes += bytes;
-    this.#share.charge(bytes);
+    this.chargeMemory(bytes);
+  }
+
+  /** For entries that move between memory and disk. */
+  chargeMemory(bytes: number): void {
+    this.#bytesInMemory += bytes;
+    if (this.#sharesHeap) memory.entries.charge(bytes);
   }
 
   /** Counts the memory of waiting writes. Returns false if those that wait already take too much of it. */
@@ -91,25 +122,30 @@ export class Capacity {
     return true;
   }
 
-  /** Lets writers try again, in every space that shares the memory. */
+  /** Lets writers and containers try again, in every space that shares the memory. */
   signalRoom(): void {
-    if (memory.waitingWrites.used > 0) for (const peer of this.#peers) peer.onRoom();
+    for (const sharer of this.#sharesHeap ? sharers : [this]) {
+      sharer.overdraft.signalRoom();
+      if (memory.waitingWrites.used > 0) sharer.onRoom();
+    }
   }
 
   describe(): string {
     if (this.entries >= this.mostEntries) return `its capacity is ${this.mostEntries} entries`;
     const reached = this.#limits.find((limit) => limit.isReached);
     if (reached) return reached.describe();
-    const origin =
-      this.#share === memory.entries
-        ? "about half of Node's heap; see capacity-bytes and --max-old-space-size"
-        : 'its capacity-bytes';
-    return `its entries may take ${(this.#share.limit / 2 ** 20).toFixed(1)} MiB, which is ${origin}`;
+    const { used, limit } = memory.entries;
+    const isOwn = !this.#sharesHeap || (this.mostBytes ?? Infinity) - this.#bytes <= limit - used;
+    const [bytes, origin] = isOwn
+      ? [this.mostBytes!, 'its capacity-bytes']
+      : [limit, "about half of Node's heap; see capacity-bytes and --max-old-space-size"];
+    return `its entries may take ${(bytes / 2 ** 20).toFixed(1)} MiB, which is ${origin}`;
   }
 
   close(): void {
-    this.charge(-this.entries, -this.#bytes);
-    this.#peers.delete(this);
+    this.chargeMemory(-this.#bytesInMemory);
+    this.entries = this.#bytes = 0;
     this.signalRoom();
+    sharers.delete(this);
   }
 }

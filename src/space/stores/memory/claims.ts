@@ -67,6 +67,8 @@ export class Claims {
       } else if (pending === committed || (!pending && released.has(committed!))) {
         this.#undo(lock);
       } else if (lock.taken) {
+        // A result that replaces its event has only borrowed the difference.
+        if (transaction.loan && !pending) transaction.loan.bytes -= committed!.bytes;
         this.state.commit({ before: committed, after: undefined, exit: lock.exit });
         if (pending) this.state.commit({ before: undefined, after: pending });
       } else {

@@ -61,6 +61,7 @@ export class State {
   drop(entry: StoredEntry): void {
     this.tables.of(entry.type).unreserve(entry);
     if (takesRoom(entry)) this.capacity.charge(-1, -entry.bytes);
+    this.capacity.overdraft.repay(entry);
     this.events.roomFreed = true;
   }
 

@@ -3,7 +3,7 @@ import { entryLocked, spaceFull } from '../refusals.js';
 import { nextVersion } from '../next-version.js';
 import { Pauses } from '../pauses.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
-import { exemptionsOf, Transaction } from '../../transactions/transaction.js';
+import { type CallContext, exemptionsOf, Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
 import type { Lock } from './lock.js';
@@ -14,6 +14,8 @@ import type { Outbox } from './outbox.js';
 /** What a write has to wait for. */
 export type Obstacle = 'lock' | 'room' | 'listener';
 
+const OVERDRAWN =
+  "Node's heap cannot hold the results of this batch; lower the container's batch-size or raise --max-old-space-size";
 const SCRATCH = { timeout: Infinity, setting: '', manager: undefined };
 
 /** Writes one draft at a time, if it can be written now. */
@@ -44,7 +46,11 @@ export class Writer {
       table.checkUnique(entry, transaction);
       // A container's commit is what makes room, so its writes never wait for any.
       const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? lock?.committed);
-      if (!exemptionsOf(call).host && (!capacity.admits(entry, replaced) || (behindOthers && !replaced))) {
+      if (exemptionsOf(call).host) {
+        const { heldUp }: CallContext = call;
+        if (!capacity.lends(entry, replaced, heldUp ?? transaction!))
+          return spaceFull(this.spaceName, draft, 0, OVERDRAWN);
+      } else if (!capacity.admits(entry, replaced) || (behindOthers && !replaced)) {
         return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
       }
       this.journal?.prepare(entry);
