@@ -5,6 +5,7 @@ import { OptionError } from '../common/options.js';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { QueryError } from '../query/query-error.js';
 import { QueriesBlockedError, RolloverError } from '../rollover/errors.js';
+import { TooLargeToParseError } from '../sources/formats/parsed-size.js';
 import { FormatError, RecordTooLongError } from '../sources/formats/records.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';
 
@@ -22,6 +23,7 @@ export const STATUS_OF = {
   'unsupported-media-type': 415,
   rejected: 422,
   failed: 500,
+  busy: 503,
   'not-ready': 503,
   'queries-disabled': 503,
   'space-full': 503,
@@ -69,7 +71,7 @@ export function notFound(what: string, name: string, known: Iterable<string>): A
 function codeOf(error: unknown): ErrorCode {
   if (error instanceof ApiError) return error.code;
   if (error instanceof QueryError) return 'bad-query';
-  if (error instanceof RecordTooLongError) return 'too-large';
+  if (error instanceof RecordTooLongError || error instanceof TooLargeToParseError) return 'too-large';
   if (error instanceof OptionError || error instanceof FormatError) return 'bad-request';
   if (error instanceof QueriesBlockedError) return 'queries-disabled';
   if (error instanceof RolloverError) return 'rollover-failed';

@@ -3,9 +3,11 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { messageOf, SpaceUnitError } from '../common/errors.js';
 import type { Logger } from '../common/logger.js';
+import { Signal } from '../common/signal.js';
 import { UnitController } from './unit-controller.js';
 import { dispatch, type Service } from './http/dispatch.js';
 import { isLoopback } from './http/guard.js';
+import { Router } from './http/router.js';
 import { LIMITS } from './limits.js';
 import { CONTAINERS } from './routes/containers.js';
 import { DOCUMENTS } from './routes/documents.js';
@@ -13,9 +15,8 @@ import { OBSERVING } from './routes/observing.js';
 import { PAGE } from './routes/page.js';
 import { QUERIES } from './routes/queries.js';
 import { ROLLOVERS } from './routes/rollovers.js';
-import { withTimeout } from '../common/timeout.js';
 
-const ROUTES = [...OBSERVING, ...DOCUMENTS, ...QUERIES, ...CONTAINERS, ...ROLLOVERS, ...PAGE];
+const router = new Router([...OBSERVING, ...DOCUMENTS, ...QUERIES, ...CONTAINERS, ...ROLLOVERS, ...PAGE]);
 /** A connection on which nothing has moved for this long is closed, in milliseconds. It is above the longest wait for room. */
 const LONGEST_SILENCE = 600_000;
 const CLOSING_GRACE = 2000;
@@ -27,7 +28,7 @@ export interface ConsoleOptions {
 }
 
 export function serviceOf(controller: UnitController, token: string | undefined, logger: Logger): Service {
-  if (token === undefined || /^[!-~]+$/.test(token)) return { routes: ROUTES, controller, token, logger };
+  if (token === undefined || /^[!-~]+$/.test(token)) return { router, controller, token, logger };
   throw new SpaceUnitError(
     'http.token or SPACEUNIT_HTTP_TOKEN has to fit in a header: ASCII letters, digits and signs, without blanks',
   );
@@ -37,7 +38,9 @@ export function serviceOf(controller: UnitController, token: string | undefined,
 export class ConsoleServer {
   readonly controller: UnitController;
   readonly #server: Server;
-  readonly #answers = new Set<Promise<unknown>>();
+  #unanswered = 0;
+  /** Set while it closes. */
+  #allAnswered: Signal | undefined;
   url = '';
 
   static async listen(unitName: string, options: ConsoleOptions, logger: Logger): Promise<ConsoleServer> {
@@ -71,10 +74,12 @@ export class ConsoleServer {
   }
 
   private constructor(service: Service) {
+    const answered = (): void => {
+      if (--this.#unanswered === 0) this.#allAnswered?.notify();
+    };
     const serve = (incoming: IncomingMessage, response: ServerResponse): void => {
-      const answered = new Promise((resolve) => response.once('close', resolve));
-      this.#answers.add(answered);
-      void answered.then(() => this.#answers.delete(answered));
+      this.#unanswered++;
+      response.on('close', answered);
       void dispatch(incoming, response, service);
     };
     this.controller = service.controller;
@@ -86,7 +91,7 @@ export class ConsoleServer {
 
   async close(): Promise<void> {
     const closed = once(this.#server.close(), 'close');
-    await withTimeout(CLOSING_GRACE, Promise.allSettled(this.#answers));
+    if (this.#unanswered > 0) await (this.#allAnswered = new Signal()).wait(CLOSING_GRACE);
     this.#server.closeAllConnections();
     await closed;
   }

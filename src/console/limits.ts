@@ -1,3 +1,5 @@
+import { BUDGET } from '../common/memory-budget.js';
+
 const MiB = 2 ** 20;
 
 /** All are stated in docs/console.md. */
@@ -5,7 +7,7 @@ export const LIMITS = {
   /** Of any body but documents, which are streamed and have a limit each. */
   requestBytes: MiB,
   /** Of the entries in one answer. */
-  resultBytes: 16 * MiB,
+  resultBytes: Math.min(16 * MiB, Math.floor(BUDGET / 16)),
   /** Of one parked entry. */
   parkedEntryBytes: MiB,
   entries: { usual: 100, most: 10_000 },

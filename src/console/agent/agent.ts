@@ -12,6 +12,7 @@ import { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import { isInternalType } from '../../space/entries/types/type-registry.js';
+import { EntryLockedError, SpaceFullError } from '../../space/errors.js';
 import { learnTypes } from '../../space/stores/store.js';
 import type { Candidate } from '../../unit/feed/choose-space.js';
 import { candidateOf, spacesOf, targetOf } from '../../unit/feed/target.js';
@@ -35,7 +36,8 @@ export type Move = 'roll' | 'restore';
 
 export interface BatchOutcome {
   readonly written: number;
-  readonly failures: readonly (Problem & { readonly position: number })[];
+  /** One that `isHeld` met a lock or a full space, and has not been written. */
+  readonly failures: readonly (Problem & { readonly position: number; readonly isHeld: boolean })[];
 }
 
 /**
@@ -152,7 +154,13 @@ export class Agent {
     const attempts = await documentsOf(records, gigaSpace, typeName);
     await writeDocuments(attempts, gigaSpace, timeout);
     const failures = attempts.flatMap(({ record: { position }, error }) =>
-      error ? { position, ...problemOf(error) } : [],
+      error
+        ? {
+            position,
+            ...problemOf(error),
+            isHeld: error instanceof EntryLockedError || error instanceof SpaceFullError,
+          }
+        : [],
     );
     return { written: attempts.filter(isWritten).length, failures };
   }
@@ -163,12 +171,12 @@ export class Agent {
     const found = await this.#find(type, query, limit + 1);
     const copier = new PlainCopier(LIMITS.resultBytes);
     const entries: object[] = [];
-    for (const entry of found.slice(0, limit)) {
-      const copy = copier.copy(entry);
-      if (!copy) break;
+    for await (const entry of found) {
+      const copy = entries.length < limit && copier.copy(entry);
+      if (!copy) return { entries, truncated: true };
       entries.push(copy);
     }
-    return { entries, truncated: entries.length < found.length };
+    return { entries, truncated: false };
   }
 
   async setAccess(enabled: boolean): Promise<void> {
@@ -184,12 +192,12 @@ export class Agent {
     return { date, entries };
   }
 
-  async #find(typeName: string, query: SQLQuery, max: number): Promise<object[]> {
+  async #find(typeName: string, query: SQLQuery, max: number): Promise<AsyncIterable<object> | object[]> {
     const rollover = [...this.#rollovers.values()].find((one) => one.stats().typeName === typeName);
     if (rollover) return rollover.readMultiple(query, { max });
     await this.#checkKnown(typeName);
     // What a container has in hand is still in the space, and is shown.
-    return this.#wayTo(typeName).readMultiple(query, { max, isolation: 'read-committed' });
+    return this.#wayTo(typeName).iterator(query, { max, isolation: 'read-committed' });
   }
 
   async #parked(name: string): Promise<ParkedEntry[]> {

@@ -5,13 +5,18 @@ import { ApiError, notFound, problemOf, STATUS_OF, badRequest } from '../api-err
 import type { UnitController } from '../unit-controller.js';
 import { checkLocal, checkSite, checkToken, SAFETY_HEADERS } from './guard.js';
 import { targetOf } from './mounted.js';
-import { Request, jsonReply, Reply, type Route } from './route.js';
+import { Request, jsonReply, Reply } from './route.js';
+import { decoded, type Router } from './router.js';
 
 /** How long a client that is refused may go on sending, in milliseconds. Closing at once could lose it the answer. */
 const LINGER = 2000;
+/** One that is told to try again has done nothing wrong, and many clients read only when they have sent everything. */
+const LINGER_AFTER_503 = 30_000;
+const NO_SEARCH = new URLSearchParams();
+const SAFETY = Object.entries(SAFETY_HEADERS).flat();
 
 export interface Service {
-  readonly routes: readonly Route[];
+  readonly router: Router;
   readonly controller: UnitController;
   readonly token: string | undefined;
   readonly logger: Logger;
@@ -25,8 +30,11 @@ export async function dispatch(
   mount?: Mount,
 ): Promise<void> {
   let reply: Reply;
+  let request: Request | undefined;
   try {
-    const answer = await route(incoming, response, service, mount);
+    const found = route(incoming, response, service, mount);
+    request = found instanceof Reply ? undefined : found;
+    const answer = request ? await request.route.answer(request) : found;
     reply = answer instanceof Reply ? answer : jsonReply(200, answer);
   } catch (error) {
     const problem = problemOf(error);
@@ -34,6 +42,8 @@ export async function dispatch(
     if (problem.code === 'failed' && !response.destroyed) {
       service.logger.warn({ err: error }, `${incoming.method} ${incoming.url} failed: ${problem.message}`);
     }
+  } finally {
+    request?.release();
   }
   // An application may have answered meanwhile, as at a time limit of its own, or have let other sites in.
   if (response.headersSent) return;
@@ -41,15 +51,17 @@ export async function dispatch(
   const { status, type, body } = reply;
   if (status === 401) response.setHeader('www-authenticate', 'Bearer');
   if (status === 503) response.setHeader('retry-after', '1');
-  response.writeHead(status, { ...SAFETY_HEADERS, 'content-type': type, 'content-length': Buffer.byteLength(body) });
+  response.writeHead(status, [...SAFETY, 'content-type', type, 'content-length', String(Buffer.byteLength(body))]);
   response.end(body);
+  if (incoming.readableEnded) return;
   // Unlike `resume`, this also works while a decompressor has yet to let go of the body.
   incoming.on('data', () => {});
-  if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), LINGER).unref();
+  if (incoming.complete) return;
+  setTimeout(() => incoming.complete || incoming.destroy(), status === 503 ? LINGER_AFTER_503 : LINGER).unref();
 }
 
-async function route(incoming: IncomingMessage, response: ServerResponse, service: Service, mount: Mount | undefined) {
-  const { routes, controller, token } = service;
+function route(incoming: IncomingMessage, response: ServerResponse, service: Service, mount: Mount | undefined) {
+  const { router, controller, token } = service;
   if (mount && token === undefined) checkLocal(incoming);
   const { path, query, redirect } = targetOf(incoming, mount);
   checkSite(incoming, path, token !== undefined);
@@ -57,34 +69,18 @@ async function route(incoming: IncomingMessage, response: ServerResponse, servic
     response.setHeader('location', redirect);
     return new Reply(307, 'text/plain', '');
   }
-  const segments = path.split('/');
-  const found = routes.find((one) => fits(one.path.split('/'), segments));
-  if (token !== undefined && !found?.isOpen) checkToken(incoming, token);
-  const paths = routes.map((one) => one.path);
-  if (!found) throw notFound('route', path, paths);
+  const match = router.match(path);
+  if (token !== undefined && !match?.route.isOpen) checkToken(incoming, token);
+  if (!match) throw notFound('route', path, router.paths);
+  const found = match.route;
   if ((incoming.method === 'HEAD' ? 'GET' : incoming.method) !== found.method) {
     response.setHeader('allow', found.method === 'GET' ? 'GET, HEAD' : found.method);
     throw new ApiError('method-not-allowed', `${path} takes ${found.method}.`);
   }
-  const search = new URLSearchParams(query);
+  const search = query ? new URLSearchParams(query) : NO_SEARCH;
   // Probes and scrapers add parameters of their own.
-  const stranger = path.startsWith('/api/') && [...search.keys()].find((name) => !found.parameters?.includes(name));
+  const stranger =
+    query && path.startsWith('/api/') && [...search.keys()].find((name) => !found.parameters?.includes(name));
   if (stranger) throw badRequest(`${found.path} has no parameter "${stranger}".`);
-  const name = decoded(segments[found.path.split('/').indexOf('*')] ?? '');
-  return found.answer(new Request(incoming, response, name, search, controller, mount));
-}
-
-function fits(pattern: readonly string[], segments: readonly string[]): boolean {
-  return (
-    pattern.length === segments.length &&
-    pattern.every((part, at) => (part === '*' ? segments[at] : part === segments[at]))
-  );
-}
-
-function decoded(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    throw badRequest('The path has a malformed % escape.');
-  }
+  return new Request(incoming, response, found, decoded(match.segment), search, controller, mount);
 }

@@ -20,6 +20,8 @@ export const SAFETY_HEADERS = {
 } as const;
 
 export function isLoopback(host: string): boolean {
+  // The list takes microseconds to answer.
+  if (host === '127.0.0.1' || host === '::1') return true;
   const family = isIP(host);
   return family === 0 ? host.toLowerCase() === 'localhost' : LOOPBACK.check(host, family === 6 ? 'ipv6' : 'ipv4');
 }
@@ -34,15 +36,21 @@ export function checkLocal({ socket, headers }: IncomingMessage): void {
   );
 }
 
+/** The `Host` that was last found to be this machine. */
+let localHost: string | undefined;
+
 /** Refuses what another web site has made the operator's browser ask. */
 export function checkSite({ headers, method }: IncomingMessage, path: string, hasToken: boolean): void {
   const host = headers.host?.toLowerCase() ?? '';
   // A site can point its own name at this machine, and is then of the same origin. It cannot know a token.
-  if (!hasToken && !isLoopback(host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1'))) {
-    throw new ApiError(
-      'forbidden',
-      'Ask for localhost or 127.0.0.1. Any other host name needs SPACEUNIT_HTTP_TOKEN to be set.',
-    );
+  if (!hasToken && host !== localHost) {
+    if (!isLoopback(host.replace(/:\d+$/, '').replace(/^\[(.*)\]$/, '$1'))) {
+      throw new ApiError(
+        'forbidden',
+        'Ask for localhost or 127.0.0.1. Any other host name needs SPACEUNIT_HTTP_TOKEN to be set.',
+      );
+    }
+    localHost = host;
   }
   const { origin, 'sec-fetch-site': site = 'none', 'sec-fetch-dest': destination } = headers;
   const followsLink = method === 'GET' && path === '/' && destination === 'document';

@@ -20,13 +20,16 @@ export interface Target {
 }
 
 export function targetOf({ url = '', originalUrl = url }: Extended, { prefix = '' }: Mount = {}): Target {
-  const [whole = '', query] = url.split(/\?(.*)/s);
-  const base = prefix.replace(/^\/*/, '/').replace(/\/+$/, '');
+  const mark = url.indexOf('?');
+  const whole = mark < 0 ? url : url.slice(0, mark);
+  const query = mark < 0 ? undefined : url.slice(mark + 1);
+  const base = prefix && prefix.replace(/^\/*/, '/').replace(/\/+$/, '');
   if (base && !`${whole}/`.startsWith(`${base}/`)) throw new ApiError('not-found', `The routes are under ${base}/.`);
   const path = whole.slice(base.length) || '/';
+  if (path !== '/') return { path, query };
   const lastSegment = originalUrl.split('?')[0]!.split('/').at(-1);
   // Relative, so that it holds behind a proxy, and can name no other site.
-  return { path, query, ...(path === '/' && lastSegment && { redirect: `./${lastSegment}/` }) };
+  return { path, query, ...(lastSegment && { redirect: `./${lastSegment}/` }) };
 }
 
 /** The bytes of a body that the application has read already. It is refused if they may not be what was sent. */

@@ -2,12 +2,15 @@ import { isUtf8 } from 'node:buffer';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf } from '../../common/errors.js';
+import { memory } from '../../common/memory-budget.js';
 import { gunzipped } from '../../sources/formats/formats.js';
 import { parseData } from '../../sources/formats/json-value.js';
+import { checkParsedSize, parsedSize } from '../../sources/formats/parsed-size.js';
 import type { Mount } from '../../unit/http.js';
 import { ApiError, badRequest } from '../api-error.js';
 import { inMiB, LIMITS } from '../limits.js';
 import type { UnitController } from '../unit-controller.js';
+import { Allowance } from './allowance.js';
 import { bodyReadEarlier } from './mounted.js';
 
 export interface Route {
@@ -44,12 +47,19 @@ function spell(value: unknown): string {
 }
 
 export const JSON_TYPE = 'application/json';
+/** A body of up to this length is read without asking for memory, as a socket buffers as much. */
+const SHORT_BYTES = 64 * 1024;
 
 /** What a route may know of a request. */
 export class Request {
+  /** Memory for the bytes of its body. It is asked for before `parsed`, and never while that is held. */
+  readonly raw = new Allowance();
+  readonly parsed = new Allowance();
+
   constructor(
     private readonly incoming: IncomingMessage,
     private readonly response: ServerResponse,
+    readonly route: Route,
     /** The part of the path that the route leaves open. */
     readonly name: string,
     private readonly search: URLSearchParams,
@@ -58,7 +68,38 @@ export class Request {
   ) {}
 
   get mediaType(): string {
-    return (this.incoming.headers['content-type'] ?? '').split(';')[0]!.trim().toLowerCase();
+    const type = this.incoming.headers['content-type'] ?? '';
+    return type === JSON_TYPE ? type : type.split(';')[0]!.trim().toLowerCase();
+  }
+
+  /** Of the body, if that is known before it is read. */
+  get length(): number | undefined {
+    const { 'content-length': length, 'content-encoding': encoding } = this.incoming.headers;
+    return length === undefined || encoding !== undefined ? undefined : Number(length);
+  }
+
+  /** Gives its memory back. */
+  release(): void {
+    this.parsed.release();
+    this.raw.release();
+  }
+
+  /** For an answer with entries. It is made when there is memory for it, and counts until the client has read it. */
+  async entriesReply(make: () => Promise<object>): Promise<Reply> {
+    const allowance = new Allowance();
+    await allowance.hold(2 * LIMITS.resultBytes, memory.answers);
+    try {
+      const { status, type, body } = jsonReply(200, await make());
+      const bytes = Buffer.from(body);
+      if (!this.response.closed) {
+        const { length } = bytes;
+        memory.answers.charge(length);
+        this.response.once('close', () => memory.answers.release(length));
+      }
+      return new Reply(status, type, bytes);
+    } finally {
+      allowance.release();
+    }
   }
 
   /** A whole number from the query string. */
@@ -74,6 +115,19 @@ export class Request {
     const text = this.search.get(name) ?? undefined;
     if (text === undefined || choices.includes(text as Choice)) return text as Choice | undefined;
     throw badRequest(`"${name}" takes ${choices.map((choice) => `"${choice}"`).join(' or ')}.`);
+  }
+
+  /** The whole body if it is short and plain, which takes a fraction of the work of `chunks`. */
+  shortBody(): Promise<Buffer> | undefined {
+    const { incoming, length = Infinity } = this;
+    const isUntouched = !incoming.readableDidRead && incoming.readable && incoming.headers.expect === undefined;
+    if (length > SHORT_BYTES || !isUntouched) return undefined;
+    return new Promise((resolve, reject) => {
+      const parts: Buffer[] = [];
+      incoming.on('data', (part: Buffer) => parts.push(part));
+      incoming.on('end', () => resolve(parts.length === 1 ? parts[0]! : Buffer.concat(parts)));
+      incoming.on('error', reject).resume();
+    });
   }
 
   /** The body, inflated, which is read only as fast as it is asked for. */
@@ -105,9 +159,13 @@ export class Request {
     let size = 0;
     for await (const chunk of this.chunks()) {
       if ((size += chunk.length) > limit) throw tooLarge;
+      if (size > SHORT_BYTES) await this.raw.hold(limit, memory.bodies);
       parts.push(chunk);
     }
-    return parseBody(Buffer.concat(parts));
+    const bytes = Buffer.concat(parts);
+    checkParsedSize(bytes);
+    await this.parsed.hold(parsedSize(bytes));
+    return parseBody(bytes);
   }
 
   /** A JSON object with no other members than these, so that a misspelt one is not passed over. */

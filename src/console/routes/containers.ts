@@ -9,7 +9,12 @@ import { LIMITS } from '../limits.js';
 export const CONTAINERS: readonly Route[] = [
   { method: 'POST', path: '/api/containers/*/pause', answer: setPaused.bind(null, true) },
   { method: 'POST', path: '/api/containers/*/resume', answer: setPaused.bind(null, false) },
-  { method: 'GET', path: '/api/containers/*/parked', parameters: ['limit', 'offset'], answer: listParked },
+  {
+    method: 'GET',
+    path: '/api/containers/*/parked',
+    parameters: ['limit', 'offset'],
+    answer: (request) => request.entriesReply(() => listParked(request)),
+  },
   { method: 'POST', path: '/api/containers/*/parked/replay', answer: unpark.bind(null, 'replay') },
   { method: 'POST', path: '/api/containers/*/parked/discard', answer: unpark.bind(null, 'discard') },
 ];

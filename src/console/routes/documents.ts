@@ -1,14 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { type Format, readRecords } from '../../sources/formats/formats.js';
-import { peek } from '../../sources/formats/peek.js';
-import { type DecimalMark, type FileRecord, MAX_RECORD_BYTES } from '../../sources/formats/records.js';
+import type { Format } from '../../sources/formats/formats.js';
+import { checkParsedSize, parsedSize } from '../../sources/formats/parsed-size.js';
+import type { DecimalMark } from '../../sources/formats/records.js';
 import type { BatchOutcome } from '../agent/agent.js';
-import { ApiError, problemOf, badRequest } from '../api-error.js';
+import { ApiError, problemOf } from '../api-error.js';
 import type { WriteReport } from '../api-types.js';
-import { JSON_TYPE, parseBody, type Request, type Route } from '../http/route.js';
-import { inMiB, LIMITS } from '../limits.js';
+import { JSON_TYPE, jsonReply, parseBody, type Reply, type Request, type Route } from '../http/route.js';
+import { LIMITS } from '../limits.js';
+import { ADVICE, batchesOf, LINES_TYPE } from './document-batches.js';
+import { SharedWrites } from './shared-writes.js';
 
-const LINES_TYPE = 'application/x-ndjson';
 const FORMAT_OF = new Map<string, Format>([
   [JSON_TYPE, 'json'],
   [LINES_TYPE, 'jsonl'],
@@ -19,75 +20,95 @@ const FORMAT_OF = new Map<string, Format>([
   ['text/csv', 'csv'],
   ['text/tab-separated-values', 'tsv'],
 ]);
-const ADVICE = ` For JSON Lines, send "Content-Type: ${LINES_TYPE}".`;
 const BATCH_SIZE = 500;
+const BRACE = 0x7b;
+const ONE_WRITTEN = jsonReply(200, { written: 1, rejected: 0, rejections: [] } satisfies WriteReport);
 
 export const DOCUMENTS: readonly Route[] = [
   { method: 'POST', path: '/api/documents/*', parameters: ['timeout', 'decimal'], answer: write },
 ];
 
-/** Reads no further while a batch waits for room, so a full space slows the client down. */
-async function write(request: Request): Promise<WriteReport> {
-  request.controller.checkReady();
-  const timeout = request.number('timeout', LIMITS.writeTimeout.usual, LIMITS.writeTimeout.most);
-  const batches = await batchesOf(request);
-  const report = { written: 0, rejected: 0, rejections: [] as { at: number; message: string }[] };
-  let resumeAt = 1;
+/** What has become of a request's documents so far. */
+class Tally {
+  readonly #report = { written: 0, rejected: 0, rejections: [] as { at: number; message: string }[] };
+  resumeAt = 1;
 
-  function note({ written, failures }: BatchOutcome): void {
+  /** Throws if a failure is no fault of its document. */
+  note({ written, failures }: BatchOutcome): void {
+    const report = this.#report;
     report.written += written;
     for (const { position, code, message } of failures) {
       if (code === 'space-full' || code === 'unavailable') {
-        resumeAt = position;
+        this.resumeAt = position;
         throw new ApiError(code, message);
       }
       if (report.rejected++ < LIMITS.rejections) report.rejections.push({ at: position, message });
     }
   }
 
-  try {
-    for await (const batch of batches) {
-      if (batch.length > 0) {
-        const agent = await request.controller.agentForType(request.name);
-        note(await agent.write(request.name, batch, timeout));
-        resumeAt = batch.at(-1)!.position + 1;
-      }
-      // A client that is always ready would otherwise give the containers no turn.
-      await nextTurn();
-    }
-  } catch (error) {
+  brokenOff(error: unknown): ApiError {
     const { code, message } = problemOf(error);
-    throw new ApiError(code, message, { ...report, resumeAt });
+    return new ApiError(code, message, { ...this.#report, resumeAt: this.resumeAt });
   }
-  const [first] = report.rejections;
-  if (!first) return report;
-  const message = `${report.rejected} of ${report.rejected + report.written} documents were not written. The first, at ${first.at}: ${first.message}`;
-  throw new ApiError('rejected', message, report);
+
+  /** Throws if some were rejected. */
+  finish(): WriteReport {
+    const report = this.#report;
+    const [first] = report.rejections;
+    if (!first) return report;
+    const message = `${report.rejected} of ${report.rejected + report.written} documents were not written. The first, at ${first.at}: ${first.message}`;
+    throw new ApiError('rejected', message, report);
+  }
 }
 
-async function batchesOf(request: Request): Promise<AsyncIterable<FileRecord[]> | Iterable<FileRecord[]>> {
+/** Reads no further while a batch waits for room, so a full space slows the client down. */
+async function write(request: Request): Promise<WriteReport | Reply> {
+  const { controller, name: typeName } = request;
+  controller.checkReady();
+  const timeout = request.number('timeout', LIMITS.writeTimeout.usual, LIMITS.writeTimeout.most);
+  request.raw.timeout = request.parsed.timeout = timeout;
   const format = FORMAT_OF.get(request.mediaType);
   if (!format) {
     const types = `${JSON_TYPE}, ${LINES_TYPE}, text/csv or text/tab-separated-values`;
     throw new ApiError('unsupported-media-type', `Send a Content-Type of ${types}.`);
   }
-  const options = { endsAtLimit: true, decimalMark: request.choice<DecimalMark>('decimal', '.', ',') };
-  if (format !== 'json') return readRecords(format, request.chunks(), options);
+  const decimalMark = request.choice<DecimalMark>('decimal', '.', ',');
+  const short = format === 'json' ? await request.shortBody() : undefined;
+  if (short?.[0] === BRACE) return await writeOne(request, short, timeout);
 
-  // A body within the limit is parsed before anything is written, so that a malformed one writes nothing.
-  const input = await peek(request.chunks(), (size) => size > MAX_RECORD_BYTES);
-  if (!input.isWhole) {
-    if (/^\s*\[/.test(input.head.toString('utf8', 0, 1024))) return readRecords(format, input.from(0), options);
-    await input.close();
-    throw new ApiError('too-large', `A document is larger than ${inMiB(MAX_RECORD_BYTES)}.${ADVICE}`);
+  const tally = new Tally();
+  const options = { endsAtLimit: true, decimalMark };
+  const batches = await batchesOf(request, format, options, short ? [short] : request.chunks());
+  try {
+    for await (const records of batches) {
+      for (let at = 0; at < records.length; at += BATCH_SIZE) {
+        const batch = records.slice(at, at + BATCH_SIZE);
+        const agent = await controller.agentForType(typeName);
+        tally.note(await agent.write(typeName, batch, timeout));
+        tally.resumeAt = batch.at(-1)!.position + 1;
+        // A client that is always ready would otherwise give the containers no turn.
+        await nextTurn();
+      }
+    }
+  } catch (error) {
+    throw tally.brokenOff(error);
   }
-  const body = parseBody(input.head, ADVICE);
-  if (typeof body !== 'object' || body === null) throw badRequest('The body is a JSON object, or an array of them.');
-  const records = [body].flat().map((data: unknown, at): FileRecord => {
-    const position = at + 1;
-    return typeof data === 'object' && data !== null ? { position, data } : { position, problem: 'not a JSON object' };
-  });
-  return Array.from({ length: Math.ceil(records.length / BATCH_SIZE) }, (_, at) =>
-    records.slice(at * BATCH_SIZE, (at + 1) * BATCH_SIZE),
-  );
+  return tally.finish();
+}
+
+async function writeOne(request: Request, body: Buffer, timeout: number): Promise<WriteReport | Reply> {
+  checkParsedSize(body);
+  const waiting = request.parsed.hold(parsedSize(body));
+  if (waiting) await waiting;
+  const tally = new Tally();
+  try {
+    const failure = await SharedWrites.of(request.controller).write(request.name, body, timeout);
+    if (!failure) return ONE_WRITTEN;
+    tally.note({ written: 0, failures: [{ ...failure, position: 1 }] });
+  } catch (error) {
+    throw tally.brokenOff(error);
+  }
+  // A body that is malformed is a bad request, and no rejected document.
+  parseBody(body, ADVICE);
+  return tally.finish();
 }

@@ -1,6 +1,6 @@
 import { badRequest } from '../api-error.js';
-import type { Access, QueryResult } from '../api-types.js';
-import type { Request, Route } from '../http/route.js';
+import type { Access } from '../api-types.js';
+import type { Reply, Request, Route } from '../http/route.js';
 import { LIMITS } from '../limits.js';
 
 const MOST_PARAMETERS = 10_000;
@@ -11,7 +11,7 @@ export const QUERIES: readonly Route[] = [
   { method: 'POST', path: '/access/enable', answer: setAccess.bind(null, 'enabled') },
 ];
 
-async function query(request: Request): Promise<QueryResult> {
+async function query(request: Request): Promise<Reply> {
   const { usual, most } = LIMITS.entries;
   const body = await request.members('type', 'where', 'parameters', 'limit');
   const { type, where = '', parameters = [], limit = usual } = body;
@@ -23,7 +23,7 @@ async function query(request: Request): Promise<QueryResult> {
   if (typeof limit !== 'number' || !Number.isInteger(limit) || limit < 0 || limit > most) {
     throw badRequest(`"limit" takes a whole number from 0 to ${most}.`);
   }
-  return request.controller.query({ type, where, parameters, limit });
+  return request.entriesReply(() => request.controller.query({ type, where, parameters, limit }));
 }
 
 async function setAccess(access: Access['access'], { controller }: Request): Promise<Access> {

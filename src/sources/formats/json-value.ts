@@ -4,10 +4,12 @@ import { isPlainObject, ValueError } from '../../connectors/shared/values.js';
 import type { Properties } from '../../query/syntax.js';
 import { withTypes } from './extended-json.js';
 import { withExactNumbers } from './json-numbers.js';
+import { checkParsedSize } from './parsed-size.js';
 import { NOT_UTF8 } from './records.js';
 
 /** The object that a record's JSON stands for, or undefined for a blank record. Throws what is wrong with any other. */
 export function parseRecord(json: string | Uint8Array): Properties | undefined {
+  checkParsedSize(json);
   // Trimming also removes a byte order mark.
   const text = (typeof json === 'string' ? json : textOf(json)).trim();
   if (text === '') return undefined;
