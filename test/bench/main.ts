@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'space',
   'wiring',
   'import',
+  'http',
   'drain',
   'end-to-end',
   'memory',

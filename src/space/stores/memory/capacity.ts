@@ -22,8 +22,6 @@ const sharers = new Set<Capacity>();
 /** How much a space holds, against how much it may: by its own limits, and by the memory that it shares with others. */
 export class Capacity {
   entries = 0;
-  /** Set by a store that can move entries to disk. It is called when a write finds no memory, here or in another space. */
-  evict: (() => void) | undefined;
   readonly overdraft = new Overdraft(() =>
     this.#sharesHeap
       ? memory.entries.used - memory.entries.limit
@@ -32,6 +30,7 @@ export class Capacity {
   /** Of all entries, wherever they are. */
   #bytes = 0;
   #bytesInMemory = 0;
+  #evict: (() => void) | undefined;
   readonly #limits: Limit[] = [];
 
   constructor(
@@ -40,6 +39,15 @@ export class Capacity {
     readonly onRoom: () => void,
   ) {
     if (mostBytes === undefined) sharers.add(this);
+  }
+
+  /**
+   * Set, before anything is charged, by a store that can move entries to disk. It is called when a write finds no
+   * memory, here or in another space.
+   */
+  set evict(evict: () => void) {
+    this.#evict = evict;
+    sharers.add(this);
   }
 
   /** The entries' share of the heap. */
@@ -57,9 +65,9 @@ export class Capacity {
     return memory.entries.used - HOT_PART * memory.entries.limit;
   }
 
-  /** A space with capacity-bytes has as much memory as they say. */
+  /** A space that keeps everything in memory has as much as its capacity-bytes say. */
   get #sharesHeap(): boolean {
-    return this.mostBytes === undefined;
+    return this.mostBytes === undefined || this.#evict !== undefined;
   }
 
   addLimit(limit: Limit): void {
@@ -84,7 +92,7 @@ export class Capacity {
   fits(bytes: number): boolean {
     const share = memory.entries;
     if (!this.#sharesHeap || share.used + bytes <= share.limit) return true;
-    for (const sharer of sharers) sharer.evict?.();
+    for (const sharer of sharers) sharer.#evict?.();
     return share.used + bytes <= share.limit;
   }
 
