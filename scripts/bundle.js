@@ -1,7 +1,5 @@
 // Runs after tsc. Node.js pays for each module that it loads, so the hundreds that a start needs are joined
 // into a few files in dist/chunks. Each module keeps its place in dist, as a file that re-exports from them.
-/* oxlint-disable typescript/no-unsafe-argument, typescript/no-unsafe-assignment, typescript/no-unsafe-call */
-/* oxlint-disable typescript/no-unsafe-member-access, typescript/no-unsafe-return */
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { parseSync } from 'oxc-parser';

@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { maskSecrets } from '../config/mask-secrets.js';
 import { loadEnvFiles } from './env-file.js';
 import { addBackupCommand } from './backup.js';
+import { enableCompileCache } from './compile-cache.js';
 import { WRONG_USAGE } from './flags.js';
 import { addInitCommand } from './init.js';
 import { addNodeCommand } from './node.js';
@@ -40,6 +41,7 @@ addParkedCommand(program);
 addBackupCommand(program);
 addNodeCommand(program);
 
+enableCompileCache();
 try {
   await program.parseAsync();
 } catch (error) {

@@ -1,4 +1,4 @@
-import { appendFileSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
@@ -30,6 +30,20 @@ describe('With no warning, Node.js', function () {
 
       it('runs the unit of init', async () => {
         expect(await spaceunit('run', '.', ...FEED).ended()).to.include('archived 3 entries');
+      });
+
+      it('caches compiled code only in a folder that is closed to other users', async () => {
+        const canCache = (await run(node, '-p', 'typeof require("module").enableCompileCache').ended()).includes(
+          'function',
+        );
+        for (const mode of [0o700, 0o777]) {
+          const temporary = mkdtempSync(join(project.root, 'temporary-'));
+          const cache = join(temporary, `spaceunit-compiled-${process.getuid()}`);
+          mkdirSync(cache);
+          chmodSync(cache, mode);
+          await run('env', `TMPDIR=${temporary}`, node, project.command, '--version').ended();
+          expect(readdirSync(cache)).to.have.length(canCache && mode === 0o700 ? 1 : 0);
+        }
       });
 
       it('runs its test', async () => {

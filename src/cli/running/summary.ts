@@ -1,5 +1,5 @@
 import { groupBy, sum } from '../../common/collections.js';
-import { counted } from '../../common/counted.js';
+import { counted, withCommas } from '../../common/counted.js';
 import { maskSecrets } from '../../config/mask-secrets.js';
 import { addLedgers, type LedgerLine } from '../../space/stores/ledger.js';
 import { describeStranded, type Stranded } from '../../unit/stranded/stranded.js';
@@ -48,13 +48,13 @@ function ofContainer(reports: readonly ContainerReport[]): string[] {
   const destinations = [...new Set(reports.flatMap(({ destination }) => destination ?? []))].join(', ');
   const parked = [...new Map(reports.flatMap((report) => [...report.parked])).values()];
   const details = parked.slice(0, MOST_LISTED);
-  if (parked.length > MOST_LISTED) details.push(`and ${(parked.length - MOST_LISTED).toLocaleString('en-US')} more`);
+  if (parked.length > MOST_LISTED) details.push(`and ${withCommas(parked.length - MOST_LISTED)} more`);
   details.push(...new Set(reports.flatMap(({ trouble }) => trouble ?? [])));
   details.push(...unseenBy({ letGo: total('letGo'), missed: total('missed') }));
   const dropped = reports.flatMap((report) => report.dropped);
   if (dropped.length > 0) details.push(`lost at the stop: ${dropped.join(', ')}`);
   return [
-    `${name} ${verb} ${done}${destinations && ` to ${destinations}`}; ${parked.length.toLocaleString('en-US')} parked.`,
+    `${name} ${verb} ${done}${destinations && ` to ${destinations}`}; ${withCommas(parked.length)} parked.`,
     ...details.map((line) => `  ${line}`),
   ];
 }

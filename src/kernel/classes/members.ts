@@ -29,6 +29,11 @@ export function membersOf(type: Class): Members {
   });
 }
 
+/** As `membersOf(type).typeNames.has(name)`, but it parses no JavaScript, which has no interfaces. */
+export function hasTypeName(type: Class, name: string): boolean {
+  return lineage(type).some((owner) => owner.name === name || recordedShape(owner)?.interfaces.includes(name));
+}
+
 /** Whether the class itself, and not only an ancestor, has that method or constructor. */
 export function declares(type: Class, method: string): boolean {
   const inherited = lineage(type).slice(0, -1).at(-1);
@@ -38,13 +43,17 @@ export function declares(type: Class, method: string): boolean {
 
 /** TypeScript's types are gone by now, so the class loader has recorded them. JavaScript still has its source. */
 function learnShape(type: Class): ClassShape {
-  const recorded = Object.getOwnPropertyDescriptor(type, Symbol.for(SHAPE_KEY));
-  if (recorded) return recorded.value as ClassShape;
+  const recorded = recordedShape(type);
+  if (recorded) return recorded;
   const { program } = parse('class.js', `(${Function.prototype.toString.call(type)})`);
   for (const node of descendants(program, ({ type }) => type === 'ExpressionStatement')) {
     if (isClassNode(node)) return readShape(node, false);
   }
   return { complete: false, interfaces: [], fields: [], methods: [] };
+}
+
+function recordedShape(type: Class): ClassShape | undefined {
+  return Object.getOwnPropertyDescriptor(type, Symbol.for(SHAPE_KEY))?.value as ClassShape | undefined;
 }
 
 /** Finds a property of a prototype without running a getter. */
@@ -64,9 +73,7 @@ export function hasMethod(type: Class, name: string | symbol): boolean {
 
 /** Every bean is asked for many methods that few have, and this spares parsing its class for them. */
 function mayDeclare(type: Class, name: string): boolean {
-  return lineage(type).some(
-    (owner) => Object.hasOwn(owner, Symbol.for(SHAPE_KEY)) || Function.prototype.toString.call(owner).includes(name),
-  );
+  return lineage(type).some((owner) => recordedShape(owner) || Function.prototype.toString.call(owner).includes(name));
 }
 
 /** The same, or a field of any type, which may hold a function too. */

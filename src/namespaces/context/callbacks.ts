@@ -1,6 +1,6 @@
 // The interfaces through which Spring and GigaSpaces call a bean. JavaScript cannot say `implements`, so a method counts.
 import type { Class } from '../../common/decorators.js';
-import { hasMethod, membersOf } from '../../kernel/classes/members.js';
+import { hasMethod, hasTypeName, membersOf } from '../../kernel/classes/members.js';
 import type { DisposableBean } from '../../kernel/conventions.js';
 import { nameOf, type BeanDefinition } from '../../kernel/definition.js';
 import { callMethod, isStated } from '../../kernel/member-hooks.js';
@@ -88,7 +88,7 @@ function warnOfUncalled(definition: BeanDefinition, type: Class, { diagnostics }
   }
   for (const [name, method, advice] of NEVER_CALLED) {
     if (!hasMethod(type, method) || isSetOtherwise(definition, method)) continue;
-    if (COMMON_NAMES.has(method) && !membersOf(type).typeNames.has(name)) continue;
+    if (COMMON_NAMES.has(method) && !hasTypeName(type, name)) continue;
     diagnostics.warning(
       definition.location,
       `${type.name}.${method}() is never called: ${name} is not supported`,

@@ -123,6 +123,10 @@ function writeBehindBean(spaceName: string, { location }: BuiltInOptions): BeanD
     type: WriteBehindContainer,
     inputs: [reference(spaceName, location)],
     create: ([space]) => (space as PersistentSpace).writeBehind,
-    lifecycles: [{ idle: (bean) => container(bean).idle(), activity: (bean) => container(bean).activity }],
+    lifecycles: [
+      { idle: (bean) => container(bean).idle(), activity: (bean) => container(bean).activity },
+      // Its space destroys it.
+      { destroy() {} },
+    ],
   });
 }
