@@ -3,6 +3,7 @@ import { idPropertyIn } from '../query/ids.js';
 import type { Properties } from '../query/syntax.js';
 import { GigaSpace } from '../space/api/giga-space.js';
 import { learnIds } from '../space/api/write.js';
+import { ParsedDocument } from '../space/entries/entry-forms.js';
 import { SpaceDocument } from '../space/entries/space-document.js';
 import type { SpaceType } from '../space/entries/types/space-type.js';
 import { WriteMultipleError } from '../space/errors.js';
@@ -36,13 +37,15 @@ export async function documentsOf<Item extends AnyRecord>(
   return records.map((record) => {
     const attempt: Attempt<Item> = { record, document: undefined, hasOwnId: true, error: undefined };
     try {
-      const properties = propertiesOf(record, type);
-      if (!properties) return attempt;
-      attempt.document = new SpaceDocument(typeName, properties);
+      attempt.document = documentOf(record, type);
+      if (!attempt.document) return attempt;
+      const { properties } = attempt.document;
       if (declaredId && !autoGenerateId) return attempt;
       const name = idPropertyIn(properties, declaredId);
       attempt.hasOwnId = properties[name] != null;
-      if (!attempt.hasOwnId && idOf) properties[name] = idOf(record);
+      if (attempt.hasOwnId || !idOf) return attempt;
+      properties[name] = idOf(record);
+      if (attempt.document instanceof ParsedDocument) attempt.document.json = undefined;
     } catch (error) {
       Object.assign(attempt, { document: undefined, error });
     }
@@ -73,13 +76,16 @@ export function isWritten({ document, error }: Attempt<unknown>): boolean {
   return document !== undefined && error === undefined;
 }
 
-function propertiesOf(record: AnyRecord, type: SpaceType): Properties | undefined {
+function documentOf(record: AnyRecord, type: SpaceType): SpaceDocument | undefined {
   if ('problem' in record) throw new SpaceUnitError(record.problem);
-  if ('cells' in record) return propertiesOfRow(record.cells, record.header, type);
+  if ('cells' in record) return new ParsedDocument(type.name, propertiesOfRow(record.cells, record.header, type));
   const { data } = record;
-  if (typeof data === 'string' || data instanceof Uint8Array) return parseRecord(data);
+  if (typeof data === 'string' || data instanceof Uint8Array) {
+    const parsed = parseRecord(data);
+    return parsed && new ParsedDocument(type.name, parsed.properties, parsed.json);
+  }
   if (typeof data !== 'object' || data === null || Array.isArray(data)) throw new SpaceUnitError(NOT_AN_OBJECT);
-  return { ...data };
+  return new SpaceDocument(type.name, { ...data });
 }
 
 function propertiesOfRow(cells: readonly string[], header: CsvHeader, type: SpaceType): Properties {

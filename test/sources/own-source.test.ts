@@ -3,7 +3,7 @@ import { expect } from 'chai';
 import { EmbeddedSpace, GigaSpace, SetupError, SourceContainer, SpaceDocument } from 'spaceunit';
 import { eventually } from '../grid/launching.ts';
 import { serverOrSkip, startValkey } from '../support/servers/index.ts';
-import { recordingLogger, startUnit, stopUnits } from '../support/unit.ts';
+import { recordingLogger, startUnit, stopUnits, writeUnit } from '../support/unit.ts';
 
 /** Gives its values in batches of five, from the first that was not acknowledged. */
 class ListSource {
@@ -50,6 +50,40 @@ describe("a source of one's own", function () {
     return { container, gigaSpace, take };
   }
   const numbered = (count) => Array.from({ length: count }, (_, n) => ({ n }));
+
+  it('has each record after a restart as it had it before, however its JSON was written', async () => {
+    const records = [
+      '{ "id": 1,\t"text": "caf\\u00e9 ☕ \\ud800", "nested": { "list": [1.50, 1e2, null] }, "twice": 1, "twice": 2 }\r',
+      '{\n  "id": 2,\n  "__proto__": { "own": true }\n}',
+      '{"id":3,"small":{"$numberInt":"5"},"at":{"$date":"2024-03-14T00:00:00Z"}}',
+      '{"id":4,"small":{"$numberInt":"5"}}',
+      '{"id":5,"large":9007199254740993}',
+      '{"id":6,"zero":-0}',
+      '{"id":7,"half":"\ud800"}',
+      '{"without":"an id"}',
+    ];
+    const dataDir = writeUnit(undefined);
+    const versioned = { typeName: 'Row', idProperty: 'id', autoGenerateId: true, versionProperty: 'v' };
+    for (const types of [[], [versioned]]) {
+      for (const idOf of [ListSource.prototype.idOf, undefined]) {
+        const options = { dataDir, name: `rows-${types.length}-${!idOf}`, types };
+        const { container, gigaSpace } = await start(Object.assign(new ListSource(records), { idOf }), options);
+        await container.idle();
+        const before = (await gigaSpace.readMultiple('Row')).map(({ properties }) => properties);
+        expect(before).to.have.length(records.length);
+        for (const one of opened.splice(0)) await one.destroy();
+        expect(await (await start(new ListSource([]), options)).take()).to.have.deep.members(before);
+      }
+    }
+  });
+
+  it('keeps a copy of an object that it is given', async () => {
+    const given = { id: 1, tags: ['a'] };
+    const { container, take } = await start(new ListSource([given]));
+    await container.idle();
+    given.tags.push('b');
+    expect(await take()).to.eql([{ id: 1, tags: ['a'] }]);
+  });
 
   it('gives objects, text or bytes, and keys what has no id', async () => {
     const given = Object.freeze({ n: 1 });

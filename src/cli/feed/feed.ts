@@ -1,7 +1,7 @@
 import { counted } from '../../common/counted.js';
 import { messageOf, SpaceUnitError } from '../../common/errors.js';
 import type { Logger } from '../../common/logger.js';
-import { idIn, textOfId } from '../../query/ids.js';
+import { type EntryId, idIn, textOfId } from '../../query/ids.js';
 import { feed } from '../../sources/feeder.js';
 import { FileSource } from '../../sources/file/file-source.js';
 import { type FileRecord, FormatError } from '../../sources/formats/records.js';
@@ -108,9 +108,14 @@ export class Feed {
       if (error) this.#skip(record.position, error);
       else if (document) {
         this.#written++;
-        if (hasOwnId) this.#ids.add(textOfId(idIn(document.properties, declaredId)));
+        if (hasOwnId) this.#count(idIn(document.properties, declaredId));
       }
     }
+  }
+
+  #count(id: EntryId): void {
+    if (typeof id === 'string') this.#ids.add(id);
+    else this.#ids.add(textOfId(id), 1);
   }
 
   #skip(position: number, error: Error): void {

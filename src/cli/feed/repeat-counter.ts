@@ -21,8 +21,9 @@ export class RepeatCounter {
   /** False once a run could not be written. The count is then a lower bound. */
   isExact = true;
 
-  add(text: string): void {
-    let low = 0xdeadbeef;
+  /** Equal texts of different kinds are no repeat. */
+  add(text: string, kind = 0): void {
+    let low = 0xdeadbeef ^ (kind << 16);
     let high = 0x41c6ce57;
     for (let at = 0; at < text.length; at++) {
       const code = text.charCodeAt(at);
@@ -89,7 +90,11 @@ function boundsOf(sorted: BigUint64Array): number[] {
 }
 
 function repeatsIn(sorted: BigUint64Array): number {
+  // Reading each as a bigint would allocate one.
+  const halves = new Int32Array(sorted.buffer, sorted.byteOffset, 2 * sorted.length);
   let repeats = 0;
-  for (let at = 1; at < sorted.length; at++) if (sorted[at] === sorted[at - 1]) repeats++;
+  for (let at = 2; at < halves.length; at += 2) {
+    if (halves[at] === halves[at - 2] && halves[at + 1] === halves[at - 1]) repeats++;
+  }
   return repeats;
 }

@@ -176,9 +176,8 @@ export class Dispatcher {
           await transaction.rollback();
           return undefined;
         }
-        const park = deliveries.flatMap((delivery) =>
-          delivery.fault ? { delivery, error: delivery.fault, attempts: 1 } : [],
-        );
+        const faulty = deliveries.filter(({ fault }) => fault);
+        const park = faulty.map((delivery) => ({ delivery, error: delivery.fault, attempts: 1 }));
         if (park.length === 0) return { transaction, deliveries, passedOver: [], size };
         await this.#settle(transaction, { park, release: deliveries.filter(({ fault }) => !fault) });
       } catch (error) {

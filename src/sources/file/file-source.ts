@@ -53,7 +53,7 @@ export class FileSource implements Source<FileRecord> {
       if (after === 0 && input.head.length > 0) await checkpoint?.save(START).then(() => checkpoint.saved());
       const isGzipped = input.head[0] === 0x1f && input.head[1] === 0x8b;
       const chunks = isGzipped ? gunzipped(input.from(0)) : input.from(0);
-      for await (const records of readRecords(format, chunks, { decimalMark, onTitle })) {
+      for await (const records of readRecords(format, chunks, { decimalMark, onTitle, decodes: true })) {
         yield after > 0 ? records.filter(({ position }) => position > after) : records;
       }
     } finally {

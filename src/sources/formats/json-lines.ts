@@ -1,11 +1,13 @@
+import { isUtf8 } from 'node:buffer';
 import { type FileRecord, MAX_RECORD_BYTES, type ReadOptions, RecordTooLongError, TOO_LONG } from './records.js';
 
 const [TAB, NEWLINE, RETURN, SPACE] = [0x09, 0x0a, 0x0d, 0x20];
+const BLANK = /^[ \t\r]*$/;
 
 /** A line past the limit is never held in memory. */
 export async function* readJsonLines(
   chunks: AsyncIterable<Buffer>,
-  { endsAtLimit }: ReadOptions,
+  { endsAtLimit, decodes }: ReadOptions,
 ): AsyncGenerator<FileRecord[]> {
   let position = 1;
   let parts: Buffer[] = [];
@@ -27,9 +29,27 @@ export async function* readJsonLines(
     return data ? { position: position++, data } : { position: position++, problem: `the line is ${TOO_LONG}` };
   }
 
+  /** Decodes many whole lines in one go. Returns false if some line needs its bytes, to be told what is wrong with it. */
+  function addLines(bytes: Buffer, records: FileRecord[]): boolean {
+    if (bytes.length > MAX_RECORD_BYTES || bytes.includes(0) || !isUtf8(bytes)) return false;
+    for (const data of bytes.toString().split('\n')) {
+      const isBlank = !data.startsWith('{') && BLANK.test(data);
+      if (!isBlank) records.push({ position, data });
+      blanks = isBlank ? blanks + data.length + 1 : 0;
+      position++;
+    }
+    return true;
+  }
+
   for await (const chunk of chunks) {
     const records: FileRecord[] = [];
+    let lastEnd = decodes ? chunk.lastIndexOf(NEWLINE) : -1;
     for (let at = 0; at < chunk.length;) {
+      if (length === 0 && at < lastEnd) {
+        if (addLines(chunk.subarray(at, lastEnd), records)) at = lastEnd + 1;
+        lastEnd = -1;
+        continue;
+      }
       const byte = chunk[at];
       if (length === 0 && (byte === NEWLINE || byte === SPACE || byte === RETURN || byte === TAB)) {
         if (byte === NEWLINE) position++;

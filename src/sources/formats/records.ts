@@ -23,7 +23,7 @@ export interface CsvHeader extends NumberStyle {
  * Its position is its line, or its place in a JSON array, from 1.
  */
 export type FileRecord = { readonly position: number } & (
-  | { readonly data: Uint8Array | object }
+  | { readonly data: string | Uint8Array | object }
   | { readonly cells: readonly string[]; readonly header: CsvHeader }
   | { readonly problem: string }
 );
@@ -32,6 +32,8 @@ export interface ReadOptions {
   readonly decimalMark?: DecimalMark | undefined;
   /** Ends the reading at a record past the limit, also where it could be skipped, as its end may never come. */
   readonly endsAtLimit?: boolean;
+  /** Lets lines of JSON come as text, which is quicker for a caller that has no use for their bytes. */
+  readonly decodes?: boolean;
   /** Hears of lines above the header of a CSV file, which are passed over. */
   onTitle?(firstLine: number, headerLine: number): void;
 }

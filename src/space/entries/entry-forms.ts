@@ -28,8 +28,25 @@ export type Form = Class | 'document' | 'as-written';
 /** Where a routing property can lead an id to several partitions: the id and the routing value that each copy had. */
 const origins = new WeakMap<object, readonly [id: EntryId, routingValue: unknown]>();
 
+/** A document that was just parsed from text. Nobody else has what it holds, so a space takes that without a copy. */
+export class ParsedDocument extends SpaceDocument {
+  constructor(
+    typeName: string,
+    properties: Properties,
+    /** One line from which `JSON.parse` makes these properties, if there is one. */
+    public json?: string,
+  ) {
+    super(typeName, properties);
+  }
+}
+
+export interface FreshDraft extends Draft {
+  /** That of its ParsedDocument, unless the space has more to store. It is true of no copy with other properties. */
+  readonly json?: string | undefined;
+}
+
 /** The space's own copy of an entry. */
-export function draftOf(entry: object, type: SpaceType, newId: () => string = randomUUID): Draft {
+export function draftOf(entry: object, type: SpaceType, newId: () => string = randomUUID): FreshDraft {
   if (type.name === ROOT_TYPE) throw new InvalidEntryError('A SpaceDocument needs a type name to be written');
   const isInstance = !(entry instanceof SpaceDocument);
   const source = propertiesOf(entry);
@@ -43,14 +60,28 @@ export function draftOf(entry: object, type: SpaceType, newId: () => string = ra
 
   const properties = { ...source };
   if (isInstance) propertyRulesOf(entry.constructor as Class)?.strip(properties);
-  const copy = new GraphCopy(source, properties);
+  const parsed = entry instanceof ParsedDocument ? entry : undefined;
+  const copy = new GraphCopy(source, properties, undefined, undefined, parsed !== undefined);
   const { declaredId } = type;
-  if (!declaredId || type.autoGenerateId) properties[idPropertyIn(properties, declaredId)] ??= newId();
+  const idName = !declaredId || type.autoGenerateId ? idPropertyIn(properties, declaredId) : undefined;
+  const lacksId = idName !== undefined && properties[idName] == null;
+  if (lacksId) properties[idName] = newId();
   const id = checkedIdIn(properties, declaredId, type.name);
   type.inspect(properties, copy);
   const version = type.optimisticLock ? versionOf(entry, type) : 0;
   const { isFlat, bytes } = measure(copy);
-  const draft = { type, id, properties, isInstance, isFlat, bytes, version };
+  // The store sets a version property. Text that is mostly white space would take more room than is counted.
+  const isVerbatim = parsed?.json && !lacksId && type.versionProperty === undefined && parsed.json.length <= bytes;
+  const draft = {
+    type,
+    id,
+    properties,
+    isInstance,
+    isFlat,
+    bytes,
+    version,
+    json: isVerbatim ? parsed.json : undefined,
+  };
   const origin = type.isPartitioned ? origins.get(entry) : undefined;
   const isRerouted =
     origin && keyOfId(origin[0]) === keyOfId(id) && keyOf(origin[1]) !== keyOf(properties[type.routingProperty!]);

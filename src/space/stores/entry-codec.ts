@@ -34,13 +34,17 @@ type Fields = [
   marks?: Marks,
 ];
 
-export function encodeEntry(entry: StoredEntry): Body {
+/** `json` is the text that its properties were parsed from, which saves writing them anew. */
+export function encodeEntry(entry: StoredEntry, json?: string): Body {
   const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
   try {
     const isJson = holdsOnlyJson(properties, MOST_JSON_LEVELS);
+    const marks = marksToStore(entry);
+    if (isJson && json !== undefined && !marks) {
+      return `[${JSON.stringify(type.name)},${stamp},${version},${expiresAt ?? null},${isInstance},${json},[]]`;
+    }
     const instances = isJson || isFlat ? [] : instancesIn(properties);
     const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
-    const marks = marksToStore(entry);
     if (marks) fields.push(marks);
     // V8's serializer takes several times as long, most of it in setting up.
     return isJson ? JSON.stringify(fields) : serialize(fields);

@@ -29,12 +29,15 @@ export class GraphCopy {
   readonly #otherSource: object | undefined;
   readonly #target: Properties;
   readonly #document: SpaceDocument | undefined;
+  readonly #adopts: boolean;
+  #isFlat = true;
 
   /**
    * `target` is a shallow copy of `source`, or a merge of it and `otherSource`, and is deepened in place.
-   * `document` is the one that will wrap it.
+   * `document` is the one that will wrap it. `adopts` keeps the values of a tree that nobody else has, and only measures them.
    */
-  constructor(source: object, target: object, document?: SpaceDocument, otherSource?: object) {
+  constructor(source: object, target: object, document?: SpaceDocument, otherSource?: object, adopts = false) {
+    this.#adopts = adopts;
     this.#source = source;
     this.#otherSource = otherSource;
     this.#target = target as Properties;
@@ -51,7 +54,7 @@ export class GraphCopy {
 
   /** Whether every value is a primitive, so that a shallow copy is a whole one. */
   get isFlat(): boolean {
-    return this.#copies === undefined;
+    return this.#isFlat;
   }
 
   #deepen(holder: Properties, name: string, value: unknown = holder[name]): void {
@@ -66,6 +69,8 @@ export class GraphCopy {
     else if (typeof value === 'function' || typeof value === 'symbol') throw this.#refusal(`a ${typeof value}`);
     if (typeof value !== 'object' || value === null) return value;
 
+    this.#isFlat = false;
+    if (this.#adopts) return this.#shallowCopyOf(value);
     const copies = (this.#copies ??= new Map());
     if (value === this.#source || value === this.#otherSource) return this.#target;
     let copy = copies.get(value) as object | undefined;
@@ -76,8 +81,8 @@ export class GraphCopy {
   #shallowCopyOf(value: object): object {
     this.bytes += BYTES_PER_OBJECT;
     const prototype = Object.getPrototypeOf(value) as object | null;
-    if (prototype === Object.prototype) return this.#fillLater({ ...value });
-    if (Array.isArray(value)) return this.#fillLater(Array.from(value));
+    if (prototype === Object.prototype) return this.#fillLater(this.#adopts ? value : { ...value });
+    if (Array.isArray(value)) return this.#fillLater(this.#adopts ? value : Array.from(value));
     if (value instanceof Date) return new Date(value.getTime());
     if (value instanceof Map) return this.#fillLater(new Map(value));
     if (value instanceof Set) return this.#fillLater(new Set(value));

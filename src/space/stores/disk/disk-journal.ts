@@ -61,8 +61,8 @@ export class DiskJournal implements Journal {
     this.#rest = setTimeout(() => void this.#tidy(), REST).unref();
   }
 
-  prepare(entry: StoredEntry): void {
-    entry.line = lineOf(entry);
+  prepare(entry: StoredEntry, json?: string): void {
+    entry.line = lineOf(entry, json);
     this.limit.expect(entry.line.length);
   }
 

@@ -8,8 +8,8 @@ import type { Fetched } from './protocol.js';
 const [SPACE, ZERO, BRACKET] = [...Buffer.from(' 0[')] as [number, number, number];
 
 /** @throws InvalidEntryError if the entry cannot be stored. */
-export function lineOf(entry: StoredEntry): string {
-  return joinLine(entry.sequence, encodeEntry(entry));
+export function lineOf(entry: StoredEntry, json?: string): string {
+  return joinLine(entry.sequence, encodeEntry(entry, json));
 }
 
 /** The live lines in some batches of one segment, which are decoded as they are asked for. */

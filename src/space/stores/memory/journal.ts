@@ -37,8 +37,8 @@ export interface Journal {
    * A StorageError means that it is in use, damaged or of an unknown format.
    */
   open(restorer: Restorer, owner: JournalOwner): Promise<void>;
-  /** Called as an entry is written, ahead of its commit. If it throws, that entry alone is refused. */
-  prepare(entry: StoredEntry): void;
+  /** Called as an entry is written, ahead of its commit, with its draft's `json`. If it throws, that entry alone is refused. */
+  prepare(entry: StoredEntry, json?: string): void;
   /** Called for each commit. Stores steps in order, all or none. After a StorageError they have been undone. */
   append(steps: readonly Step[]): Promise<void>;
   /** Whether a committed version has been synced as it is now, so that `read` finds it until a step removes or moves it. */

@@ -4,6 +4,7 @@ import { nextVersion } from '../next-version.js';
 import { Pauses } from '../pauses.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
 import { type CallContext, exemptionsOf, Transaction } from '../../transactions/transaction.js';
+import type { FreshDraft } from '../../entries/entry-forms.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
 import type { Lock } from './lock.js';
@@ -32,7 +33,7 @@ export class Writer {
   ) {}
 
   /** `behindOthers` says that earlier writes are waiting for room, which this one may not take from them. */
-  tryWrite(draft: Draft, call: WriteCall, behindOthers: boolean): Written | Obstacle | Error {
+  tryWrite(draft: FreshDraft, call: WriteCall, behindOthers: boolean): Written | Obstacle | Error {
     const { transaction } = call;
     const { capacity, tables } = this.state;
     const table = tables.of(draft.type);
@@ -53,7 +54,7 @@ export class Writer {
       } else if (!capacity.admits(entry, replaced) || (behindOthers && !replaced)) {
         return capacity.couldEverAdmit(entry) ? 'room' : this.refusal(draft, 'room', 0);
       }
-      this.journal?.prepare(entry);
+      this.journal?.prepare(entry, entry.properties === draft.properties ? draft.json : undefined);
     } catch (error) {
       return error as Error;
     }
