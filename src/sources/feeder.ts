@@ -1,4 +1,5 @@
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { memory } from '../common/memory-budget.js';
 import { idIn, keyOfId } from '../query/ids.js';
 import type { GigaSpace } from '../space/api/giga-space.js';
 import { EntryLockedError, SpaceFullError, StorageError } from '../space/errors.js';
@@ -10,6 +11,8 @@ import { type AnyRecord, type Attempt, documentsOf, isWritten, writeDocuments } 
  * waits for this instead.
  */
 const WRITE_TIMEOUT = 500;
+/** The most records that are made documents at once. A chunk of tiny ones would take hundreds of times its size. */
+const MOST_RECORDS = 4000;
 
 export interface FeederOptions<Item> {
   readonly gigaSpace: GigaSpace;
@@ -30,7 +33,7 @@ export async function feed<Item extends AnyRecord>(
 ): Promise<void> {
   const { gigaSpace, typeName } = options;
   const idOf = source.idOf?.bind(source);
-  for await (const records of source.batches(signal)) {
+  for await (const records of inSlices(source.batches(signal))) {
     signal.throwIfAborted();
     options.onBatch?.(records.length);
     let open = await documentsOf(records, gigaSpace, typeName, idOf);
@@ -54,6 +57,8 @@ export async function feed<Item extends AnyRecord>(
         endWait ??= options.onWait?.();
         // While nothing moves, one record does the waiting for all.
         next = done.length > 0 ? held : held.slice(0, 1);
+        // The space refuses at once while other waiting writes have taken the memory for that.
+        if (done.length === 0 && memory.waitingWrites.isFull) await sleep(WRITE_TIMEOUT / 10);
       }
     } finally {
       endWait?.();
@@ -62,6 +67,13 @@ export async function feed<Item extends AnyRecord>(
     await nextTurn();
   }
   signal.throwIfAborted();
+}
+
+async function* inSlices<Item>(batches: AsyncIterable<readonly Item[]>): AsyncGenerator<readonly Item[]> {
+  for await (const batch of batches) {
+    if (batch.length <= MOST_RECORDS) yield batch;
+    else for (let at = 0; at < batch.length; at += MOST_RECORDS) yield batch.slice(at, at + MOST_RECORDS);
+  }
 }
 
 /** The records that met a full space or a lock. One that a later record has overtaken counts as replaced by it. */
@@ -79,5 +91,5 @@ function heldAmong<Item>(attempts: readonly Attempt<Item>[], options: FeederOpti
 }
 
 function isHeld({ error }: Attempt<unknown>): boolean {
-  return error instanceof EntryLockedError || (error instanceof SpaceFullError && error.waited > 0);
+  return error instanceof EntryLockedError || (error instanceof SpaceFullError && error.isPassing);
 }

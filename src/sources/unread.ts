@@ -84,6 +84,6 @@ function isPassing(error: Error): boolean {
   return (
     error instanceof StorageError ||
     error instanceof EntryLockedError ||
-    (error instanceof SpaceFullError && error.waited > 0)
+    (error instanceof SpaceFullError && error.isPassing)
   );
 }

@@ -22,8 +22,8 @@ export class EntryLockedError extends SpaceUnitError {}
 
 /** The space had no room for as long as the write would wait. */
 export class SpaceFullError extends SpaceUnitError {
-  /** @internal In milliseconds. An entry that could never fit is refused without a wait. */
-  waited = 0;
+  /** @internal Whether it is worth trying again, as it is not for an entry that could never fit. */
+  isPassing = false;
 }
 
 /** A transaction was needed and there was none, or it has been rolled back. */

@@ -1,6 +1,7 @@
 import { Parser } from 'csv-parse';
 import { counted } from '../../common/counted.js';
 import { delimitersOf, isBlank, layoutOf, lineBreaksIn, SAMPLE_ROWS, SYNTAX, textOfCell } from './csv-header.js';
+import { MOST_PARSED_BYTES } from './parsed-size.js';
 import { bomLength, peek } from './peek.js';
 import {
   type CsvHeader,
@@ -14,6 +15,8 @@ import {
 } from './records.js';
 
 const SAMPLE_BYTES = 256 * 1024;
+/** Each takes memory while its row is read, even if it is empty. */
+const MOST_CELLS = MOST_PARSED_BYTES / 32;
 
 const TOTAL = /^\s*(?:(?:grand )?totals?|sum|summe|gesamt(?:summe|ergebnis)?):?\s*$/i;
 const IS_TOTAL = 'the last row looks like a row of totals: remove it, or move it up if it is a record';
@@ -49,6 +52,8 @@ export async function* readCsv(
   let headerCells: readonly string[] | undefined;
   let size = 0;
   let endOfLastRecord = 0;
+  /** In the chunks that lie wholly within the row in hand. It is -1 during a chunk in which a row has ended. */
+  let separators = 0;
   /** A row that looks like totals waits here until another follows. */
   let totals: FileRecord | undefined;
 
@@ -56,6 +61,7 @@ export async function* readCsv(
   // Rows are taken as they are found, since a stream would drop those that wait when an error follows.
   parser.push = (row: Row | null): boolean => {
     if (!row) return false;
+    separators = -1;
     const position = line + parser.info.empty_lines - emptyLines;
     emptyLines = parser.info.empty_lines;
     const breaks = lineBreaksIn(row.record.join());
@@ -82,6 +88,10 @@ export async function* readCsv(
     try {
       await new Promise((resolve) => parser.write(chunk, resolve));
       checkLength((size += chunk.length));
+      separators += separators < 0 ? 1 : chunk.toString('latin1').split(separator).length - 1;
+      if (separators > MOST_CELLS) {
+        throw new RecordTooLongError(`The row on line ${line} has more cells than Node's heap can hold`);
+      }
     } finally {
       yield records.splice(0);
     }

@@ -24,7 +24,7 @@ export function entryLocked(entry: Named, waited: number): Error {
 
 export function spaceFull(spaceName: string, entry: Named, waited: number, reason: string | undefined): Error {
   const message = `The space "${spaceName}" has no room for ${labelOf(entry)}${after(waited)}: ${reason}`;
-  return Object.assign(new SpaceFullError(message), { waited });
+  return Object.assign(new SpaceFullError(message), { isPassing: waited > 0 });
 }
 
 export function deadlockOver(entry: Named): Error {

@@ -1,4 +1,5 @@
 import type { MaybePromise } from '../../../common/maybe-promise.js';
+import { SpaceFullError } from '../../errors.js';
 import type { Draft, WriteCall, Written } from '../store.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Capacity } from './capacity.js';
@@ -88,11 +89,17 @@ export class BatchWrite {
       const outcome = writer.tryWrite(draft, call, behindOthers);
       if (typeof outcome !== 'string') outcomes.push(outcome);
       else if (waited === undefined) state = outcome;
-      else outcomes.push(writer.refusal(draft, outcome, waited));
+      else outcomes.push(passing(writer.refusal(draft, outcome, waited)));
     }
     const to = outcomes.length;
     const stored = dispatcher.dispatch();
     if (stored) this.#stored.push(stored.catch((error: Error) => void outcomes.fill(error, from, to)));
     return state;
   }
+}
+
+/** Also for a write that was not let wait. */
+function passing(refusal: Error): Error {
+  if (refusal instanceof SpaceFullError) refusal.isPassing = true;
+  return refusal;
 }

@@ -1,0 +1,88 @@
+import { expect } from 'chai';
+import { NotifyContainer, PollingContainer, SpaceDocument, SpaceFullError, SQLQuery } from 'spaceunit';
+import { memory } from '#dist/common/memory-budget.js';
+import { useScarceMemory } from '../support/memory.ts';
+import { closeSpaces, expectRejection, openSpace } from '../support/spaces.js';
+import { gate, idOf, job, range, sorted, until, useRig } from './rig.ts';
+
+const MiB = 2 ** 20;
+const atStage = (stage) => new SQLQuery('Job', 'stage = ?', stage);
+
+describe('containers that are short of memory', () => {
+  const rig = useRig(openSpace);
+  const scarce = useScarceMemory();
+  afterEach(closeSpaces);
+
+  const overdraw = () => scarce.leave('entries', -memory.overdraft / 2);
+  const isWaiting = (name) => rig.logged('warn').some((line) => line.startsWith(`${name} waits for room`));
+  const enrich = (stage, length, options = {}) =>
+    rig.start(PollingContainer, {
+      name: `stage${stage}`,
+      template: atStage(stage),
+      listener: (event) => event.setProperty(`text${stage}`, 'x'.repeat(length)).setProperty('stage', stage + 1),
+      ...options,
+    });
+
+  for (const transactional of [true, false]) {
+    it(`stop enlarging entries without a failure, and a chain of them drains (transactional: ${transactional})`, async () => {
+      await rig.write(range(200), () => ({ stage: 0 }));
+      overdraw();
+      const chain = [await enrich(0, 10_000, { transactional }), await enrich(1, 10_000, { transactional })];
+      await until(() => isWaiting('stage0') && isWaiting('stage1'));
+      expect(await rig.gigaSpace.count(atStage(0))).to.be.at.least(195);
+
+      const { stored } = await rig.archive(undefined, { template: atStage(2) });
+      await until(() => stored.length === 200);
+      expect(sorted(stored)).to.eql(range(200));
+      expect(chain.map((container) => container.stats().failures)).to.eql([0, 0]);
+    });
+  }
+
+  it('end a batch early once it has added much, and keep the order', async () => {
+    await rig.write(range(12), () => ({ stage: 0, group: 1 }));
+    overdraw();
+    await enrich(0, Math.ceil(memory.overdraft / 100), { batchSize: 12, useFifoGrouping: true });
+    await until(() => isWaiting('stage0'));
+    expect((await rig.gigaSpace.readMultiple(atStage(1))).map(idOf)).to.eql(range(4));
+  });
+
+  it('go on if their results are no larger than their events, though nothing takes them', async () => {
+    await rig.write(range(50), () => ({ text: 'x'.repeat(1000) }));
+    scarce.leave('entries', -memory.overdraft);
+    const listener = (event) => new SpaceDocument('Result', { id: idOf(event) });
+    await (await rig.start(PollingContainer, { listener })).idle();
+    expect([await rig.gigaSpace.count('Result'), rig.logged('warn')]).to.eql([50, []]);
+  });
+
+  it('are refused results that the heap cannot hold, and lose nothing', async () => {
+    await rig.write([1], () => ({ stage: 0 }));
+    scarce.leave('entries', -3 * memory.overdraft);
+    const container = await enrich(0, 1000);
+    await until(() => container.stats().failures > 0);
+    expect(rig.logged('warn').join()).to.include("lower the container's batch-size");
+    scarce.giveBack();
+    await container.idle();
+    expect(await rig.gigaSpace.count(atStage(1))).to.equal(1);
+  });
+
+  it('make writers wait for a notify backlog by its size, and drop no event', async () => {
+    const text = 'x'.repeat(MiB);
+    const { open, opened } = gate();
+    const heard = [];
+    const listener = (event) => opened.then(() => void heard.push(idOf(event)));
+    const container = await rig.start(NotifyContainer, { listener });
+    scarce.leave('notifications', 0);
+    let written = 0;
+    const flood = async () => {
+      for (; written < 1000; written++) await rig.gigaSpace.write(job(1, { text }), { timeout: 0 }).then(takeJob);
+    };
+    const takeJob = () => rig.gigaSpace.take('Job');
+    await expectRejection(flood(), SpaceFullError, /as many events waiting or parked as their share/);
+    const waiting = rig.gigaSpace.write(job(2));
+    open();
+    await waiting;
+    await container.idle();
+    expect(heard).to.have.length(written + 1);
+    expect(memory.notifications.used).to.equal(memory.notifications.limit);
+  });
+});
