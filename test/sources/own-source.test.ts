@@ -65,7 +65,7 @@ describe("a source of one's own", function () {
     const dataDir = writeUnit(undefined);
     const versioned = { typeName: 'Row', idProperty: 'id', autoGenerateId: true, versionProperty: 'v' };
     for (const types of [[], [versioned]]) {
-      for (const idOf of [ListSource.prototype.idOf, undefined]) {
+      for (const idOf of [({ position }) => `list/${position}`, undefined]) {
         const options = { dataDir, name: `rows-${types.length}-${!idOf}`, types };
         const { container, gigaSpace } = await start(Object.assign(new ListSource(records), { idOf }), options);
         await container.idle();
