@@ -1,7 +1,7 @@
 import { Archive, DynamicEventTemplate, SQLQuery, TransactionalEvent } from 'spaceunit';
 
 /** Moves processed tweets to the unit's archive handler once they are a minute old. */
-@Archive({ batchSize: 500 })
+@Archive()
 @TransactionalEvent({ timeout: 120 })
 export class ExpiredTweets {
   @DynamicEventTemplate
