@@ -53,6 +53,8 @@ export interface SpaceStatus {
   readonly storage: 'memory' | 'disk' | 'grid';
   readonly partitions: number;
   readonly entries: number;
+  /** Those of them that memory has no room for, and the bytes that they would take there. */
+  readonly onlyOnDisk: { readonly entries: number; readonly bytes: number };
   readonly types: readonly string[];
   /** A line for each type that was ever written, since the space began. Null if a partition could not say. */
   readonly ledger: readonly LedgerStatus[] | null;

@@ -49,7 +49,11 @@ export async function metricsOf(controller: UnitController): Promise<string> {
 
   const isReady = controller.stateBy(snapshot) === 'ready';
   const roles = snapshot.instances.map((one) => ({ labels: { ...placeOf(one), role: one.role }, value: 1 }));
-  const sizes = spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: of.entries }));
+  const ofSpaces = (figureOf: (space: SpaceSnapshot) => number) =>
+    spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: figureOf(of) }));
+  const sizes = ofSpaces(({ entries }) => entries);
+  const entriesOnDisk = ofSpaces(({ onlyOnDisk }) => onlyOnDisk.entries);
+  const bytesOnDisk = ofSpaces(({ onlyOnDisk }) => onlyOnDisk.bytes);
   const written = ledgerSamples(spaces, ['written']);
   const present = ledgerSamples(spaces, ['waiting', 'inFlight', 'parked'], 'state');
   const left = ledgerSamples(spaces, EXITS, 'way');
@@ -59,6 +63,8 @@ export async function metricsOf(controller: UnitController): Promise<string> {
     metric('gauge', 'ready', 'Whether the unit is ready, as /readyz says.', [{ labels: {}, value: Number(isReady) }]),
     metric('gauge', 'role', 'The role of each instance: primary, backup, starting or down.', roles),
     metric('gauge', 'entries', 'Entries in a space, parked ones included.', sizes),
+    metric('gauge', 'only_on_disk_entries', 'Those of them that memory has no room for.', entriesOnDisk),
+    metric('gauge', 'only_on_disk_bytes', 'What the entries that are only on disk would take in memory.', bytesOnDisk),
     metric('counter', 'ledger_written_total', 'Versions of entries that were written since the space began.', written),
     metric('gauge', 'ledger_entries', 'Those of them that are in the space, by state.', present),
     metric('counter', 'ledger_left_total', 'Those of them that have left the space, by the way they left.', left),

@@ -36,6 +36,7 @@ const STEPS = Object.entries(WEIGHTS).flatMap(([step, weight]) => Array(Math.rou
 const PLACEMENTS = {
   'in memory': async () => ({}),
   'with a data directory': async () => ({ dataDir: temporaryFolder() }),
+  'with all entries evicted': async () => ({ dataDir: temporaryFolder(), evictsAtOnce: true }),
   'on Valkey': async (hook) => ({ name: randomUUID(), grid: (await serverOrSkip(hook, sharedValkey)).url }),
 };
 

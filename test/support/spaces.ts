@@ -38,6 +38,7 @@ const onGrid = (server) => async () => ({ name: `test-${randomUUID()}`, grid: (a
 const STORES = {
   'in memory': async () => ({}),
   'with a data directory': async () => ({ dataDir: temporaryFolder() }),
+  'with all entries evicted': async () => ({ dataDir: temporaryFolder(), evictsAtOnce: true }),
   'on Valkey': onGrid(sharedValkey),
 };
 

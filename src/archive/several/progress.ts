@@ -92,7 +92,9 @@ export class Progress {
       if (isFormerLane || owner === this.name) await store.unpark(owner, undefined, 'replay');
     }
     const answered = { ...narrowed(await select(), this.lanes, true), fifo: false, grouped: false };
-    await this.record((await store.find(answered, AS_COMMITTED)).map((stored) => ({ stored, marks: {} })));
+    for await (const page of store.pages(answered, AS_COMMITTED)) {
+      await this.record(page.map((stored) => ({ stored, marks: {} })));
+    }
   }
 
   async #commitGathered(): Promise<void> {

@@ -52,7 +52,8 @@ export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly
   const storage = !durable ? 'memory' : onGrid || !(space.origin instanceof EmbeddedSpace) ? 'grid' : 'disk';
   const scope = space instanceof EmbeddedSpace ? 'partition' : 'unit';
   const partition = space instanceof EmbeddedSpace ? space.instance : undefined;
-  return { name, storage, partitions, partition, entries: size, types: typesOf(space), scope, ledger };
+  const onlyOnDisk = space.origin instanceof EmbeddedSpace ? space.origin.onlyOnDisk : { entries: 0, bytes: 0 };
+  return { name, storage, partitions, partition, entries: size, onlyOnDisk, types: typesOf(space), scope, ledger };
 }
 
 export function snapshotOfContainer(

@@ -34,6 +34,8 @@ export interface EmbeddedSpaceOptions extends OptionsOf<typeof EMBEDDED_SPACE_OP
   readonly loads?: boolean;
   /** @internal The unit that it is part of, for a grid. */
   readonly unit?: UnitClaim;
+  /** @internal For tests: a durable space keeps in memory only what it must. */
+  readonly evictsAtOnce?: boolean;
 }
 
 /** The spaces that a proxy without a grid can find. */
@@ -61,7 +63,7 @@ export class EmbeddedSpace extends Space {
   constructor(options: EmbeddedSpaceOptions) {
     // A subclass knows more options, and checks their names.
     const own = new.target === EmbeddedSpace ? options : pickOptions(EMBEDDED_SPACE_OPTIONS, options);
-    const settings = readOptions(EMBEDDED_SPACE_OPTIONS, own, ['unit']);
+    const settings = readOptions(EMBEDDED_SPACE_OPTIONS, own, ['unit', 'evictsAtOnce']);
     const { dataDir, grid: url, capacity, capacityBytes, partitions, instance } = settings;
     super(settings, url === undefined ? 'primary' : 'backup');
     const { name, types, logger } = this;
@@ -85,6 +87,7 @@ export class EmbeddedSpace extends Space {
       capacity: capacity ?? Infinity,
       capacityBytes,
       journal,
+      evictsAtOnce: options.evictsAtOnce,
     }));
     this.#load = () => store.open().then(() => store);
     if (!journal) this.#store = store;
@@ -93,6 +96,11 @@ export class EmbeddedSpace extends Space {
   /** On a grid: of its partition, as of the last call or heartbeat. */
   get size(): number {
     return this.#store?.size ?? 0;
+  }
+
+  /** How many of its entries a durable space has no room for in memory, and the bytes that they would take there. */
+  get onlyOnDisk(): { readonly entries: number; readonly bytes: number } {
+    return this.#home instanceof Grid ? { entries: 0, bytes: 0 } : this.#home.onlyOnDisk;
   }
 
   get partitions(): number {

@@ -86,7 +86,7 @@ async function findRouted(store: GridStore, type: SpaceType, ids: EntryId[], rou
 
 export async function* pagesIn(store: SpaceStore, selection: Selection, call: FindCall) {
   if (store.onGrid) yield* boundedPages(store, call, store.pages(selection, call));
-  else yield await store.find(selection, call);
+  else yield* store.pages(selection, call);
 }
 
 export function noteMisses(call: FindCall, selection: Selection, found: readonly StoredEntry[]): void {

@@ -9,12 +9,13 @@ import {
   AS_COMMITTED,
   type Change,
   type FindCall,
+  type GridStore,
   partitionsOf,
   selects,
   type SpaceStore,
   type StoredEntry,
 } from '../stores/store.js';
-import type { Survey } from '../stores/survey.js';
+import type { Survey, Waiting } from '../stores/survey.js';
 import { bind, type BoundTemplate, isArranged } from './template.js';
 import { Transaction } from '../transactions/transaction.js';
 import { DEFAULT_TRANSACTION_TIMEOUT, type TransactionManager } from '../transactions/transaction-manager.js';
@@ -199,17 +200,8 @@ export class SpaceConsumer {
   /** How many entries match, claimed ones included, and when the oldest was written. It locks nothing. */
   async backlog(selection: Selection): Promise<{ entries: number; oldestAt: Date | undefined }> {
     const store = this.#store;
-    const unordered = { ...selection, fifo: false };
-    // In memory, write order would take an index that slows every write. A grid would have to send every match.
-    const found = await (store.onGrid
-      ? store.find({ ...selection, fifo: true }, { ...AS_COMMITTED, max: 1 })
-      : store.find(unordered, AS_COMMITTED));
-    const stamp = found.reduce((least, entry) => Math.min(least, entry.stamp), Infinity);
-    if (found.length === 0) return { entries: 0, oldestAt: undefined };
-    return {
-      entries: store.onGrid ? await store.count(unordered, AS_COMMITTED) : found.length,
-      oldestAt: new Date(stamp / 1000),
-    };
+    const { entries, oldestStamp } = await (store.onGrid ? waitingOn(store, selection) : store.waiting(selection));
+    return { entries, oldestAt: oldestStamp === Infinity ? undefined : new Date(oldestStamp / 1000) };
   }
 
   /** Commits, except that some of the claimed entries go back and some are parked. */
@@ -280,6 +272,12 @@ export class SpaceConsumer {
   pauseWriters({ type }: Selection, reason: string): () => void {
     return this.#store.pauseWriters(type, reason);
   }
+}
+
+async function waitingOn(store: GridStore, selection: Selection): Promise<Waiting> {
+  const [oldest] = await store.find({ ...selection, fifo: true }, { ...AS_COMMITTED, max: 1 });
+  if (!oldest) return { entries: 0, oldestStamp: Infinity };
+  return { entries: await store.count({ ...selection, fifo: false }, AS_COMMITTED), oldestStamp: oldest.stamp };
 }
 
 function accessOf({ grouped }: Selection, mode: ClaimMode): Pick<FindCall, 'access' | 'updating'> {

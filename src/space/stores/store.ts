@@ -10,7 +10,7 @@ import type { ChangeSender } from './valkey/change-sender.js';
 import type { Messenger } from './valkey/messenger.js';
 import type { LedgerLine } from './ledger.js';
 import type { OutboxRule } from './outbox.js';
-import type { Survey } from './survey.js';
+import type { Survey, Waiting } from './survey.js';
 import type { MaybePromise } from '../../common/maybe-promise.js';
 import type { Transaction } from '../transactions/transaction.js';
 import type { Lock } from './memory/lock.js';
@@ -185,6 +185,8 @@ export interface EntryStore {
   find(selection: Selection, call: FindCall): MaybePromise<readonly StoredEntry[]>;
   /** The same, with an answer in the place of each id. */
   findByIds(type: SpaceType, ids: readonly EntryId[], call: FindCall): MaybePromise<(StoredEntry | undefined)[]>;
+  /** What a `find` that neither locks nor waits would give. Each entry that matches throughout is in one page. */
+  pages(selection: Selection, call: FindCall): AsyncGenerator<readonly StoredEntry[], void>;
   /** Locks nothing, and never waits. */
   count(selection: Selection, call: FindCall): Promise<number>;
   /** For `change`: replaces all matches and resolves to their number, or none and rejects with the first refusal. */
@@ -255,6 +257,13 @@ export interface ServedStore {
   serve(outbox: OutboxRule | undefined): Promise<void>;
 }
 
+/** The entries that a durable space has evicted from memory. */
+export interface OnDisk {
+  readonly entries: number;
+  /** What they would take in memory, by the space's estimate. */
+  readonly bytes: number;
+}
+
 /** A store in this process, with or without a disk. */
 export interface LocalStore extends EntryStore, IndexStore, EventStore, AccountStore {
   readonly onGrid: false;
@@ -263,6 +272,9 @@ export interface LocalStore extends EntryStore, IndexStore, EventStore, AccountS
   readonly departures: DepartureLog;
   /** For long passes that yield to the event loop: the committed entries of a type, which may change meanwhile. */
   walk(type: SpaceType): Iterable<StoredEntry>;
+  /** For statistics. It locks nothing. */
+  waiting(selection: Selection): Promise<Waiting>;
+  readonly onlyOnDisk: OnDisk;
 }
 
 /** One partition on a grid, or all of them. Other processes share it. */
@@ -273,8 +285,6 @@ export interface GridStore extends EntryStore, IndexStore, EventStore, AccountSt
   partitionOf(draft: Draft): GridPartition | undefined;
   /** For how many milliseconds a server has been owing a reply, or 0. */
   readonly silence: number;
-  /** What a `find` that neither locks nor waits would give. Each entry that matches throughout is in one page. */
-  pages(selection: Selection, call: FindCall): AsyncGenerator<readonly StoredEntry[], void>;
   /** Changes whenever subscribers may have missed a change. */
   readonly lapses: number;
   /** Reads the types that other processes have declared. Called before a type is declared or taken for unknown. */

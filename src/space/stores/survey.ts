@@ -9,6 +9,13 @@ export interface Survey {
   readonly leaseLeft: number;
 }
 
+/** The matches of a selection, claimed ones included. */
+export interface Waiting {
+  readonly entries: number;
+  /** Infinity if there are none. Of those that are only on disk, the first in write order stands for all. */
+  readonly oldestStamp: number;
+}
+
 export function addSurveys(a: Survey, b: Survey): Survey {
   return {
     entries: a.entries + b.entries,

@@ -31,6 +31,7 @@ export class Dispatcher {
   constructor(
     private readonly state: State,
     private readonly journal: Journal | undefined,
+    private readonly onDispatch: (stored: Promise<void> | undefined) => void,
   ) {}
 
   /** Ends an operation. On a durable space it returns the promise that the operation's steps are on disk. */
@@ -38,6 +39,7 @@ export class Dispatcher {
     const { events } = this.state;
     this.state.events = new PendingEvents();
     const stored = events.steps.length > 0 ? this.journal?.append(events.steps) : undefined;
+    this.onDispatch(stored);
     // The caller hears of a failure. Subscribers hear nothing, as the steps are undone.
     const notified = stored?.then(
       () => this.#notify(events.steps),

@@ -3,13 +3,13 @@ import { arrange } from '../arrange.js';
 import { type FindCall, type Selection, selects, type StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
-import { groupedMatches, lockBarrier, parkingBarrier } from './group-search.js';
+import { type Barrier, groupedMatches, lockBarrier, parkingBarrier } from './group-search.js';
 import { type Lock, isExclusive } from './lock.js';
 import type { State } from './state.js';
 import { anyMatches, matchesToSort, oldestMatches } from './search.js';
 import type { Table } from './table.js';
 
-/** Finds what a call may have. It changes nothing. */
+/** Finds what a call may have among the entries in memory. It changes nothing. */
 export class Finder {
   constructor(
     private readonly state: State,
@@ -17,14 +17,24 @@ export class Finder {
   ) {}
 
   matches(selection: Selection, call: FindCall): StoredEntry[] {
-    const { query, grouped } = selection;
+    const { query } = selection;
     const end = query.offset + Math.min(call.max, query.limit);
     if (end === query.offset) return [];
+    return arrange(this.candidates(selection, call, query.groupBy.length > 0 ? Infinity : end), selection, end);
+  }
+
+  /** Matches among which are the first `max`, in no order yet. FIFO groups may come `inTurn`, or else the oldest first. */
+  candidates(selection: Selection, call: FindCall, max: number, inTurn = true): StoredEntry[] {
     const tables = this.state.tables.familyOf(selection.type);
-    const found = grouped
-      ? this.#grouped(tables, selection, call, end)
-      : this.#visible(tables, selection, call, query.groupBy.length > 0 ? Infinity : end);
-    return arrange(found, selection, end);
+    return selection.grouped
+      ? groupedMatches(tables, selection, max, this.barrier(selection, call), inTurn)
+      : this.#visible(tables, selection, call, max);
+  }
+
+  barrier(selection: Selection, { transaction }: FindCall): Barrier {
+    const held = lockBarrier(this.state.tables.familyOf(selection.type), selection, transaction);
+    const parked = parkingBarrier(this.state.parkings, selection);
+    return (group) => Math.min(held(group), parked(group));
   }
 
   count(selection: Selection, call: FindCall): number {
@@ -66,18 +76,8 @@ export class Finder {
     }
   }
 
-  hasWork(selection: Selection): boolean {
-    if (!this.locksOn(selection).next().done) return true;
-    const tables = this.state.tables.familyOf(selection.type);
-    return selection.grouped && this.state.parkings.size > 0
-      ? groupedMatches(tables, selection, 1, parkingBarrier(this.state.parkings, selection)).length > 0
-      : tables.some((table) => anyMatches(table, selection, 1, true).length > 0);
-  }
-
-  #grouped(tables: readonly Table[], selection: Selection, { transaction }: FindCall, max: number): StoredEntry[] {
-    const held = lockBarrier(tables, selection, transaction);
-    const parked = parkingBarrier(this.state.parkings, selection);
-    return groupedMatches(tables, selection, max, (group) => Math.min(held(group), parked(group)));
+  hasFree(selection: Selection): boolean {
+    return this.state.tables.familyOf(selection.type).some((table) => anyMatches(table, selection, 1, true).length > 0);
   }
 
   #visible(tables: readonly Table[], selection: Selection, call: FindCall, max: number): StoredEntry[] {

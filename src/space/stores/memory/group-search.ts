@@ -7,7 +7,7 @@ import type { SortedIndex } from './sorted-index.js';
 import type { Table } from './table.js';
 
 /** For a group, the sequence number from which on its entries have to wait. */
-type Barrier = (group: Key) => number;
+export type Barrier = (group: Key) => number;
 
 /** The group that each index served last, so that a busy group cannot starve the others. */
 const lastServed = new WeakMap<SortedIndex, unknown>();
@@ -41,8 +41,55 @@ export function lockBarrier(tables: readonly Table[], selection: Selection, call
   };
 }
 
-/** Up to `max` free matches of each table that are ahead of their group's barrier, each group in write order. */
-export function groupedMatches(tables: readonly Table[], selection: Selection, max: number, barrierOf: Barrier) {
+/** An entry that a selection skips keeps the later ones of its group waiting, in whatever order a search meets them. */
+export class SkippedHeads {
+  /** The selection that skips those too. */
+  readonly selection: Selection;
+  readonly #from = new Map<Key, number>();
+
+  constructor(selection: Selection) {
+    const { skip, grouped } = selection;
+    const skipsToo = (entry: StoredEntry): boolean => {
+      const group = entry.type.groupOf(entry.properties) as Key;
+      if (entry.sequence >= this.barrier(group)) return true;
+      return skip!(entry) && !!this.#from.set(group, entry.sequence);
+    };
+    this.selection = skip && grouped ? { ...selection, skip: skipsToo } : selection;
+  }
+
+  readonly barrier: Barrier = (group) => this.#from.get(group) ?? Infinity;
+
+  /** Searches again for as long as that finds an entry behind one that it skipped later. */
+  settle(search: () => StoredEntry[]): StoredEntry[] {
+    for (;;) {
+      const found = search();
+      if (this.#from.size === 0 || !found.some(this.selection.skip!)) return found;
+    }
+  }
+}
+
+/**
+ * Up to `max` free matches of each table that are ahead of their group's barrier, each group in write order.
+ * Unless the groups may come `inTurn`, they are the oldest, which can be merged with others.
+ */
+export function groupedMatches(
+  tables: readonly Table[],
+  selection: Selection,
+  max: number,
+  barrierOf: Barrier,
+  inTurn = true,
+) {
+  const heads = new SkippedHeads(selection);
+  return heads.settle(() => matchesAhead(tables, heads.selection, max, barrierOf, inTurn));
+}
+
+function matchesAhead(
+  tables: readonly Table[],
+  selection: Selection,
+  max: number,
+  barrierOf: Barrier,
+  inTurn: boolean,
+) {
   const barriers = new Map<Key, number>();
   const mayGo: Filter = (entry) => {
     const group = entry.type.groupOf(entry.properties) as Key;
@@ -51,7 +98,7 @@ export function groupedMatches(tables: readonly Table[], selection: Selection, m
   };
   const filter: Filter = (entry) => selection.test(entry.properties) && mayGo(entry);
   // A group may span a class and its subclasses, and only the oldest of each can be merged in order.
-  if (tables.length !== 1) return tables.flatMap((table) => oldestMatches(table, selection, max, filter));
+  if (tables.length !== 1 || !inTurn) return tables.flatMap((table) => oldestMatches(table, selection, max, filter));
 
   const table = tables[0]!;
   const { index, prefix } = writeOrderIndex(table, selection, [selection.type.groupPath!]);

@@ -19,7 +19,7 @@ export class Outbox {
 
   /** While changes wait to be stored, an update needs room as a new entry does, or they could pile up without end. */
   isBacklogged(type: SpaceType): boolean {
-    return this.table.committed.size > 0 && isRecorded(type, this.rule);
+    return this.table.size > 0 && isRecorded(type, this.rule);
   }
 
   /** Neither the end of a lease nor parking is a take. */

@@ -9,6 +9,8 @@ const BYTES_PER_PARKING = 512;
 
 /** The entries that containers have given up on. No query sees them. */
 export class Parkings {
+  /** The memory of them all, by estimate. */
+  bytes = 0;
   /** Each with an estimate of its memory. */
   readonly #all = new Map<Parking, number>();
   readonly #byContainer = new SetMap<string, Parking>();
@@ -40,6 +42,7 @@ export class Parkings {
     if (this.size >= MOST_WHOLE_ERRORS) Object.assign(parking, { error: gistOf(parking.error) });
     const bytes = parking.entry.bytes + BYTES_PER_PARKING + 2 * String(parking.error.message).length;
     this.#all.set(parking, bytes);
+    this.bytes += bytes;
     this.#byContainer.add(parking.containerName, parking);
     this.#byGroup?.add(groupOf(parking), parking);
     return bytes;
@@ -49,6 +52,7 @@ export class Parkings {
   delete(parking: Parking): number {
     const bytes = this.#all.get(parking)!;
     this.#all.delete(parking);
+    this.bytes -= bytes;
     this.#byContainer.delete(parking.containerName, parking);
     this.#byGroup?.delete(groupOf(parking), parking);
     return bytes;

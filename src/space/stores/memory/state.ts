@@ -65,6 +65,15 @@ export class State {
     this.events.roomFreed = true;
   }
 
+  /** Puts an evicted entry back in memory, which is no change that anybody could see. */
+  recall(entry: StoredEntry): void {
+    const table = this.tables.of(entry.type);
+    table.committed.set(keyOfId(entry.id), entry);
+    table.reserve(entry);
+    table.list(entry);
+    this.capacity.chargeMemory(entry.bytes);
+  }
+
   /** Makes a committed entry free. */
   free(entry: StoredEntry): void {
     this.tables.of(entry.type).list(entry);

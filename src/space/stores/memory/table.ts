@@ -1,12 +1,14 @@
 import { idValueOf, keyOfId } from '../../../query/ids.js';
 import { indexName, isMultiValued, pathOfProperty } from '../../../query/path.js';
-import type { Path } from '../../../query/syntax.js';
+import { planOf } from '../../../query/plan.js';
+import type { Condition, Path } from '../../../query/syntax.js';
 import { type Key, keyOf } from '../../../query/values.js';
 import { type LedgerLine, noCounts } from '../ledger.js';
 import type { StoredEntry } from '../store.js';
 import type { Transaction } from '../../transactions/transaction.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { ElementIndex } from './element-index.js';
+import type { EvictedTable } from './evicted/evicted-table.js';
 import { Lock } from './lock.js';
 import { Locks } from './locks.js';
 import { IdMap } from './id-map.js';
@@ -20,8 +22,10 @@ import { UniqueValues } from './unique-values.js';
  * so a search never has to step over the work of others.
  */
 export class Table {
-  /** The committed version of each id, free or held. */
+  /** The committed version of each id, free or held, unless it is evicted. */
   readonly committed = new IdMap();
+  /** The entries that are only on disk, once there have been any. */
+  evicted: EvictedTable | undefined;
   readonly locks = new Locks(this.committed);
   /** The locks that only readers share, whose entries everybody may still read. */
   readonly shared = new Set<Lock>();
@@ -43,10 +47,20 @@ export class Table {
     private readonly leases: Leases,
   ) {}
 
+  /** How many entries are committed, in memory or only on disk. */
+  get size(): number {
+    return this.committed.size + (this.evicted?.size ?? 0);
+  }
+
+  get uniques(): Iterable<UniqueValues> {
+    return this.#uniques.values();
+  }
+
   get ledgerLine(): LedgerLine {
-    const { type, counts, committed, locks, parked } = this;
+    const { type, counts, size, locks, parked } = this;
+    const expired = counts.expired + (this.evicted?.lapsed ?? 0);
     const inFlight = [...locks.values()].filter(({ taken }) => taken).length;
-    return { typeName: type.name, ...counts, waiting: committed.size - inFlight, inFlight, parked };
+    return { typeName: type.name, ...counts, expired, waiting: size - inFlight, inFlight, parked };
   }
 
   get indexCount(): number {
@@ -61,6 +75,20 @@ export class Table {
     this.#keyProperty = key;
     const byId = key === undefined ? [] : [this.#idIndex(key)];
     return (this.#searchable = [...byId, ...this.#indexes.values()]);
+  }
+
+  /** The keys of the only ids that can meet a condition, if it names them. */
+  keysIn(condition: Condition): Key[] | undefined {
+    const [byId] = this.searchable;
+    const lookups = this.#keyProperty === undefined ? undefined : planOf(condition, [byId!]);
+    return lookups?.map(({ range }) => keyOf(idValueOf(range.prefix[0])));
+  }
+
+  /** The committed version of an id, which is brought back if it is evicted. */
+  recall(key: Key): StoredEntry | undefined {
+    const entry = this.committed.get(key);
+    if (entry || !this.evicted) return entry;
+    return this.evicted.recallId(key) > 0 ? this.committed.get(key) : undefined;
   }
 
   /** The index on these paths, which is built if there is none. */
@@ -124,6 +152,7 @@ export class Table {
       return transaction !== undefined && lock?.owner === transaction && lock.pending !== rival;
     };
     for (const unique of this.#uniques.values()) unique.check(entry, isLeaving);
+    this.evicted?.checkUnique(entry);
   }
 
   /** Makes a version, committed or not, keep its unique values from others. */
@@ -142,6 +171,7 @@ export class Table {
       guard.check(entry, () => false);
       guard.add(entry);
     }
+    this.evicted?.guard(guard);
     return guard;
   }
 

@@ -1,3 +1,4 @@
+import { sum } from '../../../common/collections.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import type { Leases } from './leases.js';
@@ -16,6 +17,11 @@ export class Tables {
 
   all(): Iterable<Table> {
     return this.#tables.values();
+  }
+
+  /** How many committed entries are in memory. */
+  get inMemory(): number {
+    return sum([...this.all()], ({ committed }) => committed.size);
   }
 
   of(type: SpaceType): Table {

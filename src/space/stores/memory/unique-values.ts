@@ -9,8 +9,12 @@ import { SortedIndex } from './sorted-index.js';
 export class UniqueValues {
   readonly #versions: SortedIndex;
 
-  constructor(paths: readonly Path[]) {
+  constructor(readonly paths: readonly Path[]) {
     this.#versions = new SortedIndex(paths);
+  }
+
+  valuesOf(entry: StoredEntry): unknown[] {
+    return this.#versions.valuesOf(entry);
   }
 
   add(entry: StoredEntry): void {

@@ -27,7 +27,7 @@ function discardOf(unparked: Parking): Step {
 export function replayOf(state: State, unparked: Parking): Step | undefined {
   const { entry } = unparked;
   const table = state.tables.of(entry.type);
-  const live = table.committed.get(keyOfId(entry.id));
+  const live = table.recall(keyOfId(entry.id));
   if (live && live.stamp > entry.stamp) return { ...discardOf(unparked), exit: 'replaced' };
   if (table.lockOn(entry) || upgradeFaultOf(entry.properties)) return undefined;
   try {

@@ -19,25 +19,52 @@ import {
   upgradeParkingName,
 } from '../../entries/upgrades/upgrade.js';
 import { UniqueConstraintError } from '../../errors.js';
-import type { StoredEntry } from '../store.js';
+import type { Parking, StoredEntry } from '../store.js';
 import type { State } from './state.js';
 import { replayOf } from './unpark.js';
 
 /** Brings what came from disk up to date, as soon as the class of its type is known. No subscriber hears of that. */
 export class Upgrader {
+  /** The types that have entries of an earlier shape left on disk. */
+  readonly #unfinished = new Set<SpaceType>();
+
   constructor(
     private readonly spaceName: string,
     private readonly types: TypeRegistry,
     private readonly state: State,
   ) {}
 
+  get isUnfinished(): boolean {
+    return this.#unfinished.size > 0;
+  }
+
   catchUp(): void {
     for (const type of this.types.all()) {
       const entryClass = classOfType(type);
       if (!entryClass || entryClass === type.history?.class) continue;
       this.#record(type, entryClass);
-      if (type.history!.earlier.size > 0) this.state.unobserved(() => this.#upgradeAll(type));
+      if (type.history!.earlier.size > 0) this.state.unobserved(() => this.#upgradeInMemory(type));
     }
+    this.proceed();
+  }
+
+  /** Upgrades evicted entries, a block at a time, until memory is full of those that have yet to be stored. */
+  proceed(): void {
+    const { state } = this;
+    state.unobserved(() => {
+      for (const type of this.#unfinished) {
+        const { evicted } = state.tables.of(type);
+        for (const block of evicted?.blocks.values() ?? []) {
+          if (block.present.size === 0 || ![...block.shapes].some((shape) => type.history!.earlier.has(shape)))
+            continue;
+          const entries = evicted!.read(block);
+          for (const entry of entries) evicted!.recall(entry);
+          for (const entry of entries) this.#upgrade(entry);
+          if (state.capacity.excess > 0) return;
+        }
+        this.#finish(type);
+      }
+    });
   }
 
   #record(type: SpaceType, entryClass: Class): void {
@@ -49,14 +76,10 @@ export class Upgrader {
     this.state.tables.of(type).applyDeclarations();
   }
 
-  #upgradeAll(type: SpaceType): void {
+  #upgradeInMemory(type: SpaceType): void {
     const { state } = this;
-    const table = state.tables.of(type);
     const name = upgradeParkingName(this.spaceName);
-    const parkingsOf = (containerName: string) =>
-      [...state.parkings.ofContainer(containerName)].filter(({ entry }) => entry.type === type);
-
-    for (const parking of [...state.parkings.countsByContainer().keys()].flatMap(parkingsOf)) {
+    for (const parking of [...state.parkings.countsByContainer().keys()].flatMap((one) => this.#parkings(type, one))) {
       const entry = upgradedFromDisk(parking.entry);
       const error = parking.containerName === name ? upgradeFaultOf(entry.properties) : undefined;
       if (entry === parking.entry && !error) continue;
@@ -64,20 +87,33 @@ export class Upgrader {
       state.restore({ before: undefined, after: undefined, unparked: parking, parked });
       if (!error) this.#rewrite(entry);
     }
-    for (const before of Array.from(table.committed.values())) {
-      const after = upgradedFromDisk(before);
-      // It keeps its shape, so the next start upgrades it.
-      if (table.lockOn(before)) continue;
-      const error = upgradeFaultOf(after.properties) ?? (after === before ? undefined : this.#clashOf(after));
-      if (error) state.commitAtOnce({ before, after: undefined, parked: parkingFor(this.spaceName, after, error) });
-      else if (after !== before) state.restore({ before, after });
-      if (after !== before) this.#rewrite(after);
+    for (const entry of Array.from(state.tables.of(type).committed.values())) this.#upgrade(entry);
+    this.#unfinished.add(type);
+  }
+
+  #upgrade(before: StoredEntry): void {
+    const { state } = this;
+    const after = upgradedFromDisk(before);
+    // It keeps its shape, so the next start upgrades it.
+    if (state.tables.of(before.type).lockOn(before)) return;
+    const error = upgradeFaultOf(after.properties) ?? (after === before ? undefined : this.#clashOf(after));
+    if (error) state.commitAtOnce({ before, after: undefined, parked: parkingFor(this.spaceName, after, error) });
+    else if (after !== before) state.restore({ before, after });
+    if (after !== before) this.#rewrite(after);
+  }
+
+  #finish(type: SpaceType): void {
+    const name = upgradeParkingName(this.spaceName);
+    this.#unfinished.delete(type);
+    for (const parking of this.#parkings(type, name)) {
+      const step = replayOf(this.state, parking);
+      if (step) this.state.commitAtOnce(step);
     }
-    for (const parking of parkingsOf(name)) {
-      const step = replayOf(state, parking);
-      if (step) state.commitAtOnce(step);
-    }
-    reportUnupgraded(type, parkingsOf(name));
+    reportUnupgraded(type, this.#parkings(type, name));
+  }
+
+  #parkings(type: SpaceType, containerName: string): Parking[] {
+    return [...this.state.parkings.ofContainer(containerName)].filter(({ entry }) => entry.type === type);
   }
 
   #rewrite(marked: StoredEntry): void {

@@ -40,9 +40,10 @@ export class Writer {
     const lock = table.lockOn(draft);
     if (lock && !lock.yieldsTo(transaction)) return 'lock';
     if (this.isPaused(draft.type, call)) return 'listener';
-    const previous = lock ? lock.pending : table.committed.get(keyOfId(draft.id));
+    let previous: StoredEntry | undefined;
     let entry: StoredEntry;
     try {
+      previous = lock ? lock.pending : table.recall(keyOfId(draft.id));
       entry = nextVersion(draft, previous, call, this.lastSequence + 1);
       table.checkUnique(entry, transaction);
       // A container's commit is what makes room, so its writes never wait for any.
