@@ -2,9 +2,11 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect } from 'chai';
+import { ProcessingUnit } from 'spaceunit';
 import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
 import { serverOrSkip, startValkey } from '../support/servers/index.ts';
 import { temporaryFolder } from '../support/spaces.ts';
+import { recordingLogger } from '../support/unit.ts';
 
 const EXAMPLE = fileURLToPath(new URL('../../config-examples/parcels', import.meta.url));
 const PRICES = { 1: 400, 2: 500, 3: 600 };
@@ -51,9 +53,20 @@ describe('config-examples/parcels', function () {
     });
     after(() => valkey?.stop());
 
-    it('mirrors two partitions to another process', async () => {
+    it('answers a feeder in another process from two partitions, and mirrors both', async () => {
       const folder = copyOfExample();
-      expectStatus(await run(folder, ['feeder', 'processor', 'mirror'], '--grid', valkey.url, '--partitions', '2'), 0);
+      const properties = { journal: join(folder, 'parcels.jsonl') };
+      const units = ['processor', 'mirror'].map((name) => join(folder, name));
+      await using group = await ProcessingUnit.start(units, {
+        grid: valkey.url,
+        partitions: 2,
+        properties,
+        logger: recordingLogger(),
+      });
+      const feeder = await run(folder, ['feeder'], '--grid', valkey.url, '--instance', '1');
+      expectStatus(feeder, 0);
+      expect(feeder.stdout).to.include('1 from Leeds costs 400 cents.').and.include('3 from Linz costs 600 cents.');
+      await group.idle();
       expect(pricesIn(folder)).to.eql(PRICES);
     });
   });

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { startUnit } from 'spaceunit/testing';
+import { recordingLogger } from '../support/unit.ts';
 import { owning, reaching, writeUnits } from '../unit/several-units.ts';
 
 const MODEL = `
@@ -47,7 +48,7 @@ describe('remote calls between units that each have a copy of a class', () => {
         'client/clerk.js': CLERK,
       },
     );
-    await using group = await startUnit(paths);
+    await using group = await startUnit(paths, { logger: recordingLogger() });
     const clerk = group.getBean('clerk');
     expect(await clerk.send(group.getBean('executor'), 1)).to.eql([true, true]);
     expect(await clerk.send(group.getBean('events'), 2)).to.eql([true, true]);
