@@ -65,6 +65,19 @@ describe('containers that are short of memory', () => {
     expect(await rig.gigaSpace.count(atStage(1))).to.equal(1);
   });
 
+  it('take no more while a listener for takes is far behind', async () => {
+    const text = 'x'.repeat(memory.notifications.limit / 20);
+    await rig.write(range(30), () => ({ text }));
+    const { open, opened } = gate();
+    await rig.start(NotifyContainer, { notify: { take: true }, listener: () => opened });
+    const taker = await rig.start(PollingContainer, { name: 'taker', listener: () => {} });
+    await until(() => isWaiting('taker'));
+    expect(await rig.gigaSpace.count('Job')).to.be.within(5, 10);
+    open();
+    await taker.idle();
+    expect(await rig.gigaSpace.count('Job')).to.equal(0);
+  });
+
   it('make writers wait for a notify backlog by its size, and drop no event', async () => {
     const text = 'x'.repeat(MiB);
     const { open, opened } = gate();

@@ -8,7 +8,7 @@ import { Hold } from '../../space/api/hold.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 import type { ContainerSettings } from './container-options.js';
 import { guardOf } from './exception-handler.js';
-import { cutShort } from '../loop/debts.js';
+import { cutShort } from '../loop/backpressure.js';
 import type { Batch, Delivery } from '../loop/feed.js';
 import { markedMembers } from './templates.js';
 

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SpaceUnitError } from '../../common/errors.js';
 import { Signal } from '../../common/signal.js';
 import { TransactionTimeoutError } from '../../space/errors.js';
-import { Debts } from './debts.js';
+import { Backpressure } from './backpressure.js';
 import type { Dispatcher } from './dispatcher.js';
 import type { Batch, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
@@ -21,7 +21,7 @@ export class ConsumerLoop {
   readonly #dispatcher: Dispatcher;
   readonly #settings: LoopSettings;
   readonly #work: Work;
-  readonly #debts: Debts;
+  readonly #backpressure: Backpressure;
   readonly #signal = new Signal();
   readonly #ended = new Signal();
   #idlers: (() => void)[] = [];
@@ -39,7 +39,7 @@ export class ConsumerLoop {
     this.#dispatcher = dispatcher;
     this.#settings = settings;
     this.#work = work;
-    this.#debts = new Debts(settings, () => this.#signal.notify());
+    this.#backpressure = new Backpressure(feed, settings, () => this.#signal.notify());
   }
 
   get stopping(): boolean {
@@ -113,8 +113,9 @@ export class ConsumerLoop {
     if (this.paused) for (const resolve of this.#idlers.splice(0)) resolve();
     if (this.paused || this.inFlight.size >= this.#consumers()) return this.#signal.wait(Infinity);
     if (pause > 0) return this.#signal.wait(pause);
-    if (!this.stopping && this.#debts.areOwed() && (await this.#feed.hasWork())) {
-      this.#debts.warn();
+    const shortage = this.stopping ? undefined : this.#backpressure.reason();
+    if (shortage && (await this.#feed.hasWork())) {
+      this.#backpressure.warn(shortage);
       await this.#signal.wait(RECHECK);
       return this.#yield();
     }
@@ -224,7 +225,7 @@ export class ConsumerLoop {
         await dispatcher.fail(batch, startedAt, error, 'unknown');
       else await dispatcher.fail(batch, startedAt, error, hangs ? 'timeout' : 'outage');
     } finally {
-      this.#debts.note(transaction);
+      this.#backpressure.note(transaction);
       dispatcher.batchTimes.record(performance.now() - startedAt);
       this.inFlight.delete(batch);
       this.#signal.notify();

@@ -63,6 +63,14 @@ export class NotificationFeed implements Feed {
     this.begin = transactionStarter(this.#consumer, options, { unpausable: true });
   }
 
+  /** The name of a container that hears of takes, and has fallen so far behind that holding writers back is not enough. */
+  static overrunByTakes(): string | undefined {
+    for (const feed of full) {
+      if (feed.#bytes > 2 * memory.notifications.limit && feed.#subscription.kinds.has('take')) return feed.#settings.name;
+    }
+    return undefined;
+  }
+
   get backlog(): number {
     return this.#queue.size;
   }

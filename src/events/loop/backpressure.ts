@@ -1,7 +1,8 @@
 import { memory } from '../../common/memory-budget.js';
 import type { Loan, Transaction } from '../../space/transactions/transaction.js';
-import type { Batch } from './feed.js';
+import type { Batch, Feed } from './feed.js';
 import type { LoopSettings } from './loop-settings.js';
+import { NotificationFeed } from './notification-feed.js';
 
 /** The least time between two warnings, in milliseconds. */
 const QUIET = 60_000;
@@ -15,12 +16,13 @@ export function cutShort(batch: Batch, position: number): boolean {
   return true;
 }
 
-/** What a container's batches have added to a full memory. It claims nothing until that has been made up for. */
-export class Debts {
+/** Keeps a container from claiming while its work would only add to a memory that is full. */
+export class Backpressure {
   #loans: Loan[] = [];
   #warnedAt = -Infinity;
 
   constructor(
+    private readonly feed: Feed,
     private readonly settings: LoopSettings,
     private readonly wake: () => void,
   ) {}
@@ -30,21 +32,18 @@ export class Debts {
     if (loan) this.#loans.push(loan);
   }
 
-  /** Whether the container has to wait. It is then woken when that may have changed. */
-  areOwed(): boolean {
-    if (this.#loans.length === 0) return false;
-    this.#loans = this.#loans.filter((loan) => loan.isOwed(this.wake));
-    return this.#loans.length > 0;
+  /** Why the container has to wait, if it does. */
+  reason(): string | undefined {
+    if (this.#loans.length > 0) this.#loans = this.#loans.filter((loan) => loan.isOwed(this.wake));
+    if (this.#loans.length > 0) return 'its results have filled the memory for entries';
+    const listener = this.feed.volatile ? undefined : NotificationFeed.overrunByTakes();
+    return listener && `the takes that ${listener} has yet to hear of have filled the memory for events`;
   }
 
-  warn(): void {
+  warn(reason: string): void {
     if (performance.now() < this.#warnedAt + QUIET) return;
     this.#warnedAt = performance.now();
     const { name, logger } = this.settings;
-    logger.warn(
-      { container: name },
-      `${name} waits for room: its results have filled the memory for entries, and it goes on as they leave the space. ` +
-        "Node's --max-old-space-size gives more.",
-    );
+    logger.warn({ container: name }, `${name} waits for room: ${reason}. Node's --max-old-space-size gives more.`);
   }
 }
