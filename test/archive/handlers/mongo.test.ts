@@ -176,6 +176,11 @@ describe('The MongoDB handler', function () {
       expect(await rejectionOf(handler, older)).to.include('collation');
       expect(await rejectionOf(handler, tweet({ Id: 'rené' }), tweet({ Id: 'rene', n: 2 }))).to.include('collation');
       expect(await read('Tweet')).to.deep.equal([{ Id: 'rene', n: 2 }]);
+      await archive(handler, tweet({ Id: 'ada' }));
+      for (const twin of [older, tweet({ Id: 'René' })]) {
+        expect(await rejectionOf(handler, twin, tweet({ Id: 'ada', n: 3 }))).to.include('collation');
+      }
+      expect((await read('Tweet')).map(({ n }) => n)).to.deep.equal([2, 3]);
     });
 
     it('refuses a time-series collection until it is replaced', async () => {
@@ -342,8 +347,8 @@ describe('The MongoDB handler, on a server that fails', function () {
         await client.db('admin').command({ createUser: 'confined', pwd: 'word', roles: ['confined'] });
       });
       connect('confined:word@');
-      for (const n of [1, 2]) await archive(handler, version('Mine', { Id: 1, n }));
-      expect(await asRoot((client) => readFrom(client.db('archive'), 'Mine'))).to.deep.equal([{ Id: 1, n: 2 }]);
+      for (const n of [1, 2, 3]) await archive(handler, version('Mine', { Id: 1, n }));
+      expect(await asRoot((client) => readFrom(client.db('archive'), 'Mine'))).to.deep.equal([{ Id: 1, n: 3 }]);
     });
 
     it("does not blame an entry for the server's own failure", async () => {
