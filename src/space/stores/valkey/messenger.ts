@@ -26,6 +26,7 @@ export class Messenger {
   #nextCheck = 0;
   #isClosed = false;
 
+  /** @internal Its types would make users install ioredis. */
   constructor(
     private readonly servers: Servers,
     private readonly key: string,
