@@ -21,9 +21,10 @@ export type Body = string | Buffer;
 /** V8 reads by recursion, and needs more stack for that than for writing. What is written must be readable. */
 const MOST_LEVELS = 1000;
 const MOST_JSON_LEVELS = 32;
+const NO_INSTANCES: Fields[6] = [];
 
 /** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
-type Fields = [
+export type Fields = [
   typeName: string,
   stamp: number,
   version: number,
@@ -34,23 +35,28 @@ type Fields = [
   marks?: Marks,
 ];
 
-/** `json` is the text that its properties were parsed from, which saves writing them anew. */
-export function encodeEntry(entry: StoredEntry, json?: string): Body {
-  const { type, stamp, version, expiresAt, isInstance, isFlat, properties } = entry;
+export function encodeEntry(entry: StoredEntry): Body {
+  const { isFlat, properties } = entry;
   try {
-    const isJson = holdsOnlyJson(properties, MOST_JSON_LEVELS);
-    const marks = marksToStore(entry);
-    if (isJson && json !== undefined && !marks) {
-      return `[${JSON.stringify(type.name)},${stamp},${version},${expiresAt ?? null},${isInstance},${json},[]]`;
-    }
-    const instances = isJson || isFlat ? [] : instancesIn(properties);
-    const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
-    if (marks) fields.push(marks);
+    const plain = jsonFieldsOf(entry);
     // V8's serializer takes several times as long, most of it in setting up.
-    return isJson ? JSON.stringify(fields) : serialize(fields);
+    return plain ? JSON.stringify(plain) : serialize(fieldsOf(entry, isFlat ? [] : instancesIn(properties)));
   } catch (cause) {
     throw new InvalidEntryError(`${labelOf(entry)} cannot be stored on disk: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** What `encodeEntry` would turn into JSON. Undefined if JSON would alter the entry. */
+export function jsonFieldsOf(entry: StoredEntry): Fields | undefined {
+  return holdsOnlyJson(entry.properties, MOST_JSON_LEVELS) ? fieldsOf(entry, NO_INSTANCES) : undefined;
+}
+
+function fieldsOf(entry: StoredEntry, instances: Fields[6]): Fields {
+  const { type, stamp, version, expiresAt, isInstance, properties } = entry;
+  const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
+  const marks = marksToStore(entry);
+  if (marks) fields.push(marks);
+  return fields;
 }
 
 export function decodeEntry(sequence: number, body: Body, typeNamed: (name: string) => SpaceType): StoredEntry {

@@ -45,8 +45,8 @@ export interface StoredEntry extends Draft {
   lock?: Lock | undefined;
   /** Where a journal keeps it, from its commit on. Otherwise 0. */
   position: number;
-  /** For a journal: its text until its commit, and from then on only how many bytes that has. */
-  line?: string | number | undefined;
+  /** For a journal: what it will store until the commit, and from then on only how many bytes that takes. */
+  line?: object | string | number | undefined;
   markRedelivered(): void;
 }
 

@@ -16,7 +16,7 @@ export class Version implements StoredEntry {
   readonly bytes: number;
   lock: Lock | undefined;
   position = 0;
-  line: string | number | undefined;
+  line: object | string | number | undefined;
   #flags: number;
 
   constructor(

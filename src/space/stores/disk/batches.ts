@@ -13,7 +13,7 @@ const MOST_BYTES = 3;
 
 /** Neither JSON as it is written here nor base64 has a line feed. */
 export function joinLine(sequence: number, body: Body): string {
-  return `${sequence} ${typeof body === 'string' ? body : body.toString('base64')}`;
+  return `${sequence},${typeof body === 'string' ? body : body.toString('base64')}`;
 }
 
 /** Gives lines their positions, and packs them into batches. */

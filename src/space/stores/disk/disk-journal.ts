@@ -10,7 +10,7 @@ import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { Batches } from './batches.js';
 import { DiskLimit } from './disk-limit.js';
 import { Group } from './group.js';
-import { lineOf, Lines } from './lines.js';
+import { Lines, prepareLine } from './lines.js';
 import { load } from './load.js';
 import { isLackOfRoom } from './reserve.js';
 import type { SpaceFile } from './space-file.js';
@@ -61,9 +61,10 @@ export class DiskJournal implements Journal {
     this.#rest = setTimeout(() => void this.#tidy(), REST).unref();
   }
 
-  prepare(entry: StoredEntry, json?: string): void {
-    entry.line = lineOf(entry, json);
-    this.limit.expect(entry.line.length);
+  prepare(entry: StoredEntry): void {
+    entry.line = prepareLine(entry);
+    // Memory is reckoned at two bytes for a character.
+    this.limit.expect(entry.bytes / 2);
   }
 
   append(steps: readonly Step[]): Promise<void> {

@@ -4,7 +4,7 @@ import { countStep, type Step, typeOfStep } from '../memory/state.js';
 import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Batches } from './batches.js';
-import { lineOf } from './lines.js';
+import { lineOf, linesOf } from './lines.js';
 import type { Commit, TypeRecord } from './protocol.js';
 
 /** Marks make lines a little longer, and a container may write a result or two. */
@@ -34,8 +34,15 @@ export class Group {
   constructor(private readonly batches: Batches) {}
 
   add(steps: readonly Step[]): void {
-    for (const step of steps) this.steps.push(step);
+    const written: StoredEntry[] = [];
+    for (const step of steps) {
+      this.steps.push(step);
+      if (step.after) written.push(step.after);
+      else this.#advances = true;
+    }
     try {
+      // First, as a later step may remove what an earlier one wrote.
+      linesOf(written, this.#store);
       for (const step of steps) this.#add(step);
     } catch (cause) {
       this.#fault ??= { cause };
@@ -67,7 +74,7 @@ export class Group {
     return moves.map(([entry]) => entry);
   }
 
-  #add({ before, after, parked, unparked, marked }: Step): void {
+  #add({ before, parked, unparked, marked }: Step): void {
     if (parked) this.#parkings.set(parked.entry.sequence, encodeParking(parked));
     else if (before) this.#remove(before);
     if (unparked) {
@@ -80,15 +87,12 @@ export class Group {
       this.#store(marked, lineOf(marked));
       this.#moves.push([marked, position, bytes as number, marked.position]);
     }
-    // The record of a change and a replayed entry come unprepared.
-    if (after) this.#store(after, typeof after.line === 'string' ? after.line : lineOf(after));
-    else this.#advances = true;
   }
 
-  #store(entry: StoredEntry, line: string): void {
+  readonly #store = (entry: StoredEntry, line: string): void => {
     this.added += entry.line = this.batches.add(line);
     entry.position = this.batches.last;
-  }
+  };
 
   #remove({ position, line: bytes }: StoredEntry): void {
     this.#removed.push(position, bytes as number);

@@ -1,15 +1,49 @@
-import { decodeEntry, encodeEntry } from '../entry-codec.js';
+import { decodeEntry, encodeEntry, jsonFieldsOf } from '../entry-codec.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { SEGMENT_POSITIONS } from '../memory/journal.js';
 import type { StoredEntry } from '../store.js';
 import { eachLine, isSet, joinLine } from './batches.js';
 import type { Fetched } from './protocol.js';
 
-const [SPACE, ZERO, BRACKET] = [...Buffer.from(' 0[')] as [number, number, number];
+const [COMMA, ZERO, BRACKET] = [...Buffer.from(',0[')] as [number, number, number];
+
+/** Entries of up to so many bytes in memory become JSON together, in about half the time that a call for each takes. */
+const RUN_BYTES = 2 ** 16;
+/** JSON writes it as it is, and data seldom has it. */
+const DIVIDER = '\x7f';
 
 /** @throws InvalidEntryError if the entry cannot be stored. */
 export function lineOf(entry: StoredEntry, json?: string): string {
   return joinLine(entry.sequence, encodeEntry(entry, json));
+}
+
+/** An entry's line, or the fields that `linesOf` is sure to make one of. @throws InvalidEntryError */
+export function prepareLine(entry: StoredEntry): object | string {
+  return (entry.bytes < RUN_BYTES && jsonFieldsOf(entry)) || lineOf(entry);
+}
+
+/** Gives each entry with its line to `store`. The record of a change and a replayed entry come unprepared. */
+export function linesOf(entries: readonly StoredEntry[], store: (entry: StoredEntry, line: string) => void): void {
+  for (let next = 0; next < entries.length;) {
+    const [first, run]: [number, unknown[]] = [next, [DIVIDER]];
+    for (let bytes = 0; bytes < RUN_BYTES && typeof entries[next]?.line === 'object'; next++) {
+      const entry = entries[next]!;
+      run.push(entry.sequence, entry.line, DIVIDER);
+      bytes += entry.bytes;
+    }
+    if (next === first) {
+      const entry = entries[next++]!;
+      store(entry, typeof entry.line === 'string' ? entry.line : lineOf(entry));
+      continue;
+    }
+    // Each line lies between `",` and `,"`. One part too many means that the data has a divider of its own.
+    const parts = JSON.stringify(run).split(DIVIDER);
+    const isDivided = parts.length === next - first + 2;
+    for (let at = first; at < next; at++) {
+      const entry = entries[at]!;
+      store(entry, isDivided ? parts[at - first + 1]!.slice(2, -2) : joinLine(entry.sequence, JSON.stringify(entry.line)));
+    }
+  }
 }
 
 /** The live lines in some batches of one segment, which are decoded as they are asked for. */
@@ -40,7 +74,7 @@ export class Lines {
     const place = this.#places[position % SEGMENT_POSITIONS]! - 1;
     const [text, start, end] = [this.#texts[place]!, this.#bounds[2 * place]!, this.#bounds[2 * place + 1]!];
     let [sequence, at] = [0, start];
-    for (; at < end && text[at] !== SPACE; at++) sequence = sequence * 10 + text[at]! - ZERO;
+    for (; at < end && text[at] !== COMMA; at++) sequence = sequence * 10 + text[at]! - ZERO;
     const body = text.toString('utf8', ++at, end - 1);
     const entry = decodeEntry(sequence, text[at] === BRACKET ? body : Buffer.from(body, 'base64'), typeNamed);
     entry.position = position;

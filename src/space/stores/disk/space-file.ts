@@ -27,7 +27,10 @@ const SCHEMA = [
   sql`PRAGMA application_id = ${sql.lit(APPLICATION_ID)}`,
 ];
 
-const PUT_TYPE = compile(sql`REPLACE INTO types VALUES (?, ?, ?)`).sql;
+/** A REPLACE would write the page of the index too. */
+const PUT_TYPE = compile(sql`
+  INSERT INTO types VALUES (?, ?, ?)
+  ON CONFLICT DO UPDATE SET description = excluded.description, checksum = excluded.checksum`).sql;
 const PUT_PARKING = compile(sql`REPLACE INTO parkings VALUES (?, ?, ?)`).sql;
 const DELETE_PARKING = compile(sql`DELETE FROM parkings WHERE sequence = ?`).sql;
 
