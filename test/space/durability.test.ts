@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
@@ -9,22 +9,9 @@ import { DatabaseSync } from '@photostructure/sqlite';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { SpaceClass, SpaceDocument, SpaceId, StorageError } from 'spaceunit';
+import { until } from '../events/rig.ts';
+import { program, sizeOf } from '../support/durable.ts';
 import { closeSpaces, expectRejection, idsOf, item, openSpace, temporaryFolder } from '../support/spaces.js';
-
-/** The arguments for a Node process that runs `body` with a `gigaSpace` and a `manager` on a data directory. */
-const program = (dataDir, body) => [
-  '--input-type=module',
-  '--eval',
-  `import { EmbeddedSpace, GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
-   const space = new EmbeddedSpace({ name: 'test', dataDir: ${JSON.stringify(dataDir)} });
-   await space.open();
-   const manager = new TransactionManager();
-   const gigaSpace = new GigaSpace({ space, transactionManager: manager });
-   const item = (id, rest) => new SpaceDocument('Item', { id, ...rest });
-   ${body}`,
-];
-
-const sizeOf = (folder) => readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
 
 describe('A data directory', () => {
   afterEach(closeSpaces);
@@ -120,7 +107,9 @@ describe('A data directory', () => {
     await gigaSpace.writeMultiple(Array.from({ length: 3000 }, (_, id) => item(id, { text: 'x'.repeat(5000) })));
     const full = sizeOf(dataDir);
     await gigaSpace.takeMultiple('Item', { max: 2900 });
-    expect(sizeOf(dataDir)).to.be.below(full / 10);
+    await until(() => sizeOf(dataDir) < full / 5);
+    await gigaSpace.clear('Item');
+    await until(() => sizeOf(dataDir) < full / 10 && !existsSync(join(dataDir, 'test.space-reserve')));
   });
 
   it('fails writes cleanly when the file cannot grow, so that memory and disk agree', async () => {
@@ -182,7 +171,10 @@ describe('A data directory', () => {
       ],
       'with bytes that are no UTF-8': [replacing('account-250', 'account-\xff\xfe0'), /checksum/],
       'with its ledger changed': [replacing('"written":500', '"written":600'), /type Item does not match/],
-      'with a row gone': [running('DELETE FROM batches'), /0 entries .* ledger says 500/],
+      'with a removal changed': [running('UPDATE removals SET bitmap = zeroblob(512)'), /bitmap of segment 0 does not/],
+      'with its removals gone': [running('DELETE FROM removals'), /500 entries .* ledger says 499/],
+      'with a batch moved': [running('UPDATE batches SET position = 2'), /batch at position 2 does not match/],
+      'with a row gone': [running('DELETE FROM batches'), / 0 entries .* ledger says 499/],
       'with its types gone': [running('DELETE FROM types'), /lacks commits/],
       'with all tables emptied': [running('DELETE FROM types; DELETE FROM batches'), /lacks commits/],
       'that is deleted': [(file) => rmSync(file), /it is missing/],
@@ -193,6 +185,7 @@ describe('A data directory', () => {
         const dataDir = temporaryFolder();
         const { gigaSpace, space } = await openSpace({ dataDir });
         await gigaSpace.writeMultiple(Array.from({ length: 500 }, (_, id) => item(id, { account: `account-${id}` })));
+        await gigaSpace.takeById('Item', 7);
         await space.destroy();
         damage(join(dataDir, 'test.space'));
         for (const _attempt of [1, 2]) {

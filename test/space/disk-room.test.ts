@@ -1,0 +1,151 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { promisify } from 'node:util';
+import { expect } from 'chai';
+import { SpaceFullError } from 'spaceunit';
+import { range } from '../events/rig.ts';
+import { program } from '../support/durable.ts';
+import { closeSpaces, expectRejection, item, openSpace, temporaryFolder } from '../support/spaces.js';
+
+const text = 'x'.repeat(1000);
+const reportOf = async (command, args) => JSON.parse((await promisify(execFile)(command, args)).stdout);
+
+describe('The limit on the disk', () => {
+  afterEach(closeSpaces);
+
+  it('is 8 GiB by default, and is none without a data directory', async () => {
+    expect((await openSpace({ dataDir: temporaryFolder() })).space.diskUse).to.eql({ bytes: 0, limit: 8 * 2 ** 30 });
+    expect((await openSpace()).space.diskUse).to.equal(undefined);
+  });
+
+  it('makes writers wait until entries leave, also after a restart, but lets an update of the same size by', async () => {
+    const options = { dataDir: temporaryFolder(), diskBytes: 100_000 };
+    const before = await openSpace(options);
+    const all = range(300).map((id) => item(id, { text }));
+    await expectRejection(before.gigaSpace.writeMultiple(all, { timeout: 0 }), Error, /MiB on disk.*disk-bytes/);
+    expect(before.space.diskUse.bytes).to.be.within(100_000, 110_000);
+    await before.space.destroy();
+
+    const { gigaSpace, space } = await openSpace(options);
+    await expectRejection(gigaSpace.write(item('late', { text }), { timeout: 1 }), SpaceFullError, /disk-bytes/);
+    await gigaSpace.write(item(0, { text }), { timeout: 0 });
+    const waiting = gigaSpace.write(item('late', { text }));
+    expect(await gigaSpace.readById('Item', 'late')).to.equal(undefined);
+    await gigaSpace.takeMultiple('Item', { max: 20 });
+    await waiting;
+    await gigaSpace.clear('Item');
+    expect(space.diskUse.bytes).to.equal(0);
+  });
+
+  it('gets back what a rolled-back transaction wrote', async () => {
+    const { gigaSpace, manager } = await openSpace({ dataDir: temporaryFolder(), diskBytes: 10_000 });
+    const transaction = manager.begin();
+    await transaction.run(() => gigaSpace.write(item(1, { text: text.repeat(20) })));
+    await transaction.rollback();
+    await gigaSpace.write(item(2), { timeout: 0 });
+    expect(await gigaSpace.count('Item')).to.equal(1);
+  });
+});
+
+describe('A commit of marks that the disk refuses', () => {
+  afterEach(closeSpaces);
+
+  it('leaves its entries where a later commit finds them', async () => {
+    const dataDir = temporaryFolder();
+    const body = `
+      await gigaSpace.writeMultiple([item(1), item(2)]);
+      let isDown = true;
+      let container;
+      // The large write shares its commit with the marks that follow the first archive's answer.
+      await new Promise((answered) => {
+        const late = { archive() { if (isDown) throw new Error('down'); } };
+        const archiveHandler = { early: { archive() { answered(); } }, late };
+        container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template: 'Item', recoveryInterval: 10, logger });
+        void container.start();
+      });
+      const large = new SpaceDocument('Large', { text: 'x'.repeat(5e6) });
+      const failure = await gigaSpace.write(large).catch(({ name }) => name);
+      isDown = false;
+      await container.idle();
+      await container.destroy();
+      await restart();
+      console.log(JSON.stringify([failure, await space.ledger()]));`;
+    const limited = ['-c', 'ulimit -f 4000; exec "$@"', 'sh', process.execPath, ...program(dataDir, body)];
+    const [failure, [line]] = await reportOf('sh', limited);
+    expect(failure).to.equal('StorageError');
+    expect(line).to.include({ typeName: 'Item', written: 2, archived: 2, waiting: 0 });
+  });
+});
+
+describe('A full disk', () => {
+  before(function () {
+    // Only Linux has them, and some of its distributions forbid them.
+    if (spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', temporaryFolder()]).status !== 0) this.skip();
+  });
+  afterEach(closeSpaces);
+
+  /** Runs a program whose data directory is a file system of its own. */
+  function onSmallDisk(body) {
+    const dataDir = temporaryFolder();
+    const tools = `
+      import { appendFileSync, rmSync } from 'node:fs';
+      const text = 'x'.repeat(1000);
+      let written = 0;
+      const write = async (count, timeout) => {
+        const items = Array.from({ length: count }, () => item(written++, { text }));
+        await gigaSpace.writeMultiple(items, { timeout });
+      };
+      const fill = () => { try { for (;;) appendFileSync(dataDir + '/other', text.repeat(16)); } catch {} };
+      const drain = async (isDone, afterBatch = () => {}) => {
+        const ids = new Set();
+        const archive = (entries) => { for (const { properties } of entries) ids.add(properties.id); afterBatch(); };
+        const archiveHandler = { supportsBatchArchiving: () => true, archive: (entries, _context) => archive(entries) };
+        const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template: 'Item', batchSize: 200, recoveryInterval: 10, logger });
+        await container.start();
+        while (!isDone()) await new Promise((resolve) => setTimeout(resolve, 5));
+        await container.destroy();
+        return ids.size;
+      };
+      const report = (figures) => console.log(JSON.stringify(figures));`;
+    const mounting = ['-rm', 'sh', '-c', 'mount -t tmpfs -o size=12m none "$0" && exec "$@"', dataDir];
+    return reportOf('unshare', [...mounting, process.execPath, ...program(dataDir, tools + body)]);
+  }
+
+  it('makes writers wait, and takes in several times its size while an archive drains it', async () => {
+    const { refusal, held, archived, count } = await onSmallDisk(`
+      let refusal;
+      while (!refusal) await write(100, 0).catch((error) => (refusal = error.message));
+      const held = space.size;
+      let isWritten = false;
+      const writer = async () => { for (let turn = 0; turn < 60; turn++) await write(100, 15_000); };
+      void Promise.all([writer(), writer(), writer(), writer()]).then(() => (isWritten = true));
+      const archived = await drain(() => isWritten && space.size === 0);
+      await restart();
+      report({ refusal, held, archived, count: space.size });`);
+    expect(refusal).to.match(/no room .* the disk of .* is full/);
+    expect(held).to.be.above(4000);
+    expect([archived, count]).to.eql([held + 24_000, 0]);
+  });
+
+  for (const [when, steps] of Object.entries({
+    'while the space runs': 'fill()',
+    'while the space is stopped': 'await restart(fill)',
+  })) {
+    it(`drains if something else fills it ${when} and goes on doing so, with writers in the way`, async () => {
+      const { archived, left, later } = await onSmallDisk(`
+        for (let turn = 0; turn < 50; turn++) await write(turn % 2 ? 99 : 1, 0);
+        ${steps};
+        const update = () => gigaSpace.write(new SpaceDocument('Other', { id: 1, text }), { timeout: 0 }).catch(() => {});
+        const timer = setInterval(update, 1);
+        const others = async () => space.size - (await gigaSpace.count('Other'));
+        const archived = await drain(() => space.size <= 1, fill);
+        clearInterval(timer);
+        await restart(fill);
+        const left = await others();
+        const waiting = write(100, 15_000);
+        rmSync(dataDir + '/other');
+        await waiting;
+        report({ archived, left, later: await others() });`);
+      expect([archived, left, later]).to.eql([2500, 0, 100]);
+    });
+  }
+});
