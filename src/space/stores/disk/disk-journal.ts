@@ -61,10 +61,10 @@ export class DiskJournal implements Journal {
     this.#rest = setTimeout(() => void this.#tidy(), REST).unref();
   }
 
-  prepare(entry: StoredEntry): void {
-    entry.line = prepareLine(entry);
+  prepare(entry: StoredEntry, json?: string): void {
+    entry.line = prepareLine(entry, json);
     // Memory is reckoned at two bytes for a character.
-    this.limit.expect(entry.bytes / 2);
+    this.limit.expect(typeof entry.line === 'string' ? entry.line.length : entry.bytes / 2);
   }
 
   append(steps: readonly Step[]): Promise<void> {

@@ -12,14 +12,25 @@ const RUN_BYTES = 2 ** 16;
 /** JSON writes it as it is, and data seldom has it. */
 const DIVIDER = '\x7f';
 
+/** The latest type's name as JSON. */
+let quoted = { name: '', json: '""' };
+
 /** @throws InvalidEntryError if the entry cannot be stored. */
-export function lineOf(entry: StoredEntry, json?: string): string {
-  return joinLine(entry.sequence, encodeEntry(entry, json));
+export function lineOf(entry: StoredEntry): string {
+  return joinLine(entry.sequence, encodeEntry(entry));
 }
 
-/** An entry's line, or the fields that `linesOf` is sure to make one of. @throws InvalidEntryError */
-export function prepareLine(entry: StoredEntry): object | string {
-  return (entry.bytes < RUN_BYTES && jsonFieldsOf(entry)) || lineOf(entry);
+/**
+ * An entry's line, or the fields that `linesOf` is sure to make one of. `json` is one line of text that its properties
+ * were parsed from, which saves writing them anew. @throws InvalidEntryError
+ */
+export function prepareLine(entry: StoredEntry, json: string | undefined): object | string {
+  const fields = entry.bytes < RUN_BYTES || json !== undefined ? jsonFieldsOf(entry) : undefined;
+  if (!fields || json === undefined) return fields ?? lineOf(entry);
+  const [typeName, stamp, version, expiresAt = null, isInstance, , , marks] = fields;
+  if (marks) return fields;
+  if (typeName !== quoted.name) quoted = { name: typeName, json: JSON.stringify(typeName) };
+  return joinLine(entry.sequence, `[${quoted.json},${stamp},${version},${expiresAt},${isInstance},${json},[]]`);
 }
 
 /** Gives each entry with its line to `store`. The record of a change and a replayed entry come unprepared. */
