@@ -55,6 +55,8 @@ export interface SpaceStatus {
   readonly entries: number;
   /** Those of them that memory has no room for, and the bytes that they would take there. */
   readonly onlyOnDisk: { readonly entries: number; readonly bytes: number };
+  /** What its entries take in its data directory, and the limit at which writers wait. Null if it has none. */
+  readonly diskUse: { readonly bytes: number; readonly limit: number } | null;
   readonly types: readonly string[];
   /** A line for each type that was ever written, since the space began. Null if a partition could not say. */
   readonly ledger: readonly LedgerStatus[] | null;

@@ -49,11 +49,16 @@ export async function metricsOf(controller: UnitController): Promise<string> {
 
   const isReady = controller.stateBy(snapshot) === 'ready';
   const roles = snapshot.instances.map((one) => ({ labels: { ...placeOf(one), role: one.role }, value: 1 }));
-  const ofSpaces = (figureOf: (space: SpaceSnapshot) => number) =>
-    spaces.map(({ member, of }) => ({ labels: { space: of.name, ...placeOf(member) }, value: figureOf(of) }));
+  const ofSpaces = (figureOf: (space: SpaceSnapshot) => number | undefined) =>
+    spaces.flatMap(({ member, of }) => {
+      const value = figureOf(of);
+      return value === undefined ? [] : [{ labels: { space: of.name, ...placeOf(member) }, value }];
+    });
   const sizes = ofSpaces(({ entries }) => entries);
   const entriesOnDisk = ofSpaces(({ onlyOnDisk }) => onlyOnDisk.entries);
   const bytesOnDisk = ofSpaces(({ onlyOnDisk }) => onlyOnDisk.bytes);
+  const diskBytes = ofSpaces(({ diskUse }) => diskUse?.bytes);
+  const diskLimits = ofSpaces(({ diskUse }) => diskUse?.limit);
   const written = ledgerSamples(spaces, ['written']);
   const present = ledgerSamples(spaces, ['waiting', 'inFlight', 'parked'], 'state');
   const left = ledgerSamples(spaces, EXITS, 'way');
@@ -65,6 +70,8 @@ export async function metricsOf(controller: UnitController): Promise<string> {
     metric('gauge', 'entries', 'Entries in a space, parked ones included.', sizes),
     metric('gauge', 'only_on_disk_entries', 'Those of them that memory has no room for.', entriesOnDisk),
     metric('gauge', 'only_on_disk_bytes', 'What the entries that are only on disk would take in memory.', bytesOnDisk),
+    metric('gauge', 'disk_bytes', 'What the entries of a space take in its data directory.', diskBytes),
+    metric('gauge', 'disk_limit_bytes', 'The disk-bytes of a space, at which writers wait.', diskLimits),
     metric('counter', 'ledger_written_total', 'Versions of entries that were written since the space began.', written),
     metric('gauge', 'ledger_entries', 'Those of them that are in the space, by state.', present),
     metric('counter', 'ledger_left_total', 'Those of them that have left the space, by the way they left.', left),

@@ -85,10 +85,10 @@ export class UnitSnapshot {
   get spaces(): SpaceStatus[] {
     return [...this.spaceReadings.values()].map((readings) => {
       // A space with a data directory is in one process.
-      const { name, storage, partitions, onlyOnDisk } = readings[0]!.of;
+      const { name, storage, partitions, onlyOnDisk, diskUse } = readings[0]!.of;
       const entries = sum(readings, ({ of, counts }) => (counts ? of.entries : 0));
       const types = [...new Set(readings.flatMap(({ of }) => of.types))].sort();
-      return { name, storage, partitions, entries, onlyOnDisk, types, ledger: this.#ledgerOf(readings) };
+      return { name, storage, partitions, entries, onlyOnDisk, diskUse, types, ledger: this.#ledgerOf(readings) };
     });
   }
 

@@ -58,7 +58,10 @@ describe('The batches of a data directory', () => {
     const text = 'x'.repeat(2000);
     await before.gigaSpace.writeMultiple(range(6000).map((id) => item(id, { text })));
     const full = sizeOf(options.dataDir);
-    await before.gigaSpace.takeByIds('Item', range(6000).filter((id) => id % 100 !== 50));
+    await before.gigaSpace.takeByIds(
+      'Item',
+      range(6000).filter((id) => id % 100 !== 50),
+    );
     await until(() => sizeOf(options.dataDir) < full / 5);
     await before.gigaSpace.takeById('Item', 150);
     await before.gigaSpace.write(item(250, { text: 'new' }));
@@ -91,7 +94,9 @@ describe('The batches of a data directory', () => {
     const { gigaSpace, space } = await openSpace({ dataDir, types: [{ typeName: 'Plain', fifo: 'all' }] });
     const read = await gigaSpace.readMultiple('Plain');
     expect(idsOf(read)).to.deep.equal([1, ...range(20_000).map((at) => at + 10)]);
-    expect(read.slice(1).every(({ properties: { id, text } }) => text.length === (id % 5000 ? 800 : 500_000))).to.equal(true);
+    expect(read.slice(1).every(({ properties: { id, text } }) => text.length === (id % 5000 ? 800 : 500_000))).to.equal(
+      true,
+    );
     expect((await space.ledger())[0]).to.include({ typeName: 'Item', waiting: 1, parked: 1 });
   });
 });

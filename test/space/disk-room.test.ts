@@ -57,8 +57,9 @@ describe('A commit of marks that the disk refuses', () => {
       let container;
       // The large write shares its commit with the marks that follow the first archive's answer.
       await new Promise((answered) => {
-        const late = { archive() { if (isDown) throw new Error('down'); } };
-        const archiveHandler = { early: { archive() { answered(); } }, late };
+        const supportsBatchArchiving = () => true;
+        const late = { supportsBatchArchiving, archive() { if (isDown) throw new Error('down'); } };
+        const archiveHandler = { early: { supportsBatchArchiving, archive() { answered(); } }, late };
         container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template: 'Item', recoveryInterval: 10, logger });
         void container.start();
       });

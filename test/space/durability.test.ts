@@ -144,7 +144,8 @@ describe('A data directory', () => {
       expect(properties).to.deep.include({ at: new Date(5), bytes: Buffer.from('ab'), left: { n: 1.5 } });
       expect(properties.right).to.equal(properties.left);
       expect((await gigaSpace.readById('Plain', 1)).properties).to.deep.equal({ id: 1, tags: ['a', { n: 1.5 }] });
-      const [items, plain] = await space.ledger();
+      if (format === 2) expect(idsOf(await gigaSpace.readMultiple('Removed'))).to.deep.equal([3]);
+      const [items, plain] = (await space.ledger()).filter(({ typeName }) => typeName !== 'Removed');
       expect(items).to.include({ typeName: 'Item', written: 2, waiting: 1, parked: 1 });
       expect(plain).to.include({ typeName: 'Plain', written: 2, waiting: 2 });
     });

@@ -53,7 +53,19 @@ export function snapshotOfSpace(space: Space, onGrid: boolean, ledger?: readonly
   const scope = space instanceof EmbeddedSpace ? 'partition' : 'unit';
   const partition = space instanceof EmbeddedSpace ? space.instance : undefined;
   const onlyOnDisk = space.origin instanceof EmbeddedSpace ? space.origin.onlyOnDisk : { entries: 0, bytes: 0 };
-  return { name, storage, partitions, partition, entries: size, onlyOnDisk, types: typesOf(space), scope, ledger };
+  const diskUse = (space.origin instanceof EmbeddedSpace && space.origin.diskUse) || null;
+  return {
+    name,
+    storage,
+    partitions,
+    partition,
+    entries: size,
+    onlyOnDisk,
+    diskUse,
+    types: typesOf(space),
+    scope,
+    ledger,
+  };
 }
 
 export function snapshotOfContainer(

@@ -27,6 +27,8 @@ export const EMBEDDED_SPACE_OPTIONS = {
   capacity: option.integer({ min: 1 }),
   /** The most memory for entries, in bytes. By default, all spaces in memory share about half of the heap limit. */
   capacityBytes: option.integer({ min: 1 }),
+  /** The most bytes of entries in a data directory, 8 GiB by default. Writers wait at it. It does not limit memory or a grid. */
+  diskBytes: option.integer({ min: 1 }),
 };
 
 export interface EmbeddedSpaceOptions extends OptionsOf<typeof EMBEDDED_SPACE_OPTIONS & typeof SPACE_OPTIONS> {
@@ -54,6 +56,7 @@ export class EmbeddedSpace extends Space {
 
   readonly #home: MemoryStore | Grid;
   readonly #load: () => Promise<OwnStore>;
+  readonly #diskLimit: DiskJournal['limit'] | undefined;
   #store: OwnStore | undefined;
   #loadedAt: number | undefined;
   #opening: Promise<void> | undefined;
@@ -80,7 +83,8 @@ export class EmbeddedSpace extends Space {
         );
       return;
     }
-    const journal = dataDir === undefined ? undefined : new DiskJournal(dataDir, name, types);
+    const journal = dataDir === undefined ? undefined : new DiskJournal(dataDir, name, types, settings.diskBytes);
+    this.#diskLimit = journal?.limit;
     const store = (this.#home = new MemoryStore({
       name,
       types,
@@ -101,6 +105,11 @@ export class EmbeddedSpace extends Space {
   /** How many of its entries a durable space has no room for in memory, and the bytes that they would take there. */
   get onlyOnDisk(): { readonly entries: number; readonly bytes: number } {
     return this.#home instanceof Grid ? { entries: 0, bytes: 0 } : this.#home.onlyOnDisk;
+  }
+
+  /** What its entries take in its data directory, and the limit at which writers wait. Undefined if it has none. */
+  get diskUse(): { readonly bytes: number; readonly limit: number } | undefined {
+    return this.#diskLimit && { bytes: this.#diskLimit.used, limit: this.#diskLimit.most };
   }
 
   get partitions(): number {

@@ -52,7 +52,10 @@ export function linesOf(entries: readonly StoredEntry[], store: (entry: StoredEn
     const isDivided = parts.length === next - first + 2;
     for (let at = first; at < next; at++) {
       const entry = entries[at]!;
-      store(entry, isDivided ? parts[at - first + 1]!.slice(2, -2) : joinLine(entry.sequence, JSON.stringify(entry.line)));
+      store(
+        entry,
+        isDivided ? parts[at - first + 1]!.slice(2, -2) : joinLine(entry.sequence, JSON.stringify(entry.line)),
+      );
     }
   }
 }
