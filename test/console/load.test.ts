@@ -1,3 +1,4 @@
+import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import { expect } from 'chai';
 import { GigaSpace, SpaceDocument, TransactionManager } from 'spaceunit';
@@ -78,6 +79,16 @@ describe('requests that overlap', () => {
     await eventually(() => memory.bodies.used > 0);
     sending.destroy();
     await answer.catch(() => {});
+  });
+
+  it('count an answer until it is read, or its client has gone', async () => {
+    const { url, post } = await serveTweets();
+    await post(WRITE, tweets(1, { Keep: 'x'.repeat(15 * MiB) }));
+    const head = 'POST /api/query HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 16';
+    const socket = connect(Number(new URL(url).port), '127.0.0.1').pause();
+    socket.write(`${head}\r\n\r\n{"type":"Tweet"}`.repeat(2));
+    await eventually(() => memory.answers.used > 30 * MiB && memory.answers.used < 31 * MiB);
+    socket.destroy();
   });
 
   it('do not end a process with a small heap, however they swell', async function () {

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { EventEmitter } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Readable } from 'node:stream';
 import { messageOf } from '../../common/errors.js';
@@ -91,11 +92,7 @@ export class Request {
     try {
       const { status, type, body } = jsonReply(200, await make());
       const bytes = Buffer.from(body);
-      if (!this.response.closed) {
-        const { length } = bytes;
-        memory.answers.charge(length);
-        this.response.once('close', () => memory.answers.release(length));
-      }
+      this.#countUntilSent(bytes.length);
       return new Reply(status, type, bytes);
     } finally {
       allowance.release();
@@ -176,6 +173,20 @@ export class Request {
     const stranger = Object.keys(body).find((key) => !names.includes(key as Name));
     if (stranger !== undefined) throw badRequest(`"${stranger}" is no member of this body. There are ${known}.`);
     return body;
+  }
+
+  #countUntilSent(bytes: number): void {
+    const { response } = this;
+    const { socket } = this.incoming;
+    if (response.destroyed || socket.destroyed) return;
+    // An answer that is queued behind another on its connection does not close when that does.
+    const release = (): void => {
+      for (const emitter of [response, socket] as EventEmitter[]) emitter.off('close', release);
+      memory.answers.release(bytes);
+      bytes = 0;
+    };
+    memory.answers.charge(bytes);
+    for (const emitter of [response, socket] as EventEmitter[]) emitter.on('close', release);
   }
 }
 
