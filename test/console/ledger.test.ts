@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { expectStatus, killChildren, spaceunit } from '../cli/launch.ts';
-import { LINES, samplesOf, serveTweets, stopServing, tweets } from './rig.ts';
+import { startUnit } from '../support/unit.ts';
+import { LINES, samplesOf, serve, serveTweets, stopServing, tweets } from './rig.ts';
 
 const PARKED = '/api/containers/archiver/parked';
 const BIG = 12345678901234567891n;
@@ -27,6 +28,24 @@ describe('the ledger in the API', () => {
     expect(total(/^spaceunit_ledger_(entries|left_total)/)).to.equal(13);
     expect(total(/^spaceunit_ledger_left_total.*way="archived"/)).to.equal(5);
     expect(total(/^spaceunit_ledger_entries.*state="parked"/)).to.equal(2);
+  });
+});
+
+describe('the use of the disk in the API', () => {
+  afterEach(stopServing);
+
+  it('is shown beside its limit, in the status and in the metrics', async () => {
+    const xml = `<os-core:embedded-space id="space" space-name="tweets" disk-bytes="5000000000"/>
+      <os-core:giga-space id="gigaSpace" space="space"/>`;
+    const { get, post, status } = await serve(await startUnit(xml, {}, { dataDir: undefined }));
+    await post('/api/documents/Tweet', tweets(10, { Text: 'x'.repeat(1000) }));
+    const [{ diskUse }] = (await status()).spaces;
+    expect(diskUse.bytes).to.be.within(10_000, 11_000);
+    expect(diskUse.limit).to.equal(5e9);
+    expect(samplesOf((await get('/metrics')).raw)).to.include({
+      'spaceunit_disk_bytes{space="tweets",partition="1",member="1"}': diskUse.bytes,
+      'spaceunit_disk_limit_bytes{space="tweets",partition="1",member="1"}': 5e9,
+    });
   });
 });
 

@@ -7,7 +7,8 @@ import { program } from '../support/durable.ts';
 import { closeSpaces, expectRejection, item, openSpace, temporaryFolder } from '../support/spaces.js';
 
 const text = 'x'.repeat(1000);
-const reportOf = async (command, args) => JSON.parse((await promisify(execFile)(command, args)).stdout);
+const reportOf = async (command, args) =>
+  JSON.parse((await promisify(execFile)(command, args, { timeout: 19_000, killSignal: 'SIGKILL' })).stdout);
 
 describe('The limit on the disk', () => {
   afterEach(closeSpaces);

@@ -68,6 +68,28 @@ describe('A data directory', () => {
     expect(read[0][0]).to.equal(read[0][1]);
   });
 
+  it('brings back dates as dates, in their places, also shared and invalid ones', async () => {
+    const at = new Date(-5);
+    const written = [
+      { id: 0, at, n: 7, last: new Date(8.64e15), tags: ['a'] },
+      { id: 1, at, again: at },
+      { id: 2, at, inner: { at } },
+      { id: 3, ['__proto__']: at },
+      { id: 4, at: new Date(NaN) },
+    ];
+    const dataDir = temporaryFolder();
+    const before = await openSpace({ dataDir });
+    await before.gigaSpace.writeMultiple(written.map(({ id, ...rest }) => item(id, rest)));
+    await before.space.destroy();
+
+    const { gigaSpace } = await openSpace({ dataDir });
+    const read = (await gigaSpace.readByIds('Item', [...written.keys()])).map(({ properties }) => properties);
+    assert.deepEqual(read.slice(0, 4).map(Object.entries), written.slice(0, 4).map(Object.entries));
+    expect(read[1].again).to.equal(read[1].at);
+    expect(read[2].inner.at).to.equal(read[2].at);
+    expect(read[4].at.getTime()).to.eql(NaN);
+  });
+
   it('keeps every acknowledged write and whole transactions through kill -9, and is not shared meanwhile', async () => {
     const dataDir = temporaryFolder();
     const body = `
@@ -144,7 +166,8 @@ describe('A data directory', () => {
       expect(properties).to.deep.include({ at: new Date(5), bytes: Buffer.from('ab'), left: { n: 1.5 } });
       expect(properties.right).to.equal(properties.left);
       expect((await gigaSpace.readById('Plain', 1)).properties).to.deep.equal({ id: 1, tags: ['a', { n: 1.5 }] });
-      if (format === 2) expect(idsOf(await gigaSpace.readMultiple('Removed'))).to.deep.equal([3]);
+      const others = (await gigaSpace.readMultiple('Removed')).map(({ properties }) => properties);
+      expect(others).to.deep.equal(format === 1 ? [] : [{ id: 3, text: 'é😀', at: new Date(7) }]);
       const [items, plain] = (await space.ledger()).filter(({ typeName }) => typeName !== 'Removed');
       expect(items).to.include({ typeName: 'Item', written: 2, waiting: 1, parked: 1 });
       expect(plain).to.include({ typeName: 'Plain', written: 2, waiting: 2 });

@@ -24,7 +24,7 @@ const MOST_JSON_LEVELS = 32;
 const NO_INSTANCES: Fields[6] = [];
 
 /** V8's format keeps shared and cyclic objects but not classes, so each nested instance is listed with its own. */
-export type Fields = [
+type Fields = [
   typeName: string,
   stamp: number,
   version: number,
@@ -32,7 +32,9 @@ export type Fields = [
   isInstance: boolean,
   properties: Properties,
   instances: [instance: object, className: string][],
-  marks?: Marks,
+  marks?: Marks | null,
+  /** The properties that are dates, if they are given as numbers. */
+  dates?: string[],
 ];
 
 export function encodeEntry(entry: StoredEntry): Body {
@@ -51,6 +53,22 @@ export function jsonFieldsOf(entry: StoredEntry): Fields | undefined {
   return holdsOnlyJson(entry.properties, MOST_JSON_LEVELS) ? fieldsOf(entry, NO_INSTANCES) : undefined;
 }
 
+/** The same for an entry that only some dates among its own properties keep from being JSON. */
+export function datedFieldsOf(entry: StoredEntry): Fields | undefined {
+  const properties = { ...entry.properties };
+  const [names, dates]: [string[], Set<Date>] = [[], new Set()];
+  for (const name of Object.keys(properties)) {
+    const value = properties[name];
+    if (!(value instanceof Date)) continue;
+    properties[name] = value.getTime();
+    // Two properties share it.
+    if (names.push(name) > dates.add(value).size) return undefined;
+  }
+  if (names.length === 0 || !holdsOnlyJson(properties, MOST_JSON_LEVELS)) return undefined;
+  const [typeName, stamp, version, expiresAt, isInstance, , instances, marks = null] = fieldsOf(entry, NO_INSTANCES);
+  return [typeName, stamp, version, expiresAt, isInstance, properties, instances, marks, names];
+}
+
 function fieldsOf(entry: StoredEntry, instances: Fields[6]): Fields {
   const { type, stamp, version, expiresAt, isInstance, properties } = entry;
   const fields: Fields = [type.name, stamp, version, expiresAt, isInstance, properties, instances];
@@ -61,7 +79,8 @@ function fieldsOf(entry: StoredEntry, instances: Fields[6]): Fields {
 
 export function decodeEntry(sequence: number, body: Body, typeNamed: (name: string) => SpaceType): StoredEntry {
   const fields = (typeof body === 'string' ? JSON.parse(body) : readBlob(sequence, body)) as Fields;
-  const [typeName, stamp, version, expiresAt, isInstance, source, instances, marks] = fields;
+  const [typeName, stamp, version, expiresAt, isInstance, source, instances, marks, dates] = fields;
+  if (dates) for (const name of dates) source[name] = new Date(source[name] as number);
   for (const [instance, name] of instances) {
     Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
   }

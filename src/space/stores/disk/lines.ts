@@ -1,4 +1,4 @@
-import { decodeEntry, encodeEntry, jsonFieldsOf } from '../entry-codec.js';
+import { datedFieldsOf, decodeEntry, encodeEntry, jsonFieldsOf } from '../entry-codec.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import { SEGMENT_POSITIONS } from '../memory/journal.js';
 import type { StoredEntry } from '../store.js';
@@ -17,7 +17,8 @@ let quoted = { name: '', json: '""' };
 
 /** @throws InvalidEntryError if the entry cannot be stored. */
 export function lineOf(entry: StoredEntry): string {
-  return joinLine(entry.sequence, encodeEntry(entry));
+  const line = prepareLine(entry, undefined);
+  return typeof line === 'string' ? line : joinLine(entry.sequence, JSON.stringify(line));
 }
 
 /**
@@ -25,8 +26,10 @@ export function lineOf(entry: StoredEntry): string {
  * were parsed from, which saves writing them anew. @throws InvalidEntryError
  */
 export function prepareLine(entry: StoredEntry, json: string | undefined): object | string {
-  const fields = entry.bytes < RUN_BYTES || json !== undefined ? jsonFieldsOf(entry) : undefined;
-  if (!fields || json === undefined) return fields ?? lineOf(entry);
+  const isSmall = entry.bytes < RUN_BYTES;
+  const fields = isSmall || json !== undefined ? jsonFieldsOf(entry) : undefined;
+  if (!fields) return (isSmall && datedFieldsOf(entry)) || joinLine(entry.sequence, encodeEntry(entry));
+  if (json === undefined) return fields;
   const [typeName, stamp, version, expiresAt = null, isInstance, , , marks] = fields;
   if (marks) return fields;
   if (typeName !== quoted.name) quoted = { name: typeName, json: JSON.stringify(typeName) };
