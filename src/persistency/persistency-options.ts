@@ -45,7 +45,12 @@ export interface PersistentSpaceOptions extends OptionsOf<
 }
 
 export function persistencySettings(given: PersistentSpaceOptions) {
-  const options = readOptions(PERSISTENT_SPACE_OPTIONS, given, ['loadFilters', 'unit', 'mirrorScopeOf']);
+  const options = readOptions(PERSISTENT_SPACE_OPTIONS, given, [
+    'loadFilters',
+    'unit',
+    'mirrorScopeOf',
+    'evictsAtOnce',
+  ]);
   const endpoint = options.usage === 'read-only' ? undefined : options.syncEndpoint;
   if (options.mirror && endpoint) throw new OptionError('mirror', TWO_ENDPOINTS);
   return {

@@ -15,6 +15,7 @@ const BENCHMARKS = [
   'drain',
   'end-to-end',
   'memory',
+  'backlog',
   'parquet-memory',
   'initial-load',
   'rollover',

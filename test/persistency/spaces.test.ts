@@ -41,6 +41,7 @@ const onGrid = async () => ({ name: randomUUID(), grid: (await sharedValkey()).u
 const PLACES = {
   'in memory': async () => ({}),
   'with a data directory': async () => ({ dataDir: temporaryFolder() }),
+  'with all entries evicted': async () => ({ dataDir: temporaryFolder(), evictsAtOnce: true }),
   'on Valkey': onGrid,
 };
 

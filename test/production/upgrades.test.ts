@@ -42,6 +42,7 @@ const plain = (entries) => entries.map((entry) => ({ ...entry })).sort((a, b) =>
 
 const PLACES = {
   'on disk': async () => ({ dataDir: temporaryFolder() }),
+  'with all entries evicted': async () => ({ dataDir: temporaryFolder(), evictsAtOnce: true }),
   'on Valkey': async () => ({ name: `test-${randomUUID()}`, grid: (await sharedValkey()).url }),
 };
 

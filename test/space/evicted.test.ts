@@ -1,6 +1,13 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { ChangeSet, SpaceDocument, SpaceFullError, SQLQuery, UniqueConstraintError } from 'spaceunit';
+import {
+  ArchivePollingContainer,
+  ChangeSet,
+  SpaceDocument,
+  SpaceFullError,
+  SQLQuery,
+  UniqueConstraintError,
+} from 'spaceunit';
 import { closeSpaces, expectRejection, idsOf, item, openSpace, temporaryFolder } from '../support/spaces.js';
 
 const range = (length, make) => Array.from({ length }, (_, id) => make(id));
@@ -26,11 +33,18 @@ describe('Entries that are only on disk', () => {
     });
     const value = fc.oneof(number, time, fc.constantFrom(null, undefined, true, '', 'b', 'b'.repeat(200), {}));
     const id = fc.integer({ min: 0, max: 60 });
-    const entry = fc.record({ id, n: number, at: time, any: value, deep: fc.record({ n: number }) });
+    const entry = fc.record({
+      id,
+      n: number,
+      at: time,
+      iso: time.map((one) => (typeof one === 'string' ? one : new Date(one).toJSON())),
+      any: value,
+      deep: fc.record({ n: number }),
+    });
     const operator = fc.constantFrom('=', '<>', '<', '>=');
     const test = fc.oneof(
       fc.tuple(fc.constantFrom('n', 'id', 'deep.n'), operator, number),
-      fc.tuple(fc.constant('at'), operator, time),
+      fc.tuple(fc.constantFrom('at', 'iso'), operator, time),
       fc.tuple(fc.constantFrom('any', 'none'), operator, fc.oneof(number, time, fc.constant('b'))),
     );
     const query = fc.oneof(
@@ -44,6 +58,9 @@ describe('Entries that are only on disk', () => {
       '',
       ' ORDER BY n DESC, id',
       ' ORDER BY at, id',
+      ' ORDER BY iso DESC, id',
+      ' ORDER BY any DESC NULLS FIRST, id',
+      ' ORDER BY any NULLS LAST, id',
       ' GROUP BY n',
       ' GROUP BY n ORDER BY id',
     );
@@ -121,6 +138,26 @@ describe('Entries that are only on disk', () => {
     await expectRejection(reading, RangeError, /enough/);
   });
 
+  it('are found by a dynamic template once they are due', async () => {
+    const { gigaSpace, space, logger } = await evicting();
+    await gigaSpace.writeMultiple(range(100, (id) => item(id, { hold: { until: id } })));
+    let now = 0;
+    const stored = [];
+    const archive = (entries) => void stored.push(...idsOf(entries));
+    const container = new ArchivePollingContainer({
+      gigaSpace,
+      logger,
+      archiveHandler: { supportsBatchArchiving: () => true, archive },
+      dynamicTemplate: () => where('hold.until < ?', now),
+    });
+    await container.start();
+    for (now of [30, 100]) {
+      await until(() => space.size === 100 - now);
+      expect(stored.toSorted((a, b) => a - b)).to.deep.equal(range(now, (id) => id));
+    }
+    await container.stop();
+  });
+
   it('keep their unique values from others, also for an index that is declared later', async () => {
     const dataDir = temporaryFolder();
     const before = await evicting({ dataDir });
@@ -168,6 +205,8 @@ describe('Entries that are only on disk', () => {
     await expectRejection(fill(), SpaceFullError, /its capacity-bytes/);
     expect([space.size, space.onlyOnDisk.entries]).to.deep.equal([written, written]);
     expect(space.onlyOnDisk.bytes).to.be.within(35_000, 50_000);
+    const larger = item(0, { text: 'x'.repeat(20_000) });
+    await expectRejection(gigaSpace.write(larger, { timeout: 20 }), SpaceFullError, /after waiting 20 ms/);
     await gigaSpace.clear('Item');
     expect(space.onlyOnDisk).to.deep.equal({ entries: 0, bytes: 0 });
   });

@@ -46,7 +46,7 @@ describe('A durable space with a small heap', function () {
     const writing = 'for (let id = 0; ; id += 100) await write(id).then(() => say(id + 100))';
     const acknowledged = await run(dataDir, 64, writing, (count, child) => count === 6500 && child.kill('SIGKILL'));
 
-    const [answers, archived] = await run(
+    const [answers, cleared, archived] = await run(
       dataDir,
       64,
       `const idsOf = (entries) => entries.map(({ properties }) => properties.id);
@@ -61,6 +61,7 @@ describe('A durable space with a small heap', function () {
          sorted: idsOf(await gigaSpace.readMultiple(new SQLQuery('Item', 'id < 6000 ORDER BY n DESC, id DESC'), { max: 3 })),
          all: await gigaSpace.takeMultiple('Item').catch((error) => error.name + ': ' + error.message),
        });
+       say(await gigaSpace.clear(new SQLQuery('Item', 'id < 3000')));
        const ids = [];
        await archiver((entries) => void ids.push(...idsOf(entries)));
        await until(() => space.size === 0);
@@ -71,7 +72,7 @@ describe('A durable space with a small heap', function () {
     expect(onDisk).to.be.above(size / 2);
     expect(rest).to.deep.equal({ iterated: size, byId: true, count: 60, sorted: [5857, 4857, 3857] });
     expect(all).to.match(/^SpaceFullError: .* no room in memory .* Ask for fewer at a time/);
-    expect(archived).to.deep.equal([size, size]);
+    expect([cleared, ...archived]).to.deep.equal([3000, size - 3000, size - 3000]);
   });
 
   it('parks no more than memory holds, and refuses a start whose heap does not hold that', async () => {

@@ -6,6 +6,7 @@ import type { EntryId } from '../../query/ids.js';
 import { checkedId } from '../entries/identity.js';
 import type { SpaceType } from '../entries/types/space-type.js';
 import type { TypeRegistry } from '../entries/types/type-registry.js';
+import { SpaceFullError } from '../errors.js';
 import { boundedFind, boundedPages } from '../stores/cluster/bounded-call.js';
 import { partitionOfRouting } from '../stores/cluster/routing.js';
 import {
@@ -20,6 +21,8 @@ import { Misses } from '../transactions/misses.js';
 import type { ReadOptions, RoutingOption } from './call-options.js';
 import type { IdLike } from './id-query.js';
 import { bind, copierOf, formOf, isArranged } from './template.js';
+
+const CLEARED_AT_ONCE = 10_000;
 
 /** Reads or takes the matches of a template, and gives the caller's own copies. */
 export function findCopies<T>(
@@ -84,12 +87,32 @@ async function findRouted(store: GridStore, type: SpaceType, ids: EntryId[], rou
   return found;
 }
 
+/** Takes all matches, and resolves to their number. Outside a transaction, more than memory holds go in several commits. */
+export async function clearMatches(store: SpaceStore, selection: Selection, call: FindCall): Promise<number> {
+  const mayBeSplit = !store.onGrid && !call.transaction && !isArranged(selection.query);
+  let [cleared, max, due] = [0, Infinity, Infinity];
+  while (cleared < due) {
+    try {
+      const found = await store.find(selection, { ...call, max: Math.min(max, due - cleared) });
+      noteMisses(call, selection, found);
+      cleared += found.length;
+      if (found.length < max) break;
+    } catch (error) {
+      if (!(error instanceof SpaceFullError && mayBeSplit && max > 1)) throw error;
+      // No more than there are now, or a busy writer could keep it going for ever.
+      if (due === Infinity) due = await store.count(selection, call);
+      max = Math.min(CLEARED_AT_ONCE, Math.ceil(max / 4));
+    }
+  }
+  return cleared;
+}
+
 export async function* pagesIn(store: SpaceStore, selection: Selection, call: FindCall) {
   if (store.onGrid) yield* boundedPages(store, call, store.pages(selection, call));
   else yield* store.pages(selection, call);
 }
 
-export function noteMisses(call: FindCall, selection: Selection, found: readonly StoredEntry[]): void {
+function noteMisses(call: FindCall, selection: Selection, found: readonly StoredEntry[]): void {
   // These can find nothing although a match is there for the taking.
   const isPartial = call.max === 0 || selection.grouped || isArranged(selection.query);
   if (locks(call) && call.transaction && !(isPartial && found.length === 0)) {

@@ -25,7 +25,7 @@ import {
 import { ChangeSet } from './change-set.js';
 import { changeMatches, upsert } from './change.js';
 import type { Aggregated, EntryOf, Grouping, KnownAggregations, Projecting, WholeEntryOf } from './entry-types.js';
-import { noteMisses, pagesIn } from './finder.js';
+import { clearMatches, pagesIn } from './finder.js';
 import { GatheredWrites } from './gathered-writes.js';
 import { Hold, type Reach } from './hold.js';
 import type { ChangeModifiers } from './modifiers.js';
@@ -137,10 +137,7 @@ export class GigaSpace extends ReadsAndTakes {
     refuseOptions('clear', rest.find(areOptions));
     this.callArguments.optionsOf('clear', rest);
     const call = this.calls.find('take', false, {}, this.joinedTransaction({ template }));
-    const bound = bind(template, this.space.types);
-    const found = await this.store.find(bound, call);
-    noteMisses(call, bound, found);
-    return found.length;
+    return clearMatches(this.store, bind(template, this.space.types), call);
   }
 
   /** Edits every match, all or none, and resolves to their number. Entries keep their leases unless one is given. */

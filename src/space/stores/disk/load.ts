@@ -10,7 +10,6 @@ import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { FIRST_SHAPE } from '../../entries/upgrades/shape.js';
 import { DamageError } from './checksum.js';
 import { decodeParking } from '../entry-codec.js';
-import type { Parking } from '../store.js';
 import { Lines } from './lines.js';
 import type { TypeRecord } from './protocol.js';
 import type { SpaceFile } from './space-file.js';
@@ -35,7 +34,6 @@ async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry
     return earlier > 0 ? types.of(name) : restoreType(types, name, record);
   };
 
-  const parked: Parking[] = [];
   let bytes = 0;
   for await (const lines of loadEach(client, segments)) {
     for (const position of lines.positions) {
@@ -45,11 +43,9 @@ async function read(client: Thread<SpaceFile>, file: string, types: TypeRegistry
       bytes += entry.line as number;
       const parking = parkings.get(sequence);
       if (parking === undefined) restorer.step({ before: undefined, after: entry });
-      else parked.push(decodeParking(parking, entry));
+      else restorer.step({ before: undefined, after: undefined, parked: decodeParking(parking, entry) });
     }
   }
-  parked.sort((a, b) => a.entry.sequence - b.entry.sequence);
-  for (const parking of parked) restorer.step({ before: undefined, after: undefined, parked: parking });
 
   for (const [name, { counts, lastStamp, shapes }] of records) {
     const [has, due] = [found.get(name) ?? 0, remainderOf(counts)];

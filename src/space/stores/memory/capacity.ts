@@ -79,17 +79,17 @@ export class Capacity {
     if (replaced === undefined && this.entries >= this.mostEntries) return false;
     const growth = draft.bytes - (replaced?.bytes ?? 0);
     for (const limit of this.#limits) if (!limit.admits(draft, growth > 0)) return false;
-    return growth <= 0 || (this.#bytes + growth <= (this.mostBytes ?? Infinity) && this.#fits(growth));
+    return growth <= 0 || (this.#bytes + growth <= (this.mostBytes ?? Infinity) && this.fits(growth));
   }
 
   /** The same for a container's write, which only the heap itself can refuse. */
   lends(draft: Draft, replaced: Draft | undefined, transaction: Transaction): boolean {
     const growth = draft.bytes - (replaced?.bytes ?? 0);
-    return growth <= 0 || (this.#sharesHeap && this.#fits(growth)) || this.overdraft.lend(draft, growth, transaction);
+    return growth <= 0 || (this.#sharesHeap && this.fits(growth)) || this.overdraft.lend(draft, growth, transaction);
   }
 
   /** Whether so many more bytes fit in memory, if need be after asking for evictions. */
-  #fits(bytes: number): boolean {
+  fits(bytes: number): boolean {
     const share = memory.entries;
     if (!this.#sharesHeap || share.used + bytes <= share.limit) return true;
     for (const sharer of sharers) sharer.#evict?.();

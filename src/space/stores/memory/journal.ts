@@ -33,7 +33,7 @@ export interface Journal {
   /** What the disk has room for. */
   readonly limit: Limit;
   /**
-   * Called once, first. Hands over what earlier processes left, by position, and then the parked entries in write order.
+   * Called once, first. Hands over what earlier processes left, by position.
    * A StorageError means that it is in use, damaged or of an unknown format.
    */
   open(restorer: Restorer, owner: JournalOwner): Promise<void>;

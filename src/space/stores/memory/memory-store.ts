@@ -96,6 +96,7 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
       serveWriters: () => parts.dispatcher.serveWriters(),
     });
     if (this.#journal) this.openedAt = nextStamp();
+    parts.state.parkings.sortInWriteOrder();
     parts.state.events = new PendingEvents();
     parts.catchUp();
     await parts.upgrading;

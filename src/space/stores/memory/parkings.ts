@@ -58,6 +58,14 @@ export class Parkings {
     return bytes;
   }
 
+  /** Entries come off the disk in the order of their last change. */
+  sortInWriteOrder(): void {
+    for (const parking of [...this.#all.keys()].sort((a, b) => a.entry.sequence - b.entry.sequence)) {
+      this.#byContainer.delete(parking.containerName, parking);
+      this.#byContainer.add(parking.containerName, parking);
+    }
+  }
+
   /** Entries come off the disk before their class, which names their grouping property, is known. */
   regroup(): void {
     this.#byGroup = undefined;

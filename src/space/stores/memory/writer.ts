@@ -40,10 +40,13 @@ export class Writer {
     const lock = table.lockOn(draft);
     if (lock && !lock.yieldsTo(transaction)) return 'lock';
     if (this.isPaused(draft.type, call)) return 'listener';
+    const key = keyOfId(draft.id);
+    // The version that it replaces needs memory, however small the draft is.
+    if (table.evicted && !capacity.fits(0) && table.evicted.mayHave(key) && !exemptionsOf(call).host) return 'room';
     let previous: StoredEntry | undefined;
     let entry: StoredEntry;
     try {
-      previous = lock ? lock.pending : table.recall(keyOfId(draft.id));
+      previous = lock ? lock.pending : table.recall(key);
       entry = nextVersion(draft, previous, call, this.lastSequence + 1);
       table.checkUnique(entry, transaction);
       // A container's commit is what makes room, so its writes never wait for any.

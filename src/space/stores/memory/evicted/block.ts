@@ -58,7 +58,7 @@ export class Block {
   delete(entry: StoredEntry): void {
     const offset = this.offsetOf(entry);
     if (!this.present.delete(offset)) this.lapsed!.delete(offset);
-    this.bytes = Math.max(0, this.bytes - entry.bytes);
+    this.bytes -= entry.bytes;
     this.#isSummaryWide = true;
     this.complete(entry);
   }

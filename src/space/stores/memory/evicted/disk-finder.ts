@@ -107,11 +107,13 @@ export class DiskFinder {
   }
 
   #any(search: DiskSearch, request: Request, inMemory: readonly StoredEntry[]): StoredEntry[] {
+    const before = search.bytes;
     try {
       search.run(request);
     } catch (error) {
-      // A container does not keep the work that it has waiting while it reads on.
-      if (!(error instanceof Unfinished && request.mayBeShort && inMemory.length + search.bytes > 0)) throw error;
+      // A container does not keep the work that it has waiting for a search that has stopped finding more.
+      const hasAll = request.mayBeShort && search.bytes === before && inMemory.length + before > 0;
+      if (!(error instanceof Unfinished && hasAll)) throw error;
     }
     return [...search.entries, ...inMemory].sort(inWriteOrder);
   }

@@ -116,13 +116,9 @@ export class DiskSearch {
   }
 
   #firstInOrder(): void {
-    const boundOf = (found: BlockMatches) => (this.#groupOf ? undefined : found.first);
-    const pending = [...this.#pending()].sort((a, b) => {
-      const [x, y] = [boundOf(a), boundOf(b)];
-      return x && y ? this.#ranking.compare(x, y) : Number(!y) - Number(!x);
-    });
-    for (const found of pending) {
-      const bound = boundOf(found);
+    const pending = [...this.#pending()].map((found) => ({ found, bound: this.#groupOf ? undefined : found.first }));
+    pending.sort(({ bound: a }, { bound: b }) => (a && b ? this.#ranking.compare(a, b) : Number(!b) - Number(!a)));
+    for (const { found, bound } of pending) {
       if (this.isShort && !this.#request.mayBeShort) return;
       if (bound && this.#cutoff && this.#ranking.compare(bound, this.#cutoff) > 0) return;
       if (this.#isBarred(found)) continue;

@@ -57,6 +57,10 @@ export class EvictedTable {
     return block !== undefined && block.present.has(block.offsetOf(entry));
   }
 
+  mayHave(key: Key): boolean {
+    return this.#ids.candidates(key).length > 0;
+  }
+
   /** Takes note of an entry that memory does not have, or has let go of. */
   add(entry: StoredEntry): void {
     const block = this.blockOf(entry) ?? this.#newBlock(entry.position);
@@ -172,11 +176,14 @@ export class EvictedTable {
     return block;
   }
 
-  #dropBlock({ start, number }: Block): void {
+  #dropBlock({ start, number, bytes }: Block): void {
+    const { capacity } = this.around.state;
     this.blocks.delete(start);
     this.#byNumber[number] = undefined;
     this.#freeNumbers.push(number);
-    this.around.state.capacity.chargeMemory(-BLOCK_BYTES);
+    // A copy from the disk may be estimated a little differently, which must not add up against capacity-bytes.
+    capacity.charge(0, -bytes);
+    capacity.chargeMemory(bytes - BLOCK_BYTES);
   }
 }
 

@@ -93,7 +93,9 @@ export class Evictor {
         endsAt = performance.now() + TURN;
       }
       if (hasFreed) capacity.signalRoom();
-      if (rest >= 1 && capacity.excess > 0) await sleep(Math.min(rest, LONGEST_REST));
+      // A writer that waits for something else has brought its entry back by now, which must not go round at once.
+      if ((hasFreed && this.#isScheduled) || (rest >= 1 && capacity.excess > 0))
+        await sleep(Math.min(rest, LONGEST_REST));
     }
     this.#isRunning = false;
   }

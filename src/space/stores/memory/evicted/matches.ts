@@ -11,8 +11,8 @@ const MOST_GROUPS = 64;
 export class BlockMatches {
   /** Undefined until the block has been read for the query. */
   exact: Bits | undefined;
-  /** No match precedes it. Undefined if that is not known. */
-  first: Rank | undefined;
+  /** The rank of the first of the `exact` matches, which may have left since. Undefined if it is too large to keep. */
+  exactFirst: Rank | undefined;
   /** For a grouped query, the FIFO groups that the matches may be in, unless they are many or not known. */
   groups: Set<Key> | undefined;
   /** Whether the query may be undecided for one of them. */
@@ -27,6 +27,11 @@ export class BlockMatches {
 
   get offsets(): Bits {
     return this.exact ?? this.block.present;
+  }
+
+  /** No match precedes it. Undefined if that is not known. */
+  get first(): Rank | undefined {
+    return this.exactFirst ?? this.owner.ranking.boundOf(this.block);
   }
 
   /** Whether all of `offsets` are matches. */
@@ -77,7 +82,6 @@ export class Matches {
     const found = this.blocks.get(block) ?? this.#reset(this.#open(block));
     found.revision++;
     if (found.exact) this.#note(found, entry);
-    else found.first = this.ranking.boundFrom(block.leastSequence);
   }
 
   delete(block: Block, offset: number): void {
@@ -88,7 +92,6 @@ export class Matches {
 
   #open(block: Block): BlockMatches {
     const found = new BlockMatches(block, this);
-    found.first = this.ranking.boundFrom(block.leastSequence);
     this.blocks.set(block, found);
     return found;
   }
@@ -102,8 +105,8 @@ export class Matches {
 
   #note(found: BlockMatches, entry: StoredEntry): void {
     const rank = this.ranking.rankOf(entry);
-    if (found.exact!.size === 0 || (found.first && this.ranking.compare(rank, found.first) < 0)) {
-      found.first = rank.values.every(isSmall) ? rank : undefined;
+    if (found.exact!.size === 0 || (found.exactFirst && this.ranking.compare(rank, found.exactFirst) < 0)) {
+      found.exactFirst = rank.values.every(isSmall) ? rank : undefined;
     }
     found.exact!.add(found.block.offsetOf(entry));
     found.mayHaveFault ||= this.selection.faultIn?.(entry.properties) !== undefined;

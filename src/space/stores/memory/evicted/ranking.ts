@@ -4,6 +4,7 @@ import type { Ordering, Properties } from '../../../../query/syntax.js';
 import { timeOrValue } from '../../../../query/time.js';
 import { Kind, kindOf } from '../../../../query/values.js';
 import type { StoredEntry } from '../../store.js';
+import type { Block } from './block.js';
 import { LONGEST_TEXT } from './summary.js';
 
 /** The place of an entry in the order of a query. */
@@ -29,13 +30,17 @@ export class Ranking {
     return { sequence, values, keys: values.map((one, at) => (this.orderBy[at]!.coerce ? timeOrValue(one) : one)) };
   }
 
-  /** A rank that no entry from this sequence on precedes, if the sequence alone tells. */
-  boundFrom(sequence: number): Rank | undefined {
-    return this.#readers.length === 0 ? { sequence, values: NONE, keys: NONE } : undefined;
+  /** A rank that no entry of a block precedes, if that can be told without reading it. */
+  boundOf({ leastSequence, summary }: Block): Rank | undefined {
+    const [first] = this.orderBy;
+    if (!first) return { sequence: leastSequence, values: NONE, keys: NONE };
+    const values = [summary.boundIn(first)];
+    return values[0] === undefined ? undefined : { sequence: 0, values, keys: values };
   }
 
   compare(a: Rank, b: Rank): number {
-    for (let at = 0; at < this.orderBy.length; at++) {
+    // A bound may have the first value only, and then precedes all that share it.
+    for (let at = 0; at < a.values.length && at < b.values.length; at++) {
       const order = compareBy(this.orderBy[at]!, a.values[at], b.values[at], a.keys[at], b.keys[at]);
       if (order !== 0) return order;
     }

@@ -1,8 +1,8 @@
 import { type Constraint, constraintsOf } from '../../../../query/constraints.js';
 import { MARKS_STEP } from '../../../../query/marks.js';
 import { isMultiValued, readerOf } from '../../../../query/path.js';
-import type { Condition, Path, Properties } from '../../../../query/syntax.js';
-import { parseTime } from '../../../../query/time.js';
+import type { Condition, Ordering, Path, Properties } from '../../../../query/syntax.js';
+import { leadingDayOf, parseTime } from '../../../../query/time.js';
 import { compareValues, Kind, kindOf } from '../../../../query/values.js';
 
 const MOST_PROPERTIES = 32;
@@ -21,6 +21,7 @@ class Range {
   #earliest = Infinity;
   #latest = -Infinity;
   #areTimes = true;
+  #hasDays = false;
 
   add(value: unknown): void {
     const kind = kindOf(value);
@@ -28,6 +29,7 @@ class Range {
     if (kind > Kind.text) this.#widen(ABOVE_TEXT, ABOVE_ALL);
     else if (typeof value === 'string' && value.length > LONGEST_TEXT) this.#widen('', ABOVE_TEXT);
     else this.#widen(value, value);
+    this.#hasDays ||= leadingDayOf(value) !== undefined;
     if (!this.#areTimes) return;
     const time = parseTime(value);
     if (time === undefined) this.#areTimes = false;
@@ -45,6 +47,14 @@ class Range {
         return !skipsDays && (!times || (times.from <= this.#latest + 1 && this.#earliest - 1 <= times.to));
       })
     );
+  }
+
+  /** A value that none of them precedes in an order, if one is known. */
+  boundIn({ descending, coerce }: Ordering): unknown {
+    if (coerce && this.#areTimes) return descending ? this.#latest + 1 : this.#earliest - 1;
+    // Such text may sort by its time, among the numbers.
+    if (coerce && this.#hasDays) return undefined;
+    return descending ? this.#greatest : this.#least;
   }
 
   #widen(low: unknown, high: unknown): void {
@@ -84,6 +94,13 @@ export class Summary {
     if (!range) return true;
     const seeksAbsent = constraint.points?.some((point) => kindOf(point) === Kind.absent);
     return (seeksAbsent && range.present < this.#entries) || (range.present > 0 && range.meets(constraint));
+  }
+
+  /** A value that no entry's precedes in an order, or undefined if none is known. */
+  boundIn(ordering: Ordering): unknown {
+    const range = this.#rangeAt(ordering.path);
+    if (!range?.present || (ordering.nullsFirst && range.present < this.#entries)) return undefined;
+    return range.boundIn(ordering);
   }
 
   #rangeAt({ text, steps }: Path): Range | undefined {

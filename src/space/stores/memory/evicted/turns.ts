@@ -9,6 +9,9 @@ export class Unfinished extends Error {
   }
 }
 
+/** In milliseconds. Without it, two long calls would make each other's turns longer and longer. */
+const LONGEST_TURN = 50;
+
 /** Keeps what a call has found so far between its turns, and returns the function that ends that. */
 type Hold = () => () => void;
 
@@ -28,8 +31,9 @@ export class Turns {
 
   /** Called before a block is read. @throws Unfinished if this turn has had its time. */
   beforeBlock(): void {
-    // A turn lasts as long as the pause before it, so that no writer adds blocks faster than they are read.
-    if (this.#blocks++ === 0) this.#endsAt = performance.now() + Math.max(this.length, this.#pause);
+    // A turn lasts as long as the pause before it, so that the call gets its share of a busy process.
+    if (this.#blocks++ === 0)
+      this.#endsAt = performance.now() + Math.max(this.length, Math.min(this.#pause, LONGEST_TURN));
     if (this.#blocks > this.#leastBlocks && performance.now() >= this.#endsAt) throw new Unfinished();
   }
 
