@@ -6,16 +6,13 @@ import { inBatches } from '../load.js';
 
 export const count = 100_000;
 
-/** The driver takes any other scheme for the path of a socket. */
-const connect = (url) => new Redis(url.replace(/^valkey/, 'redis'));
-
 export async function open({ mongo, valkey }, setting) {
-  const [key, insert, producer] = [randomUUID(), inserterFor(mongo), connect(valkey)];
+  const [key, insert, producer] = [randomUUID(), inserterFor(mongo), new Redis(valkey)];
   await producer.xgroup('CREATE', key, 'archive', '0', 'MKSTREAM');
   let onStored;
 
   async function consume(reader) {
-    const client = connect(valkey);
+    const client = new Redis(valkey);
     for (;;) {
       const [[, messages]] = await client.xreadgroup(
         'GROUP',
