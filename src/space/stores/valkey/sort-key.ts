@@ -35,6 +35,7 @@ export function sortKeyOf(value: unknown): string {
 
 /** Keeps the order of text, frees the separators \1 to \3, and makes a lone surrogate fit for UTF-8. */
 export function escaped(text: string): string {
+  if (text.search(SPECIAL) < 0) return text;
   return text.replace(SPECIAL, (unit) => {
     const code = unit.charCodeAt(0);
     return code <= 4 ? `\x04${code}` : String.fromCodePoint(code + 0x10000);

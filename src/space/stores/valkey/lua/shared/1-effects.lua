@@ -40,8 +40,10 @@ end
 
 -- Microseconds since 1970, and above all that the partition has issued, whatever any clock does.
 local function tick()
-  state.clock = math.max(state.clock + 1, now * 1000)
-  return digits(state.clock)
+  local clock = state.clock + 1
+  if clock < now * 1000 then clock = now * 1000 end
+  state.clock = clock
+  return digits(clock)
 end
 
 -- Whether anybody subscribes to the changes of entries.

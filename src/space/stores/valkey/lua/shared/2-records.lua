@@ -142,7 +142,7 @@ end
 
 local function idsOfMembers(members)
   local ids = {}
-  for place, member in ipairs(members) do ids[place] = idOfMember(member) end
+  for place = 1, #members do ids[place] = idOfMember(members[place]) end
   return ids
 end
 

@@ -12,8 +12,8 @@
 ]]
 
 local function removeBatch(t, ids, summary)
-  local held, gone = #t.unlock, #t.delete
-  for place, id in ipairs(ids) do t.unlock[held + place], t.delete[gone + place] = id, id end
+  local unlock, delete, held, gone = t.unlock, t.delete, #t.unlock, #t.delete
+  for place = 1, #ids do unlock[held + place], delete[gone + place] = ids[place], ids[place] end
   for _, id in ipairs(summary.shared and ids or {}) do push(queue('SREM', 'shared:' .. t.name), id) end
   state.size, state.versions, state.bytes = state.size - #ids, state.versions - #ids, state.bytes - summary.bytes
   count(t, 'taken', #ids)
