@@ -4,19 +4,20 @@ import { UnavailableError } from '../../common/faults.js';
 import { StampGrants } from '../shared/stamp-grants.js';
 import type { ArchiveStore, Batch, Row } from '../archive.js';
 import { explainCassandraError, isDisconnected, isStaleSchema, isUnauthorized } from './faults.js';
+import { groupsOf } from './groups.js';
 import { batchesByIdKind, OtherIdKindError } from './id-kinds.js';
 import type { CassandraSettings } from './options.js';
 import { prepareWrites, type Refusals } from './prepare.js';
-import { send } from './send.js';
+import { sendGroup } from './send.js';
 import { CassandraSession } from './session.js';
 import { highestStampIn, recordStampIn } from './stamps.js';
 import type { Write } from './table.js';
 
-/** Requests in flight, for all callers together. A connection takes 2048. */
+/** Rows in flight, for all callers together. A connection takes 2048 requests. */
 const MAX_IN_FLIGHT = 1024;
 const MAX_IN_FLIGHT_OF_A_BATCH = 512;
-/** Room is taken for this many requests at a time, as taking it for each shows in the rate. */
-const LANES_IN_A_SLOT = 16;
+/** Room is taken for this many rows at a time, as taking it for each shows in the rate. */
+const ROWS_IN_A_SLOT = 16;
 
 /** A node lists a table or column that another handler is adding before it takes writes to it. */
 const WHILE_SCHEMA_SETTLES = retry(handleWhen(isStaleSchema), {
@@ -28,7 +29,7 @@ export class CassandraArchive implements ArchiveStore {
   readonly #settings: CassandraSettings;
   readonly #logger: Logger;
   readonly #grants: StampGrants;
-  readonly #slots = bulkhead(MAX_IN_FLIGHT / LANES_IN_A_SLOT, Infinity);
+  readonly #slots = bulkhead(MAX_IN_FLIGHT / ROWS_IN_A_SLOT, Infinity);
   #session: CassandraSession | undefined;
   #closing: Promise<unknown> = Promise.resolve();
   #closed = false;
@@ -134,7 +135,7 @@ export class CassandraArchive implements ArchiveStore {
     return refusals;
   }
 
-  /** One request a row, as a batch across partitions burdens its coordinator. None is in flight when this settles. */
+  /** No request is in flight when this settles. */
   async #send(
     session: CassandraSession,
     writes: readonly Write[],
@@ -142,20 +143,20 @@ export class CassandraArchive implements ArchiveStore {
     signal: AbortSignal | undefined,
   ): Promise<void> {
     const failures: unknown[] = [];
+    const groups = groupsOf(session, writes);
     let next = 0;
     const lane = async (): Promise<void> => {
-      while (next < writes.length && failures.length === 0 && !signal?.aborted) {
-        const write = writes[next++]!;
+      while (next < groups.length && failures.length === 0 && !signal?.aborted) {
         try {
-          const rejection = await send(session, write);
-          if (rejection) refusals.set(write.row, rejection);
+          await sendGroup(session, groups[next++]!, refusals);
         } catch (error) {
           failures.push(error);
         }
       }
     };
-    const slot = (): Promise<unknown> => Promise.all(Array.from({ length: LANES_IN_A_SLOT }, lane));
-    const length = Math.ceil(Math.min(writes.length, MAX_IN_FLIGHT_OF_A_BATCH) / LANES_IN_A_SLOT);
+    const lanes = Math.round((ROWS_IN_A_SLOT * groups.length) / writes.length);
+    const slot = (): Promise<unknown> => Promise.all(Array.from({ length: lanes }, lane));
+    const length = Math.ceil(Math.min(writes.length, MAX_IN_FLIGHT_OF_A_BATCH) / ROWS_IN_A_SLOT);
     await Promise.all(Array.from({ length }, () => this.#slots.execute(slot)));
     signal?.throwIfAborted();
     if (failures.length > 0) throw failures[0];

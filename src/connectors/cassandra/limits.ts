@@ -19,7 +19,7 @@ export function checkSize(parameters: unknown[]): void {
 }
 
 /** Unless it is `exact`, text counts as the most that it could take. */
-function sizeOf(value: unknown, exact: boolean): number {
+export function sizeOf(value: unknown, exact: boolean): number {
   if (typeof value === 'string') return exact ? Buffer.byteLength(value) : 3 * value.length;
   if (value instanceof Buffer) return value.length;
   if (typeof value !== 'object' || value === null || value === unset) return 8;

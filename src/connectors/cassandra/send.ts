@@ -1,15 +1,34 @@
 import type { Client } from 'cassandra-driver';
 import type { ValueError } from '../shared/values.js';
 import { isAboutValue, isRefusal, isWriteFailure, rejectionFor } from './faults.js';
+import { routingKeyOf } from './groups.js';
 import type { KeyIndex } from './key-index.js';
+import type { Refusals } from './prepare.js';
 import { nodesAgree } from './schema-lock.js';
 import type { CassandraSession } from './session.js';
 import type { Request, Write } from './table.js';
 
 const PREPARED = { prepare: true };
 
-/** Stores a row. It gives the reason if the server will not have this row, and throws any other failure. */
-export function send(session: CassandraSession, write: Write): Promise<ValueError | undefined> {
+/** Stores one of `groupsOf`. It notes the rows that the server will not have, and throws any other failure. */
+export async function sendGroup(session: CassandraSession, group: readonly Write[], refusals: Refusals): Promise<void> {
+  if (group.length > 1) {
+    const { statement, parameters } = group[0]!.table.request(group);
+    try {
+      await session.client.execute(statement, parameters, { ...PREPARED, routingKey: routingKeyOf(group[0]!) });
+      return;
+    } catch (error) {
+      // Then one row may be at fault, or only the batch, and each is sent alone.
+      if (!isAboutValue(error) && !isRefusal(error) && !isWriteFailure(error)) throw error;
+    }
+  }
+  for (const write of group) {
+    const rejection = await send(session, write);
+    if (rejection) refusals.set(write.row, rejection);
+  }
+}
+
+function send(session: CassandraSession, write: Write): Promise<ValueError | undefined> {
   const keyIndex = write.table.key.index;
   return keyIndex ? sendAndIndex(session, write, keyIndex) : sendRow(session.client, write);
 }
@@ -32,7 +51,7 @@ async function sendAndIndex(
 }
 
 async function sendRow(client: Client, write: Write): Promise<ValueError | undefined> {
-  const request = write.table.request(write);
+  const request = write.table.request([write]);
   try {
     await client.execute(request.statement, request.parameters, PREPARED);
     return undefined;

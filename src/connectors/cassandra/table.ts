@@ -1,3 +1,4 @@
+import { getOrAdd } from '../../common/collections.js';
 import { type DeclaredId, usualIdPropertyOf } from '../../query/ids.js';
 import type { Row } from '../archive.js';
 import { keyValueOf, quote } from '../shared/archive-layout.js';
@@ -42,11 +43,15 @@ export interface Request {
   readonly parameters: unknown[];
 }
 
+const batchOf = (statements: string): string => `BEGIN UNLOGGED BATCH ${statements} APPLY BATCH`;
+
 /** A table as it was when its schema was read, and the statement that writes to it. */
 export class CassandraTable {
   readonly definition: TableDefinition;
   readonly key: PrimaryKey;
-  readonly #statement: string;
+  readonly partitionKey: readonly Column[];
+  /** By their number of rows. */
+  readonly #statements = new Map<number, string>();
   readonly #isOwn: boolean;
   readonly #columns: Column[];
   readonly #byProperty = new Map<string, Column>();
@@ -73,7 +78,7 @@ export class CassandraTable {
     const keys = keyNames.map((key) => this.#columns.find(({ name }) => name === key)!);
     this.key = new PrimaryKey(definition, keys, (property) => this.#columnOf(property), declaredId, settings);
     this.#blank = Array<unknown>(keyNames.length + this.#columns.length + 2).fill(unset);
-    this.#statement = this.#requestFor(this.#blank, this.key.columns).statement;
+    this.partitionKey = keys.slice(0, definition.partitionKey.length);
   }
 
   /** Throws a ValueError for a row that the table cannot hold, whatever columns it is given. */
@@ -130,9 +135,18 @@ export class CassandraTable {
     }
   }
 
-  request({ parameters }: Write): Request {
-    const isPlain = this.#isOwn || !parameters.some((value) => value instanceof ServerTime);
-    return isPlain ? { statement: this.#statement, parameters } : this.#requestFor(parameters, this.key.columns);
+  /** Whether the table's usual statement takes it. */
+  isPlain({ parameters }: Write): boolean {
+    return this.#isOwn || !parameters.some((value) => value instanceof ServerTime);
+  }
+
+  /** For one row, or for several that are plain. */
+  request(writes: readonly Write[]): Request {
+    const { columns } = this.key;
+    if (!this.isPlain(writes[0]!)) return this.#requestFor(writes[0]!.parameters, columns);
+    const compose = (): string => batchOf(this.#mutationFor(this.#blank, columns).repeat(writes.length));
+    const parameters = ([] as unknown[]).concat(...writes.map((write) => write.parameters));
+    return { statement: getOrAdd(this.#statements, writes.length, compose), parameters };
   }
 
   /**
@@ -140,7 +154,7 @@ export class CassandraTable {
    * deletion, which wins. That is of the partition, as the server drops a deleted row's cells before it checks them.
    */
   trial(write: Write, extent: 'row' | 'key'): Request {
-    const partitionKey = this.key.columns.slice(0, this.definition.partitionKey.length);
+    const { partitionKey } = this;
     const values = this.#columns.map((column) =>
       extent === 'row' || this.key.columns.includes(column) ? write.parameters[column.slot] : unset,
     );
@@ -148,22 +162,24 @@ export class CassandraTable {
     return this.#requestFor([longOf(1), ...key, ...values, longOf(1)], partitionKey);
   }
 
+  #requestFor(parameters: unknown[], deleteBy: readonly Column[]): Request {
+    return { statement: batchOf(this.#mutationFor(parameters, deleteBy)), parameters: parameters.map(parameterOf) };
+  }
+
   /**
    * Cassandra compares stamps cell by cell. Deleting the row just before the stamp hides every cell of an older
    * version, even one that arrives later and in a column that does not exist yet. Both make one mutation.
    */
-  #requestFor(parameters: unknown[], deleteBy: readonly Column[]): Request {
+  #mutationFor(parameters: unknown[], deleteBy: readonly Column[]): string {
     const table = this.definition.qualifiedName;
     const marker = (at: number, usual: string): string =>
       parameters[1 + at] instanceof ServerTime ? ServerTime.MARKER : usual;
     const key = deleteBy.map(({ name }, at) => `${quote(name)} = ${marker(at, '?')}`);
     const markers = this.#columns.map(({ type }, at) => marker(deleteBy.length + at, markerFor(type)));
-    const statement = `BEGIN UNLOGGED BATCH
+    return `
       DELETE FROM ${table} USING TIMESTAMP ? WHERE ${key.join(' AND ')};
       INSERT INTO ${table} (${this.#columns.map(({ name }) => quote(name)).join()})
-        VALUES (${markers.join()}) USING TIMESTAMP ?${this.settings.ttl ? ` AND TTL ${this.settings.ttl}` : ''};
-      APPLY BATCH`;
-    return { statement, parameters: parameters.map(parameterOf) };
+        VALUES (${markers.join()}) USING TIMESTAMP ?${this.settings.ttl ? ` AND TTL ${this.settings.ttl}` : ''};`;
   }
 
   /** Where a value goes that no column of its property's name takes: to a new one of that name, or to that of its kind. */

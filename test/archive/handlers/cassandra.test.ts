@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Client, types } from 'cassandra-driver';
 import { expect } from 'chai';
 import { CassandraArchiveOperationHandler, SetupError, SpaceDocument, UnavailableError } from 'spaceunit';
+import { routingKeyOf } from '#dist/connectors/cassandra/groups.js';
 import { serverOrSkip, sharedCassandra } from '../../support/servers/index.ts';
 import { startCassandraCluster } from '../../support/servers/cassandra.ts';
 import { keysByTime } from './cassandra-time-suite.ts';
@@ -93,6 +94,29 @@ describe('The Cassandra handler', function () {
       for (const id of ids) {
         const { rows } = await client.execute(`SELECT n FROM "${type}" WHERE "Id" = ${id}`);
         expect(rows.map(({ n }) => plain(n))).to.deep.equal([id]);
+      }
+    });
+
+    it('keeps the newest version of each id among rows of all sizes that share requests', async () => {
+      const rowOf = (n) => ({ Id: n % 31, text: 'x'.repeat(n % 7 === 0 ? 40 * n : 5), [n % 2 ? 'odd' : 'even']: n });
+      const rows = Array.from({ length: 93 }, (_, n) => rowOf(n));
+      const versions = rows.map(entry);
+      await archive(handler, ...versions.toSorted((a, b) => a.properties.Id - b.properties.Id).reverse());
+      expect(await read(type)).to.have.deep.members(rows.slice(-31));
+    });
+
+    it('finds the replicas of a row by the token that the server gives it', async () => {
+      const { text, uuid } = types.dataTypes;
+      const parameters = ['é'.repeat(200), 'f47ac10b-58cc-4372-a567-0e02b2c3d479'];
+      const columns = [text, uuid].map((code, slot) => ({ slot, type: { code } }));
+      for (const key of ['a', 'a, b']) {
+        const table = uniqueName('keyed');
+        await client.execute(`CREATE TABLE ${table} (a text, b uuid, PRIMARY KEY ((${key})))`);
+        await client.execute(`INSERT INTO ${table} (a, b) VALUES (?, ?)`, parameters, { prepare: true });
+        const { rows } = await client.execute(`SELECT token(${key}) AS place FROM ${table}`);
+        const partitionKey = columns.slice(0, key.split(',').length);
+        const token = client.metadata.newToken(routingKeyOf({ table: { partitionKey }, parameters }));
+        expect(String(token)).to.equal(String(rows[0].place));
       }
     });
 

@@ -3,12 +3,13 @@ import { CassandraArchiveOperationHandler } from 'spaceunit';
 import { startCassandra } from '../../support/servers/index.js';
 
 export const count = 30_000;
-/** Each row is a request, so the product of the two is the number in flight. */
+/** The product of the first two is the number of rows in flight. A statement of several rows is an unlogged batch. */
 export const settings = [
   { batch: 64, concurrency: 2 },
   { batch: 128, concurrency: 4 },
   { batch: 256, concurrency: 4 },
   { batch: 500, concurrency: 4 },
+  { batch: 256, concurrency: 4, rowsPerStatement: 8 },
 ];
 
 const clientOf = (address) =>
@@ -37,23 +38,26 @@ export async function start() {
   };
 }
 
-export async function bare(address, { batch, concurrency }) {
+export async function bare(address, { batch, concurrency, rowsPerStatement = 1 }) {
   const client = clientOf(address);
   await client.execute(`CREATE TABLE bench."Tweet" (
     id text PRIMARY KEY, text text, from_user text, lang text, retweets int, processed boolean, timestamp bigint)`);
   const insert =
     'INSERT INTO bench."Tweet" (id, text, from_user, lang, retweets, processed, timestamp) VALUES (?, ?, ?, ?, ?, ?, ?)';
+  const batchOf = (rows) => `BEGIN UNLOGGED BATCH ${`${insert};`.repeat(rows)} APPLY BATCH`;
+  const statements = Array.from({ length: rowsPerStatement + 1 }, (_, rows) => (rows === 1 ? insert : batchOf(rows)));
   const options = { prepare: true };
   // A sliding window, which never waits for the slowest row of a batch.
   return async (tweets) => {
     let next = 0;
     const lane = async () => {
       while (next < tweets.length) {
-        const t = tweets[next++];
-        await client.execute(insert, [t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, t.Processed, t.Timestamp], options);
+        const [some, values] = [tweets.slice(next, (next += rowsPerStatement)), []];
+        for (const t of some) values.push(t.Id, t.Text, t.FromUser, t.Lang, t.Retweets, t.Processed, t.Timestamp);
+        await client.execute(statements[some.length], values, options);
       }
     };
-    await Promise.all(Array.from({ length: batch * concurrency }, lane));
+    await Promise.all(Array.from({ length: (batch * concurrency) / rowsPerStatement }, lane));
   };
 }
 
