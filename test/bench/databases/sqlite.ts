@@ -6,12 +6,12 @@ import { SqliteArchiveOperationHandler } from 'spaceunit';
 import { inBatches } from '../load.js';
 
 export const count = 100_000;
-/** A batch is a transaction. SQLite has one writer at a time. */
+/** A batch is a transaction. The driver blocks, so only the container gains from a second in flight: it claims meanwhile. */
 export const settings = [
-  { batch: 1000, concurrency: 1, rowsPerStatement: 1 },
-  { batch: 1000, concurrency: 1, rowsPerStatement: 50 },
-  { batch: 5000, concurrency: 1, rowsPerStatement: 50 },
-  { batch: 5000, concurrency: 1, rowsPerStatement: 250 },
+  { batch: 1000, concurrency: 2, rowsPerStatement: 1 },
+  { batch: 1000, concurrency: 2, rowsPerStatement: 50 },
+  { batch: 5000, concurrency: 2, rowsPerStatement: 50 },
+  { batch: 5000, concurrency: 2, rowsPerStatement: 250 },
 ];
 
 export function start() {
