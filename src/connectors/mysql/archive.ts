@@ -137,7 +137,7 @@ export function archiveDialect(settings: SqlSettings): ArchiveDialect<MysqlSessi
 
 /** Whether a backslash escapes depends on the server's mode, so text that has one goes in hex. */
 function literalOf(cell: unknown): string {
-  if (typeof cell !== 'string') return cell === null ? 'null' : `x'${(cell as Buffer).toString('hex')}'`;
+  if (typeof cell !== 'string') return cell == null ? 'null' : `x'${(cell as Buffer).toString('hex')}'`;
   if (!/['\\]/.test(cell)) return `'${cell}'`;
   return cell.includes('\\') ? `_utf8mb4 x'${Buffer.from(cell).toString('hex')}'` : `'${cell.replaceAll("'", "''")}'`;
 }

@@ -83,7 +83,9 @@ export class ParquetArchive implements ArchiveStore {
     if (layout.version > 1 || columns.length < layout.columns.length) await this.#writeSchema(layout, signal);
 
     const { partitioning } = layout;
-    const partitions = groupBy(rows, ({ partition, row }) => partitioning && valueUnder(partitioning, partition, row));
+    const partitions = partitioning
+      ? groupBy(rows, ({ partition, row }) => valueUnder(partitioning, partition, row))
+      : new Map([[undefined, rows]]);
     const byFolder = groupBy(partitions, ([value]) => partitioning && partitionFolder(partitioning, value));
     if (partitioning?.byDay === undefined && partitions.size === 1 && partitions.has(undefined)) {
       this.#warn(layout, 'no entry has that property, so all go to the default partition. Check its spelling');

@@ -63,7 +63,7 @@ export class CheckedRows {
     const partition = partitionBy === undefined ? undefined : partitionValueOf(row.properties, partitionBy);
     let size = 0;
     let changes: Omit<Column, 'name'>[] | undefined;
-    for (const property of Object.keys(scalars)) {
+    for (const property in scalars) {
       const value = scalars[property];
       if (value == null) continue;
       const type = typeOf(value);
@@ -109,7 +109,7 @@ function rowGroupOf(rows: readonly CheckedRow[], columns: readonly Column[]): Ro
   const stamps = new Float64Array(rows.length);
   rows.forEach(({ row, scalars }, at) => {
     stamps[at] = row.stamp;
-    for (const property of Object.keys(scalars)) {
+    for (const property in scalars) {
       const value = scalars[property];
       if (value == null) continue;
       const isBinary = value instanceof Uint8Array;

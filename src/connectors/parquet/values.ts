@@ -40,11 +40,11 @@ export function textOf(value: Scalar): string {
   return value instanceof Date ? value.toISOString() : Object.is(value, -0) ? '-0' : String(value);
 }
 
-/** The properties with nested values as JSON text. It copies them only if there are any. @throws ValueError */
+/** The properties as a plain object, with nested values as JSON text. It copies them only if need be. @throws ValueError */
 export function scalarsOf(properties: Fields): Scalars {
-  let scalars = properties as Record<string, unknown>;
-  for (const name of Object.keys(properties)) {
-    const value = properties[name];
+  let scalars: Record<string, unknown> = isPlainObject(properties) ? properties : { ...(properties as Fields) };
+  for (const name in scalars) {
+    const value = scalars[name];
     if (value == null || typeof value === 'number' || typeof value === 'boolean') continue;
     try {
       const scalar = scalarOf(value);

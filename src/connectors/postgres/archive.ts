@@ -149,6 +149,6 @@ function* copyData(rows: readonly unknown[][]): Generator<Buffer> {
 }
 
 function fieldOf(cell: unknown): string {
-  if (typeof cell !== 'string') return cell === null ? '\\N' : `\\\\x${(cell as Buffer).toString('hex')}`;
+  if (typeof cell !== 'string') return cell == null ? '\\N' : `\\\\x${(cell as Buffer).toString('hex')}`;
   return SPECIAL.test(cell) ? cell.replace(/[\\\t\n\r]/g, (character) => ESCAPES[character]!) : cell;
 }

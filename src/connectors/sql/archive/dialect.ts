@@ -65,7 +65,7 @@ export interface ArchiveDialect<Session extends ServerSession = ServerSession> {
   tablesWith(column: string): Sql;
   /** Called inside a transaction that names the table. Wherever it stops, the table has all its values. */
   change(session: Session, change: TableChange): Promise<void>;
-  /** Inserts by the fastest way there is, inside a transaction. A cell is text, a Buffer or null. */
+  /** Inserts by the fastest way there is, inside a transaction. A cell is text, a Buffer, or else NULL. */
   bulkInsert(session: Session, path: TablePath, names: readonly string[], rows: readonly unknown[][]): Promise<void>;
   /** Deletes about `most` of the rows that meet a condition, and says how many. */
   deleteSome(session: Session, path: TablePath, condition: Sql, most: number): Promise<number>;

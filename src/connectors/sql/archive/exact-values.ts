@@ -86,8 +86,13 @@ function integers(bits: number, isUnsigned: boolean): Encoder {
   const [least, limit] = isUnsigned ? [0, 2 ** bits] : [-(2 ** (bits - 1)), 2 ** (bits - 1)];
   return (value) => {
     const isWhole = typeof value === 'bigint' || (Number.isSafeInteger(value) && !Object.is(value, -0));
-    return isWhole && (value as number) >= least && (value as number) < limit ? String(value as number) : undefined;
+    return isWhole && (value as number) >= least && (value as number) < limit ? digitsOf(value as number) : undefined;
   };
+}
+
+/** A number beyond 32 bits would print by the algorithm for fractions, which takes twice as long. */
+export function digitsOf(integer: number | bigint): string {
+  return String(integer < 2 ** 31 ? integer : BigInt(integer));
 }
 
 /** Text is taken too, as that is how a decimal is loaded. */

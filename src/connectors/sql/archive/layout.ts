@@ -8,7 +8,7 @@ import { toJson } from '../../shared/json.js';
 import { ValueError } from '../../shared/values.js';
 import type { ServerColumn, ServerTable } from '../dialect.js';
 import type { ArchiveDialect, ColumnChange, TableChange } from './dialect.js';
-import { exactEncoder } from './exact-values.js';
+import { digitsOf, exactEncoder } from './exact-values.js';
 import { commentFor, holdsJsonText, type Kind, kindIn, widen } from './kinds.js';
 import { findKey, lacksKey, markFor, type NamedColumn, nameOf, placeOf } from './names.js';
 
@@ -96,7 +96,7 @@ export class Layout {
   #encode(row: Row, mayChange: boolean): Cells | undefined {
     const { key, keyNames } = this;
     const { properties } = row;
-    const cells: Cells = Array<unknown>(this.columns.length);
+    const cells: Cells = this.columns.map(() => undefined);
     let property = '';
     try {
       for (let part = 0; part < key.length; part++) {
@@ -106,9 +106,11 @@ export class Layout {
         if (typeof id === 'string') checkNumeral(id, this.columns[key[part]!]!);
         if (this.columns[key[part]!]!.kind) this.dialect.checkKey?.(cells[key[part]!] as string, key.length);
       }
-      cells[this.stampAt] = String(row.stamp);
+      cells[this.stampAt] = digitsOf(row.stamp);
+      const values = Object.values(properties);
+      let place = 0;
       for (property of Object.keys(properties)) {
-        const value = properties[property];
+        const value = values[place++];
         if (value === undefined || this.#isInKey(property, row)) continue;
         const at = this.places.get(property) ?? this.#place(property, mayChange && value !== null);
         // A column appears with its first value.

@@ -47,7 +47,8 @@ export class VersionWriter {
       const given = this.#columns.filter(({ column, at }) => !column.hasDefault || group[0]!.cells[at] !== undefined);
       if (table!.takesBulk) {
         const names = given.map(({ column }) => column.name);
-        const rows = group.map(({ cells }) => given.map(({ at }) => cells[at] ?? null));
+        const isWhole = given.length === this.layout.columns.length;
+        const rows = group.map(({ cells }) => (isWhole ? cells : given.map(({ at }) => cells[at])));
         await link.ask((session) => link.dialect.bulkInsert(session, path, names, rows));
       } else {
         const cellsOf = (cells: Cells) => new Map(given.map(({ column, at }) => [column.name, cells[at] ?? null]));
