@@ -9,7 +9,6 @@ import { type Deadline, MongoConnection, perCommand } from './connection.js';
 import { DocumentEncoder, type Encoded } from './document.js';
 import { isUnauthorized } from './faults.js';
 import type { MongoSettings } from './options.js';
-import { PlainEncoder } from './plain-bson.js';
 import { ensureExpiry } from './retention.js';
 import { typedIdOf } from './values.js';
 import { storeSharded, storeUnsharded } from './versions.js';
@@ -19,7 +18,6 @@ const factsIn = (db: Db) => db.collection<{ _id: string; version?: unknown; valu
 export class MongoArchive extends MongoConnection implements ArchiveStore {
   readonly #grants: StampGrants;
   readonly #encoder = new DocumentEncoder();
-  readonly #plainEncoder = new PlainEncoder();
   readonly #collections = new KeyedCollections(this);
   /** The collections that are known to have the index for `ttl`. */
   readonly #expiring = new Set<string>();
@@ -109,10 +107,9 @@ export class MongoArchive extends MongoConnection implements ArchiveStore {
     const expiry = this.ttl === undefined ? undefined : new Date(Date.now() + this.ttl * 1000);
     for (const row of batch.rows) {
       try {
-        const idProperty = idPropertyIn(row.properties, batch.declaredId);
-        const id = keyOf(row, batch);
-        const plain = this.ownsClient ? this.#plainEncoder.encode(row, idProperty, id, expiry) : undefined;
-        encoded.push(plain ?? this.#encoder.encode(row, idProperty, id, expiry));
+        encoded.push(
+          this.#encoder.encode(row, idPropertyIn(row.properties, batch.declaredId), keyOf(row, batch), expiry),
+        );
       } catch (error) {
         batch.refuse(row, error);
       }

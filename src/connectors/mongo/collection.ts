@@ -2,9 +2,7 @@ import type { CollectionInfo, Document } from 'mongodb';
 import { SetupError } from '../../common/faults.js';
 import type { MongoConnection } from './connection.js';
 import { AS_STORED, decode } from './decode.js';
-import type { Encoded } from './document.js';
 import { isUnauthorized, mayNeedTransaction, type WriteError } from './faults.js';
-import { sequenceOf } from './sequence.js';
 
 const TRANSACTIONS_AT_ONCE = 16;
 /** Saves the second request that more than 101 documents would take. */
@@ -59,11 +57,6 @@ export class KeyedCollection {
 
   insert(documents: readonly Document[]): Promise<WriteError[]> {
     return this.#send({ insert: this.name }, 'documents', documents);
-  }
-
-  async insertEncoded(documents: readonly Encoded[]): Promise<WriteError[]> {
-    if (documents.length === 0 || !this.connection.ownsClient) return this.insert(documents.map((one) => one.document));
-    return this.connection.command({ insert: this.name, documents: sequenceOf(documents) });
   }
 
   delete(statements: readonly Document[]): Promise<WriteError[]> {

@@ -42,10 +42,6 @@ export class MongoConnection implements Database {
     }
   }
 
-  get ownsClient(): boolean {
-    return this.#client !== this.settings.client;
-  }
-
   /** Makes one request of the primary, by default within the request time-out. */
   async request<T>(
     send: (db: Db, options: Deadline & { readPreference: 'primary' }) => Promise<T>,
@@ -99,7 +95,7 @@ export class MongoConnection implements Database {
 
   async close(): Promise<void> {
     this.#closed = true;
-    if (this.ownsClient) await this.#client.close();
+    if (this.#client !== this.settings.client) await this.#client.close();
   }
 
   async connect(): Promise<Opened> {

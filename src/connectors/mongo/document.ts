@@ -27,8 +27,6 @@ export interface Encoded {
   readonly document: Fields;
   /** At least the size of the document as BSON. */
   readonly bytes: number;
-  /** The document as BSON, if that came with its check. */
-  readonly bson?: Uint8Array;
 }
 
 /** Refuses what the driver would alter or choke on, in one pass that also bounds the size. */

@@ -27,7 +27,7 @@ export async function storeUnsharded(collection: KeyedCollection, chunk: Encoded
   const [present, absent]: [Encoded[], Encoded[]] = [[], []];
   for (const version of chunk) (found?.has(keyOf(version)) ? present : absent).push(version);
   batch.signal?.throwIfAborted();
-  for (const error of await collection.insertEncoded(absent)) {
+  for (const error of await collection.insert(absent.map(({ document }) => document))) {
     if (error.code === DUPLICATE_KEY) present.push(absent[error.index]!);
     else refuse(batch, absent[error.index]!, error);
   }
@@ -81,7 +81,7 @@ export async function storeSharded(collection: KeyedCollection, chunk: Encoded[]
     for (const version of due) sends.set(version, sends.get(version)! + 1);
 
     const absent = due.filter((version) => !stamps.has(keyOf(version)));
-    for (const error of await collection.insertEncoded(absent)) {
+    for (const error of await collection.insert(absent.map(({ document }) => document))) {
       const version = absent[error.index]!;
       if (error.code !== DUPLICATE_KEY || sends.get(version)! > 1) settle(version, error);
     }

@@ -66,7 +66,8 @@ export class NotificationFeed implements Feed {
   /** The name of a container that hears of takes, and has fallen so far behind that holding writers back is not enough. */
   static overrunByTakes(): string | undefined {
     for (const feed of full) {
-      if (feed.#bytes > 2 * memory.notifications.limit && feed.#subscription.kinds.has('take')) return feed.#settings.name;
+      if (feed.#bytes > 2 * memory.notifications.limit && feed.#subscription.kinds.has('take'))
+        return feed.#settings.name;
     }
     return undefined;
   }
