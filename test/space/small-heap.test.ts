@@ -4,11 +4,16 @@ import { createInterface } from 'node:readline';
 import { expect } from 'chai';
 import { closeSpaces, temporaryFolder } from '../support/spaces.js';
 
+let runs = 0;
+
 /** Runs `body` on a data directory with a heap of so many MiB. Each `say` is added to `said`, and shown to `onSaid`. */
 async function run(dataDir, heap, body, onSaid = (_value, _child) => {}) {
   const program = `
     import { ArchivePollingContainer, EmbeddedSpace, EntryRejectedError, GigaSpace, SpaceDocument, SQLQuery } from 'spaceunit';
     const say = (value) => console.log(JSON.stringify(value));
+    // Each run is an hour after the one before, so a lease ends while the next start is reading.
+    const { now } = Date;
+    Date.now = () => now() + ${runs++} * 3_600_000;
     const warnings = [];
     const logger = { debug() {}, info() {}, error() {}, warn: (_, message) => warnings.push(message) };
     const space = new EmbeddedSpace({ name: 'test', dataDir: ${JSON.stringify(dataDir)}, logger });
@@ -43,7 +48,8 @@ describe('A durable space with a small heap', function () {
 
   it('takes in twice the heap, loses nothing to kill -9, answers queries and drains', async () => {
     const dataDir = temporaryFolder();
-    const writing = 'for (let id = 0; ; id += 100) await write(id).then(() => say(id + 100))';
+    const writing = `await gigaSpace.write(new SpaceDocument('Leased'), { lease: 600_000 });
+      for (let id = 0; ; id += 100) await write(id).then(() => say(id + 100))`;
     const acknowledged = await run(dataDir, 64, writing, (count, child) => count === 6500 && child.kill('SIGKILL'));
 
     const [answers, cleared, archived] = await run(
@@ -73,6 +79,26 @@ describe('A durable space with a small heap', function () {
     expect(rest).to.deep.equal({ iterated: size, byId: true, count: 60, sorted: [5857, 4857, 3857] });
     expect(all).to.match(/^SpaceFullError: .* no room in memory .* Ask for fewer at a time/);
     expect([cleared, ...archived]).to.deep.equal([3000, size - 3000, size - 3000]);
+  });
+
+  it('upgrades a class for more entries than the heap holds', async () => {
+    const dataDir = temporaryFolder();
+    await run(
+      dataDir,
+      64,
+      `class Note { id = 0; text = ''; }
+       for (let id = 0; id < 4000; id += 100) {
+         const notes = Array.from({ length: 100 }, (_, place) => Object.assign(new Note(), item(id + place).properties));
+         await gigaSpace.writeMultiple(notes);
+       }`,
+    );
+    const [upgraded] = await run(
+      dataDir,
+      64,
+      `class Note { id = 0; text = ''; tier = 'basic'; }
+       say(await gigaSpace.count(new SQLQuery(Note, "tier = 'basic'")))`,
+    );
+    expect(upgraded).to.equal(4000);
   });
 
   it('parks no more than memory holds, and refuses a start whose heap does not hold that', async () => {

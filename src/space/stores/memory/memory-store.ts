@@ -91,10 +91,12 @@ export class MemoryStore implements LocalStore, ServedStore, TransactionParticip
 
   async open(): Promise<void> {
     const parts = this.#parts;
+    parts.isLoading = this.#journal !== undefined;
     await this.#journal?.open(restorerOf(parts, this.departures), {
       undo: (steps, error) => undo(parts, steps, error),
       serveWriters: () => parts.dispatcher.serveWriters(),
     });
+    parts.isLoading = false;
     if (this.#journal) this.openedAt = nextStamp();
     parts.state.parkings.sortInWriteOrder();
     parts.state.events = new PendingEvents();

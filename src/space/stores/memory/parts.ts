@@ -38,6 +38,8 @@ export class Parts {
   /** Only a space with a journal has it. */
   readonly eviction: Eviction | undefined;
   closed: SpaceUnitError | undefined;
+  /** Until the journal has handed over all that it has, no lease may end and nothing may be upgraded. */
+  isLoading = false;
   /** While entries on disk are being upgraded, which calls wait for. */
   upgrading: Promise<void> | undefined;
   readonly #upgrader: Upgrader | undefined;
@@ -74,7 +76,7 @@ export class Parts {
 
   /** Follows new declarations, and removes the entries whose lease is over. */
   catchUp(): void {
-    if (this.closed) return;
+    if (this.closed || this.isLoading) return;
     const { state } = this;
     if (state.tables.catchUp()) {
       this.#upgrader?.catchUp();
