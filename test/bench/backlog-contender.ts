@@ -43,10 +43,12 @@ await report(async (phase, dataDir, file, size, count) => {
     }
   }
   async function drain(container) {
-    const rate = await rateOf(space.size, () => container.start().then(() => container.idle()));
+    const [entries, before] = [space.size, process.cpuUsage()];
+    const rate = await rateOf(entries, () => container.start().then(() => container.idle()));
+    const { user, system } = process.cpuUsage(before);
     await container.stop();
     assert.equal(space.size, 0);
-    return rate;
+    return { rate, cpu: ((user + system) / entries) * 1000 };
   }
   const memoryOf = (when) => {
     gc();
@@ -105,19 +107,21 @@ await report(async (phase, dataDir, file, size, count) => {
       for (const [name, query] of Object.entries(QUERIES)) figures[`${name}, ms`] = await millisecondsOf(query);
       figures['longest pause in the queries, ms'] = delays.max / 1e6;
       Object.assign(figures, memoryOf('after the restart'));
-      return { ...figures, 'drained a second': await drain(archiverTo(handler(file))), archived: count };
+      const { rate, cpu } = await drain(archiverTo(handler(file)));
+      return { ...figures, 'drained a second': rate, 'CPU ns an entry': cpu, archived: count };
     },
 
     async usual() {
       const container = archiverTo(handler(file));
-      const rates = [];
+      const rounds = [];
       for (let round = 0; round < USUAL_ROUNDS; round++) {
         await write(round * count, (round + 1) * count);
         assert.equal(space.onlyOnDisk.entries, 0);
-        rates.push(await drain(container));
+        rounds.push(await drain(container));
       }
       // The first round opens the archive and warms the compiler.
-      return { 'usually drained a second': median(rates.slice(1)), archived: USUAL_ROUNDS * count };
+      const [rate, cpu] = ['rate', 'cpu'].map((figure) => median(rounds.slice(1).map((round) => round[figure])));
+      return { 'usually drained a second': rate, 'usual CPU ns an entry': cpu, archived: USUAL_ROUNDS * count };
     },
   };
   return PHASES[phase]();
