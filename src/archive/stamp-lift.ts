@@ -5,7 +5,7 @@ import { SHARED_RECORD } from '../space/api/shared-record-type.js';
 import { SharedRecord } from '../space/api/shared-record.js';
 import type { Space } from '../space/api/space.js';
 import { nextStamp } from '../space/entries/stamp.js';
-import { AS_COMMITTED } from '../space/stores/store.js';
+import { AS_COMMITTED, type SpaceStore } from '../space/stores/store.js';
 
 /** A space's stamp is archived as `max(stamp + offset, floor)`. */
 export interface Lift {
@@ -64,15 +64,28 @@ async function fixLift(space: Space, archive: StampedArchive, startedAt: number)
   // That there is no lift has to be agreed on a grid, and remembered for later runs.
   if (!isAhead && (kept || !space.durable)) return { offset, floor, earlier };
 
-  const leastNextStamp = space.partitions > 1 ? now - PARTITION_SKEW : now;
-  const past = kept && !store.onGrid && { earlier: [...earlier, { until: store.openedAt, offset, floor }] };
-  const lift = isAhead
-    ? { offset: Math.max(offset, highest + 1 - leastNextStamp), floor: highest + 1, ...past }
-    : NO_LIFT;
+  let lift = NO_LIFT;
+  if (isAhead) {
+    const until = kept && !store.onGrid ? store.openedAt : 0;
+    // A parked version may have a successor already, and the floor would make the two equal.
+    const least = Math.min(space.partitions > 1 ? now - PARTITION_SKEW : now, await leastParkedStamp(store, until));
+    const past = until > 0 && { earlier: [...earlier, { until, offset, floor }] };
+    lift = { offset: Math.max(offset, highest + 1 - least), floor: highest + 1, ...past };
+  }
   if (await record.replace(kept?.version ?? 0, lift)) return lift;
   const winner = await record.read();
   if (!winner) throw new UnavailableError(`Another process is recording the stamps for ${archive.location}`);
   return winner.content;
+}
+
+async function leastParkedStamp(store: SpaceStore, from: number): Promise<number> {
+  let least = Infinity;
+  for (const containerName of (await store.parkedCounts()).keys()) {
+    for (const { entry } of await store.parked(containerName)) {
+      if (entry.stamp >= from) least = Math.min(least, entry.stamp);
+    }
+  }
+  return least;
 }
 
 /** A grid stamps by its own clock, which only a write shows. */

@@ -337,6 +337,10 @@ export function behavesLikeAHandler(target: Target): void {
     });
 
     it('keeps the newer version when a parked one is replayed after it', async () => {
+      // An archive that is ahead makes the space lift its stamps, by then with both versions in it.
+      const stamp = (Date.now() + 60_000) * 1000;
+      const metadataOf = () => ({ typeName: type, idProperty: 'Id', declaredId: undefined, id: 1, stamp });
+      await handler.archive([new SpaceDocument(type, { Id: 1, n: 3 })], { metadataOf });
       const space = new EmbeddedSpaceConfigurer(type);
       const gigaSpace = await new GigaSpaceConfigurer(space).create();
       const refused = new Set([2]);
