@@ -1,5 +1,5 @@
 import { sum } from '../../../common/collections.js';
-import { AS_COMMITTED, type Call, type FindCall, type QueryPlan, type Selection } from '../store.js';
+import { AS_COMMITTED, type Call, type FindCall, locks, type QueryPlan, type Selection } from '../store.js';
 import type { Survey, Waiting } from '../survey.js';
 import { tally } from './evicted/tally.js';
 import type { Turns } from './evicted/turns.js';
@@ -15,7 +15,7 @@ export class Figures {
     return this.#ask(call, (turns) => {
       const tables = this.parts.eviction?.finder.tablesToSearch(selection, call) ?? [];
       if (tables.length === 0) return this.parts.finder.count(selection, call);
-      if (query.groupBy.length > 0) return this.parts.matches(selection, call, turns).length;
+      if (query.groupBy.length > 0) return this.parts.matches(selection, call, turns, locks(call)).length;
       const whole = { ...selection, query: { ...query, orderBy: [], offset: 0, limit: Infinity } };
       const all = tally(tables, whole, turns!).entries + this.parts.finder.count(whole, call);
       return Math.min(query.limit, Math.max(0, all - query.offset));

@@ -104,7 +104,7 @@ export class Parts {
     });
   }
 
-  /** What a call may have. With `recalls`, or if the call locks them, they are all in memory afterwards. */
+  /** What a call may have. With `recalls` they are all in memory afterwards. Without it, a call that locks must acquire them next. */
   matches(selection: Selection, call: FindCall, turns: Turns | undefined, recalls?: boolean): StoredEntry[] {
     return turns
       ? this.eviction!.finder.matches(selection, call, turns, recalls)

@@ -65,6 +65,7 @@ export class SortedIndex implements Index {
   }
 
   remove(entries: readonly StoredEntry[]): void {
+    if (this.#tree.size === 0) return;
     let removed = 0;
     if (entries.length > 1) {
       // A batch that this index found is mostly one run in it, which needs no search for each entry.

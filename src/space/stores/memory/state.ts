@@ -65,12 +65,12 @@ export class State {
     this.events.roomFreed = true;
   }
 
-  /** Puts an evicted entry back in memory, which is no change that anybody could see. */
-  recall(entry: StoredEntry): void {
+  /** Puts an evicted entry back in memory, which is no change that anybody could see. One that `isClaimed` at once is not listed. */
+  recall(entry: StoredEntry, isClaimed: boolean): void {
     const table = this.tables.of(entry.type);
     table.committed.set(keyOfId(entry.id), entry);
     table.reserve(entry);
-    table.list(entry);
+    if (!isClaimed) table.list(entry);
     this.capacity.chargeMemory(entry.bytes);
   }
 

@@ -55,7 +55,7 @@ export class DiskFinder {
   }
 
   /** @throws Unfinished */
-  matches(selection: Selection, call: FindCall, turns: Turns, recalls = locks(call)): StoredEntry[] {
+  matches(selection: Selection, call: FindCall, turns: Turns, recalls = false): StoredEntry[] {
     const { query, fifo, grouped, consumer } = selection;
     const end = query.offset + Math.min(call.max, query.limit);
     const tables = end === query.offset ? [] : this.tablesToSearch(selection, call);
@@ -75,7 +75,7 @@ export class DiskFinder {
       : search.heads.settle(() => this.#inOrder(search, request, call));
     if (search.isShort && !isClaim) throw this.#tooLarge(selection.type);
     const arranged = arrange(found, selection, end);
-    if (recalls) this.#adopt(arranged, new Set(search.entries));
+    if (recalls || locks(call)) this.#adopt(arranged, new Set(search.entries), !recalls);
     return arranged;
   }
 
@@ -155,8 +155,9 @@ export class DiskFinder {
     return memory.entries.limit + memory.overdraft / 2 - memory.entries.used;
   }
 
-  #adopt(found: readonly StoredEntry[], onDisk: ReadonlySet<StoredEntry>): void {
-    for (const entry of found) if (onDisk.has(entry)) this.state.tables.of(entry.type).evicted!.recall(entry);
+  #adopt(found: readonly StoredEntry[], onDisk: ReadonlySet<StoredEntry>, areClaimed: boolean): void {
+    for (const entry of found)
+      if (onDisk.has(entry)) this.state.tables.of(entry.type).evicted!.recall(entry, areClaimed);
   }
 
   #recall(type: SpaceType, tables: readonly EvictedTable[], keys: readonly Key[], call: FindCall): void {

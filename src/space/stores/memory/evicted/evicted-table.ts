@@ -78,7 +78,7 @@ export class EvictedTable {
   }
 
   /** Makes a copy that was read the entry in memory, unless its lease is over, which removes it. */
-  recall(entry: StoredEntry): void {
+  recall(entry: StoredEntry, isClaimed = false): void {
     const { state, reader } = this.around;
     const block = this.blockOf(entry)!;
     const hasLapsed = !this.has(entry);
@@ -89,7 +89,7 @@ export class EvictedTable {
     this.matches.delete(block, block.offsetOf(entry));
     reader.forget(block, entry);
     if (block.isEmpty) this.#dropBlock(block);
-    state.recall(entry);
+    state.recall(entry, isClaimed);
     this.around.onRecall();
     if (hasLapsed) state.commitAtOnce({ before: entry, after: undefined, expired: true });
   }
