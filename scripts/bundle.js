@@ -21,7 +21,13 @@ const ROOTS = {
 };
 
 /** Packages of many small modules, of which the parts in use are copied in. All others are loaded as installed. */
-const COPIED = ['cockatiel', 'kysely', 'lossless-json'];
+const COPIED = [
+  'cockatiel',
+  'inversify',
+  ...readdirSync('node_modules/@inversifyjs').map((name) => `@inversifyjs/${name}`),
+  'kysely',
+  'lossless-json',
+];
 
 /** Packages that `require` loads sooner than `import`, which first scans CommonJS for the names that it exports. */
 const REQUIRED = [
