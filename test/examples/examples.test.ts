@@ -41,6 +41,7 @@ describe('config-examples', function () {
       'custom-namespace',
       'initial-load',
       'kafka',
+      'parcels',
       'rollover',
       'tasks',
     ]);
