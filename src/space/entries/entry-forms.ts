@@ -66,12 +66,14 @@ export function draftOf(entry: object, type: SpaceType, newId: () => string = ra
   const idName = !declaredId || type.autoGenerateId ? idPropertyIn(properties, declaredId) : undefined;
   const lacksId = idName !== undefined && properties[idName] == null;
   if (lacksId) properties[idName] = newId();
+  // Also for a later write of it, as it may be told its id.
+  if (lacksId && parsed) parsed.json = undefined;
   const id = checkedIdIn(properties, declaredId, type.name);
   type.inspect(properties, copy);
   const version = type.optimisticLock ? versionOf(entry, type) : 0;
   const { isFlat, bytes } = measure(copy);
   // The store sets a version property. Text that is mostly white space would take more room than is counted.
-  const isVerbatim = parsed?.json && !lacksId && type.versionProperty === undefined && parsed.json.length <= bytes;
+  const isVerbatim = parsed?.json && type.versionProperty === undefined && parsed.json.length <= bytes;
   const draft = {
     type,
     id,
