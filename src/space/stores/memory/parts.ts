@@ -64,6 +64,7 @@ export class Parts {
       evictsAtOnce,
       finder: this.finder,
       sweep: () => this.catchUp(),
+      notified: () => this.dispatcher.notified,
       wakeContainers: () => this.dispatcher.watchers.forEach((watcher) => watcher.wake()),
     });
   }

@@ -18,6 +18,7 @@ interface EvictionOptions {
   /** Evicts every entry as soon as it can, in tiny blocks and turns, so that a few entries go every way that millions do. */
   readonly evictsAtOnce: boolean;
   readonly sweep: () => void;
+  readonly notified: () => Promise<void>;
   readonly wakeContainers: () => void;
 }
 
@@ -35,13 +36,13 @@ export class Eviction {
   readonly #state: State;
   readonly #turn: number;
 
-  constructor({ name, state, finder, journal, evictsAtOnce, sweep, wakeContainers }: EvictionOptions) {
+  constructor({ name, state, finder, journal, evictsAtOnce, sweep, notified, wakeContainers }: EvictionOptions) {
     const reader = new BlockReader(journal, evictsAtOnce ? 0 : state.capacity.memory.limit * READ_CACHE);
     const span = evictsAtOnce ? 8 : SEGMENT_POSITIONS;
     const around = { state, reader, span, watched: this.watched, onRecall: () => this.evictor.after(undefined) };
     this.#state = state;
     this.#turn = evictsAtOnce ? 0 : TURN;
-    this.expiry = new Expiry(state.tables, sweep);
+    this.expiry = new Expiry(state.tables, sweep, notified);
     this.evictor = new Evictor(around, journal, this.expiry, evictsAtOnce);
     this.finder = new DiskFinder(name, state, finder, wakeContainers);
   }
