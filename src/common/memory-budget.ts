@@ -77,7 +77,7 @@ const sixteenths = (count: number): number => Math.floor((BUDGET * count) / 16);
 
 /** How the budget is divided. Sizes are generous estimates, which leaves room for batches in flight and for garbage. */
 export const memory = {
-  /** The entries of the spaces that have no capacity-bytes of their own. */
+  /** The entries that all spaces together keep in memory. */
   entries: new Share(sixteenths(8)),
   /** How far containers may go beyond that, as their commits are what makes room. */
   overdraft: sixteenths(2),

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
 import { SpaceFullError, WriteMultipleError } from 'spaceunit';
+import { useScarceMemory } from '../support/memory.ts';
 import { closeSpaces, describeEachStore, expectRejection, idsOf, item, openSpace } from '../support/spaces.js';
 
 describeEachStore('A full space', (open) => {
@@ -58,6 +59,7 @@ describeEachStore('A full space', (open) => {
 });
 
 describe('A space in memory', () => {
+  const scarce = useScarceMemory();
   afterEach(closeSpaces);
 
   it('says how many entries it drops', async () => {
@@ -65,6 +67,13 @@ describe('A space in memory', () => {
     await gigaSpace.writeMultiple([item(1), item(2)]);
     await space.destroy();
     expect(warnings().join()).to.match(/dropping 2 entries/);
+  });
+
+  it('is full with the heap, whatever its capacity-bytes say', async () => {
+    const { gigaSpace } = await openSpace({ capacityBytes: 2 ** 50 });
+    scarce.leave('entries', 10_000);
+    const writing = gigaSpace.write(item(1, { text: 'x'.repeat(10_000) }), { timeout: 0 });
+    await expectRejection(writing, SpaceFullError, /half of Node's heap/);
   });
 
   for (const [writer, awaited, user = '{ tags: [id / 3] }'] of [

@@ -22,11 +22,7 @@ const sharers = new Set<Capacity>();
 /** How much a space holds, against how much it may: by its own limits, and by the memory that it shares with others. */
 export class Capacity {
   entries = 0;
-  readonly overdraft = new Overdraft(() =>
-    this.#sharesHeap
-      ? memory.entries.used - memory.entries.limit
-      : this.#bytes - Math.max(this.mostBytes!, memory.entries.limit),
-  );
+  readonly overdraft = new Overdraft(() => (this.#sharesHeap ? memory.entries.used - memory.entries.limit : 0));
   /** Of all entries, wherever they are. */
   #bytes = 0;
   #bytesInMemory = 0;
@@ -38,7 +34,7 @@ export class Capacity {
     private readonly mostBytes: number | undefined,
     readonly onRoom: () => void,
   ) {
-    if (mostBytes === undefined) sharers.add(this);
+    if (this.#sharesHeap) sharers.add(this);
   }
 
   /**
@@ -47,7 +43,6 @@ export class Capacity {
    */
   set evict(evict: () => void) {
     this.#evict = evict;
-    sharers.add(this);
   }
 
   /** The entries' share of the heap. */
@@ -55,19 +50,14 @@ export class Capacity {
     return memory.entries;
   }
 
-  /** The most bytes of entries in memory. */
-  get #limit(): number {
-    return this.#sharesHeap ? memory.entries.limit : this.mostBytes!;
-  }
-
   /** How many bytes should be evicted. None if it is not above 0. */
   get excess(): number {
     return memory.entries.used - HOT_PART * memory.entries.limit;
   }
 
-  /** A space that keeps everything in memory has as much as its capacity-bytes say. */
+  /** Only a store for a few records of spaceunit's own has infinite room, as its writes must never wait. */
   get #sharesHeap(): boolean {
-    return this.mostBytes === undefined || this.#evict !== undefined;
+    return this.mostBytes !== Infinity;
   }
 
   addLimit(limit: Limit): void {
@@ -85,7 +75,7 @@ export class Capacity {
   /** The same for a container's write, which only the heap itself can refuse. */
   lends(draft: Draft, replaced: Draft | undefined, transaction: Transaction): boolean {
     const growth = draft.bytes - (replaced?.bytes ?? 0);
-    return growth <= 0 || (this.#sharesHeap && this.fits(growth)) || this.overdraft.lend(draft, growth, transaction);
+    return growth <= 0 || this.fits(growth) || this.overdraft.lend(draft, growth, transaction);
   }
 
   /** Whether so many more bytes fit in memory, if need be after asking for evictions. */
@@ -107,7 +97,7 @@ export class Capacity {
   }
 
   couldEverAdmit(draft: Draft): boolean {
-    return draft.bytes <= Math.min(this.#limit, this.mostBytes ?? Infinity);
+    return draft.bytes <= Math.min(memory.entries.limit, this.mostBytes ?? Infinity);
   }
 
   /** For entries that enter or leave the space, by way of memory. */
@@ -143,10 +133,10 @@ export class Capacity {
     const reached = this.#limits.find((limit) => limit.isReached);
     if (reached) return reached.describe();
     const { used, limit } = memory.entries;
-    const isOwn = !this.#sharesHeap || (this.mostBytes ?? Infinity) - this.#bytes <= limit - used;
+    const isOwn = (this.mostBytes ?? Infinity) - this.#bytes <= limit - used;
     const [bytes, origin] = isOwn
       ? [this.mostBytes!, 'its capacity-bytes']
-      : [limit, "about half of Node's heap; see capacity-bytes and --max-old-space-size"];
+      : [limit, "about half of Node's heap; see --max-old-space-size"];
     return `its entries may take ${(bytes / 2 ** 20).toFixed(1)} MiB, which is ${origin}`;
   }
 
