@@ -5,6 +5,7 @@ import { EntryRejectedError } from '../common/faults.js';
 import { SpaceFeed } from '../events/loop/space-feed.js';
 import { templateSource } from '../events/containers/templates.js';
 import type { GigaSpace } from '../space/api/giga-space.js';
+import { copyOfParked } from '../space/api/parked-list.js';
 import type { ParkedEntry } from '../space/api/space-consumer.js';
 import { OUTBOX } from '../space/stores/outbox.js';
 import type { SpaceDocument } from '../space/entries/space-document.js';
@@ -114,9 +115,10 @@ export class WriteBehindContainer extends EventContainer {
     await Promise.race([super.idle(), this.#mirror.untilAbsent(done.signal)]).finally(() => done.abort());
   }
 
-  /** Each `entry` is a DataChange. Its `id` is that of the change, as `replay` and `discard` want it. */
-  override async parked(): Promise<ParkedEntry[]> {
-    return (await super.parked()).map((parked) => {
+  /** @internal Each `entry` is a DataChange. Its `id` is that of the change, as `replay` and `discard` want it. */
+  override async listParked(): Promise<ParkedEntry[]> {
+    return (await super.listParked()).map((listed) => {
+      const parked = copyOfParked(listed);
       const entry = this.#changeOf(parked.entry);
       return { ...parked, entry, typeName: entry.typeName };
     });

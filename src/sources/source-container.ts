@@ -47,7 +47,7 @@ export class SourceContainer extends EventContainer {
     const options = readOptions({ ...CONTAINER_OPTIONS, ...CONSUMER_OPTIONS }, { ...common, maxAttempts: 1 });
     const settings = loopSettings({ ...options, batchSize: UNREAD_BATCH }, defaultName);
     const gigaSpace = writerOf(options.gigaSpace);
-    const unread: UnreadRecords = new UnreadRecords(settings.name, () => this.parked(), gigaSpace, typeName);
+    const unread: UnreadRecords = new UnreadRecords(settings.name, () => this.listParked(), gigaSpace, typeName);
     const template = { dynamic: false, get: () => unread.typeName };
     super(options, settings, new SpaceFeed(options, settings, template, 'take'), (batch) => unread.tryAgain(batch));
     this.source = source;

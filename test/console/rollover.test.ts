@@ -1,7 +1,8 @@
 import { expect } from 'chai';
-import { QueriesBlockedError } from 'spaceunit';
+import { QueriesBlockedError, SpaceDocument } from 'spaceunit';
+import { LIMITS } from '#dist/console/limits.js';
 import { eventually } from '../grid/launching.ts';
-import { serveTrades, stopServing } from './rig.ts';
+import { serveTrades, stopServing, tweets } from './rig.ts';
 
 const ALL = { type: 'Trade', where: 'ORDER BY Id' };
 
@@ -24,6 +25,25 @@ describe('a roll-over over HTTP', () => {
 
     expect((await post('/api/rollovers/rollover/restore', { date: 101 })).body).to.eql({ date: 101, entries: 2 });
     expect(await gigaSpace.count('Trade')).to.equal(4);
+  });
+
+  it('reads little more of large cold entries than an answer holds, and all of small ones', async () => {
+    const { post, gigaSpace, rollover } = await serveTrades();
+    const write = (count, more, first) =>
+      gigaSpace.writeMultiple(tweets(count, more, first).map((one) => new SpaceDocument('Trade', one)));
+    await write(150, { AsOf: 101 }, 10);
+    await write(40, { AsOf: 102, Text: 'x'.repeat(1000) }, 200);
+    for (const date of [101, 102]) await rollover.roll(date);
+    const all = (await post('/api/query', { ...ALL, limit: 1000 })).body;
+    expect([all.entries.length, all.truncated]).to.eql([194, false]);
+
+    const [read, { resultBytes }, asked] = [rollover.readMultiple.bind(rollover), LIMITS, []];
+    rollover.readMultiple = (query, options) => (asked.push(options.max), read(query, options));
+    LIMITS.resultBytes = 11_500;
+    const large = { type: 'Trade', where: 'Id >= 200 ORDER BY Id', limit: 10_000 };
+    const { body } = await post('/api/query', large).finally(() => (LIMITS.resultBytes = resultBytes));
+    expect([body.entries.map(({ Id }) => Id), body.truncated]).to.eql([tweets(10, {}, 200).map(({ Id }) => Id), true]);
+    expect(Math.max(...asked)).to.be.below(20);
   });
 
   it('moves nothing without a usable date or name', async () => {

@@ -1,8 +1,16 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'chai';
-import { NotifyContainer, PollingContainer, SpaceDocument, SpaceFullError, SQLQuery } from 'spaceunit';
+import {
+  EntryRejectedError,
+  NotifyContainer,
+  PollingContainer,
+  SpaceDocument,
+  SpaceFullError,
+  SQLQuery,
+} from 'spaceunit';
 import { memory } from '#dist/common/memory-budget.js';
 import { useScarceMemory } from '../support/memory.ts';
-import { closeSpaces, expectRejection, openSpace } from '../support/spaces.js';
+import { closeSpaces, expectRejection, openSpace, temporaryFolder } from '../support/spaces.js';
 import { gate, idOf, job, range, sorted, until, useRig } from './rig.ts';
 
 const MiB = 2 ** 20;
@@ -76,6 +84,41 @@ describe('containers that are short of memory', () => {
     open();
     await taker.idle();
     expect(await rig.gigaSpace.count('Job')).to.equal(0);
+  });
+
+  it('keep no copies in a list of parked entries', async () => {
+    await rig.write([1]);
+    const listener = () => Promise.reject(new EntryRejectedError('No'));
+    const container = await rig.start(PollingContainer, { listener, maxAttempts: 1 });
+    await until(() => container.stats().parked === 1);
+    const [[listed], [parked]] = [await container.listParked(), await container.parked()];
+    expect(listed.entry).to.eql(parked.entry).and.not.equal(listed.entry);
+    expect(parked).to.have.keys('entry', 'id', 'typeName', 'error', 'attempts', 'parkedAt');
+  });
+
+  it('end the leases of entries on disk no faster than their listener hears of it', async () => {
+    const { gigaSpace, space } = await openSpace({ dataDir: temporaryFolder(), evictsAtOnce: true });
+    const heard = [];
+    const listener = (event) => void heard.push(idOf(event));
+    await rig.start(NotifyContainer, { gigaSpace, notify: { write: false, leaseExpire: true }, listener });
+    await gigaSpace.writeMultiple(
+      range(40).map((id) => job(id)),
+      { lease: 3_600_000 },
+    );
+    await until(() => space.onlyOnDisk.entries === 40);
+    scarce.leave('notifications', -memory.notifications.limit - 1);
+    const { now } = Date;
+    Date.now = () => now() + 3_600_000;
+    try {
+      expect(await gigaSpace.count('Job')).to.equal(0);
+      await gigaSpace.write(new SpaceDocument('Other', { id: 1 }));
+      await delay(50);
+      expect(heard).to.eql([]);
+      scarce.giveBack();
+      await until(() => heard.length === 40);
+    } finally {
+      Date.now = now;
+    }
   });
 
   it('make writers wait for a notify backlog by its size, and drop no event', async () => {

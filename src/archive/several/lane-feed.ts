@@ -109,7 +109,7 @@ export class LaneFeed extends ArchiveFeed {
 
   override readonly parked: Feed['parked'] = async () => {
     const archive = this.#progress.archiveOf(this.settings.name);
-    return (await this.consumer.parked()).map((parked) => ({ ...parked, archive }));
+    return (await this.consumer.parked()).map((parked) => Object.assign(parked, { archive }));
   };
 
   override hasWork(): Promise<boolean> {

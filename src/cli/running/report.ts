@@ -110,7 +110,7 @@ async function unfinishedOf(container: EventContainer, stats = container.stats()
   const trouble = isFailing(stats) ? `${what} kept failing: ${stats.lastError?.message}` : undefined;
   const inMemory = await workInMemory(container);
   try {
-    const parked = await withTimeout(GRID_TIMEOUT, container.parked(), noAnswer);
+    const parked = await withTimeout(GRID_TIMEOUT, container.listParked(), noAnswer);
     return { parked: new Map(parked.map(lineOf)), trouble, ...inMemory };
   } catch (error) {
     const unlisted = `its parked entries could not be listed: ${messageOf(error)}`;

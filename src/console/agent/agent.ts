@@ -32,6 +32,8 @@ const LEDGER_TIMEOUT = 2000;
 /** And for a source's lag. */
 const LAG_TIMEOUT = 1000;
 
+const [FIRST_ROWS, MOST_GROWTH] = [8, 16];
+
 export type Move = 'roll' | 'restore';
 
 export interface BatchOutcome {
@@ -194,14 +196,14 @@ export class Agent {
 
   async #find(typeName: string, query: SQLQuery, max: number): Promise<AsyncIterable<object> | object[]> {
     const rollover = [...this.#rollovers.values()].find((one) => one.stats().typeName === typeName);
-    if (rollover) return rollover.readMultiple(query, { max });
+    if (rollover) return readWithin(LIMITS.resultBytes, rollover, query, max);
     await this.#checkKnown(typeName);
     // What a container has in hand is still in the space, and is shown.
     return this.#wayTo(typeName).iterator(query, { max, isolation: 'read-committed' });
   }
 
   async #parked(name: string): Promise<ParkedEntry[]> {
-    return (await this.#parker(name).parked()).sort((a, b) => +a.parkedAt - +b.parkedAt);
+    return (await this.#parker(name).listParked()).sort((a, b) => +a.parkedAt - +b.parkedAt);
   }
 
   /** A container, or the entries of a space that could not be upgraded. */
@@ -230,6 +232,21 @@ export class Agent {
     } catch (error) {
       throw new ApiError('bad-request', messageOf(error));
     }
+  }
+}
+
+/**
+ * A roll-over's matches, up to `max` or until they take more than `bytes`. Its database cannot stop at a size, so it is
+ * asked for a few, and then again for as many as seem to fit.
+ */
+async function readWithin(bytes: number, rollover: DateRollover, query: SQLQuery, max: number): Promise<object[]> {
+  for (let count = Math.min(max, FIRST_ROWS); ;) {
+    const found = await rollover.readMultiple(query, { max: count });
+    if (found.length < count || count === max) return found;
+    const copier = new PlainCopier(bytes);
+    if (!found.every((entry) => copier.copy(entry))) return found;
+    const fitting = (count * bytes) / (bytes - copier.budget);
+    count = Math.min(max, MOST_GROWTH * count, Math.ceil(1.5 * fitting));
   }
 }
 

@@ -1,6 +1,7 @@
 import { sum } from '../../common/collections.js';
 import { type IdSource, plainIdOf } from '../../query/ids.js';
 import type { GigaSpace } from '../../space/api/giga-space.js';
+import { copyOfParked } from '../../space/api/parked-list.js';
 import type { ParkedEntry } from '../../space/api/space-consumer.js';
 import type { BatchTimes } from '../loop/batch-times.js';
 import { ConsumerLoop, type Work } from '../loop/consumer-loop.js';
@@ -184,7 +185,12 @@ export abstract class EventContainer<Entry = object> {
   }
 
   async parked(): Promise<ParkedEntry<Entry>[]> {
-    return (await Promise.all(this.parts.map((part) => part.#feed.parked()))).flat() as ParkedEntry<Entry>[];
+    return (await this.listParked()).map(copyOfParked) as ParkedEntry<Entry>[];
+  }
+
+  /** @internal The same, but an `entry` is copied only when it is read. */
+  async listParked(): Promise<ParkedEntry[]> {
+    return (await Promise.all(this.parts.map((part) => part.#feed.parked()))).flat();
   }
 
   /** Gives parked entries a fresh set of attempts: all, or those with these ids. Resolves to how many. */

@@ -25,7 +25,7 @@ export const EMBEDDED_SPACE_OPTIONS = {
   instance: option.integer({ min: 1 }).default(1).suppliedByUnit(),
   /** The most entries that the space holds; on a grid, that this partition does. Writers wait while it is full. */
   capacity: option.integer({ min: 1 }),
-  /** The most memory for entries, in bytes. By default, all spaces in memory share about half of the heap limit. */
+  /** The most memory for entries, in bytes. Whatever it is, all spaces in memory share about half of the heap limit. */
   capacityBytes: option.integer({ min: 1 }),
   /** The most bytes of entries in a data directory, 8 GiB by default. Writers wait at it. It does not limit memory or a grid. */
   diskBytes: option.integer({ min: 1 }),

@@ -5,6 +5,7 @@ import { entryOf, metadataOf, viewOf } from '../entries/entry-forms.js';
 import type { EntryMetadata } from '../entries/entry-metadata.js';
 import { upgradeFaultOf } from '../entries/upgrades/upgrade.js';
 import type { GigaSpace } from './giga-space.js';
+import { listParked } from './parked-list.js';
 import {
   AS_COMMITTED,
   type Change,
@@ -221,15 +222,8 @@ export class SpaceConsumer {
     });
   }
 
-  async parked(): Promise<ParkedEntry[]> {
-    return (await this.#store.parked(this.name)).map(({ entry, error, attempts, parkedAt }) => ({
-      entry: entryOf(entry, 'as-written'),
-      id: entry.id,
-      typeName: entry.type.name,
-      error,
-      attempts,
-      parkedAt: new Date(parkedAt),
-    }));
+  parked(): Promise<ParkedEntry[]> {
+    return listParked(this.#store, this.name, 'as-written');
   }
 
   parkedCount(): number {

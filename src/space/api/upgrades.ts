@@ -1,6 +1,6 @@
 import type { EntryId } from '../../query/ids.js';
-import { entryOf } from '../entries/entry-forms.js';
 import { upgradeParkingName } from '../entries/upgrades/upgrade.js';
+import { copyOfParked, listParked } from './parked-list.js';
 import type { ParkedEntry } from './space-consumer.js';
 import type { Space } from './space.js';
 
@@ -19,14 +19,12 @@ export class Upgrades {
 
   /** Each `entry` is a document, since it does not fit its class. */
   async parked(): Promise<ParkedEntry[]> {
-    return (await this.space.storeFor(false).parked(this.name)).map(({ entry, error, attempts, parkedAt }) => ({
-      entry: entryOf(entry, 'document'),
-      id: entry.id,
-      typeName: entry.type.name,
-      error,
-      attempts,
-      parkedAt: new Date(parkedAt),
-    }));
+    return (await this.listParked()).map(copyOfParked);
+  }
+
+  /** @internal The same, but an `entry` is copied only when it is read. */
+  listParked(): Promise<ParkedEntry[]> {
+    return listParked(this.space.storeFor(false), this.name, 'document');
   }
 
   /** Puts back those that can be upgraded now: all, or those with these ids. Resolves to how many. */
