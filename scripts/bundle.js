@@ -117,6 +117,8 @@ await bundle.write({
   chunkFileNames: 'chunks/[name].js',
   keepNames: true,
   comments: { jsdoc: false },
+  // One character beyond ASCII has V8 decode and keep a whole file at two bytes a character.
+  minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
   minifyInternalExports: false,
   codeSplitting: { includeDependenciesRecursively: false, groups: [{ debugName: 'roots', name: chunkOf }] },
 });

@@ -15,7 +15,7 @@ import {
   splitPair,
 } from './flags.js';
 import type { LogOptions } from './log.js';
-import { startThreads } from './start-threads.js';
+import { loadAhead } from './load-ahead.js';
 
 export interface RunFlags extends PlaceholderFlags, LogOptions {
   readonly feed?: readonly string[];
@@ -90,7 +90,7 @@ export function addRunCommand(program: Command): void {
     };
     if (flags.watch) return watch(paths, flags, options.feeds, command);
     checkEnvFiles(paths);
-    startThreads(paths, flags);
+    loadAhead(paths, flags);
     // Loaded here, so that --help and a usage error answer at once.
     const { runUnits } = await import('./running/run-unit.js');
     process.exitCode = (await runUnits(paths, options)) ? 0 : 1;
