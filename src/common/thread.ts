@@ -8,7 +8,7 @@ import {
 } from 'node:worker_threads';
 
 type Methods<Api> = { [Name in keyof Api]: Api[Name] extends (...args: never[]) => unknown ? Api[Name] : never };
-type Request = [method: string, args: unknown[], blocks?: boolean];
+type Request = [method: string, args: unknown[], blocks?: 'now' | 'later'];
 type Reply = { readonly result: unknown } | { readonly failure: object };
 
 // Places in the memory that both sides share.
@@ -30,7 +30,7 @@ function finishCalls(): void {
 interface Started {
   readonly worker: Worker;
   readonly flags: Int32Array;
-  /** For the replies that `callNow` blocks on. */
+  /** For the replies that a caller blocks on. */
   readonly direct: MessagePort;
 }
 
@@ -60,6 +60,8 @@ export class Thread<Api> {
   readonly #direct: MessagePort;
   readonly #worker: Worker;
   readonly #waiting: ((reply: Reply) => void)[] = [];
+  /** For each reply that is still to be taken from the direct port, where it goes. */
+  readonly #unread: { reply?: Reply }[] = [];
   #lastCall: Promise<unknown> | undefined;
   #ended: Error | undefined;
 
@@ -93,18 +95,12 @@ export class Thread<Api> {
 
   /** As `call`, but it blocks this thread until the earlier calls and this one are through. */
   callNow<Name extends keyof Api & string>(method: Name, ...args: Parameters<Methods<Api>[Name]>) {
-    if (this.#ended) throw this.#ended;
-    Atomics.store(this.#flags, ANSWERED, 0);
-    this.#worker.postMessage([method, args, true] satisfies Request);
-    const deadline = performance.now() + LONGEST_BLOCK;
-    // The wake-up for the call before this one may come late.
-    while (!Atomics.load(this.#flags, ANSWERED)) {
-      if (Atomics.wait(this.#flags, ANSWERED, 0, deadline - performance.now()) !== 'timed-out') continue;
-      throw (this.#ended = new Error(`The thread has not answered for ${LONGEST_BLOCK / 1000} seconds`));
-    }
-    const reply = receiveMessageOnPort(this.#direct)!.message as Reply;
-    if ('result' in reply) return reply.result as ReturnType<Methods<Api>[Name]>;
-    throw Object.assign(new Error(), reply.failure);
+    return this.#callDirectly([method, args, 'now'])() as ReturnType<Methods<Api>[Name]>;
+  }
+
+  /** Makes a call at once, and returns a function that blocks until it has the result. Another `call` must precede `close`. */
+  callAhead<Name extends keyof Api & string>(method: Name, ...args: Parameters<Methods<Api>[Name]>) {
+    return this.#callDirectly([method, args, 'later']) as () => ReturnType<Methods<Api>[Name]>;
   }
 
   /** Lets the calls that were made finish. When it resolves, the thread has let go of all that it held. */
@@ -113,6 +109,27 @@ export class Thread<Api> {
     await this.#lastCall?.catch(() => {});
     this.#worker.ref();
     await this.#worker.terminate();
+  }
+
+  #callDirectly(request: Request): () => unknown {
+    if (this.#ended) throw this.#ended;
+    const own: { reply?: Reply } = {};
+    this.#worker.postMessage(request);
+    this.#unread.push(own);
+    return () => {
+      const deadline = performance.now() + LONGEST_BLOCK;
+      while (!own.reply) {
+        if (this.#ended) throw this.#ended;
+        const answered = Atomics.load(this.#flags, ANSWERED);
+        const received = receiveMessageOnPort(this.#direct);
+        if (received) this.#unread.shift()!.reply = received.message as Reply;
+        else if (Atomics.wait(this.#flags, ANSWERED, answered, deadline - performance.now()) === 'timed-out') {
+          this.#ended = new Error(`The thread has not answered for ${LONGEST_BLOCK / 1000} seconds`);
+        }
+      }
+      if ('result' in own.reply) return own.reply.result;
+      throw Object.assign(new Error(), own.reply.failure);
+    };
   }
 }
 
@@ -123,7 +140,10 @@ export function serve(api: object): void {
     const port = blocks ? direct : parentPort!;
     Atomics.store(flags, IN_CALL, 1);
     try {
-      if (Atomics.load(flags, EXITING) && !blocks) return;
+      if (Atomics.load(flags, EXITING) && blocks !== 'now') {
+        if (blocks) throw new Error('The process is ending');
+        return;
+      }
       port.postMessage({ result: (api as Record<string, (...args: unknown[]) => unknown>)[method]!(...args) });
     } catch (error) {
       const { name, message } = error as Error;
@@ -132,7 +152,7 @@ export function serve(api: object): void {
       Atomics.store(flags, IN_CALL, 0);
       Atomics.notify(flags, IN_CALL);
       if (blocks) {
-        Atomics.store(flags, ANSWERED, 1);
+        Atomics.add(flags, ANSWERED, 1);
         Atomics.notify(flags, ANSWERED);
       }
     }

@@ -85,14 +85,15 @@ export function decodeEntry(sequence: number, body: Body, typeNamed: (name: stri
     Object.setPrototypeOf(instance, (classNamed(name) ?? Object).prototype as object);
   }
   const type = typeNamed(typeName);
-  // The copy measures the entry, and frees its bytes from the page that they were read with.
-  const properties = { ...source };
-  const measures = measure(new GraphCopy(source, properties));
+  // JSON gives a tree of its own, which is only measured. A copy frees bytes from the page that they were read with.
+  const isTree = typeof body === 'string';
+  const properties = isTree ? source : { ...source };
+  const { isFlat, bytes } = measure(new GraphCopy(source, properties, undefined, undefined, isTree));
   if (marks) restoreMarks(properties, marks);
   const id = idIn(properties, type.declaredId);
   type.names.noteStored(properties);
   return new Version(
-    { type, id, properties, isInstance, ...measures },
+    { type, id, properties, isInstance, isFlat, bytes },
     version,
     stamp,
     sequence,

@@ -10,7 +10,8 @@ import type { TypeRegistry } from '../../entries/types/type-registry.js';
 import { Batches } from './batches.js';
 import { DiskLimit } from './disk-limit.js';
 import { Group } from './group.js';
-import { Lines, prepareLine } from './lines.js';
+import { LineReader } from './line-reader.js';
+import { prepareLine } from './lines.js';
 import { load } from './load.js';
 import { isLackOfRoom } from './reserve.js';
 import type { SpaceFile } from './space-file.js';
@@ -30,8 +31,7 @@ export class DiskJournal implements Journal {
   #synced = Infinity;
   /** Versions whose new marks failed to be stored, each with the position of its older line. */
   #outdated: WeakMap<StoredEntry, number> | undefined;
-  /** What was last read, as the next entries are mostly beside it. */
-  #recent: Lines | undefined;
+  #reader!: LineReader;
   #client: Thread<SpaceFile> | undefined;
   #owner!: JournalOwner;
   #gathering: Group | undefined;
@@ -52,6 +52,7 @@ export class DiskJournal implements Journal {
   async open(restorer: Restorer, owner: JournalOwner): Promise<void> {
     this.#owner = owner;
     this.#client = new Thread(new URL('./file-thread.js', import.meta.url));
+    this.#reader = new LineReader(this.#client);
     const { types, bytes, lastPosition, room } = await load(this.#client, this.#file, this.types, restorer);
     this.#storedTypes = types;
     this.limit.charge(bytes, 0);
@@ -84,11 +85,7 @@ export class DiskJournal implements Journal {
   read(segment: number, positions?: readonly number[]): StoredEntry[] {
     if (positions?.length === 0) return [];
     try {
-      let lines = this.#recent;
-      if (lines?.segment !== segment || !positions?.every((position) => lines!.has(position))) {
-        const fetched = this.#client!.callNow('fetch', segment, positions?.[0], positions?.at(-1));
-        lines = this.#recent = new Lines(segment, fetched);
-      }
+      const lines = this.#reader.read(segment, positions);
       const typeNamed = (name: string) => this.types.of(name);
       const found = positions?.filter((position) => lines.has(position)) ?? lines.positions;
       return found.map((position) => lines.entryAt(position, typeNamed));
@@ -148,7 +145,7 @@ export class DiskJournal implements Journal {
 
   async #tidy(): Promise<void> {
     const isAtRest = () => this.#rest !== undefined && !this.#flushing;
-    this.#recent = undefined;
+    this.#reader.forget();
     try {
       while (isAtRest() && !(await this.#client!.call('tidy')));
       if (!isAtRest()) return;

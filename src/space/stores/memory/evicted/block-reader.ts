@@ -3,7 +3,7 @@ import { type Journal, segmentOf } from '../journal.js';
 import type { Block } from './block.js';
 
 interface Copies {
-  readonly byOffset: Map<number, StoredEntry>;
+  readonly byOffset: (StoredEntry | undefined)[];
   bytes: number;
 }
 
@@ -20,25 +20,27 @@ export class BlockReader {
 
   /** The entries at some rising offsets. */
   read(block: Block, offsets: readonly number[]): StoredEntry[] {
-    const copies = this.#copies.get(block) ?? { byOffset: new Map<number, StoredEntry>(), bytes: 0 };
+    const copies: Copies = this.#copies.get(block) ?? { byOffset: [], bytes: 0 };
     this.#copies.delete(block);
     for (const other of this.#copies.keys()) if (this.#bytes > this.mostBytes) this.#drop(other);
     this.#copies.set(block, copies);
-    const missing = offsets.filter((offset) => !copies.byOffset.has(offset)).map((offset) => block.start + offset);
+    const missing = offsets.filter((offset) => !copies.byOffset[offset]).map((offset) => block.start + offset);
     for (const entry of missing.length > 0 ? this.journal.read(segmentOf(block.start), missing) : []) {
       block.complete(entry);
-      copies.byOffset.set(block.offsetOf(entry), entry);
+      copies.byOffset[block.offsetOf(entry)] = entry;
       copies.bytes += entry.bytes;
       this.#bytes += entry.bytes;
     }
-    return offsets.map((offset) => copies.byOffset.get(offset)!);
+    return offsets.map((offset) => copies.byOffset[offset]!);
   }
 
   /** Called as an entry leaves its block. */
   forget(block: Block, entry: StoredEntry): void {
     const copies = this.#copies.get(block);
     if (block.isEmpty) return this.#drop(block);
-    if (!copies?.byOffset.delete(block.offsetOf(entry))) return;
+    const offset = block.offsetOf(entry);
+    if (!copies?.byOffset[offset]) return;
+    copies.byOffset[offset] = undefined;
     copies.bytes -= entry.bytes;
     this.#bytes -= entry.bytes;
   }
