@@ -178,7 +178,8 @@ export class Dispatcher {
         }
         const faulty = deliveries.filter(({ fault }) => fault);
         const park = faulty.map((delivery) => ({ delivery, error: delivery.fault, attempts: 1 }));
-        if (park.length === 0) return { transaction, deliveries, passedOver: [], size };
+        const batch = { transaction, deliveries, passedOver: [], size };
+        if (park.length === 0) return this.#pace?.trim(batch) ?? batch;
         await this.#settle(transaction, { park, release: deliveries.filter(({ fault }) => !fault) });
       } catch (error) {
         gathering?.failed(error instanceof TransactionTimeoutError);

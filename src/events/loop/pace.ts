@@ -17,6 +17,16 @@ export class Pace {
     this.size = first;
   }
 
+  /** Passes over the end of a batch whose entries are much larger than those that its size was chosen for. */
+  trim(batch: Batch): Batch {
+    const { deliveries } = batch;
+    let left = 2 * MOST_BYTES;
+    const end = deliveries.findIndex(({ bytes = 0 }, at) => (left -= bytes) < 0 && at > 0);
+    if (end === -1) return batch;
+    this.size = Math.min(this.size, end);
+    return { ...batch, deliveries: deliveries.slice(0, end), passedOver: deliveries.slice(end), size: end };
+  }
+
   /** A batch was stored in so many milliseconds. */
   succeeded({ deliveries, transaction }: Batch, spent: number): void {
     const bytes = sum(deliveries, (delivery) => delivery.bytes ?? 0);
