@@ -4,9 +4,10 @@ import { CONSUMER_OPTIONS, CONTAINER_OPTIONS, loopSettings } from '../events/con
 import { EventContainer, type ContainerStats } from '../events/containers/container.js';
 import type { Delivered, Typed } from '../events/containers/event-types.js';
 import { guardOf } from '../events/containers/exception-handler.js';
-import type { Batch } from '../events/loop/feed.js';
+import type { Batch, Delivery } from '../events/loop/feed.js';
 import type { LoopSettings } from '../events/loop/loop-settings.js';
 import { type Template, templateSource } from '../events/containers/templates.js';
+import { entryOf, propertiesOf } from '../space/entries/entry-forms.js';
 import type { EntryMetadata } from '../space/entries/entry-metadata.js';
 import { ArchiveFeed } from './archive-feed.js';
 import { DatabaseArchiveOperationHandler } from './handlers/database-handler.js';
@@ -76,7 +77,7 @@ export class ArchivePollingContainer<
     const handlers = namedHandlers(options.archiveHandler, options.gigaSpace.space.durable);
     const requested = loopSettings({ ...options, batchSize: options.batchSize ?? BATCH_SIZE }, 'archive-container');
     const handler = lane?.handler ?? [...handlers.values()][0]!;
-    const isBuiltIn = handler.archive === DatabaseArchiveOperationHandler.prototype.archive;
+    const isBuiltIn = isBuiltInHandler(handler);
     const detached = isBuiltIn && !options.exceptionHandler;
     const followsBacklog = detached && handler.supportsBatchArchiving() && !handler.batching;
     const hasConsumers = (given.concurrentConsumers ?? given.maxConcurrentConsumers) != null;
@@ -96,6 +97,8 @@ export class ArchivePollingContainer<
     const terms = [options, settings, templateSource(given), handler, [...handlers.values()]] as const;
     const feed = lane ? new LaneFeed(lane.progress, ...terms) : new ArchiveFeed(...terms);
     super(options, settings, feed, (batch) => {
+      // The handler may have been wrapped since.
+      if (detached && !isBuiltInHandler(handler)) batch.deliveries.forEach(unshare);
       const entries = batch.deliveries.map(({ entry }) => entry);
       const archive = () => call(entries, contextOf(batch, feed.liftFor));
       return guard(isBuiltIn ? () => confirming(archive()) : archive, entries, batch, batch.deliveries, source);
@@ -131,6 +134,15 @@ export class ArchivePollingContainer<
     const stats = super.stats();
     return { ...stats, archived: stats.processed - stats.letGo };
   }
+}
+
+function isBuiltInHandler(handler: ArchiveOperationHandler): boolean {
+  return handler.archive === DatabaseArchiveOperationHandler.prototype.archive;
+}
+
+/** Gives a document that has the space's own properties a copy of them. */
+function unshare({ entry, stored }: Delivery): void {
+  if (stored && propertiesOf(entry) === stored.properties) Object.assign(entry, entryOf(stored, 'document'));
 }
 
 /** It is no error, as the handler may be another in another profile or in a test. */

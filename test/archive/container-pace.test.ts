@@ -34,9 +34,12 @@ class Noting extends SqliteArchiveOperationHandler {
 }
 
 describeEachEngine('an archive container that follows its backlog', (open) => {
-  async function drain(count, { type = {}, properties = {}, archiveHandler = new Noting(), ...options } = {}) {
+  async function drain(
+    count,
+    { type = {}, properties = (_id) => ({}), archiveHandler = new Noting(), ...options } = {},
+  ) {
     const { gigaSpace, logger } = await open({ types: [{ typeName: 'Job', idProperty: 'id', ...type }] });
-    await gigaSpace.writeMultiple(range(count).map((id) => job(id, properties)));
+    await gigaSpace.writeMultiple(range(count).map((id) => job(id, properties(id))));
     const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, logger, template: 'Job', ...options });
     try {
       await container.start();
@@ -68,8 +71,37 @@ describeEachEngine('an archive container that follows its backlog', (open) => {
   });
 
   it('makes smaller batches of large entries', async () => {
-    const { sizes } = await drain(100, { properties: { text: 'x'.repeat(120_000) }, concurrentConsumers: 1 });
+    const { sizes } = await drain(100, { properties: () => ({ text: 'x'.repeat(120_000) }), concurrentConsumers: 1 });
     expect(Math.max(...sizes.slice(1))).to.be.below(50);
+  });
+
+  it('cuts a batch short when large entries follow small ones, and keeps their order', async () => {
+    const text = 'x'.repeat(1_000_000);
+    const properties = (id) => (id < 150 ? {} : { text });
+    const { sizes, ids } = await drain(175, { type: { fifo: 'all' }, properties });
+    expect(sizes.slice(0, 2)).to.eql([50, 100]);
+    expect(Math.max(...sizes.slice(2))).to.be.below(10);
+    expect(ids).to.eql(range(175));
+  });
+
+  it('gives copies to a built-in handler that is wrapped later', async () => {
+    const { gigaSpace, logger } = await open();
+    const archiveHandler = new Noting();
+    const container = new ArchivePollingContainer({
+      gigaSpace,
+      archiveHandler,
+      logger,
+      template: 'Job',
+      recoveryInterval: 1,
+    });
+    const seen: number[] = [];
+    archiveHandler.archive = async ([entry]) => {
+      if (seen.push(entry.properties.inner.count++) === 1) throw new UnavailableError('down');
+    };
+    await gigaSpace.write(job(1, { inner: { count: 0 } }));
+    await container.start();
+    await container.idle().finally(() => container.destroy());
+    expect(seen).to.eql([0, 0]);
   });
 
   it('begins with 50 again after a failure', async () => {
