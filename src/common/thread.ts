@@ -27,36 +27,34 @@ function finishCalls(): void {
   for (const flags of running) Atomics.wait(flags, IN_CALL, 1, LONGEST_EXIT);
 }
 
-interface Started {
-  readonly worker: Worker;
-  readonly flags: Int32Array;
-  /** For the replies that a caller blocks on. */
-  readonly direct: MessagePort;
-}
+const early = new Map<string, Thread<unknown>>();
 
-function start(module: URL): Started {
-  const flags = new Int32Array(new SharedArrayBuffer(12));
-  const { port1, port2 } = new MessageChannel();
-  // The process's flags, such as loaders and --input-type, are not meant for this thread.
-  const worker = new Worker(module, { execArgv: [], workerData: [flags, port2], transferList: [port2] });
-  return { worker, flags, direct: port1 };
-}
-
-const early = new Map<string, Started>();
-
-/** Starts the thread of the next `Thread` on that module, so that it loads while this one does. It ends if none comes. */
+/**
+ * Starts a thread for `takeThread` and calls its `prepare`, so that it gets ready while this one does. It ends if
+ * nobody takes it.
+ */
 export function startEarly(module: URL): void {
-  const started = start(module);
-  const withdraw = (): boolean => early.get(module.href) === started && early.delete(module.href);
-  early.set(module.href, started);
+  const thread = new Thread<{ prepare(): void }>(module);
+  const withdraw = (): void => {
+    if (early.get(module.href) === thread && early.delete(module.href)) void thread.close();
+  };
+  early.set(module.href, thread);
   // One that fails is started again when it is needed, and its error is reported then.
-  started.worker.on('error', withdraw).unref();
-  setTimeout(() => withdraw() && void started.worker.terminate(), LONGEST_UNUSED).unref();
+  thread.call('prepare').catch(withdraw);
+  setTimeout(withdraw, LONGEST_UNUSED).unref();
+}
+
+/** The thread that was started early on that module, or a new one. */
+export function takeThread<Api>(module: URL): Thread<Api> {
+  const thread = early.get(module.href) as Thread<Api> | undefined;
+  early.delete(module.href);
+  return thread ?? new Thread(module);
 }
 
 /** Calls the object that a module gives to `serve`, in order. It keeps the process alive only while it owes an answer. */
 export class Thread<Api> {
-  readonly #flags: Int32Array;
+  readonly #flags = new Int32Array(new SharedArrayBuffer(12));
+  /** For the replies that a caller blocks on. */
   readonly #direct: MessagePort;
   readonly #worker: Worker;
   readonly #waiting: ((reply: Reply) => void)[] = [];
@@ -66,8 +64,10 @@ export class Thread<Api> {
   #ended: Error | undefined;
 
   constructor(module: URL) {
-    ({ worker: this.#worker, flags: this.#flags, direct: this.#direct } = early.get(module.href) ?? start(module));
-    early.delete(module.href);
+    const { port1, port2 } = new MessageChannel();
+    this.#direct = port1;
+    // The process's flags, such as loaders and --input-type, are not meant for this thread.
+    this.#worker = new Worker(module, { execArgv: [], workerData: [this.#flags, port2], transferList: [port2] });
     if (running.add(this.#flags).size === 1) process.on('exit', finishCalls);
     this.#worker.on('message', (reply: Reply) => this.#waiting.shift()?.(reply));
     this.#worker.on('error', (error: Error) => (this.#ended ??= error));

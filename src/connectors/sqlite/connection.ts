@@ -22,6 +22,9 @@ const MOST_STATEMENTS = 50;
 /** A parameter, or a name or text in which a question mark is none. */
 const PARAMETER = /\?|"[^"]*"|'[^']*'/g;
 
+/** Only inside a call of the thread, which the exit of the process waits for. */
+const engine = () => createRequire(import.meta.url)('@photostructure/sqlite') as typeof Engine;
+
 /**
  * The one way to a SQLite file. It blocks, so it lives on a thread of its own. The engine holds the file until its
  * statements are collected, so only the end of that thread releases it.
@@ -31,10 +34,14 @@ export class SqliteConnection {
   #database!: Engine.DatabaseSyncInstance;
   #cursor: Iterator<unknown[], undefined> | undefined;
 
+  /** Loads the engine ahead of `open`. */
+  prepare(): void {
+    engine();
+  }
+
   /** Creates a file that is missing. `first` are the pragmas that must come before it is read. */
   open(file: string, first: readonly Statement[] = []): void {
-    // Loaded inside a call, which the exit of the process waits for.
-    const { DatabaseSync } = createRequire(import.meta.url)('@photostructure/sqlite') as typeof Engine;
+    const { DatabaseSync } = engine();
     this.#database ??= new DatabaseSync(file, { readBigInts: true, returnArrays: true });
     for (const statement of first) this.rows(statement);
     // A commit may remove the only other copy of its entries. On macOS, a plain sync stops at the drive's cache.

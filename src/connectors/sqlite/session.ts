@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ConstantBackoff, handleWhen, retry } from 'cockatiel';
-import { Thread } from '../../common/thread.js';
+import { takeThread, type Thread } from '../../common/thread.js';
 import { STAMP } from '../shared/archive-layout.js';
 import { toJson } from '../shared/json.js';
 import { setOwn } from '../shared/set-own.js';
@@ -41,7 +41,7 @@ interface ColumnInfo {
 
 /** A connection on a thread of its own. One that `ownsFile` creates it, and gives it a write-ahead log. */
 export class SqliteSession implements SqlSession {
-  readonly #thread = new Thread<SqliteConnection>(new URL('./thread.js', import.meta.url));
+  readonly #thread = takeThread<SqliteConnection>(new URL('./thread.js', import.meta.url));
   #isClosed = false;
 
   constructor(

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../../common/errors.js';
-import { Thread } from '../../../common/thread.js';
+import { takeThread, type Thread } from '../../../common/thread.js';
 import { StorageError } from '../../errors.js';
 import type { Journal, JournalOwner, Restorer } from '../memory/journal.js';
 import type { Step } from '../memory/state.js';
@@ -51,7 +51,7 @@ export class DiskJournal implements Journal {
 
   async open(restorer: Restorer, owner: JournalOwner): Promise<void> {
     this.#owner = owner;
-    this.#client = new Thread(new URL('./file-thread.js', import.meta.url));
+    this.#client = takeThread(new URL('./file-thread.js', import.meta.url));
     this.#reader = new LineReader(this.#client);
     const { types, bytes, lastPosition, room } = await load(this.#client, this.#file, this.types, restorer);
     this.#storedTypes = types;

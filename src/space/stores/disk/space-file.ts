@@ -46,6 +46,10 @@ export class SpaceFile {
   #head: Head | undefined;
   #upkeep!: Upkeep;
 
+  prepare(): void {
+    this.#connection.prepare();
+  }
+
   open(file: string): Opened {
     mkdirSync(dirname(file), { recursive: true });
     const head = (this.#head = new Head(`${file}-head`));
