@@ -4,7 +4,7 @@ import { findUnit } from '../config/find-unit.js';
 
 /**
  * Begins to load what a run is likely to need. Threads get ready on another core while this one reads the units.
- * The API and the connectors load faster before a unit's classes: after them, each import goes through the hooks and
+ * Connectors load faster before a unit's classes: after them, each import goes through the hooks and
  * Node.js reads each file's source map. A wrong guess changes only how long the start takes.
  */
 export function loadAhead(paths: readonly string[], { grid, inMemory }: { grid?: string; inMemory?: boolean }): void {
@@ -13,7 +13,7 @@ export function loadAhead(paths: readonly string[], { grid, inMemory }: { grid?:
   if (!inMemory) startEarly(new URL('../space/stores/disk/file-thread.js', import.meta.url));
   if (text.includes('sqlite')) startEarly(new URL('../connectors/sqlite/thread.js', import.meta.url));
 
-  const imports: Promise<unknown>[] = [import('../index.js')];
+  const imports: Promise<unknown>[] = [];
   if (text.includes('sqlite-archive-handler')) {
     imports.push(import('../connectors/sqlite/archive.js'), import('../connectors/sql/archive/archive.js'));
   }
