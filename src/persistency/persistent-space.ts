@@ -229,11 +229,11 @@ export class PersistentSpace extends EmbeddedSpace {
   }
 
   async #storeWaitingChanges(copies: Copies): Promise<void> {
-    if (this.writeBehind && (await copies.unstored()).length > 0) {
+    if (this.writeBehind && (await copies.countUnstored()) > 0) {
       await this.writeBehind.start();
       await this.#drain(this.writeBehind);
     }
-    const changes = (await copies.unstored()).length;
+    const changes = await copies.countUnstored();
     if (changes === 0) return;
     const message = `The space "${this.name}" has changes that are not stored yet: ${changes}`;
     this.logger.warn({ space: this.name, changes }, `${message}. The load leaves their ids as the space has them.`);

@@ -1,4 +1,7 @@
+import { getOrAdd } from '../../common/collections.js';
 import type { RecordedChange } from '../../connectors/tables.js';
+import { keyOfId } from '../../query/ids.js';
+import type { Key } from '../../query/values.js';
 import { draftOf } from '../../space/entries/entry-forms.js';
 import { SpaceFullError } from '../../space/errors.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
@@ -14,7 +17,7 @@ import { LOAD_WRITE } from './load-target.js';
 const RECORD = { typeName: 'spaceunit:load:2', idProperty: 'id', persist: false } as const;
 
 /** The versions of some types whose stamps are after `from`, and not after `to`. */
-interface Span {
+export interface Span {
   readonly typeNames: readonly string[];
   readonly from: number;
   readonly to: number;
@@ -54,25 +57,34 @@ export class Copies {
     const [stored] = this.#all(RECORD.typeName);
     if (!stored) return this.#upgrade();
     const { loads, spans, open } = stored.properties as unknown as Content;
-    const changes = (await this.unstored()).filter(({ stamp }) => stamp > open.from);
-    const typeNames = union(open.typeNames, changes);
-    const to = changes.reduce((last, { stamp }) => Math.max(last, stamp), stored.stamp);
+    const typeNames = new Set(open.typeNames);
+    let to = stored.stamp;
+    await this.#eachUnstored(({ typeName, stamp }) => {
+      if (stamp <= open.from) return;
+      typeNames.add(typeName);
+      to = Math.max(to, stamp);
+    });
     this.loads = loads;
-    this.#spans = typeNames.length > 0 ? [...spans, { typeNames, from: open.from, to }] : spans;
+    this.#spans = typeNames.size > 0 ? [...spans, { typeNames: [...typeNames], from: open.from, to }] : spans;
     await this.#save();
   }
 
-  includes(entry: StoredEntry): boolean {
-    return this.#spans.some((span) => isIn(span, entry));
+  /** Undefined for an entry that is no copy. */
+  spanOf(entry: StoredEntry): Span | undefined {
+    return this.#spans.find((span) => isIn(span, entry));
   }
 
-  /** Those that wait, and those that are parked. */
-  async unstored(): Promise<UnstoredChange[]> {
-    const parked = (await this.parked()).filter(({ type }) => type.name === OUTBOX.typeName);
-    return [...this.#all(OUTBOX.typeName), ...parked].map(({ properties, stamp }) => ({
-      ...(properties.change as RecordedChange),
-      stamp,
-    }));
+  async countUnstored(): Promise<number> {
+    let count = 0;
+    await this.#eachUnstored(() => count++);
+    return count;
+  }
+
+  /** By the name of their type. */
+  async unstoredIds(): Promise<Map<string, Set<Key>>> {
+    const ids = new Map<string, Set<Key>>();
+    await this.#eachUnstored(({ typeName, id }) => getOrAdd(ids, typeName, () => new Set()).add(keyOfId(id)));
+    return ids;
   }
 
   async parked(): Promise<StoredEntry[]> {
@@ -80,10 +92,10 @@ export class Copies {
     return (await Promise.all(containers.map((name) => this.store.parked(name)))).flat().map(({ entry }) => entry);
   }
 
-  /** Ends the open span, and starts another. Given `remaining`, it forgets the earlier spans that have none of those. */
-  startSpan(remaining?: readonly StoredEntry[]): Promise<void> {
+  /** Ends the open span, and starts another. Given `remaining`, it forgets the other earlier spans. */
+  startSpan(remaining?: ReadonlySet<Span | undefined>): Promise<void> {
     const now = nextStamp();
-    const spans = this.#spans.filter((span) => remaining?.some((entry) => isIn(span, entry)) ?? true);
+    const spans = this.#spans.filter((span) => remaining?.has(span) ?? true);
     this.#spans = this.#open.typeNames.length > 0 ? [...spans, { ...this.#open, to: now }] : spans;
     this.#open = { typeNames: [], from: now };
     return this.#save();
@@ -124,9 +136,17 @@ export class Copies {
     await Promise.all([removal, this.#save()]);
   }
 
-  #all(typeName: string): StoredEntry[] {
+  /** Visits the changes that wait, which may be more than the heap holds, and those that are parked. */
+  async #eachUnstored(visit: (change: UnstoredChange) => void): Promise<void> {
+    const parked = (await this.parked()).filter(({ type }) => type.name === OUTBOX.typeName);
+    for (const entries of [this.#all(OUTBOX.typeName), parked]) {
+      for (const { properties, stamp } of entries) visit({ ...(properties.change as RecordedChange), stamp });
+    }
+  }
+
+  #all(typeName: string): Iterable<StoredEntry> {
     const type = this.types.find(typeName);
-    return type ? [...this.store.walk(type)] : [];
+    return type ? this.store.walk(type) : [];
   }
 }
 

@@ -1,3 +1,4 @@
+import { batchesOf } from '../../space/stores/take-batches.js';
 import { AS_COMMITTED, type Draft, type EntryStore, type StoredEntry, type Written } from '../../space/stores/store.js';
 import type { Transaction } from '../../space/transactions/transaction.js';
 
@@ -27,13 +28,13 @@ export function typeNamesOf(drafts: readonly Draft[]): string[] {
 /** Takes entries of one type, a batch for each call of `run`. */
 export async function removeAll(
   store: EntryStore,
-  entries: readonly StoredEntry[],
+  entries: Iterable<StoredEntry>,
   run: (work: (transaction?: Transaction) => Promise<unknown>) => Promise<unknown> = (work) => work(),
 ): Promise<void> {
-  for (let from = 0; from < entries.length; from += REMOVALS_AT_ONCE) {
-    const ids = entries.slice(from, from + REMOVALS_AT_ONCE).map(({ id }) => id);
+  for (const batch of batchesOf(entries, REMOVALS_AT_ONCE)) {
+    const ids = batch.map(({ id }) => id);
     await run(async (transaction) =>
-      store.findByIds(entries[0]!.type, ids, { ...AS_COMMITTED, transaction, access: 'take' }),
+      store.findByIds(batch[0]!.type, ids, { ...AS_COMMITTED, transaction, access: 'take' }),
     );
   }
 }

@@ -4,10 +4,10 @@ import { OptionError } from '../../common/options.js';
 import { Copies } from '../../persistency/load/copies.js';
 import { removeAll } from '../../persistency/load/load-target.js';
 import { PersistentSpace } from '../../persistency/persistent-space.js';
-import { textOfId } from '../../query/ids.js';
+import { keyOfId } from '../../query/ids.js';
 import type { EmbeddedSpace } from '../../space/api/embedded-space.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
-import { learnTypes } from '../../space/stores/store.js';
+import { learnTypes, type StoredEntry } from '../../space/stores/store.js';
 import { containerNamesOf, type Holdings } from './holdings.js';
 import { type Moved, moveEntries } from './move-entries.js';
 import { spacesIn, withStoredSpace } from './space-files.js';
@@ -87,12 +87,11 @@ async function removeCopiesOfRows(old: EmbeddedSpace, loaded: readonly string[] 
   if (store.onGrid) return;
   const copies = new Copies(store, old.types);
   await copies.open();
-  const unstored = new Set((await copies.unstored()).map(({ typeName, id }) => typeName + textOfId(id)));
+  const unstored = await copies.unstoredIds();
+  function* rowsIn(entries: Iterable<StoredEntry>): Generator<StoredEntry> {
+    for (const one of entries) if (copies.spanOf(one) && !unstored.get(one.type.name)?.has(keyOfId(one.id))) yield one;
+  }
   for (const typeName of copies.loads.filter((name) => loaded?.includes(name) ?? true)) {
-    const entries = [...store.walk(old.types.of(typeName))];
-    await removeAll(
-      store,
-      entries.filter((one) => copies.includes(one) && !unstored.has(one.type.name + textOfId(one.id))),
-    );
+    await removeAll(store, rowsIn(store.walk(old.types.of(typeName))));
   }
 }

@@ -6,7 +6,14 @@ import { EntryAlreadyInSpaceError, SpaceFullError } from '../../space/errors.js'
 import { classNamed } from '../../space/entries/graph/classes.js';
 import type { Space } from '../../space/api/space.js';
 import { OUTBOX } from '../../space/stores/outbox.js';
-import { AS_COMMITTED, type Draft, type SpaceStore, type StoredEntry } from '../../space/stores/store.js';
+import {
+  AS_COMMITTED,
+  type Draft,
+  type Selection,
+  type SpaceStore,
+  type StoredEntry,
+} from '../../space/stores/store.js';
+import { batchesOf } from '../../space/stores/take-batches.js';
 import { bind } from '../../space/api/template.js';
 import { Transaction } from '../../space/transactions/transaction.js';
 import type { SpaceType } from '../../space/entries/types/space-type.js';
@@ -38,17 +45,25 @@ export async function moveEntries(from: Place, to: Place): Promise<Moved> {
   const source = from.space.storeFor(false);
   const oldType = from.space.types.of(from.typeName);
   await replayParked(source, oldType);
-  const ids = (await source.find(bind(from.typeName, from.space.types), AS_COMMITTED))
-    .filter(({ type }) => type === oldType)
-    .sort((a, b) => a.sequence - b.sequence)
-    .map(({ id }) => id);
-  if (ids.length === 0) return { moved: 0, left: 0 };
+  const listed = await listInWriteOrder(source, bind(from.typeName, from.space.types));
+  if (listed.length === 0) return { moved: 0, left: 0 };
 
   const move = new Move(source, oldType, to.space.storeFor(true), successorOf(oldType, to), !isLoaded(to));
   await move.target.applyTypes();
-  let next = 0;
-  while (next < ids.length && !move.isFull) await move.batch(ids.slice(next, (next += BATCH_SIZE)));
-  return { ...move.outcome, left: move.outcome.left + Math.max(0, ids.length - next) };
+  for (const batch of batchesOf(listed, BATCH_SIZE)) {
+    if (move.isFull) move.outcome.left += batch.length;
+    else await move.batch(batch.map(({ id }) => id));
+  }
+  return move.outcome;
+}
+
+/** Without those of subtypes. The entries themselves may be more than the heap holds. */
+async function listInWriteOrder(store: SpaceStore, selection: Selection) {
+  const listed: Pick<StoredEntry, 'id' | 'sequence' | 'bytes'>[] = [];
+  for await (const page of store.pages(selection, AS_COMMITTED)) {
+    for (const { type, id, sequence, bytes } of page) if (type === selection.type) listed.push({ id, sequence, bytes });
+  }
+  return listed.sort((a, b) => a.sequence - b.sequence);
 }
 
 async function replayParked(store: SpaceStore, type: SpaceType): Promise<void> {
