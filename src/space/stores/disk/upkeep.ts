@@ -108,6 +108,8 @@ export class Upkeep {
   #shrink(isBusy: boolean): boolean {
     if (isBusy && !this.#mayShrink) return false;
     const free = this.#bytesOf(sql`PRAGMA freelist_count`);
+    // In the middle of a drain it would move pages that are about to be freed, at a cost that grows with the file.
+    if (isBusy && this.#stored > BUSY_SLACK && free < this.#freeOnDisk()) return false;
     const spare = isBusy && !this.#isShrinking ? BUSY_SLACK : SPARE;
     if (free > spare && free > this.#bytesOf(sql`PRAGMA page_count`) / 2) {
       this.#unsynced(() => this.connection.exec(compile(sql`PRAGMA incremental_vacuum(${sql.lit(VACUUM_PAGES)})`)));

@@ -105,11 +105,10 @@ export class DiskSearch {
     for (const found of this.#pending()) {
       if (this.#cutoff || this.isShort) return;
       this.turns.beforeBlock();
-      if (!found.isKnown) this.#readAll(found);
       for (let from = 0, offsets; !this.#cutoff && !this.isShort; from = offsets.at(-1)! + 1) {
         offsets = found.offsets.list(from, Math.max(this.#end - this.#kept.length, this.selection.skip ? 64 : 1));
         if (offsets.length === 0) break;
-        this.#offer(found.owner.read(found.block, offsets));
+        this.#offer(this.#readSome(found, offsets));
       }
       this.#done.set(found, found.revision);
     }
@@ -141,6 +140,14 @@ export class DiskSearch {
   #readAll(found: BlockMatches): StoredEntry[] {
     this.#hasLearnt ||= !found.exact;
     return found.owner.readAll(found);
+  }
+
+  /** A block is read whole only once an entry fails the test. In a drain none does, and unused copies burden the collector. */
+  #readSome(found: BlockMatches, offsets: readonly number[]): StoredEntry[] {
+    const entries = found.owner.read(found.block, offsets);
+    const matches = found.isKnown ? entries : entries.filter(({ properties }) => this.selection.test(properties));
+    if (matches.length < entries.length) this.#readAll(found);
+    return matches;
   }
 
   /** Whether all matches of a block wait behind others of their groups. */
