@@ -129,6 +129,19 @@ describe('Entries that are only on disk', () => {
     expect(met).to.deep.equal(range(10_020, (id) => id));
   });
 
+  it('are taken as they are now, although their segment was fetched before they changed', async () => {
+    const { gigaSpace, space } = await evicting();
+    // Lines of this length fill a segment by the twenty.
+    await gigaSpace.writeMultiple(range(100, (id) => item(id, { n: 0, text: 'x'.repeat(100_000) })));
+    await until(() => space.onlyOnDisk.entries === 100);
+    const first = await gigaSpace.takeMultiple('Item', { max: 30 });
+    await gigaSpace.takeById('Item', 50);
+    await gigaSpace.write(item(51, { n: 1 }));
+    const rest = await gigaSpace.takeMultiple('Item');
+    expect(idsOf([...first, ...rest])).to.have.members(range(100, (id) => id).filter((id) => id !== 50));
+    expect(idsOf(rest.filter(({ properties }) => properties.n === 1))).to.deep.equal([51]);
+  });
+
   it('let other work run during a long query, and end it at its signal', async () => {
     const { gigaSpace } = await evicting();
     await gigaSpace.writeMultiple(range(2000, (id) => item(id, { text: 'a' })));
