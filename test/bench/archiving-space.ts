@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import {
   ArchivePollingContainer,
   EmbeddedSpaceConfigurer,
@@ -8,7 +11,7 @@ import {
 import { NOW } from './tweets.js';
 
 /** A container, not yet started, with the usual dynamic template. Every tweet of a load matches it. */
-export function archiverOf(gigaSpace, archiveHandler, { batch, concurrency }) {
+export function archiverOf(gigaSpace, archiveHandler, { batch, concurrency } = {}) {
   return new ArchivePollingContainer({
     gigaSpace,
     archiveHandler,
@@ -16,6 +19,13 @@ export function archiverOf(gigaSpace, archiveHandler, { batch, concurrency }) {
     concurrentConsumers: concurrency,
     dynamicTemplate: () => new SQLQuery('Tweet', 'Processed = ? AND Timestamp < ?', true, NOW),
   });
+}
+
+/** A data directory that ends with the process. */
+export function newDataDir() {
+  const dataDir = mkdtempSync(join(tmpdir(), 'spaceunit-bench-'));
+  process.on('exit', () => rmSync(dataDir, { recursive: true }));
+  return dataDir;
 }
 
 /** Such a container on a space in this process. */

@@ -1,4 +1,4 @@
-import { archivingSpace } from './archiving-space.js';
+import { archivingSpace, newDataDir } from './archiving-space.js';
 import { report } from './harness.js';
 import { inBatches, scaled, timeAfterWarmUp } from './load.js';
 
@@ -9,9 +9,9 @@ const CONTENDERS = {
   },
 
   async spaceunit(database, address, setting) {
-    const { container, write } = await archivingSpace(database.handler(address), setting);
+    const { container, write } = await archivingSpace(database.handler(address), undefined, newDataDir());
     return async (tweets) => {
-      await inBatches(tweets, setting, write);
+      await inBatches(tweets, { batch: 1000, concurrency: 4 }, write);
       return async () => {
         await container.start();
         await container.idle();

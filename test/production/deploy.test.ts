@@ -48,7 +48,7 @@ describe('init --deploy', function () {
     expect(read('deploy/kubernetes.yaml')).to.include('terminationGracePeriodSeconds: 70\n');
     writeFileSync(
       join(unit, 'src/archiver.ts'),
-      read('src/archiver.ts').replace('500', '500, shutdownTimeout: 30_000'),
+      read('src/archiver.ts').replace('@Archive()', '@Archive({ shutdownTimeout: 30_000 })'),
     );
     writeFileSync(join(unit, 'Dockerfile'), 'mine');
     rmSync(join(unit, 'deploy'), { recursive: true });
