@@ -1,7 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect } from 'chai';
-import { SpaceFullError } from 'spaceunit';
+import { PollingContainer, SpaceFullError, SQLQuery } from 'spaceunit';
 import { range } from '../events/rig.ts';
 import { program } from '../support/durable.ts';
 import { closeSpaces, expectRejection, item, openSpace, temporaryFolder } from '../support/spaces.js';
@@ -35,6 +35,18 @@ describe('The limit on the disk', () => {
     await waiting;
     await gigaSpace.clear('Item');
     expect(space.diskUse.bytes).to.equal(0);
+  });
+
+  it('lets a listener enlarge entries past it, so that they can be archived', async () => {
+    const { gigaSpace, space, logger } = await openSpace({ dataDir: temporaryFolder(), diskBytes: 10_000 });
+    await gigaSpace.writeMultiple(range(10).map((id) => item(id, { text })));
+    const template = new SQLQuery('Item', 'more IS NULL');
+    const listener = (entry) => entry.setProperty('more', text);
+    const enricher = new PollingContainer({ gigaSpace, template, listener, logger });
+    await enricher.start();
+    await enricher.idle();
+    await enricher.destroy();
+    expect(space.diskUse.bytes).to.be.above(20_000);
   });
 
   it('gets back what a rolled-back transaction wrote', async () => {
@@ -97,11 +109,11 @@ describe('A full disk', () => {
         await gigaSpace.writeMultiple(items, { timeout });
       };
       const fill = () => { try { for (;;) appendFileSync(dataDir + '/other', text.repeat(16)); } catch {} };
-      const drain = async (isDone, afterBatch = () => {}) => {
+      const drain = async (isDone, afterBatch = () => {}, template = 'Item') => {
         const ids = new Set();
         const archive = (entries) => { for (const { properties } of entries) ids.add(properties.id); afterBatch(); };
         const archiveHandler = { supportsBatchArchiving: () => true, archive: (entries, _context) => archive(entries) };
-        const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template: 'Item', batchSize: 200, recoveryInterval: 10, logger });
+        const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template, batchSize: 200, recoveryInterval: 10, logger });
         await container.start();
         while (!isDone()) await new Promise((resolve) => setTimeout(resolve, 5));
         await container.destroy();
@@ -126,6 +138,25 @@ describe('A full disk', () => {
     expect(refusal).to.match(/no room .* the disk of .* is full/);
     expect(held).to.be.above(4000);
     expect([archived, count]).to.eql([held + 24_000, 0]);
+  });
+
+  it('drains through a listener that enlarges entries, and has done so while the archive was down', async () => {
+    const { archived, left } = await onSmallDisk(`
+      for (let turn = 0; turn < 20; turn++) await write(100, 0);
+      fill();
+      const { PollingContainer, SQLQuery } = await import('spaceunit');
+      const enricher = new PollingContainer({
+        gigaSpace, logger, batchSize: 100, recoveryInterval: 10,
+        template: new SQLQuery('Item', 'more IS NULL'),
+        listener: (entry) => entry.setProperty('more', text.repeat(2)),
+      });
+      await enricher.start();
+      while (enricher.stats().failures < 3) await new Promise((resolve) => setTimeout(resolve, 5));
+      const archived = await drain(() => space.size === 0, undefined, new SQLQuery('Item', 'more IS NOT NULL'));
+      await enricher.destroy();
+      await restart();
+      report({ archived, left: space.size });`);
+    expect([archived, left]).to.eql([2000, 0]);
   });
 
   for (const [when, steps] of Object.entries({

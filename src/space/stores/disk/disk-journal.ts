@@ -15,7 +15,7 @@ import { prepareLine } from './lines.js';
 import { load } from './load.js';
 import { isLackOfRoom } from './reserve.js';
 import type { SpaceFile } from './space-file.js';
-import type { TypeRecord } from './protocol.js';
+import { OVERDRAFT, type TypeRecord } from './protocol.js';
 
 /** After so many milliseconds without a commit the file is tidied, and so often a full disk is looked at again. */
 const REST = 250;
@@ -135,7 +135,7 @@ export class DiskJournal implements Journal {
     for (const entry of Group.moveBack(groups)) (this.#outdated ??= new WeakMap()).set(entry, entry.position);
     for (const { added, freed } of groups) this.limit.charge(-added, -freed);
     // Writers stand back for a moment, or they would make the commits that free room fail along with theirs.
-    if (isLackOfRoom(cause)) this.limit.room = 0;
+    if (isLackOfRoom(cause)) this.limit.room = -OVERDRAFT;
     this.#owner.undo(
       groups.flatMap(({ steps }) => steps),
       error,

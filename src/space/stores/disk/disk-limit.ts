@@ -1,18 +1,21 @@
-import type { Limit } from '../memory/capacity.js';
+import type { Transaction } from '../../transactions/transaction.js';
+import type { JournalLimit } from '../memory/journal.js';
 import type { Draft } from '../store.js';
+import { OVERDRAFT } from './protocol.js';
 
 const DEFAULT_BYTES = 8 * 2 ** 30;
 /** A disk with less room than this for lines counts as full. */
 const LEAST_ROOM = 2 ** 12;
 
 /** Makes writers wait while a space's entries take all that they may on disk, or the disk itself is full. */
-export class DiskLimit implements Limit {
+export class DiskLimit implements JournalLimit {
   /** What the lines of the entries take, as of the last step. */
   used = 0;
-  /** How many more bytes of lines the disk can take, beyond those of the steps so far. */
+  /** How many more bytes of lines the disk can take, beyond those of the steps so far. Containers may take it below 0. */
   room = 0;
   /** The lines that the running call has written and not yet committed. */
   #expected = 0;
+  readonly #lent = new WeakMap<Transaction, number>();
   #obstacle: 'limit' | 'disk' | undefined;
 
   constructor(
@@ -33,11 +36,19 @@ export class DiskLimit implements Limit {
 
   /** An update that is no larger stays within the limit, but is written anew all the same. */
   admits(draft: Draft, grows: boolean): boolean {
-    if (this.#expected + draft.bytes > this.room) {
-      if (this.#obstacle !== 'disk') this.lookAgain();
-      this.#obstacle = 'disk';
-    } else this.#obstacle = grows && this.used + this.#expected >= this.most ? 'limit' : undefined;
+    if (this.#expected + draft.bytes > this.room) this.#lackRoom();
+    else this.#obstacle = grows && this.used + this.#expected >= this.most ? 'limit' : undefined;
     return this.#obstacle === undefined;
+  }
+
+  /** Refused here, a batch does not fail the commit that it would share with those that free room. */
+  lends(draft: Draft, transaction: Transaction): boolean {
+    // Memory is reckoned at two bytes for a character.
+    const lent = (this.#lent.get(transaction) ?? 0) + draft.bytes / 2;
+    const fits = lent <= this.room + OVERDRAFT;
+    if (fits) this.#lent.set(transaction, lent);
+    else this.#lackRoom();
+    return fits;
   }
 
   describe(): string {
@@ -67,6 +78,11 @@ export class DiskLimit implements Limit {
     this.#expected = 0;
     this.#retry();
   };
+
+  #lackRoom(): void {
+    if (this.#obstacle !== 'disk') this.lookAgain();
+    this.#obstacle = 'disk';
+  }
 
   #retry(): void {
     if (this.#obstacle === undefined) return;

@@ -5,10 +5,7 @@ import type { StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
 import type { Batches } from './batches.js';
 import { lineOf, linesOf } from './lines.js';
-import type { Commit, TypeRecord } from './protocol.js';
-
-/** Marks make lines a little longer, and a container may write a result or two. */
-const MOST_GROWTH_OF_A_DRAIN = 2 ** 18;
+import { type Commit, OVERDRAFT, type TypeRecord } from './protocol.js';
 
 type Move = [entry: StoredEntry, from: number, bytes: number, to: number];
 
@@ -38,7 +35,7 @@ export class Group {
     for (const step of steps) {
       this.steps.push(step);
       if (step.after) written.push(step.after);
-      else this.#advances = true;
+      this.#advances ||= !step.after || step.before !== undefined;
     }
     try {
       // First, as a later step may remove what an earlier one wrote.
@@ -57,7 +54,7 @@ export class Group {
       removed: this.#removed,
       parkings: this.#parkings,
       types: typesAfter(this.steps, storedTypes),
-      drains: this.#advances && this.added - this.freed <= MOST_GROWTH_OF_A_DRAIN,
+      drains: this.#advances && this.added - this.freed <= OVERDRAFT,
     };
   }
 

@@ -1,5 +1,8 @@
 import type { Counts } from '../ledger.js';
 
+/** How many bytes of lines containers may write to a full disk, out of its reserve. Its room is below 0 meanwhile. */
+export const OVERDRAFT = 2 ** 21;
+
 /** What the file keeps about a type: what it takes to read its entries before anybody has declared it, and its ledger. */
 export interface TypeRecord {
   /** Absent unless it is declared. */
@@ -23,7 +26,7 @@ export interface Commit {
   /** By sequence number, JSON for an entry that is parked, and null for one that no longer is. */
   readonly parkings: ReadonlyMap<number, string | null>;
   readonly types: ReadonlyMap<string, TypeRecord>;
-  /** Whether it brings entries nearer to leaving and adds next to nothing, so that it may use the reserve. */
+  /** Whether it brings entries nearer to leaving and adds little, so that it may use the reserve. */
   readonly drains: boolean;
 }
 

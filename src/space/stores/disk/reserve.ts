@@ -16,6 +16,11 @@ export class Reserve {
     this.#size = sizeOf(file);
   }
 
+  /** What lines may take of it. The rest is for removals. */
+  get spare(): number {
+    return this.#size - FOR_A_COMMIT;
+  }
+
   /** Grows to the size for a space whose lines take `stored` bytes. Returns false if it could take only what there was. */
   fillFor(stored: number): boolean {
     try {

@@ -107,11 +107,14 @@ export class Segments {
     };
   }
 
-  /** The segment to sweep next: an empty one, or the sparsest while dead lines exceed half the live ones by `slack` bytes. */
+  /**
+   * The segment to sweep next: an empty one, or the sparsest while dead lines exceed half the live ones by `slack` bytes.
+   * A quarter of it has to be dead, which only a `slack` below 0 does not imply.
+   */
   nextToSweep(slack: number): number | undefined {
     for (const number of this.#emptied) if (number !== this.#latest) return number;
     if (this.dead <= this.live / 2 + slack) return undefined;
-    let [sparsest, most]: [number | undefined, number] = [undefined, 0];
+    let [sparsest, most]: [number | undefined, number] = [undefined, 1 / 4];
     for (const [number, { live, dead }] of this.#segments) {
       if (dead / (live + dead) > most) [sparsest, most] = [number, dead / (live + dead)];
     }

@@ -4,6 +4,7 @@ import { type Sql, sql } from '../../../connectors/sql/kysely.js';
 import type { SqliteConnection } from '../../../connectors/sqlite/connection.js';
 import { compile } from '../../../connectors/sqlite/statements.js';
 import { COPYING, isRaised, PAUSING } from './backup-flags.js';
+import { OVERDRAFT } from './protocol.js';
 import { isLackOfRoom, Reserve, sizeOf } from './reserve.js';
 import type { Segments } from './segments.js';
 
@@ -30,6 +31,8 @@ export class Upkeep {
   /** Whether pages may have come free since the file was last found small enough. */
   #mayShrink = true;
   #isShrinking = false;
+  /** Whether the disk was last found full, so that no dead line is worth keeping. */
+  #isFull = false;
 
   constructor(
     private readonly file: string,
@@ -76,20 +79,25 @@ export class Upkeep {
     return true;
   }
 
-  /** How many bytes of lines may be added. Each is written twice, to the log and then to the database. */
+  /** How many bytes of lines may be added, or below 0 how much of the overdraft is gone. */
   room(): number {
-    if (!this.#reserve.fillFor(this.#stored)) return 0;
+    const isWhole = this.#reserve.fillFor(this.#stored);
+    this.#isFull = false;
     try {
       const plenty = this.#freeOnDisk();
-      if (plenty >= LOW_DISK) return plenty / 4;
+      if (isWhole && plenty >= LOW_DISK) return plenty / 4;
       const log = this.#checkpoint() ? sizeOf(`${this.file}-wal`) : 0;
       const pages = this.#bytesOf(sql`PRAGMA freelist_count`);
       const owed = Math.max(0, this.#bytesOf(sql`PRAGMA page_count`) - sizeOf(this.file));
+      // Each line is written twice, to the log and then to the database.
+      const roomIn = (free: number) => Math.min(free + log, free + pages, (free + log + pages) / 2) - OVERHEAD;
       const free = this.#freeOnDisk() - owed;
-      return Math.max(0, Math.min(free + log, free + pages, (free + log + pages) / 2) - OVERHEAD) / 2;
+      if (isWhole && roomIn(free) > 0) return roomIn(free) / 2;
+      this.#isFull = true;
+      return Math.min(0, roomIn(free + this.#reserve.spare) - OVERDRAFT);
     } catch {
       // Then a commit has to find out.
-      return Infinity;
+      return isWhole ? Infinity : 0;
     }
   }
 
@@ -98,7 +106,7 @@ export class Upkeep {
   }
 
   #sweep(isBusy: boolean): boolean {
-    const segment = this.segments.nextToSweep(isBusy ? BUSY_SLACK : 0);
+    const segment = this.segments.nextToSweep(this.#isFull ? -Infinity : isBusy ? BUSY_SLACK : 0);
     if (segment === undefined) return false;
     this.#unsynced(() => this.connection.transaction(() => this.segments.sweep(segment))());
     return (this.#mayShrink = true);

@@ -1,6 +1,7 @@
 import type { Counts } from '../ledger.js';
-import type { StoredEntry } from '../store.js';
+import type { Draft, StoredEntry } from '../store.js';
 import type { SpaceType } from '../../entries/types/space-type.js';
+import type { Transaction } from '../../transactions/transaction.js';
 import type { Limit } from './capacity.js';
 import type { Step } from './state.js';
 
@@ -25,13 +26,18 @@ export interface JournalOwner {
   serveWriters(): void;
 }
 
+export interface JournalLimit extends Limit {
+  /** Whether a container may write this draft, on top of what its transaction has written. */
+  lends(draft: Draft, transaction: Transaction): boolean;
+}
+
 /**
  * Keeps committed steps beyond the life of the process. Only the memory store calls it. Each version that it stores gets a
  * `position`, which is higher than all before it. New marks move a version to a new one, and nothing else does.
  */
 export interface Journal {
   /** What the disk has room for. */
-  readonly limit: Limit;
+  readonly limit: JournalLimit;
   /**
    * Called once, first. Hands over what earlier processes left, by position.
    * A StorageError means that it is in use, damaged or of an unknown format.

@@ -5,7 +5,7 @@ import { Pauses } from '../pauses.js';
 import type { Draft, StoredEntry, WriteCall, Written } from '../store.js';
 import { type CallContext, exemptionsOf, Transaction } from '../../transactions/transaction.js';
 import type { FreshDraft } from '../../entries/entry-forms.js';
-import type { SpaceType } from '../../entries/types/space-type.js';
+import { isInternalType, type SpaceType } from '../../entries/types/space-type.js';
 import type { Claims } from './claims.js';
 import type { Lock } from './lock.js';
 import type { Journal } from './journal.js';
@@ -53,6 +53,10 @@ export class Writer {
       const replaced = this.#outbox?.isBacklogged(draft.type) ? undefined : (previous ?? lock?.committed);
       if (exemptionsOf(call).host) {
         const { heldUp }: CallContext = call;
+        const disk = this.journal?.limit;
+        // Write-behind has to save its record of copies before it can free any room.
+        if (disk && !isInternalType(draft.type.name) && !disk.lends(entry, heldUp ?? transaction!))
+          return spaceFull(this.spaceName, draft, 0, disk.describe());
         if (!capacity.lends(entry, replaced, heldUp ?? transaction!))
           return spaceFull(this.spaceName, draft, 0, OVERDRAWN);
       } else if (!capacity.admits(entry, replaced) || (behindOthers && !replaced)) {
