@@ -159,6 +159,29 @@ describe('A full disk', () => {
     expect([archived, left]).to.eql([2000, 0]);
   });
 
+  it('drains after one archive has marked all entries while another was down', async () => {
+    const { late, left } = await onSmallDisk(`
+      for (let id = 0; id < 6000; id += 1000) await gigaSpace.writeMultiple(Array.from({ length: 1000 }, (_, at) => item(id + at)));
+      fill();
+      const [early, late] = [new Set(), new Set()];
+      const into = (ids, isUp) => ({
+        supportsBatchArchiving: () => true,
+        archive(entries, _context) {
+          if (!isUp()) throw new Error('down');
+          for (const { properties } of entries) ids.add(properties.id);
+        },
+      });
+      // A long name makes the marks outgrow the reserve.
+      const archiveHandler = { ['early'.repeat(100)]: into(early, () => true), late: into(late, () => early.size === 6000) };
+      const container = new ArchivePollingContainer({ gigaSpace, archiveHandler, template: 'Item', batchSize: 200, recoveryInterval: 10, logger });
+      await container.start();
+      await container.idle();
+      await container.destroy();
+      await restart();
+      report({ late: late.size, left: space.size });`);
+    expect([late, left]).to.eql([6000, 0]);
+  });
+
   for (const [when, steps] of Object.entries({
     'while the space runs': 'fill()',
     'while the space is stopped': 'await restart(fill)',

@@ -110,6 +110,8 @@ export class DiskJournal implements Journal {
       this.#gathering = undefined;
       let room: number;
       try {
+        // Marks stay in memory if they fail, and would otherwise use up the room that removals need.
+        if (group.hasMarks && this.limit.room < -OVERDRAFT) throw new Error('the disk is full');
         const commit = group.commitOn(this.#storedTypes);
         const { last } = this.#batches;
         room = await this.#client!.call('commit', commit);

@@ -30,6 +30,10 @@ export class Group {
 
   constructor(private readonly batches: Batches) {}
 
+  get hasMarks(): boolean {
+    return this.#moves.length > 0;
+  }
+
   add(steps: readonly Step[]): void {
     const written: StoredEntry[] = [];
     for (const step of steps) {
