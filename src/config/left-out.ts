@@ -15,7 +15,7 @@ export const NO_GATEWAYS =
 export const NO_FILTERS =
   'There are no space filters. Check an entry before it is written, or watch changes with <os-events:notify-container>.';
 export const NO_EVICTION =
-  'Every entry of a space stays in memory. Set a capacity, and move old entries out with <os-archive:archive-container> or <os-archive:date-rollover>.';
+  'A space never drops an entry to make room. Set a capacity, and move old entries out with <os-archive:archive-container> or <os-archive:date-rollover>.';
 
 /** The first that fits counts, so the narrow ones come first. */
 const LEFT_OUT: readonly LeftOut[] = [

@@ -72,7 +72,7 @@ export const space = builtIn<Space, EmbeddedSpaceOptions & { url?: string; membe
     'space-type': readSpaceTypeChild,
     properties: 'properties',
     'write-behind': readWriteBehind,
-    // A space always keeps every entry in memory.
+    // A space always holds every entry itself.
     'all-in-cache-policy': () => {},
   },
   constructorArgs: ['url'],

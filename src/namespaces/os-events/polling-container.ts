@@ -24,7 +24,7 @@ function handler(type: new () => handlers.ReceiveOperationHandler): BuiltIn {
     unimplemented: {
       nonBlocking: WOKEN,
       nonBlockingFactor: WOKEN,
-      useMemoryOnlySearch: ignored('every entry is in memory'),
+      useMemoryOnlySearch: ignored('a search never asks a database'),
     },
     create: (given: object) => Object.assign(new type(), given),
   });

@@ -17,7 +17,7 @@ const OPTIONS = {
   EXCLUSIVE_READ_LOCK: { exclusive: true },
   FIFO: { fifo: true },
   FIFO_GROUPING_POLL: { fifoGrouping: true },
-  // Every entry is in memory.
+  // A search never asks a database.
   MEMORY_ONLY_SEARCH: {},
   // A caller that does not want to wait leaves out the await.
   ONE_WAY: {},
