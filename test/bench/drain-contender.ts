@@ -8,7 +8,7 @@ const CONTENDERS = {
     return (tweets) => () => store(tweets);
   },
 
-  async spaceunit(database, address, setting) {
+  async spaceunit(database, address) {
     const { container, write } = await archivingSpace(database.handler(address), undefined, newDataDir());
     return async (tweets) => {
       await inBatches(tweets, { batch: 1000, concurrency: 4 }, write);
