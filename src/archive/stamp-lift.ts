@@ -39,7 +39,12 @@ const liftsBySpace = new WeakMap<Space, Map<string, Promise<Lift>>>();
  * of the space. `startedAt` is when this run began, by `performance.now()`.
  */
 export function liftOf(space: Space, archive: StampedArchive, startedAt: number): Promise<Lift> {
-  const lifts = getOrAdd(liftsBySpace, space, () => new Map());
+  const lifts = getOrAdd(liftsBySpace, space, () => {
+    const known = new Map<string, Promise<Lift>>();
+    // If the grid has lost the record meanwhile, the last primary may have used a higher one.
+    space.onModeChange(() => known.clear());
+    return known;
+  });
   return getOrAdd(lifts, archive.location, () => {
     const lift = fixLift(space, archive, startedAt);
     lift.catch(() => lifts.delete(archive.location));

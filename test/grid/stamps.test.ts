@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { expect } from 'chai';
+import { SpaceDocument, SqliteArchiveOperationHandler } from 'spaceunit';
+import { startTcpProxy } from '../support/servers/tcp-proxy.ts';
+import { writeUnit } from '../support/unit.ts';
+import { until, useGrid } from './rig.ts';
+
+describe('The stamps that a grid archives', function () {
+  this.timeout(60_000);
+  const rig = useGrid();
+  const version = (v) => new SpaceDocument('Item', { id: 1, v });
+
+  it('go on rising when a former primary takes over again, after the grid has lost its record of them', async () => {
+    const file = join(writeUnit(undefined), 'archive.db');
+    const archiveHandler = new SqliteArchiveOperationHandler({ file });
+    rig.own(archiveHandler, () => archiveHandler.destroy());
+    const archiving = async (grid) => {
+      const { space, gigaSpace } = await rig.serve({ grid });
+      const container = await rig.archive(gigaSpace, undefined, { archiveHandler });
+      const store = async (v) => {
+        await until(() => space.mode === 'primary');
+        await gigaSpace.write(version(v));
+        await container.idle();
+      };
+      return { space, gigaSpace, container, store };
+    };
+
+    const wire = rig.own(await startTcpProxy(rig.server));
+    const former = await archiving(wire.url);
+    await former.store(1);
+    expect(await former.gigaSpace.clear('spaceunit:note:1')).to.be.above(0);
+    // An archive that is ahead makes the next process lift its stamps.
+    const stamp = (Date.now() + 3_600_000) * 1000;
+    await archiveHandler.archive([version(2)], { metadataOf: () => ({ typeName: 'Item', id: 1, stamp }) });
+
+    wire.cut();
+    const next = await archiving(`${rig.server.url}?primary-lease=600000`);
+    await next.store(3);
+    wire.mend();
+    await until(() => former.space.mode === 'backup');
+    await next.container.stop();
+    await next.space.destroy();
+    await former.store(4);
+
+    const database = new DatabaseSync(file);
+    rig.own(database, () => database.close());
+    expect(database.prepare('SELECT v FROM Item').all()).to.eql([{ v: 4 }]);
+  });
+});
